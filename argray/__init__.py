@@ -1,0 +1,9 @@
+"""Which sentence each forum reply answers, and whether a conclusion is valid and novel.
+
+The names here are the whole public API. The modules below them are internal.
+"""
+
+from argray.api import demo, ingest, score
+from argray.errors import UserError
+
+__all__ = ["UserError", "demo", "ingest", "score"]

@@ -1,0 +1,3 @@
+from argray.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Argument-context extraction: cut a context into blocks, embed them, keep the closest."""

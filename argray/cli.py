@@ -1,0 +1,85 @@
+"""The command line: flags made from the configs' fields, and errors turned into exit statuses."""
+
+import argparse
+import sys
+import typing
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from argray.api import run_command
+from argray.config import COMMANDS
+from argray.errors import UserError
+from argray.settings import Role, Settings, flag
+
+
+def _choices(annotation: Any) -> list[str]:
+    if typing.get_origin(annotation) is typing.Literal:
+        return [str(choice) for choice in typing.get_args(annotation)]
+    return [choice for part in typing.get_args(annotation) for choice in _choices(part)]
+
+
+def _add_fields(parser: argparse.ArgumentParser, config: type[Settings]) -> None:
+    """Values stay text here: the config converts and checks them, as it does for YAML and Python."""
+    parser.add_argument("--config", metavar="FILE.yaml", help="Settings as YAML. Flags override it.")
+    for name, field in config.model_fields.items():
+        about = field.description or ""
+        if not field.is_required() and field.default not in (None, [], ()):
+            about += f" Default: {field.default}."
+        options: dict[str, Any] = {"help": about.replace("%", "%%")}
+        many = typing.get_origin(field.annotation) in (list, tuple)
+        if config.has_role(name, Role.POSITIONAL):
+            parser.add_argument(name, nargs="*" if many else "?", metavar=name.upper(), **options)
+        elif field.annotation is bool:
+            parser.add_argument(flag(name), action=argparse.BooleanOptionalAction, **options)
+        else:
+            metavar = "|".join(_choices(field.annotation)) or None
+            parser.add_argument(flag(name), action="append" if many else "store", metavar=metavar, **options)
+
+
+def _command_parser(command: str) -> argparse.ArgumentParser:
+    config = COMMANDS[command]
+    tasks = [name.split()[1] for name in COMMANDS if name.startswith(f"{command} ")]
+    parser = argparse.ArgumentParser(
+        prog=f"argray {command}",
+        description=config.__doc__,
+        epilog=f"For one model, see: argray {command} {{{','.join(tasks)}}} --help" if tasks else None,
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    _add_fields(parser, config)
+    return parser
+
+
+def _overview(arguments: Sequence[str]) -> NoReturn:
+    """Answer a command line that names no command."""
+    parser = argparse.ArgumentParser(prog="argray", description="Who answers what in online debate.")
+    parser.add_argument("--version", action="version", version=f"argray {version('argray')}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, config in COMMANDS.items():
+        commands.add_parser(name, help=config.__doc__)
+    parser.parse_args(arguments)
+    parser.error("the command comes first")
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    words = 2 if " ".join(arguments[:2]) in COMMANDS else 1
+    command = " ".join(arguments[:words])
+    if command not in COMMANDS:
+        _overview(arguments)
+    given = vars(_command_parser(command).parse_intermixed_args(arguments[words:]))
+    try:
+        run_command(command, **given)
+    except UserError as error:
+        _leave(2, f"argray: {error}")
+    except OSError as error:
+        _leave(1, f"argray: {error}. What was finished is kept: run the same command again to go on.")
+    except KeyboardInterrupt:
+        _leave(130, "argray: interrupted. Run the same command again to go on.")
+    sys.exit(0)
+
+
+def _leave(status: int, message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(status)

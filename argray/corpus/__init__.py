@@ -1,0 +1,1 @@
+"""Forum files to clean messages, threads and mined labels."""

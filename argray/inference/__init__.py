@@ -1,0 +1,1 @@
+"""Running a transformer fast: token-budget batches and one backend for each kind of hardware."""

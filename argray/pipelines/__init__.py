@@ -1,0 +1,1 @@
+"""One file for each command. The only package that imports Ray."""

@@ -1,0 +1,135 @@
+"""The one place that starts Ray, or joins the cluster that a job was submitted to."""
+
+import logging
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from unittest.mock import patch
+
+import psutil
+import ray
+import ray.data
+from ray._private import ray_constants
+
+from argray.errors import UserError
+
+# Only shard names and counts pass through the object store; Ray's default takes 30% of memory.
+_OBJECT_STORE_BYTES = 256 << 20
+
+
+def _users_files() -> dict[str, str]:
+    """Keep caches and credentials where they are when `HOME` moves."""
+    home = Path.home()
+    cache = Path(os.environ.get("XDG_CACHE_HOME", home / ".cache"))
+    defaults = {
+        "XDG_CACHE_HOME": cache,
+        "HF_HOME": cache / "huggingface",
+        "AWS_CONFIG_FILE": home / ".aws" / "config",
+        "AWS_SHARED_CREDENTIALS_FILE": home / ".aws" / "credentials",
+        "PYTHONUSERBASE": home / ".local",
+    }
+    return {name: os.environ.get(name, str(path)) for name, path in defaults.items()}
+
+
+def _start_embedded(scratch: Path) -> None:
+    """Start a Ray that talks to loopback alone.
+
+    Ray asks the cloud providers' metadata addresses where it is, unless a file in the home
+    folder names the provider. So its processes get a scratch home that holds such a file.
+    """
+    (scratch / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    environment = _users_files() | {
+        "HOME": str(scratch),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
+        "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+        "NCCL_SOCKET_IFNAME": "lo",
+        "TOKENIZERS_PARALLELISM": "false",
+    }
+    # Ray read the loopback switch when it was imported, which may have been before argray was.
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    with patch.dict(os.environ, environment):
+        ray.init(
+            address="local",
+            include_dashboard=False,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+            object_store_memory=_OBJECT_STORE_BYTES,
+        )
+
+
+def _quieten() -> None:
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    context.print_on_execution_start = False
+    for name in ("ray.data", "ray.train", "ray.tune"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def _stop_embedded(others: set[psutil.Process]) -> None:
+    """Ray's shutdown does not wait for its workers, and a busy one outlives it."""
+    ours = [child for child in psutil.Process().children(recursive=True) if child not in others]
+    ray.shutdown()
+    for process in ours:
+        try:
+            process.kill()
+        except psutil.NoSuchProcess:
+            continue
+    psutil.wait_procs(ours, timeout=1)
+
+
+@contextmanager
+def cluster() -> Iterator[None]:
+    """Have a Ray for the length of the block. One that is already running is used and left running."""
+    if ray.is_initialized():
+        _quieten()
+        yield
+    elif os.environ.get("RAY_ADDRESS"):
+        with ray.init(log_to_driver=False, logging_level=logging.ERROR):
+            _quieten()
+            yield
+    else:
+        others = set(psutil.Process().children(recursive=True))
+        with tempfile.TemporaryDirectory(prefix="argray-home-", ignore_cleanup_errors=True) as scratch:
+            try:
+                _start_embedded(Path(scratch))
+                _quieten()
+                yield
+            finally:
+                _stop_embedded(others)
+
+
+@dataclass(frozen=True)
+class Crew:
+    """How many workers a stage gets, and what each one holds."""
+
+    workers: int
+    cpus: int
+    gpus: int
+
+
+def hire(workers: int | None, threads: int | None = None, *, use_gpu: bool | None = False) -> Crew:
+    """Fit a request to the cluster, since Ray waits for ever for workers that it cannot place.
+
+    `threads=None` shares the CPUs out among the workers. `use_gpu=None` takes GPUs if there are any.
+    """
+    resources = ray.cluster_resources()
+    cpus, gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
+    on_gpu = gpus > 0 if use_gpu is None else use_gpu
+    workers = workers or max(1, gpus if on_gpu else cpus // (threads or 1))
+    largest_node = max(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
+    each = threads or max(1, min(cpus // workers, largest_node, 4 if on_gpu else cpus))
+    if workers * each > cpus or (on_gpu and workers > gpus):
+        asked = f"{workers} GPU(s) and " if on_gpu else ""
+        raise UserError(
+            f"{workers} worker(s) need {asked}{workers * each} CPU(s), "
+            f"but there are {cpus} CPU(s) and {gpus} GPU(s)"
+        )
+    return Crew(workers, each, int(on_gpu))

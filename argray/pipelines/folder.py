@@ -1,0 +1,121 @@
+"""A run's output folder: who holds it, and whether a rerun may add to it."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from filelock import FileLock, Timeout
+from upath import UPath
+
+from argray.errors import UserError
+from argray.pipelines.progress import say
+from argray.settings import RunSettings, flag
+from argray.storage import FORMAT_VERSION, check_version, locate, read_json, write_json
+
+_RESULTS = ("messages", "links", "arguments", "contexts", "model", "summary.json", "metrics.json")
+
+
+def out_folder(command: str, config: RunSettings) -> UPath:
+    return locate(config.out or f"{os.environ.get('ARGRAY_STORAGE') or 'runs'}/{command}")
+
+
+class Folder:
+    """`path` holds the results, and `work` what only a rerun needs."""
+
+    def __init__(self, path: UPath, config: RunSettings, contents: Mapping[str, str]) -> None:
+        self.path = path
+        self.work = path / "_work"
+        self.config = config
+        self.contents = dict(contents)
+        self.timings: dict[str, float] = {}
+
+    @contextmanager
+    def timed(self, stage: str) -> Iterator[None]:
+        start = time.monotonic()
+        yield
+        self.timings[stage] = round(self.timings.get(stage, 0) + time.monotonic() - start, 2)
+
+    def save(self, name: str, result: Mapping[str, Any]) -> dict[str, Any]:
+        """Write `summary.json` or `metrics.json`: the result, and what it was made from."""
+        record = {
+            "format_version": FORMAT_VERSION,
+            **result,
+            "out": str(self.path),
+            "config": self.config.model_dump(mode="json"),
+            "hashes": self.contents,
+            "timings": self.timings,
+        }
+        write_json(self.path / name, record)
+        return record
+
+    def announce(self, *names: str) -> None:
+        say(f"Wrote {', '.join(names)} in {self.path}")
+
+
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    if old["command"] != new["command"]:
+        return [f"it was written by `argray {old['command']}`"]
+    # A setting that the stored run lacks came with a later argray, whose default keeps the old behaviour.
+    changed = [
+        f"{flag(name)} was {value!r} and is now {new['settings'].get(name)!r}"
+        for name, value in old["settings"].items()
+        if value != new["settings"].get(name)
+    ]
+    names = sorted(old["contents"].keys() | new["contents"].keys())
+    return changed + [
+        f"the {name} has changed" for name in names if old["contents"].get(name) != new["contents"].get(name)
+    ]
+
+
+def _admit(path: UPath, identity: dict[str, Any]) -> None:
+    record = path / "run.json"
+    if not record.exists():
+        if taken := [name for name in _RESULTS if (path / name).exists()]:
+            raise UserError(f"{path} already holds {taken[0]}, but no run of argray. Choose another --out.")
+        write_json(record, identity)
+        return
+    stored = read_json(record)
+    check_version(stored, path)
+    if differences := _differences(stored, identity):
+        raise UserError(
+            f"{path} holds another run, and results are never mixed: {'; '.join(differences)}. "
+            "Choose another --out, or delete that folder."
+        )
+
+
+@contextmanager
+def open_folder(command: str, config: RunSettings, contents: Mapping[str, str]) -> Iterator[Folder]:
+    """Claim the output folder for this run, or go on with the same run in it.
+
+    `contents` holds a hash of each model and data file, under a name such as "embedder".
+    """
+    path = out_folder(command, config)
+    if path.protocol:
+        raise UserError(f"{path}: --out must be a folder")
+    identity = {
+        "format_version": FORMAT_VERSION,
+        "command": command,
+        "settings": config.affecting_results(),
+        "contents": dict(contents),
+    }
+    claim = FileLock(str(path / ".claim"), timeout=0)  # the system releases it when its holder dies
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        claim.acquire()
+    except Timeout:
+        raise UserError(f"another argray is writing to {path}") from None
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise UserError(f"{path} cannot be the output folder: {error.strerror}") from None
+    try:
+        _admit(path, identity)
+        try:
+            yield Folder(path, config, contents)
+        except UserError:
+            # With nothing stored there is nothing to mix, so the corrected command may reuse the folder.
+            if {entry.name for entry in path.rglob("*") if entry.is_file()} <= {"run.json", ".claim"}:
+                (path / "run.json").unlink()
+            raise
+    finally:
+        claim.release()

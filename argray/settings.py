@@ -1,0 +1,79 @@
+"""The one config type. Each field is a flag, a key of `--config` and a Python keyword."""
+
+import os
+from collections.abc import Mapping
+from enum import Enum
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
+
+from argray.errors import UserError
+
+
+class Role(Enum):
+    """Marks for fields, given through `Annotated`."""
+
+    POSITIONAL = "given on the command line without a flag"
+    OPERATIONAL = "leaves results as they are, or is compared by content, so a rerun may change it"
+
+
+def _as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str | os.PathLike) else value
+
+
+Location = Annotated[str, BeforeValidator(_as_text)]
+Locations = Annotated[list[Location], BeforeValidator(_as_list)]
+
+
+def flag(field: str) -> str:
+    return "--" + field.replace("_", "-")
+
+
+class Settings(BaseModel):
+    """A field's docstring is its help text."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise UserError("; ".join(cls._explain(fault) for fault in error.errors())) from None
+
+    @classmethod
+    def _explain(cls, fault: Mapping[str, Any]) -> str:
+        if not fault["loc"]:
+            return str(fault["msg"]).removeprefix("Value error, ")
+        name = str(fault["loc"][0])
+        if name not in cls.model_fields:
+            return f"there is no setting called {name!r}"
+        shown = name.upper() if cls.has_role(name, Role.POSITIONAL) else flag(name)
+        if fault["type"] == "missing":
+            return f"{shown} is required"
+        return f"{shown} {fault['input']!r}: {fault['msg']}"
+
+    @classmethod
+    def has_role(cls, field: str, role: Role) -> bool:
+        return role in cls.model_fields[field].metadata
+
+    def affecting_results(self) -> dict[str, Any]:
+        values = self.model_dump(mode="json")
+        return {name: value for name, value in values.items() if not self.has_role(name, Role.OPERATIONAL)}
+
+
+class RunSettings(Settings):
+    """What every command takes."""
+
+    out: Annotated[Location | None, Role.OPERATIONAL] = None
+    """Folder for the results. Default: $ARGRAY_STORAGE/COMMAND, else ./runs/COMMAND."""
+    workers: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
+    """Worker processes. Default: one for each GPU, or as many as the CPUs allow."""
+    seed: int = 0
+    """Seed of every random choice."""

@@ -1,0 +1,88 @@
+"""Reading and writing result files so that a kill never leaves half of one."""
+
+import hashlib
+import json
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+import pyarrow as pa
+import pyarrow.parquet as pq
+from upath import UPath
+
+from argray.errors import UserError
+
+FORMAT_VERSION = 1
+
+
+def locate(address: str | Path | UPath) -> UPath:
+    """An absolute path or a storage address, which means the same in every worker."""
+    path = UPath(address)
+    return path if path.protocol else path.expanduser().resolve()
+
+
+def cache_folder() -> Path:
+    """Where this machine keeps what can be computed again."""
+    return platformdirs.user_cache_path("argray")
+
+
+def write_bytes(path: UPath, content: bytes) -> None:
+    """Write a file whole or not at all."""
+    if path.protocol:  # an object store shows an object only once it is complete
+        path.write_bytes(content)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")  # Parquet readers skip dot files
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: UPath, value: Any) -> None:
+    write_bytes(path, json.dumps(value, indent=2).encode() + b"\n")
+
+
+def read_json(path: UPath) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise UserError(f"{path}: not JSON ({error})") from None
+
+
+def write_table(path: UPath, table: pa.Table, row_group_size: int | None = None) -> None:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", row_group_size=row_group_size)
+    write_bytes(path, sink.getvalue().to_pybytes())
+
+
+def read_table(path: UPath, columns: list[str] | None = None, filters: Any = None) -> pa.Table:
+    with path.open("rb") as file:
+        return pq.read_table(file, columns=columns, filters=filters)
+
+
+def check_version(stored: dict[str, Any], where: UPath) -> None:
+    """Refuse a folder that a later argray wrote."""
+    if stored["format_version"] > FORMAT_VERSION:
+        raise UserError(
+            f"{where} has format version {stored['format_version']}, and this argray reads up to "
+            f"{FORMAT_VERSION}. Upgrade argray."
+        )
+
+
+def digest_files(paths: Iterable[Path | UPath]) -> str:
+    """A short hash of the files' contents, in the order given."""
+    total = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 20):
+                total.update(chunk)
+    return total.hexdigest()[:16]
+
+
+def digest_value(value: Any) -> str:
+    """A short hash of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Whether a conclusion is valid and novel, given its premise."""
