@@ -20,6 +20,8 @@ from argray.errors import UserError
 
 # Only shard names and counts pass through the object store; Ray's default takes 30% of memory.
 _OBJECT_STORE_BYTES = 256 << 20
+# Ray's core keeps the first token that it sees, so every Ray that this process starts shares one.
+_TOKEN = secrets.token_hex(32)
 
 
 def _users_files() -> dict[str, str]:
@@ -48,10 +50,11 @@ def _start_embedded(scratch: Path) -> None:
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
+        "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or _TOKEN,
         "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
         "NCCL_SOCKET_IFNAME": "lo",
         "TOKENIZERS_PARALLELISM": "false",
+        "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal"),
     }
     # Ray read the loopback switch when it was imported, which may have been before argray was.
     ray_constants.ENABLE_RAY_CLUSTER = False

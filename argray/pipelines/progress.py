@@ -19,10 +19,13 @@ def progress(stage: str, total: float, unit: str, done: float = 0) -> tqdm:
 
 
 class _LogLines(tqdm):
+    shown = 0.0
+
     def display(self, msg: str | None = None, pos: int | None = None) -> bool:
-        state = self.format_dict | {"bar_format": "{desc}: {n_fmt}/{total_fmt}, {rate_fmt}, {remaining} left"}
-        if self.n > self.initial:
-            print(self.format_meter(**state), file=sys.stderr, flush=True)
+        if self.n > max(self.initial, self.shown):
+            self.shown = self.n
+            line = "{desc}: {n_fmt}/{total_fmt}, {rate_noinv_fmt}, {remaining} left"
+            print(self.format_meter(**self.format_dict | {"bar_format": line}), file=sys.stderr, flush=True)
         return False
 
     def close(self) -> None:

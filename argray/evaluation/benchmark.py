@@ -1,0 +1,108 @@
+"""What `evaluate` needs to know about one kind of data, and the figures that it makes of that."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from argray.evaluation.intervals import compare, estimate
+
+Row = TypeVar("Row")
+Prediction = dict[str, Any]
+"""What a model said of one row, in values that JSON can hold."""
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A row that the model got wrong, for a person to read."""
+
+    id: str
+    confidence: float
+    texts: dict[str, str]
+    """Captions and their texts, in reading order."""
+
+
+class Benchmark(ABC, Generic[Row]):
+    """The rows of one file, and how predictions for them are made and marked."""
+
+    name: ClassVar[str]
+    task: ClassVar[str]
+    """The kind of model that reads this data."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = list(rows)
+
+    @property
+    def labelled(self) -> bool:
+        return True
+
+    @abstractmethod
+    def groups(self) -> list[str]:
+        """Each row's thread or topic."""
+
+    @abstractmethod
+    def predict(self, model: Any) -> list[Prediction]:
+        """One for each row. No row's prediction depends on another row."""
+
+    @abstractmethod
+    def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        """Numbers for each row, from which `statistic` makes the metrics."""
+
+    @staticmethod
+    @abstractmethod
+    def statistic(marks: np.ndarray) -> dict[str, float]:
+        """The metrics, from 0 to 1, the headline one first. It runs thousands of times."""
+
+    @abstractmethod
+    def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
+        """The file's name and content."""
+
+    @abstractmethod
+    def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]: ...
+
+    def baselines(self) -> dict[str, np.ndarray]:
+        """The marks of methods that need no model."""
+        return {}
+
+    def parts(self) -> dict[str, np.ndarray]:
+        """Masks of rows that are also reported apart."""
+        return {}
+
+    def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        """More for `metrics.json`, such as `calibration` or `confusion`."""
+        return {}
+
+
+def measure(
+    benchmark: Benchmark[Any],
+    predictions: Sequence[Prediction],
+    against: Sequence[Prediction] | None = None,
+    seed: int = 0,
+) -> dict[str, Any]:
+    """What `metrics.json` says of the predictions."""
+    result: dict[str, Any] = {"data": benchmark.name, "n": len(benchmark.rows), "metrics": {}}
+    if not benchmark.labelled:
+        return result
+    groups = np.array(benchmark.groups(), dtype=object)
+    marks, baselines = benchmark.marks(predictions), benchmark.baselines()
+    rival = None if against is None else benchmark.marks(against)
+
+    def figures(rows: np.ndarray) -> dict[str, Any]:
+        statistic, among = benchmark.statistic, groups[rows].tolist()
+        found = {
+            "n": len(among),
+            "groups": len(set(among)),
+            "metrics": estimate(statistic, marks[rows], among, seed),
+            "baselines": {name: estimate(statistic, each[rows], among, seed) for name, each in baselines.items()},
+        }
+        if rival is not None:
+            found["against"] = {
+                "metrics": estimate(statistic, rival[rows], among, seed),
+                "difference": compare(statistic, marks[rows], rival[rows], among, seed),
+            }
+        return found
+
+    parts = {name: figures(rows) for name, rows in benchmark.parts().items() if rows.any()}
+    return result | figures(np.ones(len(marks), dtype=bool)) | {"parts": parts} | benchmark.details(predictions)
