@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
 
 from argray.errors import UserError
 
@@ -23,6 +23,14 @@ def _as_text(value: Any) -> Any:
 
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | os.PathLike) else value
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError("there is no such text encoding") from None
+    return name
 
 
 Location = Annotated[str, BeforeValidator(_as_text)]
@@ -57,7 +65,7 @@ class Settings(BaseModel):
         shown = name.upper() if cls.has_role(name, Role.POSITIONAL) else flag(name)
         if fault["type"] == "missing":
             return f"{shown} is required"
-        return f"{shown} {fault['input']!r}: {fault['msg']}"
+        return f"{shown} {fault['input']!r}: {fault['msg'].removeprefix('Value error, ')}"
 
     @classmethod
     def has_role(cls, field: str, role: Role) -> bool:
@@ -77,3 +85,5 @@ class RunSettings(Settings):
     """Worker processes. Default: one for each GPU, or as many as the CPUs allow."""
     seed: int = 0
     """Seed of every random choice."""
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    """Encoding of the input files, such as cp1252 or utf-16."""

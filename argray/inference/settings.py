@@ -1,0 +1,25 @@
+"""How models are run."""
+
+from typing import Annotated, Literal
+
+from pydantic import PositiveInt
+
+from argray.settings import Role, Settings
+
+Precision = Literal["auto", "fp32", "int8", "bf16", "fp16"]
+
+
+class InferenceSettings(Settings):
+    precision: Precision = "auto"
+    """Arithmetic for scoring. auto is the fastest that the hardware runs well; fp32 is plain and repeatable."""
+    device: Annotated[Literal["auto", "cpu", "cuda"], Role.OPERATIONAL] = "auto"
+    """auto takes GPUs where there are any."""
+    threads: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
+    """CPU threads of each worker."""
+    batch_tokens: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
+    """Tokens in a batch when scoring, padding included. Default: chosen for the device."""
+
+    @property
+    def use_gpu(self) -> bool | None:
+        """None leaves it to what there is."""
+        return None if self.device == "auto" else self.device == "cuda"
