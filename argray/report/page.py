@@ -1,0 +1,69 @@
+"""One HTML file that needs nothing else, with its tables and plots as files beside it."""
+
+import base64
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.utils import htmlsafe_json_dumps
+from upath import UPath
+
+from argray.report.tables import Estimate, Table, percent, shown
+from argray.storage import write_bytes
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    """The stem of its file."""
+    caption: str
+    svg: bytes
+
+    @property
+    def address(self) -> str:
+        """As an image, an SVG runs no script and shares no ids with the page's other plots."""
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+
+
+def slug(name: str) -> str:
+    """A name that is safe as part of a file's."""
+    return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
+
+
+def script_json(value: Any) -> str:
+    """JSON that cannot close the script element that holds it."""
+    return htmlsafe_json_dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _brief(value: Any) -> str:
+    """A setting may be a list of a million files."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return text if len(text) <= 500 else text[:500] + "…"
+
+
+def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
+    """Each table and plot that the template shows is also written to `tables/` or `plots/`."""
+
+    def export(item: Table | Plot) -> str:
+        if isinstance(item, Plot):
+            write_bytes(path.parent / "plots" / f"{item.name}.svg", item.svg)
+        else:
+            write_bytes(path.parent / "tables" / f"{item.name}.csv", item.csv())
+            write_bytes(path.parent / "tables" / f"{item.name}.tex", item.latex())
+        return ""
+
+    environment = Environment(
+        loader=PackageLoader("argray.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"shown": shown, "percent": percent, "script_json": script_json, "brief": _brief}
+    environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
+    environment.globals |= {"export": export, "version": version("argray")}
+    write_bytes(path, environment.get_template(template).render(context).encode(errors="replace"))

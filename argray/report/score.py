@@ -1,0 +1,90 @@
+"""The report of `score`: counts, the most answered sentences and a thread browser."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from argray.report.page import write_page
+from argray.report.survey import survey
+from argray.report.tables import Cell, Table
+from argray.report.threads import Row, excerpt
+
+_SOURCES = {
+    "quote": "follow a quote of the parent",
+    "model": "were linked by the model",
+    "none": "answer no sentence in particular",
+}
+
+
+def _counts(summary: Mapping[str, Any]) -> list[Table]:
+    def by_reason(verb: str) -> list[list[Cell]]:
+        return [
+            [f"{verb}: {reason.replace('_', ' ')}", count] for reason, count in summary[verb.lower()].items()
+        ]
+
+    records: list[list[Cell]] = [["Read", summary["read"]], ["Kept", summary["kept"]]]
+    total = max(1, sum(summary["links"].values()))
+    links: list[list[Cell]] = [
+        [
+            source,
+            meaning,
+            summary["links"].get(source, 0),
+            round(100 * summary["links"].get(source, 0) / total, 1),
+        ]
+        for source, meaning in _SOURCES.items()
+    ]
+    return [
+        Table(
+            "records",
+            "Each record read is kept or dropped. What is noted is outside that sum.",
+            ["Records", "Count"],
+            records + by_reason("Dropped") + by_reason("Noted"),
+        ),
+        Table(
+            "links", "Reply paragraphs by the source of their link.", ["Source", "They", "Count", "%"], links
+        ),
+    ]
+
+
+def _quoted(sentences: Sequence[Row], threads: Sequence[Row]) -> list[Row]:
+    """The sentences with their text and their thread's title."""
+    texts = {
+        (message["parent_id"], link["parent_start"], link["parent_end"]): (link["quotation"], thread["title"])
+        for thread in threads
+        for message in thread["messages"]
+        for link in message["links"]
+    }
+    return [
+        sentence | {"text": found[0], "title": found[1]}
+        for sentence in sentences
+        if (found := texts.get((sentence["parent_id"], sentence["parent_start"], sentence["parent_end"])))
+    ]
+
+
+def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
+    found = survey(out)
+    sentences = found.most_answered()
+    threads = excerpt(found, sentences)
+    sentences = _quoted(sentences, threads)
+    answered = Table(
+        "most-answered",
+        "Sentences by the number of comments that answer them, and how many of those quote them.",
+        ["Sentence", "Thread", "Replies", "By quote"],
+        [[each["text"], each["title"], each["replies"], each["quoted"]] for each in sentences],
+    )
+    scores = {
+        name: np.histogram(found.arguments[name].to_numpy(), bins=10, range=(0, 1))[0].tolist()
+        for name in ("validity", "novelty")
+    }
+    context = {
+        "run": summary,
+        "counts": _counts(summary),
+        "survey": found,
+        "answered": answered,
+        "scores": scores,
+        "browser": {"threads": threads, "sentences": sentences},
+        "shown_messages": sum(len(thread["messages"]) for thread in threads),
+    }
+    write_page(out / "report.html", "score.html", context)
