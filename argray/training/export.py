@@ -1,0 +1,39 @@
+"""From a finished run to its model folder."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from upath import UPath
+
+from argray.storage import locate
+from argray.training.loop import Trainer
+from argray.training.model_folder import copy_model, describe
+from argray.training.task import Survey
+
+
+def export_model(trainer: Trainer, survey: Survey, target: UPath) -> dict[str, Any]:
+    """Write the best epoch's model, and return what `summary.json` says of the run."""
+    task, state, prepared = trainer.task, trainer.state, trainer.prepared
+    training = {
+        "settings": task.config.affecting_results(),
+        "files": {"train": _names(task.config.train), "dev": _names(task.config.dev)},
+        "hashes": survey.hashes,
+        "examples": {"train": len(prepared.train), "dev": len(prepared.dev)},
+        "best_epoch": state.best_epoch,
+        "history": state.history,
+    }
+    with tempfile.TemporaryDirectory(prefix="argray-model-") as scratch:
+        exported = task.export(trainer.model.cpu(), state.best_outputs, prepared, Path(scratch))
+        describe(
+            Path(scratch), task.config.task, exported.manifest, exported.about, exported.scores, training
+        )
+        copy_model(locate(scratch), target)
+    return {"task": task.config.task, "model": str(target), "dev": dict(exported.scores)} | {
+        name: training[name] for name in ("examples", "best_epoch", "history")
+    }
+
+
+def _names(files: list[str]) -> list[str]:
+    """A model is passed on to others, who need not learn the trainer's folders."""
+    return [locate(file).name for file in files]

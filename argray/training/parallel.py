@@ -1,0 +1,88 @@
+"""One batch over several workers, with the loss and the gradient that one worker would get."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+
+from argray.training.task import Outputs, Task
+
+
+def place() -> tuple[int, int]:
+    """This worker's rank, and how many workers there are."""
+    return (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
+
+
+def from_all(value: Any) -> list[Any]:
+    """Each worker's value, by rank."""
+    values = [value] * place()[1]
+    if len(values) > 1:
+        dist.all_gather_object(values, value)
+    return values
+
+
+def share(costs: Sequence[float], rank: int, workers: int) -> slice:
+    """A run of examples for one worker. The runs cover all examples in order, at about equal cost."""
+    ends = np.cumsum(costs)
+    middles = ends - np.asarray(costs) / 2
+    cuts = [0, *np.searchsorted(middles, ends[-1] * np.arange(1, workers) / workers).tolist(), len(costs)]
+    return slice(cuts[rank], cuts[rank + 1])
+
+
+def gather(own: Outputs) -> Outputs:
+    """All workers' rows, in order. A gradient flows back into this worker's rows alone."""
+    rank, workers = place()
+    if workers == 1:
+        return own
+    parts = from_all({name: rows.detach().cpu().clone() for name, rows in own.items()})
+    gathered = {}
+    for name, rows in own.items():
+        pieces = [part[name].to(rows.device) for part in parts]
+        pieces[rank] = rows.clone()
+        if rows.requires_grad:
+            # The workers' parts of the gradient must be summed, but DDP takes their mean.
+            pieces[rank].register_hook(lambda gradient: gradient * workers)
+        gathered[name] = torch.cat(pieces)
+    return gathered
+
+
+def mixed_precision(device: torch.device) -> torch.dtype | None:
+    if device.type != "cuda":
+        return None
+    return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+
+
+class Objective(nn.Module):
+    """The model and its loss. DDP wraps both, so that it sees parameters that only the loss uses."""
+
+    def __init__(self, task: Task[Any, Any], model: nn.Module, device: torch.device) -> None:
+        super().__init__()
+        self.task, self.model, self.device = task, model.to(device), device
+
+    def _run(self, examples: Sequence[Any]) -> Outputs:
+        dtype = mixed_precision(self.device)
+        with torch.autocast(self.device.type, dtype, enabled=dtype is not None):
+            outputs = self.model(list(examples))
+        halves = (torch.float16, torch.bfloat16)
+        return {name: rows.float() if rows.dtype in halves else rows for name, rows in outputs.items()}
+
+    def _own_rows(self, examples: Sequence[Any], at_once: int) -> Outputs:
+        own = examples[share([self.task.cost(example) for example in examples], *place())]
+        if not own:  # a worker with nothing to do must still join in the backward pass
+            return {name: rows[:0] for name, rows in self._run(examples[:1]).items()}
+        parts = [self._run(own[start : start + at_once]) for start in range(0, len(own), at_once)]
+        return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+
+    def forward(self, batch: Sequence[Any]) -> dict[str, Tensor]:
+        return self.task.loss(self.model, gather(self._own_rows(batch, len(batch))), batch)
+
+    @torch.no_grad()
+    def predict(self, examples: Sequence[Any]) -> Outputs:
+        """Every example's rows, on every worker."""
+        self.eval()
+        own = self._own_rows(examples, max(1, self.task.config.batch_size // place()[1]))
+        self.train()
+        return {name: rows.cpu() for name, rows in gather(own).items()}

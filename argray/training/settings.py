@@ -1,0 +1,68 @@
+"""What every model's training takes. No torch here, so that `--help` is quick."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+
+from argray.settings import Locations, Role, RunSettings
+
+Space = dict[str, Any]
+"""What a sweep may vary. A setting's name maps to a list of values, or to `{"low", "high", "log"}`.
+Settings that move together share a key, as in `"num,alpha": [[6, 42], [4, 64]]`."""
+
+
+class TrainSettings(RunSettings):
+    """A task's config adds its own fields. Their defaults are the `default` preset."""
+
+    task: ClassVar[str]
+    """The package whose `task` module holds a `TASK` class."""
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """How each preset differs from the fields' defaults."""
+
+    train: Annotated[Locations, Role.OPERATIONAL] = Field(default=[])
+    """Training data; may repeat. Default: the bundled sample."""
+    dev: Annotated[Locations, Role.OPERATIONAL] = Field(default=[])
+    """Data that picks the best epoch and the thresholds; may repeat. Default: a part of the training data."""
+    preset: str = "default"
+    """A set of settings to start from. --config and flags override it."""
+    epochs: PositiveInt = 3
+    """Passes over the training data."""
+    batch_size: PositiveInt = 16
+    """Examples that one loss is computed on, over all workers together."""
+    accumulation: PositiveInt = 1
+    """Batches whose gradients are averaged for each update."""
+    learning_rate: PositiveFloat = 5e-5
+    """The peak, reached after the warm-up. It then falls in a line to zero."""
+    weight_decay: NonNegativeFloat = 0.01
+    """AdamW's weight decay."""
+    warmup: Annotated[float, Field(ge=0, le=1)] = 0.05
+    """Share of the updates over which the learning rate rises."""
+    clip: PositiveFloat = 1.0
+    """Largest norm of a gradient."""
+    device: Annotated[Literal["auto", "cpu", "cuda"], Role.OPERATIONAL] = "auto"
+    """auto takes GPUs where there are any, and trains on them in mixed precision."""
+    threads: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
+    """CPU threads of each worker."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_preset(cls, values: Any) -> Any:
+        known = {"default": {}, **cls.presets}
+        preset = str(values.get("preset", "default"))
+        if preset not in known:
+            raise ValueError(f"--preset {preset!r}: there are {', '.join(known)}")
+        return {**known[preset], **values}
+
+    @property
+    def use_gpu(self) -> bool | None:
+        """None leaves it to what there is."""
+        return None if self.device == "auto" else self.device == "cuda"
+
+    def space(self) -> Space:
+        """The built-in sweep for this preset."""
+        return {"learning_rate": {"low": self.learning_rate / 5, "high": self.learning_rate * 5, "log": True}}
+
+    def unused(self) -> set[str]:
+        """Settings that change nothing, given the others. A sweep over one is refused."""
+        return set()

@@ -1,0 +1,99 @@
+import pytest
+import torch
+
+from argray.errors import UserError
+from argray.training import loop
+from argray.training.cache import prepare_once
+from argray.training.loop import Observer, Trainer, rate_factor
+from argray.training.task import Survey, map_here
+from tests.training.toy import ToyConfig, ToyTask
+
+
+def trainer(task=ToyTask, **settings):
+    made = task(ToyConfig(**{"batch_size": 4, "learning_rate": 0.05, "dropout": 0.2} | settings))
+    return Trainer(made, made.prepare(map_here, None))
+
+
+class Killed(Exception):
+    pass
+
+
+class KillAt(Observer):
+    def __init__(self, step, file):
+        self.step, self.file = step, file
+
+    def checkpoint(self, trainer, epoch_ended):
+        if trainer.state.step == self.step:
+            trainer.save(self.file)
+            raise Killed
+
+
+@pytest.mark.parametrize("step", [1, 3, 5, 9])
+def test_a_resumed_run_ends_as_an_unbroken_one(step, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1)
+    with pytest.raises(Killed):
+        trainer().fit(KillAt(step, tmp_path / "state"))
+    resumed, whole = trainer(), trainer()
+    resumed.restore(tmp_path / "state")
+    assert resumed.state.step == step
+    assert resumed.fit().history == whole.fit().history
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
+
+
+def test_the_seed_decides_the_run():
+    assert trainer(seed=-1).fit().history == trainer(seed=-1).fit().history != trainer(seed=1).fit().history
+
+
+def test_the_best_epoch_is_kept_not_the_last():
+    class PeaksEarly(ToyTask):
+        scores = iter([0.1, 0.9, 0.2])
+
+        def measure(self, outputs, prepared):
+            return {"score": next(self.scores)}
+
+    run = trainer(PeaksEarly)
+    state = run.fit()
+    assert state.best_epoch == 2
+    torch.testing.assert_close(run.objective.predict(run.prepared.dev), state.best_outputs)
+
+
+def test_each_parameter_group_has_its_own_rate():
+    class StillBody(ToyTask):
+        def parameter_groups(self, model):
+            return [{"params": [model.temperature]}, {"params": model.body.parameters(), "lr": 0.0}]
+
+    run = trainer(StillBody)
+    before = run.model.body[0].weight.clone()
+    run.fit()
+    assert torch.equal(run.model.body[0].weight, before)
+    assert run.model.temperature != 0.5
+
+
+def test_the_rate_rises_then_falls():
+    assert [rate_factor(step, 6, 0.3) for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
+    assert rate_factor(0, 1, 0) == rate_factor(0, 1, 1) == 1
+
+
+def test_a_diverging_run_says_so():
+    with pytest.raises(UserError, match="lower --learning-rate"):
+        trainer(learning_rate=1e30).fit()
+
+
+def test_data_is_prepared_again_only_when_what_it_depends_on_changes(tmp_path):
+    calls = []
+
+    def mapper(set_up, shards):
+        calls.append(len(shards))
+        return map_here(set_up, shards)
+
+    for data, settings in [("a", {}), ("a", {"epochs": 9}), ("a", {"rows": 3}), ("b", {})]:
+        survey = Survey({"training data": data}, frozenset(), frozenset())
+        prepare_once(ToyTask(ToyConfig(**settings)), survey, mapper, tmp_path)
+    assert calls == [16, 8, 16]
+
+
+def test_given_settings_override_the_preset_which_overrides_the_defaults():
+    config = ToyConfig.parse({"preset": "quick", "batch_size": "7"})
+    assert (config.epochs, config.batch_size, config.accumulation) == (1, 7, 1)
+    with pytest.raises(UserError, match="there are default, quick"):
+        ToyConfig.parse({"preset": "quack"})

@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from argray.errors import UserError
+from argray.storage import locate
+from argray.training.export import export_model
+from argray.training.loop import Trainer
+from argray.training.model_folder import copy_model, open_model, read_manifest
+from argray.training.task import map_here
+from tests.training.toy import ToyConfig, ToyTask
+
+
+@pytest.fixture
+def model(tmp_path):
+    task = ToyTask(ToyConfig(epochs=1))
+    trainer = Trainer(task, task.prepare(map_here, None))
+    trainer.fit()
+    export_model(trainer, task.survey(), locate(tmp_path / "run" / "model"))
+    return tmp_path / "run" / "model"
+
+
+def test_a_model_describes_itself(model):
+    manifest = read_manifest(model, "toy")
+    assert (manifest["format_version"], manifest["threshold"]) == (1, 0.5)
+    assert f"| score | {manifest['dev_scores']['score']:.4f} |" in (model / "README.md").read_text()
+    assert [path.name for path in model.parent.iterdir()] == ["model"]
+
+
+def test_a_model_in_an_object_store_is_fetched(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    copy_model(locate(model), locate("memory://bucket/toy"))
+    local, _ = open_model("memory://bucket/toy")
+    assert (local / "weights.txt").read_text() == (model / "weights.txt").read_text()
+
+
+def test_the_wrong_folder_or_task_is_named(model):
+    with pytest.raises(UserError, match="Did you mean"):
+        read_manifest(model.parent)
+    with pytest.raises(UserError, match="holds a toy model"):
+        read_manifest(model, "pairs")
+
+
+def test_a_file_cut_short_is_named(model):
+    (model / "weights.txt").write_text("")
+    with pytest.raises(UserError, match=r"weights\.txt is missing or"):
+        read_manifest(model)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"), [({"format_version": 99}, "Upgrade"), ({"files": {"../x": 1}}, "outside")]
+)
+def test_a_later_or_unsafe_manifest_is_refused(model, change, message):
+    (model / "argray.json").write_text(json.dumps(read_manifest(model) | change))
+    with pytest.raises(UserError, match=message):
+        read_manifest(model)
