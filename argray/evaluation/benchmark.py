@@ -95,7 +95,9 @@ def measure(
             "n": len(among),
             "groups": len(set(among)),
             "metrics": estimate(statistic, marks[rows], among, seed),
-            "baselines": {name: estimate(statistic, each[rows], among, seed) for name, each in baselines.items()},
+            "baselines": {
+                name: estimate(statistic, each[rows], among, seed) for name, each in baselines.items()
+            },
         }
         if rival is not None:
             found["against"] = {
@@ -105,4 +107,6 @@ def measure(
         return found
 
     parts = {name: figures(rows) for name, rows in benchmark.parts().items() if rows.any()}
-    return result | figures(np.ones(len(marks), dtype=bool)) | {"parts": parts} | benchmark.details(predictions)
+    return (
+        result | figures(np.ones(len(marks), dtype=bool)) | {"parts": parts} | benchmark.details(predictions)
+    )

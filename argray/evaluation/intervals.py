@@ -49,5 +49,7 @@ def compare(
     for name, value in difference(np.arange(len(marks))).items():
         drawn = np.array([draw[name] for draw in draws])
         tail = min((drawn <= 0).sum(), (drawn >= 0).sum())
-        figures[name] = _figure(value, drawn.tolist()) | {"p": min(1.0, 2 * (int(tail) + 1) / (RESAMPLES + 1))}
+        figures[name] = _figure(value, drawn.tolist()) | {
+            "p": min(1.0, 2 * (int(tail) + 1) / (RESAMPLES + 1))
+        }
     return figures

@@ -1,0 +1,41 @@
+"""Ranking a context's blocks against an argument with FAISS, and keeping some."""
+
+import functools
+import random
+from typing import Any
+
+import faiss
+import numpy as np
+
+from argray.ace.settings import Selection
+
+_MOST_NEIGHBOURS_ON_A_GPU = 2048
+
+
+@functools.cache
+def _gpu() -> Any:
+    """FAISS's hold on the GPU, if `faiss-gpu` is installed and sees one."""
+    return faiss.StandardGpuResources() if faiss.get_num_gpus() else None
+
+
+def similarities(arguments: np.ndarray, blocks: np.ndarray, on_gpu: bool = False) -> np.ndarray:
+    """Cosines of unit vectors: a row for each argument, with the blocks in their own order."""
+    count = len(blocks)
+    cosines = np.zeros((len(arguments), count), dtype=np.float32)
+    if cosines.size:
+        if on_gpu and count <= _MOST_NEIGHBOURS_ON_A_GPU and _gpu():
+            found, order = faiss.knn_gpu(_gpu(), arguments, blocks, count, metric=faiss.METRIC_INNER_PRODUCT)
+        else:
+            found, order = faiss.knn(arguments, blocks, count, metric=faiss.METRIC_INNER_PRODUCT)
+        np.put_along_axis(cosines, order, found, axis=1)
+    return cosines
+
+
+def select(cosines: np.ndarray, count: int, selection: Selection, seed: str = "") -> list[int]:
+    """Numbers of the blocks kept, the one to keep longest first. `seed` settles a random selection."""
+    if selection == "none":
+        return []
+    if selection == "random":
+        chance = random.Random(seed.encode(errors="replace"))
+        return chance.sample(range(len(cosines)), min(count, len(cosines)))
+    return np.argsort(-cosines if selection == "most" else cosines, kind="stable")[:count].tolist()

@@ -1,0 +1,95 @@
+"""Finding a Hugging Face model by name or folder, and this machine's cache of what is made from it."""
+
+import functools
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from argray.errors import UserError
+from argray.storage import cache_folder, digest_files
+
+_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
+
+
+def _weights(folder: Path) -> list[Path]:
+    return next((found for (pattern,) in _WEIGHTS if (found := sorted(folder.glob(pattern)))), [])
+
+
+def _download(name: str) -> Path:
+    """A cached copy is used without asking the hub, so a model cannot change between reruns."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
+    from huggingface_hub.utils import disable_progress_bars
+
+    config = try_to_load_from_cache(name, "config.json")
+    if isinstance(config, str) and _weights(Path(config).parent):
+        return Path(config).parent
+    with disable_progress_bars():
+        folder = Path(snapshot_download(name, allow_patterns=_SMALL_FILES))
+        for patterns in _WEIGHTS:  # last, so that weights in the cache mean a whole download
+            if not _weights(folder):
+                snapshot_download(name, allow_patterns=patterns)
+    return folder
+
+
+def find_checkpoint(name: str | Path) -> Path:
+    """The model's folder on this machine, downloaded if need be."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        try:
+            folder = _download(str(name))
+        except Exception as error:  # the hub's client raises its HTTP library's errors too
+            cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
+            raise UserError(f"{name} is no folder, and no model that can be downloaded: {cause}") from None
+    if not (folder / "config.json").is_file() or not _weights(folder):
+        raise UserError(f"{name}: expected a Hugging Face model, with config.json and model.safetensors")
+    return folder.resolve()
+
+
+def portable_name(name: str) -> str:
+    """A name that means the same model in a worker, whose working directory may differ."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else name
+
+
+def fingerprint(name: str | Path) -> str:
+    """A hash of the model's weights, configuration and vocabulary."""
+    folder = find_checkpoint(name)
+    described = [folder / each for each in ("config.json", "tokenizer.json", "vocab.txt", "vocab.json")]
+    files = [path for path in described if path.is_file()] + _weights(folder)
+    return _digest(tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files))
+
+
+@functools.cache
+def _digest(files: tuple[tuple[Path, int, int], ...]) -> str:
+    return digest_files(path for path, _, _ in files)
+
+
+def derived(checkpoint: Path, name: str, make: Callable[[Path], None]) -> Path:
+    """A cached folder that `make` fills from the model: once a machine, however many workers ask."""
+    folder = cache_folder() / "models" / fingerprint(checkpoint) / name
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not folder.is_dir():
+                draft = folder.with_name(f"{name}.draft")
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                make(draft)
+                draft.rename(folder)
+    return folder
+
+
+def load_pretrained(loader: str, checkpoint: Path, **options: Any) -> Any:
+    """`transformers.<loader>.from_pretrained`, quietly."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return getattr(transformers, loader).from_pretrained(checkpoint, **options)
+    except ValueError as error:
+        raise UserError(f"{checkpoint}: {str(error).splitlines()[0]}") from None

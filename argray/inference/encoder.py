@@ -1,0 +1,47 @@
+"""Texts in, one vector each out, on the fastest backend that the hardware runs well."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from argray.inference.checkpoint import find_checkpoint
+from argray.inference.hardware import resolve
+from argray.inference.settings import InferenceSettings
+from argray.inference.tokens import Batch, Text, Vocabulary, token_batches
+
+if TYPE_CHECKING:
+    from argray.inference.torch_backend import Output
+
+
+class Encoder:
+    """`output` is a pooling of the last layer, or `logits` for a sequence classifier."""
+
+    def __init__(
+        self, model: str | Path, output: "Output", settings: InferenceSettings, max_tokens: int = 512
+    ) -> None:
+        checkpoint = find_checkpoint(model)
+        self.settings = chosen = resolve(settings)
+        self.vocabulary = Vocabulary(checkpoint, max_tokens)
+        self.backend: Callable[[Batch], np.ndarray]
+        threads = chosen.threads or 1
+        if chosen.precision == "int8":
+            from argray.inference.onnx_backend import OnnxBackend
+
+            self.backend = OnnxBackend(checkpoint, output, threads)
+        else:
+            from argray.inference.torch_backend import TorchBackend
+
+            self.backend = TorchBackend(checkpoint, output, chosen.device, chosen.precision, threads)
+        self.width: int = self.backend(self.vocabulary.pad(self.vocabulary.encode(["a"]))).shape[1]
+
+    def __call__(self, texts: Sequence[Text]) -> np.ndarray:
+        """float32, a row for each text. A text that repeats is tokenised and run once."""
+        places: dict[Text, int] = {}
+        rows = [places.setdefault(text, len(places)) for text in texts]
+        encodings = self.vocabulary.encode(list(places))
+        vectors = np.empty((len(encodings), self.width), dtype=np.float32)
+        for batch in token_batches([len(each) for each in encodings], self.settings.batch_tokens or 1):
+            vectors[batch] = self.backend(self.vocabulary.pad([encodings[row] for row in batch]))
+        return vectors[rows]

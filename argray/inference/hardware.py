@@ -1,0 +1,58 @@
+"""What this machine runs well, found without importing torch where that can be avoided."""
+
+import os
+import platform
+import shutil
+from pathlib import Path
+
+import psutil
+from numpy._core._multiarray_umath import __cpu_features__
+
+from argray.errors import UserError
+from argray.inference.settings import InferenceSettings
+
+
+def instruction_sets() -> list[str]:
+    """Those that matter to matrix multiplication."""
+    return [
+        name
+        for name in ("AVX2", "AVX512F", "AVX512VNNI", "AVX512BF16", "ASIMDDP")
+        if __cpu_features__.get(name)
+    ]
+
+
+def has_int8_dot_product() -> bool:
+    return platform.machine().lower() not in ("x86_64", "amd64") or "AVX512VNNI" in instruction_sets()
+
+
+def _has_gpu() -> bool:
+    has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
+    if not has_driver or os.environ.get("CUDA_VISIBLE_DEVICES") == "":
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def resolve(settings: InferenceSettings) -> InferenceSettings:
+    """The settings with a choice for this machine in place of each `auto` and `None`."""
+    on_gpu = settings.device != "cpu" and settings.precision != "int8" and _has_gpu()
+    if settings.device == "cuda" and not on_gpu:
+        cause = (
+            "int8 runs on CPUs only" if settings.precision == "int8" else "there is no GPU that torch can use"
+        )
+        raise UserError(f"--device cuda: {cause}")
+    if settings.precision == "fp16" and not on_gpu:
+        raise UserError("--precision fp16 needs a GPU; on a CPU there are int8, bf16 and fp32")
+    choice = {
+        "device": "cuda" if on_gpu else "cpu",
+        "precision": settings.precision if settings.precision != "auto" else "fp16" if on_gpu else "int8",
+        "threads": settings.threads or _usable_cpus(),
+        "batch_tokens": settings.batch_tokens or (65_536 if on_gpu else 2048),
+    }
+    return InferenceSettings.model_validate(choice)
+
+
+def _usable_cpus() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1

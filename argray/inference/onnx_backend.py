@@ -1,0 +1,93 @@
+"""Running a model in int8 with ONNX Runtime, the fastest way on most CPUs."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import onnxruntime
+
+from argray.inference.checkpoint import derived
+from argray.inference.hardware import has_int8_dot_product
+from argray.inference.tokens import Batch, Vocabulary
+
+if TYPE_CHECKING:
+    from argray.inference.torch_backend import Output
+
+# On a CPU these fused kernels are slower than their parts.
+_SLOW_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]
+
+
+def _export(checkpoint: Path, output: "Output", narrow: bool, folder: Path) -> None:
+    """Trace the `transformers` model, fuse its attention and quantise its matrices."""
+    import onnx
+    import torch
+    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers.fusion_options import FusionOptions
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    from argray.inference.torch_backend import Pooled
+
+    model = Pooled(checkpoint, output, attn_implementation="eager", dtype=torch.float32)
+    vocabulary = Vocabulary(checkpoint)
+    example = vocabulary.pad(vocabulary.encode([("Two texts", "of unequal length."), ("So", "padded")]))
+    fusions = FusionOptions("bert")
+    fusions.enable_skip_layer_norm = fusions.enable_bias_skip_layer_norm = fusions.enable_bias_gelu = False
+    traced = folder / "traced.onnx"
+    logging.disable(logging.WARNING)  # these tools advise on the root logger
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                model,
+                tuple(torch.from_numpy(values) for values in example.values()),
+                str(traced),
+                dynamo=False,  # the fusions below match this exporter's graphs
+                opset_version=17,
+                input_names=list(example),
+                output_names=["vectors"],
+                dynamic_axes={name: {0: "rows", 1: "tokens"} for name in example} | {"vectors": {0: "rows"}},
+            )
+            optimize_model(
+                str(traced),
+                num_heads=getattr(model.model.config, "num_attention_heads", 0),
+                hidden_size=model.model.config.hidden_size,
+                optimization_options=fusions,
+                opt_level=0,
+            ).save_model_to_file(str(traced))
+            quantize_dynamic(
+                traced,
+                folder / "model.onnx",
+                op_types_to_quantize=["MatMul", "Attention"],
+                per_channel=True,
+                reduce_range=narrow,
+                extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
+            )
+    finally:
+        logging.disable(logging.NOTSET)
+    traced.unlink()
+
+
+def quantised(checkpoint: Path, output: "Output") -> Path:
+    # Without a dot-product instruction, sums of 8-bit weights saturate; 7-bit ones do not.
+    narrow = not has_int8_dot_product()
+    name = f"{output}-int{7 if narrow else 8}-{onnxruntime.__version__}"
+    return derived(checkpoint, name, lambda draft: _export(checkpoint, output, narrow, draft)) / "model.onnx"
+
+
+class OnnxBackend:
+    def __init__(self, checkpoint: Path, output: "Output", threads: int) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        options.enable_mem_pattern = False  # it keeps a plan for each shape, and ours seldom repeat
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        model = str(quantised(checkpoint, output))
+        self.session = onnxruntime.InferenceSession(
+            model, options, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOW_FUSIONS
+        )
+        self.inputs = [each.name for each in self.session.get_inputs()]
+
+    def __call__(self, batch: Batch) -> np.ndarray:
+        return self.session.run(None, {name: batch[name] for name in self.inputs})[0]
