@@ -1,0 +1,62 @@
+"""The noise of one row, which depends on the condition, the seed and the row's id alone."""
+
+import random
+import re
+from dataclasses import dataclass
+
+from argray.evaluation.noise_asides import aside
+from argray.evaluation.noise_settings import Condition
+from argray.evaluation.noise_words import noise_words
+from argray.storage import digest_value
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Noise:
+    """`field` names a text within the row, so that each text has a draw of its own."""
+
+    condition: Condition
+    seed: int
+    id: str
+
+    def _chance(self, *field: str) -> random.Random:
+        return random.Random(digest_value([self.seed, self.id, self.condition.kind, *field]))
+
+    def strikes(self, kind: str) -> bool:
+        """For noises that take a row whole. A row struck at one strength is struck at all higher ones."""
+        return self.condition.kind == kind and self._chance().random() < self.condition.strength
+
+    def _words(self, text: str, *field: str) -> str:
+        kind, strength = self.condition
+        if kind in ("swap", "crop", "delete", "keyboard") or self.strikes("lowercase"):
+            return noise_words(kind, strength, text, self._chance(*field))
+        return text
+
+    def _with_aside(self, context: str, span: Span, field: str) -> tuple[str, Span]:
+        (start, end), words, chance = span, len(context.split()), self._chance(field)
+        if words < 2:
+            return context, span
+        paragraph = aside(self.condition.strength * words, chance)
+        breaks = [found.end() for found in re.finditer(r"\n\n+", context)]
+        at = chance.choice([0, *(at for at in breaks if not start < at < end), len(context)])
+        if at == len(context):
+            return f"{context}\n\n{paragraph}", span
+        shift = len(paragraph) + 2 if at <= start else 0
+        return f"{context[:at]}{paragraph}\n\n{context[at:]}", (start + shift, end + shift)
+
+    def text(self, text: str, field: str) -> str:
+        """A text that stands alone."""
+        return self.in_context(text, (0, len(text)), field)[0]
+
+    def in_context(self, context: str, span: Span, field: str) -> tuple[str, Span]:
+        """The noisy context, and where in it the argument at `span`, noised once, now stands."""
+        start, end = span
+        if self.strikes("no-context"):
+            return context[start:end], (0, end - start)
+        if self.condition.kind == "off-topic":
+            return self._with_aside(context, span, field)
+        before = self._words(context[:start], field, "before")
+        argument = self._words(context[start:end], field)
+        after = self._words(context[end:], field, "after")
+        return before + argument + after, (len(before), len(before) + len(argument))

@@ -1,0 +1,72 @@
+"""The kinds of noise, and how a user names them."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from argray.settings import Settings
+
+
+class Kind(NamedTuple):
+    strengths: tuple[float, ...]
+    about: str
+
+
+_OF_WORDS, _OF_ROWS = (0.1, 0.3, 0.5), (0.5, 1.0)
+
+NOISES = {
+    "least-similar": Kind(_OF_ROWS, "In this share of the rows, ACE keeps the least similar blocks."),
+    "swap": Kind(_OF_WORDS, "This share of the words each change places with a neighbour (nlpaug)."),
+    "crop": Kind(_OF_WORDS, "One run of words, this share of the text, is cut out (nlpaug)."),
+    "delete": Kind(_OF_WORDS, "This share of the words is deleted (nlpaug)."),
+    "keyboard": Kind(
+        _OF_WORDS, "This share of the words gets typing errors, if four characters or longer (nlpaug)."
+    ),
+    "lowercase": Kind(_OF_ROWS, "This share of the rows is in lower case, with no punctuation."),
+    "off-topic": Kind((0.2, 0.5), "An unrelated paragraph is added, about this share of the text in length."),
+    "no-context": Kind(
+        _OF_ROWS, "In this share of the rows, an argument is all that is left of its context."
+    ),
+}
+
+
+class Condition(NamedTuple):
+    kind: str
+    strength: float
+
+    def __str__(self) -> str:
+        return f"{self.kind}@{self.strength:g}"
+
+
+def conditions(names: Iterable[str]) -> list[Condition]:
+    """`KIND@STRENGTH` is one condition, and `KIND` is each of its usual strengths."""
+    found = []
+    for name in names:
+        kind, at, given = name.partition("@")
+        if kind not in NOISES:
+            raise ValueError(f"there is no noise called {kind!r}; there are: {', '.join(NOISES)}")
+        try:
+            strengths = (float(f"{float(given):g}"),) if at else NOISES[kind].strengths
+        except ValueError:
+            raise ValueError(f"{name!r} needs a number after the @, such as {kind}@0.3") from None
+        if not all(0 < strength <= 1 for strength in strengths):
+            raise ValueError(f"the strength of {name!r} must be above 0 and at most 1")
+        found += [Condition(kind, strength) for strength in strengths]
+    return list(dict.fromkeys(found))
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _spelt_out(names: list[str]) -> list[str]:
+    return [str(condition) for condition in conditions(names)]
+
+
+NoiseNames = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_spelt_out)]
+
+
+class RobustnessSettings(Settings):
+    noise: NoiseNames = Field(list(NOISES), min_length=1, validate_default=True)
+    """KIND@STRENGTH (above 0, at most 1), or KIND for its usual strengths. May repeat."""
