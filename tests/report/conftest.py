@@ -1,10 +1,19 @@
 from datetime import UTC, datetime
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from upath import UPath
 
 from argray.corpus.messages import Message, to_table
+from argray.evaluation.benchmark import Mistake
+from argray.evaluation.noise_settings import conditions
+from argray.evaluation.pictures import HeatMap, Vectors
+from argray.report.evaluate import write_evaluate_report
+from argray.report.index import Entry, write_index
+from argray.report.robustness import write_robustness_report
+from argray.report.tune import write_tune_report
 from argray.storage import write_table
 
 MARKUP = "</script><script>document.title='run'</script><img src=x onerror=alert(1)> {{7*7}} $x^$ <!--"
@@ -86,3 +95,71 @@ def scored(tmp_path):
         "hashes": {"embedder": "0123"},
         "timings": {"ingest": 0.5},
     }
+
+
+def _figure(value, **more):
+    return {"value": value, "low": value - 0.04, "high": value + 0.05, **more}
+
+
+def _figures(value):
+    return {"recall_at_1": _figure(value), "recall_at_3": _figure(value + 0.2)}
+
+
+def _gaps(value):
+    return {name: _figure(value, p=0.0125) for name in _figures(0)}
+
+
+@pytest.fixture(scope="session")
+def reports(tmp_path_factory):
+    """A folder with one report of each kind that has plots, from made-up figures."""
+    out = UPath(tmp_path_factory.mktemp("reports"))
+    run = {"data": "links", "n": 120, "config": {"model": "runs/train/model", "data": MARKUP}, "sample": True}
+    figures = {
+        "n": 120,
+        "groups": 9,
+        "metrics": _figures(0.6),
+        "baselines": {"random": _figures(0.15), "=1+1 & $x^$": _figures(0.45)},
+        "against": {"metrics": _figures(0.62), "difference": _gaps(-0.02)},
+    }
+    bins = [{"probability": at / 5, "accuracy": at / 6, "n": 12 * at} for at in range(5)]
+    details = {
+        "parts": {"post": figures},
+        "calibration": {"error": 0.07, "bins": bins},
+        "confusion": {"validity": {"labels": [-1, 1], "counts": [[40, 20], [10, 50]]}},
+        "class_f1": {"validity": {"invalid": 0.727, "valid": 0.769}},
+    }
+    mistakes = [Mistake(f"row-{at}", at / 30, {"Reply": MARKUP, "Parent": "Yes. " * 90}) for at in range(30)]
+    blocks = ["It costs $5 or $\\frac{6", "汉字 😀 \x00\x0b\ud83d", MARKUP, "A long block of text. " * 14]
+    heat = HeatMap(MARKUP, blocks, [0.9, -0.1, 0.3, 0.55], [True, False, False, True])
+    related = np.arange(20) % 4 == 0
+    vectors = Vectors(np.random.default_rng(0).normal(size=(20, 8)) + 2 * related[:, None], related)
+    write_evaluate_report(out / "evaluate", run | figures | details, mistakes, [heat], vectors)
+
+    trials = pd.DataFrame(
+        {
+            "trial": ["a", "b", "c", "d"],
+            "status": ["stopped", "done", "failed", "done"],
+            "p_at_1": [0.5, 0.7, None, 0.65],
+            "learning_rate": [1e-5, 1e-4, 1e-2, 1e-3],
+            "blocks": [4, 6, 8, 6],
+            "encoder": ["$x^$", "small", "small", MARKUP],
+        }
+    )
+    curves = {"a": [(10, 0.5)], "b": [(10, 0.6), (20, 0.7)], "c": [], "d": [(10, 0.55), (20, 0.65)]}
+    write_tune_report(out / "tune", trials, curves, "p_at_1", ["learning_rate", "blocks", "encoder"], run)
+
+    noisy = {
+        str(each): figures
+        | each._asdict()
+        | {"changed": each.strength, "metrics": _figures(0.6 - each.strength / 8)}
+        | {"drop": _gaps(each.strength / 8), "against": figures["against"] | {"drop": _gaps(0)}}
+        for each in conditions(["keyboard", "no-context"])
+    }
+    results = {
+        "conditions": {"clean": figures | {"changed": 0.0}} | noisy,
+        "skipped": {"least-similar": "No blocks."},
+    }
+    write_robustness_report(out / "robustness", run | results)
+    names = ("evaluate", "tune", "robustness")
+    write_index(out, [Entry(name.title(), MARKUP, f"{name}/report.html") for name in names])
+    return out

@@ -1,0 +1,83 @@
+"""The one place that imports matplotlib: one style, and SVG that is the same on every run."""
+
+import io
+import os
+import textwrap
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from argray.report.page import Plot
+from argray.storage import cache_folder
+
+
+def _own_folder() -> dict[str, str]:
+    """matplotlib makes a settings folder in the home of a user who has none, so it gets one in the cache."""
+    settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    if (
+        "MPLCONFIGDIR" in os.environ
+        or (settings / "matplotlib").exists()
+        or (Path.home() / ".matplotlib").exists()
+    ):
+        return {}
+    return {"MPLCONFIGDIR": str(cache_folder() / "matplotlib")}
+
+
+with patch.dict(os.environ, _own_folder()):
+    import matplotlib.style
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+__all__ = ["BLUE", "GREY", "ORANGE", "Axes", "Figure", "draw", "label", "panels"]
+
+BLUE, ORANGE, GREY = "#1f5f99", "#d9822b", "#9aa5b1"
+
+_STYLE: dict[str, Any] = {
+    "font.size": 9.5,
+    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "text.parse_math": False,  # a dollar sign in a user's text is no formula
+    "svg.fonttype": "none",  # the viewer draws the text, in any script
+    "svg.hashsalt": "argray",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#5a6673",
+    "axes.axisbelow": True,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "grid.color": "#e6eaee",
+    "legend.frameon": False,
+    "lines.markersize": 5,
+}
+
+
+def label(text: str, width: int = 30, lines: int = 1) -> str:
+    """A user's text, wrapped and cut, without the control characters that XML forbids."""
+    start = " ".join(text[: 2 * width * lines].split())
+    wrapped = textwrap.wrap("".join(filter(str.isprintable, start)), width)
+    return "\n".join(wrapped[:lines]) + ("…" if len(wrapped) > lines else "")
+
+
+def panels(figure: Figure, count: int, across: int = 3) -> list[Axes]:
+    """A grid of plots that share their vertical axis."""
+    across = min(count, across)
+    down = -(-count // across)
+    figure.set_size_inches(1 + 2.7 * across, 0.6 + 2.3 * down)
+    grid = list(figure.subplots(down, across, sharey=True, squeeze=False).flat)
+    for axes in grid[count:]:
+        axes.remove()
+    for axes in grid[:count]:
+        axes.grid(axis="y")
+    return grid[:count]
+
+
+def draw(name: str, caption: str, paint: Callable[[Figure], None]) -> Plot:
+    svg = io.BytesIO()
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure(figsize=(4.8, 3.6), layout="constrained")
+        paint(figure)
+        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+    return Plot(name, caption, svg.getvalue())

@@ -1,0 +1,141 @@
+"""The report of `evaluate`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from argray.evaluation.benchmark import Mistake
+from argray.evaluation.pictures import HeatMap, Vectors
+from argray.report import pictures
+from argray.report.canvas import BLUE, GREY, ORANGE, Figure, draw, label, panels
+from argray.report.metrics import estimates, title
+from argray.report.page import Plot, slug, write_page
+from argray.report.tables import Estimate, Table, percent
+
+WORST = 20
+
+Figures = Mapping[str, Any]
+
+
+def _systems(figures: Figures) -> dict[str, Figures]:
+    rival = {"Other model": figures["against"]["metrics"]} if "against" in figures else {}
+    baselines = {
+        f"Baseline: {name.replace('_', ' ')}": each for name, each in figures.get("baselines", {}).items()
+    }
+    return {"This model": figures["metrics"]} | rival | baselines
+
+
+def _intervals(result: Figures) -> Plot:
+    systems, metrics = _systems(result), list(result["metrics"])
+    colours = {"This model": BLUE, "Other model": ORANGE}
+
+    def paint(figure: Figure) -> None:
+        grid = panels(figure, len(metrics))
+        figure.set_figheight((0.9 + 0.3 * len(systems)) * -(-len(metrics) // 3))
+        figure.set_figwidth(figure.get_figwidth() + 0.8)
+        for axes, metric in zip(grid, metrics, strict=True):
+            for row, (name, figures) in enumerate(systems.items()):
+                if found := figures.get(metric):
+                    colour = colours.get(name, GREY)
+                    axes.plot([100 * found["low"], 100 * found["high"]], [row, row], color=colour)
+                    axes.plot(100 * found["value"], row, "o", color=colour, clip_on=False)
+            axes.set(xlim=(0, 100), ylim=(len(systems) - 0.5, -0.5), title=f"{title(metric)} (%)")
+            axes.set_yticks(range(len(systems)), [label(name, 36) for name in systems])
+
+    return draw("metrics", "Each metric with its 95% interval.", paint)
+
+
+def _tables(result: Figures) -> dict[str, Table]:
+    metrics = list(result["metrics"])
+    header = [title(metric) for metric in metrics]
+    parts = result.get("parts", {})
+    scopes = {"all": result} | parts
+    differences = [
+        [scope.replace("_", " "), title(metric), Estimate.of(figure), round(figure["p"], 3)]
+        for scope, figures in scopes.items()
+        for metric, figure in figures.get("against", {}).get("difference", {}).items()
+    ]
+    by_part = [
+        [part.replace("_", " "), figures["n"], name, *estimates(each, metrics)]
+        for part, figures in parts.items()
+        for name, each in _systems(figures).items()
+    ]
+    by_class = [
+        [name.replace("_", " "), str(each), round(100 * value, 1)]
+        for name, values in result.get("class_f1", {}).items()
+        for each, value in values.items()
+    ]
+    tables = [
+        Table(
+            "metrics",
+            f"Percent, with 95% bootstrap intervals, on {result['n']:,} rows.",
+            ["System", *header],
+            [[name, *estimates(each, metrics)] for name, each in _systems(result).items()],
+        ),
+        Table("parts", "The same for each part of the data.", ["Part", "Rows", "System", *header], by_part),
+        Table(
+            "difference",
+            "This model less the other, in points, on the same rows. Paired bootstrap, two-sided p.",
+            ["Part", "Metric", "Difference", "p"],
+            differences,
+        ),
+        Table("class-f1", "F1 of each class, in percent.", ["Task", "Class", "F1"], by_class),
+    ]
+    return {table.name: table for table in tables if table.rows}
+
+
+def _confusion(name: str, matrix: Figures) -> Table:
+    labels = [str(each) for each in matrix["labels"]]
+    rows = [[truth, *map(int, counts)] for truth, counts in zip(labels, matrix["counts"], strict=True)]
+    caption = f"Confusion matrix ({name.replace('_', ' ')}): true classes down, predicted classes across."
+    return Table(f"confusion-{slug(name)}", caption, ["True class", *labels], rows)
+
+
+def _calibration(calibration: Figures) -> tuple[Plot, Table]:
+    bins = [each for each in calibration["bins"] if each["n"]]
+    said, right, counts = (np.array([each[key] for each in bins]) for key in ("probability", "accuracy", "n"))
+
+    def paint(figure: Figure) -> None:
+        figure.set_size_inches(3.9, 3.6)
+        axes = figure.subplots()
+        axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+        axes.plot(said, right, color=BLUE, linewidth=1)
+        axes.scatter(said, right, s=150 * counts / counts.max(initial=1), color=BLUE, clip_on=False)
+        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Probability given", ylabel="Share that was right")
+        axes.grid()
+
+    error = f"Expected calibration error: {percent(calibration['error'])} points."
+    caption = f"A calibrated model follows the diagonal. A dot's area is its number of predictions. {error}"
+    rows = [[round(each["probability"], 3), round(each["accuracy"], 3), each["n"]] for each in bins]
+    header = ["Mean probability", "Share right", "Predictions"]
+    return draw("calibration", caption, paint), Table(
+        "calibration", "Predictions by probability.", header, rows
+    )
+
+
+def write_evaluate_report(
+    out: UPath,
+    result: dict[str, Any],
+    mistakes: Sequence[Mistake],
+    heat_maps: Sequence[HeatMap] = (),
+    vectors: Vectors | None = None,
+) -> None:
+    """`result` is what `metrics.json` holds. Of `mistakes`, the most confident are shown."""
+    metrics = result["metrics"]
+    context = {
+        "run": result,
+        "headlines": {title(name): Estimate.of(figure) for name, figure in metrics.items()},
+        "tables": _tables(result) if metrics else {},
+        "intervals": _intervals(result) if metrics else None,
+        "confusions": [_confusion(name, matrix) for name, matrix in result.get("confusion", {}).items()],
+        "calibration": _calibration(result["calibration"]) if result.get("calibration") else None,
+        "mistakes": sorted(mistakes, key=lambda each: -each.confidence)[:WORST],
+        "all_mistakes": len(mistakes),
+        "heat_maps": [
+            pictures.heat_map(at, heat) for at, heat in enumerate(heat_maps, 1) if len(heat.blocks)
+        ],
+        "tsne": None if vectors is None else pictures.tsne(vectors),
+    }
+    write_page(out / "report.html", "evaluate.html", context)

@@ -1,0 +1,20 @@
+"""The page that leads to all the reports of `demo`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from upath import UPath
+
+from argray.report.page import write_page
+
+
+class Entry(NamedTuple):
+    title: str
+    about: str
+    path: str
+    """A file's path from the folder of the index."""
+
+
+def write_index(out: UPath, entries: Sequence[Entry]) -> None:
+    context = {"run": {"sample": True}, "entries": [Entry(*entry) for entry in entries]}
+    write_page(out / "index.html", "index.html", context)

@@ -1,0 +1,99 @@
+"""The report of `robustness`."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from argray.evaluation.noise_settings import NOISES
+from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, panels
+from argray.report.metrics import title
+from argray.report.page import Plot, slug, write_page
+from argray.report.tables import Cell, Estimate, Table
+
+Conditions = Mapping[str, Mapping[str, Any]]
+
+
+def _line(axes: Axes, strengths: list[float], figures: list[Any], colour: str, name: str) -> None:
+    value, low, high = (100 * np.array([each[key] for each in figures]) for key in ("value", "low", "high"))
+    axes.axhline(value[0], color=GREY, linestyle="--", linewidth=0.8)
+    axes.fill_between(strengths, low, high, color=colour, alpha=0.13, linewidth=0)
+    axes.plot(strengths, value, "o-" if colour == BLUE else "s-", color=colour, label=name)
+
+
+def _by_strength(conditions: Conditions, metric: str) -> Plot:
+    kinds = defaultdict(list)
+    for condition in conditions.values():
+        if "kind" in condition:
+            kinds[condition["kind"]].append(condition)
+
+    def paint(figure: Figure) -> None:
+        grid = panels(figure, len(kinds), 4 if len(kinds) in (4, 7, 8) else 3)
+        for axes, (kind, noisy) in zip(grid, kinds.items(), strict=True):
+            points = [conditions["clean"], *sorted(noisy, key=lambda each: each["strength"])]
+            strengths = [each.get("strength", 0) for each in points]
+            _line(axes, strengths, [each["metrics"][metric] for each in points], BLUE, "This model")
+            if all("against" in each for each in points):
+                theirs = [each["against"]["metrics"][metric] for each in points]
+                _line(axes, strengths, theirs, ORANGE, "Other model")
+            axes.set_xticks(strengths, [f"{strength:g}" for strength in strengths])
+            axes.set(title=kind, xlabel="Strength")
+        figure.supylabel(f"{title(metric)} (%)", size="medium")
+        lines, names = max((axes.get_legend_handles_labels() for axes in grid), key=lambda each: len(each[0]))
+        if len(lines) > 1:
+            figure.legend(lines, names, loc="outside lower center", ncols=2)
+
+    caption = (
+        f"{title(metric)} against the strength of each noise, with 95% intervals. Dashes mark clean data."
+    )
+    return draw(f"robustness-{slug(metric)}", caption, paint)
+
+
+def _table(conditions: Conditions, metric: str) -> Table:
+    compared = "against" in conditions["clean"]
+
+    def cell(figures: Mapping[str, Any], key: str) -> Cell:
+        return Estimate.of(figures[key][metric]) if key in figures else None
+
+    def row(name: str, condition: Mapping[str, Any]) -> list[Cell]:
+        cells = [
+            name,
+            100 * round(condition["changed"], 3),
+            cell(condition, "metrics"),
+            cell(condition, "drop"),
+        ]
+        rival = condition.get("against", {})
+        return cells + [cell(rival, key) for key in ("metrics", "drop", "difference") if compared]
+
+    header = ["Condition", "Words changed (%)", title(metric), "Drop"]
+    caption = (
+        f"{title(metric)} in percent, and its paired drop from clean in points, with 95% bootstrap intervals."
+    )
+    if compared:
+        header += ["Other model", "Its drop", "Difference"]
+        caption += " The difference is this model less the other."
+    return Table(f"robustness-{slug(metric)}", caption, header, [row(*each) for each in conditions.items()])
+
+
+def write_robustness_report(out: UPath, result: dict[str, Any]) -> None:
+    """`result` is what `metrics.json` holds."""
+    conditions = result["conditions"]
+    metrics = list(conditions["clean"]["metrics"])
+    drops = {
+        name: Estimate.of(each["drop"][metrics[0]]) for name, each in conditions.items() if "drop" in each
+    }
+    kinds = [each["kind"] for each in conditions.values() if "kind" in each]
+    context = {
+        "run": result,
+        "headline": title(metrics[0]),
+        "clean": Estimate.of(conditions["clean"]["metrics"][metrics[0]]),
+        "drops": drops,
+        "worst": max(drops, key=lambda name: drops[name].value),
+        "sections": {
+            title(name): (_by_strength(conditions, name), _table(conditions, name)) for name in metrics
+        },
+        "noises": {kind: NOISES[kind].about for kind in kinds},
+    }
+    write_page(out / "report.html", "robustness.html", context)

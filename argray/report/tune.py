@@ -1,0 +1,116 @@
+"""The report of `tune`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from upath import UPath
+
+from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
+from argray.report.metrics import title
+from argray.report.page import Plot, write_page
+from argray.report.tables import Cell, Table, shown
+
+Curves = Mapping[Any, Sequence[tuple[float, float]]]
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, list | tuple | dict):
+        return str(value)
+    if pd.isna(value):
+        return None
+    return value if isinstance(value, int | float) and not isinstance(value, bool) else str(value)
+
+
+def _scatter(axes: Axes, values: list[Cell], scores: list[float]) -> None:
+    """The first trial is the best."""
+    places: list[Any] = values
+    if all(isinstance(value, int | float) for value in values):
+        distinct = sorted(set(places))
+        if distinct[0] > 0 and distinct[-1] / distinct[0] >= 10:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+            axes.set_xticks([distinct[0], (distinct[0] * distinct[-1]) ** 0.5, distinct[-1]])
+            axes.xaxis.set_major_formatter(lambda value, _: f"{value:.3g}")
+        else:
+            axes.locator_params(axis="x", nbins=4)
+            axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
+    else:
+        names = sorted({shown(value) for value in values}, key=lambda name: (len(name), name))
+        places = [names.index(shown(value)) for value in values]
+        crowded: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(names)) > 28 else {}
+        axes.set_xticks(range(len(names)), [label(name, 22) for name in names], **crowded)
+        axes.set_xlim(-0.5, len(names) - 0.5)
+    axes.plot(places[1:], scores[1:], "o", color=BLUE, alpha=0.7, markeredgewidth=0, markersize=6)
+    axes.plot(places[:1], scores[:1], "*", color=ORANGE, markersize=11)
+
+
+def _by_setting(scored: pd.DataFrame, metric: str, settings: Sequence[str]) -> Plot:
+    def paint(figure: Figure) -> None:
+        for axes, name in zip(panels(figure, len(settings)), settings, strict=True):
+            _scatter(axes, [_cell(value) for value in scored[name].tolist()], (100 * scored[metric]).tolist())
+            axes.set_xlabel(label(name))
+        figure.supylabel(f"{title(metric)} on dev (%)", size="medium")
+
+    caption = (
+        "Each dot is a trial, and the star is the best. The other settings vary from dot to dot as well."
+    )
+    return draw("settings", caption, paint)
+
+
+def _learning_curves(curves: Curves, best: str, metric: str) -> Plot:
+    def paint(figure: Figure) -> None:
+        figure.set_size_inches(6.4, 3.4)
+        axes = figure.subplots()
+        for trial, curve in curves.items():
+            style: dict[str, Any] = {"color": GREY, "linewidth": 1}
+            if str(trial) == best:
+                style = {"color": ORANGE, "linewidth": 2, "zorder": 3}
+            axes.plot([step for step, _ in curve], [100 * value for _, value in curve], ".-", **style)
+        axes.set(xlabel="Step", ylabel=f"{title(metric)} on dev (%)")
+        axes.locator_params(axis="x", integer=True)
+        axes.grid(axis="y")
+
+    return draw(
+        "learning-curves", "One line for each trial, up to where it stopped; the best in orange.", paint
+    )
+
+
+def write_tune_report(
+    out: UPath,
+    trials: pd.DataFrame,
+    curves: Curves,
+    metric: str,
+    settings: Sequence[str],
+    result: Mapping[str, Any] | None = None,
+) -> None:
+    """`trials` has the columns `trial`, `status`, `metric` (from 0 to 1) and each of `settings`.
+
+    `curves` holds each trial's (step, metric) points. `result["best_trial"]` overrides the highest score.
+    """
+    run = result or {}
+    trials = trials.astype({metric: float}).sort_values(metric, ascending=False, kind="stable")
+    if "best_trial" in run:
+        chosen = trials["trial"] == run["best_trial"]
+        trials = pd.concat([trials[chosen], trials[~chosen]])
+    scored = trials[trials[metric].notna()]
+    columns = [trials["trial"].astype(str), trials["status"], (100 * trials[metric]).round(1)]
+    columns += [trials[name] for name in settings]
+    rows = [list(map(_cell, row)) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    header = ["Trial", "Status", title(metric), *settings]
+    best = dict(zip(header, rows[0], strict=True)) if len(scored) else None
+    context = {
+        "run": run,
+        "metric": title(metric),
+        "settings": settings,
+        "best": best,
+        "statuses": trials["status"].value_counts().to_dict(),
+        "trials": Table(
+            "trials", f"All trials, the best first. {title(metric)} is in percent.", header, rows
+        ),
+        "by_setting": _by_setting(scored, metric, settings) if best and settings else None,
+        "curves": _learning_curves(curves, str(best["Trial"]), metric)
+        if best and any(curves.values())
+        else None,
+    }
+    write_page(out / "report.html", "tune.html", context)

@@ -1,0 +1,87 @@
+"""The files beside the reports of evaluate, tune and robustness."""
+
+import os
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from upath import UPath
+
+from argray.evaluation.pictures import HeatMap, Vectors
+from argray.report.evaluate import write_evaluate_report
+from argray.report.pictures import heat_map, tsne
+from argray.report.tables import Estimate, Table
+from argray.report.tune import write_tune_report
+
+
+def test_every_plot_is_saved_as_well_formed_svg(reports):
+    roots = {path.stem: ElementTree.fromstring(path.read_bytes()) for path in reports.glob("*/plots/*.svg")}
+    assert set(roots) == {
+        *("metrics", "calibration", "heat-map-1", "tsne", "settings", "learning-curves"),
+        *("robustness-recall-at-1", "robustness-recall-at-3"),
+    }
+    assert "It costs $5 or $\\frac{6" in "".join(roots["heat-map-1"].itertext())
+
+
+def test_tables_hold_the_figures(reports):
+    metrics = pd.read_csv(reports / "evaluate/tables/metrics.csv", index_col=0)
+    assert metrics.loc["This model", ["R@1", "R@1 low", "R@1 high"]].tolist() == [60, 56, 65]
+    assert pd.read_csv(reports / "evaluate/tables/difference.csv")["Difference"][0] == -2
+    assert pd.read_csv(reports / "tune/tables/trials.csv")["Trial"].tolist() == ["b", "d", "a", "c"]
+    noise = pd.read_csv(reports / "robustness/tables/robustness-recall-at-1.csv", index_col=0)
+    assert noise.loc["no-context@1", ["R@1", "Drop", "Other model"]].tolist() == [47.5, 12.5, 62]
+
+
+def test_the_page_gives_its_caveats_and_the_most_confident_mistakes(reports):
+    page = (reports / "evaluate/report.html").read_text(encoding="utf-8")
+    assert "only paragraphs that followed a quote" in page and "no benchmark" in page
+    assert page.index("row-29") < page.index("row-10") and "row-9" not in page
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@A1", "\t=1", " =1"])
+def test_text_is_no_formula_and_a_number_stays_a_number(text):
+    assert (
+        Table("t", "", [text, "n"], [[text, -1]]).csv().decode("utf-8-sig") == f"'{text},n\r\n'{text},-1\r\n"
+    )
+
+
+def test_latex_is_escaped():
+    latex = (
+        Table("t", "5% a_b", ["x", "y"], [["[a]\n\n\\input{b} & $", Estimate(-0.1, -0.2, 0)]])
+        .latex()
+        .decode()
+    )
+    assert r"{[}a] \textbackslash{}input\{b\} \& \$ & $-$10.0 {[}$-$20.0, 0.0] \\" in latex
+    assert r"\caption{5\% a\_b}" in latex
+
+
+def test_a_long_heat_map_keeps_the_blocks_that_were_read():
+    heat = HeatMap("Why?", [f"<{at}>" for at in range(50)], np.linspace(0, 1, 50), np.arange(50) == 0)
+    text = "".join(ElementTree.fromstring(heat_map(1, heat).svg).itertext())
+    assert "<0>" in text and "<49>" in text and "<1>" not in text
+
+
+def test_vectors_with_nothing_to_show_give_no_plot():
+    assert tsne(Vectors(np.eye(3), np.ones(3))) is None
+    assert tsne(Vectors(np.ones((9, 3)), np.ones(9))) is None
+
+
+def test_runs_with_no_figures_still_get_a_page(tmp_path):
+    out = UPath(tmp_path)
+    write_evaluate_report(out, {"data": "valnov", "n": 3, "metrics": {}}, [])
+    assert "has no labels" in (out / "report.html").read_text(encoding="utf-8")
+    trials = pd.DataFrame({"trial": ["a"], "status": ["failed"], "mrr": [None], "tau": [0.1]})
+    write_tune_report(out, trials, {}, "mrr", ["tau"])
+    assert "No trial gave a score" in (out / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_plotting_leaves_the_home_folder_alone(tmp_path):
+    (home := tmp_path / "home").mkdir()
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("MPL", "XDG"))}
+    code = "from argray.report.canvas import draw; draw('a', 'b', lambda figure: figure.subplots())"
+    subprocess.run([sys.executable, "-c", code], env=environment | {"HOME": str(home)}, check=True)
+    assert {entry.name for entry in home.iterdir()} <= {".cache", "Library"}
