@@ -60,7 +60,7 @@ def label(text: str, width: int = 30, lines: int = 1) -> str:
     return "\n".join(wrapped[:lines]) + ("…" if len(wrapped) > lines else "")
 
 
-def panels(figure: Figure, count: int, across: int = 3) -> list[Axes]:
+def panels(figure: Figure, count: int, vertical: str = "", across: int = 3) -> list[Axes]:
     """A grid of plots that share their vertical axis."""
     across = min(count, across)
     down = -(-count // across)
@@ -70,6 +70,8 @@ def panels(figure: Figure, count: int, across: int = 3) -> list[Axes]:
         axes.remove()
     for axes in grid[:count]:
         axes.grid(axis="y")
+    for axes in grid[:count:across]:
+        axes.set_ylabel(vertical)
     return grid[:count]
 
 

@@ -12,7 +12,7 @@ from argray.report import pictures
 from argray.report.canvas import BLUE, GREY, ORANGE, Figure, draw, label, panels
 from argray.report.metrics import estimates, title
 from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Estimate, Table, percent
+from argray.report.tables import Cell, Estimate, Fixed, Table, percent
 
 WORST = 20
 
@@ -53,7 +53,7 @@ def _tables(result: Figures) -> dict[str, Table]:
     parts = result.get("parts", {})
     scopes = {"all": result} | parts
     differences = [
-        [scope.replace("_", " "), title(metric), Estimate.of(figure), round(figure["p"], 3)]
+        [scope.replace("_", " "), title(metric), Estimate.of(figure), Fixed(figure["p"], 3)]
         for scope, figures in scopes.items()
         for metric, figure in figures.get("against", {}).get("difference", {}).items()
     ]
@@ -62,8 +62,8 @@ def _tables(result: Figures) -> dict[str, Table]:
         for part, figures in parts.items()
         for name, each in _systems(figures).items()
     ]
-    by_class = [
-        [name.replace("_", " "), str(each), round(100 * value, 1)]
+    by_class: list[list[Cell]] = [
+        [name.replace("_", " "), str(each), Fixed(100 * value)]
         for name, values in result.get("class_f1", {}).items()
         for each, value in values.items()
     ]
@@ -108,7 +108,7 @@ def _calibration(calibration: Figures) -> tuple[Plot, Table]:
 
     error = f"Expected calibration error: {percent(calibration['error'])} points."
     caption = f"A calibrated model follows the diagonal. A dot's area is its number of predictions. {error}"
-    rows = [[round(each["probability"], 3), round(each["accuracy"], 3), each["n"]] for each in bins]
+    rows = [[Fixed(each["probability"], 3), Fixed(each["accuracy"], 3), each["n"]] for each in bins]
     header = ["Mean probability", "Share right", "Predictions"]
     return draw("calibration", caption, paint), Table(
         "calibration", "Predictions by probability.", header, rows

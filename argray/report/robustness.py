@@ -11,7 +11,7 @@ from argray.evaluation.noise_settings import NOISES
 from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, panels
 from argray.report.metrics import title
 from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Cell, Estimate, Table
+from argray.report.tables import Cell, Estimate, Fixed, Table
 
 Conditions = Mapping[str, Mapping[str, Any]]
 
@@ -30,7 +30,7 @@ def _by_strength(conditions: Conditions, metric: str) -> Plot:
             kinds[condition["kind"]].append(condition)
 
     def paint(figure: Figure) -> None:
-        grid = panels(figure, len(kinds), 4 if len(kinds) in (4, 7, 8) else 3)
+        grid = panels(figure, len(kinds), f"{title(metric)} (%)", 4 if len(kinds) in (4, 7, 8) else 3)
         for axes, (kind, noisy) in zip(grid, kinds.items(), strict=True):
             points = [conditions["clean"], *sorted(noisy, key=lambda each: each["strength"])]
             strengths = [each.get("strength", 0) for each in points]
@@ -40,7 +40,6 @@ def _by_strength(conditions: Conditions, metric: str) -> Plot:
                 _line(axes, strengths, theirs, ORANGE, "Other model")
             axes.set_xticks(strengths, [f"{strength:g}" for strength in strengths])
             axes.set(title=kind, xlabel="Strength")
-        figure.supylabel(f"{title(metric)} (%)", size="medium")
         lines, names = max((axes.get_legend_handles_labels() for axes in grid), key=lambda each: len(each[0]))
         if len(lines) > 1:
             figure.legend(lines, names, loc="outside lower center", ncols=2)
@@ -58,9 +57,9 @@ def _table(conditions: Conditions, metric: str) -> Table:
         return Estimate.of(figures[key][metric]) if key in figures else None
 
     def row(name: str, condition: Mapping[str, Any]) -> list[Cell]:
-        cells = [
+        cells: list[Cell] = [
             name,
-            100 * round(condition["changed"], 3),
+            Fixed(100 * condition["changed"]),
             cell(condition, "metrics"),
             cell(condition, "drop"),
         ]

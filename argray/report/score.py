@@ -8,7 +8,7 @@ from upath import UPath
 
 from argray.report.page import write_page
 from argray.report.survey import survey
-from argray.report.tables import Cell, Table
+from argray.report.tables import Cell, Fixed, Table
 from argray.report.threads import Row, excerpt
 
 _SOURCES = {
@@ -31,7 +31,7 @@ def _counts(summary: Mapping[str, Any]) -> list[Table]:
             source,
             meaning,
             summary["links"].get(source, 0),
-            round(100 * summary["links"].get(source, 0) / total, 1),
+            Fixed(100 * summary["links"].get(source, 0) / total),
         ]
         for source, meaning in _SOURCES.items()
     ]

@@ -29,6 +29,17 @@ class Estimate:
         return cls(figure["value"], figure["low"], figure["high"])
 
 
+class Fixed(float):
+    """A number shown with as many decimals as the others of its column."""
+
+    places: int
+
+    def __new__(cls, value: float, places: int = 1) -> "Fixed":
+        number = super().__new__(cls, round(value, places))
+        number.places = places
+        return number
+
+
 Cell = str | int | float | Estimate | None
 
 
@@ -42,6 +53,8 @@ def shown(cell: Cell) -> str:
             return ""
         case Estimate():
             return f"{percent(cell.value)} [{percent(cell.low)}, {percent(cell.high)}]"
+        case Fixed():
+            return f"{cell:.{cell.places}f}"
         case str() | bool():
             return str(cell)
         case int():

@@ -13,7 +13,7 @@ from argray.report.survey import Survey, batches
 
 MOST_MESSAGES = 4000
 MOST_IN_THREAD = 100
-"""Holds only when the corpus has more than `MOST_MESSAGES`."""
+"""In a corpus of more than `MOST_MESSAGES`, unless it has too few threads to fill the page so."""
 MOST_BYTES = 7_000_000
 _MOST_LINKS = 60_000
 _LONGEST = {"text": 40_000, "title": 300, "author": 100, "quotation": 600, "conclusion": 600, "premise": 2000}
@@ -45,7 +45,7 @@ def _choose(survey: Survey, sentences: Sequence[Row]) -> list[str]:
         if len(chosen) >= MOST_MESSAGES and not small:
             break
         ids, parents = (lists[column][position[thread]].values for column in ("id_list", "parent_id_list"))
-        most = len(ids) if small else MOST_IN_THREAD
+        most = len(ids) if small else max(MOST_IN_THREAD, MOST_MESSAGES // len(threads))
         for pair in zip(parents[:most].to_pylist(), ids[:most].to_pylist(), strict=True):
             chosen |= dict.fromkeys(filter(None, pair))
     return list(chosen)
@@ -69,7 +69,7 @@ def _fetch(survey: Survey, table: str, key: str, ids: Sequence[str], columns: Se
 
 def _gather(survey: Survey, ids: Sequence[str]) -> dict[str, Row]:
     columns = ["thread_id", "parent_id", "kind", "author", "created", "title", "text"]
-    messages = {
+    messages: dict[str, Row] = {
         row["id"]: row | {"created": row["created"] and f"{row['created']:%Y-%m-%d %H:%M}", "links": []}
         for row in _fetch(survey, "messages", "id", ids, columns)
     }

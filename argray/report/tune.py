@@ -9,7 +9,7 @@ from upath import UPath
 from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
 from argray.report.metrics import title
 from argray.report.page import Plot, write_page
-from argray.report.tables import Cell, Table, shown
+from argray.report.tables import Cell, Fixed, Table, shown
 
 Curves = Mapping[Any, Sequence[tuple[float, float]]]
 
@@ -47,10 +47,10 @@ def _scatter(axes: Axes, values: list[Cell], scores: list[float]) -> None:
 
 def _by_setting(scored: pd.DataFrame, metric: str, settings: Sequence[str]) -> Plot:
     def paint(figure: Figure) -> None:
-        for axes, name in zip(panels(figure, len(settings)), settings, strict=True):
+        grid = panels(figure, len(settings), f"{title(metric)} on dev (%)")
+        for axes, name in zip(grid, settings, strict=True):
             _scatter(axes, [_cell(value) for value in scored[name].tolist()], (100 * scored[metric]).tolist())
             axes.set_xlabel(label(name))
-        figure.supylabel(f"{title(metric)} on dev (%)", size="medium")
 
     caption = (
         "Each dot is a trial, and the star is the best. The other settings vary from dot to dot as well."
@@ -94,9 +94,13 @@ def write_tune_report(
         chosen = trials["trial"] == run["best_trial"]
         trials = pd.concat([trials[chosen], trials[~chosen]])
     scored = trials[trials[metric].notna()]
-    columns = [trials["trial"].astype(str), trials["status"], (100 * trials[metric]).round(1)]
-    columns += [trials[name] for name in settings]
-    rows = [list(map(_cell, row)) for row in zip(*(column.tolist() for column in columns), strict=True)]
+    columns = [
+        list(map(str, trials["trial"])),
+        list(trials["status"]),
+        list(map(Fixed, 100 * trials[metric])),
+    ]
+    columns += [trials[name].tolist() for name in settings]
+    rows = [list(map(_cell, row)) for row in zip(*columns, strict=True)]
     header = ["Trial", "Status", title(metric), *settings]
     best = dict(zip(header, rows[0], strict=True)) if len(scored) else None
     context = {

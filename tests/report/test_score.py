@@ -75,9 +75,9 @@ def test_a_huge_thread_is_counted_in_full_and_shown_in_part(tmp_path, scored):
     write_corpus(out, 1, 20_000, "No.")
     page, data = report(out, scored[1] | {"kept": 20_001})
     (thread,) = data["threads"]
-    assert (thread["title"], thread["size"], len(thread["messages"])) == ("T", 20_001, 100)
+    assert (thread["title"], thread["size"], len(thread["messages"])) == ("T", 20_001, 4000)
     assert data["sentences"][0]["replies"] == 20_000
-    assert "100 of 20,001 messages" in page
+    assert "4,000 of 20,001 messages" in page
 
 
 def test_text_that_grows_when_escaped_stays_under_ten_megabytes(tmp_path, scored):
