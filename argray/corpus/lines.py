@@ -1,0 +1,134 @@
+"""Streaming a file of any compression, as bytes or as numbered lines."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from upath import UPath
+
+from argray.errors import UserError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+LONGEST_LINE = 64 << 20
+_CHUNK = 1 << 18
+
+OnProgress = Callable[[int], None]
+"""Is told how many bytes of the file, as it is stored, have been read."""
+
+
+def _open_zstd(file: IO[bytes]) -> Any:
+    # Reddit's dumps are packed with a 2 GiB window, which a decoder refuses by default.
+    return zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
+
+
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".zst": _open_zstd,
+    ".zstd": _open_zstd,
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+
+
+class NotText(UserError):
+    """The bytes are not text in the encoding that was asked for."""
+
+    @classmethod
+    def at(cls, where: object, encoding: str) -> "NotText":
+        return cls(
+            f"{where}: not {encoding.upper()} text. Name its encoding with --encoding, such as "
+            "cp1252 (Windows, Western Europe) or utf-16 (Excel's Unicode text)."
+        )
+
+
+def plain_name(path: UPath) -> str:
+    """The file's name in lower case, without the ending of its compression."""
+    return (path.stem if path.suffix.lower() in _DECOMPRESSORS else path.name).lower()
+
+
+@contextmanager
+def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The decompressed stream, and the stored file under it. Damage is a `UserError`."""
+    try:
+        file = path.open("rb")
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise UserError(f"{path}: {error.strerror or 'no such file'}") from None
+    decompress = _DECOMPRESSORS.get(path.suffix.lower())
+    with file:
+        try:
+            yield (decompress(file) if decompress else file), file
+        except EOFError:
+            raise UserError(f"{path} is truncated: it ends too early. Download it again.") from None
+        except (zstd.ZstdError, lzma.LZMAError, zlib.error, OSError) as error:
+            if "Allocation error" in str(error):
+                raise UserError(f"{path}: too little memory for its window of up to 2 GiB") from None
+            # gzip and bz2 report damage as an OSError with no number; one with a number is the disk's.
+            if not decompress or getattr(error, "errno", None):
+                raise
+            raise UserError(f"{path} is damaged, or not a {path.suffix} file: {error}") from None
+
+
+def read_chunks(
+    path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
+) -> Iterator[bytes]:
+    """The content as UTF-8 with no byte order mark. A file read as UTF-8 is not checked here."""
+    with open_bytes(path) as (stream, file):
+        if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
+            chunks = iter(lambda: stream.read(_CHUNK), b"")
+        else:
+            text = io.TextIOWrapper(stream, encoding, newline="")
+            chunks = iter(lambda: text.read(_CHUNK).encode(), b"")
+        try:
+            for index, chunk in enumerate(chunks):
+                if on_progress:
+                    on_progress(file.tell())
+                yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
+        except UnicodeError:
+            raise NotText.at(path, encoding) from None
+
+
+def read_blocks(
+    path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
+) -> Iterator[tuple[int, list[bytes]]]:
+    """Runs of lines, cut at line feeds alone, each with the number of its first line."""
+    number, started, size = 1, [], 0
+    for chunk in read_chunks(path, encoding, on_progress):
+        lines = chunk.split(b"\n")
+        started.append(lines[0])
+        size += len(lines[0])
+        if size > LONGEST_LINE:
+            raise UserError(f"{path}, line {number}: longer than the limit of {LONGEST_LINE >> 20} MiB")
+        if len(lines) > 1:
+            lines[0] = b"".join(started)
+            started = [lines.pop()]
+            size = len(started[0])
+            yield number, lines
+            number += len(lines)
+    if size:
+        yield number, [b"".join(started)]
+
+
+def read_lines(
+    path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
+) -> Iterator[tuple[int, str]]:
+    """Each line with its number, blank ones too, without its LF, CRLF or CR."""
+    number = 0
+    for _, lines in read_blocks(path, encoding, on_progress):
+        for line in lines:
+            for part in line.removesuffix(b"\r").split(b"\r"):
+                number += 1
+                try:
+                    yield number, part.decode()
+                except UnicodeDecodeError:
+                    raise NotText.at(f"{path}, line {number}", encoding) from None
