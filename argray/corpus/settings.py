@@ -1,12 +1,76 @@
 """How forum files are read."""
 
-from typing import Annotated
+import re
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from argray.settings import Locations, Role, RunSettings
+
+
+def _as_names(value: Any) -> Any:
+    """A flag may repeat or hold several names, and their order means nothing."""
+    given = value if isinstance(value, list | tuple | set) else [value]
+    return sorted(
+        {name.casefold() for each in given for name in re.split(r"\s*,\s*", str(each).strip())} - {""}
+    )
+
+
+def _as_subreddits(value: Any) -> Any:
+    return sorted({name.strip("/").removeprefix("r/") for name in _as_names(value)})
+
+
+def _as_instant(value: Any) -> Any:
+    if not isinstance(value, str | date):
+        return None if value is None else _as_instant(str(value))
+    try:
+        instant = datetime.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError("expected a date such as 2024-01-31, or a time such as 2024-01-31T18:00") from None
+    return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+
+
+Names = Annotated[list[str], BeforeValidator(_as_names)]
+Instant = Annotated[datetime | None, BeforeValidator(_as_instant)]
+ExportFormat = Literal["convokit", "csv", "jsonl"]
+Exports = Annotated[list[ExportFormat], BeforeValidator(_as_names), Role.OPERATIONAL]
 
 
 class CorpusSettings(RunSettings):
     inputs: Annotated[Locations, Field(min_length=1), Role.POSITIONAL, Role.OPERATIONAL]
     """Forum files, folders or globs, or a folder that `ingest` wrote."""
+    subreddit: Annotated[list[str], BeforeValidator(_as_subreddits)] = Field(default=[])
+    """Keep only this subreddit. May repeat."""
+    since: Instant = None
+    """Keep messages written from this date on (UTC), such as 2024-01-01."""
+    until: Instant = None
+    """Keep messages written before this date (UTC)."""
+    sample: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Share of the threads to keep, chosen by --seed."""
+    bots: Names = Field(default=["automoderator", "deltabot"])
+    """Authors whose messages are dropped. May repeat; '' keeps every author."""
+    keep_authors: bool = False
+    """Write authors' names as they are, not hashed."""
+    id_column: str = "id"
+    """A table's column of message ids."""
+    parent_column: str = "parent_id"
+    """A table's column of the ids replied to."""
+    text_column: str = "text"
+    """A table's column of texts."""
+    thread_column: str = "thread_id"
+    """A table's column of thread ids. Without one, threads follow from the parents."""
+    author_column: str = "author"
+    """A table's column of authors."""
+    created_column: str = "created"
+    """A table's column of times."""
+    title_column: str = "title"
+    """A table's column of titles."""
+    date_format: str | None = None
+    """How a table writes its times, as for strptime, such as '%d/%m/%Y %H:%M'."""
+
+    @model_validator(mode="after")
+    def _dates_in_order(self) -> Self:
+        if self.since and self.until and self.since >= self.until:
+            raise ValueError("--since must be before --until, which is the first moment left out")
+        return self

@@ -1,0 +1,96 @@
+"""Threads in units of bounded size, with the replies that are to be linked."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from argray.corpus.ancestry import in_cycles
+from argray.corpus.messages import Message
+from argray.corpus.records import Record
+from argray.corpus.tally import Tally
+
+UNIT_MESSAGES = 500
+UNIT_CHARACTERS = 500_000
+
+InThread = TypeVar("InThread", Message, Record)
+
+
+@dataclass
+class Thread:
+    """A thread, or one part of a large one. Each pair, and each `new` message, is in one unit only."""
+
+    id: str
+    title: str
+    messages: dict[str, Message] = field(default_factory=dict)
+    """Every message of `replies` and `new`."""
+    replies: list[tuple[Message, Message]] = field(default_factory=list)
+    """Parent and comment. The replies to one parent are next to each other."""
+    new: list[Message] = field(default_factory=list)
+
+
+def by_thread(items: Iterable[InThread]) -> dict[str, list[InThread]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[str(item.thread_id)].append(item)
+    return dict(sorted(groups.items()))
+
+
+def _pairs(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> dict[str, Message]:
+    """The parent of each comment whose pair was not complete before."""
+    everything = {message.id: message for message in (*earlier, *new)}
+    new_ids = {message.id for message in new}
+    cyclic = in_cycles({name: message.parent_id for name, message in everything.items()})
+    parents = {}
+    for name, message in everything.items():
+        if name not in new_ids and message.parent_id not in new_ids:
+            continue
+        if message.parent_id not in everything:
+            tally.noted["missing_parents"] += message.kind == "comment"
+            continue
+        tally.noted["missing_parents"] -= name not in new_ids  # it was missing in an earlier round
+        if name in cyclic:
+            tally.noted["cyclic_parents"] += 1
+        else:
+            parents[name] = everything[message.parent_id]
+    return parents
+
+
+def units(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> Iterator[Thread]:
+    """One thread's units. The same messages in any order give the same units."""
+    parents = _pairs(new, earlier, tally)
+    new_ids = {message.id for message in new}
+    title = min((message.title for message in (*earlier, *new) if message.title), default="")
+    work = [*new, *(message for message in earlier if message.id in parents)]
+    work.sort(
+        key=lambda message: (message.kind != "post", _below_top(message), message.parent_id or "", message.id)
+    )
+    unit, characters = None, 0
+    for message in work:
+        unit = unit or Thread(message.thread_id, title)
+        parent = parents.get(message.id)
+        for each in filter(None, (parent, message)):
+            characters += len(each.text) * (each.id not in unit.messages)
+            unit.messages[each.id] = each
+        if parent:
+            unit.replies.append((parent, message))
+        if message.id in new_ids:
+            unit.new.append(message)
+        if len(unit.messages) >= UNIT_MESSAGES or characters >= UNIT_CHARACTERS:
+            yield unit
+            unit, characters = None, 0
+    if unit:
+        yield unit
+
+
+def _below_top(message: Message) -> bool:
+    return message.parent_id != message.thread_id
+
+
+def threads_of(
+    new: Iterable[Message], earlier: Iterable[Message] = (), tally: Tally | None = None
+) -> Iterator[Thread]:
+    """The units of every thread that has a `new` message, in the order of their ids."""
+    before = by_thread(earlier)
+    for name, messages in by_thread(new).items():
+        yield from units(messages, before.get(name, []), tally or Tally())

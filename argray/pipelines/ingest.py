@@ -1,0 +1,133 @@
+"""`argray ingest`, and the first stages of every command that reads forum files."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from operator import call
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+from upath import UPath
+
+from argray.corpus.inputs import Inputs, find_inputs
+from argray.corpus.reading import no_messages
+from argray.corpus.rounds import Round, planned_rounds, scratch
+from argray.corpus.settings import CorpusSettings
+from argray.corpus.shards import Corpus
+from argray.corpus.steps import CleanStep, ReadStep, plan_round
+from argray.corpus.store import added_inputs, finish_round, open_corpus
+from argray.pipelines.folder import Folder, open_folder, out_folder
+from argray.pipelines.progress import progress, say
+from argray.storage import read_json
+
+Step = TypeVar("Step", ReadStep, CleanStep)
+
+# Less work than this is done sooner than Ray starts a stage, so the driver does it.
+SMALL_BYTES = 16 << 20
+SMALL_RECORDS = 30_000
+
+
+def _run(steps: Sequence[Step], small: bool, workers: int | None, stack: ExitStack) -> Iterator[Step]:
+    """Yield each step once it is done, in this run or an earlier one."""
+    waiting = []
+    for step in steps:
+        if step.marker.exists():
+            yield step
+        else:
+            waiting.append(step)
+    if small or not waiting:
+        for step in waiting:
+            step()
+            yield step
+        return
+    from argray.pipelines.cluster import cluster, hire  # importing Ray takes seconds too
+    from argray.pipelines.shards import map_tasks
+
+    stack.enter_context(cluster())
+    yield from (step for step, _ in map_tasks(call, waiting, hire(workers, 1)))
+
+
+@contextmanager
+def _following(bar: tqdm, positions: dict[UPath, int], steps: Sequence[ReadStep]) -> Iterator[None]:
+    """One dump may take hours, so its worker leaves word of how far it is."""
+    ended = threading.Event()
+
+    def follow() -> None:
+        while not ended.wait(2):
+            for step in steps:
+                if positions.get(step.folder, 0) < step.file.size:
+                    with suppress(OSError):
+                        positions[step.folder] = max(read_json(step.progress), positions.get(step.folder, 0))
+            bar.update(sum(positions.copy().values()) - bar.n)
+
+    thread = threading.Thread(target=follow, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+def _read(steps: Sequence[ReadStep], workers: int | None, stack: ExitStack) -> None:
+    size = sum(step.file.size for step in steps)
+    positions = {step.folder: step.file.size for step in steps if step.marker.exists()}
+    largest_first = sorted(steps, key=lambda step: -step.file.size)
+    with progress("Reading", size, "bytes", sum(positions.values())) as bar:
+        with _following(bar, positions, steps):
+            for step in _run(largest_first, size <= SMALL_BYTES, workers, stack):
+                positions[step.folder] = step.file.size
+        bar.update(size - bar.n)
+
+
+def _clean(current: Round, config: CorpusSettings, stack: ExitStack) -> None:
+    steps, records = CleanStep.all_of(current, config), read_json(current.plan)["records"]
+    done = sum(step.marker.exists() for step in steps)
+    with progress("Cleaning", records, "messages", records * done // max(1, len(steps))) as bar:
+        for count, _ in enumerate(_run(steps, records <= SMALL_RECORDS, config.workers, stack), 1):
+            bar.update(max(0, records * count // len(steps) - bar.n))
+    finish_round(current, steps)
+
+
+def _remove(path: UPath) -> None:
+    if path.exists():
+        path.fs.rm(path.path, recursive=True)
+
+
+def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = None) -> Corpus:
+    """Bring the folder's `messages/` up to date. `inputs` saves a second `find_inputs`."""
+    out = folder.path
+    files, skipped = inputs or find_inputs(config, out)
+    for reason in skipped[:5]:
+        say(f"Passed over {reason}")
+    rounds, added = planned_rounds(out), added_inputs(files, out)
+    with ExitStack() as stack:
+        if rounds and not rounds[-1].result.exists():
+            with folder.timed("clean"):
+                _clean(rounds[-1], config, stack)
+        if added:
+            current = Round(out, len(rounds))
+            steps = [ReadStep.of(file, out, config) for file in added]
+            with folder.timed("read"):
+                _read(steps, config.workers, stack)
+                plan_round(current, [step.folder for step in steps])
+            with folder.timed("clean"):
+                _clean(current, config, stack)
+    _remove(scratch(out))
+    corpus = open_corpus(out)
+    if not corpus.tally.kept:
+        _remove(Round(out, 0).plan.parent)  # other inputs may follow
+        raise no_messages(config, corpus.tally)
+    corpus.tally.noted["skipped_files"] = len(skipped)
+    for warning in corpus.tally.warnings[:5]:
+        say(f"Warning: {warning}")
+    say(f"{corpus.tally.describe()}.")
+    return corpus
+
+
+def run(config: CorpusSettings) -> dict[str, Any]:
+    inputs = find_inputs(config, out_folder("ingest", config))
+    with open_folder("ingest", config, {}) as folder:
+        summary = folder.save("summary.json", ingest_into(folder, config, inputs).counts())
+    folder.announce("messages/", "summary.json")
+    return summary
