@@ -1,13 +1,87 @@
 """Each command's config, put together from the settings of the packages that it uses."""
 
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from argray.ace.settings import AceSettings, EmbedderSettings
 from argray.corpus.settings import CorpusSettings
-from argray.settings import RunSettings
+from argray.inference.settings import InferenceSettings
+from argray.pairs.settings import LinkSettings, TrainPairsConfig
+from argray.settings import Location, Role, RunSettings
+from argray.training.settings import SweepSettings
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+
+
+class ModelSettings(LinkSettings, EmbedderSettings):
+    """How a model is run. These are what `load` takes."""
+
+
+class DemoConfig(RunSettings):
+    """Take the whole tour on the bundled sample."""
 
 
 class IngestConfig(CorpusSettings):
     """Clean forum files and group them by thread, once."""
 
 
+class ScoreConfig(ModelSettings, CorpusSettings):
+    """Say which sentence each reply answers, in a forum's threads."""
+
+    pairs: Annotated[Location | None, Role.OPERATIONAL] = None
+    """A model folder from `train pairs`. Default: the built-in ranker."""
+    valnov: Annotated[Location | None, Role.OPERATIONAL] = None
+    """A model folder from `train valnov`, to score each message's argument too."""
+
+
+class MineConfig(CorpusSettings):
+    """Turn a forum's own quotes into training and test data."""
+
+    dev_share: Share = 0.1
+    """Share of the links whose threads become dev data."""
+    test_share: Share = 0.1
+    """Share of the links whose threads become test data."""
+
+    @model_validator(mode="after")
+    def _some_left_to_train_on(self) -> Self:
+        if self.dev_share + self.test_share >= 1:
+            raise ValueError("--dev-share and --test-share must add up to less than 1")
+        return self
+
+
+class ExtractConfig(InferenceSettings, AceSettings, RunSettings):
+    """Cut contexts into blocks, and choose those most like each argument."""
+
+    data: Annotated[Location, Role.POSITIONAL, Role.OPERATIONAL]
+    """A file of five-way data."""
+
+
+class ModelConfig(ModelSettings, RunSettings):
+    """What the commands that test a model take."""
+
+    model: Annotated[Location, Role.POSITIONAL, Role.OPERATIONAL]
+    """A model folder, or `builtin`."""
+    data: Annotated[Location, Role.POSITIONAL, Role.OPERATIONAL]
+    """A file of five-way, links or ValNov data."""
+    against: Annotated[Location | None, Role.OPERATIONAL] = None
+    """Another model, to compare with on the same rows."""
+
+
+class EvaluateConfig(ModelConfig):
+    """Measure a model on labelled data, with intervals and baselines."""
+
+
+class TunePairsConfig(SweepSettings, TrainPairsConfig):
+    """Search the pair model's settings."""
+
+
 COMMANDS: dict[str, type[RunSettings]] = {
+    "score": ScoreConfig,
     "ingest": IngestConfig,
+    "mine": MineConfig,
+    "extract": ExtractConfig,
+    "train pairs": TrainPairsConfig,
+    "tune pairs": TunePairsConfig,
+    "evaluate": EvaluateConfig,
 }

@@ -15,6 +15,7 @@ from upath import UPath
 from argray.errors import UserError
 
 FORMAT_VERSION = 1
+SAMPLE = Path(__file__).with_name("sample")
 
 
 def locate(address: str | Path | UPath) -> UPath:
@@ -86,3 +87,9 @@ def digest_files(paths: Iterable[Path | UPath]) -> str:
 def digest_value(value: Any) -> str:
     """A short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def remove(path: UPath) -> None:
+    """Delete a file or a whole folder, if it is there."""
+    if path.exists():
+        path.fs.rm(path.path, recursive=True)

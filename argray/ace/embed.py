@@ -1,5 +1,6 @@
 """Sentence vectors of unit length."""
 
+import functools
 from collections.abc import Sequence
 from typing import Literal
 
@@ -24,7 +25,25 @@ def pooling_of(settings: EmbedderSettings) -> Literal["mean", "pooler", "cls"]:
 class Embedder:
     def __init__(self, settings: EmbedderSettings, runtime: InferenceSettings) -> None:
         self.encoder = Encoder(settings.embedder, pooling_of(settings), runtime, MAX_TOKENS)
+        self.vocabulary = self.encoder.vocabulary
+        self.on_gpu = self.encoder.settings.device == "cuda"
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         vectors = self.encoder(texts)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+
+    def in_groups(self, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        """The vectors of each group, such as one message's sentences. All groups share batches."""
+        vectors = self([text for group in groups for text in group])
+        return np.split(vectors, np.cumsum([len(group) for group in groups], dtype=int))[:-1]
+
+
+class IsolatingEmbedder(Embedder):
+    """In int8 a vector depends a little on its batch-mates. Here groups never share a batch."""
+
+    def __init__(self, settings: EmbedderSettings, runtime: InferenceSettings) -> None:
+        super().__init__(settings, runtime)
+        self._group = functools.lru_cache(maxsize=2048)(self.__call__)
+
+    def in_groups(self, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:
+        return [self._group(tuple(group)) for group in groups]

@@ -10,24 +10,35 @@ from argray.ace.embed import Embedder
 from argray.ace.segment import segment
 from argray.ace.select import similarities
 from argray.corpus.sentences import Span
+from argray.inference.tokens import Vocabulary
+
+
+@dataclass(frozen=True)
+class Blocks:
+    context: str
+    spans: list[Span]
+    tokens: list[int]
+    """How many each block has."""
+
+    def text(self, block: int) -> str:
+        return self.context[slice(*self.spans[block])]
 
 
 @dataclass(frozen=True)
 class Extraction:
     """A context's blocks, and how like the argument each one is. `select` chooses among them."""
 
-    context: str
-    blocks: list[Span]
+    blocks: Blocks
     similarities: np.ndarray
 
-    def text(self, block: int) -> str:
-        start, end = self.blocks[block]
-        return self.context[start:end]
 
-
-def cut_into_blocks(embedder: Embedder, contexts: Sequence[str], block_tokens: int) -> list[list[Span]]:
-    tokens = embedder.encoder.vocabulary.offsets(contexts)
-    return [segment(*each, block_tokens) for each in zip(contexts, tokens, strict=True)]
+def cut_into_blocks(vocabulary: Vocabulary, contexts: Sequence[str], block_tokens: int) -> list[Blocks]:
+    found = []
+    for context, tokens in zip(contexts, vocabulary.offsets(contexts), strict=True):
+        spans = segment(context, tokens, block_tokens)
+        before = np.searchsorted([start for start, _ in tokens], [0, *(end for _, end in spans)])
+        found.append(Blocks(context, spans, np.diff(before).tolist()))
+    return found
 
 
 def extract(embedder: Embedder, arguments: Sequence[tuple[str, str]], block_tokens: int) -> list[Extraction]:
@@ -35,16 +46,12 @@ def extract(embedder: Embedder, arguments: Sequence[tuple[str, str]], block_toke
     asked: dict[str, list[int]] = defaultdict(list)
     for row, (_, context) in enumerate(arguments):
         asked[context].append(row)
-    blocks = dict(zip(asked, cut_into_blocks(embedder, list(asked), block_tokens), strict=True))
-    block_texts = [context[start:end].strip() for context, spans in blocks.items() for start, end in spans]
-    vectors = embedder([argument for argument, _ in arguments] + block_texts)
+    cut = cut_into_blocks(embedder.vocabulary, list(asked), block_tokens)
+    texts = [[blocks.text(block).strip() for block in range(len(blocks.spans))] for blocks in cut]
+    of_arguments, *of_blocks = embedder.in_groups([[argument for argument, _ in arguments], *texts])
 
     found: dict[int, Extraction] = {}
-    start = len(arguments)
-    on_gpu = embedder.encoder.settings.device == "cuda"
-    for context, rows in asked.items():
-        end = start + len(blocks[context])
-        for row, cosines in zip(rows, similarities(vectors[rows], vectors[start:end], on_gpu), strict=True):
-            found[row] = Extraction(context, blocks[context], cosines)
-        start = end
+    for rows, blocks, vectors in zip(asked.values(), cut, of_blocks, strict=True):
+        cosines = similarities(of_arguments[rows], vectors, embedder.on_gpu)
+        found |= {row: Extraction(blocks, each) for row, each in zip(rows, cosines, strict=True)}
     return [found[row] for row in range(len(arguments))]

@@ -2,6 +2,7 @@
 
 import functools
 import random
+from collections.abc import Sequence
 from typing import Any
 
 import faiss
@@ -31,11 +32,11 @@ def similarities(arguments: np.ndarray, blocks: np.ndarray, on_gpu: bool = False
     return cosines
 
 
-def select(cosines: np.ndarray, count: int, selection: Selection, seed: str = "") -> list[int]:
+def select(cosines: Sequence[float] | np.ndarray, count: int, selection: Selection, seed: str = "") -> list[int]:
     """Numbers of the blocks kept, the one to keep longest first. `seed` settles a random selection."""
     if selection == "none":
         return []
     if selection == "random":
         chance = random.Random(seed.encode(errors="replace"))
         return chance.sample(range(len(cosines)), min(count, len(cosines)))
-    return np.argsort(-cosines if selection == "most" else cosines, kind="stable")[:count].tolist()
+    return sorted(range(len(cosines)), key=cosines.__getitem__, reverse=selection == "most")[:count]

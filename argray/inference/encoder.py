@@ -21,7 +21,7 @@ class Encoder:
     def __init__(
         self, model: str | Path, output: "Output", settings: InferenceSettings, max_tokens: int = 512
     ) -> None:
-        checkpoint = find_checkpoint(model)
+        self.checkpoint = checkpoint = find_checkpoint(model)
         self.settings = chosen = resolve(settings)
         self.vocabulary = Vocabulary(checkpoint, max_tokens)
         self.backend: Callable[[Batch], np.ndarray]

@@ -1,6 +1,6 @@
 """How models are run."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import PositiveInt
 
@@ -22,4 +22,10 @@ class InferenceSettings(Settings):
     @property
     def use_gpu(self) -> bool | None:
         """None leaves it to what there is."""
-        return None if self.device == "auto" else self.device == "cuda"
+        if self.device == "auto":
+            return False if self.precision == "int8" else None
+        return self.device == "cuda"
+
+    def granted(self, cpus: int, gpus: int) -> Self:
+        """For a worker that holds this much."""
+        return self.model_copy(update={"threads": cpus, "device": "cuda" if gpus else "cpu"})

@@ -54,7 +54,6 @@ def _start_embedded(scratch: Path) -> None:
         "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
         "NCCL_SOCKET_IFNAME": "lo",
         "TOKENIZERS_PARALLELISM": "false",
-        "RAY_BACKEND_LOG_LEVEL": os.environ.get("RAY_BACKEND_LOG_LEVEL", "fatal"),
     }
     # Ray read the loopback switch when it was imported, which may have been before argray was.
     ray_constants.ENABLE_RAY_CLUSTER = False

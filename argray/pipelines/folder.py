@@ -15,6 +15,7 @@ from argray.settings import RunSettings, flag
 from argray.storage import FORMAT_VERSION, check_version, locate, read_json, write_json
 
 _RESULTS = ("messages", "links", "arguments", "contexts", "model", "summary.json", "metrics.json")
+_NO_RESULTS = ("run.json", ".claim", "_work/scratch/")
 
 
 def out_folder(command: str, config: RunSettings) -> UPath:
@@ -114,7 +115,8 @@ def open_folder(command: str, config: RunSettings, contents: Mapping[str, str]) 
             yield Folder(path, config, contents)
         except UserError:
             # With nothing stored there is nothing to mix, so the corrected command may reuse the folder.
-            if {entry.name for entry in path.rglob("*") if entry.is_file()} <= {"run.json", ".claim"}:
+            stored = (entry.relative_to(path).as_posix() for entry in path.rglob("*") if entry.is_file())
+            if all(name.startswith(_NO_RESULTS) for name in stored):
                 (path / "run.json").unlink()
             raise
     finally:

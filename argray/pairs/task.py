@@ -1,0 +1,132 @@
+"""The pair model, as the training loop sees it."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
+from torch import Tensor
+
+from argray.ace.embed import pooling_of
+from argray.corpus.labels import FiveWay, Link
+from argray.inference.checkpoint import find_checkpoint, fingerprint, load_pretrained
+from argray.pairs import losses
+from argray.pairs.benchmark import FiveWayBenchmark, five_way_marks
+from argray.pairs.data import read_rows, sample_links
+from argray.pairs.examples import Group
+from argray.pairs.model import CrossEncoder
+from argray.pairs.models import EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, manifest_entries
+from argray.pairs.preparation import prepare
+from argray.pairs.settings import ReadingSettings, TrainPairsConfig
+from argray.storage import digest_value, locate
+from argray.training.split import held_out
+from argray.training.task import Exported, Mapper, Outputs, Prepared, Survey, Task
+
+Rows = list[Link | FiveWay]
+
+
+def _column(groups: Sequence[Group], name: str, like: Tensor) -> Tensor:
+    return torch.tensor([value for group in groups for value in getattr(group, name)], device=like.device)
+
+
+def _best_weight(logits: Tensor, groups: Sequence[Group]) -> float:
+    """How far to trust the cross-encoder beside the ranker, which has seen the training rows."""
+    priors, right = _column(groups, "priors", logits), _column(groups, "right", logits)
+    sizes = [len(group.pairs) for group in groups]
+    best = minimize_scalar(lambda weight: losses.listwise(priors + weight * logits, right, sizes).item(), bounds=(0, 2))
+    return float(best.x)
+
+
+class PairTask(Task[TrainPairsConfig, Group]):
+    metric = "p_at_1"
+
+    @functools.cached_property
+    def splits(self) -> tuple[Rows, Rows]:
+        def read(files: Sequence[str]) -> Rows:
+            return [row for file in files for row in read_rows(locate(file), self.config.encoding)]
+
+        train: Rows = read(self.config.train) or list(sample_links())
+        if self.config.dev:
+            return train, read(self.config.dev)
+        held = held_out((row.thread for row in train), self.group_name)
+        return [row for row in train if row.thread not in held], [row for row in train if row.thread in held]
+
+    def survey(self) -> Survey:
+        train, dev = self.splits
+        hashes = {
+            "training data": digest_value([digest_value(row.model_dump()) for row in train]),
+            "dev data": digest_value([digest_value(row.model_dump()) for row in dev]),
+            "embedder": fingerprint(self.config.embedder),
+            "encoder": fingerprint(self.config.encoder),
+            "built-in ranker": PairModel.builtin_hash(),
+        }
+        return Survey(hashes, frozenset(row.thread for row in train), frozenset(row.thread for row in dev))
+
+    def prepared_from(self) -> dict[str, Any]:
+        names = {*ReadingSettings.model_fields, "loss", "hard_samples", "seed"} - {"embedder"}
+        return self.config.model_dump(include=names)
+
+    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Group]:
+        data = {name: each for name, each in self.survey().hashes.items() if name != "encoder"}
+        return prepare(*self.splits, self.config, mapper, cache, data)
+
+    def build(self, prepared: Prepared[Group]) -> CrossEncoder:
+        return CrossEncoder(self.config)
+
+    def cost(self, example: Group) -> float:
+        return sum(len(quotation) + len(reply) for quotation, reply in example.pairs)
+
+    def _scores(self, logits: Tensor, groups: Sequence[Group]) -> Tensor:
+        return logits + _column(groups, "priors", logits) if self.config.ranker else logits
+
+    def loss(self, model: CrossEncoder, outputs: Outputs, examples: Sequence[Group]) -> dict[str, Tensor]:
+        scores = self._scores(outputs["logit"], examples)
+        right = _column(examples, "right", scores)
+        if self.config.loss == "listwise":
+            ranking = losses.listwise(scores, right, [len(group.pairs) for group in examples])
+        else:
+            ranking = torch.nn.functional.binary_cross_entropy_with_logits(scores, right.float())
+        if not self.config.contrastive:
+            return {"loss": ranking}
+        parts = torch.stack([ranking, losses.contrastive(outputs["vector"], right, self.config.temperature)])
+        total = losses.by_uncertainty(parts, model.log_sigmas) if self.config.uncertainty else parts.sum()
+        return {"loss": total, "ranking": parts[0], "contrastive": parts[1]}
+
+    def parameter_groups(self, model: CrossEncoder) -> list[dict[str, Any]]:
+        return [{"params": list(model.classifier.parameters())}, {"params": [model.log_sigmas], "weight_decay": 0.0}]
+
+    def measure(self, outputs: Outputs, prepared: Prepared[Group]) -> dict[str, float]:
+        scores = self._scores(outputs["logit"], prepared.dev).split([len(group.pairs) for group in prepared.dev])
+        scored = list(zip(prepared.dev, scores, strict=True))
+        marks = [five_way_marks(each.numpy(), group.right.index(True)) for group, each in scored if group.five_way]
+        links = prepared.shared.settled + [group.right[each.argmax()] for group, each in scored if not group.five_way]
+        return FiveWayBenchmark.statistic(np.array(marks)) | ({"recall_at_1": float(np.mean(links))} if links else {})
+
+    def export(self, model: CrossEncoder, outputs: Outputs, prepared: Prepared[Group], folder: Path) -> Exported:
+        config = self.config
+        embedder = load_pretrained("AutoModel", find_checkpoint(config.embedder))
+        for name, network, origin in (
+            (ENCODER_FOLDER, model.classifier, config.encoder),
+            (EMBEDDER_FOLDER, embedder, config.embedder),
+        ):
+            network.save_pretrained(folder / name)
+            load_pretrained("AutoTokenizer", find_checkpoint(origin)).save_pretrained(folder / name)
+        prepared.shared.ranker.save(folder)
+
+        weight = _best_weight(outputs["logit"], prepared.dev)
+        scores = self.measure({"logit": outputs["logit"] * (weight if config.ranker else 1)}, prepared)
+        about = (
+            "It says which sentence of its parent a reply answers. A ranker over cheap signals shortlists, and a "
+            f"cross-encoder reads what is in doubt. The cross-encoder started from `{Path(config.encoder).name}`, "
+            f"and the embedder is `{Path(config.embedder).name}`.\n\nIts labels are replies that followed a quote, "
+            "so the scores say nothing of other replies."
+        )
+        if not config.train:
+            about += " It was trained on argray's model-written sample, and is only good for trying the commands."
+        return Exported(manifest_entries(config, pooling_of(config), weight * model.weight), about, scores)
+
+
+TASK = PairTask

@@ -1,0 +1,69 @@
+"""`argray evaluate`."""
+
+from typing import Any
+
+from argray.config import EvaluateConfig
+from argray.evaluation.benchmark import Benchmark, measure
+from argray.evaluation.pictures import HeatMap, Vectors
+from argray.pairs import pictures
+from argray.pairs.models import PairModel
+from argray.pipelines.cluster import Crew, cluster, hire
+from argray.pipelines.folder import open_folder
+from argray.pipelines.predictions import predict_all
+from argray.pipelines.progress import say
+from argray.pipelines.shards import map_actors
+from argray.report.evaluate import write_evaluate_report
+from argray.storage import SAMPLE, digest_files, locate, write_bytes
+from argray.tasks import Model, model_at, read_benchmark
+
+
+def _pictures(
+    model: Model, benchmark: Benchmark[Any], config: EvaluateConfig, crew: Crew
+) -> tuple[list[HeatMap], Vectors | None]:
+    if not isinstance(model, PairModel) or not model.address:
+        return [], None
+    runtime = config.granted(crew.cpus, crew.gpus)
+    rows = benchmark.rows[:: -(-len(benchmark.rows) // pictures.ROWS)]
+    ((_, drawn),) = map_actors(lambda: lambda rows: pictures.pictures(rows, model.open(runtime)), [rows], crew)
+    return drawn
+
+
+def _tell(result: dict[str, Any]) -> None:
+    for name, figure in result["metrics"].items():
+        line = f"{name} {figure['value']:.3f} (95%: {figure['low']:.3f} to {figure['high']:.3f})"
+        if "against" in result:
+            gain = result["against"]["difference"][name]
+            line += f", {gain['value']:+.3f} against the other model (p = {gain['p']:.3f})"
+        say(line)
+    if not result["metrics"]:
+        say("The rows have no labels, so there are predictions and no metrics.")
+
+
+def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
+    """`sample` says that the data was made from the bundled sample."""
+    models = {"model": model_at(config.model, config)}
+    if config.against:
+        models["against"] = model_at(config.against, config)
+    benchmark = read_benchmark(config.data, config.encoding, *models.values())
+    contents = models["model"].hashes() | {"data": digest_files([locate(config.data)])}
+    if config.against:
+        contents |= {f"{name} of --against": each for name, each in models["against"].hashes().items()}
+
+    with open_folder("evaluate", config, contents) as folder, cluster():
+        crew = hire(config.workers, config.threads, use_gpu=config.use_gpu)
+        with folder.timed("predict"):
+            said = {
+                name: predict_all(model, {name: benchmark}, config, crew, folder.work)[name]
+                for name, model in models.items()
+            }
+        name, content = benchmark.prediction_file(said["model"])
+        write_bytes(folder.path / name, content)
+        with folder.timed("measure"):
+            figures = measure(benchmark, said["model"], said.get("against"), config.seed)
+        sample = sample or locate(config.data).parent == locate(SAMPLE)
+        result = folder.save("metrics.json", figures | {"sample": sample})
+        mistakes = benchmark.mistakes(said["model"]) if benchmark.labelled else []
+        write_evaluate_report(folder.path, result, mistakes, *_pictures(models["model"], benchmark, config, crew))
+    _tell(result)
+    folder.announce("metrics.json", name, "report.html")
+    return result

@@ -1,0 +1,79 @@
+"""`argray extract`."""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import pyarrow as pa
+from upath import UPath
+
+from argray.ace.embed import Embedder
+from argray.ace.extract import extract
+from argray.ace.select import select
+from argray.config import ExtractConfig
+from argray.corpus.labels import FiveWay
+from argray.errors import UserError
+from argray.inference.checkpoint import fingerprint, portable_name
+from argray.pairs.data import read_rows
+from argray.pipelines.cluster import cluster, hire
+from argray.pipelines.folder import open_folder
+from argray.pipelines.progress import progress
+from argray.pipelines.shards import map_actors
+from argray.storage import digest_files, locate, write_table
+
+ROWS_A_SHARD = 100
+SCHEMA = pa.schema(
+    [
+        ("id", pa.string()),
+        ("side", pa.string()),
+        ("block", pa.int64()),
+        ("start", pa.int64()),
+        ("end", pa.int64()),
+        ("text", pa.string()),
+        ("similarity", pa.float32()),
+        ("selected", pa.bool_()),
+    ]
+)
+
+Shard = tuple[Sequence[FiveWay], UPath]
+
+
+def _block_rows(rows: Sequence[FiveWay], embedder: Embedder, config: ExtractConfig) -> Iterator[dict[str, Any]]:
+    sides = []
+    for row in rows:
+        sides.append((row, "quotation", row.quotation, row.quotation_context))
+        sides += [(row, f"reply_{n}", each.reply, each.context) for n, each in enumerate(row.candidates)]
+    extractions = extract(embedder, [(argument, context) for _, _, argument, context in sides], config.block_tokens)
+    for (row, side, _, _), found in zip(sides, extractions, strict=True):
+        seed = f"{config.seed} {row.id} {side}"
+        kept = select(found.similarities, config.blocks, row.selection or config.selection, seed)
+        for block, (start, end) in enumerate(found.blocks.spans):
+            values = row.id, side, block, start, end, found.blocks.text(block), found.similarities[block], block in kept
+            yield dict(zip(SCHEMA.names, values, strict=True))
+
+
+def _extractor(config: ExtractConfig) -> Callable[[Shard], None]:
+    embedder = Embedder(config, config)
+    return lambda shard: write_table(shard[1], pa.Table.from_pylist(list(_block_rows(shard[0], embedder, config)), SCHEMA))
+
+
+def run(config: ExtractConfig) -> dict[str, Any]:
+    rows = read_rows(locate(config.data), config.encoding)
+    if not isinstance(rows[0], FiveWay):
+        raise UserError(f"{config.data} is links data, and extract takes five-way data")
+    contents = {"data": digest_files([locate(config.data)]), "embedder": fingerprint(config.embedder)}
+    with open_folder("extract", config, contents) as folder, cluster():
+        crew = hire(config.workers, config.threads, use_gpu=config.use_gpu)
+        shards = [
+            (rows[start : start + ROWS_A_SHARD], folder.path / "contexts" / f"{start:09}.parquet")
+            for start in range(0, len(rows), ROWS_A_SHARD)
+        ]
+        waiting = [shard for shard in shards if not shard[1].exists()]
+        portable = config.granted(crew.cpus, crew.gpus).model_copy(update={"embedder": portable_name(config.embedder)})
+        done = len(rows) - sum(len(some) for some, _ in waiting)
+        with folder.timed("extract"), progress("Extracting", len(rows), "rows", done) as bar:
+            for (some, _), _ in map_actors(functools.partial(_extractor, portable), waiting, crew):
+                bar.update(len(some))
+        summary = folder.save("summary.json", {"n": len(rows)})
+    folder.announce("contexts/", "summary.json")
+    return summary

@@ -1,0 +1,66 @@
+"""What a worker of `score` does with one shard."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pyarrow as pa
+from upath import UPath
+
+from argray.config import ScoreConfig
+from argray.corpus.shards import Shard
+from argray.corpus.threads import Thread
+from argray.pairs import links_table
+from argray.pairs.models import PairModel
+from argray.storage import write_json, write_table
+from argray.tasks import ValnovModel
+
+_CHARACTERS_AT_ONCE = 200_000
+
+
+def marker(out: UPath, shard: Shard) -> UPath:
+    """Written last, with the shard's counts. A shard that has one is never scored again."""
+    return out / "_work" / "scored" / f"{shard.name}.json"
+
+
+def _together(threads: Iterable[Thread]) -> Iterator[list[Thread]]:
+    """Small threads share their batches, which then fill with texts of like length."""
+    some, characters = [], 0
+    for thread in threads:
+        some.append(thread)
+        characters += sum(len(message.text) for message in thread.messages.values())
+        if characters >= _CHARACTERS_AT_ONCE:
+            yield some
+            some, characters = [], 0
+    if some:
+        yield some
+
+
+class Scorer:
+    def __init__(self, pairs: PairModel, valnov: ValnovModel | None, config: ScoreConfig, out: UPath) -> None:
+        self.linker = pairs.open(config)
+        self.assessor = valnov and valnov.open(config)
+        self.out = out
+
+    def tables(self, threads: Iterable[Thread]) -> dict[str, pa.Table]:
+        links: list[dict[str, Any]] = []
+        arguments: list[dict[str, Any]] = []
+        for some in _together(threads):
+            links += links_table.link_rows([pair for thread in some for pair in thread.replies], self.linker)
+            for thread in some if self.assessor else ():
+                from argray.valnov.arguments import argument_rows
+
+                arguments += argument_rows(thread.title, thread.new, self.assessor, self.linker.embedder)
+        tables = {"links": pa.Table.from_pylist(links, links_table.SCHEMA)}
+        if self.assessor:
+            from argray.valnov.arguments import SCHEMA
+
+            tables["arguments"] = pa.Table.from_pylist(arguments, SCHEMA)
+        return tables
+
+    def __call__(self, shard: Shard) -> None:
+        tables = self.tables(shard.threads())
+        for name, table in tables.items():
+            write_table(self.out / name / f"{shard.name}.parquet", table)
+        counts = Counter(tables["links"]["source"].to_pylist())
+        write_json(marker(self.out, shard), counts | Counter(arguments=len(tables.get("arguments", ()))))
