@@ -18,6 +18,7 @@ LONGEST_MESSAGE = 200_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _GONE = re.compile(r"\s*\\?\[ ?(deleted|removed)(?: by (?:user|reddit|moderator))? ?\\?\]\s*", re.IGNORECASE)
+_NO_AUTHOR = ("[deleted]", "[unknown]")
 _SIGNATURE = "I am a bot, and this action was performed automatically."
 _FOOTER_START = re.compile(r"Hello, users of CMV!|This is a footnote from (?:the CMV|your) moderators")
 _FOOTER_END = "Happy CMVing!"
@@ -35,7 +36,7 @@ def _without_footer(text: str) -> str:
 
 
 def _author(record: Record, keep: bool) -> str | None:
-    if record.author is None or record.author == "[deleted]":
+    if record.author is None or record.author in _NO_AUTHOR:
         return None
     return record.author if keep else hashlib.sha256(record.author.encode()).hexdigest()[:16]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from upath import UPath
 
 from argray.corpus.lines import plain_name
-from argray.corpus.recognition import EXPECTED, Unrecognised, recognise
+from argray.corpus.recognition import EXPECTED, Empty, Unrecognised, recognise
 from argray.corpus.rounds import check_finished
 from argray.corpus.settings import CorpusSettings
 from argray.errors import UserError
@@ -97,10 +97,13 @@ def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
                     files[path] = InputFile(path, recognise(path, settings).format.name, path.stat().st_size)
                 any_here = True
             except Unrecognised as error:
-                if named:
+                if named and not isinstance(error, Empty):
                     raise
+                any_here |= named
                 refusals.append(str(error).removesuffix(f" {EXPECTED}"))
         if not any_here:
             raise UserError(" ".join([f"{address} holds no forum file.", *refusals[:3], EXPECTED]))
         skipped += refusals
+    if not files:
+        raise UserError(f"{skipped[0]} {EXPECTED}")
     return Inputs([files[path] for path in sorted(files, key=str)], skipped)

@@ -8,7 +8,7 @@ from upath import UPath
 from argray.corpus.containers import Container, Delimited, JsonDocument, JsonLines, Parquet, open_parquet
 from argray.corpus.formats import FORMATS, Format
 from argray.corpus.json_files import Broken, read_document
-from argray.corpus.lines import NotText, plain_name, read_chunks
+from argray.corpus.lines import NotText, plain_name, read_blocks, read_chunks
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.tables import MissingColumns, column_key, read_rows
 from argray.errors import UserError
@@ -23,6 +23,10 @@ _ITEMS_TRIED = 1000
 
 class Unrecognised(UserError):
     """A file of another kind. Where it was only found in a folder, it is passed over."""
+
+
+class Empty(Unrecognised):
+    """Passed over even where it was named, if another input has messages: a quiet month is no fault."""
 
 
 class Source(NamedTuple):
@@ -94,11 +98,9 @@ def recognise(path: UPath, settings: CorpusSettings) -> Source:
         raise Unrecognised(f"{path} is an archive. Unpack it first. {EXPECTED}")
     if plain_name(path).endswith((".xlsx", ".xls", ".ods")):
         raise Unrecognised(f"{path} is a workbook. Save it as CSV in UTF-8. {EXPECTED}")
-    head = next(
-        filter(None, (chunk.lstrip(b"\0 \t\r\n") for chunk in read_chunks(path, settings.encoding))), b""
-    )
-    if not head:
-        raise Unrecognised(f"{path} is empty. {EXPECTED}")
+    blocks = (b"\n".join(lines).lstrip(b"\0 \t\r\n") for _, lines in read_blocks(path, settings.encoding))
+    if not (head := next(filter(None, blocks), b"")):
+        raise Empty(f"{path} is empty. {EXPECTED}")
     if head.startswith((b"{", b"[")) and not plain_name(path).endswith((".csv", ".tsv")):
         return _json(path, formats, settings.encoding)
     try:

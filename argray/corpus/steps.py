@@ -19,6 +19,9 @@ from argray.corpus.threads import threads_of
 from argray.errors import UserError
 from argray.storage import digest_files, digest_value, read_json, write_json, write_table
 
+# The fewest and the most. A range is cleaned in memory, and a shard is the scoring that a kill can undo.
+_RANGE_RECORDS = 5_000, 100_000
+_SHARD_MESSAGES = 200, 20_000
 _ROW_GROUP = 1000
 _PROGRESS_SECONDS = 2
 
@@ -90,8 +93,8 @@ def plan_round(current: Round, folders: Sequence[UPath]) -> None:
         "inputs": [read["input"] for read in reads.values()],
         "counts": Tally.total(read["counts"] for read in reads.values()).counts(),
         "records": records,
-        "ranges": math.ceil(records / _clamp(records // 64, 5_000, 100_000)),
-        "shard_messages": _clamp(records // 256, 200, 20_000),
+        "ranges": math.ceil(records / _clamp(records // 64, *_RANGE_RECORDS)),
+        "shard_messages": _clamp(records // 256, *_SHARD_MESSAGES),
         "runs": ["/".join(run.parts[-2:]) for run in runs],
     }
     write_json(current.plan, plan)

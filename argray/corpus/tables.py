@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from upath import UPath
 
@@ -14,6 +14,7 @@ from argray.errors import UserError
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
 _LONGEST_HEADER = 1 << 16
+_TSV_SAMPLE = 4 << 20
 
 
 class MissingColumns(UserError):
@@ -27,6 +28,8 @@ class _Header(NamedTuple):
     line: int
     delimiter: str
     cells: list[str]
+    spaced: bool = False
+    """Typed by hand, with a space after each delimiter."""
 
 
 def column_key(name: str) -> str:
@@ -43,7 +46,7 @@ def _find_header(path: UPath, required: Sequence[str], encoding: str) -> _Header
             keys = set(map(column_key, cells))
             absent = [name for name in required if column_key(name) not in keys]
             if not absent:
-                return _Header(number, delimiter, cells)
+                return _Header(number, delimiter, cells, line.count(f"{delimiter} ") == len(cells) - 1 > 0)
             if (len(absent), number, -len(cells)) < (len(missing), best.line, -len(best.cells)):
                 best, missing = _Header(number, delimiter, cells), absent
     raise MissingColumns(
@@ -51,6 +54,23 @@ def _find_header(path: UPath, required: Sequence[str], encoding: str) -> _Header
         f"{', '.join(required)}, and has: {', '.join(best.cells)[:200]!r}.",
         len(required) - len(missing),
     )
+
+
+def _quotes_cells(path: UPath, header: _Header, encoding: str) -> bool:
+    """TSV comes in two kinds: quoted like CSV, or plain, where a quotation mark is just text."""
+    if header.delimiter != "\t":
+        return True
+    lines, size = [], 0
+    for _, line in islice(read_lines(path, encoding), header.line, None):
+        if line and line.count("\t") != len(header.cells) - 1:
+            return True  # a cell with a tab or a line break in it
+        if (size := size + len(line) + 1) > _TSV_SAMPLE:
+            break
+        lines.append(line)
+    try:
+        return sum(1 for _ in csv.reader(lines, delimiter="\t", strict=True)) == len(lines)
+    except csv.Error:
+        return False
 
 
 def _split_rows(
@@ -67,7 +87,10 @@ def _split_rows(
             yield line + "\n"
 
     csv.field_size_limit(LONGEST_LINE)
-    reader = csv.reader(lines(), delimiter=header.delimiter, strict=True)
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if _quotes_cells(path, header, encoding) else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines(), delimiter=header.delimiter, quoting=quoting, skipinitialspace=header.spaced, strict=True
+    )
     try:
         for cells in reader:
             yield start, cells

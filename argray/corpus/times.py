@@ -14,6 +14,8 @@ _GROUPED = re.compile(r"\d{1,3}(?:[,.'’\s]\d{3}){3,}")
 _NO_TIME = {"", "na", "n/a", "nan", "nat", "none", "null", "\\n"}
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.")
+_ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([^()]*\)$")
+"""dateutil reads GMT+1 as POSIX does, an hour behind, which no forum means."""
 _LATEST = 1e11
 """The year 5138. A larger number counts milliseconds, or finer units."""
 
@@ -24,10 +26,11 @@ def _parse(text: str) -> datetime:
     except ValueError:
         pass
     # Read twice, from different defaults: a part that is left out or in doubt shows as a difference.
+    text = _ZONE_NAME.sub("", text)
     year_first = bool(_YEAR_FIRST.match(text))
     with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
-        one = parser.parse(text, datetime(2000, 1, 1), dayfirst=not year_first)
-        other = parser.parse(text, datetime(2004, 3, 3), dayfirst=bool(_DOTTED.match(text)))
+        one = parser.parse(text, default=datetime(2000, 1, 1), dayfirst=not year_first)
+        other = parser.parse(text, default=datetime(2004, 3, 3), dayfirst=bool(_DOTTED.match(text)))
     if one != other:
         raise UserError(
             f"the time {text!r} can be read in more than one way. Give --date-format, "

@@ -24,7 +24,7 @@ Step = TypeVar("Step", ReadStep, CleanStep)
 
 # Less work than this is done sooner than Ray starts a stage, so the driver does it.
 SMALL_BYTES = 16 << 20
-SMALL_RECORDS = 30_000
+SMALL_RECORDS = 150_000
 
 
 def _run(steps: Sequence[Step], small: bool, workers: int | None, stack: ExitStack) -> Iterator[Step]:

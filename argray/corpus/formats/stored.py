@@ -21,4 +21,4 @@ class Stored(Format):
 
     def record(self, message: Item) -> Record:
         quotes = tuple(Quote(**quote) for quote in message["quotes"])
-        return Record(**message | {"created": seconds(message["created"]), "quotes": quotes})
+        return Record(**message)._replace(created=seconds(message["created"]), quotes=quotes)
