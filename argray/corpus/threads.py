@@ -10,7 +10,7 @@ from argray.corpus.messages import Message
 from argray.corpus.records import Record
 from argray.corpus.tally import Tally
 
-UNIT_MESSAGES = 500
+UNIT_MESSAGES = 2000
 UNIT_CHARACTERS = 500_000
 
 InThread = TypeVar("InThread", Message, Record)
@@ -36,10 +36,8 @@ def by_thread(items: Iterable[InThread]) -> dict[str, list[InThread]]:
     return dict(sorted(groups.items()))
 
 
-def _pairs(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> dict[str, Message]:
+def _pairs(everything: dict[str, Message], new_ids: set[str], tally: Tally) -> dict[str, Message]:
     """The parent of each comment whose pair was not complete before."""
-    everything = {message.id: message for message in (*earlier, *new)}
-    new_ids = {message.id for message in new}
     cyclic = in_cycles({name: message.parent_id for name, message in everything.items()})
     parents = {}
     for name, message in everything.items():
@@ -56,19 +54,35 @@ def _pairs(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> 
     return parents
 
 
+def _depth_first(
+    new_ids: set[str], parents: dict[str, Message], everything: dict[str, Message]
+) -> Iterator[Message]:
+    """A message is embedded once for each unit that holds it, so each comes soon after its parent."""
+    replies = defaultdict(list)
+    for name in sorted(parents, reverse=True):
+        replies[parents[name].id].append(name)
+    roots = (new_ids | replies.keys()) - parents.keys()
+    waiting = sorted(roots, key=lambda name: (everything[name].kind != "post", name), reverse=True)
+    while waiting:
+        name = waiting.pop()
+        waiting += replies.get(name, ())
+        yield everything[name]
+
+
 def units(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> Iterator[Thread]:
     """One thread's units. The same messages in any order give the same units."""
-    parents = _pairs(new, earlier, tally)
+    everything = {message.id: message for message in (*earlier, *new)}
     new_ids = {message.id for message in new}
-    title = min((message.title for message in (*earlier, *new) if message.title), default="")
-    work = [*new, *(message for message in earlier if message.id in parents)]
-    work.sort(
-        key=lambda message: (message.kind != "post", _below_top(message), message.parent_id or "", message.id)
-    )
-    unit, characters = None, 0
-    for message in work:
-        unit = unit or Thread(message.thread_id, title)
+    parents = _pairs(everything, new_ids, tally)
+    title = min((message.title for message in everything.values() if message.title), default="")
+    unit, characters = Thread(new[0].thread_id, title), 0
+    for message in _depth_first(new_ids, parents, everything):
         parent = parents.get(message.id)
+        if not parent and message.id not in new_ids:
+            continue
+        if len(unit.messages) >= UNIT_MESSAGES or characters >= UNIT_CHARACTERS:
+            yield _by_parent(unit)
+            unit, characters = Thread(unit.id, title), 0
         for each in filter(None, (parent, message)):
             characters += len(each.text) * (each.id not in unit.messages)
             unit.messages[each.id] = each
@@ -76,15 +90,12 @@ def units(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> I
             unit.replies.append((parent, message))
         if message.id in new_ids:
             unit.new.append(message)
-        if len(unit.messages) >= UNIT_MESSAGES or characters >= UNIT_CHARACTERS:
-            yield unit
-            unit, characters = None, 0
-    if unit:
-        yield unit
+    yield _by_parent(unit)
 
 
-def _below_top(message: Message) -> bool:
-    return message.parent_id != message.thread_id
+def _by_parent(unit: Thread) -> Thread:
+    unit.replies.sort(key=lambda pair: pair[0].id)
+    return unit
 
 
 def threads_of(

@@ -18,12 +18,12 @@ from argray.corpus.steps import CleanStep, ReadStep, plan_round
 from argray.corpus.store import added_inputs, finish_round, open_corpus
 from argray.pipelines.folder import Folder, open_folder, out_folder
 from argray.pipelines.progress import progress, say
-from argray.storage import read_json
+from argray.storage import read_json, remove
 
 Step = TypeVar("Step", ReadStep, CleanStep)
 
 # Less work than this is done sooner than Ray starts a stage, so the driver does it.
-SMALL_BYTES = 16 << 20
+SMALL_BYTES = 32 << 20
 SMALL_RECORDS = 150_000
 
 
@@ -73,9 +73,10 @@ def _read(steps: Sequence[ReadStep], workers: int | None, stack: ExitStack) -> N
     size = sum(step.file.size for step in steps)
     positions = {step.folder: step.file.size for step in steps if step.marker.exists()}
     largest_first = sorted(steps, key=lambda step: -step.file.size)
+    small = size - largest_first[0].file.size <= SMALL_BYTES  # a file is read by one process, however large
     with progress("Reading", size, "bytes", sum(positions.values())) as bar:
         with _following(bar, positions, steps):
-            for step in _run(largest_first, size <= SMALL_BYTES, workers, stack):
+            for step in _run(largest_first, small, workers, stack):
                 positions[step.folder] = step.file.size
         bar.update(size - bar.n)
 
@@ -87,11 +88,6 @@ def _clean(current: Round, config: CorpusSettings, stack: ExitStack) -> None:
         for count, _ in enumerate(_run(steps, records <= SMALL_RECORDS, config.workers, stack), 1):
             bar.update(max(0, records * count // len(steps) - bar.n))
     finish_round(current, steps)
-
-
-def _remove(path: UPath) -> None:
-    if path.exists():
-        path.fs.rm(path.path, recursive=True)
 
 
 def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = None) -> Corpus:
@@ -113,10 +109,10 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
                 plan_round(current, [step.folder for step in steps])
             with folder.timed("clean"):
                 _clean(current, config, stack)
-    _remove(scratch(out))
+    remove(scratch(out))
     corpus = open_corpus(out)
     if not corpus.tally.kept:
-        _remove(Round(out, 0).plan.parent)  # other inputs may follow
+        remove(Round(out, 0).plan.parent)  # other inputs may follow
         raise no_messages(config, corpus.tally)
     corpus.tally.noted["skipped_files"] = len(skipped)
     for warning in corpus.tally.warnings[:5]:

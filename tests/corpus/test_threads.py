@@ -37,10 +37,11 @@ def test_a_hundred_thousand_comments_come_in_bounded_units():
     messages = [message(0, None), *(message(n, 0 if n % 2 else n // 7) for n in range(1, 100_001))]
     units = list(threads_of(messages))
     assert max(len(unit.messages) for unit in units) <= UNIT_MESSAGES + 1
+    assert sum(len(unit.messages) for unit in units) < 1.01 * len(messages)  # few are held twice
     assert sorted(int(reply.id) for unit in units for _, reply in unit.replies) == list(range(1, 100_001))
     assert sorted(int(each.id) for unit in units for each in unit.new) == list(range(100_001))
 
 
 def test_long_comments_make_smaller_units():
     units = list(threads_of([message(0, None), *(message(n, 0, "x" * 100_000) for n in range(1, 21))]))
-    assert [sum(len(reply.text) for _, reply in unit.replies) for unit in units[:4]] == [UNIT_CHARACTERS] * 4
+    assert [sum(len(reply.text) for _, reply in unit.replies) for unit in units] == [UNIT_CHARACTERS] * 4

@@ -68,6 +68,7 @@ def test_the_table_and_the_summary(tmp_path, out):
     assert not (out / "_work" / "scratch").exists()
 
 
+@pytest.mark.slow
 def test_on_ray_with_any_number_of_workers(tmp_path, out, ray_cluster, small_ranges, monkeypatch):
     monkeypatch.setattr(ingest, "SMALL_BYTES", 0)
     monkeypatch.setattr(ingest, "SMALL_RECORDS", 0)
@@ -81,9 +82,9 @@ def test_on_ray_with_any_number_of_workers(tmp_path, out, ray_cluster, small_ran
 
 
 def test_a_large_thread_is_shared_among_shards(tmp_path, out):
-    dump = write_lines(tmp_path / "dump", [post(), *(comment(f"c{n}") for n in range(1600))])
+    dump = write_lines(tmp_path / "dump", [post(), *(comment(f"c{n}") for n in range(4100))])
     argray.ingest(dump, out=out)
-    assert [shard.comments for shard in assert_holds(out, Read(dump))] == [499, 499, 499, 103]
+    assert [shard.comments for shard in assert_holds(out, Read(dump))] == [1999, 1999, 102]
 
 
 def test_month_by_month(tmp_path, out, small_ranges):
