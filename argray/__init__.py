@@ -3,7 +3,19 @@
 The names here are the whole public API. The modules below them are internal.
 """
 
-from argray.api import demo, ingest, score
+from argray.api import demo, evaluate, extract, ingest, load, mine, robustness, score, train, tune
 from argray.errors import UserError
 
-__all__ = ["UserError", "demo", "ingest", "score"]
+__all__ = [
+    "UserError",
+    "demo",
+    "evaluate",
+    "extract",
+    "ingest",
+    "load",
+    "mine",
+    "robustness",
+    "score",
+    "train",
+    "tune",
+]

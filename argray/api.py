@@ -3,15 +3,18 @@
 import importlib
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 
-from argray.config import COMMANDS
+from argray.config import COMMANDS, ModelSettings
 from argray.errors import UserError
+from argray.pairs.settings import BUILTIN_NAME
 from argray.storage import locate
 
 Place = str | os.PathLike[str]
+Places = Place | Sequence[Place]
+Task = Literal["pairs", "valnov"]
 Result = dict[str, Any]
 
 
@@ -30,8 +33,8 @@ def run_command(command: str, /, config: Place | None = None, **settings: Any) -
     if command not in COMMANDS:
         raise UserError(f"there is no command {command!r}; there are: {', '.join(COMMANDS)}")
     checked = COMMANDS[command].parse((_read_config(config) if config else {}) | settings)
-    pipeline = importlib.import_module(f"argray.pipelines.{command.split()[0]}")
-    return pipeline.run(checked)
+    pipeline = "train_both" if command == "train" else command.split()[0]
+    return importlib.import_module(f"argray.pipelines.{pipeline}").run(checked)
 
 
 def demo(**settings: Any) -> Result:
@@ -39,11 +42,54 @@ def demo(**settings: Any) -> Result:
     return run_command("demo", **settings)
 
 
-def ingest(inputs: Place | Sequence[Place], **settings: Any) -> Result:
+def ingest(inputs: Places, **settings: Any) -> Result:
     """Clean and group forum files once. Returns what `summary.json` holds."""
     return run_command("ingest", inputs=inputs, **settings)
 
 
-def score(inputs: Place | Sequence[Place], **settings: Any) -> Result:
+def score(inputs: Places, **settings: Any) -> Result:
     """Link each reply to the sentence that it answers. Returns what `summary.json` holds."""
     return run_command("score", inputs=inputs, **settings)
+
+
+def mine(inputs: Places, **settings: Any) -> Result:
+    """Turn a forum's quotes into five-way and links data. Returns what `summary.json` holds."""
+    return run_command("mine", inputs=inputs, **settings)
+
+
+def extract(data: Place, **settings: Any) -> Result:
+    """Run argument-context extraction on five-way data. Returns what `summary.json` holds."""
+    return run_command("extract", data=data, **settings)
+
+
+def train(task: Task | None = None, **settings: Any) -> Result:
+    """Train one model, or with no task both on the bundled sample. Returns what `summary.json` holds."""
+    return run_command(f"train {task}" if task else "train", **settings)
+
+
+def tune(task: Task, **settings: Any) -> Result:
+    """Search a model's settings. Returns what `summary.json` holds."""
+    return run_command(f"tune {task}", **settings)
+
+
+def evaluate(model: Place, data: Place, **settings: Any) -> Result:
+    """Measure a model folder, or "builtin", on a data file. Returns what `metrics.json` holds."""
+    return run_command("evaluate", model=model, data=data, **settings)
+
+
+def robustness(model: Place, data: Place, **settings: Any) -> Result:
+    """Measure a model on noisy copies of a data file. Returns what `metrics.json` holds."""
+    return run_command("robustness", model=model, data=data, **settings)
+
+
+def load(model: Place = BUILTIN_NAME, **settings: Any) -> Any:
+    """Open a model folder, or "builtin", in this process and with no Ray.
+
+    A pair model has `link` and `rank`; docs/python.md has these, and a ValNov model's methods.
+    """
+    from argray.pairs.predictor import PairPredictor
+    from argray.tasks import model_at
+
+    checked = ModelSettings.parse(settings)
+    found = model_at(os.fspath(model), checked)
+    return PairPredictor(found.open(checked)) if found.task == "pairs" else found.open(checked)

@@ -5,10 +5,13 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from argray.ace.settings import AceSettings, EmbedderSettings
-from argray.corpus.settings import CorpusSettings
+from argray.corpus.settings import CorpusSettings, Exports
+from argray.evaluation.noise_settings import RobustnessSettings
+from argray.inference.checkpoint import portable_name
 from argray.inference.settings import InferenceSettings
-from argray.pairs.settings import LinkSettings, TrainPairsConfig
+from argray.pairs.settings import BUILTIN_NAME, LinkSettings, TrainPairsConfig
 from argray.settings import Location, Role, RunSettings
+from argray.storage import locate
 from argray.training.settings import SweepSettings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -33,6 +36,16 @@ class ScoreConfig(ModelSettings, CorpusSettings):
     """A model folder from `train pairs`. Default: the built-in ranker."""
     valnov: Annotated[Location | None, Role.OPERATIONAL] = None
     """A model folder from `train valnov`, to score each message's argument too."""
+    export: Exports = Field(default=[])
+    """Also write the results under export/, in this format. May repeat."""
+    dry_run: Annotated[bool, Role.OPERATIONAL] = False
+    """Only say what would be read, what would be dropped, and how long it would take."""
+
+    def portable(self) -> Self:
+        """With paths that mean the same in a worker, whose working directory may differ."""
+        models = {"pairs": None if self.pairs == BUILTIN_NAME else self.pairs, "valnov": self.valnov}
+        paths = {name: address and str(locate(address)) for name, address in models.items()}
+        return self.model_copy(update=paths | {"embedder": portable_name(self.embedder)})
 
 
 class MineConfig(CorpusSettings):
@@ -72,16 +85,30 @@ class EvaluateConfig(ModelConfig):
     """Measure a model on labelled data, with intervals and baselines."""
 
 
+class RobustnessConfig(RobustnessSettings, ModelConfig):
+    """Measure a model on noisy copies of labelled data."""
+
+
+class TrainBothConfig(RunSettings):
+    """Train both models on the bundled sample."""
+
+    preset: str = "tiny"
+    """The preset of both."""
+
+
 class TunePairsConfig(SweepSettings, TrainPairsConfig):
     """Search the pair model's settings."""
 
 
 COMMANDS: dict[str, type[RunSettings]] = {
+    "demo": DemoConfig,
     "score": ScoreConfig,
     "ingest": IngestConfig,
     "mine": MineConfig,
     "extract": ExtractConfig,
+    "train": TrainBothConfig,
     "train pairs": TrainPairsConfig,
     "tune pairs": TunePairsConfig,
     "evaluate": EvaluateConfig,
+    "robustness": RobustnessConfig,
 }

@@ -2,20 +2,25 @@
 
 import hashlib
 import json
+import pickle
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import platformdirs
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import FileLock
 from upath import UPath
 
 from argray.errors import UserError
 
 FORMAT_VERSION = 1
 SAMPLE = Path(__file__).with_name("sample")
+
+Value = TypeVar("Value")
 
 
 def locate(address: str | Path | UPath) -> UPath:
@@ -93,3 +98,15 @@ def remove(path: UPath) -> None:
     """Delete a file or a whole folder, if it is there."""
     if path.exists():
         path.fs.rm(path.path, recursive=True)
+
+
+def cached(folder: Path, key: Any, make: Callable[[], Value]) -> Value:
+    """What `make` returns, made once for each key. A second process waits for the first one's result."""
+    stored = folder / f"{digest_value([FORMAT_VERSION, version('argray'), key])}.pickle"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(stored.with_suffix(".lock")):
+        if stored.exists():
+            return pickle.loads(stored.read_bytes())
+        value = make()
+        write_bytes(locate(stored), pickle.dumps(value))
+        return value

@@ -58,5 +58,5 @@ def read_benchmark(address: str, encoding: str, *models: Model) -> Benchmark[Any
         benchmark = valnov_benchmark.read_benchmark(path, encoding)
     for model in models:
         if model.task != benchmark.task:
-            raise UserError(f"{address} is {benchmark.name} data, which needs a {benchmark.task} model and not a {model.task} one")
+            raise UserError(f"{address} is {benchmark.name} data, which a {model.task} model cannot read")
     return benchmark

@@ -32,7 +32,7 @@ def _right(links: Sequence[Link], documents: Documents, ranker: Ranker) -> list[
 
 
 def choose_post_trust(links: Sequence[Link], documents: Documents, blank: Ranker, fitted: Ranker) -> float:
-    """By cross-validation over threads: the least trust within half a standard error of the best.
+    """By cross-validation over threads: the least trust within one standard error of the best.
 
     Posts differ more between forums than these threads can show, so doubt goes to plain similarity.
     """
@@ -47,7 +47,9 @@ def choose_post_trust(links: Sequence[Link], documents: Documents, blank: Ranker
     recall = {trust: float(np.mean(each)) for trust, each in marks.items()}
     print(f"R@1 on {len(marks[0])} held-out replies to posts, by trust (0 is similarity alone): {recall}")
     best = max(recall.values())
-    return min(trust for trust in TRUSTS if recall[trust] >= best - np.sqrt(best * (1 - best) / len(marks[0])) / 2)
+    return min(
+        trust for trust in TRUSTS if recall[trust] >= best - np.sqrt(best * (1 - best) / len(marks[0]))
+    )
 
 
 def main() -> None:
@@ -68,10 +70,12 @@ def main() -> None:
     ranker = fit_ranker(links, rows, documents, blank, seed=0)
     ranker = replace(ranker, post_trust=choose_post_trust(links, documents, blank, ranker))
     ranker = calibrated(ranker, dev, documents, seed=0)
-    print(f"Dev R@1 {np.mean(_right(dev, documents, ranker)):.3f}, post trust {ranker.post_trust}, {ranker.calibration}")
+    print(f"Post trust {ranker.post_trust}, {ranker.calibration}")
+    print(f"Dev R@1: {np.mean(_right(dev, documents, ranker)):.3f}")
     for name, some in (("true", dev), ("wrong", with_wrong_parents(dev, seed=0))):
         chances = np.array([shortlist_of(link, documents, ranker).chance for link in some])
-        print(f"`none` under the {name} parent: {np.mean(ranker.calibration(chances) < ranker.calibration.threshold):.3f}")
+        share = np.mean(ranker.calibration(chances) < ranker.calibration.threshold)
+        print(f"`none` under the {name} parent: {share:.3f}")
     arguments.out.mkdir(parents=True, exist_ok=True)
     ranker.save(arguments.out)
 

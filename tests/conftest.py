@@ -1,4 +1,7 @@
+import atexit
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -7,6 +10,21 @@ from hypothesis import settings
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.pop("RAY_ADDRESS", None)
 
+
+def _use_own_cache():
+    """Prepared data must come from this code. Downloads and exported models are kept between runs."""
+    users = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+    own = Path(tempfile.mkdtemp(prefix="argray-tests-"))
+    atexit.register(shutil.rmtree, own, ignore_errors=True)
+    (users / "argray" / "models").mkdir(parents=True, exist_ok=True)
+    (own / "argray").mkdir()
+    (own / "argray" / "models").symlink_to(users / "argray" / "models")
+    os.environ.setdefault("HF_HOME", str(users / "huggingface"))
+    os.environ.setdefault("PIP_CACHE_DIR", str(users / "pip"))
+    os.environ["XDG_CACHE_HOME"] = str(own)
+
+
+_use_own_cache()
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -33,3 +51,45 @@ def real_data():
 @pytest.fixture(scope="session")
 def tiny_bert():
     return "google/bert_uncased_L-2_H-128_A-2"
+
+
+@pytest.fixture(scope="session")
+def sample_threads():
+    return ROOT / "argray" / "sample" / "threads.jsonl"
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    """The default embedder, on the tuned path."""
+    from argray.ace.embed import Embedder
+    from argray.ace.settings import EmbedderSettings
+    from argray.inference.settings import InferenceSettings
+
+    return Embedder(EmbedderSettings(), InferenceSettings())
+
+
+@pytest.fixture(scope="session")
+def sample_rows():
+    """The links and the five-way rows of the bundled sample."""
+    from argray.pairs.data import both_kinds, sample_links
+
+    return both_kinds(list(sample_links()), seed=0)
+
+
+@pytest.fixture(scope="session")
+def pair_model(tmp_path_factory):
+    """A folder of the tiny preset, trained on the bundled sample in this process."""
+    from argray.pairs.settings import TrainPairsConfig
+    from argray.pairs.task import PairTask
+    from argray.storage import cache_folder, locate
+    from argray.training.cache import prepare_once
+    from argray.training.export import export_model
+    from argray.training.loop import Trainer
+    from argray.training.task import map_here
+
+    folder = tmp_path_factory.mktemp("pairs") / "model"
+    task = PairTask(TrainPairsConfig.parse({"preset": "tiny"}))
+    trainer = Trainer(task, prepare_once(task, task.survey(), map_here, cache_folder()))
+    trainer.fit()
+    export_model(trainer, task.survey(), locate(folder))
+    return folder

@@ -32,7 +32,9 @@ def similarities(arguments: np.ndarray, blocks: np.ndarray, on_gpu: bool = False
     return cosines
 
 
-def select(cosines: Sequence[float] | np.ndarray, count: int, selection: Selection, seed: str = "") -> list[int]:
+def select(
+    cosines: Sequence[float] | np.ndarray, count: int, selection: Selection, seed: str = ""
+) -> list[int]:
     """Numbers of the blocks kept, the one to keep longest first. `seed` settles a random selection."""
     if selection == "none":
         return []

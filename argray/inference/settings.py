@@ -11,7 +11,7 @@ Precision = Literal["auto", "fp32", "int8", "bf16", "fp16"]
 
 class InferenceSettings(Settings):
     precision: Precision = "auto"
-    """Arithmetic for scoring. auto is the fastest that the hardware runs well; fp32 is plain and repeatable."""
+    """Arithmetic for scoring. auto is int8 on a CPU and fp16 on a GPU; fp32 is plain and repeatable."""
     device: Annotated[Literal["auto", "cpu", "cuda"], Role.OPERATIONAL] = "auto"
     """auto takes GPUs where there are any."""
     threads: Annotated[PositiveInt | None, Role.OPERATIONAL] = None

@@ -32,7 +32,9 @@ def _overlaps(piece: Span, link: Link) -> bool:
 
 
 def is_right(link: Link, first_character: int) -> bool:
-    return any(piece[0] <= first_character < piece[1] and _overlaps(piece, link) for piece in _pieces(link.parent))
+    return any(
+        piece[0] <= first_character < piece[1] and _overlaps(piece, link) for piece in _pieces(link.parent)
+    )
 
 
 def _reply_paragraph(link: Link) -> Span:
@@ -99,7 +101,9 @@ class FiveWayBenchmark(_PairBenchmark[FiveWay]):
         return [{"choice": int(each.argmax()), "scores": each.tolist()} for each in scores]
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
-        return np.array([five_way_marks(p["scores"], row.answer) for row, p in zip(self.rows, predictions, strict=True)])
+        return np.array(
+            [five_way_marks(p["scores"], row.answer) for row, p in zip(self.rows, predictions, strict=True)]
+        )
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
@@ -159,7 +163,9 @@ class LinksBenchmark(_PairBenchmark[Link]):
         questions, rights = [], []
         for row in self.rows:
             pieces = _pieces(row.parent)
-            questions.append((row.comment[slice(*_reply_paragraph(row))], [row.parent[a:b] for a, b in pieces]))
+            questions.append(
+                (row.comment[slice(*_reply_paragraph(row))], [row.parent[a:b] for a, b in pieces])
+            )
             rights.append(np.array([_overlaps(piece, row) for piece in pieces]))
 
         def marks(scores: Sequence[np.ndarray]) -> np.ndarray:

@@ -12,7 +12,13 @@ _AUXILIARIES = (
     "should shouldn't must",
     "have haven't has hasn't",
 )
-_PRONOUNS = ("they them their they're", "he him his he's", "she her she's", "we us our we're", "there there's")
+_PRONOUNS = (
+    "they them their they're",
+    "he him his he's",
+    "she her she's",
+    "we us our we're",
+    "there there's",
+)
 _I, _YOU = "i i'm i've i'd i'll me my", "you you're you've you'd your"
 _ANYWHERE = (
     *_AUXILIARIES,

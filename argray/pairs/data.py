@@ -59,7 +59,9 @@ def _json_rows(path: UPath, encoding: str) -> Iterator[Link | FiveWay]:
         except ValidationError as error:
             fault = error.errors()[0]
             field = "".join(f"{part}: " for part in fault["loc"])
-            raise UserError(f"{path}, line {number}: {field}{fault['msg'].removeprefix('Value error, ')}") from None
+            raise UserError(
+                f"{path}, line {number}: {field}{fault['msg'].removeprefix('Value error, ')}"
+            ) from None
 
 
 def _twelve_field_rows(path: UPath, encoding: str) -> Iterator[FiveWay]:
@@ -90,7 +92,9 @@ def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
     if not line:
         raise UserError(f"{path} holds no rows")
     if not is_pair_data(path, encoding):
-        raise UserError(f"{path}: expected five-way or links data as JSON Lines, or twelve fields apart by '#'")
+        raise UserError(
+            f"{path}: expected five-way or links data as JSON Lines, or twelve fields apart by '#'"
+        )
     return list((_json_rows if line.startswith("{") else _twelve_field_rows)(path, encoding))
 
 

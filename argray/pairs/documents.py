@@ -105,7 +105,9 @@ def read_documents(texts: Iterable[str], embedder: Embedder, rarity: np.ndarray)
     """Each text's documents: none if it is blank, and nearly always one."""
     layouts = {text: _layouts(text) for text in dict.fromkeys(texts)}
     parts = [(text, layout) for text, some in layouts.items() for layout in some]
-    vectors = embedder.in_groups([[text[a:b] for _, spans in layout for a, b in spans] for text, layout in parts])
+    vectors = embedder.in_groups(
+        [[text[a:b] for _, spans in layout for a, b in spans] for text, layout in parts]
+    )
     documents: dict[str, list[Document]] = {text: [] for text in layouts}
     for (text, layout), its_vectors in zip(parts, vectors, strict=True):
         documents[text].append(Document.of(text, layout, its_vectors, rarity))

@@ -39,7 +39,9 @@ class Question(NamedTuple):
         """Replies that the ranker all but rules out cost time and teach little."""
         kept = np.argsort(self.priors)[-_RIVALS:] if self.five_way else range(len(self.right))
         arguments, right, priors = self.arguments, self.right, self.priors
-        return Question([arguments[n] for n in kept], [right[n] for n in kept], [priors[n] for n in kept], self.five_way)
+        return Question(
+            [arguments[n] for n in kept], [right[n] for n in kept], [priors[n] for n in kept], self.five_way
+        )
 
 
 class Group(NamedTuple):

@@ -40,7 +40,9 @@ def _moved(values: np.ndarray, step: int, axis: int) -> np.ndarray:
 
 def _evidence(parent: Document, comment: Document) -> list[np.ndarray]:
     shared = [shared_columns(*bags) for bags in zip(comment.bags, parent.bags, strict=True)]
-    products = np.array([comment.vectors @ parent.vectors.T, *(ours @ theirs.T for ours, theirs, _ in shared)])
+    products = np.array(
+        [comment.vectors @ parent.vectors.T, *(ours @ theirs.T for ours, theirs, _ in shared)]
+    )
     cosines = comment.passages @ products @ parent.passages.swapaxes(1, 2)
     cosines[1:] = np.sqrt(cosines[1:])  # lexical cosines crowd near zero
 
@@ -90,7 +92,9 @@ def _position_and_surface(parent: Document, comment: Document, kind: Kind) -> li
     of_sentence += [within == 0, within == sizes - 1, (within + 0.5) / sizes, np.log(sizes)]
     lengths = np.log([end - start for start, end in comment.paragraphs])
     of_paragraph = [here, turn == 0, turn == ours - 1, lengths]
-    echoes = [comment.openings[:, some] @ parent.classes[:, some].T for some in (cues.AUXILIARIES, cues.PRONOUNS)]
+    echoes = [
+        comment.openings[:, some] @ parent.classes[:, some].T for some in (cues.AUXILIARIES, cues.PRONOUNS)
+    ]
     persons = [cues.FIRST_PERSON, cues.SECOND_PERSON]
     echoes.append(comment.openings[:, persons] @ parent.classes[:, persons[::-1]].T)
     overall = [kind == "post", np.log(len(sentence)), np.log(theirs), np.log(ours)]
@@ -115,7 +119,7 @@ def pair_features(parent: Document, comment: Document, kind: Kind) -> np.ndarray
 
 
 def _in_order(first_PS: np.ndarray) -> np.ndarray:
-    """Where each paragraph is expected to point, given those before it, if replies follow the parent's order."""
+    """Where each paragraph should point, given those before it, if replies follow the parent's order."""
     paragraphs, sentences = first_PS.shape
     jump = np.arange(sentences) - np.arange(sentences)[:, None]
     stride = max(1.0, 1.5 * sentences / paragraphs)
@@ -134,7 +138,14 @@ def joint_features(first_PS: np.ndarray, parent: Document) -> np.ndarray:
     before = own[:2].cumsum(1) - own[:2]
     after = own[:2].sum(1, keepdims=True) - own[:2] - before
     orders = np.array([_in_order(first_PS), _in_order(first_PS[::-1, ::-1])[::-1, ::-1]])
-    parts = [np.log(own[:2]), orders, _moved(own, 1, 1), _moved(own, -1, 1), np.log1p(before), np.log1p(after)]
+    parts = [
+        np.log(own[:2]),
+        orders,
+        _moved(own, 1, 1),
+        _moved(own, -1, 1),
+        np.log1p(before),
+        np.log1p(after),
+    ]
     return _stack(parts, *first_PS.shape)
 
 

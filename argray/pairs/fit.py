@@ -31,10 +31,14 @@ def with_wrong_parents(links: Sequence[Link], seed: int) -> list[Link]:
         for link in thread:
             if link.comment not in chosen:
                 drawn = [*chance.choices(thread, k=20), *chance.choices(links, k=20)]
-                fair = (o for o in drawn if o.parent != link.comment and (o.parent, link.comment) not in answered)
+                fair = (
+                    o for o in drawn if o.parent != link.comment and (o.parent, link.comment) not in answered
+                )
                 chosen[link.comment] = next(fair, None)
             if other := chosen[link.comment]:
-                wrong.append(link.model_copy(update=other.model_dump(include={"parent", "parent_kind", "quoted_span"})))
+                wrong.append(
+                    link.model_copy(update=other.model_dump(include={"parent", "parent_kind", "quoted_span"}))
+                )
     return wrong
 
 
@@ -60,7 +64,9 @@ def _sentence_cases(links: Sequence[Link], documents: Documents, first: Ranker |
     return cases
 
 
-def _related_cases(links: Sequence[Link], documents: Documents, ranker: Ranker, related: bool) -> Iterator[Case]:
+def _related_cases(
+    links: Sequence[Link], documents: Documents, ranker: Ranker, related: bool
+) -> Iterator[Case]:
     for (parent, comment), some in _meetings(links, documents).items():
         grid = features.pair_features(parent, comment, some[0].parent_kind)
         rows = features.relatedness_features(grid, ranker.chances(grid, parent, some[0].parent_kind))
@@ -82,10 +88,14 @@ def fit_sentence_choice(links: Sequence[Link], documents: Documents, ranker: Ran
     return _refitted(ranker, "second", _sentence_cases(links, documents, ranker), seed)
 
 
-def fit_ranker(links: Sequence[Link], rows: Sequence[FiveWay], documents: Documents, ranker: Ranker, seed: int) -> Ranker:
+def fit_ranker(
+    links: Sequence[Link], rows: Sequence[FiveWay], documents: Documents, ranker: Ranker, seed: int
+) -> Ranker:
     ranker = fit_sentence_choice(links, documents, ranker, seed)
     if wrong := list(_related_cases(with_wrong_parents(links, seed), documents, ranker, False)):
         ranker = _refitted(ranker, "related", [*_related_cases(links, documents, ranker, True), *wrong], seed)
     rows = sorted(rows, key=lambda row: (row.thread, row.quotation_context))  # so that judgements are reused
     asked = zip(rows, answer_rows(rows, documents, ranker), strict=True)
-    return _refitted(ranker, "answer", [Case(each, np.arange(len(each)) == row.answer) for row, each in asked], seed)
+    return _refitted(
+        ranker, "answer", [Case(each, np.arange(len(each)) == row.answer) for row, each in asked], seed
+    )

@@ -60,7 +60,9 @@ def _around(argument: Argument, extraction: Extraction) -> tuple[list[Block], li
     return blocks, scores
 
 
-def sides(arguments: Sequence[Argument], embedder: Embedder, settings: ReadingSettings) -> dict[Argument, Side]:
+def sides(
+    arguments: Sequence[Argument], embedder: Embedder, settings: ReadingSettings
+) -> dict[Argument, Side]:
     """Argument-context extraction for each distinct argument."""
     distinct = list(dict.fromkeys(arguments))
     sizes = map(len, embedder.vocabulary.offsets([each.text for each in distinct]))

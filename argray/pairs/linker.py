@@ -47,7 +47,9 @@ class Shortlist:
         return float(self.chances[0]) * self.related
 
     def arguments(self, reply: Reply) -> list[tuple[Argument, Argument]]:
-        return [(Argument(reply.parent, each), Argument(reply.comment, self.opening)) for each in self.sentences]
+        return [
+            (Argument(reply.parent, each), Argument(reply.comment, self.opening)) for each in self.sentences
+        ]
 
     def reread(self, scores: np.ndarray) -> "Shortlist":
         """The shortlist's share of the chance stays as it is, and `scores` move it about."""
@@ -65,7 +67,10 @@ def shortlists(reply: Reply, documents: Documents, ranker: Ranker) -> list[Short
             _, chances, related = ranker.judge(parent, comment, reply.parent_kind)
             for turn, span in wanted:
                 top = np.argsort(-chances[turn], kind="stable")[:SHORTLIST]
-                opening, sentences = comment.sentences[comment.firsts[turn]], [parent.sentences[n] for n in top]
+                opening, sentences = (
+                    comment.sentences[comment.firsts[turn]],
+                    [parent.sentences[n] for n in top],
+                )
                 found = Shortlist(span, opening, sentences, chances[turn, top], float(sigmoid(related[turn])))
                 if span not in best or found.chance > best[span].chance:
                     best[span] = found
@@ -94,7 +99,9 @@ class Linker:
     reader: Reader | None = None
     doubt: float = 0.0
 
-    def pairs(self, arguments: Sequence[tuple[Argument, Argument]], selection: Selection | None = None) -> list[Pair]:
+    def pairs(
+        self, arguments: Sequence[tuple[Argument, Argument]], selection: Selection | None = None
+    ) -> list[Pair]:
         """What the cross-encoder is shown."""
         assert self.reader is not None
         settings = self.reader.settings
@@ -138,6 +145,8 @@ class Linker:
                 return logits
             scores += self.reader.weight * logits
         texts = [each.context for pair in arguments for each in pair]
-        (features,) = answer_rows([row], read_documents(texts, self.embedder, self.ranker.rarity), self.ranker)
+        (features,) = answer_rows(
+            [row], read_documents(texts, self.embedder, self.ranker.rarity), self.ranker
+        )
         # Row by row: a matrix product may round equal rows differently, which would break a tie.
         return scores + [self.ranker.networks["answer"](each) for each in features]

@@ -50,7 +50,10 @@ def paragraph_rows(reply: Reply, answers: dict[int, Answer]) -> Iterator[dict[st
 
 def model_answers(replies: Sequence[Reply], linker: Linker) -> list[dict[int, Answer]]:
     return [
-        {each.paragraph[0]: (each.sentences[0], linker.probability(each), linker.source(each)) for each in found}
+        {
+            each.paragraph[0]: (each.sentences[0], linker.probability(each), linker.source(each))
+            for each in found
+        }
         for found in linker.link(replies)
     ]
 
@@ -63,7 +66,14 @@ def link_rows(pairs: Sequence[tuple[Message, Message]], linker: Linker) -> Itera
     """For (parent, comment) pairs: the commenter's own quote where there is one, and else the model."""
     quotes = [quoted_passages(parent, comment) for parent, comment in pairs]
     replies = [_unquoted(*pair, quoted) for pair, quoted in zip(pairs, quotes, strict=True)]
-    for (parent, comment), reply, quoted, answers in zip(pairs, replies, quotes, model_answers(replies, linker), strict=True):
+    for (parent, comment), reply, quoted, answers in zip(
+        pairs, replies, quotes, model_answers(replies, linker), strict=True
+    ):
         answers |= {start: (passage, 1.0, "quote") for start, passage in quoted.items()}
-        ids = {"thread_id": comment.thread_id, "comment_id": comment.id, "parent_id": parent.id, "parent_kind": parent.kind}
+        ids = {
+            "thread_id": comment.thread_id,
+            "comment_id": comment.id,
+            "parent_id": parent.id,
+            "parent_kind": parent.kind,
+        }
         yield from (ids | row for row in paragraph_rows(reply, answers))

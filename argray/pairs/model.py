@@ -42,13 +42,17 @@ class CrossEncoder(nn.Module):
         if config.frozen_layers:
             _freeze(self.classifier.base_model, config.frozen_layers)
         self.weight = _FIRST_WEIGHT if config.ranker else 1.0
-        self.log_sigmas = nn.Parameter(torch.zeros(2), requires_grad=config.contrastive and config.uncertainty)
+        self.log_sigmas = nn.Parameter(
+            torch.zeros(2), requires_grad=config.contrastive and config.uncertainty
+        )
 
     def forward(self, groups: Sequence[Group]) -> Outputs:
         """A logit and a `[CLS]` vector for each pair. Pairs of like length run together, to save padding."""
         device = self.log_sigmas.device
         encodings = self.vocabulary.encode([pair for group in groups for pair in group.pairs])
-        batches = list(token_batches([len(each) for each in encodings], 32_768 if device.type == "cuda" else 2048))
+        batches = list(
+            token_batches([len(each) for each in encodings], 32_768 if device.type == "cuda" else 2048)
+        )
         logits, vectors = [], []
         for rows in batches:
             batch = self.vocabulary.pad([encodings[row] for row in rows])
@@ -57,4 +61,7 @@ class CrossEncoder(nn.Module):
             logits.append(result.logits[:, 0])
             vectors.append(result.hidden_states[-1][:, 0])
         order = torch.from_numpy(np.concatenate(batches).argsort()).to(device)
-        return {"logit": self.weight * torch.cat(logits)[order].float(), "vector": torch.cat(vectors)[order].float()}
+        return {
+            "logit": self.weight * torch.cat(logits)[order].float(),
+            "vector": torch.cat(vectors)[order].float(),
+        }

@@ -35,7 +35,9 @@ class PairModel:
         if name is None or name == BUILTIN_NAME:
             return cls(None, embedding)
         if embedding != EmbedderSettings():
-            raise UserError(f"{name} holds its own embedder: --embedder and --pooling are for the built-in ranker")
+            raise UserError(
+                f"{name} holds its own embedder: --embedder and --pooling are for the built-in ranker"
+            )
         return cls(str(locate(name)), embedding)
 
     @staticmethod

@@ -47,7 +47,10 @@ def _loss(scores: torch.Tensor, right: torch.Tensor, sizes: torch.Tensor) -> tor
         return torch.nn.functional.binary_cross_entropy_with_logits(scores, right.float())
     present = torch.arange(int(sizes.max())) < sizes[:, None]
     blank = torch.full(present.shape, -1e4)
-    every, wanted = blank.masked_scatter(present, scores), blank.masked_scatter(present, scores.where(right, -1e4))
+    every, wanted = (
+        blank.masked_scatter(present, scores),
+        blank.masked_scatter(present, scores.where(right, -1e4)),
+    )
     return (every.logsumexp(1) - wanted.logsumexp(1)).mean()
 
 

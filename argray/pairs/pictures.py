@@ -21,13 +21,18 @@ def _heat_maps(links: Sequence[Link], linker: Linker, reader: Reader) -> list[He
     quotations = {link.parent: Argument(link.parent, link.quoted_span) for link in links}
     shown = sorted(quotations.values(), key=lambda each: abs(len(each.context) - wanted))[:_HEAT_MAPS]
     side = sides(shown, linker.embedder, reader.settings)
-    found = extract(linker.embedder, [(each.text, each.context) for each in shown], reader.settings.block_tokens)
+    found = extract(
+        linker.embedder, [(each.text, each.context) for each in shown], reader.settings.block_tokens
+    )
     return [
         HeatMap(
             argument.text,
             [each.blocks.text(number).strip() for number in range(len(each.blocks.spans))],
             each.similarities.tolist(),
-            [any(start <= block.start < end for block in side[argument].blocks) for start, end in each.blocks.spans],
+            [
+                any(start <= block.start < end for block in side[argument].blocks)
+                for start, end in each.blocks.spans
+            ],
         )
         for argument, each in zip(shown, found, strict=True)
     ]

@@ -33,7 +33,9 @@ class PairPredictor:
     def __init__(self, linker: Linker) -> None:
         self._linker = linker
 
-    def link(self, parent: str | pd.DataFrame, comment: str | None = None, *, parent_kind: Kind = "comment") -> pd.DataFrame:
+    def link(
+        self, parent: str | pd.DataFrame, comment: str | None = None, *, parent_kind: Kind = "comment"
+    ) -> pd.DataFrame:
         """A row for each paragraph of the comment, with the sentence of the parent that it answers.
 
         In place of two texts it takes a DataFrame with `parent`, `comment` and, optionally, `parent_kind`.
@@ -41,14 +43,22 @@ class PairPredictor:
         """
         if not isinstance(parent, pd.DataFrame) and comment is None:
             raise UserError("link takes a parent and a comment, or a DataFrame with those columns")
-        frame = parent if isinstance(parent, pd.DataFrame) else pd.DataFrame({"parent": [parent], "comment": [comment]})
+        frame = (
+            parent
+            if isinstance(parent, pd.DataFrame)
+            else pd.DataFrame({"parent": [parent], "comment": [comment]})
+        )
         if missing := [name for name in ("parent", "comment") if name not in frame]:
             raise UserError(f"the DataFrame has no column {missing[0]!r}")
         kinds = frame["parent_kind"] if "parent_kind" in frame else [parent_kind] * len(frame)
-        replies = list(map(Reply, map(_text, frame["parent"]), map(_text, frame["comment"]), map(_kind, kinds)))
+        replies = list(
+            map(Reply, map(_text, frame["parent"]), map(_text, frame["comment"]), map(_kind, kinds))
+        )
         rows, origins = [], []
         for start in range(0, len(replies), _ROWS_AT_ONCE):
-            for number, answers in enumerate(model_answers(replies[start : start + _ROWS_AT_ONCE], self._linker), start):
+            for number, answers in enumerate(
+                model_answers(replies[start : start + _ROWS_AT_ONCE], self._linker), start
+            ):
                 for row in paragraph_rows(replies[number], answers):
                     rows.append(row)
                     origins.append(number)
@@ -63,7 +73,7 @@ class PairPredictor:
         reply_contexts: Sequence[str] | pd.Series | None = None,
         parent_kind: Kind = "comment",
     ) -> pd.DataFrame:
-        """The replies, best first, each with the `probability` that it is the one which answers the quotation.
+        """The replies, best first, each with the `probability` that it is the one to answer the quotation.
 
         A context is the whole message that its text is from. The index is each reply's place in `replies`.
         """

@@ -22,10 +22,10 @@ from argray.pairs.documents import Documents, read_documents
 from argray.pairs.examples import Group, Question, five_way_questions, groups, link_questions
 from argray.pairs.fit import fit_ranker
 from argray.pairs.linker import five_way_arguments
+from argray.pairs.noise import training_rows
 from argray.pairs.ranker import Ranker
 from argray.pairs.settings import TrainPairsConfig
-from argray.storage import digest_value, locate, write_bytes
-from argray.training.cache import cached
+from argray.storage import cached, digest_value, locate, write_bytes
 from argray.training.task import Mapper, Prepared
 
 _TEXTS_A_SHARD = 4000
@@ -34,7 +34,9 @@ _TEXTS_A_SHARD = 4000
 class SharedEmbedder(Embedder):
     """Embeds in the mapper's workers, and keeps each shard's vectors for later runs."""
 
-    def __init__(self, settings: EmbedderSettings, runtime: InferenceSettings, mapper: Mapper, cache: Path) -> None:
+    def __init__(
+        self, settings: EmbedderSettings, runtime: InferenceSettings, mapper: Mapper, cache: Path
+    ) -> None:
         portable = EmbedderSettings(embedder=portable_name(settings.embedder), pooling=pooling_of(settings))
         self.set_up = functools.partial(Embedder, portable, runtime)
         self.vocabulary, self.on_gpu = Vocabulary(settings.embedder, MAX_TOKENS), False
@@ -48,7 +50,9 @@ class SharedEmbedder(Embedder):
         for shard, vectors in self.mapper(self.set_up, [each for each in shards if not files[each].exists()]):
             write_bytes(locate(files[shard]), pickle.dumps(vectors))
         place = {text: number for number, text in enumerate(distinct)}
-        return np.concatenate([pickle.loads(files[shard].read_bytes()) for shard in shards])[[place[t] for t in texts]]
+        return np.concatenate([pickle.loads(files[shard].read_bytes()) for shard in shards])[
+            [place[t] for t in texts]
+        ]
 
 
 @dataclass(frozen=True)
@@ -65,15 +69,20 @@ def texts_of(links: Sequence[Link], rows: Sequence[FiveWay]) -> list[str]:
     return [text for link in links for text in (link.parent, link.comment)] + asked
 
 
-def _rank(train: Sequence[Link | FiveWay], dev: Sequence[Link | FiveWay], embedder: Embedder, seed: int) -> Ranked:
+def _rank(
+    train: Sequence[Link | FiveWay], dev: Sequence[Link | FiveWay], embedder: Embedder, seed: int
+) -> Ranked:
     splits = both_kinds(train, seed), both_kinds(dev, seed=0)
     if not splits[1][1]:
         raise UserError("the dev data needs five-way rows, or a thread with five links or more")
     start = Ranker.load()
-    documents: Documents = read_documents([t for split in splits for t in texts_of(*split)], embedder, start.rarity)
+    documents: Documents = read_documents(
+        [t for split in splits for t in texts_of(*split)], embedder, start.rarity
+    )
     ranker = calibrated(fit_ranker(*splits[0], documents, start, seed), splits[1][0], documents, seed)
     train_questions, dev_questions = (
-        five_way_questions(rows, documents, ranker) + link_questions(links, documents, ranker) for links, rows in splits
+        five_way_questions(rows, documents, ranker) + link_questions(links, documents, ranker)
+        for links, rows in splits
     )
     return Ranked(ranker, train_questions, dev_questions)
 
@@ -95,9 +104,10 @@ def prepare(
     cache: Path,
     data_key: Any,
 ) -> Prepared[Group]:
+    train = training_rows(train, config.noise, config.seed) if config.noise else train
     runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
     embedder = SharedEmbedder(config, runtime, mapper, cache)
-    key = [data_key, embedder.folder.name, config.seed]
+    key = [data_key, embedder.folder.name, config.seed, config.noise]
     ranked: Ranked = cached(cache / "ranked", key, lambda: _rank(train, dev, embedder, config.seed))
 
     listwise = config.loss == "listwise"
@@ -111,5 +121,7 @@ def prepare(
     settled = [each.right[0] for each in ranked.dev if listwise and not each.five_way and not each.is_open]
 
     found = list(groups(taught + asked, embedder, config, hard=len(taught) if config.hard_samples else 0))
-    examples = found[: len(taught)] if listwise else [one for group in found[: len(taught)] for one in group.apart()]
+    examples = (
+        found[: len(taught)] if listwise else [one for group in found[: len(taught)] for one in group.apart()]
+    )
     return Prepared(examples, found[len(taught) :], Beside(ranked.ranker, settled))

@@ -100,18 +100,29 @@ class Ranker:
     def judge(self, parent: Document, comment: Document, kind: Kind) -> Judgement:
         grid = features.pair_features(parent, comment, kind)
         chances = self.chances(grid, parent, kind)
-        return Judgement(grid, chances, self.networks["related"](features.relatedness_features(grid, chances)))
+        return Judgement(
+            grid, chances, self.networks["related"](features.relatedness_features(grid, chances))
+        )
 
     def save(self, folder: Path) -> None:
-        arrays = {f"{name}.{part}": each for name, net in self.networks.items() for part, each in net._asdict().items()}
+        arrays = {
+            f"{name}.{part}": each
+            for name, net in self.networks.items()
+            for part, each in net._asdict().items()
+        }
         (folder / "ranker.safetensors").write_bytes(save(arrays | {"rarity": self.rarity}))
         numbers = {"post_trust": self.post_trust, "calibration": asdict(self.calibration)}
         (folder / "ranker.json").write_text(json.dumps(numbers, indent=2) + "\n")
 
     @classmethod
     def load(cls, folder: Path = BUILTIN) -> Self:
-        arrays, numbers = load_file(folder / "ranker.safetensors"), json.loads((folder / "ranker.json").read_text())
-        networks = {name: Network(*(arrays[f"{name}.{part}"] for part in Network._fields)) for name in NETWORKS}
+        arrays, numbers = (
+            load_file(folder / "ranker.safetensors"),
+            json.loads((folder / "ranker.json").read_text()),
+        )
+        networks = {
+            name: Network(*(arrays[f"{name}.{part}"] for part in Network._fields)) for name in NETWORKS
+        }
         return cls(networks, arrays["rarity"], numbers["post_trust"], Calibration(**numbers["calibration"]))
 
 
@@ -126,5 +137,7 @@ def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -
             context, (start, _) = placed(candidate.reply, candidate.context)
             comment = holding(documents[context], start)
             judgement = judge(parent, comment, row.parent_kind)
-            found.append(features.answer_features(*judgement, comment.paragraph_at(start), parent.sentences_in(quoted)))
+            found.append(
+                features.answer_features(*judgement, comment.paragraph_at(start), parent.sentences_in(quoted))
+            )
         yield np.array(found)

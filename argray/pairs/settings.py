@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from argray.ace.settings import AceSettings
+from argray.evaluation.noise_settings import NoiseNames
 from argray.inference.settings import InferenceSettings
 from argray.settings import Location, Role
 from argray.training.settings import Space, TrainSettings
@@ -88,6 +89,8 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
     """Of the contrastive loss (the paper's tau)."""
     uncertainty: bool = True
     """Join the two losses with learned weights, not as a plain sum."""
+    noise: NoiseNames = Field(default=[])
+    """Noise in half of the training rows, as KIND@STRENGTH or KIND. May repeat."""
     epochs: PositiveInt = 1
     """Passes over the training data."""
     learning_rate: PositiveFloat = 6e-5
@@ -100,7 +103,9 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
         }
         if self.max_tokens < 512:  # the paper's contexts would not fit
             papers["blocks,block_tokens"] = [[4, 12], [3, 16], [2, 24], [1, 32], [1, 48]]
-        used = {names: values for names, values in papers.items() if not self.unused() & set(names.split(","))}
+        used = {
+            names: values for names, values in papers.items() if not self.unused() & set(names.split(","))
+        }
         return used | super().built_in_space()
 
     def unused(self) -> set[str]:

@@ -36,7 +36,9 @@ def _best_weight(logits: Tensor, groups: Sequence[Group]) -> float:
     """How far to trust the cross-encoder beside the ranker, which has seen the training rows."""
     priors, right = _column(groups, "priors", logits), _column(groups, "right", logits)
     sizes = [len(group.pairs) for group in groups]
-    best = minimize_scalar(lambda weight: losses.listwise(priors + weight * logits, right, sizes).item(), bounds=(0, 2))
+    best = minimize_scalar(
+        lambda weight: losses.listwise(priors + weight * logits, right, sizes).item(), bounds=(0, 2)
+    )
     return float(best.x)
 
 
@@ -66,7 +68,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return Survey(hashes, frozenset(row.thread for row in train), frozenset(row.thread for row in dev))
 
     def prepared_from(self) -> dict[str, Any]:
-        names = {*ReadingSettings.model_fields, "loss", "hard_samples", "seed"} - {"embedder"}
+        names = {*ReadingSettings.model_fields, "loss", "hard_samples", "noise", "seed"} - {"embedder"}
         return self.config.model_dump(include=names)
 
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Group]:
@@ -96,16 +98,29 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return {"loss": total, "ranking": parts[0], "contrastive": parts[1]}
 
     def parameter_groups(self, model: CrossEncoder) -> list[dict[str, Any]]:
-        return [{"params": list(model.classifier.parameters())}, {"params": [model.log_sigmas], "weight_decay": 0.0}]
+        return [
+            {"params": list(model.classifier.parameters())},
+            {"params": [model.log_sigmas], "weight_decay": 0.0},
+        ]
 
     def measure(self, outputs: Outputs, prepared: Prepared[Group]) -> dict[str, float]:
-        scores = self._scores(outputs["logit"], prepared.dev).split([len(group.pairs) for group in prepared.dev])
+        scores = self._scores(outputs["logit"], prepared.dev).split(
+            [len(group.pairs) for group in prepared.dev]
+        )
         scored = list(zip(prepared.dev, scores, strict=True))
-        marks = [five_way_marks(each.numpy(), group.right.index(True)) for group, each in scored if group.five_way]
-        links = prepared.shared.settled + [group.right[each.argmax()] for group, each in scored if not group.five_way]
-        return FiveWayBenchmark.statistic(np.array(marks)) | ({"recall_at_1": float(np.mean(links))} if links else {})
+        marks = [
+            five_way_marks(each.numpy(), group.right.index(True)) for group, each in scored if group.five_way
+        ]
+        links = prepared.shared.settled + [
+            group.right[each.argmax()] for group, each in scored if not group.five_way
+        ]
+        return FiveWayBenchmark.statistic(np.array(marks)) | (
+            {"recall_at_1": float(np.mean(links))} if links else {}
+        )
 
-    def export(self, model: CrossEncoder, outputs: Outputs, prepared: Prepared[Group], folder: Path) -> Exported:
+    def export(
+        self, model: CrossEncoder, outputs: Outputs, prepared: Prepared[Group], folder: Path
+    ) -> Exported:
         config = self.config
         embedder = load_pretrained("AutoModel", find_checkpoint(config.embedder))
         for name, network, origin in (
@@ -119,13 +134,15 @@ class PairTask(Task[TrainPairsConfig, Group]):
         weight = _best_weight(outputs["logit"], prepared.dev)
         scores = self.measure({"logit": outputs["logit"] * (weight if config.ranker else 1)}, prepared)
         about = (
-            "It says which sentence of its parent a reply answers. A ranker over cheap signals shortlists, and a "
-            f"cross-encoder reads what is in doubt. The cross-encoder started from `{Path(config.encoder).name}`, "
-            f"and the embedder is `{Path(config.embedder).name}`.\n\nIts labels are replies that followed a quote, "
-            "so the scores say nothing of other replies."
+            "It says which sentence of its parent a reply answers. A ranker over cheap signals shortlists, "
+            "and a cross-encoder reads what is in doubt. The cross-encoder started from "
+            f"`{Path(config.encoder).name}`, and the embedder is `{Path(config.embedder).name}`.\n\n"
+            "Its labels are replies that followed a quote, so the scores say nothing of other replies."
         )
         if not config.train:
-            about += " It was trained on argray's model-written sample, and is only good for trying the commands."
+            about += (
+                " It was trained on argray's model-written sample, and is only good for trying the commands."
+            )
         return Exported(manifest_entries(config, pooling_of(config), weight * model.weight), about, scores)
 
 

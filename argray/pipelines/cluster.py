@@ -38,6 +38,28 @@ def _users_files() -> dict[str, str]:
     return {name: os.environ.get(name, str(path)) for name, path in defaults.items()}
 
 
+@contextmanager
+def _quiet_core() -> Iterator[None]:
+    """Ray's core logs a harmless error for each actor of a Data pool, straight to standard error.
+
+    Told to log less, it logs that. So what it writes while starting is shown only if the start fails.
+    """
+    if "RAY_BACKEND_LOG_LEVEL" in os.environ:
+        yield
+        return
+    with tempfile.TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as terminal:
+        os.dup2(held.fileno(), 2)
+        try:
+            with patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL="fatal"):
+                yield
+        except Exception:
+            held.seek(0)
+            terminal.write(held.read())
+            raise
+        finally:
+            os.dup2(terminal.fileno(), 2)
+
+
 def _start_embedded(scratch: Path) -> None:
     """Start a Ray that talks to loopback alone.
 
@@ -57,7 +79,7 @@ def _start_embedded(scratch: Path) -> None:
     }
     # Ray read the loopback switch when it was imported, which may have been before argray was.
     ray_constants.ENABLE_RAY_CLUSTER = False
-    with patch.dict(os.environ, environment):
+    with patch.dict(os.environ, environment), _quiet_core():
         ray.init(
             address="local",
             include_dashboard=False,

@@ -24,7 +24,9 @@ def _pictures(
         return [], None
     runtime = config.granted(crew.cpus, crew.gpus)
     rows = benchmark.rows[:: -(-len(benchmark.rows) // pictures.ROWS)]
-    ((_, drawn),) = map_actors(lambda: lambda rows: pictures.pictures(rows, model.open(runtime)), [rows], crew)
+    ((_, drawn),) = map_actors(
+        lambda: lambda rows: pictures.pictures(rows, model.open(runtime)), [rows], crew
+    )
     return drawn
 
 
@@ -63,7 +65,9 @@ def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
         sample = sample or locate(config.data).parent == locate(SAMPLE)
         result = folder.save("metrics.json", figures | {"sample": sample})
         mistakes = benchmark.mistakes(said["model"]) if benchmark.labelled else []
-        write_evaluate_report(folder.path, result, mistakes, *_pictures(models["model"], benchmark, config, crew))
+        write_evaluate_report(
+            folder.path, result, mistakes, *_pictures(models["model"], benchmark, config, crew)
+        )
     _tell(result)
     folder.announce("metrics.json", name, "report.html")
     return result

@@ -38,23 +38,38 @@ SCHEMA = pa.schema(
 Shard = tuple[Sequence[FiveWay], UPath]
 
 
-def _block_rows(rows: Sequence[FiveWay], embedder: Embedder, config: ExtractConfig) -> Iterator[dict[str, Any]]:
+def _block_rows(
+    rows: Sequence[FiveWay], embedder: Embedder, config: ExtractConfig
+) -> Iterator[dict[str, Any]]:
     sides = []
     for row in rows:
         sides.append((row, "quotation", row.quotation, row.quotation_context))
         sides += [(row, f"reply_{n}", each.reply, each.context) for n, each in enumerate(row.candidates)]
-    extractions = extract(embedder, [(argument, context) for _, _, argument, context in sides], config.block_tokens)
+    extractions = extract(
+        embedder, [(argument, context) for _, _, argument, context in sides], config.block_tokens
+    )
     for (row, side, _, _), found in zip(sides, extractions, strict=True):
         seed = f"{config.seed} {row.id} {side}"
         kept = select(found.similarities, config.blocks, row.selection or config.selection, seed)
         for block, (start, end) in enumerate(found.blocks.spans):
-            values = row.id, side, block, start, end, found.blocks.text(block), found.similarities[block], block in kept
+            values = (
+                row.id,
+                side,
+                block,
+                start,
+                end,
+                found.blocks.text(block),
+                found.similarities[block],
+                block in kept,
+            )
             yield dict(zip(SCHEMA.names, values, strict=True))
 
 
 def _extractor(config: ExtractConfig) -> Callable[[Shard], None]:
     embedder = Embedder(config, config)
-    return lambda shard: write_table(shard[1], pa.Table.from_pylist(list(_block_rows(shard[0], embedder, config)), SCHEMA))
+    return lambda shard: write_table(
+        shard[1], pa.Table.from_pylist(list(_block_rows(shard[0], embedder, config)), SCHEMA)
+    )
 
 
 def run(config: ExtractConfig) -> dict[str, Any]:
@@ -69,7 +84,9 @@ def run(config: ExtractConfig) -> dict[str, Any]:
             for start in range(0, len(rows), ROWS_A_SHARD)
         ]
         waiting = [shard for shard in shards if not shard[1].exists()]
-        portable = config.granted(crew.cpus, crew.gpus).model_copy(update={"embedder": portable_name(config.embedder)})
+        portable = config.granted(crew.cpus, crew.gpus).model_copy(
+            update={"embedder": portable_name(config.embedder)}
+        )
         done = len(rows) - sum(len(some) for some, _ in waiting)
         with folder.timed("extract"), progress("Extracting", len(rows), "rows", done) as bar:
             for (some, _), _ in map_actors(functools.partial(_extractor, portable), waiting, crew):

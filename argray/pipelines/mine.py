@@ -52,7 +52,9 @@ class _Mined:
     def threads(self) -> Iterator[list[Link]]:
         read = functools.lru_cache(maxsize=8)(read_json)
         for thread, files in self.files.items():
-            links = [Link(**link) for file in files for link in read(file)["links"] if link["thread"] == thread]
+            links = [
+                Link(**link) for file in files for link in read(file)["links"] if link["thread"] == thread
+            ]
             yield sorted(links, key=lambda link: link.id)
 
 
@@ -86,12 +88,14 @@ def run(config: MineConfig) -> dict[str, Any]:
                     bar.update(shard.comments)
         mined = _Mined([_result(folder.work, shard) for shard in corpus.shards])
         if not mined.sizes:
-            raise UserError("there is nothing to mine: no comment quotes its parent with Markdown's '>' and answers it")
+            raise UserError("nothing to mine: no comment quotes its parent with '>' and then answers")
         with folder.timed("write"):
             rows = _write_splits(folder, mined, config)
         found = {"rows": rows, "quotes_skipped": dict(mined.skipped), "threads_with_links": len(mined.sizes)}
         summary = folder.save("summary.json", corpus.counts() | found)
     for split in SPLITS:
-        say(f"{split}: {rows[f'links-{split}.jsonl.gz']:,} links and {rows[f'{split}.jsonl.gz']:,} five-way rows")
+        say(
+            f"{split}: {rows[f'links-{split}.jsonl.gz']:,} links and {rows[f'{split}.jsonl.gz']:,} five-way rows"
+        )
     folder.announce("{train,dev,test}.jsonl.gz", "links-{train,dev,test}.jsonl.gz", "summary.json")
     return summary

@@ -47,7 +47,9 @@ def predict_all(
     waiting = [shard for some in shards.values() for shard in some if not shard.result.exists()]
     total = sum(len(benchmark.rows) for benchmark in benchmarks.values())
     set_up = functools.partial(_predictor, model, runtime.granted(crew.cpus, crew.gpus))
-    with progress("Predicting", total, "rows", total - sum(len(each.benchmark.rows) for each in waiting)) as bar:
+    with progress(
+        "Predicting", total, "rows", total - sum(len(each.benchmark.rows) for each in waiting)
+    ) as bar:
         for shard, _ in map_actors(set_up, waiting, crew):
             bar.update(len(shard.benchmark.rows))
     return {name: [row for shard in some for row in read_json(shard.result)] for name, some in shards.items()}

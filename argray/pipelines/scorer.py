@@ -37,9 +37,9 @@ def _together(threads: Iterable[Thread]) -> Iterator[list[Thread]]:
 
 
 class Scorer:
-    def __init__(self, pairs: PairModel, valnov: ValnovModel | None, config: ScoreConfig, out: UPath) -> None:
-        self.linker = pairs.open(config)
-        self.assessor = valnov and valnov.open(config)
+    def __init__(self, config: ScoreConfig, out: UPath) -> None:
+        self.linker = PairModel.at(config.pairs, config).open(config)
+        self.assessor = ValnovModel(config.valnov).open(config) if config.valnov else None
         self.out = out
 
     def tables(self, threads: Iterable[Thread]) -> dict[str, pa.Table]:

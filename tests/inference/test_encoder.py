@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from argray.ace.settings import DEFAULT_EMBEDDER
+from argray.errors import UserError
+from argray.inference.encoder import Encoder
+from argray.inference.hardware import resolve
+from argray.inference.settings import InferenceSettings
+from argray.inference.tokens import Vocabulary, token_batches
+
+TEXTS = ["No.", "Rent control shrinks the supply of flats.", "word " * 700, "", "Half an emoji \ud83d here"]
+ON_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+@pytest.fixture(scope="module")
+def plain():
+    return Encoder(DEFAULT_EMBEDDER, "mean", InferenceSettings(precision="fp32", device="cpu"), 128)
+
+
+@given(st.lists(st.integers(1, 300), max_size=60), st.integers(1, 1024))
+def test_batches_hold_each_row_once_within_the_budget(lengths, budget):
+    batches = [batch.tolist() for batch in token_batches(lengths, budget)]
+    assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
+    assert all(
+        len(batch) == 1 or len(batch) * max(lengths[row] for row in batch) <= budget for batch in batches
+    )
+
+
+@pytest.mark.parametrize("precision", ["int8", "bf16", pytest.param("fp16", marks=ON_CUDA)])
+def test_fast_backends_stay_close_to_fp32(precision, plain):
+    fast = Encoder(DEFAULT_EMBEDDER, "mean", InferenceSettings(precision=precision), 128)
+    assert (unit(fast(TEXTS)) * unit(plain(TEXTS))).sum(1).min() > 0.95
+
+
+def test_fp32_does_not_depend_on_the_batch(plain):
+    np.testing.assert_allclose(plain(TEXTS), np.concatenate([plain([text]) for text in TEXTS]), atol=1e-5)
+    assert plain([]).shape == (0, 384)
+
+
+def test_a_repeated_text_runs_once(plain, monkeypatch):
+    backend, rows = plain.backend, []
+    monkeypatch.setattr(
+        plain, "backend", lambda batch: rows.append(len(batch["input_ids"])) or backend(batch)
+    )
+    vectors = plain(["a cat", "a dog", "a cat"])
+    assert sum(rows) == 2
+    np.testing.assert_array_equal(vectors[0], vectors[2])
+
+
+def test_running_out_of_gpu_memory_halves_the_batch(plain, monkeypatch):
+    texts, model = ["one", "two", "three", "four", "five"], plain.backend.model
+    expected = plain(texts)
+
+    def small_memory(**inputs):
+        if len(inputs["input_ids"]) > 2:
+            raise torch.OutOfMemoryError
+        return model(**inputs)
+
+    monkeypatch.setattr(plain.backend, "model", small_memory)
+    np.testing.assert_allclose(plain(texts), expected, atol=1e-5)
+
+
+def test_special_tokens_in_a_text_stay_text(tiny_bert):
+    (encoding,) = Vocabulary(tiny_bert).encode([("before [SEP] after", "other")])
+    assert encoding.ids.count(encoding.ids[-1]) == 2
+
+
+def test_a_pair_of_long_texts_is_cut_on_both_sides(tiny_bert):
+    (encoding,) = Vocabulary(tiny_bert, 33).encode([("first " * 99, "second " * 99)])
+    assert (encoding.type_ids.count(0), encoding.type_ids.count(1)) == (17, 16)
+
+
+def test_what_is_no_model_is_refused_by_name(tmp_path, tiny_bert):
+    with pytest.raises(UserError, match="expected a Hugging Face model"):
+        Vocabulary(tmp_path)
+    with pytest.raises(UserError, match="missing/model is no folder"):
+        Vocabulary(tmp_path / "missing" / "model")
+    with pytest.raises(UserError, match="no trained weights for its logits"):
+        Encoder(tiny_bert, "logits", InferenceSettings(precision="fp32"))
+
+
+def test_half_precision_on_a_cpu_is_refused():
+    with pytest.raises(UserError, match="needs a GPU"):
+        resolve(InferenceSettings(precision="fp16", device="cpu"))
