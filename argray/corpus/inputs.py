@@ -64,13 +64,18 @@ def _matches(pattern: UPath) -> list[UPath]:
     return sorted(path for path in found if not path.name.startswith("."))
 
 
+def _named(file: UPath) -> UPath:
+    """A link keeps its own name: its target, in a cache of downloads, may have no ending."""
+    return locate(file.parent) / file.name
+
+
 def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
     """Each file, and whether it was named outright."""
     path = locate(address)
     if path == out:
         raise UserError(f"{address} is both an input and --out. Choose another --out.")
     if path.is_file():
-        yield path, True
+        yield _named(UPath(address)), True
         return
     if path.exists() and not path.is_dir():
         raise UserError(f"{address} is a pipe or a device, and inputs are read twice. Save it as a file.")
@@ -80,7 +85,7 @@ def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
     for each in found:
         for file in _walk(each, {out} if out else set()) if each.is_dir() else [each]:
             if not out or out not in file.parents or (path.is_dir() and out in path.parents):
-                yield locate(file), False
+                yield _named(file), False
 
 
 def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:

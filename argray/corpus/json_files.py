@@ -48,7 +48,7 @@ def parse_line(line: bytes, path: UPath, number: int) -> list[Any]:
         pass
     values = []
     for part in _BETWEEN_RECORDS.split(line, maxsplit=100_000):
-        if part := part.removeprefix(b"\xef\xbb\xbf").strip(b" \t\x1a"):
+        if part := part.removeprefix(b"\xef\xbb\xbf").strip(b" \t,\x1a"):
             try:
                 values.append(_loads(part, f"{path}, line {number}"))
             except UnicodeDecodeError:

@@ -19,7 +19,7 @@ _DEEP_MARKERS = re.compile(r"^((?: {0,3}(?:>|[-+*] |\d{1,9}[.)] )){6})(?: *(?:>|
 
 # Reddit escapes once more than the writer did. The semicolon keeps `&copy=2` in a URL as it is.
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{1,32};)?")
-_UNSEEN = re.compile("[\x00-\x08\x7f\u200b\u2060\ufeff]")
+_UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLANK = " \n\u200c\u200d\u200e\u200f\u2800\u3164\ufe0f"
 _SPOILER = re.compile(r">!|!<")

@@ -19,6 +19,7 @@ EXPECTED = (
     "name other columns."
 )
 _ITEMS_TRIED = 1000
+_CHUNKS_TRIED = 32
 
 
 class Unrecognised(UserError):
@@ -74,19 +75,30 @@ def _delimited(path: UPath, formats: list[Format], encoding: str) -> Source:
 
 def _json(path: UPath, formats: list[Format], encoding: str) -> Source:
     container: Container = JsonLines(path, encoding)
-    items = [item for _, item in islice(container.items(), _ITEMS_TRIED)]
-    if items and isinstance(items[0], Broken):
+    document = None
+    if isinstance(next(container.items(), (0, None))[1], Broken):
         document = read_document(path, encoding)
         if not isinstance(document, Broken):
             container = JsonDocument(path, encoding)
-            items = [item for _, item in islice(container.items(), _ITEMS_TRIED)]
-        elif sum(isinstance(item, dict) for item in items) * 2 < len(items):
-            raise UserError(f"{path}: {document.cause}. {EXPECTED}")
-    objects = [item for item in items if isinstance(item, dict)]
-    for each in formats:
-        if any(map(each.recognises, objects)):
-            return Source(container, each)
-    raise _lacking(path, list(dict.fromkeys(name for item in objects for name in item))[:1000], formats)
+    names: dict[str, None] = {}
+    objects = others = 0
+    chunks: list[int] = []
+    for _, item in islice(container.items(chunks.append), _ITEMS_TRIED):
+        if not isinstance(item, dict):
+            others += 1
+            continue
+        objects += 1
+        # A few whole objects among the lines of a damaged document do not make it JSON Lines.
+        if not isinstance(document, Broken) or objects >= others:
+            for each in formats:
+                if each.recognises(item):
+                    return Source(container, each)
+        names |= dict.fromkeys(item)
+        if len(chunks) > _CHUNKS_TRIED:
+            break
+    if isinstance(document, Broken):
+        raise UserError(f"{path}: {document.cause}. {EXPECTED}")
+    raise _lacking(path, list(names)[:1000], formats)
 
 
 def recognise(path: UPath, settings: CorpusSettings) -> Source:

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from argray.settings import Locations, Role, RunSettings
 
@@ -29,6 +29,12 @@ def _as_instant(value: Any) -> Any:
     except ValueError:
         raise ValueError("expected a date such as 2024-01-31, or a time such as 2024-01-31T18:00") from None
     return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+
+
+def _known_date_format(text: str) -> str:
+    if "%" not in text and text not in ("seconds", "days", "none"):
+        raise ValueError("expected a pattern such as '%d/%m/%Y %H:%M', or seconds, days or none")
+    return text
 
 
 Names = Annotated[list[str], BeforeValidator(_as_names)]
@@ -66,8 +72,8 @@ class CorpusSettings(RunSettings):
     """A table's column of times."""
     title_column: str = "title"
     """A table's column of titles."""
-    date_format: str | None = None
-    """How a table writes its times, as for strptime, such as '%d/%m/%Y %H:%M'."""
+    date_format: Annotated[str, AfterValidator(_known_date_format)] | None = None
+    """How times are written: a pattern such as '%d/%m/%Y %H:%M', or seconds, days (a spreadsheet's), none."""
 
     @model_validator(mode="after")
     def _dates_in_order(self) -> Self:

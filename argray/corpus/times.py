@@ -2,20 +2,23 @@
 
 import re
 import warnings
+from contextlib import suppress
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from typing import Any
 
 from dateutil import parser
 
 from argray.errors import UserError
 
-_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?|\d\.\d{6,}[eE]\+?\d+")
 _GROUPED = re.compile(r"\d{1,3}(?:[,.'’\s]\d{3}){3,}")
 _NO_TIME = {"", "na", "n/a", "nan", "nat", "none", "null", "\\n"}
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.")
 _ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([^()]*\)$")
 """dateutil reads GMT+1 as POSIX does, an hour behind, which no forum means."""
+_DAYS_TO_1970 = 25_569
 _LATEST = 1e11
 """The year 5138. A larger number counts milliseconds, or finer units."""
 
@@ -43,25 +46,46 @@ def _from_text(text: str, date_format: str | None) -> datetime | float | None:
     if text.casefold() in _NO_TIME:
         return None
     try:
-        if date_format and not (text.isdigit() and not date_format.replace("%", "").isalpha()):
-            return datetime.strptime(text, date_format)
+        if date_format and "%" in date_format:
+            with suppress(ValueError):
+                return datetime.strptime(text, date_format)
+            return float(text) if text.isdigit() else datetime.fromisoformat(text)  # as other inputs may be
         if _NUMBER.fullmatch(text):
             return float(text.replace(",", "."))
         return float(re.sub(r"\D", "", text)) if _GROUPED.fullmatch(text) else _parse(text[:100])
     except (ValueError, OverflowError, re.error, parser.UnknownTimezoneWarning):
-        fix = f"does not fit --date-format {date_format!r}" if date_format else "needs --date-format"
-        raise UserError(f"the time {text[:60]!r} {fix}. Seconds since 1970 and ISO 8601 need none.") from None
+        fix = (
+            f"does not fit --date-format {date_format!r}"
+            if "%" in (date_format or "")
+            else "needs --date-format"
+        )
+        raise UserError(f"the time {text[:60]!r} {fix}. '--date-format none' leaves times out.") from None
+
+
+def _from_number(number: float, date_format: str | None) -> float | None:
+    if not -1e10 < number < 1e20:
+        return None
+    if date_format == "days" and 0 < number < 1e6:
+        return round((number - _DAYS_TO_1970) * 86_400)
+    if date_format != "seconds" and (20_000 < number < 80_000 or 19_000_000 < number < 21_000_000):
+        raise UserError(
+            f"the time {number:.12g} looks like a date, not seconds since 1970. Give --date-format: 'days' "
+            "for a spreadsheet's day numbers, '%Y%m%d', or 'seconds'."
+        )
+    while number > _LATEST:
+        number /= 1000
+    return float(number)
 
 
 def seconds(value: Any, date_format: str | None = None) -> float | None:
     """A time that names no zone is UTC."""
-    if isinstance(value, str):
-        value = _from_text(value.strip(), date_format)
+    if date_format == "none":
+        return None
+    if isinstance(value, str) or (type(value) is int and date_format):
+        value = _from_text(str(value).strip(), date_format)
     if isinstance(value, date):
         moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
-        value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    if isinstance(value, bool) or not isinstance(value, int | float) or not -1e10 < value < 1e20:
-        return None
-    while value > _LATEST:
-        value /= 1000
-    return float(value)
+        stamp = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return stamp if -1e10 < stamp < _LATEST else None  # the year 1 or 9999 stands for no time
+    is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+    return _from_number(float(value), date_format) if is_number else None

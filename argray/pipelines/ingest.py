@@ -115,6 +115,8 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
         remove(Round(out, 0).plan.parent)  # other inputs may follow
         raise no_messages(config, corpus.tally)
     corpus.tally.noted["skipped_files"] = len(skipped)
+    if corpus.tally.noted["missing_parents"] and not any(shard.comments for shard in corpus.shards):
+        corpus.tally.warnings.insert(0, "no reply's parent is among the messages, so nothing can be linked")
     for warning in corpus.tally.warnings[:5]:
         say(f"Warning: {warning}")
     say(f"{corpus.tally.describe()}.")

@@ -82,10 +82,11 @@ def test_an_error_page_saved_as_the_dump(read, ending):
         CLEAN.replace(b"\n", b"\n\xef\xbb\xbf"),
         CLEAN.replace(b"Not in", "Not\u2028in".encode()),
         CLEAN.rstrip(),
+        CLEAN.replace(b"\n", b",\n"),
         json.dumps(FORUM, indent=1).encode(),
         json.dumps({"data": FORUM}).encode(),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_the_same_messages_as_a_clean_file(read, content):
     found, clean = read(content), read(CLEAN)

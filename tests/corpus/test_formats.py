@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pandas as pd
 import pytest
+from upath import UPath
 
 from argray.corpus.inputs import find_inputs
 from argray.corpus.settings import CorpusSettings
@@ -66,6 +67,18 @@ def test_an_input_that_is_not_there(tmp_path, name, message):
         Read(tmp_path / name)
 
 
+def test_a_link_to_a_file_with_no_ending(tmp_path, dump):
+    (tmp_path / ".blob").write_bytes(gzip.compress(write_lines(tmp_path / ".plain", FORUM).read_bytes()))
+    (tmp_path / "dump.gz").symlink_to(tmp_path / ".blob")
+    assert Read(tmp_path, tmp_path / "dump.gz").counts == dump.counts
+
+
+def test_a_storage_address(dump):
+    write_lines(UPath("memory://forum/2024/dump.jsonl"), FORUM)
+    for address in ("memory://forum", "memory://forum/*/*.jsonl", "memory://forum/2024/dump.jsonl"):
+        assert Read(address).messages == dump.messages
+
+
 def test_an_empty_file_beside_others(tmp_path, dump):
     files = write_lines(tmp_path / "quiet", []), write_lines(tmp_path / "busy", FORUM)
     assert Read(*files).messages == dump.messages
@@ -113,6 +126,10 @@ def test_parents_that_pandas_made_floats(tmp_path, save):
     assert found.messages[0].created == datetime(2024, 2, 1, 10, tzinfo=UTC)
 
 
+def test_reddit_parents_beside_bare_ids(tmp_path):
+    assert table(tmp_path, "id,parent_id,text\np,,A\na,t3_p,B\nb,t1_a,C\n").pairs == [("a", "b"), ("p", "a")]
+
+
 def test_ids_with_dots_are_not_taken_for_floats(tmp_path):
     assert table(tmp_path, "id,parent_id,text\n1.0,,A\n1.1,1.0,B\n").pairs == [("1.0", "1.1")]
 
@@ -138,6 +155,7 @@ def test_a_roots_parent_and_threads_from_parents(tmp_path, none):
     [
         "1703514600",
         "1703514600000",
+        "1.7035146E09",
         "1703514600,0",
         "2023-12-25T15:30:00+01:00",
         "2023-12-25 14:30:00 UTC",
@@ -153,17 +171,28 @@ def test_times(tmp_path, time):
     assert message.created == datetime(2023, 12, 25, 14, 30, tzinfo=UTC)
 
 
-@pytest.mark.parametrize("time", ["01/02/2024", "14:30", "yesterday", "2024-02-01 10:00 XST", "1.7E+09"])
+@pytest.mark.parametrize(
+    "time", ["01/02/2024", "14:30", "yesterday", "2024-02-01 10:00 XST", "1.7E+09", "45323.4", "20240201"]
+)
 def test_a_time_in_doubt_is_not_guessed(tmp_path, time):
     with pytest.raises(UserError, match=r"line 2: the time .*--date-format"):
         table(tmp_path, f"id,parent_id,text,created\n1,,A,{time}\n")
 
 
-def test_date_format(tmp_path):
-    (message,) = table(
-        tmp_path, "id,parent_id,text,created\n1,,A,01/02/2024\n", date_format="%d/%m/%Y"
-    ).messages
-    assert message.created == datetime(2024, 2, 1, tzinfo=UTC)
+@pytest.mark.parametrize(
+    ("time", "date_format", "created"),
+    [
+        ("01/02/2024", "%d/%m/%Y", datetime(2024, 2, 1, tzinfo=UTC)),
+        ("20240201", "%Y%m%d", datetime(2024, 2, 1, tzinfo=UTC)),
+        ("1706745600", "%d/%m/%Y", datetime(2024, 2, 1, tzinfo=UTC)),
+        ("45323.4375", "days", datetime(2024, 2, 1, 10, 30, tzinfo=UTC)),
+        ("43200", "seconds", datetime(1970, 1, 1, 12, tzinfo=UTC)),
+        ("yesterday", "none", None),
+    ],
+)
+def test_date_format(tmp_path, time, date_format, created):
+    found = table(tmp_path, f"id,parent_id,text,created\n1,,A,{time}\n", date_format=date_format)
+    assert found.messages[0].created == created
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

@@ -187,6 +187,11 @@ def test_an_ingested_folder_is_an_input_and_is_not_cleaned_again(tmp_path, out):
         argray.ingest(out, out=tmp_path / "third")
 
 
+def test_a_warning_where_nothing_can_be_linked(tmp_path, out, capsys):
+    argray.ingest(write_lines(tmp_path / "comments", [comment("a")]), out=out)
+    assert "nothing can be linked" in capsys.readouterr().err
+
+
 def test_out_inside_the_input_folder(tmp_path, out):
     write_lines(tmp_path / "dump", FORUM)
     assert [argray.ingest(tmp_path, out=out)["read"] for _ in range(2)] == [8, 8]

@@ -53,7 +53,7 @@ class ConvoKit(Format):
         parent = as_text(_either(message, "reply-to", "reply_to")) or None
         speaker = _either(message, "speaker", "user")
         author = as_text(speaker.get("id") if isinstance(speaker, dict) else speaker) or None
-        created = seconds(message.get("timestamp"), self.settings.date_format)
+        created = seconds(message.get("timestamp"), self.settings.date_format or "seconds")
         title = (
             ""
             if parent

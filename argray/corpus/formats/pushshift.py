@@ -19,7 +19,7 @@ def _full_name(value: Any, prefix: str) -> str | None:
 
 def _is_post(item: Item) -> bool:
     # In a table of both kinds, each has the other's columns, empty.
-    return "title" in item and not (item.get("link_id") or item.get("parent_id"))
+    return ("title" in item or "selftext" in item) and not (item.get("link_id") or item.get("parent_id"))
 
 
 class Pushshift(Format):
@@ -45,7 +45,10 @@ class Pushshift(Format):
         author = as_text(message.get("author")) or None
         created = seconds(message.get("created_utc"), self.settings.date_format)
         if post:
-            title, text = as_text(message["title"]), as_text(message.get("selftext") or message.get("body"))
+            title, text = (
+                as_text(message.get("title")),
+                as_text(message.get("selftext") or message.get("body")),
+            )
             return Record(name, name, None, "post", author, created, title, text)
         thread = _full_name(message.get("link_id"), "t3_")
         parent = message.get("parent_id")

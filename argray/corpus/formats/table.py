@@ -12,6 +12,7 @@ from argray.errors import UserError
 
 _WHOLE_FLOAT = re.compile(r"(-?\d+)[.,]0+")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
+_REDDIT = ("t1_", "t3_")
 _EXACT_FLOATS = 1 << 53
 _key = lru_cache(maxsize=1024)(column_key)
 
@@ -19,6 +20,8 @@ _key = lru_cache(maxsize=1024)(column_key)
 def _id(value: Any, column: str, own_id: str = "") -> str:
     """pandas turns a column of whole numbers with gaps into floats, which `own_id` gives away."""
     text = as_text(value).strip()
+    if own_id and text.startswith(_REDDIT) and not own_id.startswith(_REDDIT):
+        return text[3:]  # Reddit's clients give an id bare, and its parent with a prefix
     as_float = isinstance(value, float) or (own_id.isascii() and own_id.isdigit())
     whole = _WHOLE_FLOAT.fullmatch(text) if as_float else None
     if _ROUNDED.fullmatch(text) or (whole and (len(whole[1]) > 17 or int(whole[1]) >= _EXACT_FLOATS)):
