@@ -9,10 +9,10 @@ from argray.corpus.settings import CorpusSettings, Exports
 from argray.evaluation.noise_settings import RobustnessSettings
 from argray.inference.checkpoint import portable_name
 from argray.inference.settings import InferenceSettings
-from argray.pairs.settings import BUILTIN_NAME, LinkSettings, TrainPairsConfig
+from argray.pairs.settings import BUILTIN_NAME, LinkSettings, TrainPairsConfig, TunePairsConfig
 from argray.settings import Location, Role, RunSettings
 from argray.storage import locate
-from argray.training.settings import SweepSettings
+from argray.valnov.settings import TrainValnovConfig, TuneValnovConfig
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -96,10 +96,6 @@ class TrainBothConfig(RunSettings):
     """The preset of both."""
 
 
-class TunePairsConfig(SweepSettings, TrainPairsConfig):
-    """Search the pair model's settings."""
-
-
 COMMANDS: dict[str, type[RunSettings]] = {
     "demo": DemoConfig,
     "score": ScoreConfig,
@@ -108,7 +104,9 @@ COMMANDS: dict[str, type[RunSettings]] = {
     "extract": ExtractConfig,
     "train": TrainBothConfig,
     "train pairs": TrainPairsConfig,
+    "train valnov": TrainValnovConfig,
     "tune pairs": TunePairsConfig,
+    "tune valnov": TuneValnovConfig,
     "evaluate": EvaluateConfig,
     "robustness": RobustnessConfig,
 }

@@ -12,6 +12,7 @@ from argray.pairs.models import PairModel
 from argray.pairs.settings import BUILTIN_NAME, LinkSettings
 from argray.storage import locate
 from argray.training.model_folder import read_manifest
+from argray.valnov import benchmark as valnov_benchmark
 
 
 class Model(Protocol):
@@ -50,12 +51,8 @@ def read_benchmark(address: str, encoding: str, *models: Model) -> Benchmark[Any
     path = locate(address)
     if path.is_dir():
         raise UserError(f"{address} is a folder: name one file of five-way, links or ValNov data")
-    if is_pair_data(path, encoding):
-        benchmark = pair_benchmark.read_benchmark(path, encoding)
-    else:
-        from argray.valnov import benchmark as valnov_benchmark
-
-        benchmark = valnov_benchmark.read_benchmark(path, encoding)
+    reader = pair_benchmark if is_pair_data(path, encoding) else valnov_benchmark
+    benchmark = reader.read_benchmark(path, encoding)
     for model in models:
         if model.task != benchmark.task:
             raise UserError(f"{address} is {benchmark.name} data, which a {model.task} model cannot read")

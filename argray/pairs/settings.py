@@ -8,7 +8,7 @@ from argray.ace.settings import AceSettings
 from argray.evaluation.noise_settings import NoiseNames
 from argray.inference.settings import InferenceSettings
 from argray.settings import Location, Role
-from argray.training.settings import Space, TrainSettings
+from argray.training.settings import Space, SweepSettings, TrainSettings
 
 BUILTIN_NAME = "builtin"
 
@@ -111,3 +111,7 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
     def unused(self) -> set[str]:
         idle = set() if self.contrastive else {"temperature", "uncertainty"}
         return idle | ({"blocks", "block_tokens", "neighbours"} if self.selection == "none" else set())
+
+
+class TunePairsConfig(SweepSettings, TrainPairsConfig):
+    """Search the pair model's settings."""

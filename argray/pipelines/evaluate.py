@@ -9,12 +9,12 @@ from argray.pairs import pictures
 from argray.pairs.models import PairModel
 from argray.pipelines.cluster import Crew, cluster, hire
 from argray.pipelines.folder import open_folder
-from argray.pipelines.predictions import predict_all
+from argray.pipelines.predictions import models_and_data, predict_all
 from argray.pipelines.progress import say
 from argray.pipelines.shards import map_actors
 from argray.report.evaluate import write_evaluate_report
-from argray.storage import SAMPLE, digest_files, locate, write_bytes
-from argray.tasks import Model, model_at, read_benchmark
+from argray.storage import SAMPLE, locate, write_bytes
+from argray.tasks import Model
 
 
 def _pictures(
@@ -43,14 +43,7 @@ def _tell(result: dict[str, Any]) -> None:
 
 def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
     """`sample` says that the data was made from the bundled sample."""
-    models = {"model": model_at(config.model, config)}
-    if config.against:
-        models["against"] = model_at(config.against, config)
-    benchmark = read_benchmark(config.data, config.encoding, *models.values())
-    contents = models["model"].hashes() | {"data": digest_files([locate(config.data)])}
-    if config.against:
-        contents |= {f"{name} of --against": each for name, each in models["against"].hashes().items()}
-
+    models, benchmark, contents = models_and_data(config)
     with open_folder("evaluate", config, contents) as folder, cluster():
         crew = hire(config.workers, config.threads, use_gpu=config.use_gpu)
         with folder.timed("predict"):

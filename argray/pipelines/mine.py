@@ -94,8 +94,7 @@ def run(config: MineConfig) -> dict[str, Any]:
         found = {"rows": rows, "quotes_skipped": dict(mined.skipped), "threads_with_links": len(mined.sizes)}
         summary = folder.save("summary.json", corpus.counts() | found)
     for split in SPLITS:
-        say(
-            f"{split}: {rows[f'links-{split}.jsonl.gz']:,} links and {rows[f'{split}.jsonl.gz']:,} five-way rows"
-        )
+        links, five_way = rows[f"links-{split}.jsonl.gz"], rows[f"{split}.jsonl.gz"]
+        say(f"{split}: {links:,} links and {five_way:,} five-way rows")
     folder.announce("{train,dev,test}.jsonl.gz", "links-{train,dev,test}.jsonl.gz", "summary.json")
     return summary

@@ -8,13 +8,14 @@ from typing import Any
 
 from upath import UPath
 
+from argray.config import ModelConfig
 from argray.evaluation.benchmark import Benchmark, Prediction
 from argray.pairs.settings import LinkSettings
 from argray.pipelines.cluster import Crew
 from argray.pipelines.progress import progress
 from argray.pipelines.shards import map_actors
-from argray.storage import read_json, write_json
-from argray.tasks import Model
+from argray.storage import digest_files, locate, read_json, write_json
+from argray.tasks import Model, model_at, read_benchmark
 
 ROWS_A_SHARD = 40
 
@@ -37,6 +38,17 @@ def _shards(benchmark: Benchmark[Any], folder: UPath) -> list[_Shard]:
 def _predictor(model: Model, runtime: LinkSettings) -> Callable[[_Shard], None]:
     opened = model.open(runtime, isolating=True)
     return lambda shard: write_json(shard.result, shard.benchmark.predict(opened))
+
+
+def models_and_data(config: ModelConfig) -> tuple[dict[str, Model], Benchmark[Any], dict[str, str]]:
+    """The "model" and any "against", the data that they can read, and the hashes of all three."""
+    models = {"model": model_at(config.model, config)}
+    contents = models["model"].hashes()
+    if config.against:
+        models["against"] = model_at(config.against, config)
+        contents |= {f"{name} of --against": each for name, each in models["against"].hashes().items()}
+    benchmark = read_benchmark(config.data, config.encoding, *models.values())
+    return models, benchmark, contents | {"data": digest_files([locate(config.data)])}
 
 
 def predict_all(

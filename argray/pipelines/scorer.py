@@ -14,6 +14,8 @@ from argray.pairs import links_table
 from argray.pairs.models import PairModel
 from argray.storage import write_json, write_table
 from argray.tasks import ValnovModel
+from argray.valnov.arguments import SCHEMA as ARGUMENTS
+from argray.valnov.arguments import argument_rows
 
 _CHARACTERS_AT_ONCE = 200_000
 
@@ -48,14 +50,10 @@ class Scorer:
         for some in _together(threads):
             links += links_table.link_rows([pair for thread in some for pair in thread.replies], self.linker)
             for thread in some if self.assessor else ():
-                from argray.valnov.arguments import argument_rows
-
                 arguments += argument_rows(thread.title, thread.new, self.assessor, self.linker.embedder)
         tables = {"links": pa.Table.from_pylist(links, links_table.SCHEMA)}
         if self.assessor:
-            from argray.valnov.arguments import SCHEMA
-
-            tables["arguments"] = pa.Table.from_pylist(arguments, SCHEMA)
+            tables["arguments"] = pa.Table.from_pylist(arguments, ARGUMENTS)
         return tables
 
     def __call__(self, shard: Shard) -> None:

@@ -8,7 +8,7 @@ import pytest
 import argray
 from argray.pairs.documents import MOST_PARAGRAPHS
 
-POST = "Rent control keeps families in their homes. Trams should be free.\n\nSchools start too early for teenagers."
+POST = "Rent control keeps families housed. Trams should be free.\n\nSchools start too early for teenagers."
 COMMENT = "Free trams would bankrupt the city.\n\nTeenagers could just go to bed earlier before school."
 
 
@@ -85,7 +85,8 @@ def test_a_moved_folder_loads_with_no_ray_no_hub_and_no_pickle(pair_model, tmp_p
     monkeypatch.setenv("HF_HOME", str(tmp_path / "empty"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     program = (
-        "import argray, sys; ranked = argray.load(sys.argv[1]).rank('Trams are free.', ['Trams cost money.', 'Cats']);"
+        "import argray, sys;"
+        "ranked = argray.load(sys.argv[1]).rank('Trams are free.', ['Trams cost money.', 'Cats']);"
         "print(ranked.index.tolist(), 'ray' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program, moved], text=True) == f"{expected} False\n"

@@ -1,0 +1,84 @@
+"""The pair paper's ablation: train and evaluate each of its seven rows. A rerun goes on where it stopped.
+
+python benchmarks/ablation.py --train FILE --dev FILE --test FILE --out FOLDER [--preset paper --rows 0]
+"""
+
+import argparse
+import json
+import random
+from pathlib import Path
+from typing import Any
+
+import argray
+from argray.evaluation.intervals import compare
+from argray.pairs.benchmark import FiveWayBenchmark
+from argray.pairs.data import by_thread, read_rows
+from argray.pipelines.cluster import cluster
+from argray.storage import locate
+
+_PLAIN = {"contrastive": False, "hard_samples": False}
+ROWS: dict[str, dict[str, Any]] = {
+    "no context": _PLAIN | {"selection": "none"},
+    "least similar blocks": _PLAIN | {"selection": "least"},
+    "random blocks": _PLAIN | {"selection": "random"},
+    "ACE": _PLAIN,
+    "ACE + contrastive loss": _PLAIN | {"contrastive": True},
+    "ACE + hard samples": _PLAIN | {"hard_samples": True},
+    "all": {},
+}
+
+
+def _some(source: str, count: int, target: Path) -> Path:
+    """Whole threads, drawn at random, up to `count` rows; all of them for 0."""
+    threads = by_thread(read_rows(locate(source)))
+    random.Random(0).shuffle(threads)
+    rows = [row for thread in threads for row in thread][: count or None]
+    target.write_text(
+        "".join(row.model_dump_json(exclude_none=True) + "\n" for row in rows), encoding="utf-8"
+    )
+    return target
+
+
+def _percent(figure: dict[str, float], sign: str = "") -> str:
+    return "{} ({} to {})".format(*(f"{100 * figure[part]:{sign}.1f}" for part in ("value", "low", "high")))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("--train", "--dev", "--test"):
+        parser.add_argument(name, required=True, help="five-way data")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--preset", default="paper-small")
+    parser.add_argument("--rows", type=int, default=300, help="training rows to use; 0 is all")
+    parser.add_argument("--encoder", help="in place of the preset's")
+    arguments = parser.parse_args()
+
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    shared = {
+        "train": _some(arguments.train, arguments.rows, arguments.out / "train.jsonl"),
+        "dev": _some(arguments.dev, arguments.rows // 8, arguments.out / "dev.jsonl"),
+        "preset": arguments.preset,
+    } | ({"encoder": arguments.encoder} if arguments.encoder else {})
+    test, figures, marks = FiveWayBenchmark(read_rows(locate(arguments.test))), {}, {}
+    with cluster():
+        for name, settings in ROWS.items():
+            out = arguments.out / name.replace(" + ", "-").replace(" ", "-")
+            model = argray.train("pairs", out=out, **shared, **settings)["model"]
+            figures[name] = argray.evaluate(model, arguments.test, out=out / "test")["metrics"]
+            lines = (out / "test" / "predictions.jsonl").read_bytes().splitlines()
+            marks[name] = test.marks([json.loads(line) for line in lines])
+
+    print("| | P@1 | MRR | P@1 less that of ACE |\n|---|---|---|---|")
+    for name, metrics in figures.items():
+        gain = compare(test.statistic, marks[name], marks["ACE"], test.groups())["p_at_1"]
+        cells = (
+            name,
+            _percent(metrics["p_at_1"]),
+            _percent(metrics["mrr"]),
+            "" if name == "ACE" else _percent(gain, "+"),
+        )
+        print(f"| {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()

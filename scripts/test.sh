@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Install what the tests need and run them. Arguments go to pytest: -m "not slow" is the quick run.
+set -euo pipefail
+EXTRAS="[dev]"
+. "$(dirname "$0")/environment.sh"
+
+# The browser and network tests need these programs, and skip with a reason where they are absent.
+if ! type chromium chromedriver ip strace >/dev/null 2>&1 && [ "$(id -u)" = 0 ] && type apt-get >/dev/null 2>&1; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium chromium-driver iproute2 strace >/dev/null
+fi
+exec pytest -ra "$@"

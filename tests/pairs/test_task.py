@@ -1,0 +1,103 @@
+import functools
+import json
+
+import pytest
+import torch
+
+from argray.errors import UserError
+from argray.pairs.settings import TrainPairsConfig
+from argray.pairs.task import PairTask
+from argray.storage import cache_folder
+from argray.training.cache import prepare_once
+from argray.training.loop import Trainer
+from argray.training.task import map_here
+from tests.training.toy import on_two_workers
+
+PAPERS_PARTS = {
+    "ranker": False,
+    "neighbours": False,
+    "loss": "pointwise",
+    "hard_samples": True,
+    "contrastive": True,
+}
+
+
+def task_of(**settings):
+    return PairTask(TrainPairsConfig.parse({"preset": "tiny", **settings}))
+
+
+def prepared(task):
+    return prepare_once(task, task.survey(), map_here, cache_folder())
+
+
+def test_the_paper_preset_is_the_papers_recipe():
+    paper = TrainPairsConfig.parse({"preset": "paper"})
+    assert (paper.blocks, paper.block_tokens, paper.temperature, paper.max_tokens) == (6, 42, 0.05, 512)
+    assert (paper.epochs, paper.batch_size, paper.learning_rate, paper.weight_decay) == (5, 40, 1e-4, 1e-8)
+    assert {name: getattr(paper, name) for name in PAPERS_PARTS} == PAPERS_PARTS
+
+
+def test_hard_samples_are_for_training_only():
+    data = prepared(task_of(**PAPERS_PARTS))
+    labels = [right for example in data.train for right in example.right]
+    assert len(labels) == len(data.train) == 3 * sum(labels)
+    assert {(len(group.pairs), sum(group.right)) for group in data.dev} == {(5, 1)}
+
+
+def test_a_second_preparation_embeds_nothing_again():
+    def no_work(set_up, shards):
+        assert not shards
+        return iter(())
+
+    first = prepared(task_of())
+    assert task_of().prepare(no_work, cache_folder() / "pairs").train == first.train
+
+
+def test_the_contrastive_loss_teaches_its_weights():
+    task = task_of(**PAPERS_PARTS)
+    trainer = Trainer(task, prepared(task))
+    trainer.backward([list(range(24))])
+    assert trainer.model.log_sigmas.grad.abs().min() > 0
+
+
+def test_frozen_layers_get_no_gradient():
+    task = task_of(frozen_layers=1)
+    trainer = Trainer(task, prepared(task))
+    trainer.backward([[0, 1]])
+    taught = {
+        name.split(".")[4]
+        for name, p in trainer.model.named_parameters()
+        if p.grad is not None and "layer." in name
+    }
+    assert taught == {"1"}
+    with pytest.raises(UserError, match="only 2 layers"):
+        task_of(frozen_layers=2).build(trainer.prepared)
+
+
+def test_the_folder_describes_itself(pair_model):
+    manifest = json.loads((pair_model / "argray.json").read_text())
+    assert (manifest["task"], manifest["format_version"], manifest["reading"]["pooling"]) == (
+        "pairs",
+        1,
+        "mean",
+    )
+    assert manifest["dev_scores"]["p_at_1"] > 0.2
+    assert "model-written sample" in (pair_model / "README.md").read_text()
+
+
+def _observe(settings, data):
+    trainer = Trainer(task_of(**settings), data)
+    trainer.backward([list(range(11))])
+    gradient = torch.cat([p.grad.flatten() for p in trainer.model.parameters() if p.grad is not None])
+    return gradient, trainer.objective.predict(data.dev[:7])["logit"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("settings", [{}, PAPERS_PARTS], ids=["default", "paper"])
+def test_two_workers_get_one_workers_gradient_and_every_dev_row(settings, tmp_path):
+    observe = functools.partial(_observe, settings, data := prepared(task_of(**settings)))
+    alone = observe()
+    assert alone[0].norm() > 0.01
+    assert len(alone[1]) == sum(len(group.pairs) for group in data.dev[:7])
+    for seen in on_two_workers(observe, tmp_path):
+        torch.testing.assert_close(seen, alone, atol=1e-5, rtol=1e-3)
