@@ -1,0 +1,21 @@
+import pytest
+from upath import UPath
+
+from argray.evaluation.noise_settings import NOISES, Condition
+from argray.valnov.data import Row, read_file
+from argray.valnov.noise import ValnovNoiser
+
+PREMISE = 'Shops gain trade; streets get "quiet",\nand the air clears.'
+CONCLUSIONS = ("Cars should leave the centre.", "Cycling is good for people.")
+
+
+@pytest.mark.parametrize("kind", [kind for kind in NOISES if kind not in ValnovNoiser.skipped])
+@pytest.mark.parametrize("conclusions", [CONCLUSIONS[:1], CONCLUSIONS], ids=["task A", "task B"])
+def test_a_noisy_set_keeps_topics_and_labels_and_reads_back(tmp_path, kind, conclusions):
+    rows = [Row(str(id), "Ban cars, now!", PREMISE, conclusions, (id % 3 - 1, 1)) for id in range(1, 9)]
+    noisy, changed = ValnovNoiser().test_set(rows, Condition(kind, 0.8), seed=0)
+    (tmp_path / "set.csv").write_bytes(ValnovNoiser().file(noisy))
+    assert read_file(UPath(tmp_path / "set.csv")) == noisy
+    assert [(row.topic, row.labels) for row in noisy] == [(row.topic, row.labels) for row in rows]
+    assert changed > 0.1 and any(row.premise != PREMISE for row in noisy)
+    assert any(row.conclusions != conclusions for row in noisy) == (kind != "off-topic")
