@@ -55,9 +55,7 @@ def main() -> None:
         print(f"{name}: {len(texts) / statistics.median(times):,.0f} sentences a second")
     ratios = sorted(b / a for a, b in zip(*seconds.values(), strict=True))
     print(f"Ratio {statistics.median(ratios):.2f} (repeats: {ratios[0]:.2f} to {ratios[-1]:.2f})")
-    print(
-        f"Mean cosine between the two: {(vectors['argray'] * vectors['sentence-transformers']).sum(1).mean():.4f}"
-    )
+    print(f"Mean cosine: {(vectors['argray'] * vectors['sentence-transformers']).sum(1).mean():.4f}")
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ def placed(argument: str, context: str) -> tuple[str, Span]:
 def as_link(row: FiveWay) -> Link:
     parent, quoted = placed(row.quotation, row.quotation_context)
     comment, reply = placed(row.candidates[row.answer].reply, row.candidates[row.answer].context)
-    shared = {"id": row.id, "thread": row.thread, "parent_kind": row.parent_kind}
+    shared = row.model_dump(include={"id", "thread", "parent_kind"})
     return Link(**shared, parent=parent, comment=comment, reply_span=reply, quoted_span=quoted)
 
 

@@ -49,8 +49,9 @@ class Scorer:
         arguments: list[dict[str, Any]] = []
         for some in _together(threads):
             links += links_table.link_rows([pair for thread in some for pair in thread.replies], self.linker)
-            for thread in some if self.assessor else ():
-                arguments += argument_rows(thread.title, thread.new, self.assessor, self.linker.embedder)
+            if self.assessor:
+                for thread in some:
+                    arguments += argument_rows(thread.title, thread.new, self.assessor, self.linker.embedder)
         tables = {"links": pa.Table.from_pylist(links, links_table.SCHEMA)}
         if self.assessor:
             tables["arguments"] = pa.Table.from_pylist(arguments, ARGUMENTS)
