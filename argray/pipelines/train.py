@@ -80,7 +80,7 @@ def run(config: TrainSettings) -> dict[str, Any]:
             prepared = prepare_once(task, survey, mapper_on(crew), cache_folder())
         say(f"Training on {len(prepared.train):,} examples with {crew.workers} worker(s)")
         with folder.timed("train"):
-            result = _fit_in_view(Run(config, survey, crew, folder.path), prepared, task.metric)
+            result = _fit_in_view(Run(folder.path, config, survey, crew), prepared, task.metric)
         summary = folder.save("summary.json", result)
     say(f"Kept epoch {result['best_epoch']}: dev {task.metric} {result['dev'][task.metric]:.4f}")
     folder.announce("model/", "tensorboard/", "summary.json")

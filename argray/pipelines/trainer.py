@@ -17,10 +17,11 @@ from upath import UPath
 
 from argray.errors import UserError
 from argray.pipelines.cluster import Crew
-from argray.storage import read_json, write_bytes, write_json
+from argray.storage import read_json, remove, write_bytes, write_json
 from argray.training.export import export_model
 from argray.training.loop import Observer, Trainer
 from argray.training.parallel import from_all, place
+from argray.training.run_files import RunFiles
 from argray.training.settings import TrainSettings
 from argray.training.task import Prepared, Survey, task_for
 
@@ -28,26 +29,10 @@ _CHECKPOINT = "state.pt"
 
 
 @dataclass(frozen=True)
-class Run:
-    """One training, and the folder in which its workers and its driver meet."""
-
+class Run(RunFiles):
     config: TrainSettings
     survey: Survey
     crew: Crew
-    folder: UPath
-
-    @property
-    def progress(self) -> UPath:
-        return self.folder / "_work" / "progress.json"
-
-    @property
-    def result(self) -> UPath:
-        """Written last."""
-        return self.folder / "_work" / "result.json"
-
-    @property
-    def checkpoints(self) -> UPath:
-        return self.folder / "_work" / "checkpoints"
 
 
 class _Reporter(Observer):
@@ -104,8 +89,10 @@ def _work(given: dict[str, Any]) -> None:
         reporter = _Reporter(run, Path(scratch))
         reporter.show(trainer)
         trainer.fit(reporter)
+        if reporter.board:
+            reporter.board.close()
     if reporter.first:
-        result = export_model(trainer, run.survey, run.folder / "model")
+        result = export_model(trainer, run.survey, run.model)
         write_json(run.result, result | {"workers": run.crew.workers, "resumed_at_step": resumed_at})
 
 
@@ -116,9 +103,9 @@ def _storage(folder: UPath) -> dict[str, Any]:
     return {"storage_path": folder.path, "storage_filesystem": PyFileSystem(FSSpecHandler(folder.fs))}
 
 
-def fit(run: Run, prepared: Prepared[Any], callbacks: list[Any] | None = None) -> dict[str, Any]:
+def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
     """Train, or go on from the folder's last checkpoint, and write `model/`."""
-    if run.result.exists() and (run.folder / "model").exists():
+    if run.result.exists() and run.model.exists():
         return read_json(run.result)
     # A report waits for the controller's next poll, and Ray's two seconds outlast a small model's epoch.
     os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.25")
@@ -135,7 +122,6 @@ def fit(run: Run, prepared: Prepared[Any], callbacks: list[Any] | None = None) -
             **_storage(run.checkpoints.parent),
             checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
             failure_config=ray.train.FailureConfig(max_failures=0),
-            callbacks=callbacks,
         ),
     )
     try:
@@ -145,5 +131,5 @@ def fit(run: Run, prepared: Prepared[Any], callbacks: list[Any] | None = None) -
             if isinstance(fault, UserError | OSError):
                 raise fault from None
         raise
-    run.checkpoints.fs.rm(run.checkpoints.path, recursive=True)  # several times the model's size
+    remove(run.checkpoints)  # several times the model's size
     return read_json(run.result)

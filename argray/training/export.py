@@ -29,9 +29,12 @@ def export_model(trainer: Trainer, survey: Survey, target: UPath) -> dict[str, A
             Path(scratch), task.config.task, exported.manifest, exported.about, exported.scores, training
         )
         copy_model(locate(scratch), target)
-    return {"task": task.config.task, "model": str(target), "dev": dict(exported.scores)} | {
-        name: training[name] for name in ("examples", "best_epoch", "history")
-    }
+    return {
+        "task": task.config.task,
+        "sample": not task.config.train,
+        "model": str(target),
+        "dev": dict(exported.scores),
+    } | {name: training[name] for name in ("examples", "best_epoch", "history")}
 
 
 def _names(files: list[str]) -> list[str]:

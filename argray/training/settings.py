@@ -3,13 +3,19 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from argray.settings import Locations, Role, RunSettings
+from argray.settings import Location, Locations, Role, RunSettings, Settings
+from argray.storage import locate
 
 Space = dict[str, Any]
 """What a sweep may vary. A setting's name maps to a list of values, or to `{"low", "high", "log"}`.
 Settings that move together share a key, as in `"num,alpha": [[6, 42], [4, 64]]`."""
+
+
+def _absolute(files: list[str]) -> list[str]:
+    """Workers, and a later run from `best.yaml`, have other working directories."""
+    return [str(locate(file)) for file in files]
 
 
 class TrainSettings(RunSettings):
@@ -20,9 +26,9 @@ class TrainSettings(RunSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """How each preset differs from the fields' defaults."""
 
-    train: Annotated[Locations, Role.OPERATIONAL] = Field(default=[])
+    train: Annotated[Locations, AfterValidator(_absolute), Role.OPERATIONAL] = Field(default=[])
     """Training data; may repeat. Default: the bundled sample."""
-    dev: Annotated[Locations, Role.OPERATIONAL] = Field(default=[])
+    dev: Annotated[Locations, AfterValidator(_absolute), Role.OPERATIONAL] = Field(default=[])
     """Data that picks the best epoch and the thresholds; may repeat. Default: a part of the training data."""
     preset: str = "default"
     """A set of settings to start from. --config and flags override it."""
@@ -52,17 +58,42 @@ class TrainSettings(RunSettings):
         preset = str(values.get("preset", "default"))
         if preset not in known:
             raise ValueError(f"--preset {preset!r}: there are {', '.join(known)}")
-        return {**known[preset], **values}
+        return cls.adjusted(dict(known[preset]), values) | values
+
+    @classmethod
+    def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        """A preset's values, where a switch that the user has given calls for others."""
+        return start
 
     @property
     def use_gpu(self) -> bool | None:
         """None leaves it to what there is."""
         return None if self.device == "auto" else self.device == "cuda"
 
-    def space(self) -> Space:
+    def built_in_space(self) -> Space:
         """The built-in sweep for this preset."""
         return {"learning_rate": {"low": self.learning_rate / 5, "high": self.learning_rate * 5, "log": True}}
 
     def unused(self) -> set[str]:
         """Settings that change nothing, given the others. A sweep over one is refused."""
         return set()
+
+
+class SweepSettings(Settings):
+    """A `tune` config derives from this, and then from its task's `train` config."""
+
+    trials: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
+    """How many to run. Default: the whole grid; with Optuna, 12 or as many as --minutes allows."""
+    minutes: Annotated[PositiveFloat | None, Role.OPERATIONAL] = None
+    """Stop the sweep after this long."""
+    search: Literal["optuna", "grid"] = "optuna"
+    """optuna suggests each trial from those before it. grid runs every combination of the listed values."""
+    early_stopping: bool = True
+    """Let ASHA end Optuna's unpromising trials after 1, 3, 9... epochs."""
+    space: Annotated[Location | None, Role.OPERATIONAL] = None
+    """A YAML file of the settings to vary. Default: the task's built-in space."""
+
+    def training(self) -> TrainSettings:
+        """The `train` config that every trial starts from."""
+        kind = next(base for base in type(self).__bases__ if issubclass(base, TrainSettings))
+        return kind.parse(self.model_dump(include=set(kind.model_fields)))

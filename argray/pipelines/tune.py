@@ -1,0 +1,142 @@
+"""`argray tune pairs` and `argray tune valnov`: Ray Tune over Ray Train."""
+
+import itertools
+import logging
+import os
+import tempfile
+from typing import Any
+from unittest.mock import patch
+
+import optuna
+import ray
+import ray.tune
+import yaml
+from ray.tune.schedulers import ASHAScheduler
+from ray.tune.search.optuna import OptunaSearch
+
+from argray.errors import UserError
+from argray.pipelines.cluster import Crew, cluster, hire
+from argray.pipelines.folder import Folder, open_folder
+from argray.pipelines.progress import progress, say
+from argray.pipelines.train import checked_survey
+from argray.pipelines.trial import GRID, Bookkeeper, run_trial
+from argray.report.tune import write_tune_report
+from argray.storage import digest_value, read_json, write_bytes
+from argray.training.model_folder import copy_model
+from argray.training.settings import SweepSettings
+from argray.training.space import Range, SearchSpace
+from argray.training.task import task_for
+from argray.training.trials import Ledger
+
+_DEFAULT_TRIALS = 12
+_RANDOM_TRIALS = 4
+"""Optuna's own ten would leave a small sweep nearly all random."""
+_QUIET_TUNE = {
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "TUNE_MAX_PENDING_TRIALS_PG": "64",
+    "RAY_CHDIR_TO_TRIAL_DIR": "0",
+}
+
+
+def _distributions(space: SearchSpace) -> dict[str, Any]:
+    kinds = optuna.distributions
+    found: dict[str, Any] = {}
+    for key, each in space.dimensions.items():
+        if not isinstance(each, Range):
+            found[key] = kinds.CategoricalDistribution(range(len(each)))
+        elif space.is_whole(key):
+            found[key] = kinds.IntDistribution(int(each.low), int(each.high), log=each.log)
+        else:
+            found[key] = kinds.FloatDistribution(each.low, each.high, log=each.log)
+    return found
+
+
+def _plan(config: SweepSettings, ledger: Ledger) -> tuple[dict[str, Any], dict[str, Any], int | None]:
+    """Tune's parameter space and search options, and the count of trials if it is known."""
+    if config.search == "grid":
+        points = list(itertools.islice(ledger.space.grid(), config.trials))
+        return {GRID: ray.tune.grid_search(points)}, {}, len(points)
+    earlier = [dict(trial.point) for trial in ledger.trials()]
+    optuna.logging.set_verbosity(logging.ERROR)
+    # With the same seed, a rerun would draw the points of the first run again.
+    seed = (ledger.space.base.seed + 1000 * len(earlier)) % (1 << 32)
+    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
+    count = config.trials or (None if config.minutes else _DEFAULT_TRIALS)
+    search = OptunaSearch(
+        _distributions(ledger.space), "score", "max", points_to_evaluate=earlier, sampler=sampler
+    )
+    options = {"search_alg": search, "num_samples": count or -1}
+    if config.early_stopping:
+        options["scheduler"] = ASHAScheduler("epoch", "score", "max", max_t=3**8, reduction_factor=3)
+    return {}, options, count
+
+
+def _sweep(config: SweepSettings, ledger: Ledger, crew: Crew) -> None:
+    resources = ray.cluster_resources()
+    room = resources["CPU"] // crew.cpus
+    at_once = int(min(room, resources["GPU"] if crew.gpus else room)) // crew.workers
+    # A trial's driver holds no CPU, which its workers need. It asks for a sliver of this machine
+    # instead, which also lets all trials share this machine's cache of prepared data.
+    here = {f"node:{ray.util.get_node_ip_address()}": 0.001}
+    trial = ray.tune.with_resources(lambda parameters: run_trial(parameters, ledger, crew), here)
+    space, options, count = _plan(config, ledger)
+    budget = config.minutes and 60 * config.minutes
+    say(f"Running {at_once} trial(s) at a time, each with {crew.workers} worker(s)")
+    with (
+        tempfile.TemporaryDirectory(prefix="argray-tune-", ignore_cleanup_errors=True) as scratch,
+        patch.dict(os.environ, _QUIET_TUNE),
+        progress("Tuning", count or 0, "trials") as bar,
+    ):
+        ray.tune.Tuner(
+            trial,
+            param_space=space,
+            tune_config=ray.tune.TuneConfig(max_concurrent_trials=at_once, time_budget_s=budget, **options),
+            run_config=ray.tune.RunConfig(
+                storage_path=scratch, verbose=0, callbacks=[Bookkeeper(ledger, bar)]
+            ),
+        ).fit()
+
+
+def _conclude(folder: Folder, ledger: Ledger) -> dict[str, Any]:
+    ledger.tidy()
+    table, best = ledger.table(), ledger.best()
+    write_bytes(folder.path / "trials.csv", table.to_csv(index=False).encode())
+    if best is None:
+        errors = [trial.error for trial in ledger.trials() if trial.error]
+        cause = (
+            f"The first failed with {errors[0]}" if errors else "Run the command again with more --minutes"
+        )
+        raise UserError(f"no trial finished (see {folder.path / 'trials.csv'}). {cause}")
+    config, files = ledger.space.config(best.point), ledger.files(best.point)
+    kept = config.affecting_results() | {"train": config.train, "dev": config.dev}
+    write_bytes(folder.path / "best.yaml", yaml.safe_dump(kept, sort_keys=False).encode())
+    copy_model(files.model, folder.path / "model")
+    result = {
+        "task": config.task,
+        "model": str(folder.path / "model"),
+        "trials": table["status"].value_counts().to_dict(),
+        "best_trial": best.number,
+        "best": ledger.values(best),
+        "dev": read_json(files.result)["dev"],
+        "sample": not config.train,
+    }
+    summary = folder.save("summary.json", result)
+    write_tune_report(folder.path, table, ledger.curves(), ledger.metric, ledger.space.names, summary)
+    say(f"Trial {best.number} is the best: dev {ledger.metric} {ledger.score(best):.4f}")
+    return summary
+
+
+def run(config: Any) -> dict[str, Any]:
+    """`config` is both a `SweepSettings` and a task's `TrainSettings`."""
+    base = config.training()
+    space = SearchSpace.of(base, config.space, grid=config.search == "grid")
+    task = task_for(base)
+    contents = checked_survey(task).hashes | {"search space": digest_value(repr(space.dimensions))}
+    with open_folder("tune", config, contents) as folder:
+        ledger = Ledger(folder.path / "trials", space, task.metric)
+        with cluster(), folder.timed("sweep"):
+            _sweep(config, ledger, hire(base.workers or 1, base.threads or 1, use_gpu=base.use_gpu))
+        summary = _conclude(folder, ledger)
+    folder.announce("trials.csv", "best.yaml", "model/", "report.html")
+    return summary

@@ -1,0 +1,34 @@
+"""The files of one training run."""
+
+from dataclasses import dataclass
+
+from upath import UPath
+
+from argray.storage import read_json
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    """Where a training's workers and its driver meet."""
+
+    folder: UPath
+
+    @property
+    def progress(self) -> UPath:
+        return self.folder / "_work" / "progress.json"
+
+    @property
+    def result(self) -> UPath:
+        """Written last."""
+        return self.folder / "_work" / "result.json"
+
+    @property
+    def checkpoints(self) -> UPath:
+        return self.folder / "_work" / "checkpoints"
+
+    @property
+    def model(self) -> UPath:
+        return self.folder / "model"
+
+    def history(self) -> list[dict[str, float]]:
+        return read_json(self.progress)["history"] if self.progress.exists() else []

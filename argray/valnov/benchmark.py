@@ -1,0 +1,140 @@
+"""Tasks A and B, as `evaluate` runs them."""
+
+import csv
+import io
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from upath import UPath
+
+from argray.evaluation.benchmark import Benchmark, Mistake, Prediction
+from argray.valnov import metrics
+from argray.valnov.data import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Row, read_file
+
+if TYPE_CHECKING:
+    from argray.valnov.predictor import Assessor
+
+
+class _ValnovBenchmark(Benchmark[Row]):
+    """A row's marks are its two true labels and then its two predicted ones."""
+
+    task = "valnov"
+    columns: ClassVar[tuple[str, ...]]
+    words: ClassVar[dict[str, dict[int, str]]]
+    """What each aspect's labels mean."""
+
+    @property
+    def labelled(self) -> bool:
+        return bool(self.rows[0].labels)
+
+    def groups(self) -> list[str]:
+        return [row.group for row in self.rows]
+
+    def _scores(self, model: "Assessor") -> np.ndarray:
+        """Rows by conclusions by aspects. Benchmarks are run again and again, so their readings are kept."""
+        arguments = [argument for row in self.rows for argument in row.arguments]
+        return model.scores(arguments, remember=True).reshape(len(self.rows), len(self.columns), 2)
+
+    def _marked(self, predicted: Any) -> np.ndarray:
+        true = np.array([row.labels for row in self.rows])
+        return np.hstack([true, np.broadcast_to(predicted, true.shape)])
+
+    def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        return self._marked([each["labels"] for each in predictions])
+
+    def baselines(self) -> dict[str, np.ndarray]:
+        answers = list(self.words["validity"])
+        classes, counts = np.unique([row.labels for row in self.rows], axis=0, return_counts=True)
+        allowed = np.isin(classes, answers).all(1)
+        return {
+            "random": self._marked(np.random.default_rng(0).choice(answers, (len(self.rows), 2))),
+            "most common": self._marked(classes[(counts * allowed).argmax()]),
+        }
+
+    def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
+        """The official evaluator joins on the texts, so they are written exactly as they were read."""
+        file = io.StringIO()
+        writer = csv.writer(file)
+        writer.writerow(["topic", "Premise", *self.columns, "predicted validity", "predicted novelty"])
+        for row, prediction in zip(self.rows, predictions, strict=True):
+            writer.writerow([row.topic, row.premise, *row.conclusions, *prediction["labels"]])
+        return "predictions.csv", file.getvalue().encode()
+
+    def _in_words(self, labels: Sequence[int]) -> str:
+        pairs = zip(ASPECTS, labels, strict=True)
+        return ", ".join(self.words[aspect].get(label, f"borderline in {aspect}") for aspect, label in pairs)
+
+    def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
+        found = []
+        for row, prediction in zip(self.rows, predictions, strict=True):
+            answers = zip(row.labels, prediction["labels"], prediction["confidences"], strict=True)
+            if wrong := [
+                sure for true, said, sure in answers if true != said and true in self.words["validity"]
+            ]:
+                texts = {"Topic": row.topic, "Premise": row.premise}
+                texts |= dict(zip(self.columns, row.conclusions, strict=True))
+                texts |= {"Label": self._in_words(row.labels), "Model": self._in_words(prediction["labels"])}
+                found.append(Mistake(row.id, max(wrong), texts))
+        return sorted(found, key=lambda mistake: -mistake.confidence)
+
+    @abstractmethod
+    def _confusions(self, marks: np.ndarray) -> dict[str, np.ndarray]: ...
+
+    def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        details: dict[str, Any] = {"confusion": {}, "class_f1": {}}
+        for name, counts in self._confusions(self.marks(predictions)).items():
+            labels = list(self.words[name].values()) if name in ASPECTS else metrics.JOINT_CLASSES
+            details["confusion"][name] = {"labels": labels, "counts": counts.tolist()}
+            details["class_f1"][name] = dict(zip(labels, metrics.class_f1(counts).tolist(), strict=True))
+        return details
+
+
+def _predictions(labels: np.ndarray, confidences: np.ndarray) -> list[Prediction]:
+    pairs = zip(labels.tolist(), confidences.tolist(), strict=True)
+    return [{"labels": said, "confidences": sure} for said, sure in pairs]
+
+
+class TaskA(_ValnovBenchmark):
+    name = "ValNov task A"
+    columns = ONE_CONCLUSION
+    words: ClassVar = {"validity": {-1: "invalid", 1: "valid"}, "novelty": {-1: "not novel", 1: "novel"}}
+
+    def predict(self, model: "Assessor") -> list[Prediction]:
+        scores = self._scores(model)[:, 0]
+        chances = model.decisions.probabilities(scores)
+        return _predictions(model.decisions.labels(scores), np.maximum(chances, 1 - chances))
+
+    @staticmethod
+    def statistic(marks: np.ndarray) -> dict[str, float]:
+        return metrics.task_a_metrics(marks[:, :2], marks[:, 2:])
+
+    def _confusions(self, marks: np.ndarray) -> dict[str, np.ndarray]:
+        return metrics.task_a_confusions(marks[:, :2], marks[:, 2:])
+
+
+class TaskB(_ValnovBenchmark):
+    name = "ValNov task B"
+    columns = TWO_CONCLUSIONS
+    words: ClassVar = {
+        "validity": {-1: "first more valid", 0: "equally valid", 1: "second more valid"},
+        "novelty": {-1: "first more novel", 0: "equally novel", 1: "second more novel"},
+    }
+
+    def predict(self, model: "Assessor") -> list[Prediction]:
+        first, second = self._scores(model).swapaxes(0, 1)
+        from_the_line = np.abs(np.abs(second - first) - model.decisions.margins)
+        return _predictions(model.decisions.preferences(first, second), 1 / (1 + np.exp(-from_the_line)))
+
+    @staticmethod
+    def statistic(marks: np.ndarray) -> dict[str, float]:
+        return metrics.task_b_metrics(marks[:, :2], marks[:, 2:])
+
+    def _confusions(self, marks: np.ndarray) -> dict[str, np.ndarray]:
+        return metrics.task_b_confusions(marks[:, :2], marks[:, 2:])
+
+
+def read_benchmark(path: UPath, encoding: str = "utf-8") -> Benchmark[Row]:
+    rows = read_file(path, encoding)
+    return TaskB(rows) if rows[0].compares else TaskA(rows)

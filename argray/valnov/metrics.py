@@ -1,0 +1,50 @@
+"""The shared task's metrics. A class that is never true and never predicted has an F1 of 0, as there."""
+
+import numpy as np
+
+JOINT_CLASSES = ["invalid, not novel", "invalid, novel", "valid, not novel", "valid, novel"]
+
+
+def confusion(true: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
+    """Counts, with a row for each true class."""
+    return np.bincount(true * classes + predicted, minlength=classes**2).reshape(classes, classes)
+
+
+def class_f1(counts: np.ndarray) -> np.ndarray:
+    return 2 * counts.diagonal() / np.maximum(1, counts.sum(0) + counts.sum(1))
+
+
+def joint_class(labels: np.ndarray) -> np.ndarray:
+    """A place in `JOINT_CLASSES` for each row of validity and novelty."""
+    return (labels > 0) @ np.array([2, 1])
+
+
+def task_a_confusions(true: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
+    """A borderline label is left out of its own aspect's counts, and of the joint ones."""
+    clear = true != 0
+    both = clear.all(1)
+    counts = {"valnov": confusion(joint_class(true[both]), joint_class(predicted[both]), 4)}
+    for column, aspect in enumerate(("validity", "novelty")):
+        rows = clear[:, column]
+        counts[aspect] = confusion(1 * (true[rows, column] > 0), 1 * (predicted[rows, column] > 0), 2)
+    return counts
+
+
+def task_b_confusions(true: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
+    return {
+        aspect: confusion(true[:, column] + 1, predicted[:, column] + 1, 3)
+        for column, aspect in enumerate(("validity", "novelty"))
+    }
+
+
+def _macro_f1s(confusions: dict[str, np.ndarray]) -> dict[str, float]:
+    return {f"{name}_f1": float(class_f1(counts).mean()) for name, counts in confusions.items()}
+
+
+def task_a_metrics(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    return _macro_f1s(task_a_confusions(true, predicted))
+
+
+def task_b_metrics(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    each = _macro_f1s(task_b_confusions(true, predicted))
+    return {"task_b_f1": sum(each.values()) / 2} | each

@@ -1,0 +1,194 @@
+"""The validity and novelty model, as the training loop sees it."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from argray.inference.checkpoint import find_checkpoint, fingerprint
+from argray.inference.settings import InferenceSettings
+from argray.training.task import Exported, Mapper, Outputs, Prepared, Survey, Task
+from argray.valnov import metrics
+from argray.valnov.data import Argument, Row
+from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
+from argray.valnov.encoder import check_encoder
+from argray.valnov.examples import Example, implied_comparisons, made_rows, weighted
+from argray.valnov.heads import Heads, heads_loss
+from argray.valnov.noise import ValnovNoiser
+from argray.valnov.paper import PaperModel, one_aspect_batches
+from argray.valnov.settings import Architecture, TrainValnovConfig
+from argray.valnov.splits import Splits, read_splits
+from argray.valnov.storing import frozen_part, save_model
+
+_ARGUMENTS_A_SHARD = 48
+_LIMITS = (
+    "It gives each topic, premise and conclusion a score for validity and one for novelty, and compares two "
+    "conclusions by their scores. It reads English. Forum text is outside its training domain. A model "
+    "trained on the ValNov shared task's data is for research only, as that data is."
+)
+
+
+def _reader(
+    config: TrainValnovConfig, identity: str, cache: Path
+) -> Callable[[list[Argument]], list[np.ndarray]]:
+    runtime = InferenceSettings(
+        precision=config.precision, device=config.device, threads=torch.get_num_threads()
+    )
+    frozen = frozen_part(find_checkpoint(config.encoder), identity, config, runtime)
+    assert frozen is not None
+    return lambda arguments: frozen.inputs(arguments, cache)
+
+
+def _arguments(rows: Sequence[Row]) -> list[Argument]:
+    return list(dict.fromkeys(argument for row in rows for argument in row.arguments))
+
+
+class ValnovTask(Task[TrainValnovConfig, Example]):
+    """A dev example is one distinct argument, and `shared` holds the dev rows."""
+
+    metric = "valnov_f1"
+    group_name = "topic"
+
+    @functools.cached_property
+    def splits(self) -> Splits:
+        return read_splits(self.config)
+
+    @property
+    def paper(self) -> bool:
+        return self.config.method == "paper"
+
+    def survey(self) -> Survey:
+        train, dev = (frozenset(row.group for row in rows) for rows in (self.splits.train, self.splits.dev))
+        check_encoder(find_checkpoint(self.config.encoder), self.config)
+        return Survey(self.splits.hashes() | {"encoder": fingerprint(self.config.encoder)}, train, dev)
+
+    def prepared_from(self) -> dict[str, Any]:
+        names = {
+            *Architecture.model_fields,
+            "precision",
+            "made_weight",
+            "comparison_weight",
+            "balance",
+            "noise",
+        }
+        names |= {"seed"} if self.config.noise else set()
+        return self.config.model_dump(include=names - self.config.unused())
+
+    def _training_rows(self) -> list[Row]:
+        config, rows = self.config, self.splits.train
+        if config.noise:
+            rows = [ValnovNoiser().training_row(row, config.noise, config.seed) for row in rows]
+        if self.paper:
+            return rows
+        labelled = [row for row in rows if not row.compares]
+        compared = [row for row in rows if row.compares] or list(implied_comparisons(labelled))
+        compared = compared if config.comparison_weight else []
+        labelled += made_rows(rows, config.made_weight) if config.made_weight else []
+        count = len(labelled) + len(compared)
+        return weighted(labelled, config.balance, count) + weighted(
+            compared, 0, count * config.comparison_weight
+        )
+
+    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Example]:
+        rows, dev = self._training_rows(), self.splits.dev
+        inputs: dict[Argument, np.ndarray] = {}
+        if not self.paper or self.config.last_layer_only:
+            waiting = sorted(_arguments(rows + dev), key=lambda each: len(each.topic) + len(each.premise))
+            shards = [
+                waiting[at : at + _ARGUMENTS_A_SHARD] for at in range(0, len(waiting), _ARGUMENTS_A_SHARD)
+            ]
+            set_up = functools.partial(_reader, self.config, fingerprint(self.config.encoder), cache)
+            for shard, outputs in mapper(set_up, shards):
+                inputs |= zip(shard, outputs, strict=True)
+
+        def example(arguments: list[Argument], row: Row | None = None, aspect: int | None = None) -> Example:
+            return Example(arguments, [inputs[each] for each in arguments if inputs], row, aspect)
+
+        if self.paper:
+            train = [
+                example(row.arguments, row, aspect) for aspect in (0, 1) for row in rows if row.labels[aspect]
+            ]
+        else:
+            train = [example(row.arguments, row) for row in rows]
+        return Prepared(train, [example([argument]) for argument in _arguments(dev)], dev)
+
+    def build(self, prepared: Prepared[Example]) -> nn.Module:
+        config = self.config
+        if self.paper:
+            discounts = (config.validity_discount, config.novelty_discount) if config.multitask else (0, 0)
+            return PaperModel(find_checkpoint(config.encoder), config, discounts)
+        features = np.stack([example.inputs[0] for example in prepared.train if len(example.inputs) == 1])
+        heads = Heads(features.shape[1])
+        heads.standardise_on(features)
+        return heads
+
+    def batches(self, examples: Sequence[Example], random: np.random.Generator) -> list[list[int]]:
+        if self.paper:
+            return one_aspect_batches(examples, self.config.batch_size, self.config.oversample, random)
+        return super().batches(examples, random)
+
+    def networks(self, model: Any) -> list[nn.Module]:
+        return list(model.networks) if self.paper else [model]
+
+    def parameter_groups(self, model: Any) -> list[dict[str, Any]]:
+        rates = (self.config.learning_rate, self.config.novelty_learning_rate)
+        return [
+            {"params": each.parameters(), "lr": rate}
+            for each, rate in zip(self.networks(model), rates, strict=False)
+        ]
+
+    def loss(self, model: Any, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
+        if self.paper:
+            return model.loss(outputs["scores"], examples)
+        return heads_loss(model, outputs["scores"], examples, self.config.penalty)
+
+    def _decide(self, outputs: Outputs, prepared: Prepared[Example]) -> tuple[Decisions, dict[str, float]]:
+        scores = dict(
+            zip((each.arguments[0] for each in prepared.dev), outputs["scores"].numpy(), strict=True)
+        )
+
+        def table(compares: bool) -> tuple[np.ndarray, np.ndarray]:
+            rows = [row for row in prepared.shared if row.compares == compares]
+            found = [[scores[argument] for argument in row.arguments] for row in rows]
+            return np.array(found).reshape(len(rows), 1 + compares, 2), np.array([row.labels for row in rows])
+
+        (singles, labels), (pairs, preferred) = table(False), table(True)
+        thresholds = [0.0, 0.0] if self.paper else fit_thresholds(singles[:, 0], labels)
+        if len(pairs):
+            margins = list(map(fit_margin, (pairs[:, 1] - pairs[:, 0]).T, preferred.T))
+        else:
+            margins = unlabelled_margins(outputs["scores"].numpy(), [argument.premise for argument in scores])
+        decisions = Decisions(thresholds, margins)
+        figures = metrics.task_a_metrics(labels, decisions.labels(singles[:, 0]))
+        if len(pairs):
+            said = decisions.preferences(pairs[:, 0], pairs[:, 1])
+            figures["task_b_f1"] = metrics.task_b_metrics(preferred, said)["task_b_f1"]
+        return decisions, figures
+
+    def measure(self, outputs: Outputs, prepared: Prepared[Example]) -> dict[str, float]:
+        return self._decide(outputs, prepared)[1]
+
+    def export(self, model: Any, outputs: Outputs, prepared: Prepared[Example], folder: Path) -> Exported:
+        config = self.config
+        save_model(model, find_checkpoint(config.encoder), config, folder)
+        decisions, figures = self._decide(outputs, prepared)
+        manifest = {
+            "architecture": config.model_dump(include=set(Architecture.model_fields)),
+            "encoder_hash": fingerprint(config.encoder),
+            "decisions": asdict(decisions),
+            "sample": not config.train,
+        }
+        data = (
+            "the files named below"
+            if config.train
+            else "the bundled model-labelled sample: no figure here is a benchmark"
+        )
+        return Exported(manifest, f"Trained from `{config.encoder}` on {data}.\n\n{_LIMITS}", figures)
+
+
+TASK = ValnovTask

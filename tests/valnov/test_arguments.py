@@ -1,0 +1,50 @@
+import pyarrow as pa
+import pytest
+
+from argray.ace.embed import Embedder
+from argray.ace.settings import EmbedderSettings
+from argray.corpus.messages import Message
+from argray.inference.settings import InferenceSettings
+from argray.valnov.arguments import SCHEMA, argument_rows
+
+TITLE = "Cities need more bus lanes"
+REASONS = "Buses sit in the same jams as cars do. A bus lane lets a bus pass the traffic."
+CLAIM = "So the city should give buses their own lanes."
+
+
+@pytest.fixture(scope="module")
+def rows_of(assessor):
+    embedder = Embedder(EmbedderSettings(), InferenceSettings(precision="fp32", threads=1))
+
+    def rows_of(*texts, title=""):
+        messages = [
+            Message(str(n), "t", None, "comment", None, None, title, each) for n, each in enumerate(texts)
+        ]
+        return argument_rows(TITLE, messages, assessor, embedder)
+
+    return rows_of
+
+
+def test_the_claim_is_the_conclusion_and_the_rest_of_the_body_its_premise(rows_of, assessor):
+    (row,) = pa.Table.from_pylist(rows_of(f"{TITLE}\n\n{REASONS} {CLAIM}", title=TITLE), SCHEMA).to_pylist()
+    assert (row["topic"], row["premise"], row["conclusion"]) == (TITLE, REASONS, CLAIM)
+    assert (row["validity"], row["novelty"]) == pytest.approx(
+        assessor.assess(REASONS, CLAIM, TITLE), abs=1e-4
+    )
+
+
+def test_a_long_message_keeps_the_blocks_most_like_its_claim(rows_of):
+    asides = [
+        f"My aunt baked {n} lemon cakes last winter, and ate them with tea by the fire." for n in range(12)
+    ]
+    (row,) = rows_of(
+        "\n\n".join([*asides[:6], REASONS, *asides[6:], "I think lemon cakes should be baked in winter."])
+    )
+    assert "Buses" not in row["premise"]
+    assert 20 < len(row["premise"].split()) < 126
+
+
+def test_a_message_needs_a_claim_and_something_more(rows_of):
+    assert (
+        rows_of() == rows_of("", CLAIM, f"Yes. {CLAIM}", "Why would that be so? Who would pay for it?") == []
+    )

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import f1_score
+
+from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
+from argray.valnov.metrics import task_a_metrics, task_b_metrics
+
+
+def test_task_a_on_a_case_worked_by_hand():
+    true = np.array([[1, 1], [1, -1], [1, -1], [-1, -1], [0, 1]])
+    said = np.array([[1, 1], [1, 1], [1, -1], [1, -1], [-1, -1]])
+    assert task_a_metrics(true, said) == pytest.approx(
+        {
+            "valnov_f1": (2 / 3 + 1 / 2 + 0 + 0) / 4,
+            "validity_f1": (6 / 7 + 0) / 2,
+            "novelty_f1": (1 / 2 + 2 / 3) / 2,
+        }
+    )
+
+
+@given(st.lists(st.tuples(*[st.integers(-1, 1)] * 4), min_size=1, max_size=12))
+def test_task_b_is_the_mean_of_two_three_class_macro_f1s(rows):
+    true, said = np.hsplit(np.array(rows), 2)
+    each = [
+        f1_score(true[:, n], said[:, n], labels=[-1, 0, 1], average="macro", zero_division=0) for n in (0, 1)
+    ]
+    assert task_b_metrics(true, said)["task_b_f1"] == pytest.approx(np.mean(each))
+
+
+def test_thresholds_find_classes_that_lie_far_from_zero():
+    labels = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]] * 5)
+    scores = labels + np.array([7.0, -3.0]) + np.random.default_rng(0).normal(0, 0.1, labels.shape)
+    assert (Decisions(fit_thresholds(scores, labels), [0, 0]).labels(scores) == labels).all()
+
+
+def test_an_aspect_with_one_class_in_dev_keeps_its_threshold():
+    assert fit_thresholds(np.array([[3.0, 1.0], [4.0, 2.0]]), np.array([[1, -1], [1, 1]]))[0] == 0
+
+
+def test_the_margin_falls_between_ties_and_wins():
+    assert 0.3 < fit_margin(np.array([-2, -1.8, -0.2, 0.1, 0.3, 2.2]), np.array([-1, -1, 0, 0, 0, 1])) < 1.8
+
+
+def test_without_task_b_data_margins_come_from_pairs_with_one_premise():
+    scores = np.array([[0.0, 0.0], [1.0, 2.0], [50.0, 50.0], [51.0, 52.0]])
+    assert unlabelled_margins(scores, ["a", "a", "b", "b"]) == [1, 2]
