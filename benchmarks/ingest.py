@@ -9,6 +9,7 @@ fields that a comment has in Reddit's monthly dumps. Commands are timed whole, s
 import argparse
 import io
 import json
+import os
 import random
 import subprocess
 import sys
@@ -16,7 +17,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -24,6 +25,7 @@ from argray.corpus.json_files import read_json_lines
 from argray.corpus.lines import zstd
 from argray.corpus.markdown import clean
 from argray.corpus.records import thread_key
+from argray.pipelines.ingest import SMALL_RECORDS
 from argray.storage import locate
 
 WANTED = "changemyview"
@@ -62,27 +64,40 @@ def bare_loop(path: Path, parse: Callable[[bytes], Any]) -> None:
             parse(line)
 
 
-def seconds(work: Callable[..., Any], *given: Any) -> float:
-    start = time.perf_counter()
+class Seconds(NamedTuple):
+    wall: float
+    cpu: float
+    """Of this process and the command's. It leaves out Ray's workers, but a busy machine sways it less."""
+
+
+def seconds(work: Callable[..., Any], *given: Any) -> Seconds:
+    def now() -> tuple[float, float]:
+        children = os.times()
+        return time.perf_counter(), time.process_time() + children.children_user + children.children_system
+
+    start = now()
     work(*given)
-    return time.perf_counter() - start
+    return Seconds(*(end - begun for begun, end in zip(start, now(), strict=True)))
 
 
 def compare(name: str, dump: Path, lines: int, *flags: str) -> None:
     command = [sys.executable, "-m", "argray", "ingest", str(dump), "--out", f"{dump}.out", *flags]
     ours = seconds(lambda: subprocess.run(command, check=True, capture_output=True))
     kept = json.loads(Path(f"{dump}.out", "summary.json").read_text())["kept"]
-    print(f"{name}: {lines:,} lines, {kept:,} kept, {ours:.1f} s, {lines / ours:,.0f} lines/s")
+    print(f"{name}: {lines:,} lines, {kept:,} kept, {ours.wall:.1f} s, {lines / ours.wall:,.0f} lines/s")
     for parser in (json, orjson):
         bare = seconds(bare_loop, dump, parser.loads)
-        print(f"  bare loop with {parser.__name__}: {bare:.1f} s; ingest takes {ours / bare:.2f} times that")
+        ratios = f"{ours.wall / bare.wall:.2f} times that"
+        if kept <= SMALL_RECORDS:  # no Ray was started
+            ratios += f"; CPU {ours.cpu:.1f} s against {bare.cpu:.1f} s, {ours.cpu / bare.cpu:.2f} times"
+        print(f"  bare loop with {parser.__name__}: {bare.wall:.1f} s; ingest takes {ratios}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("comments", help="A Pushshift file of comments.")
     parser.add_argument("--lines", type=int, default=2_000_000, help="Lines of the mixed dump.")
-    parser.add_argument("--whole-lines", type=int, default=500_000, help="Lines of the dump kept whole.")
+    parser.add_argument("--whole-lines", type=int, default=100_000, help="Lines of the dump kept whole.")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         mixed, whole = Path(scratch, "mixed.zst"), Path(scratch, "whole.zst")
@@ -91,7 +106,7 @@ def main() -> None:
         write_dump(given.comments, whole, given.whole_lines, [WANTED])
         compare("Everything", whole, given.whole_lines)
     for unit in HARD_MARKDOWN:
-        short, long = (seconds(clean, unit * (size // len(unit))) for size in (40_000, 160_000))
+        short, long = (seconds(clean, unit * (size // len(unit))).cpu for size in (40_000, 160_000))
         print(f"Cleaning 40,000 characters of {unit!r}: {short:.3f} s; 160,000: {long / short:.1f} times")
 
 

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.corpus.json_files import Broken, parse_line, read_document
-from argray.corpus.lines import OnProgress, open_bytes, read_blocks
+from argray.corpus.lines import OnProgress, open_bytes, read_blocks, split_block
 from argray.corpus.tables import column_key, read_rows
 from argray.errors import UserError
 
@@ -46,19 +47,27 @@ def _members(value: Any) -> list[Any]:
     return [item for member in value for item in (member if isinstance(member, list) else [member])]
 
 
+def _sift(block: bytes, first: int, wanted: re.Pattern[bytes]) -> tuple[list[tuple[int, bytes]], Skipped]:
+    """The lines worth parsing, found with no step of Python for each of the others."""
+    codes = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero(codes == ord("\n"))
+    starts = np.concatenate(([0], ends[:-1] + 1))
+    last = ends - 1 - (codes[ends - 1] == ord("\r"))
+    # What does not look like a whole object is parsed too, so that damage is still counted.
+    chosen = (codes[starts] != ord("{")) | (codes[last] != ord("}"))
+    chosen[np.searchsorted(ends, [match.start() for match in wanted.finditer(block)])] = True
+    lines = [(first + index, block[starts[index] : ends[index]]) for index in np.flatnonzero(chosen).tolist()]
+    return lines, Skipped(len(ends) - len(lines))
+
+
 class JsonLines(Container):
     def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
-        for first, lines in read_blocks(self.path, self.encoding, on_progress):
-            numbered: Any = enumerate(lines, first)
+        for first, block in read_blocks(self.path, self.encoding, on_progress):
             if wanted:
-                # What does not look like a whole object is parsed too, so that damage is still counted.
-                search = wanted.search
-                numbered = [
-                    (number, line)
-                    for number, line in numbered
-                    if search(line) or not (line.startswith(b"{") and line.endswith((b"}", b"}\r")))
-                ]
-                yield first, Skipped(len(lines) - len(numbered))
+                numbered, skipped = _sift(block, first, wanted)
+                yield first, skipped
+            else:
+                numbered = list(enumerate(split_block(block), first))
             for number, line in numbered:
                 for value in parse_line(line, self.path, number):
                     for item in _members(value):

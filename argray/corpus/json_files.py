@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 from upath import UPath
 
-from argray.corpus.lines import LONGEST_LINE, NotText, read_blocks, read_chunks
+from argray.corpus.lines import LONGEST_LINE, NotText, read_blocks, read_chunks, split_block
 from argray.errors import UserError
 
 _BETWEEN_RECORDS = re.compile(rb"[\0\r]+")
@@ -62,8 +62,8 @@ def parse_line(line: bytes, path: UPath, number: int) -> list[Any]:
 
 def read_json_lines(path: UPath, encoding: str = "utf-8") -> Iterator[tuple[int, Any]]:
     """Each value with its line's number. A line that is not JSON is a `UserError`."""
-    for first, lines in read_blocks(path, encoding):
-        for number, line in enumerate(lines, first):
+    for first, block in read_blocks(path, encoding):
+        for number, line in enumerate(split_block(block), first):
             for value in parse_line(line, path, number):
                 if isinstance(value, Broken):
                     raise UserError(f"{path}, line {number}: {value.cause}")

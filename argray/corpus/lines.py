@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+import numpy as np
 from upath import UPath
 
 from argray.errors import UserError
@@ -100,23 +101,28 @@ def read_chunks(
 
 def read_blocks(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
-) -> Iterator[tuple[int, list[bytes]]]:
-    """Runs of lines, cut at line feeds alone, each with the number of its first line."""
-    number, started, size = 1, [], 0
+) -> Iterator[tuple[int, bytes]]:
+    """Runs of whole lines, each with the number of its first. Every line ends with a line feed."""
+    number, size = 1, 0
+    started: list[bytes | memoryview] = []
     for chunk in read_chunks(path, encoding, on_progress):
-        lines = chunk.split(b"\n")
-        started.append(lines[0])
-        size += len(lines[0])
+        end = chunk.rfind(b"\n") + 1
+        size += chunk.find(b"\n") if end else len(chunk)
         if size > LONGEST_LINE:
             raise UserError(f"{path}, line {number}: longer than the limit of {LONGEST_LINE >> 20} MiB")
-        if len(lines) > 1:
-            lines[0] = b"".join(started)
-            started = [lines.pop()]
-            size = len(started[0])
-            yield number, lines
-            number += len(lines)
+        if not end:
+            started.append(chunk)
+            continue
+        yield number, b"".join([*started, memoryview(chunk)[:end]])
+        number += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))  # outruns bytes.count
+        started, size = [chunk[end:]], len(chunk) - end
     if size:
-        yield number, [b"".join(started)]
+        yield number, b"".join([*started, b"\n"])
+
+
+def split_block(block: bytes) -> list[bytes]:
+    """At line feeds alone: U+2028 in a body ends no line."""
+    return block.split(b"\n")[:-1]
 
 
 def read_lines(
@@ -124,8 +130,8 @@ def read_lines(
 ) -> Iterator[tuple[int, str]]:
     """Each line with its number, blank ones too, without its LF, CRLF or CR."""
     number = 0
-    for _, lines in read_blocks(path, encoding, on_progress):
-        for line in lines:
+    for _, block in read_blocks(path, encoding, on_progress):
+        for line in split_block(block):
             for part in line.removesuffix(b"\r").split(b"\r"):
                 number += 1
                 try:

@@ -110,7 +110,7 @@ def recognise(path: UPath, settings: CorpusSettings) -> Source:
         raise Unrecognised(f"{path} is an archive. Unpack it first. {EXPECTED}")
     if plain_name(path).endswith((".xlsx", ".xls", ".ods")):
         raise Unrecognised(f"{path} is a workbook. Save it as CSV in UTF-8. {EXPECTED}")
-    blocks = (b"\n".join(lines).lstrip(b"\0 \t\r\n") for _, lines in read_blocks(path, settings.encoding))
+    blocks = (block.lstrip(b"\0 \t\r\n") for _, block in read_blocks(path, settings.encoding))
     if not (head := next(filter(None, blocks), b"")):
         raise Empty(f"{path} is empty. {EXPECTED}")
     if head.startswith((b"{", b"[")) and not plain_name(path).endswith((".csv", ".tsv")):
