@@ -1,5 +1,6 @@
 """The report of `score`: counts, the most answered sentences and a thread browser."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -49,17 +50,17 @@ def _counts(summary: Mapping[str, Any]) -> list[Table]:
 
 
 def _quoted(sentences: Sequence[Row], threads: Sequence[Row]) -> list[Row]:
-    """The sentences with their text and their thread's title."""
-    texts = {
-        (message["parent_id"], link["parent_start"], link["parent_end"]): (link["quotation"], thread["title"])
-        for thread in threads
-        for message in thread["messages"]
-        for link in message["links"]
-    }
+    """The sentences with their text, the shortest that starts there, and their thread's title."""
+    texts: dict[tuple[str, int], list[Row]] = defaultdict(list)
+    for thread in threads:
+        for message in thread["messages"]:
+            for link in message["links"]:
+                found = {"text": link["quotation"], "title": thread["title"]}
+                texts[message["parent_id"], link["parent_start"]].append(found)
     return [
-        sentence | {"text": found[0], "title": found[1]}
+        sentence | min(starting, key=lambda each: len(each["text"]))
         for sentence in sentences
-        if (found := texts.get((sentence["parent_id"], sentence["parent_start"], sentence["parent_end"])))
+        if (starting := texts[sentence["parent_id"], sentence["parent_start"]])
     ]
 
 

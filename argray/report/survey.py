@@ -15,11 +15,11 @@ MOST_ROWS = 1_000_000
 """Messages and links together. A shard that is begun is finished, so its threads are counted in full."""
 MOST_ANSWERED = 20
 
-_SENTENCE = ["thread_id", "parent_id", "parent_start", "parent_end"]
+_SENTENCE = ["thread_id", "parent_id", "parent_start"]  # a longer quote counts for its first sentence
 _MESSAGE_KEYS = pa.schema(dict.fromkeys(["id", "thread_id", "parent_id", "kind"], pa.string()))
 _LINK_KEYS = pa.schema(
     dict.fromkeys(["thread_id", "comment_id", "parent_id", "source"], pa.string())
-    | dict.fromkeys(["parent_start", "parent_end"], pa.int64())
+    | {"parent_start": pa.int64()}
 )
 _SCORES = pa.schema(dict.fromkeys(["validity", "novelty"], pa.float64()))
 

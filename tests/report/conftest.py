@@ -55,7 +55,9 @@ def scored(tmp_path):
     )
     first = _message("t1_b", "t3_a", f"Mine 😀 lost trade.\n\nSo did others.\n\n{MARKUP}")
     late = _message("t1_c", "t3_a", "Trade rose in Ghent.\n\nNice weather.")
-    other = _message("t3_z", None, "Homework is useless\n\nNobody answered this.", "t3_z")
+    other = _message(
+        "t3_z", None, "Homework is useless\n\n" + "Nobody answered this. " * 30 + "The end.", "t3_z"
+    )
     shops, air = "=Shops gain trade.", "Air clears."
     early_links = [
         _link(first, post, "Mine 😀 lost trade.", shops, "quote"),
@@ -63,7 +65,7 @@ def scored(tmp_path):
         _link(first, post, MARKUP, air, "model"),
     ]
     late_links = [
-        _link(late, post, "Trade rose in Ghent.", shops, "model"),
+        _link(late, post, "Trade rose in Ghent.", f"{shops} {air}", "quote"),
         _link(late, post, "Nice weather.", air, "none"),
     ]
     out = UPath(tmp_path / "score")
@@ -89,7 +91,7 @@ def scored(tmp_path):
         "kept": 4,
         "dropped": {"deleted": 2},
         "noted": {"missing_parent": 0},
-        "links": {"quote": 1, "model": 3, "none": 1},
+        "links": {"quote": 2, "model": 2, "none": 1},
         "comments_per_second": 12.5,
         "config": {"inputs": [MARKUP]},
         "hashes": {"embedder": "0123"},

@@ -113,5 +113,7 @@ def test_a_most_answered_sentence_leads_to_its_replies(visit, score_page):
     page = visit(score_page)
     find(page, "#threads button")[1].click()
     assert texts(page, "#thread h3") == ["Homework is useless"]
+    find(page, ".more")[0].click()
+    assert not find(page, ".folded") and texts(page, ".card")[0].endswith("The end.")
     find(page, "#answered button")[0].click()
     assert texts(page, "#messages .byline b") == ["by-t1_b", "by-t1_c"]

@@ -25,7 +25,7 @@ def test_a_sentence_counts_each_comment_once_across_rounds_and_no_unlinked_parag
     page, data = report(out, summary)
     table = pd.read_csv(out / "tables" / "most-answered.csv")
     assert table[["Sentence", "Replies", "By quote"]].values.tolist() == [
-        ["'=Shops gain trade.", 2, 1],
+        ["'=Shops gain trade.", 2, 2],
         ["Air clears.", 1, 0],
     ]
     assert [(thread["id"], len(thread["messages"])) for thread in data["threads"]] == [

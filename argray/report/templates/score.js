@@ -80,13 +80,21 @@ function pair(message, link) {
   return row;
 }
 
+// A long post would push its replies out of sight.
+function folded(text) {
+  if (text.length < 500 || search.value) return [make("div", "prose", text)];
+  const node = make("div", "prose folded", text);
+  const more = button("more", () => (node.classList.remove("folded"), more.remove()), "Read all");
+  return [node, more];
+}
+
 function card(message) {
   const parent = messages.get(message.parent_id);
   const role = message.kind === "post" ? "posted" : parent ? `replied to ${name(parent)}` : "replied";
   const facts = [role, message.created && `${message.created} UTC`, message.author && message.id];
   const byline = make("div", "byline", make("b", "", name(message)), " ", facts.filter(Boolean).join(" · "));
   const node = make("article", "card", byline);
-  const plain = (text) => text.trim() && node.append(make("div", "prose", text.trim()));
+  const plain = (text) => text.trim() && node.append(...folded(text.trim()));
   let done = 0;
   for (const link of [...message.links].sort((a, b) => a.reply_start - b.reply_start)) {
     plain(cut(message, done, link.reply_start));
@@ -133,9 +141,8 @@ function find() {
 }
 
 function showAnswers(sentence) {
-  const same = (link) => link.parent_start === sentence.parent_start && link.parent_end === sentence.parent_end;
-  const answers = (each) =>
-    each.parent_id === sentence.parent_id && each.links.some((link) => link.source !== "none" && same(link));
+  const same = (link) => link.source !== "none" && link.parent_start === sentence.parent_start;
+  const answers = (each) => each.parent_id === sentence.parent_id && each.links.some(same);
   search.value = "";
   find();
   show(threads.find((thread) => thread.id === sentence.thread_id), answers, ", answering that sentence");
