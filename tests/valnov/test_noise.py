@@ -1,7 +1,9 @@
 import pytest
 from upath import UPath
 
+import argray
 from argray.evaluation.noise_settings import NOISES, Condition
+from argray.storage import SAMPLE
 from argray.valnov.data import Row, read_file
 from argray.valnov.noise import ValnovNoiser
 
@@ -19,3 +21,13 @@ def test_a_noisy_set_keeps_topics_and_labels_and_reads_back(tmp_path, kind, conc
     assert [(row.topic, row.labels) for row in noisy] == [(row.topic, row.labels) for row in rows]
     assert changed > 0.1 and any(row.premise != PREMISE for row in noisy)
     assert any(row.conclusions != conclusions for row in noisy) == (kind != "off-topic")
+
+
+@pytest.mark.slow
+def test_robustness_of_a_valnov_model(ray_cluster, trained, tiny_bert, tmp_path):
+    _, model = trained(preset="tiny", encoder=tiny_bert)
+    noise = ["no-context", "off-topic@0.5"]
+    result = argray.robustness(model, SAMPLE / "valnov-dev.csv", noise=noise, workers=1, out=tmp_path)
+    assert result["skipped"] == {"no-context": "A ValNov row has no context."}
+    assert list(result["conditions"]["off-topic@0.5"]["drop"]) == ["valnov_f1", "validity_f1", "novelty_f1"]
+    assert len(read_file(UPath(tmp_path / "noisy" / "off-topic@0.5.csv"))) == result["n"]
