@@ -37,7 +37,8 @@ class Noise:
         (start, end), words, chance = span, len(context.split()), self._chance(field)
         if words < 2:
             return context, span
-        paragraph = aside(self.condition.strength * words, chance)
+        # Chatter that a quotation shared with one of its replies would be a false cue, not just noise.
+        paragraph = aside(self.condition.strength * words, self._chance(), backwards=field == "quotation")
         breaks = [found.end() for found in re.finditer(r"\n\n+", context)]
         at = chance.choice([0, *(at for at in breaks if not start < at < end), len(context)])
         if at == len(context):

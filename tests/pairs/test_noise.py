@@ -64,3 +64,10 @@ def test_half_of_the_training_rows_take_noise():
     assert training_rows(rows, [], seed=0) == rows
     with pytest.raises(UserError, match="--selection least"):
         training_rows([five_way("a")], ["least-similar"], seed=0)
+
+
+def test_a_quotation_shares_no_chatter_with_a_reply():
+    rows, _ = FiveWayNoiser().test_set([five_way(id) for id in range(50)], Condition("off-topic", 1), seed=0)
+    for row in rows:
+        chatter = row.quotation_context.replace(PARENT, "").strip()
+        assert chatter and chatter[:30] not in row.candidates[0].context
