@@ -88,7 +88,9 @@ def _tables(result: Figures) -> dict[str, Table]:
 
 def _confusion(name: str, matrix: Figures) -> Table:
     labels = [str(each) for each in matrix["labels"]]
-    rows = [[truth, *map(int, counts)] for truth, counts in zip(labels, matrix["counts"], strict=True)]
+    rows: list[list[Cell]] = [
+        [truth, *map(int, counts)] for truth, counts in zip(labels, matrix["counts"], strict=True)
+    ]
     caption = f"Confusion matrix ({name.replace('_', ' ')}): true classes down, predicted classes across."
     return Table(f"confusion-{slug(name)}", caption, ["True class", *labels], rows)
 

@@ -2,10 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from argray.corpus.export import no_formula
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -62,11 +63,6 @@ def shown(cell: Cell) -> str:
     return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
 
 
-def _for_spreadsheet(cell: Cell) -> Cell:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    return "'" + cell if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
-
-
 def _for_latex(cell: Cell) -> str:
     return " ".join(shown(cell).split()).translate(_LATEX)
 
@@ -99,11 +95,11 @@ class Table:
         writer = csv.writer(text)
         ends = [("", " low", " high") if is_wide else ("",) for is_wide in wide]
         writer.writerow(
-            _for_spreadsheet(name + end) for name, each in zip(self.header, ends, strict=True) for end in each
+            no_formula(name + end) for name, each in zip(self.header, ends, strict=True) for end in each
         )
         for row in self.rows:
             writer.writerow(
-                _for_spreadsheet(part) for pair in zip(row, wide, strict=True) for part in spread(*pair)
+                no_formula(part) for pair in zip(row, wide, strict=True) for part in spread(*pair)
             )
         return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark to see UTF-8
 
