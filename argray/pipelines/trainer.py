@@ -109,6 +109,8 @@ def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
         return read_json(run.result)
     # A report waits for the controller's next poll, and Ray's two seconds outlast a small model's epoch.
     os.environ.setdefault("RAY_TRAIN_HEALTH_CHECK_INTERVAL_S", "0.25")
+    # On a busy machine, workers need more than Ray's one minute to start, and would be restarted for ever.
+    os.environ.setdefault("RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S", "600")
     crew = run.crew
     resources = {"CPU": crew.cpus} | ({"GPU": crew.gpus} if crew.gpus else {})
     trainer = ray.train.torch.TorchTrainer(

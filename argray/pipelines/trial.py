@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import wait
+from pathlib import Path
 from typing import Any
 
 import ray.tune
@@ -10,7 +11,7 @@ from filelock import FileLock
 
 from argray.pipelines.cluster import Crew
 from argray.pipelines.progress import say
-from argray.storage import cache_folder, digest_value
+from argray.storage import cache_folder
 from argray.training.space import Point
 from argray.training.trials import Ledger, Trial
 
@@ -38,7 +39,7 @@ def _train(ledger: Ledger, point: Point, crew: Crew) -> Iterator[None]:
     future.result()
 
 
-def run_trial(parameters: dict[str, Any], ledger: Ledger, crew: Crew) -> None:
+def run_trial(parameters: dict[str, Any], ledger: Ledger, crew: Crew, scratch: Path) -> None:
     """A trial that ended in an earlier run only replays its scores, which Optuna and ASHA learn from."""
     point = point_of(parameters)
     files, told = ledger.files(point), 0
@@ -49,12 +50,12 @@ def run_trial(parameters: dict[str, Any], ledger: Ledger, crew: Crew) -> None:
             ray.tune.report({"epoch": count, "score": max(each[ledger.metric] for each in epochs[:count])})
             told = count
 
-    cache_folder().mkdir(parents=True, exist_ok=True)
-    with FileLock(
-        cache_folder() / f"trial-{digest_value(str(files.folder))}.lock"
-    ):  # Optuna may repeat a point
+    with FileLock(scratch / f"{files.folder.name}.lock"):  # Optuna may repeat a point
         earlier = ledger.find(point)
-        if not files.result.exists() and not (earlier and earlier.status == "stopped"):
+        if earlier and earlier.status == "stopped":
+            tell(ledger.history(earlier))
+            return
+        if not files.result.exists():
             for _ in _train(ledger, point, crew):
                 # The last epoch is held back, or ASHA might stop a trial that is writing its model.
                 tell(files.history()[: ledger.space.config(point).epochs - 1])
@@ -90,6 +91,8 @@ class Bookkeeper(ray.tune.Callback):
             return
         done = self.ledger.files(record.point).result.exists()
         record.status, record.error = "finished" if done else "failed" if error else "stopped", error
+        if record.status == "stopped":
+            record.stopped_after = trial.last_result.get("epoch", 0)
         record.seconds += time.monotonic() - self.started.get(trial.trial_id, time.monotonic())
         self.ledger.write(record)
         self.ledger.tidy()

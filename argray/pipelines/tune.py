@@ -4,6 +4,7 @@ import itertools
 import logging
 import os
 import tempfile
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -35,6 +36,7 @@ _QUIET_TUNE = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     "TUNE_MAX_PENDING_TRIALS_PG": "64",
+    "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
 }
 
@@ -79,7 +81,6 @@ def _sweep(config: SweepSettings, ledger: Ledger, crew: Crew) -> None:
     # A trial's driver holds no CPU, which its workers need. It asks for a sliver of this machine
     # instead, which also lets all trials share this machine's cache of prepared data.
     here = {f"node:{ray.util.get_node_ip_address()}": 0.001}
-    trial = ray.tune.with_resources(lambda parameters: run_trial(parameters, ledger, crew), here)
     space, options, count = _plan(config, ledger)
     budget = config.minutes and 60 * config.minutes
     say(f"Running {at_once} trial(s) at a time, each with {crew.workers} worker(s)")
@@ -89,7 +90,7 @@ def _sweep(config: SweepSettings, ledger: Ledger, crew: Crew) -> None:
         progress("Tuning", count or 0, "trials") as bar,
     ):
         ray.tune.Tuner(
-            trial,
+            ray.tune.with_resources(lambda point: run_trial(point, ledger, crew, Path(scratch)), here),
             param_space=space,
             tune_config=ray.tune.TuneConfig(max_concurrent_trials=at_once, time_budget_s=budget, **options),
             run_config=ray.tune.RunConfig(

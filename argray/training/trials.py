@@ -1,5 +1,6 @@
 """A sweep's record of its trials. It outlives a kill, and is all that a rerun needs."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -20,6 +21,8 @@ class Trial:
     status: Status = "unfinished"
     seconds: float = 0.0
     error: str = ""
+    stopped_after: int | None = None
+    """Its workers may have finished more epochs before they heard of it."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,12 @@ class Ledger:
     def write(self, trial: Trial) -> None:
         write_json(self.files(trial.point).folder / "trial.json", asdict(trial))
 
+    def history(self, trial: Trial) -> list[dict[str, float]]:
+        return self.files(trial.point).history()[: trial.stopped_after]
+
     def score(self, trial: Trial) -> float | None:
         """Of its best epoch."""
-        scores = [epoch[self.metric] for epoch in self.files(trial.point).history()]
+        scores = [epoch[self.metric] for epoch in self.history(trial)]
         return max(scores) if scores and trial.status != "failed" else None
 
     def best(self) -> Trial | None:
@@ -58,10 +64,10 @@ class Ledger:
         """Keep one model, and the checkpoints of trials that may go on."""
         best = self.best()
         for trial in self.trials():
-            if trial.status == "finished" and trial != best:
-                remove(self.files(trial.point).model)
-            if trial.status == "stopped":
-                remove(self.files(trial.point).checkpoints)
+            if trial.status in ("finished", "stopped") and trial != best:
+                with suppress(OSError):  # a stopped trial's workers may still be writing
+                    remove(self.files(trial.point).model)
+                    remove(self.files(trial.point).checkpoints)
 
     def values(self, trial: Trial) -> dict[str, Any]:
         config = self.space.config(trial.point)
@@ -75,7 +81,7 @@ class Ledger:
                 "status": trial.status,
                 self.metric: self.score(trial),
                 **self.values(trial),
-                "epochs_run": len(self.files(trial.point).history()),
+                "epochs_run": len(self.history(trial)),
                 "seconds": round(trial.seconds, 1),
                 "folder": f"{self.folder.name}/{self.files(trial.point).folder.name}",
                 "error": trial.error,
@@ -85,6 +91,6 @@ class Ledger:
 
     def curves(self) -> dict[int, list[tuple[float, float]]]:
         return {
-            trial.number: [(epoch["step"], epoch[self.metric]) for epoch in self.files(trial.point).history()]
+            trial.number: [(epoch["step"], epoch[self.metric]) for epoch in self.history(trial)]
             for trial in self.trials()
         }

@@ -25,7 +25,13 @@ _PAPER = {
     "max_tokens": 512,
 }
 _DISCOUNTS = {"validity_discount", "novelty_discount"}
-_PAPER_ONLY = {"multitask", "oversample", "novelty_learning_rate", "last_layer_only"} | _DISCOUNTS
+_PAPER_ONLY = {
+    "multitask",
+    "oversample",
+    "novelty_learning_rate",
+    "head_learning_rate",
+    "last_layer_only",
+} | _DISCOUNTS
 _READINGS_ONLY = {"made_weight", "comparison_weight", "balance", "penalty"}
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -54,7 +60,7 @@ class TrainValnovConfig(Architecture, TrainSettings):
         "paper": _PAPER,
         "paper-small": _PAPER
         | {"encoder": SMALL_NLI, "last_layer_only": True, "max_tokens": 256, "epochs": 5}
-        | {"learning_rate": 5e-5, "novelty_learning_rate": 2e-4},
+        | {"learning_rate": 2e-5, "novelty_learning_rate": 8e-5, "head_learning_rate": 0.01},
     }
 
     preset: str = "default"
@@ -86,6 +92,8 @@ class TrainValnovConfig(Architecture, TrainSettings):
 
     novelty_learning_rate: PositiveFloat = 2e-5
     """paper: the novelty model's learning rate."""
+    head_learning_rate: PositiveFloat | None = None
+    """paper: the heads' learning rate. Default: that of their model, as in the paper."""
     multitask: bool = True
     """paper: let each model learn from the other task too."""
     validity_discount: Share = 0.7

@@ -136,11 +136,14 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         return list(model.networks) if self.paper else [model]
 
     def parameter_groups(self, model: Any) -> list[dict[str, Any]]:
-        rates = (self.config.learning_rate, self.config.novelty_learning_rate)
-        return [
-            {"params": each.parameters(), "lr": rate}
-            for each, rate in zip(self.networks(model), rates, strict=False)
-        ]
+        if not self.paper:
+            return super().parameter_groups(model)
+        config, groups = self.config, []
+        rates = (config.learning_rate, config.novelty_learning_rate)
+        for network, rate in zip(model.networks, rates, strict=True):
+            groups.append({"params": network.encoder.parameters(), "lr": rate})
+            groups.append({"params": network.heads.parameters(), "lr": config.head_learning_rate or rate})
+        return groups
 
     def loss(self, model: Any, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
         if self.paper:
