@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, model_validator
 
 from argray.corpus.messages import Kind
+
+ParentKind = Annotated[Kind, BeforeValidator(lambda value: str(value).strip().lower())]
 
 
 class _Row(BaseModel):
@@ -16,7 +18,7 @@ class Link(_Row):
 
     id: str
     thread: str
-    parent_kind: Kind = "comment"
+    parent_kind: ParentKind = "comment"
     parent: str
     comment: str
     reply_span: tuple[NonNegativeInt, NonNegativeInt]
@@ -49,7 +51,7 @@ class FiveWay(_Row):
 
     id: str
     thread: str
-    parent_kind: Kind = "comment"
+    parent_kind: ParentKind = "comment"
     quotation: str
     quotation_context: str = ""
     candidates: Annotated[tuple[Candidate, ...], Field(min_length=2)]

@@ -33,6 +33,7 @@ def test_files_as_people_save_them_read_the_same(tmp_path):
     assert (clean[0].id, clean[0].quotation, clean[0].parent_kind) == ("007", "Olé.", "comment")
     assert read_rows(saved(tmp_path, f"\ufeff\r\n{line}\r\n\r\n")) == clean
     assert read_rows(saved(tmp_path, gzip.compress(line.encode()), "rows.jsonl.gz")) == clean
+    assert read_rows(saved(tmp_path, json.dumps(LINK | {"parent_kind": " Comment"}))) == clean
     assert read_rows(saved(tmp_path, line.encode("cp1252")), "cp1252") == clean
     with pytest.raises(UserError, match="--encoding"):
         read_rows(saved(tmp_path, line.encode("cp1252")))
