@@ -62,20 +62,6 @@ def made_rows(rows: Sequence[Row], weight: float) -> Iterator[Row]:
                 yield replace(some[0], conclusions=(chosen,), labels=labels, weights=(weight, weight))
 
 
-def implied_comparisons(rows: Sequence[Row]) -> Iterator[Row]:
-    """Task B rows from task A's labels. Equal labels do not imply a tie, so they get no weight."""
-    for some in _by_premise(rows).values():
-        for start, first in enumerate(some):
-            for second in some[start + 1 : start + 10]:
-                labels = np.sign(np.subtract(second.labels, first.labels))
-                if labels.any():
-                    conclusions = first.conclusions + second.conclusions
-                    weights = tuple(np.abs(labels).astype(float).tolist())
-                    yield replace(
-                        first, conclusions=conclusions, labels=tuple(labels.tolist()), weights=weights
-                    )
-
-
 def weighted(rows: Sequence[Row], balance: float, total: float) -> list[Row]:
     """Rows of one task, with each aspect's weights adding up to `total`."""
     if not rows:

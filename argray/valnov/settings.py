@@ -56,7 +56,8 @@ class TrainValnovConfig(Architecture, TrainSettings):
     task: ClassVar[str] = "valnov"
     presets: ClassVar = {
         "small": {"encoder": SMALL_NLI},
-        "tiny": {"encoder": "google/bert_uncased_L-2_H-128_A-2", "nli": False, "epochs": 4, "batch_size": 16},
+        "tiny": {"encoder": "google/bert_uncased_L-2_H-128_A-2", "nli": False}
+        | {"epochs": 4, "batch_size": 16, "learning_rate": 0.02},
         "paper": _PAPER,
         "paper-small": _PAPER
         | {"encoder": SMALL_NLI, "last_layer_only": True, "max_tokens": 256, "epochs": 5}
@@ -69,11 +70,11 @@ class TrainValnovConfig(Architecture, TrainSettings):
     """The model to start from: a Hugging Face name or a folder."""
     precision: Precision = "auto"
     """Arithmetic of the frozen layers. auto is int8 on CPUs with VNNI, fp16 on GPUs, else fp32."""
-    epochs: PositiveInt = 8
+    epochs: PositiveInt = 12
     """Passes over the training data."""
     batch_size: PositiveInt = 64
     """Examples that one loss is computed on, over all workers together."""
-    learning_rate: PositiveFloat = 0.02
+    learning_rate: PositiveFloat = 0.005
     """The peak, reached after the warm-up. With the paper's method, that of the validity model."""
     weight_decay: NonNegativeFloat = 0.0
     """AdamW's weight decay."""
@@ -113,14 +114,14 @@ class TrainValnovConfig(Architecture, TrainSettings):
 
     @model_validator(mode="after")
     def _method_has_its_rate(self) -> Self:
-        if self.method == "paper" and not self.preset.startswith("paper") and self.learning_rate > 0.005:
+        if self.method == "paper" and not self.preset.startswith("paper") and self.learning_rate >= 0.005:
             raise ValueError("--method paper needs a far lower --learning-rate: start from --preset paper")
         return self
 
     def built_in_space(self) -> Space:
         if self.method == "readings":
             penalty = {"low": 0.003, "high": 0.1, "log": True}
-            return super().built_in_space() | {"penalty": penalty, "comparison_weight": [0.5, 1.0, 2.0]}
+            return super().built_in_space() | {"penalty": penalty, "made_weight": [0.25, 0.5, 1.0]}
         rate, discounts = self.novelty_learning_rate, [0.1, 0.3, 0.5, 0.7, 0.9]
         return super().built_in_space() | {
             "novelty_learning_rate": {"low": rate / 5, "high": rate * 5, "log": True},

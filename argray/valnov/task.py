@@ -17,7 +17,7 @@ from argray.valnov import metrics
 from argray.valnov.data import Argument, Row
 from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
 from argray.valnov.encoder import check_encoder
-from argray.valnov.examples import Example, implied_comparisons, made_rows, weighted
+from argray.valnov.examples import Example, made_rows, weighted
 from argray.valnov.heads import Heads, heads_loss
 from argray.valnov.noise import ValnovNoiser
 from argray.valnov.paper import PaperModel, one_aspect_batches
@@ -86,8 +86,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         if self.paper:
             return rows
         labelled = [row for row in rows if not row.compares]
-        compared = [row for row in rows if row.compares] or list(implied_comparisons(labelled))
-        compared = compared if config.comparison_weight else []
+        compared = [row for row in rows if row.compares and config.comparison_weight]
         labelled += made_rows(rows, config.made_weight) if config.made_weight else []
         count = len(labelled) + len(compared)
         return weighted(labelled, config.balance, count) + weighted(

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from argray.valnov.data import Row
-from argray.valnov.examples import implied_comparisons, made_rows, weighted
+from argray.valnov.examples import made_rows, weighted
 from argray.valnov.heads import comparison_loss
 
 
@@ -23,11 +23,6 @@ def test_made_rows_borrow_within_a_topic_and_negate_only_plain_statements():
         ("cats", "Cats are not calm", (-1, -1)),
         ("dogs", "Cats are calm", (-1, 1)),
     ]
-
-
-def test_equal_labels_imply_no_tie():
-    (pair,) = implied_comparisons([row("p", "a", 1, -1), row("p", "b", -1, -1), row("q", "c", 1, 1)])
-    assert (pair.conclusions, pair.labels, pair.weights) == (("a", "b"), (-1, 0), (1, 0))
 
 
 def test_weights_even_out_the_classes_and_leave_out_borderline_labels():
