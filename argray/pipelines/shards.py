@@ -56,7 +56,7 @@ def map_tasks(
     work: Callable[[Shard], Outcome], shards: Sequence[Shard], crew: Crew
 ) -> Iterator[tuple[Shard, Outcome]]:
     """Yield each shard with its outcome, as it ends. A shard whose worker dies is run again."""
-    pool = ray.data.TaskPoolStrategy(size=crew.workers)
+    pool = ray.data.TaskPoolStrategy(size=max(1, min(crew.workers, len(shards))))
     return _outcomes(shards, lambda rows: rows.map(lambda row: _attempt(work, row), compute=pool, num_cpus=1))
 
 

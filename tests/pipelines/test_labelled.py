@@ -66,7 +66,7 @@ def test_evaluate_builtin_on_links(mined, tmp_path):
 
 def test_the_papers_method_trains_on_two_workers_and_is_compared(mined, tiny_bert, tmp_path):
     data = {"train": mined / "train.jsonl.gz", "dev": mined / "dev.jsonl.gz"}
-    settings = {"preset": "paper-small", "encoder": tiny_bert}
+    settings = {"preset": "paper-small", "encoder": tiny_bert, "max_tokens": 48, "block_tokens": 8}
     trained = argray.train("pairs", out=tmp_path / "train", workers=2, **data, **settings)
     assert list((tmp_path / "train" / "tensorboard").rglob("events.*"))
     with pytest.raises(argray.UserError, match=r"--temperature was 0\.05"):
