@@ -1,25 +1,41 @@
 """One trial of a sweep: a driver that runs a trainer and tells Ray Tune of each epoch."""
 
 import time
+import traceback
 from collections.abc import Iterator
 from concurrent.futures import wait
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import ray.tune
 from filelock import FileLock
+from upath import UPath
 
 from argray.pipelines.cluster import Crew
 from argray.pipelines.progress import say
-from argray.storage import cache_folder
+from argray.storage import cache_folder, write_bytes
 from argray.training.space import Point
 from argray.training.trials import Ledger, Trial
 
 GRID = "grid point"
+_ERROR = "error.txt"
 
 
 def point_of(parameters: dict[str, Any]) -> Point:
     return parameters.get(GRID, parameters)
+
+
+@contextmanager
+def _errors_noted(file: UPath) -> Iterator[None]:
+    """The cause on one line, and then the traceback. Tune tells a callback only that a trial failed."""
+    file.unlink(missing_ok=True)
+    try:
+        yield
+    except Exception as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[-1]
+        write_bytes(file, f"{cause}\n\n{traceback.format_exc()}".encode(errors="replace"))
+        raise
 
 
 def _train(ledger: Ledger, point: Point, crew: Crew) -> Iterator[None]:
@@ -56,9 +72,10 @@ def run_trial(parameters: dict[str, Any], ledger: Ledger, crew: Crew, scratch: P
             tell(ledger.history(earlier))
             return
         if not files.result.exists():
-            for _ in _train(ledger, point, crew):
-                # The last epoch is held back, or ASHA might stop a trial that is writing its model.
-                tell(files.history()[: ledger.space.config(point).epochs - 1])
+            with _errors_noted(files.folder / _ERROR):
+                for _ in _train(ledger, point, crew):
+                    # The last epoch is held back, or ASHA might stop a trial that is writing its model.
+                    tell(files.history()[: ledger.space.config(point).epochs - 1])
     tell(files.history())
 
 
@@ -79,10 +96,10 @@ class Bookkeeper(ray.tune.Callback):
         self._settle(trial, "")
 
     def on_trial_error(self, iteration: int, trials: list[Any], trial: Any, **info: Any) -> None:
-        error = trial.get_pickled_error()
-        cause = getattr(error, "cause", error)
-        lines = str(cause or "its process died").strip().splitlines()
-        self._settle(trial, f"{type(cause).__name__}: {lines[-1] if lines else ''}")
+        file = self.ledger.files(point_of(trial.config)).folder / _ERROR
+        self._settle(
+            trial, file.read_bytes().decode().splitlines()[0] if file.exists() else "its process died"
+        )
 
     def _settle(self, trial: Any, error: str) -> None:
         self.bar.update()

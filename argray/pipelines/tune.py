@@ -82,6 +82,7 @@ def _sweep(config: SweepSettings, ledger: Ledger, crew: Crew) -> None:
     # instead, which also lets all trials share this machine's cache of prepared data.
     here = {f"node:{ray.util.get_node_ip_address()}": 0.001}
     space, options, count = _plan(config, ledger)
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)  # the ledger tells of failed trials
     budget = config.minutes and 60 * config.minutes
     say(f"Running {at_once} trial(s) at a time, each with {crew.workers} worker(s)")
     with (
@@ -105,9 +106,7 @@ def _conclude(folder: Folder, ledger: Ledger) -> dict[str, Any]:
     write_bytes(folder.path / "trials.csv", table.to_csv(index=False).encode())
     if best is None:
         errors = [trial.error for trial in ledger.trials() if trial.error]
-        cause = (
-            f"The first failed with {errors[0]}" if errors else "Run the command again with more --minutes"
-        )
+        cause = f"The first failed: {errors[0]}" if errors else "Run the command again with more --minutes"
         raise UserError(f"no trial finished (see {folder.path / 'trials.csv'}). {cause}")
     config, files = ledger.space.config(best.point), ledger.files(best.point)
     kept = config.affecting_results() | {"train": config.train, "dev": config.dev}
