@@ -4,17 +4,19 @@ python benchmarks/ablation.py --train FILE --dev FILE --test FILE --out FOLDER [
 """
 
 import argparse
-import json
 import random
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import argray
-from argray.evaluation.intervals import compare
+from argray.evaluation.intervals import compare, estimate
 from argray.pairs.benchmark import FiveWayBenchmark
 from argray.pairs.data import by_thread, read_rows
+from argray.pairs.models import PairModel
+from argray.pairs.settings import LinkSettings
 from argray.pipelines.cluster import cluster
-from argray.storage import locate
+from argray.storage import digest_files, locate, read_json, write_json
 
 _PLAIN = {"contrastive": False, "hard_samples": False}
 ROWS: dict[str, dict[str, Any]] = {
@@ -59,14 +61,17 @@ def main() -> None:
         "dev": _some(arguments.dev, arguments.rows // 8, arguments.out / "dev.jsonl"),
         "preset": arguments.preset,
     } | ({"encoder": arguments.encoder} if arguments.encoder else {})
-    test, figures, marks = FiveWayBenchmark(read_rows(locate(arguments.test))), {}, {}
+    test, marks, embedder = FiveWayBenchmark(read_rows(locate(arguments.test))), {}, None
     with cluster():
         for name, settings in ROWS.items():
             out = arguments.out / name.replace(" + ", "-").replace(" ", "-")
             model = argray.train("pairs", out=out, **shared, **settings)["model"]
-            figures[name] = argray.evaluate(model, arguments.test, out=out / "test")["metrics"]
-            lines = (out / "test" / "predictions.jsonl").read_bytes().splitlines()
-            marks[name] = test.marks([json.loads(line) for line in lines])
+            if not (said := locate(out / f"test-{digest_files([locate(arguments.test)])}.json")).exists():
+                linker = PairModel.at(model).open(LinkSettings(), isolating=True)
+                embedder = embedder or linker.embedder  # it remembers the blocks, which all rows share
+                write_json(said, test.predict(replace(linker, embedder=embedder)))
+            marks[name] = test.marks(read_json(said))
+    figures = {name: estimate(test.statistic, each, test.groups()) for name, each in marks.items()}
 
     print("| | P@1 | MRR | P@1 less that of ACE |\n|---|---|---|---|")
     for name, metrics in figures.items():

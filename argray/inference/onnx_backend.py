@@ -1,16 +1,20 @@
 """Running a model in int8 with ONNX Runtime, the fastest way on most CPUs."""
 
 import logging
+import os
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-import onnxruntime
 
 from argray.inference.checkpoint import derived
 from argray.inference.hardware import has_int8_dot_product
 from argray.inference.tokens import Batch, Vocabulary
+
+# ONNX Runtime reports to its maker unless this is set before it loads. Its function for that comes too late.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 if TYPE_CHECKING:
     from argray.inference.torch_backend import Output
@@ -77,7 +81,6 @@ def quantised(checkpoint: Path, output: "Output") -> Path:
 
 class OnnxBackend:
     def __init__(self, checkpoint: Path, output: "Output", threads: int) -> None:
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3

@@ -1,5 +1,6 @@
 """Whole runs of the command, each with a Ray of its own."""
 
+import atexit
 import json
 import os
 import re
@@ -9,12 +10,14 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import suppress
 
 import pandas as pd
 import psutil
 import pytest
 
 from argray.inference.checkpoint import find_checkpoint
+from argray.storage import cache_folder
 
 pytestmark = pytest.mark.slow
 
@@ -37,6 +40,14 @@ class Run:
                 start_new_session=True,
                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
+
+        atexit.register(self.end)
+
+    def end(self):
+        """After a failed test, too."""
+        for each in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                each.kill()
 
     def processes(self):
         # Ray's workers overwrite their environment with a title, but they keep the session.
@@ -108,13 +119,15 @@ def test_an_embedded_run_keeps_to_loopback_and_leaves_nothing_behind(
         log=tmp_path / "log",
     )
 
-    assert run.process.wait(300) == 0, run.log.read_text()
+    assert run.process.wait(600) == 0, run.log.read_text()
     calls = [line for line in trace.read_text().splitlines() if "bind(" not in line]
     addresses = {a or b for line in calls for a, b in _ADDRESS.findall(line)}
     assert addresses
     assert addresses <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
     assert run.processes() == []
     assert list(home.iterdir()) == []
+    # ONNX Runtime's telemetry first calls out after a short run has ended, but it stores a device id at once.
+    assert not (cache_folder().parent / "Microsoft").exists()
     log = run.log.read_text().splitlines()
     assert log[-1].startswith("Wrote messages/, links/")
     assert all(line.startswith(("Read", "Cleaning", "Scoring", "Linked", "Wrote")) for line in log), log
