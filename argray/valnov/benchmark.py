@@ -3,6 +3,7 @@
 import csv
 import io
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -17,8 +18,14 @@ if TYPE_CHECKING:
     from argray.valnov.predictor import Assessor
 
 
+def _counted(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """True and predicted labels, each row as often as it counts."""
+    rows = np.repeat(marks, marks[:, 4], axis=0)
+    return rows[:, :2], rows[:, 2:4]
+
+
 class _ValnovBenchmark(Benchmark[Row]):
-    """A row's marks are its two true labels and then its two predicted ones."""
+    """A row's marks are its two true labels, its two predicted ones, and how often it counts."""
 
     task = "valnov"
     columns: ClassVar[tuple[str, ...]]
@@ -39,7 +46,11 @@ class _ValnovBenchmark(Benchmark[Row]):
 
     def _marked(self, predicted: Any) -> np.ndarray:
         true = np.array([row.labels for row in self.rows])
-        return np.hstack([true, np.broadcast_to(predicted, true.shape)])
+        # The official evaluator joins labels to predictions on the texts, so a row that stands twice
+        # in the file counts twice each time. Task B's test set has two such pairs.
+        texts = [(row.topic, row.premise, row.conclusions) for row in self.rows]
+        copies = Counter(texts)
+        return np.hstack([true, np.broadcast_to(predicted, true.shape), [[copies[each]] for each in texts]])
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
         return self._marked([each["labels"] for each in predictions])
@@ -108,10 +119,10 @@ class TaskA(_ValnovBenchmark):
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
-        return metrics.task_a_metrics(marks[:, :2], marks[:, 2:])
+        return metrics.task_a_metrics(*_counted(marks))
 
     def _confusions(self, marks: np.ndarray) -> dict[str, np.ndarray]:
-        return metrics.task_a_confusions(marks[:, :2], marks[:, 2:])
+        return metrics.task_a_confusions(*_counted(marks))
 
 
 class TaskB(_ValnovBenchmark):
@@ -129,10 +140,10 @@ class TaskB(_ValnovBenchmark):
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
-        return metrics.task_b_metrics(marks[:, :2], marks[:, 2:])
+        return metrics.task_b_metrics(*_counted(marks))
 
     def _confusions(self, marks: np.ndarray) -> dict[str, np.ndarray]:
-        return metrics.task_b_confusions(marks[:, :2], marks[:, 2:])
+        return metrics.task_b_confusions(*_counted(marks))
 
 
 def read_benchmark(path: UPath, encoding: str = "utf-8") -> Benchmark[Row]:

@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
+from argray.valnov.benchmark import TaskB
+from argray.valnov.data import Row
 from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
 from argray.valnov.metrics import task_a_metrics, task_b_metrics
 
@@ -27,6 +29,16 @@ def test_task_b_is_the_mean_of_two_three_class_macro_f1s(rows):
         f1_score(true[:, n], said[:, n], labels=[-1, 0, 1], average="macro", zero_division=0) for n in (0, 1)
     ]
     assert task_b_metrics(true, said)["task_b_f1"] == pytest.approx(np.mean(each))
+
+
+def test_a_repeated_row_counts_as_in_the_official_evaluators_join():
+    rows = [
+        Row("1", "t", "p", ("a", other), (label, label))
+        for other, label in zip("bbc", (1, 1, 0), strict=True)
+    ]
+    benchmark = TaskB(rows)
+    marks = benchmark.marks([{"labels": [1, 1]}] * 3)
+    assert benchmark.statistic(marks)["task_b_f1"] == pytest.approx(2 * 4 / (4 + 5) / 3)
 
 
 def test_thresholds_find_classes_that_lie_far_from_zero():
