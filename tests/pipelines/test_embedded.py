@@ -151,15 +151,8 @@ def test_after_ctrl_c_and_after_a_kill_the_same_command_finishes(forum, tiny_ber
 
     run = Run(*arguments, "--workers", 1, log=tmp_path / "killed")
     run.wait_for_a_shard(out)
-    started = run.processes()
     run.process.kill()
     run.process.wait()
-    left = [
-        each for each in psutil.wait_procs(started, timeout=30)[1] if each.status() != psutil.STATUS_ZOMBIE
-    ]
-    for each in left:
-        each.kill()
-    assert left == []
     assert not (out / "summary.json").exists()
 
     for folder in (out, tmp_path / "undisturbed"):
@@ -167,3 +160,8 @@ def test_after_ctrl_c_and_after_a_kill_the_same_command_finishes(forum, tiny_ber
     resumed, undisturbed = (pd.read_parquet(folder / "links") for folder in (out, tmp_path / "undisturbed"))
     assert not resumed.duplicated(["comment_id", "reply_start"]).any()
     pd.testing.assert_frame_equal(resumed, undisturbed, atol=1e-4)
+    # Two of Ray's agents take a minute to notice that their driver was killed.
+    deadline = time.monotonic() + 120
+    while run.processes() and time.monotonic() < deadline:
+        time.sleep(1)
+    assert run.processes() == []
