@@ -1,4 +1,4 @@
-"""Fit the built-in ranker's weights. docs/training.md gives the data and the whole command."""
+"""Fit the built-in ranker's weights. docs/results.md gives the data and the whole command."""
 
 import argparse
 import zlib
