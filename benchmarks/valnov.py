@@ -29,7 +29,7 @@ def train_and_test(given: argparse.Namespace, name: str, tasks: str, **settings:
     out, crew = given.out / name, {"workers": given.workers, "threads": given.threads}
     files = {part: [given.data / f"Task{task}_{part}.csv" for task in tasks] for part in ("train", "dev")}
     argray.train("valnov", out=out / "train", **files, **crew, **settings)
-    figures = {}
+    figures: dict[str, Any] = {}
     for task in tasks:
         test = given.data / f"Task{task}_test.csv"
         found = argray.evaluate(out / "train" / "model", test, out=out / task, **crew)["metrics"]

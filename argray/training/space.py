@@ -93,7 +93,7 @@ class SearchSpace:
         values: dict[str, Any] = {}
         for key, place in point.items():
             dimension, names = self.dimensions[key], _names(key)
-            value = place if isinstance(dimension, Range) else dimension[int(place)]
+            value: Any = place if isinstance(dimension, Range) else dimension[int(place)]
             values |= dict(zip(names, value if len(names) > 1 else [value], strict=True))
         return type(self.base).parse(self.base.model_dump() | values)
 
