@@ -86,6 +86,10 @@ class Bookkeeper(ray.tune.Callback):
         self.ledger, self.bar = ledger, bar
         self.started: dict[str, float] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Tune saves its callbacks, though nothing here loads them again. A progress bar cannot be saved."""
+        return {name: value for name, value in vars(self).items() if name != "bar"}
+
     def on_trial_start(self, iteration: int, trials: list[Any], trial: Any, **info: Any) -> None:
         self.started[trial.trial_id] = time.monotonic()
         point = point_of(trial.config)
