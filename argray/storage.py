@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
+import fsspec
 import platformdirs
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -25,7 +26,12 @@ Value = TypeVar("Value")
 
 def locate(address: str | Path | UPath) -> UPath:
     """An absolute path or a storage address, which means the same in every worker."""
-    path = UPath(address)
+    try:
+        path = UPath(address)
+        if path.protocol:
+            fsspec.get_filesystem_class(path.protocol)
+    except (ImportError, ValueError) as error:
+        raise UserError(f"{address}: {error}") from None
     return path if path.protocol else path.expanduser().resolve()
 
 

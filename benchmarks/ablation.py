@@ -51,7 +51,7 @@ def main() -> None:
         parser.add_argument(name, required=True, help="five-way data")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--preset", default="paper-small")
-    parser.add_argument("--rows", type=int, default=200, help="training rows to use; 0 is all")
+    parser.add_argument("--rows", type=int, default=500, help="training rows to use; 0 is all")
     parser.add_argument("--encoder", help="in place of the preset's")
     arguments = parser.parse_args()
 

@@ -45,6 +45,7 @@ def test_each_command_is_a_job_and_a_function():
     [
         (["score"], "INPUTS is required"),
         (["score", "nowhere.zst"], "nowhere.zst: no such file"),
+        (["score", "nowhere://bucket/x"], "nowhere://bucket/x: Unsupported filesystem"),
         (["score", "x", "--workers", "0"], "--workers '0'"),
         (["score", "x", "--config", "missing.yaml"], "missing.yaml"),
         (["evaluate", "nowhere", "x"], "is not a model folder"),
