@@ -88,8 +88,8 @@ class SweepSettings(Settings):
     """Stop the sweep after this long."""
     search: Literal["optuna", "grid"] = "optuna"
     """optuna suggests each trial from those before it. grid runs every combination of the listed values."""
-    early_stopping: bool = True
-    """Let ASHA end Optuna's unpromising trials after 1, 3, 9... epochs."""
+    early_stopping: bool = False
+    """Let ASHA end Optuna's unpromising trials after 1, 3, 9... epochs. A sweep may then hang."""
     space: Annotated[Location | None, Role.OPERATIONAL] = None
     """A YAML file of the settings to vary. Default: the task's built-in space."""
 
