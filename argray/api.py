@@ -8,7 +8,7 @@ from typing import Any, Literal
 import yaml
 
 from argray.config import COMMANDS, ModelSettings
-from argray.errors import UserError
+from argray.errors import UserError, plain_errors
 from argray.pairs.settings import BUILTIN_NAME
 from argray.storage import locate
 
@@ -28,6 +28,7 @@ def _read_config(address: Place) -> dict[str, Any]:
     return {str(name).replace("-", "_"): value for name, value in values.items()}
 
 
+@plain_errors()
 def run_command(command: str, /, config: Place | None = None, **settings: Any) -> Result:
     """Check the settings, and only then import the command's pipeline, which takes seconds."""
     if command not in COMMANDS:
@@ -82,6 +83,7 @@ def robustness(model: Place, data: Place, **settings: Any) -> Result:
     return run_command("robustness", model=model, data=data, **settings)
 
 
+@plain_errors()
 def load(model: Place = BUILTIN_NAME, **settings: Any) -> Any:
     """Open a model folder, or "builtin", in this process and with no Ray.
 

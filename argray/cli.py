@@ -4,13 +4,13 @@ import argparse
 import sys
 import typing
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Any, NoReturn
 
 from argray.api import run_command
 from argray.config import COMMANDS
 from argray.errors import UserError
 from argray.settings import Role, Settings, flag
+from argray.version import VERSION
 
 
 def _choices(annotation: Any) -> list[str]:
@@ -54,7 +54,7 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
 def _overview(arguments: Sequence[str]) -> NoReturn:
     """Answer a command line that names no command."""
     parser = argparse.ArgumentParser(prog="argray", description="Who answers what in online debate.")
-    parser.add_argument("--version", action="version", version=f"argray {version('argray')}")
+    parser.add_argument("--version", action="version", version=f"argray {VERSION}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, config in COMMANDS.items():
         commands.add_parser(name, help=config.__doc__)

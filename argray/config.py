@@ -7,14 +7,14 @@ from pydantic import Field, model_validator
 from argray.ace.settings import AceSettings, EmbedderSettings
 from argray.corpus.settings import CorpusSettings, Exports
 from argray.evaluation.noise_settings import RobustnessSettings
-from argray.inference.checkpoint import portable_name
 from argray.inference.settings import InferenceSettings
-from argray.pairs.settings import BUILTIN_NAME, LinkSettings, TrainPairsConfig, TunePairsConfig
+from argray.pairs.settings import LinkSettings, TrainPairsConfig, TunePairsConfig
 from argray.settings import Location, Role, RunSettings
-from argray.storage import locate
 from argray.valnov.settings import TrainValnovConfig, TuneValnovConfig
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+Place = Annotated[Location, Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
+OptionalPlace = Annotated[Location | None, Role.READ, Role.OPERATIONAL]
 
 
 class ModelSettings(LinkSettings, EmbedderSettings):
@@ -32,20 +32,14 @@ class IngestConfig(CorpusSettings):
 class ScoreConfig(ModelSettings, CorpusSettings):
     """Say which sentence each reply answers, in a forum's threads."""
 
-    pairs: Annotated[Location | None, Role.OPERATIONAL] = None
+    pairs: OptionalPlace = None
     """A model folder from `train pairs`. Default: the built-in ranker."""
-    valnov: Annotated[Location | None, Role.OPERATIONAL] = None
+    valnov: OptionalPlace = None
     """A model folder from `train valnov`, to score each message's argument too."""
     export: Exports = Field(default=[])
     """Also write the results under export/, in this format. May repeat."""
     dry_run: Annotated[bool, Role.OPERATIONAL] = False
     """Only say what would be read, what would be dropped, and how long it would take."""
-
-    def portable(self) -> Self:
-        """With paths that mean the same in a worker, whose working directory may differ."""
-        models = {"pairs": None if self.pairs == BUILTIN_NAME else self.pairs, "valnov": self.valnov}
-        paths = {name: address and str(locate(address)) for name, address in models.items()}
-        return self.model_copy(update=paths | {"embedder": portable_name(self.embedder)})
 
 
 class MineConfig(CorpusSettings):
@@ -66,18 +60,18 @@ class MineConfig(CorpusSettings):
 class ExtractConfig(InferenceSettings, AceSettings, RunSettings):
     """Cut contexts into blocks, and choose those most like each argument."""
 
-    data: Annotated[Location, Role.POSITIONAL, Role.OPERATIONAL]
+    data: Place
     """A file of five-way data."""
 
 
 class ModelConfig(ModelSettings, RunSettings):
     """What the commands that test a model take."""
 
-    model: Annotated[Location, Role.POSITIONAL, Role.OPERATIONAL]
+    model: Place
     """A model folder, or `builtin`."""
-    data: Annotated[Location, Role.POSITIONAL, Role.OPERATIONAL]
+    data: Place
     """A file of five-way, links or ValNov data."""
-    against: Annotated[Location | None, Role.OPERATIONAL] = None
+    against: OptionalPlace = None
     """Another model, to compare with on the same rows."""
 
 

@@ -14,6 +14,7 @@ class Role(Enum):
     """Marks for fields, given through `Annotated`."""
 
     POSITIONAL = "given on the command line without a flag"
+    READ = "names files that are read, which every node of a cluster must see"
     OPERATIONAL = "leaves results as they are, or is compared by content, so a rerun may change it"
 
 
@@ -80,7 +81,7 @@ class RunSettings(Settings):
     """What every command takes."""
 
     out: Annotated[Location | None, Role.OPERATIONAL] = None
-    """Folder for the results. Default: $ARGRAY_STORAGE/COMMAND, else ./runs/COMMAND."""
+    """Folder or s3:// address for the results. Default: $ARGRAY_STORAGE/COMMAND, else ./runs/COMMAND."""
     workers: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
     """Worker processes. Default: one for each GPU, or as many as the CPUs allow."""
     seed: int = 0

@@ -1,11 +1,12 @@
 """Reading and writing result files so that a kill never leaves half of one."""
 
+import functools
 import hashlib
 import json
+import os
 import pickle
 import uuid
 from collections.abc import Callable, Iterable
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ from filelock import FileLock
 from upath import UPath
 
 from argray.errors import UserError
+from argray.version import VERSION
 
 FORMAT_VERSION = 1
 SAMPLE = Path(__file__).with_name("sample")
@@ -28,11 +30,12 @@ def locate(address: str | Path | UPath) -> UPath:
     """An absolute path or a storage address, which means the same in every worker."""
     try:
         path = UPath(address)
-        if path.protocol:
-            fsspec.get_filesystem_class(path.protocol)
+        if path.protocol in ("", "file"):
+            return UPath(path.path).expanduser().resolve()
+        fsspec.get_filesystem_class(path.protocol)
     except (ImportError, ValueError) as error:
         raise UserError(f"{address}: {error}") from None
-    return path if path.protocol else path.expanduser().resolve()
+    return UPath(path, use_listings_cache=False)  # other processes write there too
 
 
 def cache_folder() -> Path:
@@ -48,8 +51,13 @@ def write_bytes(path: UPath, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")  # Parquet readers skip dot files
     try:
-        draft.write_bytes(content)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave a done marker beside an empty result
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
 
@@ -72,8 +80,23 @@ def write_table(path: UPath, table: pa.Table, row_group_size: int | None = None)
 
 
 def read_table(path: UPath, columns: list[str] | None = None, filters: Any = None) -> pa.Table:
-    with path.open("rb") as file:
+    # An object store's client would read 50 MB ahead of each row group.
+    with path.open("rb", **({"cache_type": "none"} if path.protocol and filters else {})) as file:
         return pq.read_table(file, columns=columns, filters=filters)
+
+
+def names_in(folder: UPath) -> set[str]:
+    """Of its files and folders. A folder that is not there has none."""
+    try:
+        return {entry.rstrip("/").rsplit("/", 1)[-1] for entry in folder.fs.ls(folder.path, detail=False)}
+    except FileNotFoundError:
+        return set()
+
+
+def existing(paths: Iterable[UPath]) -> set[UPath]:
+    """With one listing of each folder, since an object store takes a round trip for each question."""
+    listing = functools.cache(names_in)
+    return {path for path in paths if path.name in listing(path.parent)}
 
 
 def check_version(stored: dict[str, Any], where: UPath) -> None:
@@ -108,7 +131,7 @@ def remove(path: UPath) -> None:
 
 def cached(folder: Path, key: Any, make: Callable[[], Value]) -> Value:
     """What `make` returns, made once for each key. A second process waits for the first one's result."""
-    stored = folder / f"{digest_value([FORMAT_VERSION, version('argray'), key])}.pickle"
+    stored = folder / f"{digest_value([FORMAT_VERSION, VERSION, key])}.pickle"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(stored.with_suffix(".lock")):
         if stored.exists():

@@ -9,4 +9,9 @@ if ! type chromium chromedriver ip strace >/dev/null 2>&1 && [ "$(id -u)" = 0 ] 
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium chromium-driver iproute2 strace >/dev/null
 fi
+# The cluster tests need an S3 server.
+PATH="$PATH:$PWD/.venv/seaweedfs/bin"
+if ! type weed >/dev/null 2>&1 && type micromamba >/dev/null 2>&1; then
+    micromamba create --yes --quiet --prefix "$PWD/.venv/seaweedfs" --channel conda-forge seaweedfs >/dev/null
+fi
 exec pytest -ra "$@"

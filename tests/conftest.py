@@ -1,4 +1,5 @@
 import atexit
+import json
 import os
 import shutil
 import tempfile
@@ -29,6 +30,8 @@ settings.register_profile("quick", max_examples=60, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
+# test_cluster.py runs these in a network of their own.
+collect_ignore = [] if os.environ.get("ARGRAY_TEST_ISOLATED") else ["cluster"]
 
 
 @pytest.fixture(scope="session")
@@ -56,6 +59,18 @@ def tiny_bert():
 @pytest.fixture(scope="session")
 def sample_threads():
     return ROOT / "argray" / "sample" / "threads.jsonl"
+
+
+@pytest.fixture(scope="session")
+def forum(sample_threads, tmp_path_factory):
+    """The sample many times over, under new ids: enough for a good many shards."""
+    path = tmp_path_factory.mktemp("forum") / "forum.jsonl"
+    with path.open("w") as file:
+        for copy in range(40):
+            for row in map(json.loads, sample_threads.read_text().splitlines()):
+                ids = {name: f"{row[name]}x{copy}" for name in ("id", "link_id", "parent_id") if name in row}
+                print(json.dumps(row | ids), file=file)
+    return path
 
 
 @pytest.fixture(scope="session")

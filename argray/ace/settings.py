@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import PositiveInt
 
-from argray.settings import Location, Role, Settings
+from argray.inference.settings import Checkpoint
+from argray.settings import Role, Settings
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -12,7 +13,7 @@ Selection = Literal["most", "least", "random", "none"]
 
 
 class EmbedderSettings(Settings):
-    embedder: Annotated[Location, Role.OPERATIONAL] = DEFAULT_EMBEDDER
+    embedder: Annotated[Checkpoint, Role.OPERATIONAL] = DEFAULT_EMBEDDER
     """Sentence embedder: a Hugging Face name or a folder."""
     pooling: Literal["auto", "mean", "pooler", "cls"] = "auto"
     """How the embedder's tokens become one vector. auto is pooler for SimCSE, else mean."""

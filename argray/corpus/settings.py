@@ -44,7 +44,7 @@ Exports = Annotated[list[ExportFormat], BeforeValidator(_as_names), Role.OPERATI
 
 
 class CorpusSettings(RunSettings):
-    inputs: Annotated[Locations, Field(min_length=1), Role.POSITIONAL, Role.OPERATIONAL]
+    inputs: Annotated[Locations, Field(min_length=1), Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
     """Forum files, folders or globs, or a folder that `ingest` wrote."""
     subreddit: Annotated[list[str], BeforeValidator(_as_subreddits)] = Field(default=[])
     """Keep only this subreddit. May repeat."""

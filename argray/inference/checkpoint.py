@@ -1,5 +1,6 @@
 """Finding a Hugging Face model by name or folder, and this machine's cache of what is made from it."""
 
+import errno
 import functools
 import shutil
 from collections.abc import Callable
@@ -8,8 +9,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from argray.errors import UserError
-from argray.storage import cache_folder, digest_files
+from argray.errors import UserError, plain
+from argray.storage import cache_folder, digest_files, digest_value
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
@@ -20,14 +21,17 @@ def _weights(folder: Path) -> list[Path]:
 
 
 def _download(name: str) -> Path:
-    """A cached copy is used without asking the hub, so a model cannot change between reruns."""
+    """A cached copy is used without asking the hub, so a model cannot change between reruns.
+
+    Of the workers on one machine, the first downloads and the others wait for it.
+    """
     from huggingface_hub import snapshot_download, try_to_load_from_cache
     from huggingface_hub.utils import disable_progress_bars
 
-    config = try_to_load_from_cache(name, "config.json")
-    if isinstance(config, str) and _weights(Path(config).parent):
-        return Path(config).parent
-    with disable_progress_bars():
+    with FileLock(cache_folder() / "models" / f"{digest_value(name)}.lock"), disable_progress_bars():
+        config = try_to_load_from_cache(name, "config.json")
+        if isinstance(config, str) and _weights(Path(config).parent):
+            return Path(config).parent
         folder = Path(snapshot_download(name, allow_patterns=_SMALL_FILES))
         for patterns in _WEIGHTS:  # last, so that weights in the cache mean a whole download
             if not _weights(folder):
@@ -42,6 +46,8 @@ def find_checkpoint(name: str | Path) -> Path:
         try:
             folder = _download(str(name))
         except Exception as error:  # the hub's client raises its HTTP library's errors too
+            if getattr(plain(error), "errno", None) == errno.ENOSPC:
+                raise
             cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
             raise UserError(f"{name} is no folder, and no model that can be downloaded: {cause}") from None
     if not (folder / "config.json").is_file() or not _weights(folder):

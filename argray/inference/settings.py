@@ -2,30 +2,36 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import PositiveInt
+from pydantic import AfterValidator, PositiveInt
 
-from argray.settings import Role, Settings
+from argray.inference.checkpoint import portable_name
+from argray.settings import Location, Role, Settings
 
 Precision = Literal["auto", "fp32", "int8", "bf16", "fp16"]
+Checkpoint = Annotated[Location, AfterValidator(portable_name), Role.READ]
+"""A Hugging Face name or a folder."""
 
 
-class InferenceSettings(Settings):
-    precision: Precision = "auto"
-    """Arithmetic for scoring. auto is int8 on a CPU and fp16 on a GPU; fp32 is plain and repeatable."""
+class DeviceSettings(Settings):
     device: Annotated[Literal["auto", "cpu", "cuda"], Role.OPERATIONAL] = "auto"
     """auto takes GPUs where there are any."""
     threads: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
     """CPU threads of each worker."""
-    batch_tokens: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
-    """Tokens in a batch when scoring, padding included. Default: chosen for the device."""
 
     @property
     def use_gpu(self) -> bool | None:
         """None leaves it to what there is."""
         if self.device == "auto":
-            return False if self.precision == "int8" else None
+            return False if getattr(self, "precision", None) == "int8" else None
         return self.device == "cuda"
 
     def granted(self, cpus: int, gpus: int) -> Self:
         """For a worker that holds this much."""
         return self.model_copy(update={"threads": cpus, "device": "cuda" if gpus else "cpu"})
+
+
+class InferenceSettings(DeviceSettings):
+    precision: Precision = "auto"
+    """Arithmetic for scoring. auto is int8 on a CPU and fp16 on a GPU; fp32 is plain and repeatable."""
+    batch_tokens: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
+    """Tokens in a batch when scoring, padding included. Default: chosen for the device."""

@@ -1,7 +1,8 @@
 """Running a model with torch: fp32 anywhere, bf16 on CPUs that have it, half precision on CUDA."""
 
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import torch
@@ -11,6 +12,8 @@ from argray.inference.checkpoint import load_pretrained
 from argray.inference.tokens import Batch
 
 Output = Literal["mean", "pooler", "cls", "logits"]
+
+Row = TypeVar("Row")
 
 _TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
@@ -46,6 +49,17 @@ class Pooled(torch.nn.Module):
         return (weights @ result.last_hidden_state.float() / weights.sum(2, keepdim=True))[:, 0]
 
 
+def halving(run: Callable[[Sequence[Row]], Iterable[np.ndarray]], rows: Sequence[Row]) -> list[np.ndarray]:
+    """`run`'s result for each row. A batch that is too large for the GPU's memory goes in halves."""
+    try:
+        return list(run(rows))
+    except torch.OutOfMemoryError:
+        if len(rows) == 1:
+            raise
+    # Outside the handler, so that the failed attempt's tensors are freed first.
+    return halving(run, rows[: len(rows) // 2]) + halving(run, rows[len(rows) // 2 :])
+
+
 class TorchBackend:
     def __init__(self, checkpoint: Path, output: Output, device: str, precision: str, threads: int) -> None:
         torch.set_num_threads(threads)
@@ -54,14 +68,8 @@ class TorchBackend:
 
     @torch.inference_mode()
     def __call__(self, batch: Batch) -> np.ndarray:
-        try:
-            inputs = {name: torch.from_numpy(values).to(self.device) for name, values in batch.items()}
+        def run(rows: Sequence[int]) -> np.ndarray:
+            inputs = {name: torch.from_numpy(values[rows]).to(self.device) for name, values in batch.items()}
             return self.model(**inputs).float().cpu().numpy()
-        except torch.OutOfMemoryError:
-            if len(batch["input_ids"]) == 1:
-                raise
-        # Outside the handler, so that the failed attempt's tensors are freed first.
-        halves = (slice(None, len(batch["input_ids"]) // 2), slice(len(batch["input_ids"]) // 2, None))
-        return np.concatenate(
-            [self({name: values[half] for name, values in batch.items()}) for half in halves]
-        )
+
+        return np.stack(halving(run, list(range(len(batch["input_ids"])))))

@@ -7,7 +7,7 @@ from typing import Any
 from argray.ace.embed import Embedder, IsolatingEmbedder
 from argray.ace.settings import EmbedderSettings
 from argray.errors import UserError
-from argray.inference.checkpoint import fingerprint, portable_name
+from argray.inference.checkpoint import fingerprint
 from argray.inference.encoder import Encoder
 from argray.pairs.linker import Linker, Reader
 from argray.pairs.ranker import BUILTIN, Ranker
@@ -31,7 +31,7 @@ class PairModel:
     @classmethod
     def at(cls, name: str | Path | None, settings: EmbedderSettings | None = None) -> "PairModel":
         settings = settings or EmbedderSettings()
-        embedding = EmbedderSettings(embedder=portable_name(settings.embedder), pooling=settings.pooling)
+        embedding = EmbedderSettings(embedder=settings.embedder, pooling=settings.pooling)
         if name is None or name == BUILTIN_NAME:
             return cls(None, embedding)
         if embedding != EmbedderSettings():

@@ -13,7 +13,7 @@ from argray.ace.embed import MAX_TOKENS, Embedder, pooling_of
 from argray.ace.settings import EmbedderSettings
 from argray.corpus.labels import FiveWay, Link
 from argray.errors import UserError
-from argray.inference.checkpoint import fingerprint, portable_name
+from argray.inference.checkpoint import fingerprint
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary
 from argray.pairs.calibrate import calibrated
@@ -37,11 +37,10 @@ class SharedEmbedder(Embedder):
     def __init__(
         self, settings: EmbedderSettings, runtime: InferenceSettings, mapper: Mapper, cache: Path
     ) -> None:
-        portable = EmbedderSettings(embedder=portable_name(settings.embedder), pooling=pooling_of(settings))
-        self.set_up = functools.partial(Embedder, portable, runtime)
+        self.set_up = functools.partial(Embedder, settings, runtime)
         self.vocabulary, self.on_gpu = Vocabulary(settings.embedder, MAX_TOKENS), False
         self.mapper = mapper
-        self.folder = cache / "vectors" / f"{fingerprint(settings.embedder)}-{portable.pooling}"
+        self.folder = cache / "vectors" / f"{fingerprint(settings.embedder)}-{pooling_of(settings)}"
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         distinct = sorted(set(texts), key=lambda text: (len(text), text))

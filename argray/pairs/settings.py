@@ -6,8 +6,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from argray.ace.settings import AceSettings
 from argray.evaluation.noise_settings import NoiseNames
-from argray.inference.settings import InferenceSettings
-from argray.settings import Location, Role
+from argray.inference.settings import Checkpoint, InferenceSettings
+from argray.settings import Role
 from argray.training.settings import Space, SweepSettings, TrainSettings
 
 BUILTIN_NAME = "builtin"
@@ -73,7 +73,7 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
         "tiny": {"encoder": _TINY_BERT, "max_tokens": 64, "frozen_layers": 0},
     }
 
-    encoder: Annotated[Location, Role.OPERATIONAL] = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    encoder: Annotated[Checkpoint, Role.OPERATIONAL] = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """The cross-encoder to start from: a Hugging Face name or a folder."""
     frozen_layers: NonNegativeInt = 2
     """Lower layers that are not trained, with the word vectors under them. It saves time."""

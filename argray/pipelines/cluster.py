@@ -7,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
@@ -15,8 +14,6 @@ import psutil
 import ray
 import ray.data
 from ray._private import ray_constants
-
-from argray.errors import UserError
 
 # Only shard names and counts pass through the object store; Ray's default takes 30% of memory.
 _OBJECT_STORE_BYTES = 256 << 20
@@ -76,6 +73,8 @@ def _start_embedded(scratch: Path) -> None:
         "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
         "NCCL_SOCKET_IFNAME": "lo",
         "TOKENIZERS_PARALLELISM": "false",
+        # Ray warns from four processes a CPU on, and each trial of a sweep brings five.
+        "RAY_worker_maximum_startup_concurrency": str(max(16, os.cpu_count() or 1)),
     }
     # Ray read the loopback switch when it was imported, which may have been before argray was.
     ray_constants.ENABLE_RAY_CLUSTER = False
@@ -109,6 +108,11 @@ def _stop_embedded(others: set[psutil.Process]) -> None:
     psutil.wait_procs(ours, timeout=1)
 
 
+def has_cluster() -> bool:
+    """Whether there is a Ray to join."""
+    return ray.is_initialized() or bool(os.environ.get("RAY_ADDRESS"))
+
+
 @contextmanager
 def cluster() -> Iterator[None]:
     """Have a Ray for the length of the block. One that is already running is used and left running."""
@@ -128,32 +132,3 @@ def cluster() -> Iterator[None]:
                 yield
             finally:
                 _stop_embedded(others)
-
-
-@dataclass(frozen=True)
-class Crew:
-    """How many workers a stage gets, and what each one holds."""
-
-    workers: int
-    cpus: int
-    gpus: int
-
-
-def hire(workers: int | None, threads: int | None = None, *, use_gpu: bool | None = False) -> Crew:
-    """Fit a request to the cluster, since Ray waits for ever for workers that it cannot place.
-
-    `threads=None` shares the CPUs out among the workers. `use_gpu=None` takes GPUs if there are any.
-    """
-    resources = ray.cluster_resources()
-    cpus, gpus = int(resources.get("CPU", 0)), int(resources.get("GPU", 0))
-    on_gpu = gpus > 0 if use_gpu is None else use_gpu
-    workers = workers or max(1, gpus if on_gpu else cpus // (threads or 1))
-    largest_node = max(int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"])
-    each = threads or max(1, min(cpus // workers, largest_node, 4 if on_gpu else cpus))
-    if workers * each > cpus or (on_gpu and workers > gpus):
-        asked = f"{workers} GPU(s) and " if on_gpu else ""
-        raise UserError(
-            f"{workers} worker(s) need {asked}{workers * each} CPU(s), "
-            f"but there are {cpus} CPU(s) and {gpus} GPU(s)"
-        )
-    return Crew(workers, each, int(on_gpu))

@@ -10,9 +10,11 @@ from argray.config import ScoreConfig
 from argray.corpus.survey import Survey, survey
 from argray.corpus.threads import Thread
 from argray.inference.hardware import resolve
+from argray.pairs.models import PairModel
 from argray.pipelines.folder import out_folder
 from argray.pipelines.progress import say
 from argray.pipelines.scorer import Scorer
+from argray.tasks import ValnovModel
 
 _TIMED_SECONDS = 2
 _PIECE = 60
@@ -41,7 +43,7 @@ def _seconds_a_character(scorer: Scorer, found: Survey) -> float:
     return (time.monotonic() - started) / max(1, characters)
 
 
-def dry_run(config: ScoreConfig) -> dict[str, Any]:
+def dry_run(config: ScoreConfig, pairs: PairModel, valnov: ValnovModel | None) -> dict[str, Any]:
     out = out_folder("score", config)
     found = survey(config, out)
     for line in found.describe():
@@ -49,7 +51,7 @@ def dry_run(config: ScoreConfig) -> dict[str, Any]:
     here = resolve(config.model_copy(update={"threads": None}))
     on_gpu, threads = here.device == "cuda", config.threads or 1
     workers = config.workers or (1 if on_gpu else max(1, (here.threads or 1) // threads))
-    scorer = Scorer(config.portable().granted(threads, on_gpu), out)
+    scorer = Scorer(pairs, valnov, config.granted(threads, on_gpu), out)
     seconds = round(_START_UP_SECONDS + found.characters * _seconds_a_character(scorer, found) / workers)
     say(f"Scoring would take roughly {timedelta(seconds=seconds)} with {workers} worker(s).")
     return found.counts() | {"estimated_seconds": seconds}

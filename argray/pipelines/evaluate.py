@@ -7,7 +7,7 @@ from argray.evaluation.benchmark import Benchmark, measure
 from argray.evaluation.pictures import HeatMap, Vectors
 from argray.pairs import pictures
 from argray.pairs.models import PairModel
-from argray.pipelines.cluster import Crew, cluster, hire
+from argray.pipelines.crew import Crew
 from argray.pipelines.folder import open_folder
 from argray.pipelines.predictions import models_and_data, predict_all
 from argray.pipelines.progress import say
@@ -44,8 +44,10 @@ def _tell(result: dict[str, Any]) -> None:
 def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
     """`sample` says that the data was made from the bundled sample."""
     models, benchmark, contents = models_and_data(config)
-    with open_folder("evaluate", config, contents) as folder, cluster():
-        crew = hire(config.workers, config.threads, use_gpu=config.use_gpu)
+    with (
+        open_folder("evaluate", config, contents) as folder,
+        folder.crew(config.workers, config.threads, config.use_gpu) as crew,
+    ):
         with folder.timed("predict"):
             said = {
                 name: predict_all(model, {name: benchmark}, config, crew, folder.work)[name]

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
-from upath import UPath
 
 from argray.ace.embed import Embedder
 from argray.ace.extract import extract
@@ -13,12 +12,10 @@ from argray.ace.select import select
 from argray.config import ExtractConfig
 from argray.corpus.labels import FiveWay
 from argray.errors import UserError
-from argray.inference.checkpoint import fingerprint, portable_name
+from argray.inference.checkpoint import fingerprint
 from argray.pairs.data import read_rows
-from argray.pipelines.cluster import cluster, hire
 from argray.pipelines.folder import open_folder
-from argray.pipelines.progress import progress
-from argray.pipelines.shards import map_actors
+from argray.pipelines.shards import Piece, finish
 from argray.storage import digest_files, locate, write_table
 
 ROWS_A_SHARD = 100
@@ -34,8 +31,6 @@ SCHEMA = pa.schema(
         ("selected", pa.bool_()),
     ]
 )
-
-Shard = tuple[Sequence[FiveWay], UPath]
 
 
 def _block_rows(
@@ -65,10 +60,10 @@ def _block_rows(
             yield dict(zip(SCHEMA.names, values, strict=True))
 
 
-def _extractor(config: ExtractConfig) -> Callable[[Shard], None]:
+def _extractor(config: ExtractConfig) -> Callable[[Piece], None]:
     embedder = Embedder(config, config)
-    return lambda shard: write_table(
-        shard[1], pa.Table.from_pylist(list(_block_rows(shard[0], embedder, config)), SCHEMA)
+    return lambda piece: write_table(
+        piece.marker, pa.Table.from_pylist(list(_block_rows(piece.shard, embedder, config)), SCHEMA)
     )
 
 
@@ -77,20 +72,18 @@ def run(config: ExtractConfig) -> dict[str, Any]:
     if not isinstance(rows[0], FiveWay):
         raise UserError(f"{config.data} is links data, and extract takes five-way data")
     contents = {"data": digest_files([locate(config.data)]), "embedder": fingerprint(config.embedder)}
-    with open_folder("extract", config, contents) as folder, cluster():
-        crew = hire(config.workers, config.threads, use_gpu=config.use_gpu)
-        shards = [
-            (rows[start : start + ROWS_A_SHARD], folder.path / "contexts" / f"{start:09}.parquet")
-            for start in range(0, len(rows), ROWS_A_SHARD)
+    with (
+        open_folder("extract", config, contents) as folder,
+        folder.crew(config.workers, config.threads, config.use_gpu) as crew,
+    ):
+        shards = {start: rows[start : start + ROWS_A_SHARD] for start in range(0, len(rows), ROWS_A_SHARD)}
+        pieces = [
+            Piece(some, folder.path / "contexts" / f"{start:09}.parquet", len(some))
+            for start, some in shards.items()
         ]
-        waiting = [shard for shard in shards if not shard[1].exists()]
-        portable = config.granted(crew.cpus, crew.gpus).model_copy(
-            update={"embedder": portable_name(config.embedder)}
-        )
-        done = len(rows) - sum(len(some) for some, _ in waiting)
-        with folder.timed("extract"), progress("Extracting", len(rows), "rows", done) as bar:
-            for (some, _), _ in map_actors(functools.partial(_extractor, portable), waiting, crew):
-                bar.update(len(some))
+        set_up = functools.partial(_extractor, config.granted(crew.cpus, crew.gpus))
+        with folder.timed("extract"):
+            finish("Extracting", "rows", pieces, set_up, crew)
         summary = folder.save("summary.json", {"n": len(rows)})
     folder.announce("contexts/", "summary.json")
     return summary

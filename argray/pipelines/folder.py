@@ -3,19 +3,22 @@
 import os
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from filelock import FileLock, Timeout
 from upath import UPath
 
 from argray.errors import UserError
+from argray.pipelines import claim
+from argray.pipelines.cluster import cluster
+from argray.pipelines.crew import Crew, hire
 from argray.pipelines.progress import say
+from argray.pipelines.reach import check_reach
 from argray.settings import RunSettings, flag
 from argray.storage import FORMAT_VERSION, check_version, locate, read_json, write_json
 
 _RESULTS = ("messages", "links", "arguments", "contexts", "model", "summary.json", "metrics.json")
-_NO_RESULTS = ("run.json", ".claim", "_work/scratch/")
+_NO_RESULTS = ("run.json", claim.NAME, "_work/scratch/")
 
 
 def out_folder(command: str, config: RunSettings) -> UPath:
@@ -37,6 +40,14 @@ class Folder:
         start = time.monotonic()
         yield
         self.timings[stage] = round(self.timings.get(stage, 0) + time.monotonic() - start, 2)
+
+    @contextmanager
+    def crew(self, workers: int | None, threads: int | None, use_gpu: bool | None = False) -> Iterator[Crew]:
+        """Have a Ray that has room for these workers, and whose nodes all see the run's files."""
+        with cluster():
+            crew = hire(workers, threads, use_gpu)
+            check_reach(self.path, self.config, crew)
+            yield crew
 
     def save(self, name: str, result: Mapping[str, Any]) -> dict[str, Any]:
         """Write `summary.json` or `metrics.json`: the result, and what it was made from."""
@@ -93,23 +104,22 @@ def open_folder(command: str, config: RunSettings, contents: Mapping[str, str]) 
     `contents` holds a hash of each model and data file, under a name such as "embedder".
     """
     path = out_folder(command, config)
-    if path.protocol:
-        raise UserError(f"{path}: --out must be a folder")
+    if "/runtime_resources/working_dir_files/" in f"{path}/":
+        raise UserError(
+            f"{path} is in the job's uploaded working directory, which Ray discards. "
+            "Give an --out that lasts, or set ARGRAY_STORAGE."
+        )
     identity = {
         "format_version": FORMAT_VERSION,
         "command": command,
         "settings": config.affecting_results(),
         "contents": dict(contents),
     }
-    claim = FileLock(str(path / ".claim"), timeout=0)  # the system releases it when its holder dies
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        claim.acquire()
-    except Timeout:
-        raise UserError(f"another argray is writing to {path}") from None
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise UserError(f"{path} cannot be the output folder: {error.strerror}") from None
-    try:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(claim.claimed(path))
+        except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            raise UserError(f"{path} cannot be the output folder: {error.strerror or error}") from None
         _admit(path, identity)
         try:
             yield Folder(path, config, contents)
@@ -119,5 +129,3 @@ def open_folder(command: str, config: RunSettings, contents: Mapping[str, str]) 
             if all(name.startswith(_NO_RESULTS) for name in stored):
                 (path / "run.json").unlink()
             raise
-    finally:
-        claim.release()

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from operator import call
 from typing import Any, TypeVar
 
@@ -16,9 +16,12 @@ from argray.corpus.settings import CorpusSettings
 from argray.corpus.shards import Corpus
 from argray.corpus.steps import CleanStep, ReadStep, plan_round
 from argray.corpus.store import added_inputs, finish_round, open_corpus
+from argray.pipelines.cluster import cluster, has_cluster
+from argray.pipelines.crew import hire
 from argray.pipelines.folder import Folder, open_folder, out_folder
 from argray.pipelines.progress import progress, say
-from argray.storage import read_json, remove
+from argray.pipelines.shards import map_tasks
+from argray.storage import existing, read_json, remove
 
 Step = TypeVar("Step", ReadStep, CleanStep)
 
@@ -29,20 +32,14 @@ SMALL_RECORDS = 150_000
 
 def _run(steps: Sequence[Step], small: bool, workers: int | None, stack: ExitStack) -> Iterator[Step]:
     """Yield each step once it is done, in this run or an earlier one."""
-    waiting = []
-    for step in steps:
-        if step.marker.exists():
-            yield step
-        else:
-            waiting.append(step)
+    done = existing(step.marker for step in steps)
+    waiting = [step for step in steps if step.marker not in done]
+    yield from (step for step in steps if step.marker in done)
     if small or not waiting:
         for step in waiting:
             step()
             yield step
         return
-    from argray.pipelines.cluster import cluster, hire  # importing Ray takes seconds too
-    from argray.pipelines.shards import map_tasks
-
     stack.enter_context(cluster())
     yield from (step for step, _ in map_tasks(call, waiting, hire(workers, 1)))
 
@@ -83,7 +80,7 @@ def _read(steps: Sequence[ReadStep], workers: int | None, stack: ExitStack) -> N
 
 def _clean(current: Round, config: CorpusSettings, stack: ExitStack) -> None:
     steps, records = CleanStep.all_of(current, config), read_json(current.plan)["records"]
-    done = sum(step.marker.exists() for step in steps)
+    done = len(existing(step.marker for step in steps))
     with progress("Cleaning", records, "messages", records * done // max(1, len(steps))) as bar:
         for count, _ in enumerate(_run(steps, records <= SMALL_RECORDS, config.workers, stack), 1):
             bar.update(max(0, records * count // len(steps) - bar.n))
@@ -125,7 +122,10 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
 
 def run(config: CorpusSettings) -> dict[str, Any]:
     inputs = find_inputs(config, out_folder("ingest", config))
-    with open_folder("ingest", config, {}) as folder:
+    with (
+        open_folder("ingest", config, {}) as folder,
+        folder.crew(config.workers, 1) if has_cluster() else nullcontext(),
+    ):
         summary = folder.save("summary.json", ingest_into(folder, config, inputs).counts())
     folder.announce("messages/", "summary.json")
     return summary

@@ -13,26 +13,20 @@ from argray.config import MineConfig
 from argray.corpus.inputs import find_inputs
 from argray.corpus.labels import Link
 from argray.corpus.mining import five_way_rows, mine_links, split_threads
-from argray.corpus.shards import Shard
 from argray.errors import UserError
-from argray.pipelines.cluster import cluster, hire
 from argray.pipelines.folder import Folder, open_folder, out_folder
 from argray.pipelines.ingest import ingest_into
-from argray.pipelines.progress import progress, say
-from argray.pipelines.shards import map_tasks
+from argray.pipelines.progress import say
+from argray.pipelines.shards import Piece, finish
 from argray.storage import read_json, write_bytes, write_json
 
 SPLITS = ("train", "dev", "test")
 
 
-def _result(work: UPath, shard: Shard) -> UPath:
-    return work / "mined" / f"{shard.name}.json"
-
-
-def _mine_shard(work: UPath, shard: Shard) -> None:
+def _mine(piece: Piece) -> None:
     skipped: Counter[str] = Counter()
-    links = mine_links((pair for thread in shard.threads() for pair in thread.replies), skipped)
-    write_json(_result(work, shard), {"links": [link.model_dump() for link in links], "skipped": skipped})
+    links = mine_links((pair for thread in piece.shard.threads() for pair in thread.replies), skipped)
+    write_json(piece.marker, {"links": [link.model_dump() for link in links], "skipped": skipped})
 
 
 class _Mined:
@@ -78,15 +72,15 @@ def _write_splits(folder: Folder, mined: _Mined, config: MineConfig) -> dict[str
 def run(config: MineConfig) -> dict[str, Any]:
     inputs = find_inputs(config, out_folder("mine", config))
     with open_folder("mine", config, {}) as folder:
-        with cluster():
-            crew = hire(config.workers, 1)
+        with folder.crew(config.workers, 1) as crew:
             corpus = ingest_into(folder, config, inputs)
-            waiting = [shard for shard in corpus.shards if not _result(folder.work, shard).exists()]
-            total, left = (sum(shard.comments for shard in shards) for shards in (corpus.shards, waiting))
-            with folder.timed("mine"), progress("Mining", total, "comments", total - left) as bar:
-                for shard, _ in map_tasks(functools.partial(_mine_shard, folder.work), waiting, crew):
-                    bar.update(shard.comments)
-        mined = _Mined([_result(folder.work, shard) for shard in corpus.shards])
+            pieces = [
+                Piece(shard, folder.work / "mined" / f"{shard.name}.json", shard.comments)
+                for shard in corpus.shards
+            ]
+            with folder.timed("mine"):
+                finish("Mining", "comments", pieces, lambda: _mine, crew)
+        mined = _Mined([piece.marker for piece in pieces])
         if not mined.sizes:
             raise UserError("nothing to mine: no comment quotes its parent with '>' and then answers")
         with folder.timed("write"):

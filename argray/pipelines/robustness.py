@@ -13,7 +13,7 @@ from argray.evaluation.noise_sets import Noiser, measure_conditions
 from argray.evaluation.noise_settings import Condition, conditions
 from argray.pairs.models import PairModel
 from argray.pairs.noise import FiveWayNoiser, LinksNoiser
-from argray.pipelines.cluster import cluster, hire
+from argray.pipelines.crew import hire
 from argray.pipelines.folder import Folder, open_folder
 from argray.pipelines.predictions import models_and_data, predict_all
 from argray.pipelines.progress import progress, say
@@ -91,8 +91,10 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
     noiser = _noiser(clean)
     planned, skipped = _plan(config, noiser, models.values())
 
-    with open_folder("robustness", config, contents) as folder, cluster():
-        crew = hire(config.workers, config.threads, use_gpu=config.use_gpu)
+    with (
+        open_folder("robustness", config, contents) as folder,
+        folder.crew(config.workers, config.threads, config.use_gpu) as crew,
+    ):
         paths = {each: folder.path / "noisy" / f"{each}{noiser.suffix}" for each in planned}
         with folder.timed("noise"):
             changed = _make_sets(folder, clean, paths, config)

@@ -7,22 +7,18 @@ from typing import Any
 import pyarrow as pa
 from upath import UPath
 
-from argray.config import ScoreConfig
 from argray.corpus.shards import Shard
 from argray.corpus.threads import Thread
 from argray.pairs import links_table
 from argray.pairs.models import PairModel
+from argray.pairs.settings import LinkSettings
+from argray.pipelines.shards import Piece
 from argray.storage import write_json, write_table
 from argray.tasks import ValnovModel
 from argray.valnov.arguments import SCHEMA as ARGUMENTS
 from argray.valnov.arguments import argument_rows
 
 _CHARACTERS_AT_ONCE = 200_000
-
-
-def marker(out: UPath, shard: Shard) -> UPath:
-    """Written last, with the shard's counts. A shard that has one is never scored again."""
-    return out / "_work" / "scored" / f"{shard.name}.json"
 
 
 def _together(threads: Iterable[Thread]) -> Iterator[list[Thread]]:
@@ -39,9 +35,11 @@ def _together(threads: Iterable[Thread]) -> Iterator[list[Thread]]:
 
 
 class Scorer:
-    def __init__(self, config: ScoreConfig, out: UPath) -> None:
-        self.linker = PairModel.at(config.pairs, config).open(config)
-        self.assessor = ValnovModel(config.valnov).open(config) if config.valnov else None
+    def __init__(
+        self, pairs: PairModel, valnov: ValnovModel | None, runtime: LinkSettings, out: UPath
+    ) -> None:
+        self.linker = pairs.open(runtime)
+        self.assessor = valnov.open(runtime) if valnov else None
         self.out = out
 
     def tables(self, threads: Iterable[Thread]) -> dict[str, pa.Table]:
@@ -57,9 +55,11 @@ class Scorer:
             tables["arguments"] = pa.Table.from_pylist(arguments, ARGUMENTS)
         return tables
 
-    def __call__(self, shard: Shard) -> None:
+    def __call__(self, piece: Piece) -> None:
+        """The marker holds the shard's counts."""
+        shard: Shard = piece.shard
         tables = self.tables(shard.threads())
         for name, table in tables.items():
             write_table(self.out / name / f"{shard.name}.parquet", table)
         counts = Counter(tables["links"]["source"].to_pylist())
-        write_json(marker(self.out, shard), counts | Counter(arguments=len(tables.get("arguments", ()))))
+        write_json(piece.marker, counts | Counter(arguments=len(tables.get("arguments", ()))))

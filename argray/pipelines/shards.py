@@ -2,25 +2,32 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import ray
 import ray.data
+from upath import UPath
 
-from argray.errors import UserError
-from argray.pipelines.cluster import Crew
+from argray.errors import UserError, plain
+from argray.pipelines.crew import Crew
+from argray.pipelines.progress import progress
+from argray.storage import existing
 
 Shard = TypeVar("Shard")
 Outcome = TypeVar("Outcome")
 Row = dict[str, Any]
+
+_RETRIES = 5
+"""Of a shard whose worker dies. Ray's own are endless, even for a shard that kills each worker."""
 
 
 def _attempt(work: Callable[[Any], Any], row: Row) -> Row:
     """Hand expected faults back as values, so that the user sees a message and not Ray's traceback."""
     try:
         outcome = work(pickle.loads(row["shard"]))
-    except (UserError, OSError) as error:
-        outcome = error
+    except Exception as error:
+        if not (outcome := plain(error)):
+            raise
     return {"index": row["index"], "outcome": pickle.dumps(outcome)}
 
 
@@ -44,32 +51,73 @@ def _outcomes(
         return
     rows = [{"index": index, "shard": pickle.dumps(shard)} for index, shard in enumerate(shards)]
     results = stage(ray.data.from_items(rows, override_num_blocks=len(rows)))
-    for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-        for row in batch.to_pylist():
-            outcome = pickle.loads(row["outcome"])
-            if isinstance(outcome, UserError | OSError):
-                raise outcome
-            yield shards[row["index"]], outcome
+    lost = ray.exceptions
+    try:
+        for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+            for row in batch.to_pylist():
+                outcome = pickle.loads(row["outcome"])
+                if isinstance(outcome, UserError | OSError):
+                    raise outcome
+                yield shards[row["index"]], outcome
+    except (lost.RayActorError, lost.WorkerCrashedError, lost.NodeDiedError, lost.OutOfMemoryError):
+        raise OSError("workers keep dying, perhaps for lack of memory: try fewer --workers") from None
 
 
 def map_tasks(
     work: Callable[[Shard], Outcome], shards: Sequence[Shard], crew: Crew
 ) -> Iterator[tuple[Shard, Outcome]]:
     """Yield each shard with its outcome, as it ends. A shard whose worker dies is run again."""
-    pool = ray.data.TaskPoolStrategy(size=max(1, min(crew.workers, len(shards))))
-    return _outcomes(shards, lambda rows: rows.map(lambda row: _attempt(work, row), compute=pool, num_cpus=1))
+
+    def stage(rows: ray.data.Dataset) -> ray.data.Dataset:
+        pool = ray.data.TaskPoolStrategy(size=min(crew.workers, len(shards)))
+        return rows.map(lambda row: _attempt(work, row), compute=pool, num_cpus=1, max_retries=_RETRIES)
+
+    return _outcomes(shards, stage)
 
 
 def map_actors(
-    set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard], crew: Crew
+    set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard], crew: Crew | None
 ) -> Iterator[tuple[Shard, Outcome]]:
-    """As `map_tasks`, for work that is costly to set up: each actor calls `set_up` once."""
+    """As `map_tasks`, for work that is costly to set up. With no crew, this process is the one actor."""
+    if crew is None:
+        here = _Actor(set_up)
+        return ((shard, here._work(shard)) for shard in shards)
 
     def stage(rows: ray.data.Dataset) -> ray.data.Dataset:
         size = min(crew.workers, len(shards))
-        pool = ray.data.ActorPoolStrategy(size=size, max_tasks_in_flight_per_actor=1)
         return rows.map(
-            _Actor, fn_constructor_args=(set_up,), compute=pool, num_cpus=crew.cpus, num_gpus=crew.gpus
+            _Actor,
+            fn_constructor_args=(set_up,),
+            compute=ray.data.ActorPoolStrategy(size=size, max_tasks_in_flight_per_actor=1),
+            num_cpus=crew.cpus,
+            num_gpus=crew.gpus,
+            max_task_retries=_RETRIES,
         )
 
     return _outcomes(shards, stage)
+
+
+class Piece(NamedTuple):
+    """Work that is done once."""
+
+    shard: Any
+    marker: UPath
+    """The last file that the work writes."""
+    size: int
+
+
+def finish(
+    title: str,
+    unit: str,
+    pieces: Sequence[Piece],
+    set_up: Callable[[], Callable[[Piece], None]],
+    crew: Crew | None,
+) -> int:
+    """Do the pieces that no earlier run finished, and return their total size."""
+    done = existing(piece.marker for piece in pieces)
+    waiting = [piece for piece in pieces if piece.marker not in done]
+    total, left = (sum(piece.size for piece in some) for some in (pieces, waiting))
+    with progress(title, total, unit, total - left) as bar:
+        for piece, _ in map_actors(set_up, waiting, crew):
+            bar.update(piece.size)
+    return left

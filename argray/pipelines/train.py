@@ -4,13 +4,15 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
-from argray.pipelines.cluster import Crew, cluster, hire
+from argray.pipelines.crew import Crew, live_nodes
 from argray.pipelines.folder import open_folder
 from argray.pipelines.progress import progress, say
 from argray.pipelines.shards import map_actors
-from argray.pipelines.trainer import Run, fit
+from argray.pipelines.train_worker import Run
+from argray.pipelines.trainer import fit
 from argray.storage import cache_folder, read_json
 from argray.training.cache import prepare_once
 from argray.training.settings import TrainSettings
@@ -74,8 +76,12 @@ def _fit_in_view(training: Run, prepared: Prepared[Any], metric: str) -> dict[st
 def run(config: TrainSettings) -> dict[str, Any]:
     task = task_for(config)
     survey = checked_survey(task)
-    with open_folder("train", config, survey.hashes) as folder, cluster():
-        crew = hire(config.workers, config.threads, use_gpu=config.use_gpu)
+    with (
+        open_folder("train", config, survey.hashes) as folder,
+        folder.crew(config.workers, config.threads, config.use_gpu) as crew,
+    ):
+        if not config.workers:  # an autoscaler is asked for more than one only by --workers
+            crew = replace(crew, workers=max(1, min(crew.workers, crew.room(live_nodes()))))
         with folder.timed("prepare"):
             prepared = prepare_once(task, survey, mapper_on(crew), cache_folder())
         say(f"Training on {len(prepared.train):,} examples with {crew.workers} worker(s)")

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+import zlib
 from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
@@ -10,9 +11,10 @@ from typing import Any
 
 import ray.tune
 from filelock import FileLock
+from ray.util.placement_group import PlacementGroup
 from upath import UPath
 
-from argray.pipelines.cluster import Crew
+from argray.pipelines.crew import Crew
 from argray.pipelines.progress import say
 from argray.storage import cache_folder, write_bytes
 from argray.training.space import Point
@@ -24,6 +26,10 @@ _ERROR = "error.txt"
 
 def point_of(parameters: dict[str, Any]) -> Point:
     return parameters.get(GRID, parameters)
+
+
+def _tag(trial_id: str) -> int:
+    return 1 + zlib.crc32(trial_id.encode()) % 10_000_000
 
 
 @contextmanager
@@ -38,18 +44,20 @@ def _errors_noted(file: UPath) -> Iterator[None]:
         raise
 
 
-def _train(ledger: Ledger, point: Point, crew: Crew) -> Iterator[None]:
+def _train(ledger: Ledger, point: Point, crew: Crew, tag: int) -> Iterator[None]:
     """Yield now and then until the model is written."""
     # Imported here, so that replaying a trial does not wait for torch.
     from argray.pipelines.train import in_background, mapper_on
-    from argray.pipelines.trainer import Run, fit
+    from argray.pipelines.train_worker import Run
+    from argray.pipelines.trainer import fit
     from argray.training.cache import prepare_once
     from argray.training.task import task_for
 
     task = task_for(ledger.space.config(point))
     survey = task.survey()
     prepared = prepare_once(task, survey, mapper_on(crew), cache_folder())
-    future = in_background(lambda: fit(Run(ledger.files(point).folder, task.config, survey, crew), prepared))
+    run = Run(ledger.files(point).folder, task.config, survey, crew, tag=tag)
+    future = in_background(lambda: fit(run, prepared))
     while not wait([future], timeout=0.25).done:
         yield
     future.result()
@@ -73,10 +81,41 @@ def run_trial(parameters: dict[str, Any], ledger: Ledger, crew: Crew, scratch: P
             return
         if not files.result.exists():
             with _errors_noted(files.folder / _ERROR):
-                for _ in _train(ledger, point, crew):
+                for _ in _train(ledger, point, crew, _tag(ray.tune.get_context().get_trial_id())):
                     # The last epoch is held back, or ASHA might stop a trial that is writing its model.
                     tell(files.history()[: ledger.space.config(point).epochs - 1])
     tell(files.history())
+
+
+class Reaper(ray.tune.Callback):
+    """Frees the CPUs and GPUs of trials that were stopped or died.
+
+    Ray keeps a trainer's placement group until the whole job ends, so the next trial would wait for ever.
+    """
+
+    def __init__(self) -> None:
+        self.tags: set[int] = set()
+        self.looked = 0.0
+
+    def on_trial_start(self, iteration: int, trials: list[Any], trial: Any, **info: Any) -> None:
+        self.tags.add(_tag(trial.trial_id))
+
+    def on_step_end(self, iteration: int, trials: list[Any], **info: Any) -> None:
+        if time.monotonic() - self.looked > 1:
+            self.looked = time.monotonic()
+            self._free(self.tags - {_tag(trial.trial_id) for trial in trials if not trial.is_finished()})
+
+    def close(self) -> None:
+        self._free(self.tags)
+
+    def _free(self, tags: set[int]) -> None:
+        job = ray.get_runtime_context().get_job_id()
+        for name, group in ray.util.placement_group_table().items():
+            ours = name.endswith(job) and any(
+                each.get("memory") in tags for each in group["bundles"].values()
+            )
+            if ours and group["state"] != "REMOVED":
+                ray.util.remove_placement_group(PlacementGroup(ray.PlacementGroupID.from_hex(name)))
 
 
 class Bookkeeper(ray.tune.Callback):

@@ -4,6 +4,7 @@ import itertools
 import logging
 import os
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -16,11 +17,11 @@ from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search.optuna import OptunaSearch
 
 from argray.errors import UserError
-from argray.pipelines.cluster import Crew, cluster, hire
+from argray.pipelines.crew import Crew, possible_nodes
 from argray.pipelines.folder import Folder, open_folder
 from argray.pipelines.progress import progress, say
 from argray.pipelines.train import checked_survey
-from argray.pipelines.trial import GRID, Bookkeeper, run_trial
+from argray.pipelines.trial import GRID, Bookkeeper, Reaper, run_trial
 from argray.report.tune import write_tune_report
 from argray.storage import digest_value, read_json, write_bytes
 from argray.training.model_folder import copy_model
@@ -75,12 +76,14 @@ def _plan(config: SweepSettings, ledger: Ledger) -> tuple[dict[str, Any], dict[s
 
 
 def _sweep(config: SweepSettings, ledger: Ledger, crew: Crew) -> None:
-    resources = ray.cluster_resources()
-    room = resources["CPU"] // crew.cpus
-    at_once = int(min(room, resources["GPU"] if crew.gpus else room)) // crew.workers
+    at_once = crew.room(possible_nodes()) // crew.workers
     # A trial's driver holds no CPU, which its workers need. It asks for a sliver of this machine
     # instead, which also lets all trials share this machine's cache of prepared data.
-    here = {f"node:{ray.util.get_node_ip_address()}": 0.001}
+    here = ray.tune.PlacementGroupFactory(
+        [{f"node:{ray.util.get_node_ip_address()}": 0.001}],
+        "PACK",
+        bundle_label_selector=[{"ray.io/node-id": ray.get_runtime_context().get_node_id()}],
+    )
     space, options, count = _plan(config, ledger)
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)  # the ledger tells of failed trials
     budget = config.minutes and 60 * config.minutes
@@ -89,13 +92,14 @@ def _sweep(config: SweepSettings, ledger: Ledger, crew: Crew) -> None:
         tempfile.TemporaryDirectory(prefix="argray-tune-", ignore_cleanup_errors=True) as scratch,
         patch.dict(os.environ, _QUIET_TUNE),
         progress("Tuning", count or 0, "trials") as bar,
+        closing(Reaper()) as reaper,
     ):
         ray.tune.Tuner(
             ray.tune.with_resources(lambda point: run_trial(point, ledger, crew, Path(scratch)), here),
             param_space=space,
             tune_config=ray.tune.TuneConfig(max_concurrent_trials=at_once, time_budget_s=budget, **options),
             run_config=ray.tune.RunConfig(
-                storage_path=scratch, verbose=0, callbacks=[Bookkeeper(ledger, bar)]
+                storage_path=scratch, verbose=0, callbacks=[Bookkeeper(ledger, bar), reaper]
             ),
         ).fit()
 
@@ -135,8 +139,8 @@ def run(config: Any) -> dict[str, Any]:
     contents = checked_survey(task).hashes | {"search space": digest_value(repr(space.dimensions))}
     with open_folder("tune", config, contents) as folder:
         ledger = Ledger(folder.path / "trials", space, task.metric)
-        with cluster(), folder.timed("sweep"):
-            _sweep(config, ledger, hire(base.workers or 1, base.threads or 1, use_gpu=base.use_gpu))
+        with folder.crew(base.workers or 1, base.threads or 1, base.use_gpu) as crew, folder.timed("sweep"):
+            _sweep(config, ledger, crew)
         summary = _conclude(folder, ledger)
     folder.announce("trials.csv", "best.yaml", "model/", "report.html")
     return summary

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,6 +13,7 @@ from upath import UPath
 
 from argray.report.tables import Estimate, Table, percent, shown
 from argray.storage import write_bytes
+from argray.version import VERSION
 
 
 @dataclass(frozen=True)
@@ -65,5 +65,5 @@ def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
     )
     environment.filters |= {"shown": shown, "percent": percent, "script_json": script_json, "brief": _brief}
     environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
-    environment.globals |= {"export": export, "version": version("argray")}
+    environment.globals |= {"export": export, "version": VERSION}
     write_bytes(path, environment.get_template(template).render(context).encode(errors="replace"))

@@ -54,13 +54,17 @@ def rate_factor(step: int, steps: int, warmup: float) -> float:
 
 class Trainer:
     def __init__(
-        self, task: Task[Any, Any], prepared: Prepared[Any], device: torch.device | None = None
+        self,
+        task: Task[Any, Any],
+        prepared: Prepared[Any],
+        device: torch.device | None = None,
+        pieces: int = 1,
     ) -> None:
         self.task, self.prepared, self.config = task, prepared, task.config
         device = device or torch.device("cpu")
         torch.manual_seed(self._random("weights").integers(1 << 62))
         self.model = task.build(prepared)
-        self.objective = Objective(task, self.model, device).train()
+        self.objective = Objective(task, self.model, device, pieces).train()
         self.parallel: nn.Module = self.objective
         if place()[1] > 1:  # a head may get no gradient in a step
             self.parallel = DistributedDataParallel(self.objective, find_unused_parameters=True)
@@ -162,9 +166,9 @@ class Trainer:
         just_now = self.state.best_epoch == len(self.state.history) > 0 and not self.state.losses
         weights = self.state.best_weights if just_now else self._weights()  # torch stores a tensor once
         optimizer, scaler = self.optimizer.state_dict(), self.scaler.state_dict()
-        torch.save(
-            {"state": vars(self.state), "weights": weights, "optimizer": optimizer, "scaler": scaler}, file
-        )
+        stored = {"state": vars(self.state), "weights": weights, "optimizer": optimizer, "scaler": scaler}
+        with file.open("wb") as stream:  # given a path, torch does not say that the disk is full
+            torch.save(stored, stream)
 
     def restore(self, file: Path) -> None:
         stored = torch.load(file, map_location="cpu", weights_only=True)

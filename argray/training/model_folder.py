@@ -4,7 +4,6 @@ import json
 import shutil
 import uuid
 from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from argray.storage import (
     locate,
     read_json,
 )
+from argray.version import VERSION
 
 MANIFEST = "argray.json"
 CARD = "README.md"
@@ -54,7 +54,7 @@ def describe(
     record = {
         "format_version": FORMAT_VERSION,
         "task": task,
-        "argray_version": version("argray"),
+        "argray_version": VERSION,
         "hash": digest_value([digest_files(_files(folder)), manifest]),
         **manifest,
         "dev_scores": {name: float(value) for name, value in scores.items()},

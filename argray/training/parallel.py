@@ -7,6 +7,7 @@ import numpy as np
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 
 from argray.training.task import Outputs, Task
 
@@ -58,9 +59,9 @@ def mixed_precision(device: torch.device) -> torch.dtype | None:
 class Objective(nn.Module):
     """The model and its loss. DDP wraps both, so that it sees parameters that only the loss uses."""
 
-    def __init__(self, task: Task[Any, Any], model: nn.Module, device: torch.device) -> None:
+    def __init__(self, task: Task[Any, Any], model: nn.Module, device: torch.device, pieces: int = 1) -> None:
         super().__init__()
-        self.task, self.model, self.device = task, model.to(device), device
+        self.task, self.model, self.device, self.pieces = task, model.to(device), device, pieces
 
     def _run(self, examples: Sequence[Any]) -> Outputs:
         dtype = mixed_precision(self.device)
@@ -69,11 +70,20 @@ class Objective(nn.Module):
         halves = (torch.float16, torch.bfloat16)
         return {name: rows.float() if rows.dtype in halves else rows for name, rows in outputs.items()}
 
+    def _run_twice(self, examples: Sequence[Any]) -> Outputs:
+        """Keep no activations, and compute them again for the backward pass."""
+        # The tensor tells torch on which device to repeat the dropout.
+        return checkpoint(
+            lambda _: self._run(examples), torch.empty(0, device=self.device), use_reentrant=False
+        )
+
     def _own_rows(self, examples: Sequence[Any], at_once: int) -> Outputs:
         own = examples[share([self.task.cost(example) for example in examples], *place())]
         if not own:  # a worker with nothing to do must still join in the backward pass
             return {name: rows[:0] for name, rows in self._run(examples[:1]).items()}
-        parts = [self._run(own[start : start + at_once]) for start in range(0, len(own), at_once)]
+        at_once = -(-min(at_once, len(own)) // self.pieces)
+        run = self._run_twice if self.pieces > 1 and self.training else self._run
+        parts = [run(own[start : start + at_once]) for start in range(0, len(own), at_once)]
         return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
 
     def forward(self, batch: Sequence[Any]) -> dict[str, Tensor]:

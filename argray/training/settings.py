@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from argray.inference.settings import DeviceSettings
 from argray.settings import Location, Locations, Role, RunSettings, Settings
 from argray.storage import locate
 
@@ -18,7 +19,10 @@ def _absolute(files: list[str]) -> list[str]:
     return [str(locate(file)) for file in files]
 
 
-class TrainSettings(RunSettings):
+DataFiles = Annotated[Locations, AfterValidator(_absolute), Role.READ, Role.OPERATIONAL]
+
+
+class TrainSettings(DeviceSettings, RunSettings):
     """A task's config adds its own fields. Their defaults are the `default` preset."""
 
     task: ClassVar[str]
@@ -26,9 +30,9 @@ class TrainSettings(RunSettings):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """How each preset differs from the fields' defaults."""
 
-    train: Annotated[Locations, AfterValidator(_absolute), Role.OPERATIONAL] = Field(default=[])
+    train: DataFiles = Field(default=[])
     """Training data; may repeat. Default: the bundled sample."""
-    dev: Annotated[Locations, AfterValidator(_absolute), Role.OPERATIONAL] = Field(default=[])
+    dev: DataFiles = Field(default=[])
     """Data that picks the best epoch and the thresholds; may repeat. Default: a part of the training data."""
     preset: str = "default"
     """A set of settings to start from. --config and flags override it."""
@@ -46,10 +50,6 @@ class TrainSettings(RunSettings):
     """Share of the updates over which the learning rate rises."""
     clip: PositiveFloat = 1.0
     """Largest norm of a gradient."""
-    device: Annotated[Literal["auto", "cpu", "cuda"], Role.OPERATIONAL] = "auto"
-    """auto takes GPUs where there are any, and trains on them in mixed precision."""
-    threads: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
-    """CPU threads of each worker."""
 
     @model_validator(mode="before")
     @classmethod
@@ -64,11 +64,6 @@ class TrainSettings(RunSettings):
     def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         """A preset's values, where a switch that the user has given calls for others."""
         return start
-
-    @property
-    def use_gpu(self) -> bool | None:
-        """None leaves it to what there is."""
-        return None if self.device == "auto" else self.device == "cuda"
 
     def built_in_space(self) -> Space:
         """The built-in sweep for this preset."""
@@ -88,8 +83,8 @@ class SweepSettings(Settings):
     """Stop the sweep after this long."""
     search: Literal["optuna", "grid"] = "optuna"
     """optuna suggests each trial from those before it. grid runs every combination of the listed values."""
-    early_stopping: bool = False
-    """Let ASHA end Optuna's unpromising trials after 1, 3, 9... epochs. A sweep may then hang."""
+    early_stopping: bool = True
+    """Let ASHA end Optuna's unpromising trials after 1, 3, 9... epochs."""
     space: Annotated[Location | None, Role.OPERATIONAL] = None
     """A YAML file of the settings to vary. Default: the task's built-in space."""
 

@@ -40,7 +40,6 @@ class Ledger:
         return Trial(**read_json(record)) if record.exists() else None
 
     def trials(self) -> list[Trial]:
-        self.folder.fs.invalidate_cache()
         found = (Trial(**read_json(record)) for record in self.folder.glob("*/trial.json"))
         return sorted(found, key=lambda trial: trial.number)
 

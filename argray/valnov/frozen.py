@@ -15,6 +15,7 @@ from tokenizers import Encoding
 from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary, token_batches
+from argray.inference.torch_backend import halving
 from argray.storage import FORMAT_VERSION, digest_value, locate, write_bytes
 from argray.valnov import int8
 from argray.valnov.data import Argument
@@ -95,9 +96,10 @@ class Frozen(ABC):
         missing = [pair for pair in dict.fromkeys(pairs) if pair not in found]
         encodings = self.vocabulary.encode(missing)
         for rows in self._batches([len(each) for each in encodings]):
-            batch = [encodings[row] for row in rows]
             with torch.no_grad():
-                outputs = list(self._run(self._tensors(batch), batch))
+                outputs = halving(
+                    lambda batch: self._run(self._tensors(batch), batch), [encodings[row] for row in rows]
+                )
             for row, output in zip(rows, outputs, strict=True):
                 found[missing[row]] = output
                 if cache:

@@ -2,12 +2,11 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from argray.evaluation.noise_settings import NoiseNames
-from argray.inference.checkpoint import portable_name
-from argray.inference.settings import Precision
-from argray.settings import Location, Settings
+from argray.inference.settings import Checkpoint, Precision
+from argray.settings import Settings
 from argray.training.settings import Space, SweepSettings, TrainSettings
 
 LARGE_NLI = "FacebookAI/roberta-large-mnli"
@@ -66,7 +65,7 @@ class TrainValnovConfig(Architecture, TrainSettings):
 
     preset: str = "default"
     """default, small, tiny, paper or paper-small. --config and flags override it."""
-    encoder: Annotated[Location, AfterValidator(portable_name)] = LARGE_NLI
+    encoder: Checkpoint = LARGE_NLI
     """The model to start from: a Hugging Face name or a folder."""
     precision: Precision = "auto"
     """Arithmetic of the frozen layers. auto is int8 on CPUs with VNNI, fp16 on GPUs, else fp32."""

@@ -1,7 +1,6 @@
 """Whole runs of the command, each with a Ray of its own."""
 
 import atexit
-import json
 import os
 import re
 import shutil
@@ -72,18 +71,6 @@ class Run:
             time.sleep(0.02)
 
 
-@pytest.fixture(scope="module")
-def forum(sample_threads, tmp_path_factory):
-    """The sample many times over, under new ids: enough for a good many shards."""
-    path = tmp_path_factory.mktemp("forum") / "forum.jsonl"
-    with path.open("w") as file:
-        for copy in range(30):
-            for row in map(json.loads, sample_threads.read_text().splitlines()):
-                ids = {name: f"{row[name]}x{copy}" for name in ("id", "link_id", "parent_id") if name in row}
-                print(json.dumps(row | ids), file=file)
-    return path
-
-
 def test_an_embedded_run_keeps_to_loopback_and_leaves_nothing_behind(
     real_data, sample_threads, tiny_bert, tmp_path
 ):
@@ -111,6 +98,7 @@ def test_an_embedded_run_keeps_to_loopback_and_leaves_nothing_behind(
     ]
     run = Run(
         sample_threads,
+        "--workers=2",  # without it, so small an input starts no Ray
         "--embedder",
         tiny_bert,
         "--out",

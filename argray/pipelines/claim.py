@@ -1,0 +1,96 @@
+"""One run at a time in an output folder. A dead run's claim passes to the next."""
+
+import _thread
+import itertools
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+
+from filelock import FileLock, Timeout
+from upath import UPath
+
+from argray.errors import UserError
+from argray.pipelines.progress import say
+from argray.storage import names_in
+
+NAME = ".claim"
+BEAT_SECONDS = 2.0
+LEASE_SECONDS = 20.0
+_RELEASED = b"released"
+
+
+def _taken(folder: UPath) -> UserError:
+    return UserError(f"another argray is writing to {folder}")
+
+
+@contextmanager
+def _locked(folder: UPath) -> Iterator[None]:
+    """The system releases the lock when its holder dies."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(str(folder / NAME), timeout=0).acquire()
+    except Timeout:
+        raise _taken(folder) from None
+    with held:
+        yield
+
+
+def _is_alive(lease: UPath) -> bool:
+    """Judged by whether it changes, so that no two clocks need agree."""
+    seen = now = lease.read_bytes()
+    if seen != _RELEASED:
+        say(f"Waiting up to {LEASE_SECONDS:.0f} s for a sign of the run that last wrote here")
+    deadline = time.monotonic() + LEASE_SECONDS
+    while now == seen != _RELEASED and time.monotonic() < deadline:
+        time.sleep(BEAT_SECONDS / 2)
+        now = lease.read_bytes()
+    return now not in (seen, _RELEASED)
+
+
+@contextmanager
+def _leased(folder: UPath) -> Iterator[None]:
+    """An object store has no locks. Each run creates the next numbered lease, and keeps rewriting it.
+
+    The store lets only one of two rivals create a number, and no lease is ever deleted.
+    """
+    number = len(names_in(folder / NAME))
+    previous, own, following = (folder / NAME / str(number + step) for step in (-1, 0, 1))
+    if number and _is_alive(previous):
+        raise _taken(folder)
+    try:
+        own.fs.pipe_file(own.path, b"0", mode="create")
+    except OSError:  # stores word this refusal in different ways
+        if own.exists():
+            raise _taken(folder) from None
+        raise
+    ended, lost, holder = threading.Event(), threading.Event(), threading.current_thread()
+
+    def beat() -> None:
+        beats = itertools.count(1)
+        while not (lost.is_set() or ended.wait(BEAT_SECONDS)):
+            with suppress(Exception):  # the run itself meets a lasting outage, and reports it
+                own.write_text(str(next(beats)))
+                if following.exists():  # this run was asleep or cut off for longer than its lease
+                    lost.set()
+        if lost.is_set() and holder is threading.main_thread():
+            _thread.interrupt_main()
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield
+    except KeyboardInterrupt:
+        if not lost.is_set():
+            raise
+    finally:
+        ended.set()
+        heart.join()
+        with suppress(Exception):  # then the next run waits for the lease to run out
+            own.write_bytes(_RELEASED)
+    if lost.is_set():
+        raise _taken(folder)
+
+
+def claimed(folder: UPath) -> AbstractContextManager[None]:
+    return _leased(folder) if folder.protocol else _locked(folder)

@@ -1,0 +1,131 @@
+"""A Ray cluster on one machine, whose nodes each have a disk of their own."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import sysconfig
+import time
+import venv
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from argray.inference.checkpoint import find_checkpoint, fingerprint
+from argray.storage import cache_folder
+
+ROOT = Path(__file__).parents[2]
+_SWITCHES = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_health_check_period_ms": "500",  # so that a killed node is soon missed
+    "GLOO_SOCKET_IFNAME": "lo",
+}
+
+
+def until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"{condition} did not come true"
+        time.sleep(0.1)
+    return found
+
+
+class Job:
+    def __init__(self, command, environment, log):
+        self.log = log
+        with log.open("w") as file:
+            self.process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=file, stderr=file)
+
+    def until(self, condition):
+        def still_running():
+            assert self.process.poll() is None, self.log.read_text()
+            return condition()
+
+        return until(still_running)
+
+    def _ended(self, status):
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(480)
+        said = self.log.read_text()
+        assert f"' {status}" in said and (self.process.returncode == 0) == (status == "succeeded"), said
+        assert "Traceback" not in said, said
+        return said
+
+    def succeeds(self):
+        return self._ended("succeeded")
+
+    def fails(self):
+        return self._ended("failed")
+
+
+class Cluster:
+    """Node 0 is the head, with no CPU; the others have one each. Each sees its own files at `disk`."""
+
+    def __init__(self, folder, models):
+        self.folder, self.disk, self.models, self.nodes = folder, folder / "d", models, {}
+        self.disk.mkdir()
+        venv.create(folder / "env")
+        (self.packages,) = folder.glob("env/lib/*/site-packages")
+        (self.packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+        self.ray = [str(folder / "env/bin/python"), "-m", "ray.scripts.scripts"]
+        self.environment = os.environ | _SWITCHES | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
+        self.environment["PATH"] = f"{folder}/env/bin:{os.environ['PATH']}"
+
+    def disk_of(self, number):
+        return self.folder / str(number)
+
+    def _new_disk(self, number):
+        """With the models in its caches, since there is no network."""
+        disk = self.disk_of(number)
+        shutil.rmtree(disk, ignore_errors=True)
+        disk.mkdir()
+        (disk / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        for name in self.models:
+            stored = next(each for each in find_checkpoint(name).parents if each.name.startswith("models--"))
+            shutil.copytree(stored, disk / "hub" / stored.name, ignore=shutil.ignore_patterns("blobs"))
+            if (made := cache_folder() / "models" / fingerprint(name)).exists():
+                shutil.copytree(made, disk / "argray" / "models" / made.name)
+
+    def start(self, number):
+        self._new_disk(number)
+        role = ["--address=127.0.0.1:6379", "--num-cpus=1"] if number else ["--head", "--num-cpus=0"]
+        ports = 20_000 + 1000 * number
+        command = [*self.ray, "start", "--block", *role, "--object-store-memory=100000000"]
+        command += [f"--dashboard-agent-listen-port={ports}", f"--min-worker-port={ports + 1}"]
+        command += [f"--max-worker-port={ports + 999}"]
+        mount = f'mount --bind {self.disk_of(number)} {self.disk} && "$@"; exit'
+        own = dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR", "XDG_CACHE_HOME", "HF_HOME"), str(self.disk))
+        log = self.folder / f"{number}.log"
+        with log.open("w") as file:
+            self.nodes[number] = node = psutil.Popen(
+                ["unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", mount, "sh", *command],
+                cwd=self.folder if number else ROOT,
+                env=self.environment | own,
+                stdout=file,
+                stderr=file,
+            )
+        until(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None)
+        assert node.poll() is None, log.read_text()
+
+    def kill(self, number):
+        """With all its processes at once, as when a machine is taken away."""
+        node = self.nodes.pop(number)
+        node.kill()
+        node.wait()
+
+    def processes(self, start):
+        """Those whose command line starts so, on any node."""
+        found = []
+        for each in (child for node in self.nodes.values() for child in node.children(recursive=True)):
+            with suppress(psutil.Error):
+                found += [each] if " ".join(each.cmdline()).startswith(start) else []
+        return found
+
+    def submit(self, name, *arguments, upload=True):
+        command = [*self.ray, "job", "submit", *["--working-dir", "."] * upload, "--"]
+        command += ["python", f"jobs/{name}.py", *map(str, arguments)]
+        log = self.folder / f"{name}-{secrets.token_hex(3)}.log"
+        return Job(command, self.environment | {"RAY_API_SERVER_ADDRESS": "http://127.0.0.1:8265"}, log)

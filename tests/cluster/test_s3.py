@@ -1,0 +1,87 @@
+"""S3 with no cluster."""
+
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+
+import argray
+from argray.pipelines import claim
+from argray.storage import locate, read_json
+from argray.training import model_folder
+
+
+@pytest.fixture
+def folder(bucket, request, monkeypatch):
+    monkeypatch.setattr(claim, "BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(claim, "LEASE_SECONDS", 2)
+    return bucket / request.node.name
+
+
+def test_a_live_claim_refuses_and_a_released_one_does_not_delay(folder, capsys):
+    with (
+        claim.claimed(folder),
+        pytest.raises(argray.UserError, match="another argray"),
+        claim.claimed(folder),
+    ):
+        pass
+    assert "Waiting" in capsys.readouterr().err
+    with claim.claimed(folder):
+        assert not capsys.readouterr().err
+
+
+def test_one_of_many_rivals_takes_over_a_dead_claim(folder):
+    (folder / claim.NAME / "0").write_bytes(b"17")
+    with ExitStack() as stack, ThreadPoolExecutor(6) as pool:
+        rivals = [pool.submit(stack.enter_context, claim.claimed(folder)) for _ in range(6)]
+        faults = [type(each.exception()).__name__ for each in rivals]
+    assert sorted(faults) == ["NoneType"] + ["UserError"] * 5
+
+
+def test_a_run_that_was_taken_for_dead_stops(folder):
+    waited = 0
+    with pytest.raises(argray.UserError, match="another argray"), claim.claimed(folder):
+        (folder / claim.NAME / "1").write_bytes(b"0")
+        while waited < 200:
+            time.sleep(0.05)
+            waited += 1
+    assert waited < 200
+
+
+@pytest.mark.parametrize(
+    ("address", "change", "status", "message"),
+    [
+        ("s3://argray/x", {"AWS_SECRET_ACCESS_KEY": "wrong"}, 2, "s3://argray/x cannot be the output folder"),
+        ("s3://argray/x", {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, 2, "locate credentials"),
+        ("s3://argray/x", {"AWS_ENDPOINT_URL": "http://127.0.0.1:9"}, 1, "Could not connect"),
+    ],
+)
+def test_a_store_that_cannot_be_used_is_one_line(bucket, sample_threads, address, change, status, message):
+    command = [sys.executable, "-m", "argray", "ingest", sample_threads, "--out", address]
+    environment = os.environ | change | {"AWS_MAX_ATTEMPTS": "1"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (status, 1), done.stderr
+    assert message in done.stderr
+
+
+def test_a_missing_object_is_named(bucket, tmp_path):
+    with pytest.raises(argray.UserError, match=r"s3://argray/RC_1\.zst: no such file"):
+        argray.ingest("s3://argray/RC_1.zst", out=tmp_path)
+
+
+def test_workers_of_one_machine_fetch_a_model_once(folder, tmp_path, monkeypatch):
+    (tmp_path / "weights").write_bytes(os.urandom(1 << 20))
+    model_folder.describe(tmp_path, "toy", {}, "A toy.", {}, {})
+    model_folder.copy_model(locate(tmp_path), folder)
+    copy, copies = model_folder.copy_model, []
+    monkeypatch.setattr(model_folder, "copy_model", lambda *ends: copies.append(copy(*ends)))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    with ThreadPoolExecutor(4) as pool:
+        (local,) = {local for local, _ in pool.map(model_folder.open_model, [folder] * 4)}
+    assert len(copies) == 1
+    assert (local / "weights").read_bytes() == (tmp_path / "weights").read_bytes()
+    assert read_json(locate(local / "argray.json"))["task"] == "toy"
