@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
+from upath import UPath
 
 from argray.errors import UserError
 
@@ -19,11 +20,13 @@ class Role(Enum):
 
 
 def _as_text(value: Any) -> Any:
+    if isinstance(value, UPath):  # a remote one is no PathLike
+        return str(value)
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str | os.PathLike) else value
+    return [value] if isinstance(value, str | os.PathLike | UPath) else value
 
 
 def _known_encoding(name: str) -> str:

@@ -30,7 +30,7 @@ ROWS: dict[str, dict[str, Any]] = {
 }
 
 
-def _some(source: str, count: int, target: Path) -> Path:
+def some_rows(source: str, count: int, target: Path) -> Path:
     """Whole threads, drawn at random, up to `count` rows; all of them for 0."""
     threads = by_thread(read_rows(locate(source)))
     random.Random(0).shuffle(threads)
@@ -57,8 +57,8 @@ def main() -> None:
 
     arguments.out.mkdir(parents=True, exist_ok=True)
     shared = {
-        "train": _some(arguments.train, arguments.rows, arguments.out / "train.jsonl"),
-        "dev": _some(arguments.dev, arguments.rows // 8, arguments.out / "dev.jsonl"),
+        "train": some_rows(arguments.train, arguments.rows, arguments.out / "train.jsonl"),
+        "dev": some_rows(arguments.dev, arguments.rows // 8, arguments.out / "dev.jsonl"),
         "preset": arguments.preset,
     } | ({"encoder": arguments.encoder} if arguments.encoder else {})
     test, marks, embedder = FiveWayBenchmark(read_rows(locate(arguments.test))), {}, None

@@ -1,18 +1,29 @@
 """Wall time, CPU time and peak memory of one argray command with all the processes that it starts.
 
-python benchmarks/memory.py score FORUM_FILES --out FOLDER
+python -m benchmarks.memory score FORUM_FILES --out FOLDER
 """
 
 import sys
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 import psutil
 
 
-def main() -> None:
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    memory: int
+    """The peak of the summed resident sets, in bytes. Shared pages count in each process."""
+
+    def __str__(self) -> str:
+        return f"{self.seconds:,.0f} s, {self.cpu_seconds:,.0f} CPU seconds, {self.memory / 2**30:.2f} GiB"
+
+
+def measure(*arguments: object) -> Cost:
     start = time.monotonic()
-    command = psutil.Popen([sys.executable, "-m", "argray", *sys.argv[1:]])
+    command = psutil.Popen([sys.executable, "-m", "argray", *map(str, arguments)])
     peak, cpu = 0, {}
     while command.poll() is None:
         resident = 0
@@ -23,10 +34,10 @@ def main() -> None:
                     cpu[process.pid] = sum(process.cpu_times()[:2])
         peak = max(peak, resident)
         time.sleep(0.5)
-    print(f"{time.monotonic() - start:,.0f} s, {sum(cpu.values()):,.0f} CPU seconds")
-    print(f"Peak of summed resident memory, shared pages counted in each process: {peak / 2**30:.2f} GiB")
-    sys.exit(command.returncode)
+    if command.returncode:
+        sys.exit(command.returncode)
+    return Cost(time.monotonic() - start, sum(cpu.values()), peak)
 
 
 if __name__ == "__main__":
-    main()
+    print(measure(*sys.argv[1:]))

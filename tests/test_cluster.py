@@ -1,4 +1,4 @@
-"""Runs `tests/cluster` where nothing but loopback can be reached, since `ray start` calls out if it can.
+"""Runs `tests/cluster` in a network with no way out, since `ray start` calls out if it can.
 
 Options for that run go in ARGRAY_TEST_CLUSTER, as in `-k training -x`.
 """

@@ -31,6 +31,7 @@ def bucket(tmp_path_factory):
         ARGRAY_STORAGE="s3://argray/runs",
     )
     command = ["weed", "server", "-ip=127.0.0.1", "-dir=.", "-s3", "-s3.config=s3.json", "-volume.max=20"]
+    command += ["-s3.ip.bind=0.0.0.0"]  # for the bridge of rig.py too
     with (folder / "log").open("w") as log:
         server = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
     path = locate("s3://argray/")

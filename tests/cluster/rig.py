@@ -1,4 +1,7 @@
-"""A Ray cluster on one machine, whose nodes each have a disk of their own."""
+"""A Ray cluster on one machine. Each node has its own disk, processes and network.
+
+The networks are joined by a bridge that has no route out.
+"""
 
 import os
 import secrets
@@ -16,12 +19,14 @@ from argray.inference.checkpoint import find_checkpoint, fingerprint
 from argray.storage import cache_folder
 
 ROOT = Path(__file__).parents[2]
+_NET = "10.77.0"
 _SWITCHES = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1",  # nodes talk over the bridge, not loopback
     "RAY_health_check_period_ms": "500",  # so that a killed node is soon missed
-    "GLOO_SOCKET_IFNAME": "lo",
+    "GLOO_SOCKET_IFNAME": "eth0",
+    "AWS_ENDPOINT_URL": f"http://{_NET}.1:8333",
 }
 
 
@@ -31,6 +36,10 @@ def until(condition, seconds=300):
         assert time.monotonic() < deadline, f"{condition} did not come true"
         time.sleep(0.1)
     return found
+
+
+def _ip(command):
+    subprocess.run(["ip", *command.split()], check=True)
 
 
 class Job:
@@ -67,6 +76,8 @@ class Cluster:
     def __init__(self, folder, models):
         self.folder, self.disk, self.models, self.nodes = folder, folder / "d", models, {}
         self.disk.mkdir()
+        _ip("link add bridge0 address 02:00:00:00:00:01 up type bridge")
+        _ip(f"address add {_NET}.1/24 dev bridge0")
         venv.create(folder / "env")
         (self.packages,) = folder.glob("env/lib/*/site-packages")
         (self.packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
@@ -91,29 +102,48 @@ class Cluster:
 
     def start(self, number):
         self._new_disk(number)
-        role = ["--address=127.0.0.1:6379", "--num-cpus=1"] if number else ["--head", "--num-cpus=0"]
-        ports = 20_000 + 1000 * number
-        command = [*self.ray, "start", "--block", *role, "--object-store-memory=100000000"]
-        command += [f"--dashboard-agent-listen-port={ports}", f"--min-worker-port={ports + 1}"]
-        command += [f"--max-worker-port={ports + 999}"]
-        mount = f'mount --bind {self.disk_of(number)} {self.disk} && "$@"; exit'
+        address = f"{_NET}.{10 + number}"
+        role = [f"--address={_NET}.10:6379", "--num-cpus=1"] if number else ["--head", "--num-cpus=0"]
+        command = [*self.ray, "start", "--block", *role, f"--node-ip-address={address}"]
+        command += ["--object-store-memory=100000000"]
+        script = (
+            f"read cable; ip link set lo up && ip address add {address}/24 dev eth0 && "
+            f'ip link set eth0 up && mount --bind {self.disk_of(number)} {self.disk} && "$@"; exit'
+        )
         own = dict.fromkeys(("HOME", "TMPDIR", "RAY_TMPDIR", "XDG_CACHE_HOME", "HF_HOME"), str(self.disk))
         log = self.folder / f"{number}.log"
         with log.open("w") as file:
             self.nodes[number] = node = psutil.Popen(
-                ["unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c", mount, "sh", *command],
+                [
+                    "unshare",
+                    "--net",
+                    "--pid",
+                    "--kill-child",
+                    "--mount-proc",
+                    "sh",
+                    "-c",
+                    script,
+                    "sh",
+                    *command,
+                ],
                 cwd=self.folder if number else ROOT,
                 env=self.environment | own,
+                stdin=subprocess.PIPE,
                 stdout=file,
                 stderr=file,
             )
+        until(node.children)
+        far_end = f"name eth0 address 02:00:00:00:01:0{number} netns {node.pid}"
+        _ip(f"link add node{node.pid} master bridge0 up type veth peer {far_end}")
+        node.stdin.close()
         until(lambda: "Ray runtime started" in log.read_text() or node.poll() is not None)
         assert node.poll() is None, log.read_text()
 
     def kill(self, number):
         """With all its processes at once, as when a machine is taken away."""
         node = self.nodes.pop(number)
-        node.kill()
+        with suppress(psutil.NoSuchProcess):
+            node.kill()
         node.wait()
 
     def processes(self, start):
@@ -125,7 +155,8 @@ class Cluster:
         return found
 
     def submit(self, name, *arguments, upload=True):
-        command = [*self.ray, "job", "submit", *["--working-dir", "."] * upload, "--"]
+        command = ["nsenter", f"--net=/proc/{self.nodes[0].pid}/ns/net"]  # the dashboard is on its loopback
+        command += [*self.ray, "job", "submit", *["--working-dir", "."] * upload, "--"]
         command += ["python", f"jobs/{name}.py", *map(str, arguments)]
         log = self.folder / f"{name}-{secrets.token_hex(3)}.log"
         return Job(command, self.environment | {"RAY_API_SERVER_ADDRESS": "http://127.0.0.1:8265"}, log)

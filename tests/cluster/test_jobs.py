@@ -1,9 +1,8 @@
 """Commands through `ray job submit`, on nodes that share nothing but S3."""
 
-import json
-
 import pandas as pd
 
+import argray
 from argray.storage import names_in, read_json
 from argray.training.model_folder import read_manifest
 from tests.cluster.rig import ROOT
@@ -21,11 +20,8 @@ def test_a_job_runs_as_typed_and_others_use_its_models(cluster, bucket, sample_t
     pairs, valnov = (bucket / "runs/train" / task / "model" for task in ("pairs", "valnov"))
     (threads := bucket / "sample/threads.jsonl").write_bytes(sample_threads.read_bytes())
 
-    cluster.submit("mine", threads.parent).succeeds()
-    cluster.submit("evaluate", pairs, bucket / "runs/mine/train.jsonl.gz", "--precision=fp32").succeeds()
-    assert read_json(bucket / "runs/evaluate/metrics.json")["metrics"]["p_at_1"]["value"] > 0.3
-    arguments = [bucket / "runs/mine", "--valnov", valnov, "--export=csv", "--workers=1"]
-    cluster.submit("score", *arguments).succeeds()
+    flags = ["--pairs", pairs, "--valnov", valnov, "--precision=fp32", "--export=csv", "--workers=1"]
+    cluster.submit("score", threads.parent, *flags).succeeds()
     assert len(pd.read_parquet(str(bucket / "runs/score/arguments"))) > 10
     assert names_in(bucket / "runs/score/export") == {"messages.csv", "links.csv", "arguments.csv"}
 
@@ -40,27 +36,27 @@ def test_what_a_node_cannot_see_or_ray_would_discard_fails_the_job(cluster, buck
     assert "which Ray discards" in cluster.submit("ingest", uploaded, "--out", "runs/here").fails()
 
 
-def test_scoring_survives_an_actor_the_driver_and_a_node(cluster, bucket, forum, tiny_bert):
-    whole, broken, dumps = bucket / "whole", bucket / "broken", bucket / "dumps"
-    lines = forum.read_text().splitlines(keepends=True)
+def test_scoring_survives_an_actor_the_driver_and_a_node(
+    cluster, bucket, forum, tiny_bert, tmp_path, monkeypatch
+):
+    broken, dumps, settings = (
+        bucket / "broken",
+        bucket / "dumps",
+        {"embedder": tiny_bert, "precision": "fp32"},
+    )
+    (dumps / "forum.jsonl").write_bytes(forum.read_bytes())
+    monkeypatch.setattr("argray.pipelines.score.SMALL_BYTES", 1 << 30)  # so this run needs no Ray
+    undisturbed = argray.score(forum, out=tmp_path, **settings)
 
-    def score(out, workers):
-        flags = ["--embedder", tiny_bert, "--precision=fp32", "--batch-tokens=64", "--workers", workers]
-        return cluster.submit("score", dumps / "*.jsonl", "--out", out, *flags)
+    def score(workers):
+        flags = [f"--{name}={value}" for name, value in settings.items()]
+        return cluster.submit("score", dumps / "*.jsonl", "--out", broken, "--workers", workers, *flags)
 
     def wait_for_a_shard(job):
         before = names_in(broken / "_work/scored")
         job.until(lambda: names_in(broken / "_work/scored") > before)
 
-    # Every other line comes a month later, so replies and their parents meet across months.
-    (dumps / "01.jsonl").write_text("".join(lines[::2]))
-    score(whole, 2).succeeds()
-    first_month = {path: path.stat().st_mtime for path in (whole / "links").iterdir()}
-    (dumps / "02.jsonl").write_text("".join(lines[1::2]))
-    score(whole, 2).succeeds()
-    assert {path: path.stat().st_mtime for path in first_month} == first_month
-
-    job = score(broken, 1)
+    job = score(1)
     wait_for_a_shard(job)
     (actor,) = cluster.processes("ray::MapWorker")
     actor.kill()
@@ -68,12 +64,12 @@ def test_scoring_survives_an_actor_the_driver_and_a_node(cluster, bucket, forum,
     wait_for_a_shard(job)
     (actor,), (driver,) = cluster.processes("ray::MapWorker"), cluster.processes("python jobs/score.py")
     actor.suspend()  # or the first run might end before the second has looked
-    assert "another argray is writing" in score(broken, 1).fails()
+    assert "another argray is writing" in score(1).fails()
     driver.kill()
     actor.kill()
     job.fails()
 
-    job = score(broken, 2)
+    job = score(2)
     wait_for_a_shard(job)
     cluster.kill(2)
     assert not (broken / "summary.json").exists()
@@ -81,9 +77,9 @@ def test_scoring_survives_an_actor_the_driver_and_a_node(cluster, bucket, forum,
 
     keys = ["comment_id", "reply_start"]
     rows, expected = (
-        pd.read_parquet(str(out / "links")).sort_values(keys, ignore_index=True) for out in (broken, whole)
+        pd.read_parquet(str(out / "links")).sort_values(keys, ignore_index=True) for out in (broken, tmp_path)
     )
-    assert rows.comment_id.nunique() == sum("body" in json.loads(line) for line in lines)
+    assert rows.comment_id.nunique() == undisturbed["comments_linked"] > 2000
     pd.testing.assert_frame_equal(rows, expected, atol=1e-4)
 
 

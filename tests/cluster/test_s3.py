@@ -7,10 +7,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pandas as pd
 import pytest
 
 import argray
 from argray.pipelines import claim
+from argray.pipelines.cluster import cluster
 from argray.storage import locate, read_json
 from argray.training import model_folder
 
@@ -71,6 +73,42 @@ def test_a_store_that_cannot_be_used_is_one_line(bucket, sample_threads, address
 def test_a_missing_object_is_named(bucket, tmp_path):
     with pytest.raises(argray.UserError, match=r"s3://argray/RC_1\.zst: no such file"):
         argray.ingest("s3://argray/RC_1.zst", out=tmp_path)
+
+
+def test_next_months_dump_adds_only_what_is_new(folder, sample_threads, tiny_bert, tmp_path):
+    """Every other line comes a month later, so replies and their parents meet across months."""
+    lines, settings = (
+        sample_threads.read_text().splitlines(True),
+        {"embedder": tiny_bert, "precision": "fp32"},
+    )
+    written = []
+    for month in (0, 1):
+        (folder / "dumps" / f"{month}.jsonl").write_text("".join(lines[month::2]))
+        argray.score(folder / "dumps", out=folder / "out", **settings)
+        written.append({(path, path.stat().st_mtime) for path in (folder / "out/links").iterdir()})
+        time.sleep(1)  # S3 keeps whole seconds
+    assert written[0] < written[1]
+    argray.score(sample_threads, out=tmp_path, **settings)
+    by_month, at_once = (
+        pd.read_parquet(str(out / "links")).sort_values(["comment_id", "reply_start"], ignore_index=True)
+        for out in (folder / "out", tmp_path)
+    )
+    pd.testing.assert_frame_equal(by_month, at_once, atol=1e-4)
+
+
+def test_each_command_reads_what_the_last_wrote(folder, sample_threads, tiny_bert):
+    data, settings = str(folder / "mine/train.jsonl.gz"), {"embedder": tiny_bert, "workers": 1}
+    with cluster():
+        argray.ingest(sample_threads, out=folder / "ingest")
+        rows = argray.mine(folder / "ingest", out=folder / "mine", workers=1)["rows"]["train.jsonl.gz"]
+        argray.extract(data, out=folder / "extract", **settings)
+        argray.robustness("builtin", data, out=folder / "robustness", noise="delete@0.3", **settings)
+        argray.evaluate(
+            "builtin", folder / "robustness/noisy/delete@0.3.jsonl", out=folder / "evaluate", **settings
+        )
+    assert pd.read_parquet(str(folder / "extract/contexts")).id.nunique() == rows
+    noisy = read_json(folder / "robustness/metrics.json")["conditions"]["delete@0.3"]
+    assert read_json(folder / "evaluate/metrics.json")["metrics"] == noisy["metrics"]
 
 
 def test_workers_of_one_machine_fetch_a_model_once(folder, tmp_path, monkeypatch):

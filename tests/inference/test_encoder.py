@@ -1,3 +1,6 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +9,7 @@ from hypothesis import strategies as st
 
 from argray.ace.settings import DEFAULT_EMBEDDER
 from argray.errors import UserError
+from argray.inference.checkpoint import find_checkpoint
 from argray.inference.encoder import Encoder
 from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
@@ -65,6 +69,23 @@ def test_running_out_of_gpu_memory_halves_the_batch(plain, monkeypatch):
 
     monkeypatch.setattr(plain.backend, "model", small_memory)
     np.testing.assert_allclose(plain(texts), expected, atol=1e-5)
+
+
+def test_of_the_workers_on_a_machine_one_downloads(tiny_bert, tmp_path, monkeypatch):
+    source, downloads = find_checkpoint(tiny_bert), []
+
+    def download(name, allow_patterns):
+        downloads.append(allow_patterns)
+        time.sleep(0.1)
+        for path in (path for pattern in allow_patterns for path in source.glob(pattern)):
+            (tmp_path / path.name).symlink_to(path)
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda name, file: str(tmp_path / file))
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(find_checkpoint, ["someone/model"] * 4)) == {tmp_path}
+    assert len(downloads) == 2  # the small files, and then the weights
 
 
 def test_special_tokens_in_a_text_stay_text(tiny_bert):

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+import ray
 import yaml
 
 import argray
@@ -26,13 +27,17 @@ def test_a_failed_trial_does_not_end_a_grid_of_two_worker_trials(ray_cluster, tm
     assert "<svg" in (out / "report.html").read_text() or "<img" in (out / "report.html").read_text()
 
 
-def test_a_rerun_keeps_ended_trials_and_adds_new_ones(ray_cluster, tmp_path):
-    tables = []
-    for trials in (1, 3):
-        argray.tune("valnov", preset="tiny", trials=trials, out=tmp_path)
-        tables.append(pd.read_csv(tmp_path / "trials.csv"))
+def test_a_rerun_keeps_ended_trials_and_one_that_asha_stops_frees_its_cpu(ray_cluster, tmp_path):
+    """The seed's first rate learns within an epoch, and its second is far too low to."""
+    (tmp_path / "space.yaml").write_text("learning_rate: {low: 1.0e-9, high: 0.03, log: true}")
+    tables, out = [], tmp_path / "out"
+    settings = {"preset": "tiny", "epochs": 20, "space": tmp_path / "space.yaml", "seed": 4, "out": out}
+    for trials in (1, 2):
+        argray.tune("valnov", trials=trials, **settings)
+        tables.append(pd.read_csv(out / "trials.csv"))
     before, after = tables
     pd.testing.assert_frame_equal(after[:1], before)
-    assert after["learning_rate"].nunique() == 3
-    assert set(after["status"]) <= {"finished", "stopped"}
-    assert len(list(tmp_path.glob("trials/*/model"))) == 1
+    assert after["status"].tolist() == ["finished", "stopped"]
+    assert after["epochs_run"][1] < after["epochs_run"][0] == 20
+    assert len(list(out.glob("trials/*/model"))) == 1
+    assert {group["state"] for group in ray.util.placement_group_table().values()} == {"REMOVED"}

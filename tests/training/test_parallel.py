@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from argray.training.loop import Trainer
 from argray.training.parallel import share
 from argray.training.task import map_here
-from tests.training.toy import ToyConfig, ToyTask, on_two_workers
+from tests.training.toy import ToyConfig, ToyModel, ToyTask, on_two_workers
 
 
 @given(st.lists(st.floats(0, 100), min_size=1, max_size=20), st.integers(1, 5))
@@ -19,9 +19,9 @@ def test_shares_are_of_about_equal_cost():
     assert share([6, 1, 1, 1, 1, 1, 1], 0, 2) == slice(0, 1)
 
 
-def _observe():
+def _observe(pieces=1):
     task = ToyTask(ToyConfig(batch_size=5, accumulation=2, epochs=2, learning_rate=0.05))
-    trainer = Trainer(task, task.prepare(map_here, None))
+    trainer = Trainer(task, task.prepare(map_here, None), pieces=pieces)
     seen = {"dev": trainer.objective.predict(trainer.prepared.dev)["input"]}
     cases = {"even": [[0, 1, 2, 3]], "uneven": [[4, 5, 6]], "lone": [[2]], "accumulated": [[0, 1, 2], [3]]}
     for name, batches in cases.items():
@@ -31,10 +31,21 @@ def _observe():
     return seen
 
 
+def test_a_batch_in_pieces_has_the_whole_batchs_gradient(monkeypatch):
+    whole, forward, sizes = _observe(), ToyModel.forward, set()
+    monkeypatch.setattr(ToyModel, "forward", lambda model, some: sizes.add(len(some)) or forward(model, some))
+    torch.testing.assert_close(_observe(pieces=4), whole)
+    assert sizes == {1, 2}
+
+
+def _observe_both_ways():
+    return [_observe(), _observe(pieces=2)]
+
+
 @pytest.mark.slow
 def test_two_workers_get_one_workers_gradient_dev_rows_and_weights(tmp_path):
     alone = _observe()
     assert len(alone["dev"]) == 11
     assert all(alone[name].abs().max() > 0.01 for name in ("even", "uneven", "lone", "accumulated"))
-    for seen in on_two_workers(_observe, tmp_path):
-        torch.testing.assert_close(seen, alone)
+    for seen in on_two_workers(_observe_both_ways, tmp_path):
+        torch.testing.assert_close(seen, [alone, alone])

@@ -1,0 +1,38 @@
+# One argray job on Kubernetes, with the KubeRay operator. It has never been launched; see clusters.md.
+apiVersion: ray.io/v1
+kind: RayJob
+metadata:
+  name: argray-score
+spec:
+  entrypoint: python jobs/score.py s3://YOUR-BUCKET/dumps
+  shutdownAfterJobFinishes: true
+  backoffLimit: 3  # a new cluster goes on where the last one stopped
+  rayClusterSpec:
+    rayVersion: 2.61.0
+    headGroupSpec:
+      serviceType: ClusterIP
+      rayStartParams: {num-cpus: "0"}
+      template:
+        spec:
+          containers:
+            - name: head
+              image: YOUR-IMAGE
+              workingDir: /home/ray/argray
+              env: [{name: ARGRAY_STORAGE, value: "s3://YOUR-BUCKET/argray"}]
+              envFrom: [{secretRef: {name: argray-s3}}]
+              resources:
+                limits: {cpu: "4", memory: 16Gi}
+    workerGroupSpecs:
+      - groupName: gpu
+        replicas: 4
+        minReplicas: 4
+        maxReplicas: 4
+        rayStartParams: {}
+        template:
+          spec:
+            containers:
+              - name: worker
+                image: YOUR-IMAGE
+                envFrom: [{secretRef: {name: argray-s3}}]
+                resources:
+                  limits: {cpu: "4", memory: 16Gi, nvidia.com/gpu: 1}
