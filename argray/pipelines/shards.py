@@ -1,6 +1,7 @@
 """Running one piece of work over many shards with Ray Data."""
 
 import pickle
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -50,7 +51,9 @@ def _outcomes(
     if not shards:
         return
     rows = [{"index": index, "shard": pickle.dumps(shard)} for index, shard in enumerate(shards)]
-    results = stage(ray.data.from_items(rows, override_num_blocks=len(rows)))
+    # Ray means to retire the options that limit retries, and has no others yet.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        results = stage(ray.data.from_items(rows, override_num_blocks=len(rows)))
     lost = ray.exceptions
     try:
         for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
