@@ -66,9 +66,14 @@ def write_json(path: UPath, value: Any) -> None:
     write_bytes(path, json.dumps(value, indent=2).encode() + b"\n")
 
 
+def read_bytes(path: UPath) -> bytes:
+    """Even while the file is rewritten, which would make an object store's `open` fail."""
+    return path.fs.cat_file(path.path)
+
+
 def read_json(path: UPath) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(read_bytes(path))
     except ValueError as error:
         raise UserError(f"{path}: not JSON ({error})") from None
 

@@ -12,7 +12,7 @@ from upath import UPath
 
 from argray.errors import UserError
 from argray.pipelines.progress import say
-from argray.storage import names_in
+from argray.storage import names_in, read_bytes
 
 NAME = ".claim"
 BEAT_SECONDS = 2.0
@@ -38,13 +38,13 @@ def _locked(folder: UPath) -> Iterator[None]:
 
 def _is_alive(lease: UPath) -> bool:
     """Judged by whether it changes, so that no two clocks need agree."""
-    seen = now = lease.read_bytes()
+    seen = now = read_bytes(lease)
     if seen != _RELEASED:
         say(f"Waiting up to {LEASE_SECONDS:.0f} s for a sign of the run that last wrote here")
     deadline = time.monotonic() + LEASE_SECONDS
     while now == seen != _RELEASED and time.monotonic() < deadline:
         time.sleep(BEAT_SECONDS / 2)
-        now = lease.read_bytes()
+        now = read_bytes(lease)
     return now not in (seen, _RELEASED)
 
 
@@ -70,7 +70,7 @@ def _leased(folder: UPath) -> Iterator[None]:
         beats = itertools.count(1)
         while not (lost.is_set() or ended.wait(BEAT_SECONDS)):
             with suppress(Exception):  # the run itself meets a lasting outage, and reports it
-                own.write_text(str(next(beats)))
+                own.write_bytes(b"%d" % next(beats))
                 if following.exists():  # this run was asleep or cut off for longer than its lease
                     lost.set()
         if lost.is_set() and holder is threading.main_thread():

@@ -13,7 +13,7 @@ import pytest
 import argray
 from argray.pipelines import claim
 from argray.pipelines.cluster import cluster
-from argray.storage import locate, read_json
+from argray.storage import locate, read_json, write_json
 from argray.training import model_folder
 
 
@@ -68,6 +68,15 @@ def test_a_store_that_cannot_be_used_is_one_line(bucket, sample_threads, address
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (status, 1), done.stderr
     assert message in done.stderr
+
+
+def test_a_file_can_be_read_while_it_is_rewritten(folder):
+    write_json(file := folder / "progress.json", 0)
+    with ThreadPoolExecutor(1) as pool:
+        writing, seen = pool.submit(lambda: [write_json(file, 10**n) for n in range(60)]), set()
+        while not writing.done():
+            seen.add(read_json(file))
+    assert len(seen) > 1 and seen <= {0, *(10**n for n in range(60))}
 
 
 def test_a_missing_object_is_named(bucket, tmp_path):
