@@ -64,7 +64,8 @@ def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     try:
         file = path.open("rb")
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
-        raise UserError(f"{path}: {error.strerror or 'no such file'}") from None
+        cause = error.strerror or ("no access" if isinstance(error, PermissionError) else "no such file")
+        raise UserError(f"{path}: {cause}") from None
     decompress = _DECOMPRESSORS.get(path.suffix.lower())
     with file:
         try:
@@ -75,7 +76,8 @@ def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             if "Allocation error" in str(error):
                 raise UserError(f"{path}: too little memory for its window of up to 2 GiB") from None
             # gzip and bz2 report damage as an OSError with no number; one with a number is the disk's.
-            if not decompress or getattr(error, "errno", None):
+            stores = isinstance(error, ConnectionError | FileNotFoundError | PermissionError | TimeoutError)
+            if not decompress or stores or getattr(error, "errno", None):
                 raise
             raise UserError(f"{path} is damaged, or not a {path.suffix} file: {error}") from None
 
