@@ -18,7 +18,6 @@ from filelock import FileLock
 from upath import UPath
 
 from argray.errors import UserError
-from argray.version import VERSION
 
 FORMAT_VERSION = 1
 SAMPLE = Path(__file__).with_name("sample")
@@ -36,6 +35,19 @@ def locate(address: str | Path | UPath) -> UPath:
     except (ImportError, ValueError) as error:
         raise UserError(f"{address}: {error}") from None
     return UPath(path, use_listings_cache=False)  # other processes write there too
+
+
+def locate_input(address: str | Path | UPath) -> UPath:
+    """As `locate`. An object store's client takes a refusal for a missing file, so this asks it first."""
+    path = locate(address)
+    try:
+        if path.protocol:
+            path.fs.info(path.path)
+    except PermissionError:
+        raise UserError(f"{address}: no access. Check the keys and the bucket's policy.") from None
+    except FileNotFoundError:
+        pass
+    return path
 
 
 def cache_folder() -> Path:
@@ -86,7 +98,7 @@ def write_table(path: UPath, table: pa.Table, row_group_size: int | None = None)
 
 def read_table(path: UPath, columns: list[str] | None = None, filters: Any = None) -> pa.Table:
     # An object store's client would read 50 MB ahead of each row group.
-    with path.open("rb", **({"cache_type": "none"} if path.protocol and filters else {})) as file:
+    with path.open("rb", cache_type="none") if path.protocol and filters else path.open("rb") as file:
         return pq.read_table(file, columns=columns, filters=filters)
 
 
@@ -134,9 +146,15 @@ def remove(path: UPath) -> None:
         path.fs.rm(path.path, recursive=True)
 
 
+@functools.cache
+def _code_hash() -> str:
+    """What one argray computed and pickled is no use to another, whatever their version numbers."""
+    return digest_files(sorted(Path(__file__).parent.rglob("*.py")))
+
+
 def cached(folder: Path, key: Any, make: Callable[[], Value]) -> Value:
     """What `make` returns, made once for each key. A second process waits for the first one's result."""
-    stored = folder / f"{digest_value([FORMAT_VERSION, VERSION, key])}.pickle"
+    stored = folder / f"{digest_value([_code_hash(), key])}.pickle"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(stored.with_suffix(".lock")):
         if stored.exists():

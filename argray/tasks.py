@@ -10,7 +10,7 @@ from argray.pairs import benchmark as pair_benchmark
 from argray.pairs.data import is_pair_data
 from argray.pairs.models import PairModel
 from argray.pairs.settings import BUILTIN_NAME, LinkSettings
-from argray.storage import locate
+from argray.storage import locate, locate_input
 from argray.training.model_folder import read_manifest
 from argray.valnov import benchmark as valnov_benchmark
 
@@ -48,7 +48,7 @@ def model_at(name: str, embedding: EmbedderSettings) -> Model:
 
 def read_benchmark(address: str, encoding: str, *models: Model) -> Benchmark[Any]:
     """The data, which each of `models` must be able to read."""
-    path = locate(address)
+    path = locate_input(address)
     if path.is_dir():
         raise UserError(f"{address} is a folder: name one file of five-way, links or ValNov data")
     reader = pair_benchmark if is_pair_data(path, encoding) else valnov_benchmark

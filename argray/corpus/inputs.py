@@ -11,7 +11,7 @@ from argray.corpus.recognition import EXPECTED, Empty, Unrecognised, recognise
 from argray.corpus.rounds import check_finished
 from argray.corpus.settings import CorpusSettings
 from argray.errors import UserError
-from argray.storage import locate
+from argray.storage import locate, locate_input
 
 _NO_DATA = (".md", ".rst", ".pdf", ".html", ".py", ".ipynb", ".png", ".jpg", ".torrent", ".log", ".yaml")
 
@@ -71,7 +71,7 @@ def _named(file: UPath) -> UPath:
 
 def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
     """Each file, and whether it was named outright."""
-    path = locate(address)
+    path = locate_input(address)
     if path == out:
         raise UserError(f"{address} is both an input and --out. Choose another --out.")
     if path.is_file():

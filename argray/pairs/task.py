@@ -56,23 +56,26 @@ class PairTask(Task[TrainPairsConfig, Group]):
         held = held_out((row.thread for row in train), self.group_name)
         return [row for row in train if row.thread not in held], [row for row in train if row.thread in held]
 
-    def survey(self) -> Survey:
+    @functools.cached_property
+    def _hashes(self) -> dict[str, str]:
         train, dev = self.splits
-        hashes = {
+        return {
             "training data": digest_value([digest_value(row.model_dump()) for row in train]),
             "dev data": digest_value([digest_value(row.model_dump()) for row in dev]),
             "embedder": fingerprint(self.config.embedder),
             "encoder": fingerprint(self.config.encoder),
             "built-in ranker": PairModel.builtin_hash(),
         }
-        return Survey(hashes, frozenset(row.thread for row in train), frozenset(row.thread for row in dev))
+
+    def survey(self) -> Survey:
+        return Survey(self._hashes, *(frozenset(row.thread for row in rows) for rows in self.splits))
 
     def prepared_from(self) -> dict[str, Any]:
         names = {*ReadingSettings.model_fields, "loss", "hard_samples", "noise", "seed"} - {"embedder"}
         return self.config.model_dump(include=names)
 
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Group]:
-        data = {name: each for name, each in self.survey().hashes.items() if name != "encoder"}
+        data = {name: each for name, each in self._hashes.items() if name != "encoder"}
         return prepare(*self.splits, self.config, mapper, cache, data)
 
     def build(self, prepared: Prepared[Group]) -> CrossEncoder:

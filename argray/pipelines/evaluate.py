@@ -37,6 +37,8 @@ def _tell(result: dict[str, Any]) -> None:
             gain = result["against"]["difference"][name]
             line += f", {gain['value']:+.3f} against the other model (p = {gain['p']:.3f})"
         say(line)
+    if 0 < result.get("groups", 0) < 10:
+        say(f"With only {result['groups']} thread(s) or topic(s), the intervals are too narrow to trust.")
     if not result["metrics"]:
         say("The rows have no labels, so there are predictions and no metrics.")
 

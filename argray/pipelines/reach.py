@@ -3,6 +3,7 @@
 import glob
 import uuid
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import ray
 from upath import UPath
@@ -38,7 +39,7 @@ def check_reach(out: UPath, config: Settings, crew: Crew) -> None:
     token = out / "_work" / "scratch" / uuid.uuid4().hex
     paths = [token, *local_paths(config)]
     look = ray.remote(num_cpus=0)(_look)
-    places = {
+    places: dict[str, dict[str, Any]] = {
         node["NodeManagerAddress"] + f" ({node['NodeID'][:8]})": {
             "label_selector": {"ray.io/node-id": node["NodeID"]}
         }
@@ -47,7 +48,7 @@ def check_reach(out: UPath, config: Settings, crew: Crew) -> None:
     }
     if not crew.room(live_nodes()) and not all(path.protocol for path in paths):
         say("Waiting for a worker node, to check that it sees the local paths")
-        places["that was just started"] = {"num_cpus": crew.cpus, "num_gpus": crew.gpus}  # type: ignore[dict-item]
+        places["that was just started"] = {"num_cpus": crew.cpus, "num_gpus": crew.gpus}
     write_bytes(token, b"")
     try:
         ours = _look(paths)

@@ -29,8 +29,10 @@ SMALL_BYTES = 128 << 10
 
 
 def _counts(pieces: Sequence[Piece], corpus: Corpus) -> dict[str, Any]:
+    counts: Counter[str] = Counter()
     with ThreadPoolExecutor(16) as pool:  # an object store is slow to answer, and there may be thousands
-        counts = sum(map(Counter, pool.map(read_json, (piece.marker for piece in pieces))), Counter())
+        for each in pool.map(read_json, (piece.marker for piece in pieces)):
+            counts.update(each)
     return corpus.counts() | {
         "comments_linked": sum(shard.comments for shard in corpus.shards),
         "links": {source: counts[source] for source in ("quote", "model", "none")},

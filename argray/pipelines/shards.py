@@ -1,5 +1,6 @@
 """Running one piece of work over many shards with Ray Data."""
 
+import functools
 import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -34,15 +35,10 @@ def _attempt(work: Callable[[Any], Any], row: Row) -> Row:
 
 class _Actor:
     def __init__(self, set_up: Callable[[], Callable[[Any], Any]]) -> None:
-        self.set_up = set_up
-        self.work: Callable[[Any], Any] | None = None
+        self.set_up = functools.cache(set_up)  # at the first shard, so that its faults are handed back too
 
     def __call__(self, row: Row) -> Row:
-        return _attempt(self._work, row)
-
-    def _work(self, shard: Any) -> Any:
-        self.work = self.work or self.set_up()  # here, so that a fault in loading is handed back too
-        return self.work(shard)
+        return _attempt(lambda shard: self.set_up()(shard), row)
 
 
 def _outcomes(
@@ -83,8 +79,8 @@ def map_actors(
 ) -> Iterator[tuple[Shard, Outcome]]:
     """As `map_tasks`, for work that is costly to set up. With no crew, this process is the one actor."""
     if crew is None:
-        here = _Actor(set_up)
-        return ((shard, here._work(shard)) for shard in shards)
+        here = functools.cache(set_up)
+        return ((shard, here()(shard)) for shard in shards)
 
     def stage(rows: ray.data.Dataset) -> ray.data.Dataset:
         size = min(crew.workers, len(shards))

@@ -33,7 +33,7 @@ _SWITCHES = {
 
 class _Trainer(ray.train.torch.TorchTrainer):
     def _create_default_callbacks(self) -> list[Any]:
-        """Ray's cleaner needs the dashboard. With none it frees nothing and never ends; see `trial.py`."""
+        """Ray's cleaner needs the dashboard. With none it frees nothing and never ends. See `Reaper`."""
         return [
             each
             for each in super()._create_default_callbacks()

@@ -21,7 +21,8 @@ from argray.pipelines.crew import Crew, possible_nodes
 from argray.pipelines.folder import Folder, open_folder
 from argray.pipelines.progress import progress, say
 from argray.pipelines.train import checked_survey
-from argray.pipelines.trial import GRID, Bookkeeper, Reaper, run_trial
+from argray.pipelines.trial import GRID, run_trial
+from argray.pipelines.trial_callbacks import Bookkeeper, Reaper
 from argray.report.tune import write_tune_report
 from argray.storage import digest_value, read_json, write_bytes
 from argray.training.model_folder import copy_model
@@ -40,6 +41,11 @@ _QUIET_TUNE = {
     "RAY_AIR_NEW_OUTPUT": "0",
     "RAY_CHDIR_TO_TRIAL_DIR": "0",
 }
+
+
+class _Silent(ray.tune.CLIReporter):
+    def should_report(self, trials: list[Any], done: bool = False) -> bool:
+        return False
 
 
 def _distributions(space: SearchSpace) -> dict[str, Any]:
@@ -99,7 +105,10 @@ def _sweep(config: SweepSettings, ledger: Ledger, crew: Crew) -> None:
             param_space=space,
             tune_config=ray.tune.TuneConfig(max_concurrent_trials=at_once, time_budget_s=budget, **options),
             run_config=ray.tune.RunConfig(
-                storage_path=scratch, verbose=0, callbacks=[Bookkeeper(ledger, bar), reaper]
+                storage_path=scratch,
+                verbose=0,
+                progress_reporter=_Silent(),
+                callbacks=[Bookkeeper(ledger, bar), reaper],
             ),
         ).fit()
 

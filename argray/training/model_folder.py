@@ -18,6 +18,7 @@ from argray.storage import (
     digest_files,
     digest_value,
     locate,
+    locate_input,
     read_json,
 )
 from argray.version import VERSION
@@ -85,7 +86,7 @@ def copy_model(source: UPath, target: UPath) -> None:
 
 def read_manifest(address: str | Path | UPath, task: str | None = None) -> dict[str, Any]:
     """Check that a whole model of this task is there. Its `hash` changes whenever its predictions may."""
-    folder = locate(address)
+    folder = locate_input(address)
     if not (folder / MANIFEST).is_file():
         hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / MANIFEST).is_file() else ""
         raise UserError(f"{folder} is not a model folder: it has no {MANIFEST}.{hint}")

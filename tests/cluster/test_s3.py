@@ -55,15 +55,19 @@ def test_a_run_that_was_taken_for_dead_stops(folder):
 
 
 @pytest.mark.parametrize(
-    ("address", "change", "status", "message"),
+    ("place", "change", "status", "message"),
     [
-        ("s3://argray/x", {"AWS_SECRET_ACCESS_KEY": "wrong"}, 2, "s3://argray/x cannot be the output folder"),
-        ("s3://argray/x", {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, 2, "locate credentials"),
-        ("s3://argray/x", {"AWS_ENDPOINT_URL": "http://127.0.0.1:9"}, 1, "Could not connect"),
+        ("out", {"AWS_SECRET_ACCESS_KEY": "wrong"}, 2, "s3://argray/x cannot be the output folder"),
+        ("input", {"AWS_SECRET_ACCESS_KEY": "wrong"}, 2, "s3://argray/x: no access"),
+        ("input", {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, 2, "locate credentials"),
+        ("out", {"AWS_ENDPOINT_URL": "http://127.0.0.1:9"}, 1, "Could not connect"),
     ],
 )
-def test_a_store_that_cannot_be_used_is_one_line(bucket, sample_threads, address, change, status, message):
-    command = [sys.executable, "-m", "argray", "ingest", sample_threads, "--out", address]
+def test_a_store_that_cannot_be_used_is_one_line(bucket, sample_threads, place, change, status, message):
+    source, out = (
+        ("s3://argray/x", "s3://argray/y") if place == "input" else (sample_threads, "s3://argray/x")
+    )
+    command = [sys.executable, "-m", "argray", "ingest", source, "--out", out]
     environment = os.environ | change | {"AWS_MAX_ATTEMPTS": "1"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (status, 1), done.stderr
