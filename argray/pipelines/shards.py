@@ -19,8 +19,8 @@ Shard = TypeVar("Shard")
 Outcome = TypeVar("Outcome")
 Row = dict[str, Any]
 
-_RETRIES = 5
-"""Of a shard whose worker dies. Ray's own are endless, even for a shard that kills each worker."""
+_LIVES = 20
+"""Of a worker. Ray would start it again for ever, even under a shard that kills it each time."""
 
 
 def _attempt(work: Callable[[Any], Any], row: Row) -> Row:
@@ -69,7 +69,7 @@ def map_tasks(
 
     def stage(rows: ray.data.Dataset) -> ray.data.Dataset:
         pool = ray.data.TaskPoolStrategy(size=min(crew.workers, len(shards)))
-        return rows.map(lambda row: _attempt(work, row), compute=pool, num_cpus=1, max_retries=_RETRIES)
+        return rows.map(lambda row: _attempt(work, row), compute=pool, num_cpus=1, max_retries=_LIVES)
 
     return _outcomes(shards, stage)
 
@@ -90,7 +90,7 @@ def map_actors(
             compute=ray.data.ActorPoolStrategy(size=size, max_tasks_in_flight_per_actor=1),
             num_cpus=crew.cpus,
             num_gpus=crew.gpus,
-            max_task_retries=_RETRIES,
+            max_restarts=_LIVES,
         )
 
     return _outcomes(shards, stage)
