@@ -14,7 +14,7 @@ from argray.errors import UserError
 from argray.pipelines.progress import say
 from argray.storage import names_in, read_bytes
 
-NAME = ".claim"
+LOCK, LEASES = ".claim", "_work/leases"
 BEAT_SECONDS = 2.0
 LEASE_SECONDS = 20.0
 _RELEASED = b"released"
@@ -29,7 +29,7 @@ def _locked(folder: UPath) -> Iterator[None]:
     """The system releases the lock when its holder dies."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(str(folder / NAME), timeout=0).acquire()
+        held = FileLock(str(folder / LOCK), timeout=0).acquire()
     except Timeout:
         raise _taken(folder) from None
     with held:
@@ -54,8 +54,8 @@ def _leased(folder: UPath) -> Iterator[None]:
 
     The store lets only one of two rivals create a number, and no lease is ever deleted.
     """
-    number = len(names_in(folder / NAME))
-    previous, own, following = (folder / NAME / str(number + step) for step in (-1, 0, 1))
+    number = max(map(int, names_in(folder / LEASES)), default=-1) + 1
+    previous, own, following = (folder / LEASES / str(number + step) for step in (-1, 0, 1))
     if number and _is_alive(previous):
         raise _taken(folder)
     try:

@@ -18,7 +18,7 @@ from argray.settings import RunSettings, flag
 from argray.storage import FORMAT_VERSION, check_version, locate, read_json, write_json
 
 _RESULTS = ("messages", "links", "arguments", "contexts", "model", "summary.json", "metrics.json")
-_NO_RESULTS = ("run.json", claim.NAME, "_work/scratch/")
+_NO_RESULTS = ("run.json", claim.LOCK, claim.LEASES, "_work/scratch/")
 
 
 def out_folder(command: str, config: RunSettings) -> UPath:

@@ -10,7 +10,7 @@ import ray.train.torch
 import torch
 from pyarrow.fs import FSSpecHandler, PyFileSystem
 from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
-from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError
+from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError, WorkerHealthCheckFailedError
 from upath import UPath
 
 from argray.errors import plain
@@ -104,6 +104,7 @@ def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
     while not (run.result.exists() and run.model.exists()):
         try:
             _attempt(run, stored)
+            break
         except ray.train.TrainingFailedError as error:
             if changed := recovered(run, _faults(error)):
                 run = changed
@@ -111,6 +112,10 @@ def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
             step = read_json(run.progress)["step"] if run.progress.exists() else 0
             furthest, failures = max(furthest, step), 1 if step > furthest else failures + 1
             if failures == MOST_FAILURES:
+                if any(isinstance(each, WorkerHealthCheckFailedError) for each in _faults(error)):
+                    raise OSError(
+                        "workers keep dying, perhaps for lack of memory: lower --batch-size"
+                    ) from None
                 raise
             say("A worker failed. Going on from the last checkpoint.")
     remove(run.checkpoints)  # several times the model's size

@@ -37,7 +37,7 @@ def test_a_live_claim_refuses_and_a_released_one_does_not_delay(folder, capsys):
 
 
 def test_one_of_many_rivals_takes_over_a_dead_claim(folder):
-    (folder / claim.NAME / "0").write_bytes(b"17")
+    (folder / claim.LEASES / "0").write_bytes(b"17")
     with ExitStack() as stack, ThreadPoolExecutor(6) as pool:
         rivals = [pool.submit(stack.enter_context, claim.claimed(folder)) for _ in range(6)]
         faults = [type(each.exception()).__name__ for each in rivals]
@@ -47,7 +47,7 @@ def test_one_of_many_rivals_takes_over_a_dead_claim(folder):
 def test_a_run_that_was_taken_for_dead_stops(folder):
     waited = 0
     with pytest.raises(argray.UserError, match="another argray"), claim.claimed(folder):
-        (folder / claim.NAME / "1").write_bytes(b"0")
+        (folder / claim.LEASES / "1").write_bytes(b"0")
         while waited < 200:
             time.sleep(0.05)
             waited += 1
