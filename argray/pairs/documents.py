@@ -10,10 +10,11 @@ import numpy as np
 from argray.ace.embed import Embedder
 from argray.corpus.sentences import Span, paragraph_spans, sentence_spans
 from argray.pairs import cues
-from argray.pairs.lexical import Bag, terms, words_of
+from argray.pairs.lexical import Bag, bags_of, words_of
 
 MOST_SENTENCES, MOST_PARAGRAPHS = 512, 128
 """A longer message is read as several documents, which bounds the memory for one pair."""
+_AT_ONCE = 64
 
 Paragraph = tuple[Span, list[Span]]
 
@@ -30,7 +31,7 @@ class Document:
     """Each paragraph's first sentence."""
     vectors: np.ndarray
     """Scaled so that their sum stands for the passage, which then needs no pass through the embedder."""
-    bags: list[Bag]
+    bags: Sequence[Bag]
     passages: np.ndarray
     """For the embedding and each bag: the sums of sentences that give each sentence, each paragraph
     and the whole document, at unit length."""
@@ -40,14 +41,19 @@ class Document:
     """Word classes of each paragraph's first words."""
 
     @classmethod
-    def of(cls, text: str, layout: Sequence[Paragraph], vectors: np.ndarray, rarity: np.ndarray) -> Self:
+    def of(
+        cls,
+        text: str,
+        layout: Sequence[Paragraph],
+        words: list[list[str]],
+        vectors: np.ndarray,
+        bags: Sequence[Bag],
+    ) -> Self:
         sentences = [span for _, spans in layout for span in spans]
         sizes = np.array([len(spans) for _, spans in layout])
         paragraph_of, firsts = np.repeat(np.arange(len(layout)), sizes), sizes.cumsum() - sizes
         texts = [text[start:end] for start, end in sentences]
-        words = [words_of(sentence) for sentence in texts]
         vectors = vectors * np.sqrt([[1 + len(each)] for each in words], dtype=np.float32)
-        bags = [Bag.of(found, len(texts), rare) for found, rare in zip(terms(words), rarity, strict=True)]
 
         members = np.zeros((len(texts) + len(layout) + 1, len(texts)), dtype=np.float32)
         numbers = np.arange(len(texts))
@@ -105,10 +111,12 @@ def read_documents(texts: Iterable[str], embedder: Embedder, rarity: np.ndarray)
     """Each text's documents: none if it is blank, and nearly always one."""
     layouts = {text: _layouts(text) for text in dict.fromkeys(texts)}
     parts = [(text, layout) for text, some in layouts.items() for layout in some]
-    vectors = embedder.in_groups(
-        [[text[a:b] for _, spans in layout for a, b in spans] for text, layout in parts]
-    )
+    sentences = [[text[a:b] for _, spans in layout for a, b in spans] for text, layout in parts]
+    embedded = zip(parts, embedder.in_groups(sentences), strict=True)
     documents: dict[str, list[Document]] = {text: [] for text in layouts}
-    for (text, layout), its_vectors in zip(parts, vectors, strict=True):
-        documents[text].append(Document.of(text, layout, its_vectors, rarity))
+    for start in range(0, len(parts), _AT_ONCE):
+        words = [[words_of(sentence) for sentence in some] for some in sentences[start : start + _AT_ONCE]]
+        for its_words, bags in zip(words, bags_of(words, rarity), strict=True):
+            (text, layout), vectors = next(embedded)
+            documents[text].append(Document.of(text, layout, its_words, vectors, bags))
     return documents

@@ -3,9 +3,9 @@
 import functools
 import re
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from itertools import pairwise
 
 import numpy as np
 
@@ -71,17 +71,6 @@ class Bag:
     columns: np.ndarray
     weights: np.ndarray
 
-    @classmethod
-    def of(cls, found: Terms, sentences: int, rarity: np.ndarray) -> Self:
-        cells, counts = np.unique(found[1].astype(np.int64) << 16 | found[0], return_counts=True)
-        of_cell = cells >> 16
-        is_new = np.ones(len(cells), dtype=bool)
-        is_new[1:] = of_cell[1:] != of_cell[:-1]
-        hashes, columns = of_cell[is_new], is_new.cumsum(dtype=np.int32) - 1
-        rare = rarity[hashes % BUCKETS] * np.float32(_RARITY_STEP)
-        weights = (1 + np.log(counts, dtype=np.float32)) * rare[columns]
-        return cls(sentences, hashes, rare, (cells & 0xFFFF).astype(np.int16), columns, weights)
-
     def dense(self, wanted: np.ndarray | None = None) -> np.ndarray:
         """The matrix, or the columns under the mask `wanted`."""
         if wanted is None:
@@ -92,6 +81,30 @@ class Bag:
         matrix = np.zeros((self.sentences, np.count_nonzero(wanted)), dtype=np.float32)
         matrix[self.rows[kept], wanted.cumsum()[self.columns[kept]] - 1] = self.weights[kept]
         return matrix
+
+
+def _bags(found: Terms, sizes: list[int], rarity: np.ndarray) -> Iterator[Bag]:
+    """One sort serves all the documents, by a key of the document, the hash and the sentence."""
+    document = np.repeat(np.arange(len(sizes)), sizes)
+    places = document << 48 | np.arange(len(document)) - (np.cumsum(sizes) - sizes)[document]
+    cells, counts = np.unique(places[found[0]] | found[1].astype(np.int64) << 16, return_counts=True)
+    is_new = np.diff(cells >> 16, prepend=-1) != 0
+    distinct, columns = cells[is_new], is_new.cumsum(dtype=np.int32) - 1
+    hashes, rows = distinct >> 16 & 0xFFFFFFFF, (cells & 0xFFFF).astype(np.int16)
+    rare = rarity[hashes % BUCKETS] * np.float32(_RARITY_STEP)
+    weights = (1 + np.log(counts, dtype=np.float32)) * rare[columns]
+    edges = (
+        pairwise(each.searchsorted(np.arange(len(sizes) + 1) << 48).tolist()) for each in (cells, distinct)
+    )
+    for size, (a, b), (first, last) in zip(sizes, *edges, strict=True):
+        yield Bag(size, hashes[first:last], rare[first:last], rows[a:b], columns[a:b] - first, weights[a:b])
+
+
+def bags_of(documents: Sequence[Sequence[Sequence[str]]], rarity: np.ndarray) -> Iterator[tuple[Bag, ...]]:
+    """Each document's bag for each of `KINDS`, from its sentences' words. At most 32,767 documents."""
+    found = terms([words for sentences in documents for words in sentences])
+    sizes = [len(sentences) for sentences in documents]
+    return zip(*(_bags(each, sizes, rare) for each, rare in zip(found, rarity, strict=True)), strict=True)
 
 
 def shared_columns(one: Bag, other: Bag) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
