@@ -16,7 +16,7 @@ from sklearn.model_selection import GroupKFold
 
 from argray.storage import cache_folder
 from argray.training.loop import Trainer
-from argray.training.task import map_here
+from argray.training.mapper import map_here
 from argray.valnov.settings import TrainValnovConfig
 from argray.valnov.splits import Splits
 from argray.valnov.task import ValnovTask

@@ -21,7 +21,7 @@ from argray.pairs.lexical import count_rarity
 from argray.pairs.preparation import SharedEmbedder, texts_of
 from argray.pairs.ranker import BUILTIN, Ranker
 from argray.storage import cache_folder, locate
-from argray.training.task import map_here
+from argray.training.mapper import map_here
 
 FOLDS = 4
 TRUSTS = (0.0, 0.25, 0.5, 0.75, 1.0)

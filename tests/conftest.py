@@ -100,7 +100,7 @@ def pair_model(tmp_path_factory):
     from argray.training.cache import prepare_once
     from argray.training.export import export_model
     from argray.training.loop import Trainer
-    from argray.training.task import map_here
+    from argray.training.mapper import map_here
 
     folder = tmp_path_factory.mktemp("pairs") / "model"
     task = PairTask(TrainPairsConfig.parse({"preset": "tiny"}))

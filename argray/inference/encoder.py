@@ -1,6 +1,7 @@
 """Texts in, one vector each out, on the fastest backend that the hardware runs well."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,10 +27,13 @@ class Encoder:
         self.vocabulary = Vocabulary(checkpoint, max_tokens)
         self.backend: Callable[[Batch], np.ndarray]
         threads = chosen.threads or 1
+        self._map: Callable[..., Iterator[np.ndarray]] = map
         if chosen.precision == "int8":
             from argray.inference.onnx_backend import OnnxBackend
 
-            self.backend = OnnxBackend(checkpoint, output, threads)
+            self.backend = OnnxBackend(checkpoint, output)
+            if threads > 1:  # a batch for each thread is faster than one batch split among them
+                self._map = ThreadPoolExecutor(threads).map
         else:
             from argray.inference.torch_backend import TorchBackend
 
@@ -42,6 +46,11 @@ class Encoder:
         rows = [places.setdefault(text, len(places)) for text in texts]
         encodings = self.vocabulary.encode(list(places))
         vectors = np.empty((len(encodings), self.width), dtype=np.float32)
-        for batch in token_batches([len(each) for each in encodings], self.settings.batch_tokens or 1):
-            vectors[batch] = self.backend(self.vocabulary.pad([encodings[row] for row in batch]))
+        batches = list(token_batches([len(each) for each in encodings], self.settings.batch_tokens or 1))
+
+        def run(batch: np.ndarray) -> np.ndarray:
+            return self.backend(self.vocabulary.pad([encodings[row] for row in batch]))
+
+        for batch, found in zip(batches, self._map(run, batches), strict=True):
+            vectors[batch] = found
         return vectors[rows]

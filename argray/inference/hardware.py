@@ -44,11 +44,12 @@ def resolve(settings: InferenceSettings) -> InferenceSettings:
         raise UserError(f"--device cuda: {cause}")
     if settings.precision == "fp16" and not on_gpu:
         raise UserError("--precision fp16 needs a GPU; on a CPU there are int8, bf16 and fp32")
+    precision = settings.precision if settings.precision != "auto" else "fp16" if on_gpu else "int8"
     choice = {
         "device": "cuda" if on_gpu else "cpu",
-        "precision": settings.precision if settings.precision != "auto" else "fp16" if on_gpu else "int8",
+        "precision": precision,
         "threads": settings.threads or _usable_cpus(),
-        "batch_tokens": settings.batch_tokens or (65_536 if on_gpu else 2048),
+        "batch_tokens": settings.batch_tokens or (65_536 if on_gpu else 512 if precision == "int8" else 2048),
     }
     return InferenceSettings.model_validate(choice)
 

@@ -80,12 +80,13 @@ def quantised(checkpoint: Path, output: "Output") -> Path:
 
 
 class OnnxBackend:
-    def __init__(self, checkpoint: Path, output: "Output", threads: int) -> None:
+    """A call runs on its caller's thread alone, and several may run at once."""
+
+    def __init__(self, checkpoint: Path, output: "Output") -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = 1
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it keeps a plan for each shape, and ours seldom repeat
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         model = str(quantised(checkpoint, output))
         self.session = onnxruntime.InferenceSession(
             model, options, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOW_FUSIONS

@@ -17,12 +17,14 @@ class DeviceSettings(Settings):
     """auto takes GPUs where there are any."""
     threads: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
     """CPU threads of each worker."""
+    precision: Precision = "auto"
+    """Arithmetic for scoring. auto is int8 on a CPU and fp16 on a GPU; fp32 is plain and repeatable."""
 
     @property
     def use_gpu(self) -> bool | None:
         """None leaves it to what there is."""
         if self.device == "auto":
-            return False if getattr(self, "precision", None) == "int8" else None
+            return {"int8": False, "fp16": True}.get(self.precision)
         return self.device == "cuda"
 
     def granted(self, cpus: int, gpus: int) -> Self:
@@ -31,7 +33,5 @@ class DeviceSettings(Settings):
 
 
 class InferenceSettings(DeviceSettings):
-    precision: Precision = "auto"
-    """Arithmetic for scoring. auto is int8 on a CPU and fp16 on a GPU; fp32 is plain and repeatable."""
     batch_tokens: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
     """Tokens in a batch when scoring, padding included. Default: chosen for the device."""

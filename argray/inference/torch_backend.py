@@ -9,13 +9,14 @@ import torch
 
 from argray.errors import UserError
 from argray.inference.checkpoint import load_pretrained
+from argray.inference.first_token import first_token_only
 from argray.inference.tokens import Batch
 
 Output = Literal["mean", "pooler", "cls", "logits"]
 
 Row = TypeVar("Row")
 
-_TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 class Pooled(torch.nn.Module):
@@ -29,6 +30,8 @@ class Pooled(torch.nn.Module):
         lacking = [name for name in report["missing_keys"] if output == "pooler" or "pooler" not in name]
         if lacking or (output == "pooler" and getattr(self.model, "pooler", None) is None):
             raise UserError(f"{checkpoint} has no trained weights for its {output} output")
+        if output != "mean":
+            first_token_only(self.model)
         self.eval()
 
     def forward(
@@ -64,7 +67,7 @@ class TorchBackend:
     def __init__(self, checkpoint: Path, output: Output, device: str, precision: str, threads: int) -> None:
         torch.set_num_threads(threads)
         self.device = device
-        self.model = Pooled(checkpoint, output, dtype=_TYPES[precision]).to(device)
+        self.model = Pooled(checkpoint, output, dtype=TYPES[precision]).to(device)
 
     @torch.inference_mode()
     def __call__(self, batch: Batch) -> np.ndarray:

@@ -22,7 +22,7 @@ Row = TypeVar("Row", Link, FiveWay)
 _MARK_BREAK = re.compile(r'(?<=[.?!])\s+(?=["(]?[A-Z])|\n+')
 
 
-def _pieces(text: str) -> list[Span]:
+def marked_pieces(text: str) -> list[Span]:
     edges = [0, *(edge for gap in _MARK_BREAK.finditer(text) for edge in gap.span()), len(text)]
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
@@ -33,17 +33,18 @@ def _overlaps(piece: Span, link: Link) -> bool:
 
 def is_right(link: Link, first_character: int) -> bool:
     return any(
-        piece[0] <= first_character < piece[1] and _overlaps(piece, link) for piece in _pieces(link.parent)
+        piece[0] <= first_character < piece[1] and _overlaps(piece, link)
+        for piece in marked_pieces(link.parent)
     )
 
 
-def _reply_paragraph(link: Link) -> Span:
+def reply_paragraph(link: Link) -> Span:
     return next(span for span in paragraph_spans(link.comment) if span[1] > link.reply_span[0])
 
 
 def as_reply(link: Link) -> Reply:
     """All that a model may see of a link, and which paragraph is marked."""
-    return Reply(link.parent, link.comment, link.parent_kind, _reply_paragraph(link).__eq__)
+    return Reply(link.parent, link.comment, link.parent_kind, reply_paragraph(link).__eq__)
 
 
 def rank_chances(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -162,9 +163,9 @@ class LinksBenchmark(_PairBenchmark[Link]):
     def baselines(self) -> dict[str, np.ndarray]:
         questions, rights = [], []
         for row in self.rows:
-            pieces = _pieces(row.parent)
+            pieces = marked_pieces(row.parent)
             questions.append(
-                (row.comment[slice(*_reply_paragraph(row))], [row.parent[a:b] for a, b in pieces])
+                (row.comment[slice(*reply_paragraph(row))], [row.parent[a:b] for a, b in pieces])
             )
             rights.append(np.array([_overlaps(piece, row) for piece in pieces]))
 
@@ -184,7 +185,7 @@ class LinksBenchmark(_PairBenchmark[Link]):
                 row.id,
                 each["probability"],
                 {
-                    "Reply": row.comment[slice(*_reply_paragraph(row))],
+                    "Reply": row.comment[slice(*reply_paragraph(row))],
                     "Quoted passage": row.quotation,
                     "Chosen sentence": each["quotation"],
                     "The parent": row.parent,

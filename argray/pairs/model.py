@@ -8,6 +8,7 @@ from torch import nn
 
 from argray.errors import UserError
 from argray.inference.checkpoint import find_checkpoint, load_pretrained
+from argray.inference.first_token import first_token_only
 from argray.inference.tokens import Vocabulary, token_batches
 from argray.pairs.examples import Group
 from argray.pairs.settings import TrainPairsConfig
@@ -17,7 +18,7 @@ _FIRST_WEIGHT = 0.1
 """A reranker's logits span about 20. Scaled so, training starts close to the ranker."""
 
 
-def _freeze(transformer: nn.Module, count: int) -> None:
+def freeze(transformer: nn.Module, count: int) -> None:
     layers = next(each for each in transformer.modules() if isinstance(each, nn.ModuleList))
     if count >= len(layers):
         raise UserError(f"--frozen-layers {count}: the encoder has only {len(layers)} layers")
@@ -36,11 +37,12 @@ class CrossEncoder(nn.Module):
             ignore_mismatched_sizes=True,
             dtype=torch.float32,
         ).train()
+        first_token_only(self.classifier)
         for part in self.classifier.modules():
             if isinstance(part, nn.Dropout):
                 part.p = config.dropout
         if config.frozen_layers:
-            _freeze(self.classifier.base_model, config.frozen_layers)
+            freeze(self.classifier.base_model, config.frozen_layers)
         self.weight = _FIRST_WEIGHT if config.ranker else 1.0
         self.log_sigmas = nn.Parameter(
             torch.zeros(2), requires_grad=config.contrastive and config.uncertainty

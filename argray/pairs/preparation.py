@@ -26,7 +26,8 @@ from argray.pairs.noise import training_rows
 from argray.pairs.ranker import Ranker
 from argray.pairs.settings import TrainPairsConfig
 from argray.storage import cached, digest_value, locate, write_bytes
-from argray.training.task import Mapper, Prepared
+from argray.training.mapper import Mapper
+from argray.training.task import Prepared
 
 _TEXTS_A_SHARD = 4000
 

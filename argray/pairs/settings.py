@@ -79,6 +79,8 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
     """Lower layers that are not trained, with the word vectors under them. It saves time."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """Throughout the cross-encoder."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    """auto is mixed precision on a GPU, and fp32 on a CPU. bf16 is faster on a CPU that has it."""
     loss: Literal["listwise", "pointwise"] = "listwise"
     """listwise ranks a reply's sentences and a passage's replies; pointwise judges each pair alone."""
     hard_samples: bool = False

@@ -22,8 +22,9 @@ from argray.pairs.models import EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, mani
 from argray.pairs.preparation import prepare
 from argray.pairs.settings import ReadingSettings, TrainPairsConfig
 from argray.storage import digest_value, locate
+from argray.training.mapper import Mapper
 from argray.training.split import held_out
-from argray.training.task import Exported, Mapper, Outputs, Prepared, Survey, Task
+from argray.training.task import Exported, Outputs, Prepared, Survey, Task
 
 Rows = list[Link | FiveWay]
 

@@ -57,14 +57,14 @@ def _quiet_core() -> Iterator[None]:
             os.dup2(terminal.fileno(), 2)
 
 
-def _start_embedded(scratch: Path) -> None:
-    """Start a Ray that talks to loopback alone.
+def loopback_environment(scratch: Path) -> dict[str, str]:
+    """Variables under which a new Ray talks to loopback alone.
 
     Ray asks the cloud providers' metadata addresses where it is, unless a file in the home
     folder names the provider. So its processes get a scratch home that holds such a file.
     """
     (scratch / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    environment = _users_files() | {
+    return _users_files() | {
         "HOME": str(scratch),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
@@ -76,9 +76,12 @@ def _start_embedded(scratch: Path) -> None:
         # Ray warns from four processes a CPU on, and each trial of a sweep brings five.
         "RAY_worker_maximum_startup_concurrency": str(max(16, os.cpu_count() or 1)),
     }
+
+
+def _start_embedded(scratch: Path) -> None:
     # Ray read the loopback switch when it was imported, which may have been before argray was.
     ray_constants.ENABLE_RAY_CLUSTER = False
-    with patch.dict(os.environ, environment), _quiet_core():
+    with patch.dict(os.environ, loopback_environment(scratch)), _quiet_core():
         ray.init(
             address="local",
             include_dashboard=False,

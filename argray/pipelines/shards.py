@@ -14,6 +14,7 @@ from argray.errors import UserError, plain
 from argray.pipelines.crew import Crew
 from argray.pipelines.progress import progress
 from argray.storage import existing
+from argray.training.mapper import map_here
 
 Shard = TypeVar("Shard")
 Outcome = TypeVar("Outcome")
@@ -79,8 +80,7 @@ def map_actors(
 ) -> Iterator[tuple[Shard, Outcome]]:
     """As `map_tasks`, for work that is costly to set up. With no crew, this process is the one actor."""
     if crew is None:
-        here = functools.cache(set_up)
-        return ((shard, here()(shard)) for shard in shards)
+        return map_here(set_up, shards)
 
     def stage(rows: ray.data.Dataset) -> ray.data.Dataset:
         size = min(crew.workers, len(shards))

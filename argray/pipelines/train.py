@@ -15,8 +15,9 @@ from argray.pipelines.train_worker import Run
 from argray.pipelines.trainer import fit
 from argray.storage import cache_folder, read_json
 from argray.training.cache import prepare_once
+from argray.training.mapper import Mapper
 from argray.training.settings import TrainSettings
-from argray.training.task import Mapper, Prepared, Survey, Task, task_for
+from argray.training.task import Prepared, Survey, Task, task_for
 
 
 def checked_survey(task: Task[Any, Any]) -> Survey:

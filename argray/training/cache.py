@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from argray.storage import cached
-from argray.training.task import Mapper, Prepared, Survey, Task
+from argray.training.mapper import Mapper
+from argray.training.task import Prepared, Survey, Task
 
 
 def prepare_once(task: Task[Any, Any], survey: Survey, mapper: Mapper, cache: Path) -> Prepared[Any]:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from argray.errors import UserError
-from argray.training.parallel import Objective, from_all, mixed_precision, place
+from argray.training.parallel import Objective, from_all, place
 from argray.training.task import Outputs, Prepared, Task
 
 CHECKPOINT_SECONDS = 300
@@ -76,7 +76,7 @@ class Trainer:
             groups, lr=self.config.learning_rate, weight_decay=self.config.weight_decay, fused=True
         )
         self.peak_rates = [group["lr"] for group in self.optimizer.param_groups]
-        self.scaler = torch.amp.GradScaler(device.type, enabled=mixed_precision(device) is torch.float16)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.objective.dtype is torch.float16)
         self.epoch_ends = np.cumsum(
             [len(self._updates(epoch)) for epoch in range(self.config.epochs)]
         ).tolist()

@@ -50,10 +50,10 @@ def gather(own: Outputs) -> Outputs:
     return gathered
 
 
-def mixed_precision(device: torch.device) -> torch.dtype | None:
-    if device.type != "cuda":
-        return None
-    return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+def _mixed_precision(precision: str, device: torch.device) -> torch.dtype | None:
+    if precision == "auto" and device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return {"bf16": torch.bfloat16, "fp16": torch.float16}.get(precision)
 
 
 class Objective(nn.Module):
@@ -62,10 +62,10 @@ class Objective(nn.Module):
     def __init__(self, task: Task[Any, Any], model: nn.Module, device: torch.device, pieces: int = 1) -> None:
         super().__init__()
         self.task, self.model, self.device, self.pieces = task, model.to(device), device, pieces
+        self.dtype = _mixed_precision(task.config.precision, device)
 
     def _run(self, examples: Sequence[Any]) -> Outputs:
-        dtype = mixed_precision(self.device)
-        with torch.autocast(self.device.type, dtype, enabled=dtype is not None):
+        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype is not None):
             outputs = self.model(list(examples))
         halves = (torch.float16, torch.bfloat16)
         return {name: rows.float() if rows.dtype in halves else rows for name, rows in outputs.items()}

@@ -2,40 +2,23 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from torch import Tensor, nn
 
+from argray.training.mapper import Mapper
 from argray.training.settings import TrainSettings
 
 Config = TypeVar("Config", bound=TrainSettings)
 Example = TypeVar("Example")
-Shard = TypeVar("Shard")
-Outcome = TypeVar("Outcome")
 
 Outputs = dict[str, Tensor]
 """What a model's `forward(examples)` returns. The first dimension of each tensor counts rows, in the
 examples' order, and an example may give any number of rows. Keys and other dimensions are fixed."""
-
-
-class Mapper(Protocol):
-    def __call__(
-        self, set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard]
-    ) -> Iterator[tuple[Shard, Outcome]]:
-        """Yield each shard with its outcome, in any order. Each worker calls `set_up` once."""
-
-
-def map_here(
-    set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard]
-) -> Iterator[tuple[Shard, Outcome]]:
-    """The mapper that needs no Ray."""
-    if shards:
-        work = set_up()
-        yield from ((shard, work(shard)) for shard in shards)
 
 
 @dataclass(frozen=True)

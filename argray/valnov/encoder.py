@@ -5,11 +5,11 @@ from typing import Any
 
 from argray.errors import UserError
 from argray.inference.checkpoint import load_pretrained
+from argray.inference.first_token import BERT_LIKE
 from argray.valnov.data import Argument
 from argray.valnov.settings import Architecture
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
-_BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 
 
 def nli_order(config: Any) -> list[int]:
@@ -31,12 +31,8 @@ def check_encoder(checkpoint: Path, architecture: Architecture) -> None:
         raise UserError(
             f"{checkpoint} is a {config.model_type} model, and an encoder such as RoBERTa is needed"
         )
-    if (
-        architecture.method == "paper"
-        and architecture.last_layer_only
-        and config.model_type not in _BERT_LIKE
-    ):
-        raise UserError(f"--last-layer-only needs one of {', '.join(_BERT_LIKE)}, not {config.model_type}")
+    if architecture.method == "paper" and architecture.last_layer_only and config.model_type not in BERT_LIKE:
+        raise UserError(f"--last-layer-only needs one of {', '.join(BERT_LIKE)}, not {config.model_type}")
 
 
 def load_encoder(checkpoint: Path, nli: bool) -> Any:

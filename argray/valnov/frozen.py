@@ -15,7 +15,7 @@ from tokenizers import Encoding
 from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary, token_batches
-from argray.inference.torch_backend import halving
+from argray.inference.torch_backend import TYPES, halving
 from argray.storage import FORMAT_VERSION, digest_value, locate, write_bytes
 from argray.valnov import int8
 from argray.valnov.data import Argument
@@ -23,7 +23,6 @@ from argray.valnov.settings import Architecture
 
 Pair = tuple[str, str]
 
-_TYPES = {"int8": torch.float32, "fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 _SAMPLE = (
     "Night buses: Since 2019, the city's late service has carried 40% more riders, and fewer people drive "
     'home drunk. Critics say, "It costs too much!" But is that true?',
@@ -70,7 +69,7 @@ class Frozen(ABC):
     def model(self) -> Any:
         """Loaded only when the cache lacks something."""
         torch.set_num_threads(self.runtime.threads or 1)
-        model = self._load().eval().requires_grad_(False).to(self.runtime.device, _TYPES[self.precision])
+        model = self._load().eval().requires_grad_(False).to(self.runtime.device, TYPES.get(self.precision))
         if self.precision == "int8":
             sample = self._tensors(self.vocabulary.encode([_SAMPLE]))
             int8.quantize(model.base_model, lambda: model(**sample))

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from argray.inference.first_token import first_token_only
 from argray.inference.tokens import Vocabulary
 from argray.valnov.encoder import NLI_LABELS, forward_pair, load_encoder, nli_order
 from argray.valnov.examples import Example
@@ -23,6 +24,7 @@ class WholeEncoder(nn.Module):
 
     def __init__(self, model: Any, nli: bool, vocabulary: Vocabulary) -> None:
         super().__init__()
+        first_token_only(model)
         self.model, self.nli, self.vocabulary = model, nli, vocabulary
 
     def forward(self, examples: Sequence[Example]) -> Tensor:

@@ -68,7 +68,7 @@ class TrainValnovConfig(Architecture, TrainSettings):
     encoder: Checkpoint = LARGE_NLI
     """The model to start from: a Hugging Face name or a folder."""
     precision: Precision = "auto"
-    """Arithmetic of the frozen layers. auto is int8 on CPUs with VNNI, fp16 on GPUs, else fp32."""
+    """auto is mixed precision on a GPU, and fp32 on a CPU, but int8 for frozen layers where it has VNNI."""
     epochs: PositiveInt = 12
     """Passes over the training data."""
     batch_size: PositiveInt = 64
@@ -131,8 +131,7 @@ class TrainValnovConfig(Architecture, TrainSettings):
     def unused(self) -> set[str]:
         if self.method == "readings":
             return _PAPER_ONLY
-        idle = _READINGS_ONLY | (set() if self.multitask else _DISCOUNTS)
-        return idle if self.last_layer_only else idle | {"precision"}
+        return _READINGS_ONLY | (set() if self.multitask else _DISCOUNTS)
 
 
 class TuneValnovConfig(SweepSettings, TrainValnovConfig):

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 
 from argray.inference.checkpoint import find_checkpoint, fingerprint
 from argray.inference.settings import InferenceSettings
-from argray.training.task import Exported, Mapper, Outputs, Prepared, Survey, Task
+from argray.training.mapper import Mapper
+from argray.training.task import Exported, Outputs, Prepared, Survey, Task
 from argray.valnov import metrics
 from argray.valnov.data import Argument, Row
 from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins

@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 
 from argray.ace.settings import DEFAULT_EMBEDDER
 from argray.errors import UserError
-from argray.inference.checkpoint import find_checkpoint
+from argray.inference.checkpoint import find_checkpoint, load_pretrained
 from argray.inference.encoder import Encoder
 from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary, token_batches
+from argray.inference.torch_backend import Pooled
 
 TEXTS = ["No.", "Rent control shrinks the supply of flats.", "word " * 700, "", "Half an emoji \ud83d here"]
 ON_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -46,6 +47,24 @@ def test_fast_backends_stay_close_to_fp32(precision, plain):
 def test_fp32_does_not_depend_on_the_batch(plain):
     np.testing.assert_allclose(plain(TEXTS), np.concatenate([plain([text]) for text in TEXTS]), atol=1e-5)
     assert plain([]).shape == (0, 384)
+
+
+def test_int8_gives_the_same_on_any_number_of_threads(tiny_bert):
+    texts = [f"{number} " * number for number in range(1, 80)]
+    one, three = (Encoder(tiny_bert, "mean", InferenceSettings(precision="int8", threads=n)) for n in (1, 3))
+    np.testing.assert_array_equal(one(texts), three(texts))
+
+
+@pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-4), ("int8", 0.3)])
+def test_dropping_the_other_tokens_leaves_the_first_ones_state(tiny_bert, precision, error):
+    ours = Encoder(tiny_bert, "cls", InferenceSettings(precision=precision, device="cpu"))
+    batch = {
+        name: torch.from_numpy(each)
+        for name, each in ours.vocabulary.pad(ours.vocabulary.encode(TEXTS)).items()
+    }
+    whole = load_pretrained("AutoModel", ours.checkpoint)(**batch).last_hidden_state
+    np.testing.assert_allclose(ours(TEXTS), whole[:, 0].detach(), atol=error)
+    assert Pooled(ours.checkpoint, "cls").model(**batch).last_hidden_state.shape[1] == 1
 
 
 def test_a_repeated_text_runs_once(plain, monkeypatch):

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import astuple
 
 import numpy as np
 import pytest
@@ -33,6 +34,16 @@ def test_lexical_features_equal_plain_cosines(embedder):
     np.testing.assert_allclose(grid[..., 5] ** 2, expected, atol=1e-5)
     opening = embedder(["Trams are never cheap."]) @ embedder(sentences).T
     np.testing.assert_allclose(grid[:1, :, 0], opening, atol=0.04)
+
+
+def test_a_bag_does_not_depend_on_the_documents_beside_it():
+    documents = [
+        [lexical.words_of(each) for each in text.split(".")] for text in (PARENT, "?", COMMENT, PARENT)
+    ]
+    rarity = Ranker.load().rarity
+    for document, together in zip(documents, lexical.bags_of(documents, rarity), strict=True):
+        (alone,) = lexical.bags_of([document], rarity)
+        np.testing.assert_equal([astuple(each) for each in together], [astuple(each) for each in alone])
 
 
 def test_the_named_groups_of_features_end_where_they_say(embedder):

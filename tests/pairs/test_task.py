@@ -10,7 +10,7 @@ from argray.pairs.task import PairTask
 from argray.storage import cache_folder
 from argray.training.cache import prepare_once
 from argray.training.loop import Trainer
-from argray.training.task import map_here
+from argray.training.mapper import map_here
 from tests.training.toy import on_two_workers
 
 PAPERS_PARTS = {
@@ -58,6 +58,12 @@ def test_the_contrastive_loss_teaches_its_weights():
     trainer = Trainer(task, prepared(task))
     trainer.backward([list(range(24))])
     assert trainer.model.log_sigmas.grad.abs().min() > 0
+
+
+def test_bf16_gives_nearly_the_gradient_of_fp32():
+    exact, fast = (_observe({"precision": each}, prepared(task_of()))[0] for each in ("fp32", "bf16"))
+    assert not torch.equal(exact, fast)
+    assert torch.cosine_similarity(exact, fast, 0) > 0.99
 
 
 def test_frozen_layers_get_no_gradient():

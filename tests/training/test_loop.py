@@ -5,7 +5,8 @@ from argray.errors import UserError
 from argray.training import loop
 from argray.training.cache import prepare_once
 from argray.training.loop import Observer, Trainer, rate_factor
-from argray.training.task import Survey, map_here
+from argray.training.mapper import map_here
+from argray.training.task import Survey
 from tests.training.toy import ToyConfig, ToyTask
 
 

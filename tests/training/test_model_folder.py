@@ -6,8 +6,8 @@ from argray.errors import UserError
 from argray.storage import locate
 from argray.training.export import export_model
 from argray.training.loop import Trainer
+from argray.training.mapper import map_here
 from argray.training.model_folder import copy_model, open_model, read_manifest
-from argray.training.task import map_here
 from tests.training.toy import ToyConfig, ToyTask
 
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argray.training.loop import Trainer
+from argray.training.mapper import map_here
 from argray.training.parallel import share
-from argray.training.task import map_here
 from tests.training.toy import ToyConfig, ToyModel, ToyTask, on_two_workers
 
 

@@ -7,7 +7,8 @@ from argray.inference.settings import InferenceSettings
 from argray.storage import locate
 from argray.training.export import export_model
 from argray.training.loop import Trainer
-from argray.training.task import map_here, task_for
+from argray.training.mapper import map_here
+from argray.training.task import task_for
 from argray.valnov.predictor import Assessor
 from argray.valnov.settings import TrainValnovConfig
 

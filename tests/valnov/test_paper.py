@@ -7,7 +7,8 @@ import transformers
 
 from argray.errors import UserError
 from argray.training.loop import Trainer
-from argray.training.task import map_here, task_for
+from argray.training.mapper import map_here
+from argray.training.task import task_for
 from argray.valnov.examples import Example
 from argray.valnov.last_layer import LastLayer
 from argray.valnov.settings import TrainValnovConfig

@@ -1,0 +1,15 @@
+"""Skipping most of the last layer, when only the first token's state is read."""
+
+from typing import Any
+
+BERT_LIKE = ("bert", "roberta", "xlm-roberta")
+
+
+def first_token_only(model: Any) -> None:
+    """Once the last attention has run, the other tokens cannot matter, and they are dropped.
+
+    That saves three quarters of a layer. Other architectures are left as they are.
+    """
+    if model.config.model_type in BERT_LIKE:
+        after_attention = model.base_model.encoder.layer[-1].attention.output
+        after_attention.register_forward_pre_hook(lambda _, states: tuple(each[:, :1] for each in states))
