@@ -24,7 +24,7 @@ TINY = "--embedder=google/bert_uncased_L-2_H-128_A-2"
 Row = dict[str, Any]
 
 
-def _rows(dumps: Path) -> Iterator[Row]:
+def dump_rows(dumps: Path) -> Iterator[Row]:
     return (
         row for file in sorted(dumps.glob("R[SC]_*")) for _, row in read_json_lines(locate(file), "utf-8")
     )
@@ -33,7 +33,7 @@ def _rows(dumps: Path) -> Iterator[Row]:
 def _copies(dumps: Path, count: int) -> Iterator[Row]:
     """A copy's ids start with its number, so that it shares no batch, and no vector, with another."""
     for copy in range(count):
-        for row in _rows(dumps):
+        for row in dump_rows(dumps):
             links = {
                 name: row[name].replace("_", f"_{copy}", 1)
                 for name in ("link_id", "parent_id")
@@ -45,14 +45,14 @@ def _copies(dumps: Path, count: int) -> Iterator[Row]:
 def _one_thread(dumps: Path, size: int) -> Iterator[Row]:
     """Real texts. A third answer the post, and the others any earlier comment."""
     chance = random.Random(0)
-    yield next(row for row in _rows(dumps) if "selftext" in row) | {"id": "p"}
-    bodies = itertools.cycle(row["body"] for row in _rows(dumps) if len(row.get("body", "")) > 20)
+    yield next(row for row in dump_rows(dumps) if "selftext" in row) | {"id": "p"}
+    bodies = itertools.cycle(row["body"] for row in dump_rows(dumps) if len(row.get("body", "")) > 20)
     for number, body in zip(range(size), bodies, strict=False):
         parent = f"t1_{chance.randrange(number)}" if number % 3 else "t3_p"
         yield {"id": str(number), "link_id": "t3_p", "parent_id": parent, "body": body}
 
 
-def _saved(rows: Iterable[Row], path: Path) -> Path:
+def saved(rows: Iterable[Row], path: Path) -> Path:
     with gzip.open(path, "wt", compresslevel=1) as file:
         file.writelines(json.dumps(row) + "\n" for row in rows)
     return path
@@ -68,14 +68,14 @@ def _score(name: str, out: Path, *arguments: object) -> tuple[Cost, Row]:
 
 def tenfold(dumps: Path, scratch: Path) -> None:
     (once, _), (more, _) = (
-        _score(f"{n}×", scratch / str(n), _saved(_copies(dumps, n), scratch / f"{n}.jsonl.gz"), TINY)
+        _score(f"{n}×", scratch / str(n), saved(_copies(dumps, n), scratch / f"{n}.jsonl.gz"), TINY)
         for n in (1, 10)
     )
     print(f"Time {more.seconds / once.seconds:.2f}×, peak memory {more.memory / once.memory:.2f}×")
 
 
 def thread(dumps: Path, scratch: Path) -> None:
-    _score("One thread", scratch / "out", _saved(_one_thread(dumps, 100_000), scratch / "in.jsonl.gz"), TINY)
+    _score("One thread", scratch / "out", saved(_one_thread(dumps, 100_000), scratch / "in.jsonl.gz"), TINY)
 
 
 def workers(dumps: Path, scratch: Path) -> None:

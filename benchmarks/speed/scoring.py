@@ -1,0 +1,120 @@
+"""`score` as a whole: against a plain script, against its own forward passes, and against Ray's start."""
+
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+import argray
+from argray.corpus.labels import Link
+from argray.inference.checkpoint import find_checkpoint
+from argray.pairs.benchmark import LinksBenchmark, is_right, marked_pieces, reply_paragraph
+from argray.pairs.data import read_rows
+from argray.pairs.models import PairModel
+from argray.pairs.settings import LinkSettings
+from argray.pipelines.cluster import loopback_environment
+from argray.pipelines.scorer import Scorer
+from argray.storage import locate
+from benchmarks.scale import Row, dump_rows, saved
+from benchmarks.speed.models import RERANKER, real_pairs
+from benchmarks.speed.race import Peer, Rival, Track, timed
+
+
+def _command(*words: object, **options: Any) -> Rival:
+    return timed(subprocess.run, list(map(str, words)), check=True, capture_output=True, **options)
+
+
+def _score(track: Track, *arguments: object) -> Rival:
+    command = [sys.executable, "-m", "argray", "score", *arguments, "--out"]
+    return lambda: _command(*command, tempfile.mkdtemp(dir=track.scratch))()
+
+
+def _first_threads(track: Track, count: int) -> list[Row]:
+    posts = list(islice((row for row in dump_rows(track.data / "aita") if "selftext" in row), count))
+    names = {f"t3_{post['id']}" for post in posts}
+    return posts + [row for row in dump_rows(track.data / "aita") if row.get("link_id") in names]
+
+
+def _recalls(track: Track, best: dict[str, Any]) -> str:
+    links = [row for row in read_rows(locate(track.data / "cmv-links/dev.jsonl.gz")) if isinstance(row, Link)]
+    pieces = [marked_pieces(link.parent) for link in links]
+    texts = [
+        (link.comment[slice(*reply_paragraph(link))], link.parent[start:end])
+        for link, spans in zip(links, pieces, strict=True)
+        for start, end in spans
+    ]
+    with Peer(track, "CrossEncoder", RERANKER, texts) as peer:
+        peer.run(**best)
+    scores = np.split(np.load(peer.file.with_suffix(".npy")), np.cumsum([len(each) for each in pieces])[:-1])
+    theirs = [
+        is_right(link, own[each.argmax()][0]) for link, own, each in zip(links, pieces, scores, strict=True)
+    ]
+    benchmark, linker = LinksBenchmark(links), PairModel.at(track.model).open(LinkSettings(), isolating=True)
+    ours = benchmark.marks(benchmark.predict(linker))[:, 0]
+    return f"argray {ours.mean():.1%}, the script {np.mean(theirs):.1%}"
+
+
+def script(track: Track) -> None:
+    rows = _first_threads(track, int(8 * track.scale))
+    dump = saved(rows, track.scratch / "dump.jsonl.gz")
+    with Peer(track, "CrossEncoder", RERANKER, real_pairs(track)) as peer:
+        best = peer.fastest()
+    command = [track.peers, Path(__file__).with_name("plain.py"), dump, track.scratch / "plain.parquet"]
+    plain = functools.partial(_command, *command, find_checkpoint(RERANKER), env=track.peer_environment)
+    rivals = {
+        "argray": _score(track, dump, "--pairs", track.model),
+        "The script by default": plain("torch", 32, peer.file),
+        f"The script with {best}": plain(*best.values(), peer.file),
+    }
+    _score(track, saved(rows[:20] + rows[-20:], track.scratch / "few.jsonl.gz"), "--pairs", track.model)()
+    track.race(len(rows), "messages", rivals)
+    print(f"  R@1 on dev: {_recalls(track, best)}")
+
+
+def forward(track: Track) -> None:
+    """One run, in which each worker notes the seconds of each pass through the embedder."""
+    log = track.scratch / "passes"
+
+    class Clocked(Scorer):
+        def __init__(self, *arguments: Any) -> None:
+            super().__init__(*arguments)
+            encoder, file = self.linker.embedder.encoder, log.open("a", buffering=1)
+            backend = encoder.backend
+
+            def clocked(batch: Any) -> np.ndarray:
+                start = time.perf_counter()
+                vectors = backend(batch)
+                file.write(json.dumps([os.getpid(), time.perf_counter() - start]) + "\n")
+                return vectors
+
+            encoder.backend = clocked
+
+    with patch("argray.pipelines.score.Scorer", Clocked):
+        whole = timed(argray.score, track.data / "aita", out=track.scratch / "forward")()
+    workers, seconds = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
+    alone = sum(seconds) / len(set(workers))
+    print(f"  {whole:.0f} s, and {alone:.0f} s in each worker's forward passes: {whole / alone:.2f}×")
+    print(f"  Stages: {json.loads((track.scratch / 'forward' / 'summary.json').read_text())['timings']}")
+
+
+def start(track: Track) -> None:
+    dump = saved(_first_threads(track, 1)[:11], track.scratch / "ten.jsonl.gz")
+    bare = "import ray; ray.init(address='local', include_dashboard=False)"
+    rivals = {
+        "Starting Ray": _command(
+            sys.executable, "-c", bare, env=os.environ | loopback_environment(track.scratch)
+        ),
+        "argray": _score(track, dump),
+        "argray, made to use Ray": _score(track, dump, "--workers=1"),
+    }
+    rivals["argray"]()
+    track.race(10, "comments", rivals)
