@@ -46,14 +46,19 @@ class Shortlist:
     def chance(self) -> float:
         return float(self.chances[0]) * self.related
 
+    def contenders(self, doubt: float) -> int:
+        """How many sentences fall short of the best one's chance by less than this share of it."""
+        return int(np.count_nonzero(self.chances > (1 - doubt) * self.chances[0]))
+
     def arguments(self, reply: Reply) -> list[tuple[Argument, Argument]]:
         return [
             (Argument(reply.parent, each), Argument(reply.comment, self.opening)) for each in self.sentences
         ]
 
     def reread(self, scores: np.ndarray) -> "Shortlist":
-        """The shortlist's share of the chance stays as it is, and `scores` move it about."""
-        chances = softmax(np.log(self.chances) + scores) * self.chances.sum()
+        """`scores` are those of the first sentences, and move their share of the chance about among them."""
+        read, unread = np.split(self.chances, [len(scores)])
+        chances = np.concatenate([softmax(np.log(read) + scores) * read.sum(), unread])
         order = np.argsort(-chances, kind="stable")
         return replace(self, sentences=[self.sentences[n] for n in order], chances=chances[order])
 
@@ -115,18 +120,17 @@ class Linker:
         texts = [text for reply in replies for text in (reply.parent, reply.comment)]
         documents = read_documents(texts, self.embedder, self.ranker.rarity)
         found = [shortlists(reply, documents, self.ranker) for reply in replies]
-        doubtful = [
-            (number, turn)
+        asked = {
+            (number, turn): each.arguments(replies[number])[:count]
             for number, some in enumerate(found)
             for turn, each in enumerate(some)
-            if len(each.sentences) > 1 and each.chances[0] < self.doubt
-        ]
-        if self.reader and doubtful:
-            asked = [found[number][turn].arguments(replies[number]) for number, turn in doubtful]
-            logits = self.reader.encoder(self.pairs([pair for some in asked for pair in some]))[:, 0]
-            scores = np.split(self.reader.weight * logits, np.cumsum([len(some) for some in asked])[:-1])
-            for (number, turn), its_scores in zip(doubtful, scores, strict=True):
-                found[number][turn] = found[number][turn].reread(its_scores)
+            if (count := each.contenders(self.doubt)) > 1
+        }
+        if self.reader and asked:
+            logits = self.reader.encoder(self.pairs([pair for some in asked.values() for pair in some]))[:, 0]
+            ends = np.cumsum([len(some) for some in asked.values()])
+            for (number, turn), scores in zip(asked, np.split(logits, ends[:-1]), strict=True):
+                found[number][turn] = found[number][turn].reread(self.reader.weight * scores)
         return found
 
     def probability(self, shortlist: Shortlist) -> float:

@@ -14,9 +14,9 @@ BUILTIN_NAME = "builtin"
 
 
 class LinkSettings(InferenceSettings):
-    doubt: Annotated[float, Field(ge=0, le=1)] = 0.7
-    """A trained model's cross-encoder reads a shortlist when the ranker is less sure than this of its
-    best sentence. 0 is fastest, and 1 reads every shortlist."""
+    doubt: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """A trained model's cross-encoder reads the sentences that fall short of the ranker's best by less
+    than this share of its chance. 0 is fastest, and 1 reads every shortlist whole."""
 
 
 class ReadingSettings(AceSettings):

@@ -2,11 +2,13 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import argray
 from argray.pairs.documents import MOST_PARAGRAPHS
+from argray.pairs.linker import Shortlist
 
 POST = "Rent control keeps families housed. Trams should be free.\n\nSchools start too early for teenagers."
 COMMENT = "Free trams would bankrupt the city.\n\nTeenagers could just go to bed earlier before school."
@@ -61,7 +63,7 @@ def test_replies_are_ranked_best_first(builtin):
 def test_the_cross_encoder_reads_only_what_is_in_doubt(pair_model, sample_rows):
     frame = pd.DataFrame([link.model_dump() for link in sample_rows[0][:8]])
     counts = []
-    for doubt in (0, 0.7, 1):
+    for doubt in (0, 0.5, 1):
         model, read = argray.load(pair_model, doubt=doubt), []
         encoder = model._linker.reader.encoder
         backend = encoder.backend
@@ -71,6 +73,14 @@ def test_the_cross_encoder_reads_only_what_is_in_doubt(pair_model, sample_rows):
         model.link(frame)
         counts.append(sum(read))
     assert 0 == counts[0] < counts[1] < counts[2]
+
+
+def test_only_close_rivals_are_read_and_they_keep_their_share():
+    shortlist = Shortlist((0, 1), (0, 1), [(0, 1), (2, 3), (4, 5)], np.array([0.4, 0.3, 0.2]), 1.0)
+    assert [shortlist.contenders(doubt) for doubt in (0, 0.3, 1)] == [0, 2, 3]
+    reread = shortlist.reread(np.log([1, 8]))
+    assert reread.sentences == [(2, 3), (4, 5), (0, 1)]
+    assert reread.chances == pytest.approx([0.6, 0.2, 0.1])
 
 
 def test_a_moved_folder_loads_with_no_ray_no_hub_and_no_pickle(pair_model, tmp_path, monkeypatch):
