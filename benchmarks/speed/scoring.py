@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,7 @@ def _recalls(track: Track, best: dict[str, Any]) -> str:
 
 
 def script(track: Track) -> None:
-    rows = _first_threads(track, int(8 * track.scale))
+    rows = _first_threads(track, int(20 * track.scale))
     dump = saved(rows, track.scratch / "dump.jsonl.gz")
     with Peer(track, "CrossEncoder", RERANKER, real_pairs(track)) as peer:
         best = peer.fastest()
@@ -76,7 +77,7 @@ def script(track: Track) -> None:
         f"The script with {best}": plain(*best.values(), peer.file),
     }
     _score(track, saved(rows[:20] + rows[-20:], track.scratch / "few.jsonl.gz"), "--pairs", track.model)()
-    track.race(len(rows), "messages", rivals)
+    replace(track, repeats=1).race(len(rows), "messages", rivals)  # the script takes minutes
     print(f"  R@1 on dev: {_recalls(track, best)}")
 
 

@@ -1,0 +1,72 @@
+"""The manual's commands and examples, run as they stand on stand-ins for the files that they name.
+
+Only training is made smaller. `clusters.md` is left to the cluster tests, and `results.md` takes hours.
+"""
+
+import json
+import re
+import shlex
+import shutil
+
+import pytest
+
+import argray
+from argray import cli
+from argray.corpus.lines import zstd
+from argray.pairs.noise import FiveWayNoiser
+from argray.storage import SAMPLE
+from tests.corpus import forum
+from tests.test_docs import PAGES
+
+pytestmark = pytest.mark.slow
+
+SMALLER = {
+    "train": ["--preset=tiny", "--workers=1", "--epochs=1"],
+    "tune": ["--preset=tiny", "--trials=1", "--epochs=1"],
+}
+PAGES_IN_ORDER = {
+    "scoring": ["README.md", "scoring.md", "formats.md"],
+    "pairs": ["training.md", "python.md", "robustness.md"],
+    "valnov": ["valnov.md", "sweeps.md"],
+}
+
+
+@pytest.fixture
+def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_model):
+    monkeypatch.chdir(tmp_path)
+    rows = [
+        json.loads(line) | {"subreddit": "changemyview"} for line in sample_threads.read_text().splitlines()
+    ]
+    for kind, field in (("RS", "title"), ("RC", "body")):
+        with zstd.open(f"{kind}_2024-01.zst", "wt") as file:
+            file.writelines(json.dumps(row) + "\n" for row in rows if field in row)
+    forum.write_lines(tmp_path / "DUMPS" / "threads.jsonl", rows)
+    (tmp_path / "listings" / "new").mkdir(parents=True)
+    forum.write_listings(tmp_path / "listings" / "new", forum.FORUM)
+    (tmp_path / "forum.csv").write_text("id,reply_to,body\n1,,A post.\n2,1,A reply.\n")
+    for split, some in (("train", sample_rows[1]), ("test", sample_rows[1][:2])):
+        (tmp_path / f"{split}.jsonl").write_bytes(FiveWayNoiser().file(some))
+    for name in ("with-loss", "without-loss"):
+        shutil.copytree(pair_model, tmp_path / name / "model")
+    for split in ("train", "dev", "test"):
+        shutil.copy(SAMPLE / f"valnov-{'train' if split == 'train' else 'dev'}.csv", f"TaskA_{split}.csv")
+        row = {"topic": split, "Premise": "It rains.", "Conclusion 1": "It is wet.", "Conclusion 2": "Stay."}
+        forum.write_csv(tmp_path / f"TaskB_{split}.csv", [row | {"Validity": -1, "Novelty": 1}])
+    train = argray.train
+    monkeypatch.setattr(argray, "train", lambda task, **given: train(task, preset="tiny", workers=1, **given))
+    return tmp_path
+
+
+@pytest.mark.parametrize("pages", PAGES_IN_ORDER.values(), ids=list(PAGES_IN_ORDER))
+def test_a_reader_can_follow_the_pages(pages, readers_folder, ray_cluster, capsys):
+    for page in pages:
+        blocks = re.findall(r"```(sh|python)\n(.*?)```", PAGES[page].read_text(), re.DOTALL)
+        assert blocks
+        for language, block in blocks:
+            if language == "python":
+                exec(block, {})
+            for line in re.findall(r"^argray (.*)", block.replace("\\\n", ""), re.MULTILINE):
+                words = shlex.split(line, comments=True)
+                with pytest.raises(SystemExit) as leaving:
+                    cli.main(words + SMALLER.get(words[0], []))
+                assert leaving.value.code == 0, f"{page}: {line}\n{capsys.readouterr().err}"
