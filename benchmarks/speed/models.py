@@ -24,7 +24,7 @@ from argray.inference.settings import InferenceSettings
 from argray.inference.torch_backend import TYPES
 from argray.pairs.settings import TrainPairsConfig
 from argray.pipelines.cluster import cluster
-from benchmarks.speed.race import Peer, Rival, Track, timed
+from benchmarks.speed.race import FLOATS, Peer, Rival, Track, timed
 
 RERANKER = TrainPairsConfig.model_fields["encoder"].default
 _SIDE = 1536
@@ -123,7 +123,7 @@ def pairs(track: Track) -> None:
 
 def accuracy(track: Track) -> None:
     with cluster():
-        for precision in ("fp32", "bf16", resolve(InferenceSettings()).precision):
+        for precision in (*FLOATS, resolve(InferenceSettings()).precision):
             for data in ("cmv-pairs", "cmv-links"):
                 file, out = track.data / data / "dev.jsonl.gz", track.scratch / f"{data} {precision}"
                 metrics = argray.evaluate(track.model, file, precision=precision, out=out)["metrics"]

@@ -18,7 +18,8 @@ import torch
 if torch.cuda.is_available():
     BACKENDS = ["torch", "torch float16", "torch bfloat16", "onnx"]
 else:
-    BACKENDS = ["torch", "torch bfloat16", "onnx", "onnx int8", "openvino", "openvino int8"]
+    BACKENDS = ["torch", "onnx", "onnx int8", "openvino", "openvino int8"]
+    BACKENDS += ["torch bfloat16"] * torch.cpu._is_avx512_bf16_supported()
 _INT8_FILES = {"onnx": "onnx/model_int8.onnx", "openvino": "openvino/openvino_model_int8.xml"}
 
 

@@ -11,8 +11,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from argray.inference.checkpoint import find_checkpoint
+import torch
 
+from argray.inference.checkpoint import find_checkpoint
+from argray.inference.hardware import instruction_sets
+
+# Where the hardware lacks bf16, torch emulates it, many times more slowly than it runs fp32.
+FLOATS = ["fp32", "bf16"] if torch.cuda.is_available() or "AVX512BF16" in instruction_sets() else ["fp32"]
 Rival = Callable[[], float]
 """Does the work once, and returns the seconds that count."""
 

@@ -18,7 +18,7 @@ from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from argray.training.task import Prepared
 from benchmarks.ablation import some_rows
-from benchmarks.speed.race import Track, timed
+from benchmarks.speed.race import FLOATS, Track, timed
 
 _ON_GPU = torch.cuda.is_available()
 
@@ -72,7 +72,7 @@ def training(track: Track) -> None:
     task = PairTask(TrainPairsConfig.parse(settings | {"threads": torch.get_num_threads()}))
     prepared = prepare_once(task, task.survey(), map_here, track.scratch / "cache")
     prepared = replace(prepared, dev=prepared.dev[:1])
-    for precision in ("fp32", "bf16"):
+    for precision in FLOATS:
         config = TrainPairsConfig.parse(settings | {"precision": precision})
         theirs = functools.partial(_theirs, track, config, list(prepared.train))
         rivals = {
