@@ -14,4 +14,5 @@ PATH="$PATH:$PWD/.venv/seaweedfs/bin"
 if ! type weed >/dev/null 2>&1 && type micromamba >/dev/null 2>&1; then
     micromamba create --yes --quiet --prefix "$PWD/.venv/seaweedfs" --channel conda-forge seaweedfs >/dev/null
 fi
-exec pytest -ra "$@"
+# Most of a slow test is one process importing torch while the others wait, so two run at once.
+exec pytest -ra --numprocesses=2 --dist=worksteal "$@"

@@ -34,6 +34,11 @@ ROOT = Path(__file__).parent.parent
 collect_ignore = [] if os.environ.get("ARGRAY_TEST_ISOLATED") else ["cluster"]
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test starts first, and the others run beside it."""
+    items.sort(key=lambda item: item.path.name != "test_cluster.py")
+
+
 @pytest.fixture(scope="session")
 def ray_cluster():
     """One embedded Ray for all tests: commands called from Python use it and leave it running."""

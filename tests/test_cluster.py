@@ -18,7 +18,7 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.slow
-def test_clusters_s3_and_full_disks(tiny_bert, embedder, capfd):
+def test_clusters_s3_and_full_disks(tiny_bert, embedder, tmp_path):
     if sys.platform != "linux" or os.geteuid() or not all(map(shutil.which, ("unshare", "ip", "weed"))):
         pytest.skip("needs Linux, root, iproute2 and SeaweedFS's `weed`")
     find_checkpoint(tiny_bert)  # as `embedder` does, while there is a network
@@ -27,11 +27,10 @@ def test_clusters_s3_and_full_disks(tiny_bert, embedder, capfd):
     # With a process namespace, all that the tests start ends with them.
     isolated = [*network, "unshare", "--pid", "--kill-child", "--mount-proc", "sh", "-c"]
     inner = [sys.executable, "-m", "pytest", "tests/cluster", "-p", "no:cacheprovider", "--durations=0", "-q"]
-    inner += shlex.split(os.environ.get("ARGRAY_TEST_CLUSTER", ""))
-    with capfd.disabled():
-        done = subprocess.run(
-            [*isolated, f"ip link set lo up && {shlex.join(inner)}; exit $?"],
-            cwd=ROOT,
-            env=os.environ | {"ARGRAY_TEST_ISOLATED": "1", "HF_HUB_OFFLINE": "1"},
-        )
+    inner += [f"--basetemp={tmp_path / 'inner'}", *shlex.split(os.environ.get("ARGRAY_TEST_CLUSTER", ""))]
+    done = subprocess.run(
+        [*isolated, f"ip link set lo up && {shlex.join(inner)}; exit $?"],
+        cwd=ROOT,
+        env=os.environ | {"ARGRAY_TEST_ISOLATED": "1", "HF_HUB_OFFLINE": "1"},
+    )
     assert done.returncode == 0

@@ -1,6 +1,7 @@
 """The manual's commands and examples, run as they stand on stand-ins for the files that they name.
 
-Only training is made smaller. `clusters.md` is left to the cluster tests, and `results.md` takes hours.
+Only training is made smaller. `clusters.md` is left to the cluster tests. The commands behind results
+repeat these with other flags, which `test_docs.py` checks.
 """
 
 import json
@@ -60,7 +61,8 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_mode
 @pytest.mark.parametrize("pages", PAGES_IN_ORDER.values(), ids=list(PAGES_IN_ORDER))
 def test_a_reader_can_follow_the_pages(pages, readers_folder, ray_cluster, capsys):
     for page in pages:
-        blocks = re.findall(r"```(sh|python)\n(.*?)```", PAGES[page].read_text(), re.DOTALL)
+        manual = PAGES[page].read_text().partition("\n## Results\n")[0]
+        blocks = re.findall(r"```(sh|python)\n(.*?)```", manual, re.DOTALL)
         assert blocks
         for language, block in blocks:
             if language == "python":

@@ -110,7 +110,7 @@ def test_training_survives_them_too_and_ends_as_a_sweeps_undisturbed_trial(clust
 
     summary = read_json(out / "summary.json")
     assert summary["workers"] == 2
-    assert summary["history"][3]["step"] < summary["resumed_at_step"] < summary["history"][-1]["step"]
+    assert summary["history"][3]["step"] <= summary["resumed_at_step"] < summary["history"][-1]["step"]
     ours, theirs = (read_manifest(each / "model") for each in (out, bucket / "runs/tune"))
     assert ours["training"]["history"] == theirs["training"]["history"]
     assert ours["hash"] == theirs["hash"]

@@ -31,13 +31,14 @@ def test_more_than_the_cluster_has_is_refused(ray_cluster, tmp_path, asked):
         argray.train("valnov", preset="tiny", out=tmp_path, **asked)
 
 
-def _kill_after_two_epochs(out):
+def _kill_after_four_epochs(out):
+    """Ray may not yet have recorded the last two checkpoints, since epochs here take no time."""
     flags = [f"--{name}={value}" for name, value in SETTINGS.items()]
     command = psutil.Popen(
         [sys.executable, "-m", "argray", "train", "valnov", f"--out={out}", *flags], stderr=subprocess.DEVNULL
     )
     progress = out / "_work" / "progress.json"
-    while not progress.exists() or len(json.loads(progress.read_text())["history"]) < 2:
+    while not progress.exists() or len(json.loads(progress.read_text())["history"]) < 4:
         assert command.poll() is None
         time.sleep(0.05)
     processes = [command, *command.children(recursive=True)]
@@ -49,7 +50,7 @@ def _kill_after_two_epochs(out):
 
 @pytest.mark.slow
 def test_a_killed_run_resumes_and_refuses_another_config(ray_cluster, tmp_path):
-    _kill_after_two_epochs(tmp_path / "killed")
+    _kill_after_four_epochs(tmp_path / "killed")
     assert not (tmp_path / "killed" / "model").exists()
     with pytest.raises(argray.UserError, match="--epochs was 12 and is now 13"):
         argray.train("valnov", out=tmp_path / "killed", **SETTINGS | {"epochs": 13})
