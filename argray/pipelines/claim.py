@@ -2,10 +2,11 @@
 
 import _thread
 import itertools
+import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from filelock import FileLock, Timeout
 from upath import UPath
@@ -49,6 +50,21 @@ def _is_alive(lease: UPath) -> bool:
 
 
 @contextmanager
+def _interruptible(lost: threading.Event) -> Iterator[None]:
+    """A script's background job ignores Ctrl-C, and with it the interrupt that a lost lease sends."""
+
+    def stop(*_: object) -> None:
+        if lost.is_set():
+            raise KeyboardInterrupt
+
+    with ExitStack() as stack:
+        in_main = threading.current_thread() is threading.main_thread()
+        if in_main and signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, stop))
+        yield
+
+
+@contextmanager
 def _leased(folder: UPath) -> Iterator[None]:
     """An object store has no locks. Each run creates the next numbered lease, and keeps rewriting it.
 
@@ -79,7 +95,8 @@ def _leased(folder: UPath) -> Iterator[None]:
     heart = threading.Thread(target=beat, daemon=True)
     heart.start()
     try:
-        yield
+        with _interruptible(lost):
+            yield
     except KeyboardInterrupt:
         if not lost.is_set():
             raise

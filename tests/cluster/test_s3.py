@@ -1,11 +1,13 @@
 """S3 with no cluster."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -21,7 +23,7 @@ from argray.training import model_folder
 def folder(bucket, request, monkeypatch):
     monkeypatch.setattr(claim, "BEAT_SECONDS", 0.1)
     monkeypatch.setattr(claim, "LEASE_SECONDS", 2)
-    return bucket / request.node.name
+    return bucket / request.node.name.replace("[", "-").rstrip("]")
 
 
 def test_a_live_claim_refuses_and_a_released_one_does_not_delay(folder, capsys):
@@ -44,7 +46,11 @@ def test_one_of_many_rivals_takes_over_a_dead_claim(folder):
     assert sorted(faults) == ["NoneType"] + ["UserError"] * 5
 
 
-def test_a_run_that_was_taken_for_dead_stops(folder):
+@pytest.mark.parametrize(
+    "on_ctrl_c", [signal.default_int_handler, signal.SIG_IGN], ids=["shell", "background"]
+)
+def test_a_run_that_was_taken_for_dead_stops(folder, on_ctrl_c, request):
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, on_ctrl_c)))
     waited = 0
     with pytest.raises(argray.UserError, match="another argray"), claim.claimed(folder):
         (folder / claim.LEASES / "1").write_bytes(b"0")
@@ -52,6 +58,7 @@ def test_a_run_that_was_taken_for_dead_stops(folder):
             time.sleep(0.05)
             waited += 1
     assert waited < 200
+    assert signal.getsignal(signal.SIGINT) is on_ctrl_c
 
 
 @pytest.mark.parametrize(
