@@ -9,8 +9,8 @@ import yaml
 
 from argray.config import COMMANDS, ModelSettings
 from argray.errors import UserError, plain_errors
+from argray.files import locate
 from argray.pairs.settings import BUILTIN_NAME
-from argray.storage import locate
 
 Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
@@ -30,12 +30,12 @@ def _read_config(address: Place) -> dict[str, Any]:
 
 @plain_errors()
 def run_command(command: str, /, config: Place | None = None, **settings: Any) -> Result:
-    """Check the settings, and only then import the command's pipeline, which takes seconds."""
+    """Check the settings, and only then import the command's module, which takes seconds."""
     if command not in COMMANDS:
         raise UserError(f"there is no command {command!r}; there are: {', '.join(COMMANDS)}")
     checked = COMMANDS[command].parse((_read_config(config) if config else {}) | settings)
-    pipeline = "train_both" if command == "train" else command.split()[0]
-    return importlib.import_module(f"argray.pipelines.{pipeline}").run(checked)
+    module = "train_both" if command == "train" else command.split()[0]
+    return importlib.import_module(f"argray.commands.{module}").run(checked)
 
 
 def demo(**settings: Any) -> Result:
@@ -90,7 +90,7 @@ def load(model: Place = BUILTIN_NAME, **settings: Any) -> Any:
     A pair model has `link` and `rank`; docs/python.md has these, and a ValNov model's methods.
     """
     from argray.pairs.predictor import PairPredictor
-    from argray.tasks import model_at
+    from argray.task_lookup import model_at
 
     checked = ModelSettings.parse(settings)
     found = model_at(os.fspath(model), checked)

@@ -11,12 +11,12 @@ from typing import Any
 
 import argray
 from argray.evaluation.intervals import compare, estimate
+from argray.files import digest_files, locate, read_json, write_json
 from argray.pairs.benchmark import FiveWayBenchmark
-from argray.pairs.data import by_thread, read_rows
-from argray.pairs.models import PairModel
+from argray.pairs.data.reading import read_rows, rows_of_each_thread
+from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
-from argray.pipelines.cluster import cluster
-from argray.storage import digest_files, locate, read_json, write_json
+from argray.runtime.cluster import cluster
 
 _PLAIN = {"contrastive": False, "hard_samples": False}
 ROWS: dict[str, dict[str, Any]] = {
@@ -32,7 +32,7 @@ ROWS: dict[str, dict[str, Any]] = {
 
 def some_rows(source: str, count: int, target: Path) -> Path:
     """Whole threads, drawn at random, up to `count` rows; all of them for 0."""
-    threads = by_thread(read_rows(locate(source)))
+    threads = rows_of_each_thread(read_rows(locate(source)))
     random.Random(0).shuffle(threads)
     rows = [row for thread in threads for row in thread][: count or None]
     target.write_text(

@@ -21,12 +21,12 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from argray.corpus.json_files import read_json_lines
-from argray.corpus.lines import zstd
-from argray.corpus.markdown import clean
+from argray.commands.ingest import SMALL_RECORDS
+from argray.corpus.read.json_files import read_json_lines
+from argray.corpus.read.lines import zstd
 from argray.corpus.records import thread_key
-from argray.pipelines.ingest import SMALL_RECORDS
-from argray.storage import locate
+from argray.corpus.text.markdown import clean
+from argray.files import locate
 
 WANTED = "changemyview"
 SUBREDDITS = [WANTED, *(f"other{number}" for number in range(199))]

@@ -30,7 +30,7 @@ _LONGEST_LIFE = 22
 
 def _score(settings: dict[str, Any], log: Path) -> None:
     """With a line in the log each time that a worker starts a shard."""
-    from argray.pipelines.scorer import Scorer
+    from argray.commands.scorer import Scorer
 
     class Logged(Scorer):
         def __call__(self, piece: Any) -> None:
@@ -38,7 +38,7 @@ def _score(settings: dict[str, Any], log: Path) -> None:
                 print(piece.shard.name, os.getpid(), file=file)
             super().__call__(piece)
 
-    with patch("argray.pipelines.score.Scorer", Logged):
+    with patch("argray.commands.score.Scorer", Logged):
         argray.score(**settings)
 
 

@@ -15,9 +15,9 @@ from typing import Any
 
 import pyarrow.dataset
 
-from argray.corpus.json_files import read_json_lines
+from argray.corpus.read.json_files import read_json_lines
+from argray.files import locate
 from argray.inference.hardware import instruction_sets
-from argray.storage import locate
 from benchmarks.memory import Cost, measure
 
 TINY = "--embedder=google/bert_uncased_L-2_H-128_A-2"

@@ -12,13 +12,13 @@ from pathlib import Path
 import pandas as pd
 
 import argray
+from argray.commands.train import mapper_on
+from argray.files import cache_folder, locate
 from argray.pairs.settings import TrainPairsConfig
-from argray.pipelines.cluster import cluster
-from argray.pipelines.crew import hire, live_nodes
-from argray.pipelines.train import mapper_on
-from argray.pipelines.train_worker import Run
-from argray.pipelines.trainer import fit
-from argray.storage import cache_folder, locate
+from argray.runtime.cluster import cluster
+from argray.runtime.train.trainer import fit
+from argray.runtime.train.worker import Run
+from argray.runtime.workers import live_nodes, plan_workers
 from argray.training.cache import prepare_once
 from argray.training.task import task_for
 from benchmarks.ablation import some_rows
@@ -36,10 +36,10 @@ def _start_cold(cache: Path) -> None:
 
 
 def _alone(config: TrainPairsConfig, out: Path) -> dict[str, float]:
-    task, crew, start = task_for(config), hire(1, 1, config.use_gpu), time.monotonic()
-    prepared = prepare_once(task, task.survey(), mapper_on(crew), out / "cache")
+    task, workers, start = task_for(config), plan_workers(1, 1, config.use_gpu), time.monotonic()
+    prepared = prepare_once(task, task.inventory(), mapper_on(workers), out / "cache")
     ready = time.monotonic()
-    history = fit(Run(locate(out), config, task.survey(), crew), prepared)["history"]
+    history = fit(Run(locate(out), config, task.inventory(), workers), prepared)["history"]
     best = max(epoch[task.metric] for epoch in history)
     return {"in_full": best, "preparing": ready - start, "training": time.monotonic() - ready}
 
@@ -65,7 +65,7 @@ def main() -> None:
         configs = [TrainPairsConfig.parse(base | point) for point in trials[VARIED].to_dict("records")]
         start = time.monotonic()
         with ThreadPoolExecutor(
-            hire(1, 1, None).room(live_nodes())
+            plan_workers(1, 1, None).room(live_nodes())
         ) as pool:  # as many at once as the sweep ran
             alone = pd.DataFrame(pool.map(_alone, configs, [out / str(number) for number in trials.trial]))
         in_full = time.monotonic() - start

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import argray
-from argray.pipelines.cluster import cluster
+from argray.runtime.cluster import cluster
 
 METRICS = {"A": ("valnov_f1", "validity_f1", "novelty_f1"), "B": ("task_b_f1",)}
 
@@ -26,13 +26,13 @@ def parser_with(description: str | None) -> argparse.ArgumentParser:
 
 def train_and_test(given: argparse.Namespace, name: str, tasks: str, **settings: Any) -> dict[str, Any]:
     """The test figures of one model. A rerun goes on where it stopped."""
-    out, crew = given.out / name, {"workers": given.workers, "threads": given.threads}
+    out, workers = given.out / name, {"workers": given.workers, "threads": given.threads}
     files = {part: [given.data / f"Task{task}_{part}.csv" for task in tasks] for part in ("train", "dev")}
-    argray.train("valnov", out=out / "train", **files, **crew, **settings)
+    argray.train("valnov", out=out / "train", **files, **workers, **settings)
     figures: dict[str, Any] = {}
     for task in tasks:
         test = given.data / f"Task{task}_test.csv"
-        found = argray.evaluate(out / "train" / "model", test, out=out / task, **crew)["metrics"]
+        found = argray.evaluate(out / "train" / "model", test, out=out / task, **workers)["metrics"]
         figures |= {metric: found[metric] for metric in METRICS[task]}
     return figures
 

@@ -14,11 +14,11 @@ import numpy as np
 import torch
 from sklearn.model_selection import GroupKFold
 
-from argray.storage import cache_folder
+from argray.files import cache_folder
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
+from argray.valnov.data.splits import Splits
 from argray.valnov.settings import TrainValnovConfig
-from argray.valnov.splits import Splits
 from argray.valnov.task import ValnovTask
 
 FOLDS = 5

@@ -3,7 +3,7 @@
 python -m benchmarks.valnov_table VALNOV_FOLDER --out FOLDER [--preset paper] [--epochs N]
 """
 
-from argray.pipelines.cluster import cluster
+from argray.runtime.cluster import cluster
 from benchmarks.valnov import parser_with, print_table, train_and_test
 
 MODELS = {

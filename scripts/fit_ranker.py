@@ -9,18 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from argray.ace.settings import EmbedderSettings
-from argray.corpus.labels import Link
-from argray.corpus.sentences import paragraph_spans
+from argray.corpus.text.sentences import paragraph_spans
+from argray.files import cache_folder, locate
 from argray.inference.settings import InferenceSettings
 from argray.pairs.benchmark import is_right
-from argray.pairs.calibrate import calibrated, shortlist_of
-from argray.pairs.data import both_kinds, read_rows
-from argray.pairs.documents import Documents, read_documents
-from argray.pairs.fit import fit_ranker, fit_sentence_choice, with_wrong_parents
-from argray.pairs.lexical import count_rarity
-from argray.pairs.preparation import SharedEmbedder, texts_of
-from argray.pairs.ranker import BUILTIN, Ranker
-from argray.storage import cache_folder, locate
+from argray.pairs.cross_encoder.preparation import SharedEmbedder, texts_of
+from argray.pairs.data.reading import both_kinds, read_rows
+from argray.pairs.data.rows import Link
+from argray.pairs.ranker.calibrate import calibrated, shortlist_of
+from argray.pairs.ranker.documents import Documents, read_documents
+from argray.pairs.ranker.fit import fit_ranker, fit_sentence_choice, with_wrong_parents
+from argray.pairs.ranker.lexical import count_rarity
+from argray.pairs.ranker.ranker import BUILTIN, Ranker
 from argray.training.mapper import map_here
 
 FOLDS = 4

@@ -42,7 +42,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def ray_cluster():
     """One embedded Ray for all tests: commands called from Python use it and leave it running."""
-    from argray.pipelines.cluster import cluster
+    from argray.runtime.cluster import cluster
 
     with cluster():
         yield
@@ -91,7 +91,7 @@ def embedder():
 @pytest.fixture(scope="session")
 def sample_rows():
     """The links and the five-way rows of the bundled sample."""
-    from argray.pairs.data import both_kinds, sample_links
+    from argray.pairs.data.reading import both_kinds, sample_links
 
     return both_kinds(list(sample_links()), seed=0)
 
@@ -99,9 +99,9 @@ def sample_rows():
 @pytest.fixture(scope="session")
 def pair_model(tmp_path_factory):
     """A folder of the tiny preset, trained on the bundled sample in this process."""
+    from argray.files import cache_folder, locate
     from argray.pairs.settings import TrainPairsConfig
     from argray.pairs.task import PairTask
-    from argray.storage import cache_folder, locate
     from argray.training.cache import prepare_once
     from argray.training.export import export_model
     from argray.training.loop import Trainer
@@ -109,7 +109,7 @@ def pair_model(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("pairs") / "model"
     task = PairTask(TrainPairsConfig.parse({"preset": "tiny"}))
-    trainer = Trainer(task, prepare_once(task, task.survey(), map_here, cache_folder()))
+    trainer = Trainer(task, prepare_once(task, task.inventory(), map_here, cache_folder()))
     trainer.fit()
-    export_model(trainer, task.survey(), locate(folder))
+    export_model(trainer, task.inventory(), locate(folder))
     return folder

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 import argray
-from argray.storage import SAMPLE
+from argray.files import SAMPLE
 
 GPUS = torch.cuda.device_count()
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not GPUS, reason="needs a GPU")]

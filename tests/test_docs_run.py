@@ -13,9 +13,9 @@ import pytest
 
 import argray
 from argray import cli
-from argray.corpus.lines import zstd
-from argray.pairs.noise import FiveWayNoiser
-from argray.storage import SAMPLE
+from argray.corpus.read.lines import zstd
+from argray.files import SAMPLE
+from argray.pairs.data.noise import FiveWayNoiser
 from tests.corpus import forum
 from tests.test_docs import PAGES
 

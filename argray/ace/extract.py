@@ -9,7 +9,7 @@ import numpy as np
 from argray.ace.embed import Embedder
 from argray.ace.segment import segment
 from argray.ace.select import similarities
-from argray.corpus.sentences import Span
+from argray.corpus.text.sentences import Span
 from argray.inference.tokens import Vocabulary
 
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
 
-from argray.corpus.sentences import Span
+from argray.corpus.text.sentences import Span
 
 BLOCK_COST = 4
 _COST_AFTER = {".": 1, "?": 1, "!": 1, ",": 2}

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from argray.corpus import messages
-from argray.corpus.markdown import storable
 from argray.corpus.messages import Kind, Quote
+from argray.corpus.text.markdown import storable
 
 KEYS = 1 << 63
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from argray.evaluation.noise_asides import aside
 from argray.evaluation.noise_settings import Condition
 from argray.evaluation.noise_words import noise_words
-from argray.storage import digest_value
+from argray.files import digest_value
 
 Span = tuple[int, int]
 

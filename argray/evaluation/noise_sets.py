@@ -13,7 +13,7 @@ from argray.evaluation.intervals import compare, estimate
 from argray.evaluation.noise import Noise
 from argray.evaluation.noise_settings import Condition, conditions
 from argray.evaluation.noise_words import words_changed
-from argray.storage import digest_value
+from argray.files import digest_value
 
 
 class Noiser(ABC, Generic[Row]):

@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock
 
 from argray.errors import UserError, plain
-from argray.storage import cache_folder, digest_files, digest_value
+from argray.files import cache_folder, digest_files, digest_value
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])

@@ -8,13 +8,13 @@ import numpy as np
 import orjson
 from upath import UPath
 
-from argray.corpus.labels import FiveWay, Link
-from argray.corpus.sentences import Span, paragraph_spans
+from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.evaluation.benchmark import Benchmark, Mistake, Prediction
 from argray.evaluation.calibration import calibration
-from argray.pairs.data import read_rows
+from argray.pairs.data.reading import read_rows
+from argray.pairs.data.rows import FiveWay, Link
 from argray.pairs.linker import Linker, Reply
-from argray.pairs.ranker import softmax
+from argray.pairs.ranker.ranker import softmax
 
 Row = TypeVar("Row", Link, FiveWay)
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from argray.ace.embed import Embedder
 from argray.ace.settings import Selection
-from argray.corpus.labels import FiveWay
 from argray.corpus.messages import Kind
-from argray.corpus.sentences import Span
+from argray.corpus.text.sentences import Span
 from argray.inference.encoder import Encoder
-from argray.pairs.data import placed
-from argray.pairs.documents import Documents, read_documents
-from argray.pairs.inputs import Argument, Pair, compose, sides
-from argray.pairs.ranker import Ranker, answer_rows, sigmoid, softmax
+from argray.pairs.cross_encoder.inputs import Argument, Pair, compose, sides
+from argray.pairs.data.reading import placed
+from argray.pairs.data.rows import FiveWay
+from argray.pairs.ranker.documents import Documents, read_documents
+from argray.pairs.ranker.ranker import Ranker, answer_rows, sigmoid, softmax
 from argray.pairs.settings import ReadingSettings
 
 SHORTLIST = 4

@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from argray.corpus.messages import Message
-from argray.corpus.mining import quoted_passages
-from argray.corpus.sentences import Span, paragraph_spans
+from argray.corpus.text.sentences import Span, paragraph_spans
+from argray.pairs.data.mining import quoted_passages
 from argray.pairs.linker import Linker, Reply
 
 SCHEMA = pa.schema(

@@ -5,13 +5,13 @@ from typing import get_args
 
 import pandas as pd
 
-from argray.corpus.labels import Candidate, FiveWay
-from argray.corpus.markdown import storable
 from argray.corpus.messages import Kind
+from argray.corpus.text.markdown import storable
 from argray.errors import UserError
+from argray.pairs.data.rows import Candidate, FiveWay
 from argray.pairs.linker import Linker, Reply
 from argray.pairs.links_table import SCHEMA, model_answers, paragraph_rows
-from argray.pairs.ranker import softmax
+from argray.pairs.ranker.ranker import softmax
 
 _ROWS_AT_ONCE = 500
 _COLUMNS = SCHEMA.names[SCHEMA.names.index("reply_start") :]

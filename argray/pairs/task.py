@@ -11,20 +11,20 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor
 
 from argray.ace.embed import pooling_of
-from argray.corpus.labels import FiveWay, Link
+from argray.files import digest_value, locate
 from argray.inference.checkpoint import find_checkpoint, fingerprint, load_pretrained
-from argray.pairs import losses
 from argray.pairs.benchmark import FiveWayBenchmark, five_way_marks
-from argray.pairs.data import read_rows, sample_links
-from argray.pairs.examples import Group
-from argray.pairs.model import CrossEncoder
-from argray.pairs.models import EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, manifest_entries
-from argray.pairs.preparation import prepare
+from argray.pairs.cross_encoder import losses
+from argray.pairs.cross_encoder.examples import Group
+from argray.pairs.cross_encoder.network import CrossEncoder
+from argray.pairs.cross_encoder.preparation import prepare
+from argray.pairs.data.reading import read_rows, sample_links
+from argray.pairs.data.rows import FiveWay, Link
+from argray.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, manifest_entries
 from argray.pairs.settings import ReadingSettings, TrainPairsConfig
-from argray.storage import digest_value, locate
 from argray.training.mapper import Mapper
 from argray.training.split import held_out
-from argray.training.task import Exported, Outputs, Prepared, Survey, Task
+from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 
 Rows = list[Link | FiveWay]
 
@@ -68,8 +68,8 @@ class PairTask(Task[TrainPairsConfig, Group]):
             "built-in ranker": PairModel.builtin_hash(),
         }
 
-    def survey(self) -> Survey:
-        return Survey(self._hashes, *(frozenset(row.thread for row in rows) for rows in self.splits))
+    def inventory(self) -> Inventory:
+        return Inventory(self._hashes, *(frozenset(row.thread for row in rows) for rows in self.splits))
 
     def prepared_from(self) -> dict[str, Any]:
         names = {*ReadingSettings.model_fields, "loss", "hard_samples", "noise", "seed"} - {"embedder"}

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from argray.files import cache_folder
 from argray.report.page import Plot
-from argray.storage import cache_folder
 
 
 def _own_folder() -> dict[str, str]:

@@ -11,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.utils import htmlsafe_json_dumps
 from upath import UPath
 
+from argray.files import write_bytes
 from argray.report.tables import Estimate, Table, percent, shown
-from argray.storage import write_bytes
 from argray.version import VERSION
 
 

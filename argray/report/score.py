@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from upath import UPath
 
+from argray.report.overview import overview
 from argray.report.page import write_page
-from argray.report.survey import survey
 from argray.report.tables import Cell, Fixed, Table
 from argray.report.threads import Row, excerpt
 
@@ -65,7 +65,7 @@ def _quoted(sentences: Sequence[Row], threads: Sequence[Row]) -> list[Row]:
 
 
 def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
-    found = survey(out)
+    found = overview(out)
     sentences = found.most_answered()
     threads = excerpt(found, sentences)
     sentences = _quoted(sentences, threads)
@@ -82,7 +82,7 @@ def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
     context = {
         "run": summary,
         "counts": _counts(summary),
-        "survey": found,
+        "overview": found,
         "answered": answered,
         "scores": scores,
         "browser": {"threads": threads, "sentences": sentences},

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from argray.corpus.export import no_formula
+from argray.corpus.store.export import no_formula
 
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}

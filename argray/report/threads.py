@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from argray.report.overview import Overview, batches
 from argray.report.page import script_json
-from argray.report.survey import Survey, batches
 
 MOST_MESSAGES = 4000
 MOST_IN_THREAD = 100
@@ -25,9 +25,9 @@ def _among(table: Any, column: str, values: Iterable[str]) -> Any:
     return table.filter(pc.is_in(table[column], pa.array(list(values), table[column].type)))
 
 
-def _choose(survey: Survey, sentences: Sequence[Row]) -> list[str]:
+def _choose(overview: Overview, sentences: Sequence[Row]) -> list[str]:
     """Ids, the most wanted first: the most answered sentences with replies, then thread by thread."""
-    messages = survey.messages
+    messages = overview.messages
     small = len(messages) <= MOST_MESSAGES
     wanted = [each for sentence in sentences for each in (sentence["parent_id"], *sentence["comments"][:1])]
     wanted += [each for sentence in sentences for each in sentence["comments"]]
@@ -51,12 +51,14 @@ def _choose(survey: Survey, sentences: Sequence[Row]) -> list[str]:
     return list(chosen)
 
 
-def _fetch(survey: Survey, table: str, key: str, ids: Sequence[str], columns: Sequence[str]) -> Iterable[Row]:
+def _fetch(
+    overview: Overview, table: str, key: str, ids: Sequence[str], columns: Sequence[str]
+) -> Iterable[Row]:
     """The rows of those messages, with long texts cut."""
-    held = _among(survey.messages, "id", ids)["shard"].unique().to_pylist()
-    linked = _among(survey.links, "comment_id", ids)["shard"].unique().to_pylist()
+    held = _among(overview.messages, "id", ids)["shard"].unique().to_pylist()
+    linked = _among(overview.links, "comment_id", ids)["shard"].unique().to_pylist()
     for index in sorted({*held, *linked}):
-        path = survey.out / table / survey.shards[index]
+        path = overview.out / table / overview.shards[index]
         for batch in batches(path, [key, *columns]) if path.exists() else ():
             rows = pa.table(_among(batch, key, ids))
             for name in _LONGEST.keys() & set(columns):
@@ -67,30 +69,30 @@ def _fetch(survey: Survey, table: str, key: str, ids: Sequence[str], columns: Se
                 yield row | {name: row[name][:-1] + "…" for name in long}
 
 
-def _gather(survey: Survey, ids: Sequence[str]) -> dict[str, Row]:
+def _gather(overview: Overview, ids: Sequence[str]) -> dict[str, Row]:
     columns = ["thread_id", "parent_id", "kind", "author", "created", "title", "text"]
     messages: dict[str, Row] = {
         row["id"]: row | {"created": row["created"] and f"{row['created']:%Y-%m-%d %H:%M}", "links": []}
-        for row in _fetch(survey, "messages", "id", ids, columns)
+        for row in _fetch(overview, "messages", "id", ids, columns)
     }
     ids = list(messages)
     columns = ["reply_start", "reply_end", "parent_start", "parent_end", "quotation", "probability", "source"]
-    links = _fetch(survey, "links", "comment_id", ids, columns)
+    links = _fetch(overview, "links", "comment_id", ids, columns)
     for link in islice((link for link in links if link["reply_end"] <= _LONGEST["text"]), _MOST_LINKS):
         messages[link.pop("comment_id")]["links"].append(
             link | {"probability": round(link["probability"], 3)}
         )
     for row in _fetch(
-        survey, "arguments", "message_id", ids, ["conclusion", "premise", "validity", "novelty"]
+        overview, "arguments", "message_id", ids, ["conclusion", "premise", "validity", "novelty"]
     ):
         messages[row.pop("message_id")]["argument"] = row
     return messages
 
 
-def excerpt(survey: Survey, sentences: Sequence[Row]) -> list[Row]:
+def excerpt(overview: Overview, sentences: Sequence[Row]) -> list[Row]:
     """Threads, each with its `id`, `title`, `size` and the `messages` that fit."""
-    ids = _choose(survey, sentences)
-    messages = _gather(survey, ids)
+    ids = _choose(overview, sentences)
+    messages = _gather(overview, ids)
     kept: dict[str, list[Row]] = defaultdict(list)
     room = MOST_BYTES
     for message in (messages[each] for each in ids if each in messages):
@@ -99,7 +101,7 @@ def excerpt(survey: Survey, sentences: Sequence[Row]) -> list[Row]:
         if size <= room:
             room -= size
             kept[message.pop("thread_id")].append(message)
-    counts = _among(survey.messages, "thread_id", kept)["thread_id"].value_counts().to_pylist()
+    counts = _among(overview.messages, "thread_id", kept)["thread_id"].value_counts().to_pylist()
     sizes = {count["values"]: count["counts"] for count in counts}
     return [
         {"id": thread, "title": _title(shown), "size": sizes[thread], "messages": shown}

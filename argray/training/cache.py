@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from argray.storage import cached
+from argray.files import cached
 from argray.training.mapper import Mapper
-from argray.training.task import Prepared, Survey, Task
+from argray.training.task import Inventory, Prepared, Task
 
 
-def prepare_once(task: Task[Any, Any], survey: Survey, mapper: Mapper, cache: Path) -> Prepared[Any]:
+def prepare_once(task: Task[Any, Any], inventory: Inventory, mapper: Mapper, cache: Path) -> Prepared[Any]:
     own = cache / task.config.task
-    return cached(own / "prepared", [survey.hashes, task.prepared_from()], lambda: task.prepare(mapper, own))
+    return cached(
+        own / "prepared", [inventory.hashes, task.prepared_from()], lambda: task.prepare(mapper, own)
+    )

@@ -6,19 +6,19 @@ from typing import Any
 
 from upath import UPath
 
-from argray.storage import locate
+from argray.files import locate
 from argray.training.loop import Trainer
 from argray.training.model_folder import copy_model, describe
-from argray.training.task import Survey
+from argray.training.task import Inventory
 
 
-def export_model(trainer: Trainer, survey: Survey, target: UPath) -> dict[str, Any]:
+def export_model(trainer: Trainer, inventory: Inventory, target: UPath) -> dict[str, Any]:
     """Write the best epoch's model, and return what `summary.json` says of the run."""
     task, state, prepared = trainer.task, trainer.state, trainer.prepared
     training = {
         "settings": task.config.affecting_results(),
         "files": {"train": _names(task.config.train), "dev": _names(task.config.dev)},
-        "hashes": survey.hashes,
+        "hashes": inventory.hashes,
         "examples": {"train": len(prepared.train), "dev": len(prepared.dev)},
         "best_epoch": state.best_epoch,
         "history": state.history,

@@ -11,7 +11,7 @@ from filelock import FileLock
 from upath import UPath
 
 from argray.errors import UserError
-from argray.storage import (
+from argray.files import (
     FORMAT_VERSION,
     cache_folder,
     check_version,

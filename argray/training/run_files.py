@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from upath import UPath
 
-from argray.storage import read_json
+from argray.files import read_json
 
 
 @dataclass(frozen=True)

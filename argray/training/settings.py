@@ -5,9 +5,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from argray.files import locate
 from argray.inference.settings import DeviceSettings
 from argray.settings import Location, Locations, Role, RunSettings, Settings
-from argray.storage import locate
 
 Space = dict[str, Any]
 """What a sweep may vary. A setting's name maps to a list of values, or to `{"low", "high", "log"}`.

@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 from argray.errors import UserError
+from argray.files import locate
 from argray.settings import Role, Settings, flag
-from argray.storage import locate
 from argray.training.settings import Space, TrainSettings
 
 Point = Mapping[str, float]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from argray.errors import UserError
-from argray.storage import digest_value
+from argray.files import digest_value
 
 DEV_SHARE = 0.15
 

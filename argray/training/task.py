@@ -30,7 +30,7 @@ class Prepared(Generic[Example]):
 
 
 @dataclass(frozen=True)
-class Survey:
+class Inventory:
     """What is known of the data before any costly work."""
 
     hashes: dict[str, str]
@@ -62,12 +62,12 @@ class Task(ABC, Generic[Config, Example]):
         self.config = config
 
     @abstractmethod
-    def survey(self) -> Survey:
+    def inventory(self) -> Inventory:
         """Read and check the data. This runs before Ray starts, so that bad input fails at once."""
 
     @abstractmethod
     def prepared_from(self) -> dict[str, Any]:
-        """The settings that `prepare` depends on. With the survey's hashes, they key its cached result."""
+        """The settings that `prepare` depends on. With the inventory's hashes, they key its cached result."""
 
     @abstractmethod
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Example]:

@@ -11,8 +11,8 @@ from argray.ace.embed import Embedder
 from argray.ace.extract import extract
 from argray.ace.select import select
 from argray.corpus.messages import Message
-from argray.corpus.sentences import Span, paragraph_spans, sentence_spans
-from argray.valnov.data import Argument
+from argray.corpus.text.sentences import Span, paragraph_spans, sentence_spans
+from argray.valnov.data.reading import Argument
 
 if TYPE_CHECKING:
     from argray.valnov.predictor import Assessor

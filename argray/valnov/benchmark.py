@@ -12,7 +12,7 @@ from upath import UPath
 
 from argray.evaluation.benchmark import Benchmark, Mistake, Prediction
 from argray.valnov import metrics
-from argray.valnov.data import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Row, read_file
+from argray.valnov.data.reading import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Row, read_file
 
 if TYPE_CHECKING:
     from argray.valnov.predictor import Assessor

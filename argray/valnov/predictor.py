@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 import torch
 
-from argray.corpus.tables import column_key
+from argray.corpus.read.csv_files import column_key
 from argray.errors import UserError
+from argray.files import cache_folder
 from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
-from argray.storage import cache_folder
 from argray.training.model_folder import open_model
-from argray.valnov.data import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Argument
+from argray.valnov.data.examples import Example
+from argray.valnov.data.reading import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Argument
 from argray.valnov.decisions import Decisions
-from argray.valnov.examples import Example
+from argray.valnov.networks.model_files import ENCODER, frozen_part, load_trained
 from argray.valnov.settings import Architecture
-from argray.valnov.storing import ENCODER, frozen_part, load_trained
 
 _HELD_AT_ONCE = 512
 _BATCH = 16

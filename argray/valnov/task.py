@@ -13,18 +13,18 @@ from torch import Tensor, nn
 from argray.inference.checkpoint import find_checkpoint, fingerprint
 from argray.inference.settings import InferenceSettings
 from argray.training.mapper import Mapper
-from argray.training.task import Exported, Outputs, Prepared, Survey, Task
+from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 from argray.valnov import metrics
-from argray.valnov.data import Argument, Row
+from argray.valnov.data.examples import Example, made_rows, weighted
+from argray.valnov.data.noise import ValnovNoiser
+from argray.valnov.data.reading import Argument, Row
+from argray.valnov.data.splits import Splits, read_splits
 from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
-from argray.valnov.encoder import check_encoder
-from argray.valnov.examples import Example, made_rows, weighted
-from argray.valnov.heads import Heads, heads_loss
-from argray.valnov.noise import ValnovNoiser
-from argray.valnov.paper import PaperModel, one_aspect_batches
+from argray.valnov.networks.encoder import check_encoder
+from argray.valnov.networks.heads import Heads, heads_loss
+from argray.valnov.networks.model_files import frozen_part, save_model
+from argray.valnov.networks.paper import PaperModel, one_aspect_batches
 from argray.valnov.settings import Architecture, TrainValnovConfig
-from argray.valnov.splits import Splits, read_splits
-from argray.valnov.storing import frozen_part, save_model
 
 _ARGUMENTS_A_SHARD = 48
 _LIMITS = (
@@ -63,10 +63,10 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
     def paper(self) -> bool:
         return self.config.method == "paper"
 
-    def survey(self) -> Survey:
+    def inventory(self) -> Inventory:
         train, dev = (frozenset(row.group for row in rows) for rows in (self.splits.train, self.splits.dev))
         check_encoder(find_checkpoint(self.config.encoder), self.config)
-        return Survey(self.splits.hashes() | {"encoder": fingerprint(self.config.encoder)}, train, dev)
+        return Inventory(self.splits.hashes() | {"encoder": fingerprint(self.config.encoder)}, train, dev)
 
     def prepared_from(self) -> dict[str, Any]:
         names = {

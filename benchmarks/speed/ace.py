@@ -5,11 +5,11 @@ from sentence_transformers import SentenceTransformer
 from argray.ace.embed import Embedder
 from argray.ace.extract import cut_into_blocks, extract
 from argray.ace.settings import AceSettings
-from argray.corpus.labels import FiveWay
+from argray.files import locate
 from argray.inference.settings import InferenceSettings
-from argray.pairs.data import read_rows
+from argray.pairs.data.reading import read_rows
+from argray.pairs.data.rows import FiveWay
 from argray.pairs.linker import five_way_arguments
-from argray.storage import locate
 from benchmarks.speed.race import Track, timed
 
 

@@ -14,16 +14,16 @@ import torch
 import argray
 from argray.ace.embed import Embedder
 from argray.ace.settings import DEFAULT_EMBEDDER, EmbedderSettings
-from argray.corpus.reading import read_messages
-from argray.corpus.sentences import paragraph_spans, sentence_spans
+from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
+from argray.corpus.text.sentences import paragraph_spans, sentence_spans
 from argray.inference.checkpoint import load_pretrained
 from argray.inference.encoder import Encoder
 from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
 from argray.inference.torch_backend import TYPES
 from argray.pairs.settings import TrainPairsConfig
-from argray.pipelines.cluster import cluster
+from argray.runtime.cluster import cluster
 from benchmarks.speed.race import FLOATS, Peer, Rival, Track, timed
 
 RERANKER = TrainPairsConfig.model_fields["encoder"].default

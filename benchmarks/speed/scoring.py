@@ -16,15 +16,15 @@ from unittest.mock import patch
 import numpy as np
 
 import argray
-from argray.corpus.labels import Link
+from argray.commands.scorer import Scorer
+from argray.files import locate
 from argray.inference.checkpoint import find_checkpoint
 from argray.pairs.benchmark import LinksBenchmark, is_right, marked_pieces, reply_paragraph
-from argray.pairs.data import read_rows
-from argray.pairs.models import PairModel
+from argray.pairs.data.reading import read_rows
+from argray.pairs.data.rows import Link
+from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
-from argray.pipelines.cluster import loopback_environment
-from argray.pipelines.scorer import Scorer
-from argray.storage import locate
+from argray.runtime.cluster import loopback_environment
 from benchmarks.scale import Row, dump_rows, saved
 from benchmarks.speed.models import RERANKER, real_pairs
 from benchmarks.speed.race import Peer, Rival, Track, timed
@@ -99,7 +99,7 @@ def forward(track: Track) -> None:
 
             encoder.backend = clocked
 
-    with patch("argray.pipelines.score.Scorer", Clocked):
+    with patch("argray.commands.score.Scorer", Clocked):
         whole = timed(argray.score, track.data / "aita", out=track.scratch / "forward")()
     workers, seconds = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
     alone = sum(seconds) / len(set(workers))

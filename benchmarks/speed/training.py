@@ -8,9 +8,9 @@ import torch
 import transformers
 
 from argray.inference.checkpoint import find_checkpoint, load_pretrained
-from argray.pairs import losses
-from argray.pairs.examples import Group
-from argray.pairs.model import freeze
+from argray.pairs.cross_encoder import losses
+from argray.pairs.cross_encoder.examples import Group
+from argray.pairs.cross_encoder.network import freeze
 from argray.pairs.settings import TrainPairsConfig
 from argray.pairs.task import PairTask
 from argray.training.cache import prepare_once
@@ -70,7 +70,7 @@ def training(track: Track) -> None:
     source = str(track.data / "cmv-pairs/train.jsonl.gz")
     settings = {"train": some_rows(source, int(130 * track.scale), track.scratch / "train.jsonl")}
     task = PairTask(TrainPairsConfig.parse(settings | {"threads": torch.get_num_threads()}))
-    prepared = prepare_once(task, task.survey(), map_here, track.scratch / "cache")
+    prepared = prepare_once(task, task.inventory(), map_here, track.scratch / "cache")
     prepared = replace(prepared, dev=prepared.dev[:1])
     for precision in FLOATS:
         config = TrainPairsConfig.parse(settings | {"precision": precision})

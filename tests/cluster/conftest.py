@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from argray.ace.settings import DEFAULT_EMBEDDER
-from argray.storage import locate
+from argray.files import locate
 from tests.cluster.rig import Cluster, until
 
 assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these through tests/test_cluster.py"

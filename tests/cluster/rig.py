@@ -15,8 +15,8 @@ from pathlib import Path
 
 import psutil
 
+from argray.files import cache_folder
 from argray.inference.checkpoint import find_checkpoint, fingerprint
-from argray.storage import cache_folder
 
 ROOT = Path(__file__).parents[2]
 _NET = "10.77.0"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from argray.cli import main
-from argray.pipelines.cluster import cluster
+from argray.runtime.cluster import cluster
 from argray.training.model_folder import read_manifest
 
 

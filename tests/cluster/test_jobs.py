@@ -3,7 +3,7 @@
 import pandas as pd
 
 import argray
-from argray.storage import names_in, read_json
+from argray.files import names_in, read_json
 from argray.training.model_folder import read_manifest
 from tests.cluster.rig import ROOT
 
@@ -45,7 +45,7 @@ def test_scoring_survives_an_actor_the_driver_and_a_node(
         {"embedder": tiny_bert, "precision": "fp32"},
     )
     (dumps / "forum.jsonl").write_bytes(forum.read_bytes())
-    monkeypatch.setattr("argray.pipelines.score.SMALL_BYTES", 1 << 30)  # so this run needs no Ray
+    monkeypatch.setattr("argray.commands.score.SMALL_BYTES", 1 << 30)  # so this run needs no Ray
     undisturbed = argray.score(forum, out=tmp_path, **settings)
 
     def score(workers):

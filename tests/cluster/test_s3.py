@@ -13,35 +13,35 @@ import pandas as pd
 import pytest
 
 import argray
-from argray.pipelines import claim
-from argray.pipelines.cluster import cluster
-from argray.storage import locate, read_json, write_json
+from argray.files import locate, read_json, write_json
+from argray.runtime import locks
+from argray.runtime.cluster import cluster
 from argray.training import model_folder
 
 
 @pytest.fixture
 def folder(bucket, request, monkeypatch):
-    monkeypatch.setattr(claim, "BEAT_SECONDS", 0.1)
-    monkeypatch.setattr(claim, "LEASE_SECONDS", 2)
+    monkeypatch.setattr(locks, "BEAT_SECONDS", 0.1)
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 2)
     return bucket / request.node.name.replace("[", "-").rstrip("]")
 
 
 def test_a_live_claim_refuses_and_a_released_one_does_not_delay(folder, capsys):
     with (
-        claim.claimed(folder),
+        locks.locked(folder),
         pytest.raises(argray.UserError, match="another argray"),
-        claim.claimed(folder),
+        locks.locked(folder),
     ):
         pass
     assert "Waiting" in capsys.readouterr().err
-    with claim.claimed(folder):
+    with locks.locked(folder):
         assert not capsys.readouterr().err
 
 
 def test_one_of_many_rivals_takes_over_a_dead_claim(folder):
-    (folder / claim.LEASES / "0").write_bytes(b"17")
+    (folder / locks.LEASES / "0").write_bytes(b"17")
     with ExitStack() as stack, ThreadPoolExecutor(6) as pool:
-        rivals = [pool.submit(stack.enter_context, claim.claimed(folder)) for _ in range(6)]
+        rivals = [pool.submit(stack.enter_context, locks.locked(folder)) for _ in range(6)]
         faults = [type(each.exception()).__name__ for each in rivals]
     assert sorted(faults) == ["NoneType"] + ["UserError"] * 5
 
@@ -52,8 +52,8 @@ def test_one_of_many_rivals_takes_over_a_dead_claim(folder):
 def test_a_run_that_was_taken_for_dead_stops(folder, on_ctrl_c, request):
     request.addfinalizer(partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, on_ctrl_c)))
     waited = 0
-    with pytest.raises(argray.UserError, match="another argray"), claim.claimed(folder):
-        (folder / claim.LEASES / "1").write_bytes(b"0")
+    with pytest.raises(argray.UserError, match="another argray"), locks.locked(folder):
+        (folder / locks.LEASES / "1").write_bytes(b"0")
         while waited < 200:
             time.sleep(0.05)
             waited += 1

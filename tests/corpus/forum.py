@@ -6,10 +6,10 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from argray.corpus.reading import read_messages
+from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
+from argray.corpus.store.threads import threads_of
 from argray.corpus.tally import Tally
-from argray.corpus.threads import threads_of
 
 
 def post(name="p", title="A title", text="The post's words.", **more):

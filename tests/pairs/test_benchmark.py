@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argray.corpus.labels import Link
 from argray.evaluation.benchmark import measure
+from argray.files import locate
 from argray.pairs.benchmark import FiveWayBenchmark, LinksBenchmark, is_right, rank_chances, read_benchmark
-from argray.pairs.models import PairModel
+from argray.pairs.data.rows import Link
+from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
-from argray.storage import locate
 
 
 def test_a_constant_model_scores_20_not_100(sample_rows):

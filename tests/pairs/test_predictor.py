@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import argray
-from argray.pairs.documents import MOST_PARAGRAPHS
 from argray.pairs.linker import Shortlist
+from argray.pairs.ranker.documents import MOST_PARAGRAPHS
 
 POST = "Rent control keeps families housed. Trams should be free.\n\nSchools start too early for teenagers."
 COMMENT = "Free trams would bankrupt the city.\n\nTeenagers could just go to bed earlier before school."

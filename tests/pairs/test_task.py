@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from argray.errors import UserError
+from argray.files import cache_folder
 from argray.pairs.settings import TrainPairsConfig
 from argray.pairs.task import PairTask
-from argray.storage import cache_folder
 from argray.training.cache import prepare_once
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
@@ -27,7 +27,7 @@ def task_of(**settings):
 
 
 def prepared(task):
-    return prepare_once(task, task.survey(), map_here, cache_folder())
+    return prepare_once(task, task.inventory(), map_here, cache_folder())
 
 
 def test_the_paper_preset_is_the_papers_recipe():

@@ -10,11 +10,11 @@ from argray.corpus.messages import Message, to_table
 from argray.evaluation.benchmark import Mistake
 from argray.evaluation.noise_settings import conditions
 from argray.evaluation.pictures import HeatMap, Vectors
+from argray.files import write_table
 from argray.report.evaluate import write_evaluate_report
 from argray.report.index import Entry, write_index
 from argray.report.robustness import write_robustness_report
 from argray.report.tune import write_tune_report
-from argray.storage import write_table
 
 MARKUP = "</script><script>document.title='run'</script><img src=x onerror=alert(1)> {{7*7}} $x^$ <!--"
 

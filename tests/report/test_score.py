@@ -9,9 +9,9 @@ import pyarrow as pa
 from upath import UPath
 
 from argray.corpus.messages import Message, to_table
-from argray.report import survey
+from argray.files import write_table
+from argray.report import overview
 from argray.report.score import write_score_report
-from argray.storage import write_table
 
 
 def report(out, summary):
@@ -47,7 +47,7 @@ def test_no_links_and_no_arguments(scored):
 
 
 def test_the_page_says_when_it_read_only_some_shards(scored, monkeypatch):
-    monkeypatch.setattr(survey, "MOST_SHARDS", 1)
+    monkeypatch.setattr(overview, "MOST_SHARDS", 1)
     page, _ = report(*scored)
     assert "cover a sample" in page and "Counted in a sample" in page
 

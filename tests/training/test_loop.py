@@ -6,7 +6,7 @@ from argray.training import loop
 from argray.training.cache import prepare_once
 from argray.training.loop import Observer, Trainer, rate_factor
 from argray.training.mapper import map_here
-from argray.training.task import Survey
+from argray.training.task import Inventory
 from tests.training.toy import ToyConfig, ToyTask
 
 
@@ -88,8 +88,8 @@ def test_data_is_prepared_again_only_when_what_it_depends_on_changes(tmp_path):
         return map_here(set_up, shards)
 
     for data, settings in [("a", {}), ("a", {"epochs": 9}), ("a", {"rows": 3}), ("b", {})]:
-        survey = Survey({"training data": data}, frozenset(), frozenset())
-        prepare_once(ToyTask(ToyConfig(**settings)), survey, mapper, tmp_path)
+        inventory = Inventory({"training data": data}, frozenset(), frozenset())
+        prepare_once(ToyTask(ToyConfig(**settings)), inventory, mapper, tmp_path)
     assert calls == [16, 8, 16]
 
 

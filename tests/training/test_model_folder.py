@@ -3,7 +3,7 @@ import json
 import pytest
 
 from argray.errors import UserError
-from argray.storage import locate
+from argray.files import locate
 from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
@@ -16,7 +16,7 @@ def model(tmp_path):
     task = ToyTask(ToyConfig(epochs=1))
     trainer = Trainer(task, task.prepare(map_here, None))
     trainer.fit()
-    export_model(trainer, task.survey(), locate(tmp_path / "run" / "model"))
+    export_model(trainer, task.inventory(), locate(tmp_path / "run" / "model"))
     return tmp_path / "run" / "model"
 
 

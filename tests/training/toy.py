@@ -8,7 +8,7 @@ import torch.distributed as dist
 from torch import nn
 
 from argray.training.settings import TrainSettings
-from argray.training.task import Exported, Prepared, Survey, Task
+from argray.training.task import Exported, Inventory, Prepared, Task
 
 
 class ToyConfig(TrainSettings):
@@ -35,8 +35,8 @@ class ToyTask(Task):
 
     metric = "score"
 
-    def survey(self):
-        return Survey({"training data": "a"}, frozenset("ab"), frozenset("c"))
+    def inventory(self):
+        return Inventory({"training data": "a"}, frozenset("ab"), frozenset("c"))
 
     def prepared_from(self):
         return {"rows": self.config.rows}

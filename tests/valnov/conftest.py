@@ -2,9 +2,9 @@ import pytest
 import torch
 import transformers
 
+from argray.files import locate
 from argray.inference.checkpoint import find_checkpoint, load_pretrained
 from argray.inference.settings import InferenceSettings
-from argray.storage import locate
 from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
@@ -43,7 +43,7 @@ def trainer_for(nli_checkpoints, tmp_path_factory):
     def make(**settings):
         torch.set_num_threads(1)  # on a busy machine, threads that wait for each other are far slower
         task = task_for(TrainValnovConfig.parse({"encoder": nli_checkpoints["ours"], "epochs": 1} | settings))
-        task.survey()
+        task.inventory()
         return Trainer(task, task.prepare(map_here, cache))
 
     return make
@@ -54,7 +54,7 @@ def trained(trainer_for, tmp_path_factory):
     def train(**settings):
         trainer, folder = trainer_for(**settings), tmp_path_factory.mktemp("run") / "model"
         trainer.fit()
-        export_model(trainer, trainer.task.survey(), locate(folder))
+        export_model(trainer, trainer.task.inventory(), locate(folder))
         return trainer, folder
 
     return train

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from argray.valnov.benchmark import TaskB
-from argray.valnov.data import Row
+from argray.valnov.data.reading import Row
 from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
 from argray.valnov.metrics import task_a_metrics, task_b_metrics
 

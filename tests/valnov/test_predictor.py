@@ -7,14 +7,14 @@ import pytest
 
 from argray.errors import UserError
 from argray.evaluation.benchmark import measure
+from argray.files import SAMPLE, locate
 from argray.inference.checkpoint import find_checkpoint
 from argray.inference.settings import InferenceSettings
-from argray.storage import SAMPLE, locate
 from argray.training.model_folder import read_manifest
 from argray.valnov.benchmark import TaskB, read_benchmark
-from argray.valnov.data import Argument, Row, read_file
+from argray.valnov.data.reading import Argument, Row, read_file
+from argray.valnov.networks.three_ways import Readings
 from argray.valnov.predictor import Assessor
-from argray.valnov.readings import Readings
 from argray.valnov.settings import Architecture
 
 DEV = locate(SAMPLE / "valnov-dev.csv")

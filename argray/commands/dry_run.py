@@ -1,0 +1,57 @@
+"""`argray score --dry-run`: what a run would do, and how long it would take here. It starts no Ray."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from argray.commands.scorer import Scorer
+from argray.config import ScoreConfig
+from argray.corpus.preview import Preview, preview
+from argray.corpus.store.threads import Thread
+from argray.inference.hardware import resolve
+from argray.pairs.loading import PairModel
+from argray.runtime.out_folder import out_folder
+from argray.runtime.progress import say
+from argray.task_lookup import ValnovModel
+
+_TIMED_SECONDS = 2
+_PIECE = 60
+"""Messages."""
+_START_UP_SECONDS = 15
+
+
+def _pieces(found: Preview) -> Iterator[tuple[Thread, int]]:
+    """Short pieces of real work, each with the number of characters that it has to embed."""
+    for thread in found.threads:
+        replies = thread.replies[:_PIECE]
+        messages = {each.id: each for pair in replies for each in pair} or {
+            e.id: e for e in thread.new[:_PIECE]
+        }
+        piece = replace(thread, messages=messages, replies=replies, new=list(messages.values()))
+        yield piece, sum(len(message.text) for message in messages.values())
+
+
+def _seconds_a_character(scorer: Scorer, found: Preview) -> float:
+    started, characters = time.monotonic(), 0
+    for piece, size in _pieces(found):
+        scorer.tables([piece])
+        characters += size
+        if time.monotonic() - started > _TIMED_SECONDS:
+            break
+    return (time.monotonic() - started) / max(1, characters)
+
+
+def dry_run(config: ScoreConfig, pairs: PairModel, valnov: ValnovModel | None) -> dict[str, Any]:
+    out = out_folder("score", config)
+    found = preview(config, out)
+    for line in found.describe():
+        say(line)
+    here = resolve(config.model_copy(update={"threads": None}))
+    on_gpu, threads = here.device == "cuda", config.threads or 1
+    workers = config.workers or (1 if on_gpu else max(1, (here.threads or 1) // threads))
+    scorer = Scorer(pairs, valnov, config.granted(threads, on_gpu), out)
+    seconds = round(_START_UP_SECONDS + found.characters * _seconds_a_character(scorer, found) / workers)
+    say(f"Scoring would take roughly {timedelta(seconds=seconds)} with {workers} worker(s).")
+    return found.counts() | {"estimated_seconds": seconds}

@@ -1,0 +1,70 @@
+"""`argray evaluate`."""
+
+from typing import Any
+
+from argray.config import EvaluateConfig
+from argray.evaluation.benchmark import Benchmark, measure
+from argray.evaluation.pictures import HeatMap, Vectors
+from argray.files import SAMPLE, locate, write_bytes
+from argray.pairs.cross_encoder import pictures
+from argray.pairs.loading import PairModel
+from argray.report.evaluate import write_evaluate_report
+from argray.runtime.mapping import map_actors
+from argray.runtime.out_folder import open_folder
+from argray.runtime.predictions import models_and_data, predict_all
+from argray.runtime.progress import say
+from argray.runtime.workers import Workers
+from argray.task_lookup import Model
+
+
+def _pictures(
+    model: Model, benchmark: Benchmark[Any], config: EvaluateConfig, workers: Workers
+) -> tuple[list[HeatMap], Vectors | None]:
+    if not isinstance(model, PairModel) or not model.address:
+        return [], None
+    runtime = config.granted(workers.cpus, workers.gpus)
+    rows = benchmark.rows[:: -(-len(benchmark.rows) // pictures.ROWS)]
+    ((_, drawn),) = map_actors(
+        lambda: lambda rows: pictures.pictures(rows, model.open(runtime)), [rows], workers
+    )
+    return drawn
+
+
+def _tell(result: dict[str, Any]) -> None:
+    for name, figure in result["metrics"].items():
+        line = f"{name} {figure['value']:.3f} (95%: {figure['low']:.3f} to {figure['high']:.3f})"
+        if "against" in result:
+            gain = result["against"]["difference"][name]
+            line += f", {gain['value']:+.3f} against the other model (p = {gain['p']:.3f})"
+        say(line)
+    if 0 < result.get("groups", 0) < 10:
+        say(f"With only {result['groups']} thread(s) or topic(s), the intervals are too narrow to trust.")
+    if not result["metrics"]:
+        say("The rows have no labels, so there are predictions and no metrics.")
+
+
+def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
+    """`sample` says that the data was made from the bundled sample."""
+    models, benchmark, contents = models_and_data(config)
+    with (
+        open_folder("evaluate", config, contents) as folder,
+        folder.workers(config.workers, config.threads, config.use_gpu) as workers,
+    ):
+        with folder.timed("predict"):
+            said = {
+                name: predict_all(model, {name: benchmark}, config, workers, folder.work)[name]
+                for name, model in models.items()
+            }
+        name, content = benchmark.prediction_file(said["model"])
+        write_bytes(folder.path / name, content)
+        with folder.timed("measure"):
+            figures = measure(benchmark, said["model"], said.get("against"), config.seed)
+        sample = sample or locate(config.data).parent == locate(SAMPLE)
+        result = folder.save("metrics.json", figures | {"sample": sample})
+        mistakes = benchmark.mistakes(said["model"]) if benchmark.labelled else []
+        write_evaluate_report(
+            folder.path, result, mistakes, *_pictures(models["model"], benchmark, config, workers)
+        )
+    _tell(result)
+    folder.announce("metrics.json", name, "report.html")
+    return result

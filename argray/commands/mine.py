@@ -1,0 +1,94 @@
+"""`argray mine`."""
+
+import functools
+import gzip
+import io
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from upath import UPath
+
+from argray.commands.ingest import ingest_into
+from argray.config import MineConfig
+from argray.corpus.read.inputs import find_inputs
+from argray.errors import UserError
+from argray.files import read_json, write_bytes, write_json
+from argray.pairs.data.mining import five_way_rows, mine_links, split_threads
+from argray.pairs.data.rows import Link
+from argray.runtime.mapping import Piece, finish
+from argray.runtime.out_folder import Folder, open_folder, out_folder
+from argray.runtime.progress import say
+
+SPLITS = ("train", "dev", "test")
+
+
+def _mine(piece: Piece) -> None:
+    skipped: Counter[str] = Counter()
+    links = mine_links((pair for thread in piece.shard.threads() for pair in thread.replies), skipped)
+    write_json(piece.marker, {"links": [link.model_dump() for link in links], "skipped": skipped})
+
+
+class _Mined:
+    """The shards' links, read back a thread at a time."""
+
+    def __init__(self, files: Sequence[UPath]) -> None:
+        self.sizes: Counter[str] = Counter()
+        self.skipped: Counter[str] = Counter()
+        self.files: dict[str, set[UPath]] = defaultdict(set)
+        for file in files:
+            found = read_json(file)
+            self.skipped += Counter(found["skipped"])
+            for link in found["links"]:
+                self.sizes[link["thread"]] += 1
+                self.files[link["thread"]].add(file)
+
+    def threads(self) -> Iterator[list[Link]]:
+        read = functools.lru_cache(maxsize=8)(read_json)
+        for thread, files in self.files.items():
+            links = [
+                Link(**link) for file in files for link in read(file)["links"] if link["thread"] == thread
+            ]
+            yield sorted(links, key=lambda link: link.id)
+
+
+def _write_splits(folder: Folder, mined: _Mined, config: MineConfig) -> dict[str, int]:
+    """The number of rows in each file."""
+    splits = split_threads(mined.sizes, config.dev_share, config.test_share, config.seed)
+    packed = {f"{kind}{split}.jsonl.gz": io.BytesIO() for kind in ("", "links-") for split in SPLITS}
+    files = {name: gzip.GzipFile(fileobj=each, mode="wb", mtime=0) for name, each in packed.items()}
+    rows = dict.fromkeys(packed, 0)
+    for links in mined.threads():
+        for kind, some in (("", list(five_way_rows(links, config.seed))), ("links-", links)):
+            name = f"{kind}{splits[links[0].thread]}.jsonl.gz"
+            files[name].writelines(row.model_dump_json(exclude_none=True).encode() + b"\n" for row in some)
+            rows[name] += len(some)
+    for name, file in files.items():
+        file.close()
+        write_bytes(folder.path / name, packed[name].getvalue())
+    return rows
+
+
+def run(config: MineConfig) -> dict[str, Any]:
+    inputs = find_inputs(config, out_folder("mine", config))
+    with open_folder("mine", config, {}) as folder:
+        with folder.workers(config.workers, 1) as workers:
+            corpus = ingest_into(folder, config, inputs)
+            pieces = [
+                Piece(shard, folder.work / "mined" / f"{shard.name}.json", shard.comments)
+                for shard in corpus.shards
+            ]
+            with folder.timed("mine"):
+                finish("Mining", "comments", pieces, lambda: _mine, workers)
+        mined = _Mined([piece.marker for piece in pieces])
+        if not mined.sizes:
+            raise UserError("nothing to mine: no comment quotes its parent with '>' and then answers")
+        with folder.timed("write"):
+            rows = _write_splits(folder, mined, config)
+        found = {"rows": rows, "quotes_skipped": dict(mined.skipped), "threads_with_links": len(mined.sizes)}
+        summary = folder.save("summary.json", corpus.counts() | found)
+    for split in SPLITS:
+        links, five_way = rows[f"links-{split}.jsonl.gz"], rows[f"{split}.jsonl.gz"]
+        say(f"{split}: {links:,} links and {five_way:,} five-way rows")
+    folder.announce("{train,dev,test}.jsonl.gz", "links-{train,dev,test}.jsonl.gz", "summary.json")
+    return summary

@@ -1,0 +1,121 @@
+"""`argray robustness`."""
+
+import functools
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from upath import UPath
+
+from argray.config import RobustnessConfig
+from argray.errors import UserError
+from argray.evaluation.benchmark import Benchmark
+from argray.evaluation.noise_sets import Noiser, measure_conditions
+from argray.evaluation.noise_settings import Condition, conditions
+from argray.files import SAMPLE, locate, read_json, write_bytes, write_json
+from argray.pairs.data.noise import FiveWayNoiser, LinksNoiser
+from argray.pairs.loading import PairModel
+from argray.report.robustness import write_robustness_report
+from argray.runtime.mapping import map_tasks
+from argray.runtime.out_folder import Folder, open_folder
+from argray.runtime.predictions import models_and_data, predict_all
+from argray.runtime.progress import progress, say
+from argray.runtime.workers import plan_workers
+from argray.task_lookup import Model, read_benchmark
+from argray.training.model_folder import read_manifest
+from argray.valnov.data.noise import ValnovNoiser
+
+
+def _noiser(benchmark: Benchmark[Any]) -> Noiser[Any]:
+    if benchmark.task == "valnov":
+        return ValnovNoiser()
+    return FiveWayNoiser() if benchmark.name == "five-way" else LinksNoiser()
+
+
+def _reads_blocks(model: Model) -> bool:
+    if not isinstance(model, PairModel) or not model.address:
+        return False
+    return read_manifest(model.address)["reading"]["selection"] != "none"
+
+
+def _plan(
+    config: RobustnessConfig, noiser: Noiser[Any], models: Iterable[Model]
+) -> tuple[list[Condition], dict[str, str]]:
+    """The conditions to run, and the kinds that are skipped, with why."""
+    reasons = {} if any(map(_reads_blocks, models)) else {"least-similar": "The model selects no blocks."}
+    reasons |= noiser.skipped
+    asked = conditions(config.noise)
+    skipped = {kind: reasons[kind] for kind, _ in asked if kind in reasons}
+    if planned := [each for each in asked if each.kind not in skipped]:
+        return planned, skipped
+    raise UserError(f"--noise {', '.join(skipped)} does not apply. {' '.join(skipped.values())}")
+
+
+def _write_set(
+    noiser: Noiser[Any], rows: list[Any], seed: int, paths: Mapping[Condition, UPath], condition: Condition
+) -> float:
+    noisy, changed = noiser.test_set(rows, condition, seed)
+    write_bytes(paths[condition], noiser.file(noisy))
+    return changed
+
+
+def _make_sets(
+    folder: Folder, clean: Benchmark[Any], paths: Mapping[Condition, UPath], config: RobustnessConfig
+) -> dict[Condition, float]:
+    """Write the sets that are missing. Returns each one's share of changed words."""
+    records = {each: folder.work / "changed" / f"{each}.json" for each in paths}
+    waiting = [each for each in paths if not (records[each].exists() and paths[each].exists())]
+    work = functools.partial(_write_set, _noiser(clean), clean.rows, config.seed, paths)
+    with progress("Adding noise", len(paths), "sets", len(paths) - len(waiting)) as bar:
+        for condition, changed in map_tasks(work, waiting, plan_workers(config.workers, 1)):
+            write_json(records[condition], changed)
+            bar.update()
+    return {each: read_json(record) for each, record in records.items()}
+
+
+def _tell(result: dict[str, Any]) -> None:
+    for name, condition in result["conditions"].items():
+        metric, figure = next(iter(condition["metrics"].items()))
+        line = f"{name:<18} {metric} {figure['value']:.3f}"
+        if drop := condition.get("drop", {}).get(metric):
+            line += f", drop {drop['value']:z.3f} (95%: {drop['low']:z.3f} to {drop['high']:z.3f})"
+        say(line)
+    for kind, reason in result["skipped"].items():
+        say(f"{kind:<18} skipped. {reason}")
+
+
+def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
+    """`sample` says that the data was made from the bundled sample."""
+    models, clean, contents = models_and_data(config)
+    if not clean.labelled:
+        raise UserError(f"{config.data} has no labels, so there is no score for noise to lower")
+    noiser = _noiser(clean)
+    planned, skipped = _plan(config, noiser, models.values())
+
+    with (
+        open_folder("robustness", config, contents) as folder,
+        folder.workers(config.workers, config.threads, config.use_gpu) as workers,
+    ):
+        paths = {each: folder.path / "noisy" / f"{each}{noiser.suffix}" for each in planned}
+        with folder.timed("noise"):
+            changed = _make_sets(folder, clean, paths, config)
+        # The saved files are what is scored, so `evaluate` gives the same figures on them.
+        sets = {"clean": clean} | {
+            str(each): read_benchmark(str(path), "utf-8") for each, path in paths.items()
+        }
+        marks = {}
+        with folder.timed("predict"):
+            for role, model in models.items():
+                said = predict_all(model, sets, config, workers, folder.work / role)
+                marks[role] = {name: each.marks(said[name]) for name, each in sets.items()}
+        with folder.timed("measure"):
+            figures = measure_conditions(clean, marks["model"], marks.get("against", {}), config.seed)
+        figures["clean"]["changed"] = 0.0
+        for each in planned:
+            figures[str(each)] |= each._asdict() | {"changed": changed[each]}
+        sample = sample or locate(config.data).parent == locate(SAMPLE)
+        about = {"data": clean.name, "n": len(clean.rows), "sample": sample}
+        result = folder.save("metrics.json", about | {"conditions": figures, "skipped": skipped})
+        write_robustness_report(folder.path, result)
+    _tell(result)
+    folder.announce("noisy/", "metrics.json", "report.html")
+    return result

@@ -1,0 +1,65 @@
+"""`argray train pairs` and `argray train valnov`."""
+
+from concurrent.futures import wait
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from argray.files import cache_folder, read_json
+from argray.runtime.mapping import mapper_on
+from argray.runtime.out_folder import open_folder
+from argray.runtime.progress import progress, say
+from argray.runtime.train.trainer import fit, in_background
+from argray.runtime.train.worker import Run
+from argray.runtime.workers import live_nodes
+from argray.training.cache import prepare_once
+from argray.training.settings import TrainSettings
+from argray.training.task import Inventory, Prepared, Task, task_for
+
+
+def checked_inventory(task: Task[Any, Any]) -> Inventory:
+    inventory = task.inventory()
+    if not task.config.train:
+        say("No --train was given, so this trains on the bundled sample. Its figures are no benchmark.")
+    if shared := len(inventory.train_groups & inventory.dev_groups):
+        say(f"Warning: {shared} {task.group_name}(s) are in both train and dev, which flatters dev scores.")
+    return inventory
+
+
+def _fit_in_view(training: Run, prepared: Prepared[Any], metric: str) -> dict[str, Any]:
+    training.progress.unlink(missing_ok=True)
+    future = in_background(lambda: fit(training, prepared))
+    bar, epochs, ended = None, 0, False
+    with ExitStack() as stack:
+        while not ended:
+            ended = bool(wait([future], timeout=0.5).done)
+            if not training.progress.exists():
+                continue
+            now = read_json(training.progress)
+            if bar is None:
+                bar = stack.enter_context(progress("Training", now["steps"], "steps", now["step"]))
+            bar.update(now["step"] - bar.n)
+            for epoch in now["history"][epochs:]:
+                say(f"Epoch {epoch['epoch']}: loss {epoch['loss']:.4f}, dev {metric} {epoch[metric]:.4f}")
+            epochs = len(now["history"])
+    return future.result()
+
+
+def run(config: TrainSettings) -> dict[str, Any]:
+    task = task_for(config)
+    inventory = checked_inventory(task)
+    with (
+        open_folder("train", config, inventory.hashes) as folder,
+        folder.workers(config.workers, config.threads, config.use_gpu) as workers,
+    ):
+        if not config.workers:  # an autoscaler is asked for more than one only by --workers
+            workers = replace(workers, count=max(1, min(workers.count, workers.room(live_nodes()))))
+        with folder.timed("prepare"):
+            prepared = prepare_once(task, inventory, mapper_on(workers), cache_folder())
+        say(f"Training on {len(prepared.train):,} examples with {workers.count} worker(s)")
+        with folder.timed("train"):
+            result = _fit_in_view(Run(folder.path, config, inventory, workers), prepared, task.metric)
+        summary = folder.save("summary.json", result)
+    say(f"Kept epoch {result['best_epoch']}: dev {task.metric} {result['dev'][task.metric]:.4f}")
+    folder.announce("model/", "tensorboard/", "summary.json")
+    return summary

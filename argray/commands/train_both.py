@@ -1,0 +1,18 @@
+"""`argray train` with no task named: both models, on the bundled sample."""
+
+from typing import Any
+
+from argray.commands import train
+from argray.config import COMMANDS, TrainBothConfig
+from argray.runtime.cluster import cluster
+from argray.runtime.out_folder import out_folder
+
+
+def run(config: TrainBothConfig) -> dict[str, Any]:
+    out = out_folder("train", config)
+    configs: dict[str, Any] = {
+        task: COMMANDS[f"train {task}"].parse(config.model_dump() | {"out": str(out / task)})
+        for task in ("pairs", "valnov")
+    }
+    with cluster():
+        return {task: train.run(each) for task, each in configs.items()}

@@ -1,0 +1,133 @@
+"""A look at the inputs that takes seconds, whatever their size: what a run would keep and drop."""
+
+import random
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from upath import UPath
+
+from argray.corpus.read.inputs import InputFile, Inputs, find_inputs
+from argray.corpus.read.reading import clean_records, read_records, with_threads
+from argray.corpus.records import Record, thread_key
+from argray.corpus.settings import CorpusSettings
+from argray.corpus.store.threads import Thread, by_thread, threads_of
+from argray.corpus.tally import Tally
+
+_MOST_FILES = 200
+_ROWS = 120_000
+_SECONDS = 4
+"""Reading stops at either. Both are shared among the files by size."""
+_FEWEST_ROWS = 300
+_CLEANED = 15_000
+
+
+class _Enough(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Preview:
+    inputs: Inputs
+    tally: Tally
+    exact: bool
+    """Otherwise every count is scaled up from a sample."""
+    comments: int
+    """Replies that would be linked. Where files were read in part, every comment is taken to be one."""
+    characters: int
+    threads: list[Thread]
+    """Real units of work, in a random order, to time a model on."""
+
+    @property
+    def messages(self) -> int:
+        return self.tally.kept
+
+    def counts(self) -> dict[str, Any]:
+        files = [{"path": str(file.path), "format": file.format} for file in self.inputs.files]
+        sizes = {"comments": self.comments, "characters": self.characters}
+        return self.tally.counts() | sizes | {"exact": self.exact, "inputs": files}
+
+    def describe(self) -> list[str]:
+        files, about = self.inputs.files, "" if self.exact else "about "
+        lines = [f"{file.path}: {file.format}, {file.size / 1e6:,.1f} MB" for file in files[:10]]
+        lines += [
+            f"and {count:,} more: {name}"
+            for name, count in Counter(file.format for file in files[10:]).items()
+        ]
+        lines += [f"Passed over {reason}" for reason in self.inputs.skipped[:5]]
+        lines += [f"Warning: {warning}" for warning in self.tally.warnings[:5]]
+        lines.append(
+            f"Would read {about}{self.tally.read:,} rows and keep {about}{self.messages:,} messages."
+        )
+        for reason, count in (+self.tally.dropped).most_common():
+            lines.append(f"Would drop {about}{count:,}: {reason.replace('_', ' ')}")
+        lines.append(f"Would link {about}{self.comments:,} comments to their parents.")
+        return lines if self.exact else [*lines, "These figures are scaled up from a sample of the inputs."]
+
+
+def _start_of(file: InputFile, share: float, settings: CorpusSettings) -> tuple[list[Record], Tally, float]:
+    """A file's first records, what was counted there, and how many times larger the whole file is."""
+    records: list[Record] = []
+    tally, reached, deadline = Tally(), 0, time.process_time() + _SECONDS * share
+
+    def tell(position: int) -> None:
+        nonlocal reached
+        # A decompressor reads ahead, so stop just as it asks for more, when all before is counted.
+        spent = tally.read >= _ROWS * share or time.process_time() > deadline
+        if position > reached > 0 and spent and tally.read >= _FEWEST_ROWS:
+            raise _Enough
+        reached = position
+
+    with suppress(_Enough):
+        for record in read_records(file.path, settings, tally, tell):
+            records.append(record)
+        reached = file.size
+    return records, tally, file.size / reached
+
+
+def _add(total: Tally, part: Tally, scale: float) -> None:
+    total.dropped.update({reason: round(count * scale) for reason, count in part.dropped.items()})
+    total.noted.update({name: round(count * scale) for name, count in part.noted.items()})
+    total.kept += round(part.kept * scale)
+    total.warnings += part.warnings
+
+
+def _some_threads(records: list[Record]) -> list[Record]:
+    chosen: list[Record] = []
+    for _, thread in sorted(by_thread(records).items(), key=lambda item: thread_key(item[0])):
+        chosen += thread
+        if len(chosen) >= _CLEANED:
+            break
+    return chosen[: 2 * _CLEANED]
+
+
+def preview(settings: CorpusSettings, out: UPath | None = None) -> Preview:
+    inputs, chance = find_inputs(settings, out), random.Random(settings.seed)
+    files = chance.sample(inputs.files, min(_MOST_FILES, len(inputs.files)))
+    size = sum(file.size for file in files)
+    unseen = sum(file.size for file in inputs.files) / size
+    total, records, expected, whole = Tally(), [], 0.0, unseen == 1
+    for file in files:
+        found, tally, scale = _start_of(file, file.size / size, settings)
+        _add(total, tally, scale * unseen)
+        records += found
+        expected += len(found) * scale * unseen
+        whole &= scale == 1
+
+    chosen, tally = _some_threads(with_threads(records)), Tally()
+    scale = expected / max(1, len(chosen))
+    messages = clean_records(chosen, [], settings, tally)
+    threads = list(threads_of(messages, tally=tally if whole else None))
+    _add(total, tally, scale)
+    total.read = total.kept + total.dropped.total()
+    chance.shuffle(threads)
+    comments = (
+        sum(len(unit.replies) for unit in threads)
+        if whole
+        else sum(bool(each.parent_id) for each in messages)
+    )
+    characters = sum(len(message.text) for message in messages)
+    exact = whole and len(chosen) == len(records)
+    return Preview(inputs, total, exact, round(comments * scale), round(characters * scale), threads)

@@ -1,0 +1,1 @@
+"""Files to records: containers, formats, tables and dates."""

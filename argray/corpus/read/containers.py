@@ -1,0 +1,124 @@
+"""The ways that items are laid out in a file: JSON Lines, one JSON document, a delimited table, Parquet."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from upath import UPath
+
+from argray.corpus.read.csv_files import column_key, read_rows
+from argray.corpus.read.json_files import Broken, parse_line, read_document
+from argray.corpus.read.lines import OnProgress, open_bytes, read_blocks, split_block
+from argray.errors import UserError
+
+
+class Skipped(NamedTuple):
+    """Stands for lines that a filter ruled out unparsed."""
+
+    lines: int
+
+
+Items = Iterator[tuple[int, Any]]
+
+
+@dataclass(frozen=True)
+class Container:
+    path: UPath
+    encoding: str
+    unit = "line"
+
+    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+        """Each item with its number. `wanted` is a hint: lines without it may come as `Skipped`."""
+        raise NotImplementedError
+
+
+def _members(value: Any) -> list[Any]:
+    """An array's items, those of saved API answers included."""
+    if isinstance(value, dict) and "id" not in value and isinstance(value.get("data"), list):
+        value = value["data"]
+    if not isinstance(value, list):
+        return [value]
+    return [item for member in value for item in (member if isinstance(member, list) else [member])]
+
+
+def _sift(block: bytes, first: int, wanted: re.Pattern[bytes]) -> tuple[list[tuple[int, bytes]], Skipped]:
+    """The lines worth parsing, found with no step of Python for each of the others."""
+    codes = np.frombuffer(block, np.uint8)
+    ends = np.flatnonzero(codes == ord("\n"))
+    starts = np.concatenate(([0], ends[:-1] + 1))
+    last = ends - 1 - (codes[ends - 1] == ord("\r"))
+    # What does not look like a whole object is parsed too, so that damage is still counted.
+    chosen = (codes[starts] != ord("{")) | (codes[last] != ord("}"))
+    chosen[np.searchsorted(ends, [match.start() for match in wanted.finditer(block)])] = True
+    lines = [(first + index, block[starts[index] : ends[index]]) for index in np.flatnonzero(chosen).tolist()]
+    return lines, Skipped(len(ends) - len(lines))
+
+
+class JsonLines(Container):
+    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+        for first, block in read_blocks(self.path, self.encoding, on_progress):
+            if wanted:
+                numbered, skipped = _sift(block, first, wanted)
+                yield first, skipped
+            else:
+                numbered = list(enumerate(split_block(block), first))
+            for number, line in numbered:
+                for value in parse_line(line, self.path, number):
+                    for item in _members(value):
+                        yield number, item
+
+
+class JsonDocument(Container):
+    unit = "item"
+
+    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+        document = read_document(self.path, self.encoding)
+        if isinstance(document, Broken):
+            raise UserError(f"{self.path}: {document.cause}")
+        return enumerate(_members(document), 1)
+
+
+@dataclass(frozen=True)
+class Delimited(Container):
+    required: list[str] = field(default_factory=list)
+    optional: list[str] = field(default_factory=list)
+
+    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+        return read_rows(self.path, self.required, self.optional, self.encoding, on_progress)
+
+
+@contextmanager
+def open_parquet(path: UPath) -> Iterator[pq.ParquetFile]:
+    with open_bytes(path) as (stream, file):
+        try:
+            # Parquet is read from its end, and a compressed stream cannot seek.
+            source = stream if stream is file else io.BytesIO(stream.read())
+            yield pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False)
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise UserError(f"{path} is truncated or damaged: {error}") from None
+
+
+@dataclass(frozen=True)
+class Parquet(Container):
+    columns: list[str] = field(default_factory=list)
+    unit = "row"
+
+    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+        spelling = {column_key(name): name for name in self.columns}
+        with open_parquet(self.path) as file:
+            columns = [name for name in file.schema_arrow.names if column_key(name) in spelling]
+            size, done = self.path.stat().st_size, 0
+            for batch in file.iter_batches(2000, columns=columns, use_threads=False):
+                rows = batch.rename_columns([spelling[column_key(name)] for name in batch.column_names])
+                if on_progress:
+                    on_progress(size * (done + len(rows)) // file.metadata.num_rows)
+                yield from enumerate(rows.to_pylist(), done + 1)
+                done += len(rows)

@@ -1,0 +1,114 @@
+"""From what the user named, files, folders and globs, to the forum files that are there."""
+
+import glob
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from upath import UPath
+
+from argray.corpus.read.lines import plain_name
+from argray.corpus.read.recognition import EXPECTED, Empty, Unrecognised, recognise
+from argray.corpus.settings import CorpusSettings
+from argray.corpus.store.additions import check_finished
+from argray.errors import UserError
+from argray.files import locate, locate_input
+
+_NO_DATA = (".md", ".rst", ".pdf", ".html", ".py", ".ipynb", ".png", ".jpg", ".torrent", ".log", ".yaml")
+
+
+class InputFile(NamedTuple):
+    path: UPath
+    format: str
+    size: int
+
+
+class Inputs(NamedTuple):
+    files: list[InputFile]
+    skipped: list[str]
+    """Why each other file in a folder or glob was passed over."""
+
+
+def _is_result(folder: UPath) -> bool:
+    return (folder / "run.json").exists() or (
+        (folder / "summary.json").exists() and (folder / "messages").is_dir()
+    )
+
+
+def _walk(folder: UPath, seen: set[UPath]) -> Iterator[UPath]:
+    if locate(folder) in seen:  # a link may lead back up
+        return
+    seen.add(locate(folder))
+    if _is_result(folder):
+        check_finished(folder)
+        yield from sorted((folder / "messages").glob("*.parquet"))
+        return
+    try:
+        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "_", "~$")))
+    except PermissionError as error:
+        raise UserError(f"{folder}: {error.strerror}") from None
+    if utterances := [
+        each for each in entries if plain_name(each) in ("utterances.jsonl", "utterances.json")
+    ]:
+        yield utterances[-1]
+        return
+    for entry in entries:
+        if not entry.is_dir():
+            yield entry
+        elif not _is_result(entry):  # results kept beside their inputs are not more input
+            yield from _walk(entry, seen)
+
+
+def _matches(pattern: UPath) -> list[UPath]:
+    base = next(parent for parent in pattern.parents if not glob.has_magic(str(parent)) or parent.exists())
+    found = base.glob("/".join(pattern.parts[len(base.parts) :]).replace("**.", "**/*."))
+    return sorted(path for path in found if not path.name.startswith("."))
+
+
+def _named(file: UPath) -> UPath:
+    """A link keeps its own name: its target, in a cache of downloads, may have no ending."""
+    return locate(file.parent) / file.name
+
+
+def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
+    """Each file, and whether it was named outright."""
+    path = locate_input(address)
+    if path == out:
+        raise UserError(f"{address} is both an input and --out. Choose another --out.")
+    if path.is_file():
+        yield _named(UPath(address)), True
+        return
+    if path.exists() and not path.is_dir():
+        raise UserError(f"{address} is a pipe or a device, and inputs are read twice. Save it as a file.")
+    found = [path] if path.is_dir() else _matches(path) if glob.has_magic(str(path)) else []
+    if not found:
+        raise UserError(f"{address}: no such file or folder")
+    for each in found:
+        for file in _walk(each, {out} if out else set()) if each.is_dir() else [each]:
+            if not out or out not in file.parents or (path.is_dir() and out in path.parents):
+                yield _named(file), False
+
+
+def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
+    """Reads only each file's start, so it is the check to make before Ray starts."""
+    files: dict[UPath, InputFile] = {}
+    skipped: list[str] = []
+    for address in settings.inputs:
+        any_here, refusals = False, []
+        for path, named in _expand(address, out):
+            try:
+                if not named and plain_name(path).endswith(_NO_DATA):
+                    continue
+                if path not in files:
+                    files[path] = InputFile(path, recognise(path, settings).format.name, path.stat().st_size)
+                any_here = True
+            except Unrecognised as error:
+                if named and not isinstance(error, Empty):
+                    raise
+                any_here |= named
+                refusals.append(str(error).removesuffix(f" {EXPECTED}"))
+        if not any_here:
+            raise UserError(" ".join([f"{address} holds no forum file.", *refusals[:3], EXPECTED]))
+        skipped += refusals
+    if not files:
+        raise UserError(f"{skipped[0]} {EXPECTED}")
+    return Inputs([files[path] for path in sorted(files, key=str)], skipped)

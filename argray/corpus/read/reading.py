@@ -1,0 +1,133 @@
+"""Forum files to records, and to messages where the corpus fits in memory."""
+
+from collections.abc import Iterator
+
+from upath import UPath
+
+from argray.corpus.ancestry import find_threads, parents_of
+from argray.corpus.messages import Message
+from argray.corpus.read.containers import Skipped
+from argray.corpus.read.filters import Filters
+from argray.corpus.read.formats import Pushshift
+from argray.corpus.read.inputs import find_inputs
+from argray.corpus.read.json_files import Broken
+from argray.corpus.read.lines import OnProgress
+from argray.corpus.read.recognition import EXPECTED, recognise
+from argray.corpus.records import Malformed, Record
+from argray.corpus.settings import CorpusSettings
+from argray.corpus.store.threads import by_thread
+from argray.corpus.tally import Tally
+from argray.corpus.text.cleaning import clean_thread
+from argray.errors import UserError
+
+_TOLERATED_LINES = 10
+_TOLERATED_SHARE = 0.01
+
+
+class _Reader:
+    def __init__(self, path: UPath, settings: CorpusSettings, tally: Tally) -> None:
+        self.container, self.format = recognise(path, settings)
+        self.filters, self.tally = Filters(settings), tally
+        self.faults, self.first_fault = 0, ""
+
+    def _where(self, number: int) -> str:
+        return f"{self.container.path}, {self.container.unit} {number}"
+
+    def _fault(self, number: int, reason: str, cause: str) -> None:
+        self.faults += 1
+        self.first_fault = self.first_fault or f"{self.container.unit} {number}: {cause}"
+        self.tally.dropped[reason] += 1
+        self.tally.warn(f"{self._where(number)}: dropped, {cause}")
+
+    def _records_in(self, item: dict[str, object], number: int) -> Iterator[Record]:
+        for message in self.format.unpack(item):
+            if message is None:
+                self.tally.noted["more_stubs"] += 1
+                continue
+            self.tally.read += 1
+            try:
+                if self.filters.subreddits and self.filters.left_out_by_subreddit(
+                    self.format.subreddit(message)
+                ):
+                    self.tally.dropped["other_subreddit"] += 1
+                    continue
+                record = self.format.record(message)
+            except Malformed as error:
+                self._fault(number, "malformed", str(error))
+                continue
+            except UserError as error:
+                raise UserError(f"{self._where(number)}: {error}") from None
+            if reason := self.filters.reason_to_drop(record):
+                self.tally.dropped[reason] += 1
+            else:
+                yield record
+
+    def records(self, on_progress: OnProgress | None) -> Iterator[Record]:
+        before = self.tally.read
+        wanted = self.filters.wanted_line if type(self.format) is Pushshift else None
+        for number, item in self.container.items(on_progress, wanted):
+            if isinstance(item, dict):
+                yield from self._records_in(item, number)
+            elif isinstance(item, Skipped):
+                self.tally.read += item.lines
+                self.tally.dropped["other_subreddit"] += item.lines
+            else:
+                self.tally.read += 1
+                fault = (
+                    ("not_json", item.cause) if isinstance(item, Broken) else ("malformed", "not an object")
+                )
+                self._fault(number, *fault)
+        read = self.tally.read - before
+        if self.faults > max(_TOLERATED_LINES, _TOLERATED_SHARE * read):
+            raise UserError(
+                f"{self.container.path}: {self.faults:,} of {read:,} {self.container.unit}s are no messages, "
+                f"which is over {_TOLERATED_SHARE:.0%}. The first is {self.first_fault}."
+            )
+
+
+def read_records(
+    path: UPath, settings: CorpusSettings, tally: Tally, on_progress: OnProgress | None = None
+) -> Iterator[Record]:
+    """Stream the records of one file that pass the filters, and count the rest."""
+    return _Reader(path, settings, tally).records(on_progress)
+
+
+def with_threads(records: list[Record]) -> list[Record]:
+    loose = [record for record in records if not record.thread_id]
+    if not loose:
+        return records
+    parents = parents_of([record.id for record in loose], [record.parent_id for record in loose])
+    threads = find_threads(parents, {record.id: record.thread_id for record in records if record.thread_id})
+    return [
+        record if record.thread_id else record._replace(thread_id=threads[record.id]) for record in records
+    ]
+
+
+def clean_records(
+    records: list[Record], earlier: list[Message], settings: CorpusSettings, tally: Tally
+) -> list[Message]:
+    """Whole threads of records to their new messages, in the order of thread and id."""
+    filters, before = Filters(settings), by_thread(earlier)
+    messages = []
+    for name, thread in by_thread(records).items():
+        if reason := filters.reason_to_drop(thread[0]):  # a thread found from parents is sampled only now
+            tally.dropped[reason] += len(thread)
+        else:
+            messages += clean_thread(thread, {each.id for each in before.get(name, [])}, settings, tally)
+    return messages
+
+
+def no_messages(settings: CorpusSettings, tally: Tally) -> UserError:
+    why = f"{tally.describe()}." if tally.read else EXPECTED
+    return UserError(f"no messages in {', '.join(settings.inputs)[:300]}. {why}")
+
+
+def read_messages(settings: CorpusSettings, tally: Tally | None = None) -> list[Message]:
+    """The messages that `ingest` would write, read in this process and held in memory."""
+    tally = tally or Tally()
+    records = [
+        each for file in find_inputs(settings).files for each in read_records(file.path, settings, tally)
+    ]
+    if not (messages := clean_records(with_threads(records), [], settings, tally)):
+        raise no_messages(settings, tally)
+    return messages

@@ -1,0 +1,1 @@
+"""A corpus in a folder: threads, shards and exports."""

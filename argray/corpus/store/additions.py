@@ -1,0 +1,89 @@
+"""The record of what a folder has ingested. Inputs added on a rerun make a new round; none is rewritten.
+
+Under `_work/rounds/`, `r000.plan.json` is written once a round's files are all read, `r000-00012.json`
+after each of its message files, and `r000.json` last.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from upath import UPath
+
+from argray.corpus.records import KEYS
+from argray.errors import UserError
+from argray.files import check_version, read_json
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Addition:
+    out: UPath
+    number: int
+
+    @property
+    def name(self) -> str:
+        return f"r{self.number:03}"
+
+    def note(self, ending: str) -> UPath:
+        return self.out / "_work" / "rounds" / f"{self.name}{ending}"
+
+    @property
+    def plan(self) -> UPath:
+        return self.note(".plan.json")
+
+    @property
+    def result(self) -> UPath:
+        return self.note(".json")
+
+    @property
+    def found_threads(self) -> UPath:
+        """The thread of each record that named none. Dropped ones too, since later replies lead to them."""
+        return self.note(".threads.parquet")
+
+    def messages(self, index: int) -> UPath:
+        return self.out / "messages" / f"{self.name}-{index:05}.parquet"
+
+
+def planned_additions(out: UPath) -> list[Addition]:
+    rounds: list[Addition] = []
+    while (following := Addition(out, len(rounds))).plan.exists():
+        rounds.append(following)
+    return rounds
+
+
+def key_range(index: int, ranges: int) -> tuple[int, int]:
+    """Both ends are inside."""
+    return KEYS * index // ranges, KEYS * (index + 1) // ranges - 1
+
+
+def earlier_files(out: UPath, results: Sequence[Json], low: int, high: int) -> tuple[UPath, ...]:
+    """Earlier rounds' message files whose keys reach into this range."""
+    files = []
+    for number, result in enumerate(results):
+        for index in result["files"]:
+            first, last = key_range(int(index), result["ranges"])
+            if first <= high and last >= low:
+                files.append(Addition(out, number).messages(int(index)))
+    return tuple(files)
+
+
+def scratch(out: UPath) -> UPath:
+    """Where records wait between reading and cleaning."""
+    return out / "_work" / "scratch"
+
+
+def stamp(path: UPath) -> list[float]:
+    """Spares a rerun the hashing of a file that nobody touched."""
+    status = path.stat()
+    return [status.st_size, status.st_mtime]
+
+
+def check_finished(out: UPath) -> None:
+    """Refuse as an input a result folder that would give only a part of its corpus."""
+    for name in ("run.json", "summary.json"):
+        if (out / name).exists() and "format_version" in (stored := read_json(out / name)):
+            check_version(stored, out)
+    if not all(each.result.exists() for each in planned_additions(out)):
+        raise UserError(f"{out} is from a run that has not finished. Run its command again first.")

@@ -1,0 +1,141 @@
+"""Ingest's steps. Each writes its marker last, so that a rerun does it again in full or not at all."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from upath import UPath
+
+from argray.corpus.messages import to_table
+from argray.corpus.read.inputs import InputFile
+from argray.corpus.read.reading import clean_records, read_records
+from argray.corpus.settings import CorpusSettings
+from argray.corpus.store.additions import (
+    Addition,
+    earlier_files,
+    key_range,
+    planned_additions,
+    scratch,
+    stamp,
+)
+from argray.corpus.store.regroup import place_loose, read_range, write_runs
+from argray.corpus.store.shards import read_threads, slices
+from argray.corpus.store.threads import threads_of
+from argray.corpus.tally import Tally
+from argray.errors import UserError
+from argray.files import digest_files, digest_value, read_json, write_json, write_table
+
+# The fewest and the most. A range is cleaned in memory, and a shard is the scoring that a kill can undo.
+_RANGE_RECORDS = 5_000, 100_000
+_SHARD_MESSAGES = 200, 20_000
+_ROW_GROUP = 1000
+_PROGRESS_SECONDS = 2
+
+
+def _clamp(value: int, low: int, high: int) -> int:
+    return max(low, min(value, high))
+
+
+@dataclass(frozen=True)
+class ReadStep:
+    """Stream one file into sorted runs."""
+
+    file: InputFile
+    folder: UPath
+    settings: CorpusSettings
+
+    @classmethod
+    def of(cls, file: InputFile, out: UPath, settings: CorpusSettings) -> "ReadStep":
+        # Named after all that shapes it, so that a mended file or a corrected flag is read afresh.
+        name = digest_value([str(file.path), stamp(file.path), settings.affecting_results()])
+        return cls(file, scratch(out) / name, settings)
+
+    @property
+    def marker(self) -> UPath:
+        return self.folder / "done.json"
+
+    @property
+    def progress(self) -> UPath:
+        return self.folder / "progress.json"
+
+    def __call__(self) -> None:
+        path, tally, told = self.file.path, Tally(), time.monotonic()
+
+        def tell(position: int) -> None:
+            nonlocal told
+            if time.monotonic() - told > _PROGRESS_SECONDS:
+                told = time.monotonic()
+                write_json(self.progress, position)
+
+        before = stamp(path)
+        runs, loose, records = write_runs(read_records(path, self.settings, tally, tell), self.folder)
+        about = {
+            "path": str(path),
+            "format": self.file.format,
+            "read": tally.read,
+            "hash": digest_files([path]),
+        }
+        if stamp(path) != before:
+            raise UserError(f"{path} changed while it was read. Run the command again once it is complete.")
+        done = {"input": about | {"stamp": before}, "records": records, "counts": tally.counts()}
+        write_json(self.marker, done | {"runs": runs, "loose": loose})
+
+
+def plan_addition(current: Addition, folders: Sequence[UPath]) -> None:
+    """Give every record a thread, and settle how the round is cut up. Workers have no say in that."""
+    out, earlier = current.out, planned_additions(current.out)[: current.number]
+    reads = {folder: read_json(folder / "done.json") for folder in folders}
+    runs = [folder / name for folder, read in reads.items() for name in read["runs"]]
+    if loose := [folder / name for folder, read in reads.items() for name in read["loose"]]:
+        known = [each.found_threads for each in earlier if each.found_threads.exists()]
+        known += [each.messages(int(index)) for each in earlier for index in read_json(each.result)["files"]]
+        placed, threads = place_loose(loose, runs + known, scratch(out) / current.name)
+        write_table(current.found_threads, threads)
+        runs += placed
+    else:
+        current.found_threads.unlink(missing_ok=True)
+    records = sum(read["records"] for read in reads.values())
+    plan = {
+        "inputs": [read["input"] for read in reads.values()],
+        "counts": Tally.total(read["counts"] for read in reads.values()).counts(),
+        "records": records,
+        "ranges": math.ceil(records / _clamp(records // 64, *_RANGE_RECORDS)),
+        "shard_messages": _clamp(records // 256, *_SHARD_MESSAGES),
+        "runs": ["/".join(run.parts[-2:]) for run in runs],
+    }
+    write_json(current.plan, plan)
+
+
+@dataclass(frozen=True)
+class CleanStep:
+    """Clean one range of threads into a file of `messages/`."""
+
+    round: Addition
+    index: int
+    earlier: tuple[UPath, ...]
+    settings: CorpusSettings
+
+    @classmethod
+    def all_of(cls, current: Addition, settings: CorpusSettings) -> list["CleanStep"]:
+        results = [read_json(each.result) for each in planned_additions(current.out)[: current.number]]
+        ranges = read_json(current.plan)["ranges"]
+        return [
+            cls(current, index, earlier_files(current.out, results, *key_range(index, ranges)), settings)
+            for index in range(ranges)
+        ]
+
+    @property
+    def marker(self) -> UPath:
+        return self.round.note(f"-{self.index:05}.json")
+
+    def __call__(self) -> None:
+        plan, tally = read_json(self.round.plan), Tally()
+        runs = [scratch(self.round.out) / name for name in plan["runs"]]
+        records = read_range(runs, *key_range(self.index, plan["ranges"]))
+        earlier = read_threads(self.earlier, (str(record.thread_id) for record in records))
+        messages = clean_records(records, earlier, self.settings, tally)
+        cuts = slices(threads_of(messages, earlier, tally), plan["shard_messages"])
+        if messages:
+            write_table(self.round.messages(self.index), to_table(messages), _ROW_GROUP)
+        write_json(self.marker, {"counts": tally.counts(), "slices": cuts})

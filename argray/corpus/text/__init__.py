@@ -1,0 +1,1 @@
+"""Records to a message's own words: markup, quotes and sentences."""

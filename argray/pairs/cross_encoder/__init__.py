@@ -1,0 +1,1 @@
+"""The paper's model, its inputs and its losses."""

@@ -1,0 +1,1 @@
+"""Mining, five-way and links files, noise and hard samples."""

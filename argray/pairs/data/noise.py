@@ -1,0 +1,65 @@
+"""Noise in five-way and links rows."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from argray.evaluation.noise import Noise
+from argray.evaluation.noise_sets import Noiser
+from argray.pairs.data.reading import Row, placed
+from argray.pairs.data.rows import Candidate, FiveWay, Link
+
+
+def _with_context(argument: str, context: str, noise: Noise, field: str) -> tuple[str, str]:
+    if not argument.strip():
+        return argument, noise.text(context, field)
+    context, span = noise.in_context(*placed(argument, context), field)
+    return context[slice(*span)], context
+
+
+class _PairNoiser(Noiser[Row]):
+    suffix = ".jsonl"
+
+    def id(self, row: Row) -> str:
+        return row.id
+
+    def file(self, rows: Sequence[Row]) -> bytes:
+        return b"".join(row.model_dump_json(exclude_none=True).encode() + b"\n" for row in rows)
+
+
+class FiveWayNoiser(_PairNoiser[FiveWay]):
+    def noisy(self, row: FiveWay, noise: Noise) -> FiveWay:
+        if noise.condition.kind == "least-similar":
+            return row.model_copy(update={"selection": "least"}) if noise.strikes("least-similar") else row
+        quotation, context = _with_context(row.quotation, row.quotation_context, noise, "quotation")
+        replies = (
+            _with_context(each.reply, each.context, noise, str(at)) for at, each in enumerate(row.candidates)
+        )
+        candidates = tuple(Candidate(reply=reply, context=its_context) for reply, its_context in replies)
+        return row.model_copy(
+            update={"quotation": quotation, "quotation_context": context, "candidates": candidates}
+        )
+
+    def texts(self, row: FiveWay) -> list[str]:
+        arguments = [
+            (row.quotation, row.quotation_context),
+            *((each.reply, each.context) for each in row.candidates),
+        ]
+        return [placed(*each)[0] for each in arguments]
+
+
+class LinksNoiser(_PairNoiser[Link]):
+    """The parent stays clean. The mark cuts it at punctuation, and longer pieces are easier to hit."""
+
+    skipped: ClassVar[Mapping[str, str]] = {"least-similar": "Links data has no block selection."}
+
+    def noisy(self, row: Link, noise: Noise) -> Link:
+        comment, span = noise.in_context(row.comment, row.reply_span, "comment")
+        return row.model_copy(update={"comment": comment, "reply_span": span})
+
+    def texts(self, row: Link) -> list[str]:
+        return [row.comment]
+
+
+def training_rows(rows: Sequence[Link | FiveWay], names: Sequence[str], seed: int) -> list[Link | FiveWay]:
+    links, five_way = LinksNoiser().training_row, FiveWayNoiser().training_row
+    return [links(row, names, seed) if isinstance(row, Link) else five_way(row, names, seed) for row in rows]

@@ -1,0 +1,1 @@
+"""Cheap signals, the small networks over them, and their calibration."""

@@ -1,1 +1,0 @@
-"""One file for each command. The only package that imports Ray."""

@@ -1,0 +1,1 @@
+"""Ray: its start, its workers, the stage runner and the output folder."""

@@ -1,0 +1,1 @@
+"""Training and sweeps on Ray Train and Ray Tune."""

@@ -1,0 +1,141 @@
+"""One training on Ray Train, which goes on from its last checkpoint when a worker fails."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any
+
+import ray
+import ray.train
+import ray.train.torch
+import torch
+from pyarrow.fs import FSSpecHandler, PyFileSystem
+from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
+from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError, WorkerHealthCheckFailedError
+from upath import UPath
+
+from argray.errors import plain
+from argray.files import read_json, remove
+from argray.runtime.progress import say
+from argray.runtime.train.worker import Run, work
+from argray.runtime.workers import possible_nodes
+from argray.training.task import Prepared
+
+MOST_FAILURES = 3
+"""In a row, with no new step between them."""
+_SWITCHES = {
+    # A report waits for the controller's next poll, and Ray's two seconds outlast a small model's epoch.
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.25",
+    # How long a lost node has to come back.
+    "RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": "120",
+    "RAY_TRAIN_ENABLE_PREEMPTION_WATCHER": "0",  # a process whose warnings nothing here reads
+}
+
+
+class _Trainer(ray.train.torch.TorchTrainer):
+    def _create_default_callbacks(self) -> list[Any]:
+        """Ray's cleaner needs the dashboard. With none it frees nothing and never ends. See `Reaper`."""
+        return [
+            each
+            for each in super()._create_default_callbacks()
+            if not isinstance(each, PlacementGroupCleanerCallback)
+        ]
+
+
+def _storage(folder: UPath) -> dict[str, Any]:
+    if not folder.protocol:
+        return {"storage_path": str(folder)}
+    # The same client as for every other file, so that one endpoint and one set of keys serve both.
+    return {"storage_path": folder.path, "storage_filesystem": PyFileSystem(FSSpecHandler(folder.fs))}
+
+
+def _attempt(run: Run, prepared: ray.ObjectRef) -> None:
+    for name, value in _SWITCHES.items():
+        os.environ.setdefault(name, value)
+    resources = {"CPU": run.workers.cpus, "GPU": run.workers.gpus, "memory": run.tag}
+    _Trainer(
+        work,
+        train_loop_config={"run": run, "prepared": prepared},
+        scaling_config=ray.train.ScalingConfig(
+            num_workers=run.workers.count,
+            use_gpu=bool(run.workers.gpus),
+            resources_per_worker={name: amount for name, amount in resources.items() if amount},
+        ),
+        run_config=ray.train.RunConfig(
+            name=run.checkpoints.name,
+            **_storage(run.checkpoints.parent),
+            checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
+            # Ray would retry a mistake in the settings as readily as a lost node, and wait for ever.
+            failure_config=ray.train.FailureConfig(max_failures=0, controller_failure_limit=0),
+        ),
+    ).fit()
+
+
+def _faults(error: ray.train.TrainingFailedError) -> list[BaseException]:
+    if isinstance(error, ray.train.WorkerGroupError):
+        return list(error.worker_failures.values())
+    return [getattr(error, "controller_failure", error)]
+
+
+def recovered(run: Run, faults: list[BaseException]) -> Run | None:
+    """The run changed so that these faults do not come again, or None if it needs no change."""
+    if (
+        any(isinstance(each, torch.OutOfMemoryError) for each in faults)
+        and run.pieces < run.config.batch_size
+    ):
+        say(f"Out of GPU memory. Going on with each batch in {2 * run.pieces} pieces.")
+        return replace(run, pieces=2 * run.pieces)
+    if any(isinstance(each, WorkerGroupStartupTimeoutError) for each in faults):
+        room = min(run.workers.count, run.workers.room(possible_nodes()))
+        if not room:
+            raise OSError("the cluster has lost every node that could train")
+        say(
+            f"Waiting for {room} worker(s)"
+            if room == run.workers.count
+            else f"Going on with {room} worker(s)"
+        )
+        return replace(run, workers=replace(run.workers, count=room))
+    for each in faults:
+        if fault := plain(each):
+            raise fault from None
+    return None
+
+
+def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
+    """Train, or go on from the folder's last checkpoint, and write `model/`."""
+    stored, furthest, failures = ray.put(prepared), 0, 0
+    while not (run.result.exists() and run.model.exists()):
+        try:
+            _attempt(run, stored)
+            break
+        except ray.train.TrainingFailedError as error:
+            if changed := recovered(run, _faults(error)):
+                run = changed
+                continue
+            step = read_json(run.progress)["step"] if run.progress.exists() else 0
+            furthest, failures = max(furthest, step), 1 if step > furthest else failures + 1
+            if failures == MOST_FAILURES:
+                if any(isinstance(each, WorkerHealthCheckFailedError) for each in _faults(error)):
+                    raise OSError(
+                        "workers keep dying, perhaps for lack of memory: lower --batch-size"
+                    ) from None
+                raise
+            say("A worker failed. Going on from the last checkpoint.")
+    remove(run.checkpoints)  # several times the model's size
+    return read_json(run.result)
+
+
+def in_background(work: Callable[[], Any]) -> Future[Any]:
+    """Off the main thread, Ray installs no Ctrl-C handler, which would end a broken run with status 0."""
+    future: Future[Any] = Future()
+
+    def settle() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=settle, daemon=True).start()
+    return future

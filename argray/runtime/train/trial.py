@@ -1,0 +1,84 @@
+"""One trial of a sweep: a driver that runs a trainer and tells Ray Tune of each epoch."""
+
+import traceback
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import wait
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import ray.tune
+from filelock import FileLock
+from upath import UPath
+
+from argray.files import cache_folder, write_bytes
+from argray.runtime.workers import Workers
+from argray.training.ledger import Ledger
+from argray.training.space import Point
+
+GRID = "grid point"
+ERROR = "error.txt"
+
+
+def point_of(parameters: dict[str, Any]) -> Point:
+    return parameters.get(GRID, parameters)
+
+
+def tag_of(trial_id: str) -> int:
+    return 1 + zlib.crc32(trial_id.encode()) % 10_000_000
+
+
+@contextmanager
+def _errors_noted(file: UPath) -> Iterator[None]:
+    """The cause on one line, and then the traceback. Tune tells a callback only that a trial failed."""
+    file.unlink(missing_ok=True)
+    try:
+        yield
+    except Exception as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[-1]
+        write_bytes(file, f"{cause}\n\n{traceback.format_exc()}".encode(errors="replace"))
+        raise
+
+
+def _train(ledger: Ledger, point: Point, workers: Workers, tag: int) -> Iterator[None]:
+    """Yield now and then until the model is written."""
+    # Imported here, so that replaying a trial does not wait for torch.
+    from argray.runtime.mapping import mapper_on
+    from argray.runtime.train.trainer import fit, in_background
+    from argray.runtime.train.worker import Run
+    from argray.training.cache import prepare_once
+    from argray.training.task import task_for
+
+    task = task_for(ledger.space.config(point))
+    inventory = task.inventory()
+    prepared = prepare_once(task, inventory, mapper_on(workers), cache_folder())
+    run = Run(ledger.files(point).folder, task.config, inventory, workers, tag=tag)
+    future = in_background(lambda: fit(run, prepared))
+    while not wait([future], timeout=0.25).done:
+        yield
+    future.result()
+
+
+def run_trial(parameters: dict[str, Any], ledger: Ledger, workers: Workers, scratch: Path) -> None:
+    """A trial that ended in an earlier run only replays its scores, which Optuna and ASHA learn from."""
+    point = point_of(parameters)
+    files, told = ledger.files(point), 0
+
+    def tell(epochs: list[dict[str, float]]) -> None:
+        nonlocal told
+        for count in range(told + 1, len(epochs) + 1):
+            ray.tune.report({"epoch": count, "score": max(each[ledger.metric] for each in epochs[:count])})
+            told = count
+
+    with FileLock(scratch / f"{files.folder.name}.lock"):  # Optuna may repeat a point
+        earlier = ledger.find(point)
+        if earlier and earlier.status == "stopped":
+            tell(ledger.history(earlier))
+            return
+        if not files.result.exists():
+            with _errors_noted(files.folder / ERROR):
+                for _ in _train(ledger, point, workers, tag_of(ray.tune.get_context().get_trial_id())):
+                    # The last epoch is held back, or ASHA might stop a trial that is writing its model.
+                    tell(files.history()[: ledger.space.config(point).epochs - 1])
+    tell(files.history())

@@ -1,0 +1,96 @@
+"""What a worker of Ray Train does: the training loop, with its checkpoints and logs."""
+
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ray
+import ray.train
+import ray.train.torch
+import torch
+from tensorboard.summary import Writer
+
+from argray.files import write_bytes, write_json
+from argray.runtime.workers import Workers
+from argray.training.export import export_model
+from argray.training.loop import Observer, Trainer
+from argray.training.parallel import from_all, place
+from argray.training.run_files import RunFiles
+from argray.training.settings import TrainSettings
+from argray.training.task import Inventory, task_for
+
+_CHECKPOINT = "state.pt"
+
+
+@dataclass(frozen=True)
+class Run(RunFiles):
+    config: TrainSettings
+    inventory: Inventory
+    workers: Workers
+    pieces: int = 1
+    """That a worker cuts its share of a batch into, to save memory."""
+    tag: int = 0
+    """Bytes of memory that each worker reserves: the one mark that its placement group can bear."""
+
+
+class _Reporter(Observer):
+    """Only the first worker writes, but every worker reports, since a report is a barrier."""
+
+    def __init__(self, run: Run, scratch: Path) -> None:
+        self.run, self.scratch, self.first = run, scratch, place()[0] == 0
+        self.board = Writer(str(scratch / "tensorboard")) if self.first else None
+        self.shown = 0.0
+
+    def show(self, trainer: Trainer) -> None:
+        self.shown = time.monotonic()
+        if self.first:
+            state = trainer.state
+            write_json(
+                self.run.progress, {"step": state.step, "steps": trainer.steps, "history": state.history}
+            )
+
+    def _log(self, part: str, values: dict[str, float], step: int) -> None:
+        for name, value in values.items():
+            if self.board and name not in ("epoch", "step"):
+                self.board.add_scalar(f"{part}/{name}", value, step)
+
+    def stepped(self, trainer: Trainer, logged: dict[str, float]) -> None:
+        self._log("train", logged, trainer.state.step)
+        if time.monotonic() - self.shown > 1:
+            self.show(trainer)
+
+    def checkpoint(self, trainer: Trainer, epoch_ended: bool) -> None:
+        metrics = trainer.state.history[-1] if epoch_ended else {}
+        self._log("epoch", metrics, trainer.state.step)
+        if self.board:
+            self.board.flush()
+            for log in (self.scratch / "tensorboard").iterdir():
+                write_bytes(self.run.folder / "tensorboard" / log.name, log.read_bytes())
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            if self.first:
+                trainer.save(Path(folder, _CHECKPOINT))
+            ray.train.report(metrics, ray.train.Checkpoint.from_directory(folder) if self.first else None)
+        self.show(trainer)
+
+
+def work(given: dict[str, Any]) -> None:
+    run: Run = given["run"]
+    torch.set_num_threads(run.workers.cpus)
+    device = ray.train.torch.get_device() if run.workers.gpus else torch.device("cpu")
+    trainer = Trainer(task_for(run.config), ray.get(given["prepared"]), device, run.pieces)
+    if checkpoint := ray.train.get_checkpoint():
+        with checkpoint.as_directory() as folder:
+            trainer.restore(Path(folder, _CHECKPOINT))
+    from_all(None)  # no worker may replace the checkpoint while another still reads it
+    resumed_at = trainer.state.step
+    with tempfile.TemporaryDirectory(prefix="argray-train-") as scratch:
+        reporter = _Reporter(run, Path(scratch))
+        reporter.show(trainer)
+        trainer.fit(reporter)
+        if reporter.board:
+            reporter.board.close()
+    if reporter.first:
+        result = export_model(trainer, run.inventory, run.model)
+        write_json(run.result, result | {"workers": run.workers.count, "resumed_at_step": resumed_at})

@@ -1,0 +1,78 @@
+"""Fitting a request for workers to the cluster, since Ray waits for ever for those it cannot place."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import ray
+import yaml
+
+from argray.errors import UserError
+
+_CPUS_A_GPU = 4
+
+
+class Node(NamedTuple):
+    cpus: int
+    gpus: int
+
+    @classmethod
+    def of(cls, resources: Mapping[str, float]) -> "Node":
+        return cls(int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
+
+
+@dataclass(frozen=True)
+class Workers:
+    """How many workers a stage gets, and what each one holds."""
+
+    count: int
+    cpus: int
+    gpus: int
+
+    def room(self, nodes: Sequence[Node]) -> int:
+        """How many such workers fit."""
+        return sum(min(node.cpus // self.cpus, node.gpus if self.gpus else node.cpus) for node in nodes)
+
+
+def live_nodes() -> list[Node]:
+    return [Node.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
+
+
+def launchable_nodes(launcher: Mapping[str, Any]) -> list[Node]:
+    """The cluster that a `cluster.yaml` describes, at its largest."""
+    most = launcher.get("max_workers", 0)
+    return [
+        Node.of(kind.get("resources", {}))
+        for name, kind in launcher.get("available_node_types", {}).items()
+        for _ in range(1 if name == launcher["head_node_type"] else min(most, kind.get("max_workers", most)))
+    ]
+
+
+def possible_nodes() -> list[Node]:
+    """With those that an autoscaler may add. Only the file that `ray up` leaves on the head tells of them."""
+    launcher = Path("~/ray_bootstrap_config.yaml").expanduser()
+    if os.environ.get("RAY_ADDRESS") and launcher.exists():
+        return max(live_nodes(), launchable_nodes(yaml.safe_load(launcher.read_bytes())), key=len)
+    return live_nodes()
+
+
+def fitted(nodes: Sequence[Node], count: int | None, threads: int | None, use_gpu: bool | None) -> Workers:
+    """`threads=None` shares the CPUs out among the workers. `use_gpu=None` takes GPUs if there are any."""
+    cpus, gpus = sum(node.cpus for node in nodes), sum(node.gpus for node in nodes)
+    gpu = int(gpus > 0 if use_gpu is None else use_gpu)
+    count = count or max(1, Workers(0, threads or 1, gpu).room(nodes))
+    most = _CPUS_A_GPU if gpu else max(1, cpus // count)
+    for each in [threads] if threads else range(most, 0, -1):
+        if (workers := Workers(count, each, gpu)).room(nodes) >= count:
+            return workers
+    asked = f"{count} GPU(s) and " if gpu else ""
+    raise UserError(
+        f"{count} worker(s) need {asked}{count * (threads or 1)} CPU(s), "
+        f"but there are {cpus} CPU(s) and {gpus} GPU(s)" + f" on {len(nodes)} nodes" * (len(nodes) > 1)
+    )
+
+
+def plan_workers(count: int | None, threads: int | None = None, use_gpu: bool | None = False) -> Workers:
+    return fitted(possible_nodes(), count, threads, use_gpu)

@@ -1,0 +1,1 @@
+"""The shared task's files, and the training rows made from them."""

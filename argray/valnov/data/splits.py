@@ -1,0 +1,48 @@
+"""The training and dev rows that a config names."""
+
+from dataclasses import astuple, dataclass
+
+from argray.errors import UserError
+from argray.files import SAMPLE, digest_value, locate
+from argray.training.split import held_out
+from argray.valnov.data.reading import Row, read_file
+from argray.valnov.settings import TrainValnovConfig
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: list[Row]
+    dev: list[Row]
+
+    def hashes(self) -> dict[str, str]:
+        parts = {"training data": self.train, "dev data": self.dev}
+        return {name: digest_value([astuple(row) for row in rows]) for name, rows in parts.items()}
+
+
+def _labelled(addresses: list[str], encoding: str) -> list[Row]:
+    rows = []
+    for address in addresses:
+        some = read_file(locate(address), encoding)
+        if not some[0].labels:
+            raise UserError(f"{address} has no labels, and training needs its Validity and Novelty columns")
+        rows += some
+    return rows
+
+
+def _sample(part: str) -> list[Row]:
+    return _labelled([str(SAMPLE / f"valnov-{part}.csv")], "utf-8")
+
+
+def read_splits(config: TrainValnovConfig) -> Splits:
+    train = _labelled(config.train, config.encoding) or _sample("train")
+    if config.method == "paper" and any(row.compares for row in train):
+        raise UserError("the paper's method trains on task A alone: leave the task B file out of --train")
+    if config.dev or not config.train:
+        dev = _labelled(config.dev, config.encoding) or _sample("dev")
+    else:
+        topics = held_out((row.group for row in train), "topic")
+        train, dev = ([row for row in train if (row.group in topics) == side] for side in (False, True))
+    for name, rows in (("training", train), ("dev", dev)):
+        if not any(all(row.labels) and not row.compares for row in rows):
+            raise UserError(f"the {name} data has no task A row (one conclusion) with both labels -1 or 1")
+    return Splits(train, dev)

@@ -1,0 +1,1 @@
+"""The frozen and the trained parts of each method."""

@@ -1,0 +1,203 @@
+import gzip
+import itertools
+import json
+import os
+import pickle
+import shutil
+
+import pandas as pd
+import pytest
+
+import argray
+from argray.commands import ingest
+from argray.corpus.store import catalogue, ingestion
+from argray.corpus.store.catalogue import open_corpus
+from argray.files import locate
+from tests.corpus.forum import FORUM, Read, as_rows, comment, post, write_csv, write_lines
+
+COUNTS = ("read", "kept", "dropped", "noted")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def small_ranges(monkeypatch):
+    monkeypatch.setattr(ingestion, "_RANGE_RECORDS", (20, 20))
+    monkeypatch.setattr(ingestion, "_SHARD_MESSAGES", (5, 5))
+
+
+def forum(threads=8):
+    return [
+        item
+        for n in range(threads)
+        for item in [
+            post(f"p{n}"),
+            *(
+                comment(f"c{n}x{k}", f"t1_c{n}x{k // 2}" if k else f"t3_p{n}", thread=f"t3_p{n}")
+                for k in range(6)
+            ),
+        ]
+    ]
+
+
+def assert_holds(out, expected):
+    """The table has each message once, and the shards offer each message and each pair once."""
+    shards = pickle.loads(pickle.dumps(open_corpus(locate(out)).shards))
+    units = {shard.name: list(shard.threads()) for shard in shards}
+    assert [sum(len(unit.replies) for unit in each) for each in units.values()] == [
+        s.comments for s in shards
+    ]
+    flat = [unit for each in units.values() for unit in each]
+    assert sorted((parent.id, reply.id) for unit in flat for parent, reply in unit.replies) == expected.pairs
+    new = [message for unit in flat for message in unit.new]
+    assert sorted(new, key=lambda message: (message.thread_id, message.id)) == expected.messages
+    assert sorted(pd.read_parquet(out / "messages")["id"]) == sorted(expected.by_id)
+    return shards
+
+
+def test_the_table_and_the_summary(tmp_path, out):
+    dump = write_lines(tmp_path / "dump", FORUM)
+    summary = argray.ingest(dump, out=out)
+    assert summary == json.loads((out / "summary.json").read_text())
+    assert [summary[name] for name in COUNTS] == [8, 6, {"bot": 1, "deleted": 1}, {"missing_parents": 1}]
+    assert str(pd.read_parquet(out / "messages")["created"].dt.tz) == "UTC"
+    assert_holds(out, Read(dump))
+    assert not (out / "_work" / "scratch").exists()
+
+
+@pytest.mark.slow
+def test_on_ray_with_any_number_of_workers(tmp_path, out, ray_cluster, small_ranges, monkeypatch):
+    monkeypatch.setattr(ingest, "SMALL_BYTES", 0)
+    monkeypatch.setattr(ingest, "SMALL_RECORDS", 0)
+    files = [write_lines(tmp_path / f"part{n}", forum()[n::2]) for n in range(2)]
+    argray.ingest(files, out=out, workers=2)
+    names = [shard.name for shard in assert_holds(out, Read(*files))]
+    monkeypatch.setattr(ingest, "SMALL_BYTES", 1 << 30)
+    monkeypatch.setattr(ingest, "SMALL_RECORDS", 1000)
+    argray.ingest(files, out=tmp_path / "alone", workers=1)
+    assert [shard.name for shard in open_corpus(locate(tmp_path / "alone")).shards] == names
+
+
+def test_a_large_thread_is_shared_among_shards(tmp_path, out):
+    dump = write_lines(tmp_path / "dump", [post(), *(comment(f"c{n}") for n in range(4100))])
+    argray.ingest(dump, out=out)
+    assert [shard.comments for shard in assert_holds(out, Read(dump))] == [1999, 1999, 102]
+
+
+def test_month_by_month(tmp_path, out, small_ranges):
+    items = forum()
+    months = [items[2::3], items[0::3] + items[2:9:3], items[1::3]]  # replies come before and after parents
+    files, before = [], []
+    for number, month in enumerate(months):
+        files.append(write_lines(tmp_path / f"month{number}", month))
+        summary, expected = argray.ingest(files, out=out), Read(*files)
+        shards = assert_holds(out, expected)
+        assert shards[: len(before)] == before
+        assert [summary[name] for name in COUNTS] == [expected.counts[name] for name in COUNTS]
+        before = shards
+    assert (summary["dropped"], summary["noted"]) == ({"duplicate": 3}, {})
+
+
+def test_threads_follow_parents_into_earlier_rounds_and_through_deleted_rows(tmp_path, out):
+    rows = [row | {"thread_id": ""} for row in as_rows(FORUM)]
+    rows.append(rows[2] | {"id": "late", "parent_id": "t1_b"})
+    files = [write_csv(tmp_path / "a.csv", rows[:4]), write_csv(tmp_path / "b.csv", rows[4:])]
+    argray.ingest(files[:1], out=out)
+    argray.ingest(files, out=out)
+    assert_holds(out, Read(*files))
+
+
+def test_a_changed_or_removed_input_is_refused_and_a_moved_one_is_not(tmp_path, out):
+    one, two = write_lines(tmp_path / "one", FORUM[:4]), write_lines(tmp_path / "two", FORUM[4:])
+    argray.ingest([one, two], out=out)
+    with pytest.raises(argray.UserError, match="two, which is no longer an input"):
+        argray.ingest(one, out=out)
+    os.utime(one, (1, 1))
+    moved = two.rename(tmp_path / "moved")
+    assert argray.ingest([one, moved], out=out)["read"] == 8
+    one.write_text(one.read_text().replace("Cats", "Rats"))
+    with pytest.raises(argray.UserError, match="one, which has changed"):
+        argray.ingest([one, moved], out=out)
+
+
+def test_a_kill_before_any_write_loses_and_doubles_nothing(tmp_path, monkeypatch, small_ranges):
+    files = [write_lines(tmp_path / f"part{n}", forum(4)[n::2]) for n in range(2)]
+    expected = Read(*files)
+
+    def dying(write):
+        def write_or_die(*given):
+            if next(writes) == fatal:
+                raise KeyboardInterrupt
+            write(*given)
+
+        return write_or_die
+
+    for module, name in (ingestion, "write_json"), (ingestion, "write_table"), (catalogue, "write_json"):
+        monkeypatch.setattr(module, name, dying(getattr(module, name)))
+    for fatal in itertools.count():
+        out, writes = tmp_path / f"out{fatal}", itertools.count()
+        try:
+            argray.ingest(files[: 1 + fatal % 2], out=out)
+        except KeyboardInterrupt:
+            assert argray.ingest(files, out=out)["read"] == 28
+            assert_holds(out, expected)
+        else:
+            if fatal % 2:
+                break
+    assert fatal >= 7
+
+
+def test_a_mended_download_goes_on_in_the_same_folder(tmp_path, out, monkeypatch):
+    good = write_lines(tmp_path / "good", [*FORUM, post("long", padding="x" * 20_000)])
+    packed = gzip.compress(
+        "\n".join(json.dumps(comment(f"c{n}", padding="x" * 300)) for n in range(1500)).encode()
+    )
+    (tmp_path / "cut.gz").write_bytes(packed[:-5])
+    with pytest.raises(argray.UserError, match=r"cut\.gz is truncated"):
+        argray.ingest([good, tmp_path / "cut.gz"], out=out)
+    (tmp_path / "cut.gz").write_bytes(packed)
+    read, real = [], ingestion.read_records
+    monkeypatch.setattr(
+        ingestion, "read_records", lambda path, *rest: read.append(path.name) or real(path, *rest)
+    )
+    assert argray.ingest([good, tmp_path / "cut.gz"], out=out)["read"] == 1509
+    assert read == ["cut.gz"]
+
+
+def test_a_filter_that_left_nothing_can_be_put_right(tmp_path, out):
+    dump = write_lines(tmp_path / "dump", [post(subreddit="cats")])
+    with pytest.raises(argray.UserError, match=r"no messages .* 1 other subreddit"):
+        argray.ingest(dump, out=out, subreddit="cast")
+    assert argray.ingest(dump, out=out, subreddit="cats")["kept"] == 1
+
+
+def test_an_ingested_folder_is_an_input_and_is_not_cleaned_again(tmp_path, out):
+    one = write_lines(tmp_path / "one", [*FORUM[:2], comment("z", text=r"\*stars\* stay")])
+    two = write_lines(tmp_path / "two", FORUM[2:])
+    argray.ingest(one, out=tmp_path / "first")
+    argray.ingest([tmp_path / "first", two], out=out)
+    assert_holds(out, Read(one, two))
+    with pytest.raises(argray.UserError, match="both an input and --out"):
+        argray.ingest(out, out=out)
+    shutil.move(out / "_work" / "rounds" / "r000.json", tmp_path / "aside")
+    with pytest.raises(argray.UserError, match="has not finished"):
+        argray.ingest(out, out=tmp_path / "third")
+
+
+def test_a_warning_where_nothing_can_be_linked(tmp_path, out, capsys):
+    argray.ingest(write_lines(tmp_path / "comments", [comment("a")]), out=out)
+    assert "nothing can be linked" in capsys.readouterr().err
+
+
+def test_out_inside_the_input_folder(tmp_path, out):
+    write_lines(tmp_path / "dump", FORUM)
+    assert [argray.ingest(tmp_path, out=out)["read"] for _ in range(2)] == [8, 8]
+
+
+def test_a_real_dump(real_data, out):
+    summary = argray.ingest(real_data / "cmv" / "dev", out=out)
+    assert (summary["read"], summary["kept"]) == (804, 799)
+    assert not pd.read_parquet(out / "messages")["text"].str.contains("&gt;|Happy CMVing").any()

@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from argray.corpus.read import containers
+from argray.errors import UserError
+from tests.corpus.forum import Read, as_rows, comment, post, write_csv, write_lines, write_tan
+
+MIXED = [
+    post("p", subreddit="ChangeMyView"),
+    comment("a", subreddit="ChangeMyView"),
+    post("q", subreddit="cats", crosspost_parent_list=[{"subreddit": "changemyview"}]),
+    comment("b", "t3_q", 'See "subreddit": "changemyview"', "t3_q", subreddit="changemyview2"),
+    comment("c", "t3_q", thread="t3_q"),
+]
+
+
+@pytest.mark.parametrize("save", [write_lines, write_tan, write_csv])
+def test_one_subreddit(tmp_path, save):
+    found = Read(save(tmp_path / "mixed", MIXED), subreddit="r/changemyview")
+    assert (found.pairs, found.dropped) == ([("t3_p", "t1_a")], {"other_subreddit": 3})
+
+
+def test_other_subreddits_are_not_parsed_and_damage_is_still_counted(tmp_path, monkeypatch):
+    path = write_lines(tmp_path / "mixed", MIXED + [comment("x", subreddit="cats")] * 1500)
+    path.write_text(path.read_text() + '\n{"id": "cut\n' + json.dumps(comment("z", subreddit="Dogs")))
+    parsed, parse = set(), containers.parse_line
+    monkeypatch.setattr(containers, "parse_line", lambda *given: parsed.add(given[2]) or parse(*given))
+    found = Read(path, subreddit=["changemyview,dogs"])
+    assert found.dropped == {"not_json": 1, "other_subreddit": 1503}
+    assert {number for number in parsed if number > 1000} == {1506, 1507, 1508}
+
+
+def test_dates_include_the_start_and_not_the_end(tmp_path):
+    times = {"a": 1704067199, "b": 1704067200, "c": 1706745599, "d": 1706745600, "e": None}
+    path = write_lines(tmp_path / "dump", [comment(name, created_utc=time) for name, time in times.items()])
+    found = Read(path, since="2024-01-01", until="2024-02-01")
+    assert (list(found.by_id), found.dropped) == (["t1_b", "t1_c"], {"no_date": 1, "outside_dates": 2})
+    with pytest.raises(UserError, match="--since must be before"):
+        Read(path, since="2024-02-01", until="2024-01-01")
+    with pytest.raises(UserError, match=r"--since .*such as 2024-01-31"):
+        Read(path, since="2024")
+
+
+def test_a_sample_is_of_whole_threads_and_follows_the_seed(tmp_path):
+    items = [
+        each for n in range(400) for each in (post(f"p{n}"), comment(f"c{n}", f"t3_p{n}", thread=f"t3_p{n}"))
+    ]
+    dump = write_lines(tmp_path / "dump", items)
+    found = Read(dump, sample=0.25)
+    assert 70 < len(found.pairs) < 130
+    assert len(found.messages) == 2 * len(found.pairs)
+    assert Read(dump, sample=0.25, seed=1).pairs != found.pairs
+    assert set(Read(dump, sample=0.1).pairs) < set(found.pairs)
+    table = write_csv(tmp_path / "a.csv", [row | {"thread_id": ""} for row in as_rows(items)])
+    assert (Read(table, sample=0.25).pairs, Read(table, sample=0.25).counts) == (found.pairs, found.counts)

@@ -1,0 +1,60 @@
+from collections import Counter
+
+from argray.corpus.messages import Message
+from argray.corpus.text.markdown import clean
+from argray.pairs.data.mining import five_way_rows, mine_links, split_threads
+
+POINTS = [
+    f"The point about {topic} is plainly true." for topic in ("rent", "tax", "trains", "cats", "rain", "tea")
+]
+
+
+def message(name, markdown):
+    return Message(name, "t", None, "comment", None, None, "", *clean(markdown))
+
+
+def links_of(*comments, skipped=None):
+    parent = message("p", " ".join(POINTS))
+    pairs = [(parent, message(f"c{number}", text)) for number, text in enumerate(comments)]
+    return list(mine_links(pairs, Counter() if skipped is None else skipped))
+
+
+def test_the_paragraph_after_a_quote_answers_it_and_the_quote_is_gone():
+    (link,) = links_of(f"Hello.\n\n> {POINTS[1]}\n\nNobody believes that. Really.")
+    assert (link.quotation, link.reply) == (POINTS[1], "Nobody believes that.")
+    assert link.comment == "Hello.\n\nNobody believes that. Really."
+
+
+def test_unfair_labels_are_counted_and_left_out():
+    skipped = Counter()
+    unfair = ["> Something from a newspaper\n\nThat is a lie, of course.", f"> {POINTS[0]}\n\nNo."]
+    unfair.append(f"> {POINTS[0]}\n\nYou wrote '{POINTS[0].upper()}' and I laughed.")
+    assert links_of(*unfair, skipped=skipped) == []
+    assert list(skipped.values()) == [1, 1, 1]
+
+
+def test_a_wrong_reply_neither_holds_nor_answers_the_quotation():
+    comments = [f"> {point}\n\nThis is my answer number {n}." for n, point in enumerate(POINTS)]
+    comments[1] += f"\n\nAlso you said: {POINTS[0]}"
+    links = links_of(*comments, f"> {POINTS[0]}\n\nA second answer to the first.")
+    rows = [row for seed in range(8) for row in five_way_rows(links, seed) if row.id.startswith("c0")]
+    assert len(rows) == 8
+    for row in rows:
+        assert row.candidates[row.answer].reply == "This is my answer number 0."
+        assert sorted(each.reply[-2] for each in row.candidates) == list("02345")
+    assert len({row.answer for row in rows}) > 1
+
+
+def test_rows_do_not_depend_on_the_order_of_links():
+    links = links_of(*(f"> {point}\n\nThis is my answer number {n}." for n, point in enumerate(POINTS)))
+    assert list(five_way_rows(links, 0)) == list(five_way_rows(links[::-1], 0)) != []
+
+
+def test_threads_are_split_by_their_share_of_links():
+    assert Counter(split_threads(dict.fromkeys(map(str, range(100)), 3), 0.1, 0.2, 0).values()) == {
+        "train": 70,
+        "dev": 10,
+        "test": 20,
+    }
+    assert set(split_threads({"a": 1, "b": 90, "c": 2}, 0.4, 0.4, 0).values()) == {"train", "dev", "test"}
+    assert split_threads({"a": 5}, 0.4, 0.4, 0) == {"a": "train"}

@@ -1,0 +1,54 @@
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import jsonschema
+import pytest
+import ray
+import yaml
+
+from argray.errors import UserError
+from argray.runtime.workers import Node, Workers, fitted, launchable_nodes, plan_workers
+
+CLUSTER = Path(__file__).parents[2] / "cluster.yaml"
+LAUNCHER = yaml.safe_load(CLUSTER.read_text())
+
+
+def test_cluster_yaml_meets_rays_schema_and_keeps_the_dashboard_closed():
+    jsonschema.validate(LAUNCHER, json.loads((files(ray) / "autoscaler" / "ray-schema.json").read_text()))
+    start = LAUNCHER["head_start_ray_commands"][-1]
+    assert "--dashboard-host=127.0.0.1" in start and "ARGRAY_STORAGE=s3://" in start
+    assert start.startswith(f"cd {next(iter(LAUNCHER['file_mounts']))} ")
+    assert all(f":{ray.__version__}-" in LAUNCHER["docker"][f"{kind}_image"] for kind in ("head", "worker"))
+
+
+@pytest.mark.parametrize(
+    ("nodes", "asked", "workers"),
+    [
+        ([Node(8, 0)], (None, None, None), Workers(8, 1, 0)),
+        ([Node(8, 0)], (2, None, None), Workers(2, 4, 0)),
+        ([Node(3, 0)] * 2, (None, 2, None), Workers(2, 2, 0)),
+        ([Node(0, 0), Node(1, 0), Node(1, 0)], (1, None, None), Workers(1, 1, 0)),
+        ([Node(64, 0), Node(4, 2)], (None, None, None), Workers(2, 2, 1)),
+        (launchable_nodes(LAUNCHER), (None, None, None), Workers(8, 4, 1)),
+        (launchable_nodes(LAUNCHER), (None, 1, False), Workers(38, 1, 0)),
+    ],
+)
+def test_a_worker_must_fit_on_one_node(nodes, asked, workers):
+    assert fitted(nodes, *asked) == workers
+
+
+def test_cpus_that_add_up_but_lie_apart_are_refused():
+    with pytest.raises(
+        UserError, match=r"need 6 CPU\(s\), but there are 6 CPU\(s\) and 0 GPU\(s\) on 2 nodes"
+    ):
+        fitted([Node(3, 0)] * 2, 3, 2, None)
+
+
+def test_a_job_on_a_launched_head_may_ask_for_nodes_that_are_yet_to_start(ray_cluster, tmp_path, monkeypatch):
+    (tmp_path / "ray_bootstrap_config.yaml").write_text(CLUSTER.read_text())
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("RAY_ADDRESS", "auto")
+    assert plan_workers(8, None, True) == Workers(8, 4, 1)
+    with pytest.raises(UserError, match=r"38 CPU\(s\) and 8 GPU"):
+        plan_workers(9, None, True)
