@@ -19,7 +19,7 @@ from upath import UPath
 
 from argray.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SAMPLE = Path(__file__).with_name("sample")
 
 Value = TypeVar("Value")

@@ -9,6 +9,7 @@ import numpy as np
 from argray.ace.settings import EmbedderSettings
 from argray.inference.encoder import Encoder
 from argray.inference.settings import InferenceSettings
+from argray.inference.tokens import Vocabulary
 
 MAX_TOKENS = 256
 
@@ -23,10 +24,22 @@ def pooling_of(settings: EmbedderSettings) -> Literal["mean", "pooler", "cls"]:
 
 
 class Embedder:
+    """The model is opened at first use. Until then this is small enough to send to a worker."""
+
     def __init__(self, settings: EmbedderSettings, runtime: InferenceSettings) -> None:
-        self.encoder = Encoder(settings.embedder, pooling_of(settings), runtime, MAX_TOKENS)
-        self.vocabulary = self.encoder.vocabulary
-        self.on_gpu = self.encoder.settings.device == "cuda"
+        self.settings, self.runtime = settings, runtime
+
+    @functools.cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.settings.embedder, pooling_of(self.settings), self.runtime, MAX_TOKENS)
+
+    @functools.cached_property
+    def vocabulary(self) -> Vocabulary:
+        return self.encoder.vocabulary
+
+    @functools.cached_property
+    def on_gpu(self) -> bool:
+        return self.encoder.settings.device == "cuda"
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         vectors = self.encoder(texts)

@@ -46,7 +46,9 @@ class Scorer:
         links: list[dict[str, Any]] = []
         arguments: list[dict[str, Any]] = []
         for some in _together(threads):
-            links += links_table.link_rows([pair for thread in some for pair in thread.replies], self.linker)
+            links += links_table.link_rows(
+                [pair for thread in some for pair in thread.replies], self.linker, {}
+            )
             if self.assessor:
                 for thread in some:
                     arguments += argument_rows(thread.title, thread.new, self.assessor, self.linker.embedder)

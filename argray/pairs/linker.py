@@ -1,6 +1,6 @@
 """The cascade: the ranker scores every candidate, and a cross-encoder reads what is in doubt."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from argray.inference.encoder import Encoder
 from argray.pairs.cross_encoder.inputs import Argument, Pair, compose, sides
 from argray.pairs.data.reading import placed
 from argray.pairs.data.rows import FiveWay
-from argray.pairs.ranker.documents import Documents, read_documents
+from argray.pairs.ranker.documents import Documents, Embedded, documents_of, embed_texts, read_documents
 from argray.pairs.ranker.ranker import Ranker, answer_rows, sigmoid, softmax
 from argray.pairs.settings import ReadingSettings
 
@@ -115,10 +115,13 @@ class Linker:
         side = sides([each for pair in arguments for each in pair], self.embedder, settings)
         return [compose(side[quotation], side[reply], settings) for quotation, reply in arguments]
 
-    def link(self, replies: Sequence[Reply]) -> list[list[Shortlist]]:
-        """For each reply, its paragraphs' shortlists. A text that repeats is embedded once."""
+    def link(
+        self, replies: Sequence[Reply], embedded: Mapping[str, Embedded] | None = None
+    ) -> list[list[Shortlist]]:
+        """For each reply, its paragraphs' shortlists. `embedded` has the texts, if an earlier stage read them."""
         texts = [text for reply in replies for text in (reply.parent, reply.comment)]
-        documents = read_documents(texts, self.embedder, self.ranker.rarity)
+        embedded = {text: embedded[text] for text in texts} if embedded else embed_texts(texts, self.embedder)
+        documents = documents_of(embedded, self.ranker.rarity)
         found = [shortlists(reply, documents, self.ranker) for reply in replies]
         asked = {
             (number, turn): each.arguments(replies[number])[:count]

@@ -1,6 +1,6 @@
 """The `links` table: a row for each paragraph of a comment."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -9,6 +9,7 @@ from argray.corpus.messages import Message
 from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.pairs.data.mining import quoted_passages
 from argray.pairs.linker import Linker, Reply
+from argray.pairs.ranker.documents import Embedded
 
 SCHEMA = pa.schema(
     [
@@ -48,13 +49,15 @@ def paragraph_rows(reply: Reply, answers: dict[int, Answer]) -> Iterator[dict[st
         }
 
 
-def model_answers(replies: Sequence[Reply], linker: Linker) -> list[dict[int, Answer]]:
+def model_answers(
+    replies: Sequence[Reply], linker: Linker, embedded: Mapping[str, Embedded] | None = None
+) -> list[dict[int, Answer]]:
     return [
         {
             each.paragraph[0]: (each.sentences[0], linker.probability(each), linker.source(each))
             for each in found
         }
-        for found in linker.link(replies)
+        for found in linker.link(replies, embedded)
     ]
 
 
@@ -62,12 +65,14 @@ def _unquoted(parent: Message, comment: Message, quoted: Container[int]) -> Repl
     return Reply(parent.text, comment.text, parent.kind, lambda paragraph: paragraph[0] not in quoted)
 
 
-def link_rows(pairs: Sequence[tuple[Message, Message]], linker: Linker) -> Iterator[dict[str, Any]]:
+def link_rows(
+    pairs: Sequence[tuple[Message, Message]], linker: Linker, embedded: Mapping[str, Embedded]
+) -> Iterator[dict[str, Any]]:
     """For (parent, comment) pairs: the commenter's own quote where there is one, and else the model."""
     quotes = [quoted_passages(parent, comment) for parent, comment in pairs]
     replies = [_unquoted(*pair, quoted) for pair, quoted in zip(pairs, quotes, strict=True)]
     for (parent, comment), reply, quoted, answers in zip(
-        pairs, replies, quotes, model_answers(replies, linker), strict=True
+        pairs, replies, quotes, model_answers(replies, linker, embedded), strict=True
     ):
         answers |= {start: (passage, 1.0, "quote") for start, passage in quoted.items()}
         ids = {

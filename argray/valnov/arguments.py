@@ -11,7 +11,7 @@ from argray.ace.embed import Embedder
 from argray.ace.extract import extract
 from argray.ace.select import select
 from argray.corpus.messages import Message
-from argray.corpus.text.sentences import Span, paragraph_spans, sentence_spans
+from argray.corpus.text.sentences import Span, all_sentence_spans
 from argray.valnov.data.reading import Argument
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def _body(message: Message) -> str:
 
 def _sentences(text: str) -> list[Span]:
     """Those long enough to claim or support anything."""
-    spans = (span for paragraph in paragraph_spans(text) for span in sentence_spans(text, paragraph))
+    spans = all_sentence_spans(text)
     return [(start, end) for start, end in spans if len(text[start:end].split()) >= _FEWEST_WORDS]
 
 

@@ -61,3 +61,7 @@ def sentence_spans(text: str, paragraph: Span) -> list[Span]:
     pieces.append((start, end))
     trimmed = (_trim(text, *part) for piece in pieces for part in _cut_long(text, *piece))
     return [(start, end) for start, end in trimmed if start < end]
+
+
+def all_sentence_spans(text: str) -> list[Span]:
+    return [span for paragraph in paragraph_spans(text) for span in sentence_spans(text, paragraph)]

@@ -1,14 +1,15 @@
 """A message as the ranker reads it: sentences with their vectors, terms and cues."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from argray.ace.embed import Embedder
-from argray.corpus.text.sentences import Span, paragraph_spans, sentence_spans
+from argray.corpus.text.sentences import Span, all_sentence_spans, paragraph_spans
 from argray.pairs.ranker import cues
 from argray.pairs.ranker.lexical import Bag, bags_of, words_of
 
@@ -92,12 +93,27 @@ def holding(documents: Sequence[Document], offset: int) -> Document:
     return next((each for each in documents if offset < each.sentences[-1][1]), documents[-1])
 
 
-def _layouts(text: str) -> list[list[Paragraph]]:
+class Embedded(NamedTuple):
+    """A text's sentences, and a vector for each."""
+
+    spans: Sequence[Span]
+    vectors: np.ndarray
+
+
+def embed_texts(texts: Iterable[str], embedder: Embedder) -> dict[str, Embedded]:
+    """A text that repeats is embedded once."""
+    spans = {text: all_sentence_spans(text) for text in dict.fromkeys(texts)}
+    vectors = embedder.in_groups([[text[a:b] for a, b in some] for text, some in spans.items()])
+    return {text: Embedded(*each) for text, *each in zip(spans, spans.values(), vectors, strict=True)}
+
+
+def _layouts(text: str, sentences: Sequence[Span]) -> list[list[Paragraph]]:
     """A paragraph of too many sentences stands in several layouts, each with some of them."""
     layouts: list[list[Paragraph]] = []
     room = 0
     for paragraph in paragraph_spans(text):
-        spans = iter(sentence_spans(text, paragraph))
+        first, last = (bisect_left(sentences, (edge,)) for edge in paragraph)
+        spans = iter(sentences[first:last])
         while some := list(islice(spans, MOST_SENTENCES)):
             if len(some) > room or len(layouts[-1]) == MOST_PARAGRAPHS:
                 layouts.append([])
@@ -107,16 +123,19 @@ def _layouts(text: str) -> list[list[Paragraph]]:
     return layouts
 
 
-def read_documents(texts: Iterable[str], embedder: Embedder, rarity: np.ndarray) -> dict[str, list[Document]]:
+def documents_of(embedded: Mapping[str, Embedded], rarity: np.ndarray) -> dict[str, list[Document]]:
     """Each text's documents: none if it is blank, and nearly always one."""
-    layouts = {text: _layouts(text) for text in dict.fromkeys(texts)}
-    parts = [(text, layout) for text, some in layouts.items() for layout in some]
-    sentences = [[text[a:b] for _, spans in layout for a, b in spans] for text, layout in parts]
-    embedded = zip(parts, embedder.in_groups(sentences), strict=True)
-    documents: dict[str, list[Document]] = {text: [] for text in layouts}
+    parts = [(text, layout) for text, each in embedded.items() for layout in _layouts(text, each.spans)]
+    documents: dict[str, list[Document]] = {text: [] for text in embedded}
     for start in range(0, len(parts), _AT_ONCE):
-        words = [[words_of(sentence) for sentence in some] for some in sentences[start : start + _AT_ONCE]]
-        for its_words, bags in zip(words, bags_of(words, rarity), strict=True):
-            (text, layout), vectors = next(embedded)
+        some = parts[start : start + _AT_ONCE]
+        words = [[words_of(text[a:b]) for _, spans in layout for a, b in spans] for text, layout in some]
+        for (text, layout), its_words, bags in zip(some, words, bags_of(words, rarity), strict=True):
+            first = sum(len(earlier.sentences) for earlier in documents[text])
+            vectors = embedded[text].vectors[first : first + len(its_words)]
             documents[text].append(Document.of(text, layout, its_words, vectors, bags))
     return documents
+
+
+def read_documents(texts: Iterable[str], embedder: Embedder, rarity: np.ndarray) -> dict[str, list[Document]]:
+    return documents_of(embed_texts(texts, embedder), rarity)
