@@ -118,7 +118,7 @@ class Linker:
     def link(
         self, replies: Sequence[Reply], embedded: Mapping[str, Embedded] | None = None
     ) -> list[list[Shortlist]]:
-        """For each reply, its paragraphs' shortlists. `embedded` has the texts, if an earlier stage read them."""
+        """For each reply, its paragraphs' shortlists. `embedded` has the texts, if they are read already."""
         texts = [text for reply in replies for text in (reply.parent, reply.comment)]
         embedded = {text: embedded[text] for text in texts} if embedded else embed_texts(texts, self.embedder)
         documents = documents_of(embedded, self.ranker.rarity)

@@ -84,7 +84,7 @@ def test_the_folder_describes_itself(pair_model):
     manifest = json.loads((pair_model / "argray.json").read_text())
     assert (manifest["task"], manifest["format_version"], manifest["reading"]["pooling"]) == (
         "pairs",
-        1,
+        2,
         "mean",
     )
     assert manifest["dev_scores"]["p_at_1"] > 0.2

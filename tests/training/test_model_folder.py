@@ -3,7 +3,7 @@ import json
 import pytest
 
 from argray.errors import UserError
-from argray.files import locate
+from argray.files import FORMAT_VERSION, locate
 from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
@@ -22,7 +22,7 @@ def model(tmp_path):
 
 def test_a_model_describes_itself(model):
     manifest = read_manifest(model, "toy")
-    assert (manifest["format_version"], manifest["threshold"]) == (1, 0.5)
+    assert (manifest["format_version"], manifest["threshold"]) == (FORMAT_VERSION, 0.5)
     assert f"| score | {manifest['dev_scores']['score']:.4f} |" in (model / "README.md").read_text()
     assert [path.name for path in model.parent.iterdir()] == ["model"]
 
