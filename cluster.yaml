@@ -24,6 +24,8 @@ available_node_types:
     resources: {CPU: 6}  # two of its eight are left to Ray and the job's driver
     node_config:
       InstanceType: m7i.2xlarge
+      # AWS's newest image with Docker and NVIDIA's driver. The launcher's default is too old for torch.
+      ImageId: &image resolve:ssm:/aws/service/deeplearning/ami/x86_64/base-oss-nvidia-driver-gpu-ubuntu-24.04/latest/ami-id
       BlockDeviceMappings: &disk
         - {DeviceName: /dev/sda1, Ebs: {VolumeSize: 200, VolumeType: gp3}}
   gpu:
@@ -32,6 +34,7 @@ available_node_types:
     resources: {CPU: 4, GPU: 1}
     node_config:
       InstanceType: g6.xlarge
+      ImageId: *image
       InstanceMarketOptions: {MarketType: spot}
       IamInstanceProfile: {Name: ray-autoscaler-v1}  # the launcher gives only the head its access to S3
       BlockDeviceMappings: *disk

@@ -6,7 +6,7 @@ import secrets
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -15,14 +15,14 @@ import ray
 import ray.data
 from ray._private import ray_constants
 
-# Only shard names and counts pass through the object store; Ray's default takes 30% of memory.
+# Room for some dozens of shards. Ray keeps what does not fit on disk, and its default takes 30% of memory.
 _OBJECT_STORE_BYTES = 256 << 20
 # Ray's core keeps the first token that it sees, so every Ray that this process starts shares one.
 _TOKEN = secrets.token_hex(32)
 
 
 def _users_files() -> dict[str, str]:
-    """Keep caches and credentials where they are when `HOME` moves."""
+    """Keep caches and credentials where they are when `HOME` moves, even those that are yet to be made."""
     home = Path.home()
     cache = Path(os.environ.get("XDG_CACHE_HOME", home / ".cache"))
     defaults = {
@@ -30,7 +30,6 @@ def _users_files() -> dict[str, str]:
         "HF_HOME": cache / "huggingface",
         "AWS_CONFIG_FILE": home / ".aws" / "config",
         "AWS_SHARED_CREDENTIALS_FILE": home / ".aws" / "credentials",
-        "PYTHONUSERBASE": home / ".local",
     }
     return {name: os.environ.get(name, str(path)) for name, path in defaults.items()}
 
@@ -61,8 +60,13 @@ def loopback_environment(scratch: Path) -> dict[str, str]:
     """Variables under which a new Ray talks to loopback alone.
 
     Ray asks the cloud providers' metadata addresses where it is, unless a file in the home
-    folder names the provider. So its processes get a scratch home that holds such a file.
+    folder names the provider. So its processes get a scratch home that holds such a file, and
+    links to the user's hidden folders: no variable can name the one where AWS keeps its logins.
     """
+    for entry in Path.home().glob(".*"):
+        if entry.name != ".ray":
+            with suppress(FileExistsError):
+                (scratch / entry.name).symlink_to(entry)
     (scratch / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     return _users_files() | {
         "HOME": str(scratch),
@@ -99,16 +103,25 @@ def _quieten() -> None:
         logging.getLogger(name).setLevel(logging.ERROR)
 
 
-def _stop_embedded(others: set[psutil.Process]) -> None:
+def _ray_processes(scratch: str) -> list[psutil.Process]:
+    """Ray's own programs that were started in this scratch home, even by a start that failed, and theirs."""
+    package, found = str(Path(ray.__file__).parent) + os.sep, []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            # Another thread's child gets that home too, if it is started while Ray is.
+            if child.environ().get("HOME") == scratch and any(package in word for word in child.cmdline()):
+                found += [child, *child.children(recursive=True)]
+    return found
+
+
+def _stop_embedded(scratch: str) -> None:
     """Ray's shutdown does not wait for its workers, and a busy one outlives it."""
-    ours = [child for child in psutil.Process().children(recursive=True) if child not in others]
+    processes = _ray_processes(scratch)
     ray.shutdown()
-    for process in ours:
-        try:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
             process.kill()
-        except psutil.NoSuchProcess:
-            continue
-    psutil.wait_procs(ours, timeout=1)
+    psutil.wait_procs(processes, timeout=1)
 
 
 def has_cluster() -> bool:
@@ -127,11 +140,10 @@ def cluster() -> Iterator[None]:
             _quieten()
             yield
     else:
-        others = set(psutil.Process().children(recursive=True))
         with tempfile.TemporaryDirectory(prefix="argray-home-", ignore_cleanup_errors=True) as scratch:
             try:
                 _start_embedded(Path(scratch))
                 _quieten()
                 yield
             finally:
-                _stop_embedded(others)
+                _stop_embedded(scratch)

@@ -16,6 +16,7 @@ LAUNCHER = yaml.safe_load(CLUSTER.read_text())
 
 def test_cluster_yaml_meets_rays_schema_and_keeps_the_dashboard_closed():
     jsonschema.validate(LAUNCHER, json.loads((files(ray) / "autoscaler" / "ray-schema.json").read_text()))
+    assert all("ImageId" in kind["node_config"] for kind in LAUNCHER["available_node_types"].values())
     start = LAUNCHER["head_start_ray_commands"][-1]
     assert "--dashboard-host=127.0.0.1" in start and "ARGRAY_STORAGE=s3://" in start
     assert start.startswith(f"cd {next(iter(LAUNCHER['file_mounts']))} ")
