@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import yaml
+from upath import UPath
 
 from argray.config import COMMANDS, ModelSettings
 from argray.errors import UserError, plain_errors
@@ -16,6 +17,13 @@ Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
 Task = Literal["pairs", "valnov"]
 Result = dict[str, Any]
+
+
+def _address(place: object, name: str) -> str:
+    address = os.fspath(place) if isinstance(place, os.PathLike) else place
+    if not isinstance(address, str | UPath) or not address:
+        raise UserError(f"{name} must be a name or a path, not {place!r}")
+    return str(address)
 
 
 def _read_config(address: Place) -> dict[str, Any]:
@@ -89,9 +97,19 @@ def load(model: Place = BUILTIN_NAME, **settings: Any) -> Any:
 
     A pair model has `link` and `rank`; docs/python.md has these, and a ValNov model's methods.
     """
-    from argray.pairs.predictor import PairPredictor
     from argray.task_lookup import model_at
 
     checked = ModelSettings.parse(settings)
-    found = model_at(os.fspath(model), checked)
-    return PairPredictor(found.open(checked)) if found.task == "pairs" else found.open(checked)
+    stored = model_at(_address(model, "model"), checked)
+    # A first call opens every part, so that a broken one shows here.
+    if stored.task == "pairs":
+        from argray.pairs.predictor import PairPredictor
+
+        pairs = PairPredictor(stored, checked)
+        pairs.link("Yes.", "No.")
+        return pairs
+    from argray.valnov.predictor import ValnovPredictor
+
+    valnov = ValnovPredictor(stored, checked)
+    valnov.assess("Yes.", "No.")
+    return valnov

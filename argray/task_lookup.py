@@ -35,7 +35,7 @@ class ValnovModel:
         return {"valnov model": read_manifest(self.address, self.task)["hash"]}
 
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Any:
-        from argray.valnov.predictor import Assessor
+        from argray.valnov.assessor import Assessor
 
         return Assessor(self.address, runtime)
 

@@ -16,6 +16,10 @@ _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
 
 
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 def _weights(folder: Path) -> list[Path]:
     return next((found for (pattern,) in _WEIGHTS if (found := sorted(folder.glob(pattern)))), [])
 
@@ -48,7 +52,7 @@ def find_checkpoint(name: str | Path) -> Path:
         except Exception as error:  # the hub's client raises its HTTP library's errors too
             if getattr(plain(error), "errno", None) == errno.ENOSPC:
                 raise
-            cause = str(error).strip().splitlines()[0] if str(error).strip() else type(error).__name__
+            cause = _first_line(error)
             raise UserError(f"{name} is no folder, and no model that can be downloaded: {cause}") from None
     if not (folder / "config.json").is_file() or not _weights(folder):
         raise UserError(f"{name}: expected a Hugging Face model, with config.json and model.safetensors")
@@ -97,5 +101,7 @@ def load_pretrained(loader: str, checkpoint: Path, **options: Any) -> Any:
     transformers.logging.disable_progress_bar()
     try:
         return getattr(transformers, loader).from_pretrained(checkpoint, **options)
-    except ValueError as error:
-        raise UserError(f"{checkpoint}: {str(error).splitlines()[0]}") from None
+    except Exception as error:  # each reader of a damaged file has its own type
+        if isinstance(error, MemoryError) or getattr(plain(error), "errno", None):
+            raise
+        raise UserError(f"{checkpoint}: {_first_line(error)}") from None

@@ -1,6 +1,6 @@
 """Texts in, one vector each out, on the fastest backend that the hardware runs well."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from argray.inference.checkpoint import find_checkpoint
-from argray.inference.hardware import resolve
+from argray.inference.hardware import resolve, survive_fork
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Batch, Text, Vocabulary, token_batches
 
@@ -26,31 +26,35 @@ class Encoder:
         self.settings = chosen = resolve(settings)
         self.vocabulary = Vocabulary(checkpoint, max_tokens)
         self.backend: Callable[[Batch], np.ndarray]
-        threads = chosen.threads or 1
-        self._map: Callable[..., Iterator[np.ndarray]] = map
         if chosen.precision == "int8":
             from argray.inference.onnx_backend import OnnxBackend
 
             self.backend = OnnxBackend(checkpoint, output)
-            if threads > 1:  # a batch for each thread is faster than one batch split among them
-                self._map = ThreadPoolExecutor(threads).map
         else:
             from argray.inference.torch_backend import TorchBackend
 
-            self.backend = TorchBackend(checkpoint, output, chosen.device, chosen.precision, threads)
+            self.backend = TorchBackend(
+                checkpoint, output, chosen.device, chosen.precision, chosen.threads or 1
+            )
         self.width: int = self.backend(self.vocabulary.pad(self.vocabulary.encode(["a"]))).shape[1]
 
     def __call__(self, texts: Sequence[Text]) -> np.ndarray:
         """float32, a row for each text. A text that repeats is tokenised and run once."""
+        forked = survive_fork()
         places: dict[Text, int] = {}
         rows = [places.setdefault(text, len(places)) for text in texts]
         encodings = self.vocabulary.encode(list(places))
         vectors = np.empty((len(encodings), self.width), dtype=np.float32)
         batches = list(token_batches([len(each) for each in encodings], self.settings.batch_tokens or 1))
 
-        def run(batch: np.ndarray) -> np.ndarray:
-            return self.backend(self.vocabulary.pad([encodings[row] for row in batch]))
+        def run(batch: np.ndarray) -> None:
+            vectors[batch] = self.backend(self.vocabulary.pad([encodings[row] for row in batch]))
 
-        for batch, found in zip(batches, self._map(run, batches), strict=True):
-            vectors[batch] = found
+        if self.settings.precision == "int8" and not forked and self.settings.threads != 1:
+            # A batch for each thread is faster than one batch split among them.
+            with ThreadPoolExecutor(self.settings.threads) as pool:
+                list(pool.map(run, batches))
+        else:
+            for batch in batches:
+                run(batch)
         return vectors[rows]

@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import sys
 from pathlib import Path
 
 import psutil
@@ -10,6 +11,8 @@ from numpy._core._multiarray_umath import __cpu_features__
 
 from argray.errors import UserError
 from argray.inference.settings import InferenceSettings
+
+_FIRST_PROCESS = os.getpid()
 
 
 def instruction_sets() -> list[str]:
@@ -23,6 +26,19 @@ def instruction_sets() -> list[str]:
 
 def has_int8_dot_product() -> bool:
     return platform.machine().lower() not in ("x86_64", "amd64") or "AVX512VNNI" in instruction_sets()
+
+
+def survive_fork() -> bool:
+    """Whether this is a forked process. If so, keep it off its parent's pools of threads.
+
+    They did not come along, and torch and the tokenizer would wait for them for ever.
+    """
+    if os.getpid() == _FIRST_PROCESS:
+        return False
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    if (torch := sys.modules.get("torch")) and torch.get_num_threads() > 1:
+        torch.set_num_threads(1)
+    return True
 
 
 def _has_gpu() -> bool:
@@ -48,7 +64,7 @@ def resolve(settings: InferenceSettings) -> InferenceSettings:
     choice = {
         "device": "cuda" if on_gpu else "cpu",
         "precision": precision,
-        "threads": settings.threads or _usable_cpus(),
+        "threads": 1 if survive_fork() else settings.threads or _usable_cpus(),
         "batch_tokens": settings.batch_tokens or (65_536 if on_gpu else 512 if precision == "int8" else 2048),
     }
     return InferenceSettings.model_validate(choice)

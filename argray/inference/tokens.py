@@ -9,6 +9,7 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from argray.inference.checkpoint import derived, find_checkpoint, load_pretrained
+from argray.inference.hardware import survive_fork
 
 Text = str | tuple[str, str]
 """One text, or two that a cross-encoder reads together."""
@@ -68,6 +69,7 @@ class Vocabulary:
 
     def offsets(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
         """Where each token of each text lies, however long the text."""
+        survive_fork()
         self._tokenizer.no_truncation()
         encoded = self._tokenizer.encode_batch([_encodable(text) for text in texts], add_special_tokens=False)
         return [encoding.offsets for encoding in encoded]

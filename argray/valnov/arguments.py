@@ -15,7 +15,7 @@ from argray.corpus.text.sentences import Span, all_sentence_spans
 from argray.valnov.data.reading import Argument
 
 if TYPE_CHECKING:
-    from argray.valnov.predictor import Assessor
+    from argray.valnov.assessor import Assessor
 
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("thread_id", "message_id", "topic", "conclusion", "premise")]

@@ -15,7 +15,7 @@ from argray.valnov import metrics
 from argray.valnov.data.reading import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Row, read_file
 
 if TYPE_CHECKING:
-    from argray.valnov.predictor import Assessor
+    from argray.valnov.assessor import Assessor
 
 
 def _counted(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

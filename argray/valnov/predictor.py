@@ -1,27 +1,17 @@
-"""Assessing arguments with a trained model. No Ray."""
+"""What `argray.load` returns for a validity and novelty model."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 
 from argray.corpus.read.csv_files import column_key
+from argray.corpus.text.python_values import Texts, is_many, text_rows
 from argray.errors import UserError
-from argray.files import cache_folder
-from argray.inference.hardware import resolve
-from argray.inference.settings import InferenceSettings
-from argray.training.model_folder import open_model
-from argray.valnov.data.examples import Example
+from argray.inference.loaded_model import LoadedModel
+from argray.valnov.assessor import Assessor
 from argray.valnov.data.reading import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Argument
-from argray.valnov.decisions import Decisions
-from argray.valnov.networks.model_files import ENCODER, frozen_part, load_trained
-from argray.valnov.settings import Architecture
-
-_HELD_AT_ONCE = 512
-_BATCH = 16
 
 
 class Assessment(NamedTuple):
@@ -38,69 +28,47 @@ class Comparison(NamedTuple):
     novelty: int
 
 
-def _arguments_in(table: pd.DataFrame, conclusions: Sequence[str]) -> list[Argument]:
-    """Row by row. A missing value is an empty text."""
-    places = {column_key(str(name)): place for place, name in enumerate(table.columns)}
-    if absent := [name for name in ("Premise", *conclusions) if column_key(name) not in places]:
-        raise UserError(
-            f"the table has no column called {' or '.join(absent)}; it has: {list(table.columns)}"
-        )
-
-    def texts(name: str) -> list[str]:
-        if column_key(name) not in places:
-            return [""] * len(table)
-        return ["" if pd.isna(cell) else str(cell) for cell in table.iloc[:, places[column_key(name)]]]
-
-    rows = zip(*map(texts, ("topic", "Premise", *conclusions)), strict=True)
-    return [Argument(topic, premise, each) for topic, premise, *drawn in rows for each in drawn]
+def _columns(table: pd.DataFrame, conclusions: Sequence[str]) -> list[Texts]:
+    """The premise, the conclusions and the topic."""
+    if not isinstance(table, pd.DataFrame):
+        raise UserError(f"the table must be a DataFrame, not {type(table).__name__}")
+    found = {column_key(str(name)): column for name, column in table.items()}
+    names = ("Premise", *conclusions)
+    if absent := [name for name in names if column_key(name) not in found]:
+        raise UserError(f"the table has no column called {' or '.join(absent)}; it has: {list(table)}")
+    return [*(found[column_key(name)] for name in names), found.get("topic", "")]
 
 
-class Assessor:
-    """Says whether a conclusion follows from its premise (validity), and adds something to it (novelty)."""
+class ValnovPredictor(LoadedModel[Assessor]):
+    """Given any sequence of texts, a method returns a DataFrame of `validity` and `novelty`."""
 
-    def __init__(self, folder: str | Path, runtime: InferenceSettings | None = None) -> None:
-        runtime = runtime or InferenceSettings()
-        local, manifest = open_model(folder, "valnov")
-        architecture = Architecture.parse(manifest["architecture"])
-        self.decisions = Decisions(**manifest["decisions"])
-        self._frozen = frozen_part(local / ENCODER, manifest["encoder_hash"], architecture, runtime)
-        chosen = resolve(runtime)
-        torch.set_num_threads(chosen.threads or 1)
-        self._trained = load_trained(local, architecture).to(chosen.device)
+    def assess(self, premise: Texts, conclusion: Texts, topic: Texts = "") -> Assessment | pd.DataFrame:
+        """Whether the conclusion follows from the premise, and whether it adds something to it."""
+        scores, index = self._scores(premise=premise, conclusion=conclusion, topic=topic)
+        found = self._opened.decisions.probabilities(scores)
+        if any(map(is_many, (premise, conclusion, topic))):
+            return pd.DataFrame(found, index, list(ASPECTS))
+        return Assessment(*found[0].tolist())
 
-    def assess(self, premise: str, conclusion: str, topic: str = "") -> Assessment:
-        scores = self.scores([Argument(topic, premise, conclusion)])
-        return Assessment(*self.decisions.probabilities(scores)[0].tolist())
-
-    def compare(self, premise: str, first: str, second: str, topic: str = "") -> Comparison:
+    def compare(
+        self, premise: Texts, first: Texts, second: Texts, topic: Texts = ""
+    ) -> Comparison | pd.DataFrame:
         """Which of two conclusions is more valid, and which more novel."""
-        one, other = self.scores([Argument(topic, premise, each) for each in (first, second)])
-        return Comparison(*self.decisions.preferences(one, other).tolist())
+        scores, index = self._scores(premise=premise, first=first, second=second, topic=topic)
+        found = self._opened.decisions.preferences(scores[::2], scores[1::2])
+        if any(map(is_many, (premise, first, second, topic))):
+            return pd.DataFrame(found, index, list(ASPECTS))
+        return Comparison(*found[0].tolist())
 
     def assess_table(self, table: pd.DataFrame) -> pd.DataFrame:
         """From `premise`, `conclusion` and optionally `topic`, to `validity` and `novelty` (same index)."""
-        scores = self.scores(_arguments_in(table, ONE_CONCLUSION))
-        return pd.DataFrame(self.decisions.probabilities(scores), table.index, list(ASPECTS))
+        return self.assess(*_columns(table, ONE_CONCLUSION))
 
     def compare_table(self, table: pd.DataFrame) -> pd.DataFrame:
         """As `assess_table`, with `conclusion_1` and `conclusion_2`, and with the answers of `compare`."""
-        scores = self.scores(_arguments_in(table, TWO_CONCLUSIONS))
-        return pd.DataFrame(self.decisions.preferences(scores[::2], scores[1::2]), table.index, list(ASPECTS))
+        return self.compare(*_columns(table, TWO_CONCLUSIONS))
 
-    @torch.no_grad()
-    def scores(self, arguments: Sequence[Argument], remember: bool = False) -> np.ndarray:
-        """Logits of validity and novelty. `remember` uses the disk cache of the frozen layers' outputs."""
-        arguments = [argument.tidied() for argument in arguments]
-        distinct = sorted(set(arguments), key=lambda each: (sum(map(len, each)), each))
-        found: dict[Argument, np.ndarray] = {}
-        for start in range(0, len(distinct), _HELD_AT_ONCE):
-            some = distinct[start : start + _HELD_AT_ONCE]
-            inputs = (
-                self._frozen.inputs(some, cache_folder() / "valnov" if remember else None)
-                if self._frozen
-                else []
-            )
-            for at in range(0, len(some), _BATCH):
-                batch = Example(some[at : at + _BATCH], inputs[at : at + _BATCH])
-                found |= zip(batch.arguments, self._trained([batch])["scores"].cpu().numpy(), strict=True)
-        return np.array([found[argument] for argument in arguments]).reshape(-1, 2)
+    def _scores(self, **columns: Texts) -> tuple[np.ndarray, pd.Index]:
+        rows, index = text_rows(**columns)
+        arguments = [Argument(topic, premise, each) for premise, *drawn, topic in rows for each in drawn]
+        return self._opened.scores(arguments), index

@@ -2,14 +2,13 @@ import pytest
 import torch
 import transformers
 
+import argray
 from argray.files import locate
 from argray.inference.checkpoint import find_checkpoint, load_pretrained
-from argray.inference.settings import InferenceSettings
 from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from argray.training.task import task_for
-from argray.valnov.predictor import Assessor
 from argray.valnov.settings import TrainValnovConfig
 
 _ORDERS = {"ours": [0, 1, 2], "rotated": [2, 0, 1]}
@@ -61,5 +60,10 @@ def trained(trainer_for, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def assessor(trained, tiny_bert):
-    return Assessor(trained(preset="tiny", encoder=tiny_bert, epochs=4)[1], InferenceSettings(threads=1))
+def predictor(trained, tiny_bert):
+    return argray.load(trained(preset="tiny", encoder=tiny_bert, epochs=4)[1], threads=1)
+
+
+@pytest.fixture(scope="session")
+def assessor(predictor):
+    return predictor._opened

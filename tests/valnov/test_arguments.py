@@ -13,7 +13,7 @@ CLAIM = "So the city should give buses their own lanes."
 
 
 @pytest.fixture(scope="module")
-def rows_of(assessor):
+def rows_of(assessor, predictor):
     embedder = Embedder(EmbedderSettings(), InferenceSettings(precision="fp32", threads=1))
 
     def rows_of(*texts, title=""):
@@ -25,11 +25,11 @@ def rows_of(assessor):
     return rows_of
 
 
-def test_the_claim_is_the_conclusion_and_the_rest_of_the_body_its_premise(rows_of, assessor):
+def test_the_claim_is_the_conclusion_and_the_rest_of_the_body_its_premise(rows_of, assessor, predictor):
     (row,) = pa.Table.from_pylist(rows_of(f"{TITLE}\n\n{REASONS} {CLAIM}", title=TITLE), SCHEMA).to_pylist()
     assert (row["topic"], row["premise"], row["conclusion"]) == (TITLE, REASONS, CLAIM)
     assert (row["validity"], row["novelty"]) == pytest.approx(
-        assessor.assess(REASONS, CLAIM, TITLE), abs=1e-4
+        predictor.assess(REASONS, CLAIM, TITLE), abs=1e-4
     )
 
 

@@ -11,10 +11,10 @@ from argray.files import SAMPLE, locate
 from argray.inference.checkpoint import find_checkpoint
 from argray.inference.settings import InferenceSettings
 from argray.training.model_folder import read_manifest
+from argray.valnov.assessor import Assessor
 from argray.valnov.benchmark import TaskB, read_benchmark
 from argray.valnov.data.reading import Argument, Row, read_file
 from argray.valnov.networks.three_ways import Readings
-from argray.valnov.predictor import Assessor
 from argray.valnov.settings import Architecture
 
 DEV = locate(SAMPLE / "valnov-dev.csv")
@@ -40,13 +40,13 @@ def test_a_saved_model_scores_as_it_did_in_training(trained, settings):
     )
 
 
-def test_the_tiny_model_learns_that_a_copy_is_not_novel(assessor):
+def test_the_tiny_model_learns_that_a_copy_is_not_novel(predictor):
     premise = "Buses in our town are always late. Drivers wait in the same jams as cars."
-    copied = assessor.assess(premise, "Buses in our town are always late.")
+    copied = predictor.assess(premise, "Buses in our town are always late.")
     assert (
         copied.novelty
         < 0.5
-        < assessor.assess(premise, "Bicycle lanes would make children healthier.").novelty
+        < predictor.assess(premise, "Bicycle lanes would make children healthier.").novelty
     )
 
 
@@ -87,22 +87,22 @@ def test_swapping_two_conclusions_flips_the_answer(assessor):
     assert (one == -other).all()
 
 
-def test_a_table_gives_what_its_rows_give(assessor):
+def test_a_table_gives_what_its_rows_give(predictor):
     topic, premise, conclusion = ARGUMENTS[0]
     table = pd.DataFrame({"Premise": premise, "conclusion": [conclusion, None]}, index=["a", "b"])
-    assert assessor.assess_table(table).loc["a"].tolist() == pytest.approx(
-        assessor.assess(premise, conclusion), abs=1e-5
+    assert predictor.assess_table(table).loc["a"].tolist() == pytest.approx(
+        predictor.assess(premise, conclusion), abs=1e-5
     )
     others = [argument.conclusion for argument in ARGUMENTS[:8]]
     pairs = pd.DataFrame(
         {"topic": topic, "premise": premise, "conclusion_1": conclusion, "Conclusion 2": others}
     )
-    answers = [list(assessor.compare(premise, conclusion, other, topic)) for other in others]
-    assert assessor.compare_table(pairs).to_numpy().tolist() == answers
+    answers = [list(predictor.compare(premise, conclusion, other, topic)) for other in others]
+    assert predictor.compare_table(pairs).to_numpy().tolist() == answers
     assert np.any(answers)
-    assert assessor.assess_table(table[:0]).shape == (0, 2)
+    assert predictor.assess_table(table[:0]).shape == (0, 2)
     with pytest.raises(UserError, match="no column called Conclusion"):
-        assessor.assess_table(table[["Premise"]])
+        predictor.assess_table(table[["Premise"]])
 
 
 def test_the_prediction_file_repeats_its_input_exactly(assessor, tmp_path):

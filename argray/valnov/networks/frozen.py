@@ -68,7 +68,6 @@ class Frozen(ABC):
     @functools.cached_property
     def model(self) -> Any:
         """Loaded only when the cache lacks something."""
-        torch.set_num_threads(self.runtime.threads or 1)
         model = self._load().eval().requires_grad_(False).to(self.runtime.device, TYPES.get(self.precision))
         if self.precision == "int8":
             sample = self._tensors(self.vocabulary.encode([_SAMPLE]))
