@@ -13,7 +13,7 @@ from argray.corpus.text.sentences import paragraph_spans
 from argray.files import cache_folder, locate
 from argray.inference.settings import InferenceSettings
 from argray.pairs.benchmark import is_right
-from argray.pairs.cross_encoder.preparation import SharedEmbedder, texts_of
+from argray.pairs.cross_encoder.preparation import texts_of
 from argray.pairs.data.reading import both_kinds, read_rows
 from argray.pairs.data.rows import Link
 from argray.pairs.ranker.calibrate import calibrated, shortlist_of
@@ -21,6 +21,7 @@ from argray.pairs.ranker.documents import Documents, read_documents
 from argray.pairs.ranker.fit import fit_ranker, fit_sentence_choice, with_wrong_parents
 from argray.pairs.ranker.lexical import count_rarity
 from argray.pairs.ranker.ranker import BUILTIN, Ranker
+from argray.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import map_here
 
 FOLDS = 4
@@ -69,7 +70,9 @@ def main() -> None:
     print(f"Fitting on {len(links):,} links and {len(rows):,} five-way rows")
     ranker = fit_ranker(links, rows, documents, blank, seed=0)
     ranker = replace(ranker, post_trust=choose_post_trust(links, documents, blank, ranker))
-    ranker = calibrated(ranker, dev, documents, seed=0)
+    ranker = calibrated(
+        ranker, dev, [shortlist_of(link, documents, ranker) for link in dev + with_wrong_parents(dev, seed=0)]
+    )
     print(f"Post trust {ranker.post_trust}, {ranker.calibration}")
     print(f"Dev R@1: {np.mean(_right(dev, documents, ranker)):.3f}")
     for name, some in (("true", dev), ("wrong", with_wrong_parents(dev, seed=0))):

@@ -21,6 +21,7 @@ from argray.pairs.cross_encoder.preparation import prepare
 from argray.pairs.data.reading import read_rows, sample_links
 from argray.pairs.data.rows import FiveWay, Link
 from argray.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, manifest_entries
+from argray.pairs.ranker.calibrate import calibrated
 from argray.pairs.settings import ReadingSettings, TrainPairsConfig
 from argray.training.mapper import Mapper
 from argray.training.split import held_out
@@ -133,9 +134,14 @@ class PairTask(Task[TrainPairsConfig, Group]):
         ):
             network.save_pretrained(folder / name)
             load_pretrained("AutoTokenizer", find_checkpoint(origin)).save_pretrained(folder / name)
-        prepared.shared.ranker.save(folder)
 
         weight = _best_weight(outputs["logit"], prepared.dev)
+        found = list(prepared.shared.shortlists)
+        with torch.inference_mode():
+            for number, group in prepared.shared.in_doubt.items():
+                found[number] = found[number].reread(weight * model.eval()([group])["logit"].numpy())
+        calibrated(prepared.shared.ranker, prepared.shared.dev_links, found).save(folder)
+
         scores = self.measure({"logit": outputs["logit"] * (weight if config.ranker else 1)}, prepared)
         about = (
             "It says which sentence of its parent a reply answers. A ranker over cheap signals shortlists, "

@@ -6,7 +6,12 @@ import torch
 
 from argray.errors import UserError
 from argray.files import cache_folder
-from argray.pairs.settings import TrainPairsConfig
+from argray.pairs.benchmark import FiveWayBenchmark
+from argray.pairs.data.reading import both_kinds
+from argray.pairs.loading import PairModel
+from argray.pairs.ranker import calibrate
+from argray.pairs.ranker.ranker import Ranker
+from argray.pairs.settings import LinkSettings, TrainPairsConfig
 from argray.pairs.task import PairTask
 from argray.training.cache import prepare_once
 from argray.training.loop import Trainer
@@ -87,8 +92,33 @@ def test_the_folder_describes_itself(pair_model):
         2,
         "mean",
     )
-    assert manifest["dev_scores"]["p_at_1"] > 0.2
     assert "model-written sample" in (pair_model / "README.md").read_text()
+
+
+def test_the_stated_dev_score_is_what_the_stored_model_gets(pair_model):
+    benchmark = FiveWayBenchmark(both_kinds(task_of().splits[1], seed=0)[1])
+    model = PairModel.at(pair_model).open(LinkSettings(precision="fp32"))
+    got = benchmark.statistic(benchmark.marks(benchmark.predict(model)))
+    stated = json.loads((pair_model / "argray.json").read_text())["dev_scores"]
+    # Training embeds in int8, which may turn one close row.
+    assert {name: stated[name] for name in got} == pytest.approx(got, abs=1.01 / len(benchmark.rows))
+    assert got["p_at_1"] > benchmark.statistic(benchmark.baselines()["TF-IDF"])["p_at_1"]
+
+
+def test_the_calibration_is_fitted_after_the_cross_encoder(tmp_path, monkeypatch):
+    monkeypatch.setattr(calibrate, "FEWEST_OF_A_CLASS", 2)
+    task = task_of()
+    data = prepared(task)
+    torch.manual_seed(0)
+    model = task.build(data)
+    model.weight = 300.0  # an untrained cross-encoder that overrules the ranker
+    stored = []
+    for trust in (1.0, -1.0):  # dev logits that are all right get the most weight, and all wrong ones none
+        (folder := tmp_path / str(trust)).mkdir()
+        logits = torch.tensor([trust * right for group in data.dev for right in group.right])
+        task.export(model, {"logit": logits}, data, folder)
+        stored.append(Ranker.load(folder).calibration)
+    assert abs(stored[0].slope - stored[1].slope) + abs(stored[0].intercept - stored[1].intercept) > 0.05
 
 
 def _observe(settings, data):

@@ -11,7 +11,6 @@ from argray.pairs.benchmark import as_reply, is_right
 from argray.pairs.data.rows import Link
 from argray.pairs.linker import Shortlist, shortlists
 from argray.pairs.ranker.documents import Documents
-from argray.pairs.ranker.fit import with_wrong_parents
 from argray.pairs.ranker.ranker import Calibration, Ranker
 
 FEWEST_OF_A_CLASS = 30
@@ -21,14 +20,14 @@ def shortlist_of(link: Link, documents: Documents, ranker: Ranker) -> Shortlist:
     return shortlists(as_reply(link), documents, ranker)[0]
 
 
-def calibrated(ranker: Ranker, links: Sequence[Link], documents: Documents, seed: int) -> Ranker:
-    """The threshold best tells replies under their own parent from replies set against a wrong one.
+def calibrated(ranker: Ranker, links: Sequence[Link], found: Sequence[Shortlist]) -> Ranker:
+    """`found` has the finished model's shortlists: of the links, and then of replies set against a wrong
+    parent. The threshold best tells the two apart.
 
     With too few links for either step, the ranker is returned as it is.
     """
-    true = [shortlist_of(link, documents, ranker) for link in links]
+    true, wrong = list(found[: len(links)]), list(found[len(links) :])
     right = np.array([is_right(link, each.sentences[0][0]) for link, each in zip(links, true, strict=True)])
-    wrong = [shortlist_of(link, documents, ranker) for link in with_wrong_parents(links, seed)]
     if min(right.sum(), (~right).sum(), len(wrong)) < FEWEST_OF_A_CLASS:
         return ranker
     chances = np.array([each.chance for each in true + wrong])

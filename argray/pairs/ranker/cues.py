@@ -67,6 +67,13 @@ PRONOUNS = slice(AUXILIARIES.stop, AUXILIARIES.stop + len(_PRONOUNS))
 FIRST_PERSON, SECOND_PERSON = PRONOUNS.stop, PRONOUNS.stop + 1
 WORD_CLASSES = len(_ANYWHERE)
 
+CLASS_NAMES = [f"has_{group.split()[0]}" for group in _ANYWHERE]
+SURFACE_NAMES = [
+    *("words", "is_short", "asks", "exclaims", "ends_in_colon", "is_unstopped"),
+    *("has_quote_marks", "has_digits", "is_bracketed"),
+    *(f"opens_{group.split()[0]}" for group in _OPENERS),
+]
+
 
 def word_classes(words: Sequence[str]) -> list[int]:
     present = [0] * WORD_CLASSES

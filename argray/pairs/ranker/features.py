@@ -1,19 +1,19 @@
 """The ranker's cheap signals, for every paragraph of a comment against every sentence of its parent.
 
 Shapes are named by letters: P paragraphs of the comment, S sentences of the parent, F features.
-Stored rankers depend on the order and meaning of the features: changing them needs a new format version.
+These are the first release's signals, and are frozen. `names.py` names them.
 """
 
 import numpy as np
 
 from argray.corpus.messages import Kind
-from argray.pairs.ranker import cues
+from argray.pairs.ranker import cues, names
 from argray.pairs.ranker.documents import Document
 from argray.pairs.ranker.lexical import shared_columns
 
-SIMILARITIES = 32
+SIMILARITIES = len(names.SIMILARITIES)
 """The first features are embedding and lexical similarity alone, of sentences and their surroundings."""
-EVIDENCE = 58
+EVIDENCE = len(names.EVIDENCE)
 """The first features say how well the texts match. The rest are of position and surface."""
 
 

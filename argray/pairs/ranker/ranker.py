@@ -13,12 +13,18 @@ from safetensors.numpy import load_file, save
 from argray.corpus.messages import Kind
 from argray.pairs.data.reading import placed
 from argray.pairs.data.rows import FiveWay
-from argray.pairs.ranker import features
+from argray.pairs.ranker import features, names
 from argray.pairs.ranker.documents import Document, Documents, holding
 
 BUILTIN = Path(__file__).with_name("builtin")
-NETWORKS = ("similar", "first", "second", "related", "answer")
-"""In the order of fitting: each reads the output of those before it."""
+SIGNALS = {
+    "similar": names.SIMILARITIES,
+    "first": names.PAIR,
+    "second": names.PAIR + names.JOINT,
+    "related": names.RELATED,
+    "answer": names.ANSWER,
+}
+"""What each network reads, in the order of fitting. The first release's models list none, and read these."""
 
 
 class Network(NamedTuple):
@@ -111,7 +117,7 @@ class Ranker:
             for part, each in net._asdict().items()
         }
         (folder / "ranker.safetensors").write_bytes(save(arrays | {"rarity": self.rarity}))
-        numbers = {"post_trust": self.post_trust, "calibration": asdict(self.calibration)}
+        numbers = {"post_trust": self.post_trust, "calibration": asdict(self.calibration), "signals": SIGNALS}
         (folder / "ranker.json").write_text(json.dumps(numbers, indent=2) + "\n")
 
     @classmethod
@@ -120,8 +126,10 @@ class Ranker:
             load_file(folder / "ranker.safetensors"),
             json.loads((folder / "ranker.json").read_text()),
         )
+        for name, wanted in numbers.get("signals", {}).items():
+            names.columns(wanted, SIGNALS[name])
         networks = {
-            name: Network(*(arrays[f"{name}.{part}"] for part in Network._fields)) for name in NETWORKS
+            name: Network(*(arrays[f"{name}.{part}"] for part in Network._fields)) for name in SIGNALS
         }
         return cls(networks, arrays["rarity"], numbers["post_trust"], Calibration(**numbers["calibration"]))
 
