@@ -5,12 +5,11 @@ import os
 from collections.abc import Sequence
 from typing import Any, Literal
 
-import yaml
 from upath import UPath
 
 from argray.config import COMMANDS, ModelSettings
+from argray.config_file import read_config
 from argray.errors import UserError, plain_errors
-from argray.files import locate
 from argray.pairs.settings import BUILTIN_NAME
 
 Place = str | os.PathLike[str]
@@ -26,22 +25,12 @@ def _address(place: object, name: str) -> str:
     return str(address)
 
 
-def _read_config(address: Place) -> dict[str, Any]:
-    try:
-        values = yaml.safe_load(locate(os.fspath(address)).read_bytes()) or {}
-    except (OSError, yaml.YAMLError) as error:
-        raise UserError(f"{address}: {error}") from None
-    if not isinstance(values, dict):
-        raise UserError(f"{address}: expected lines of the form 'setting: value'")
-    return {str(name).replace("-", "_"): value for name, value in values.items()}
-
-
 @plain_errors()
 def run_command(command: str, /, config: Place | None = None, **settings: Any) -> Result:
     """Check the settings, and only then import the command's module, which takes seconds."""
     if command not in COMMANDS:
         raise UserError(f"there is no command {command!r}; there are: {', '.join(COMMANDS)}")
-    checked = COMMANDS[command].parse((_read_config(config) if config else {}) | settings)
+    checked = COMMANDS[command].parse((read_config(config) if config else {}) | settings)
     module = "train_both" if command == "train" else command.split()[0]
     return importlib.import_module(f"argray.commands.{module}").run(checked)
 

@@ -27,12 +27,17 @@ Value = TypeVar("Value")
 
 def locate(address: str | Path | UPath) -> UPath:
     """An absolute path or a storage address, which means the same in every worker."""
+    if address == "":  # an unset shell variable, which would stand for the current folder
+        raise UserError("'' names no file or folder")
     try:
         path = UPath(address)
         if path.protocol in ("", "file"):
-            return UPath(path.path).expanduser().resolve()
+            # As in a shell, a tilde that names no user is part of the name.
+            local = UPath(os.path.expanduser(path.path)).resolve()  # noqa: PTH111
+            local.exists()  # raises for a name that is too long, or in a folder that is closed
+            return local
         fsspec.get_filesystem_class(path.protocol)
-    except (ImportError, ValueError) as error:
+    except (ImportError, OSError, RuntimeError, ValueError) as error:
         raise UserError(f"{address}: {error}") from None
     return UPath(path, use_listings_cache=False)  # other processes write there too
 

@@ -32,7 +32,7 @@ def _as_list(value: Any) -> Any:
 def _known_encoding(name: str) -> str:
     try:
         "".encode(name)
-    except LookupError:
+    except (LookupError, ValueError):
         raise ValueError("there is no such text encoding") from None
     return name
 

@@ -1,7 +1,6 @@
 """How forum files are read."""
 
-import re
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -11,10 +10,12 @@ from argray.settings import Locations, Role, RunSettings
 
 def _as_names(value: Any) -> Any:
     """A flag may repeat or hold several names, and their order means nothing."""
-    given = value if isinstance(value, list | tuple | set) else [value]
-    return sorted(
-        {name.casefold() for each in given for name in re.split(r"\s*,\s*", str(each).strip())} - {""}
-    )
+    given = [
+        each for each in (value if isinstance(value, list | tuple | set) else [value]) if each is not None
+    ]
+    if not all(isinstance(each, str | int) and not isinstance(each, bool) for each in given):
+        raise ValueError("expected a name, or a list of names")
+    return sorted({name.strip().casefold() for each in given for name in str(each).split(",")} - {""})
 
 
 def _as_subreddits(value: Any) -> Any:
@@ -22,13 +23,13 @@ def _as_subreddits(value: Any) -> Any:
 
 
 def _as_instant(value: Any) -> Any:
-    if not isinstance(value, str | date):
-        return None if value is None else _as_instant(str(value))
+    if value is None:
+        return None
     try:
         instant = datetime.fromisoformat(str(value))
-    except ValueError:
+        return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
+    except (OverflowError, ValueError):
         raise ValueError("expected a date such as 2024-01-31, or a time such as 2024-01-31T18:00") from None
-    return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
 
 
 def _known_date_format(text: str) -> str:

@@ -13,12 +13,15 @@ class Filters:
         self.since = settings.since.timestamp() if settings.since else float("-inf")
         self.until = settings.until.timestamp() if settings.until else float("inf")
         self.sample, self.salt = settings.sample, f"sample {settings.seed}"
-        names = b"|".join(re.escape(name.encode()) for name in settings.subreddit)
+        names = b"|".join(re.escape(name.encode(errors="replace")) for name in settings.subreddit)
         self.wanted_line = re.compile(rb'"subreddit"\s*:\s*"(?i:%b)"' % names) if names else None
         """A dump's line without this is of another subreddit, and need not be parsed."""
 
     def left_out_by_subreddit(self, subreddit: object) -> bool:
-        return bool(self.subreddits) and str(subreddit).casefold().removeprefix("r/") not in self.subreddits
+        return (
+            bool(self.subreddits)
+            and str(subreddit or "").casefold().removeprefix("r/") not in self.subreddits
+        )
 
     def reason_to_drop(self, record: Record) -> str | None:
         if self.dated and record.created is None:

@@ -1,19 +1,25 @@
 """From what the user named, files, folders and globs, to the forum files that are there."""
 
 import glob
+import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
 
 from upath import UPath
 
+from argray.corpus.read.json_files import read_document
 from argray.corpus.read.lines import plain_name
-from argray.corpus.read.recognition import EXPECTED, Empty, Unrecognised, recognise
+from argray.corpus.read.recognition import EXPECTED, Empty, Source, Unrecognised, recognise
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.additions import check_finished
 from argray.errors import UserError
-from argray.files import locate, locate_input
+from argray.files import check_version, locate, locate_input
 
 _NO_DATA = (".md", ".rst", ".pdf", ".html", ".py", ".ipynb", ".png", ".jpg", ".torrent", ".log", ".yaml")
+_ITEMS_TRIED = 10_000
+_RECORD_KEYS = {"run.json": {"command", "settings"}, "summary.json": {"kept", "config"}}
 
 
 class InputFile(NamedTuple):
@@ -28,9 +34,21 @@ class Inputs(NamedTuple):
     """Why each other file in a folder or glob was passed over."""
 
 
-def _is_result(folder: UPath) -> bool:
-    return (folder / "run.json").exists() or (
-        (folder / "summary.json").exists() and (folder / "messages").is_dir()
+def _own_record(path: UPath) -> dict[str, Any]:
+    """What argray wrote there. Other programs use the same names, and theirs gives nothing."""
+    with suppress(UserError):
+        stored = read_document(path) if path.is_file() else None
+        ours = isinstance(stored, dict) and isinstance(stored.get("format_version"), int)
+        if ours and stored.keys() >= _RECORD_KEYS[path.name]:
+            return stored
+    return {}
+
+
+def _result_record(folder: UPath) -> dict[str, Any]:
+    """Nothing, unless argray wrote the folder."""
+    summary = folder / "summary.json"
+    return _own_record(folder / "run.json") or (
+        _own_record(summary) if (folder / "messages").is_dir() else {}
     )
 
 
@@ -38,7 +56,8 @@ def _walk(folder: UPath, seen: set[UPath]) -> Iterator[UPath]:
     if locate(folder) in seen:  # a link may lead back up
         return
     seen.add(locate(folder))
-    if _is_result(folder):
+    if record := _result_record(folder):
+        check_version(record, folder)
         check_finished(folder)
         yield from sorted((folder / "messages").glob("*.parquet"))
         return
@@ -54,13 +73,14 @@ def _walk(folder: UPath, seen: set[UPath]) -> Iterator[UPath]:
     for entry in entries:
         if not entry.is_dir():
             yield entry
-        elif not _is_result(entry):  # results kept beside their inputs are not more input
+        elif not _result_record(entry):  # results kept beside their inputs are not more input
             yield from _walk(entry, seen)
 
 
 def _matches(pattern: UPath) -> list[UPath]:
     base = next(parent for parent in pattern.parents if not glob.has_magic(str(parent)) or parent.exists())
-    found = base.glob("/".join(pattern.parts[len(base.parts) :]).replace("**.", "**/*."))
+    parts = "/".join(pattern.parts[len(base.parts) :]).replace("**.", "**/*.").split("/")
+    found = base.glob("/".join(part if part == "**" else re.sub(r"\*+", "*", part) for part in parts))
     return sorted(path for path in found if not path.name.startswith("."))
 
 
@@ -88,6 +108,17 @@ def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
                 yield _named(file), False
 
 
+def _check_subreddits(source: Source) -> None:
+    """Where a file names none, --subreddit would drop every row as of another."""
+    items = (item for _, item in islice(source.container.items(), _ITEMS_TRIED) if isinstance(item, dict))
+    named = (source.format.subreddit(each) for item in items for each in source.format.unpack(item) if each)
+    if not (next(named, True) or any(named)):
+        raise UserError(
+            f"{source.container.path} has no subreddit column or field, or only an empty one, so --subreddit "
+            "cannot choose among its messages. Leave the flag out, or give it with the forum's own dumps."
+        )
+
+
 def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
     """Reads only each file's start, so it is the check to make before Ray starts."""
     files: dict[UPath, InputFile] = {}
@@ -99,10 +130,14 @@ def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
                 if not named and plain_name(path).endswith(_NO_DATA):
                     continue
                 if path not in files:
-                    files[path] = InputFile(path, recognise(path, settings).format.name, path.stat().st_size)
+                    source = recognise(path, settings)
+                    if settings.subreddit:
+                        _check_subreddits(source)
+                    files[path] = InputFile(path, source.format.name, path.stat().st_size)
                 any_here = True
-            except Unrecognised as error:
-                if named and not isinstance(error, Empty):
+            except UserError as error:
+                other_kind = isinstance(error, Unrecognised) or path.name in _RECORD_KEYS
+                if not isinstance(error, Empty) and (named or not other_kind):
                     raise
                 any_here |= named
                 refusals.append(str(error).removesuffix(f" {EXPECTED}"))

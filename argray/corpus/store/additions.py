@@ -12,7 +12,6 @@ from upath import UPath
 
 from argray.corpus.records import KEYS
 from argray.errors import UserError
-from argray.files import check_version, read_json
 
 Json = dict[str, Any]
 
@@ -82,8 +81,5 @@ def stamp(path: UPath) -> list[float]:
 
 def check_finished(out: UPath) -> None:
     """Refuse as an input a result folder that would give only a part of its corpus."""
-    for name in ("run.json", "summary.json"):
-        if (out / name).exists() and "format_version" in (stored := read_json(out / name)):
-            check_version(stored, out)
     if not all(each.result.exists() for each in planned_additions(out)):
         raise UserError(f"{out} is from a run that has not finished. Run its command again first.")

@@ -4,7 +4,17 @@ import pytest
 
 from argray.corpus.read import containers
 from argray.errors import UserError
-from tests.corpus.forum import Read, as_rows, comment, post, write_csv, write_lines, write_tan
+from tests.corpus.forum import (
+    FORUM,
+    Read,
+    as_rows,
+    comment,
+    post,
+    write_csv,
+    write_lines,
+    write_parquet,
+    write_tan,
+)
 
 MIXED = [
     post("p", subreddit="ChangeMyView"),
@@ -19,6 +29,19 @@ MIXED = [
 def test_one_subreddit(tmp_path, save):
     found = Read(save(tmp_path / "mixed", MIXED), subreddit="r/changemyview")
     assert (found.pairs, found.dropped) == ([("t3_p", "t1_a")], {"other_subreddit": 3})
+
+
+@pytest.mark.parametrize("save", [write_lines, write_csv, write_parquet])
+@pytest.mark.parametrize("rows", [FORUM[1:6], as_rows(FORUM)])
+def test_a_file_that_names_no_subreddit_is_refused(tmp_path, save, rows):
+    with pytest.raises(UserError, match="forum has no subreddit column"):
+        Read(save(tmp_path / "forum", rows), subreddit="none")
+
+
+def test_a_table_may_spell_its_subreddit_column_in_any_case(tmp_path):
+    rows = [row | {"Subreddit": "cats" if number else None} for number, row in enumerate(as_rows(FORUM[:3]))]
+    found = Read(write_lines(tmp_path / "table", rows), subreddit="cats,none")
+    assert (list(found.by_id), found.dropped) == (["t1_a", "t1_b"], {"other_subreddit": 1})
 
 
 def test_other_subreddits_are_not_parsed_and_damage_is_still_counted(tmp_path, monkeypatch):

@@ -50,7 +50,8 @@ def test_folders_and_globs(tmp_path, dump):
     write_lines(tmp_path / "2024 [raw]" / "RS_a.jsonl", FORUM[:1])
     write_lines(tmp_path / "2024 [raw]" / "deeper" / "RC_a.jsonl", FORUM[1:])
     write_lines(tmp_path / "runs" / "messages" / "old.jsonl", [forum.post("old")])
-    for name in ("runs/run.json", "README.md", "2024 [raw]/about.json", ".DS_Store"):
+    (tmp_path / "runs" / "run.json").write_text('{"format_version": 1, "command": "ingest", "settings": {}}')
+    for name in ("README.md", "2024 [raw]/about.json", ".DS_Store"):
         (tmp_path / name).write_text("{}")
     (tmp_path / "loop").symlink_to(tmp_path)
     for address in tmp_path, tmp_path / "2024 [raw]", f"{tmp_path}/2024 [raw]/**/R[SC]_*", f"{tmp_path}/20*":

@@ -4,7 +4,6 @@ from argray.corpus.messages import SCHEMA, Quote
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.times import seconds
 from argray.corpus.records import Record
-from argray.errors import UserError
 
 
 class OwnMessages(Format):
@@ -15,9 +14,6 @@ class OwnMessages(Format):
 
     def layouts(self) -> list[tuple[list[str], list[str]]]:
         return [(SCHEMA.names, [])] if self.path.suffix == ".parquet" else []
-
-    def subreddit(self, message: Item) -> object:
-        raise UserError("argray's messages name no subreddit. Give --subreddit to `ingest`, on the dumps.")
 
     def record(self, message: Item) -> Record:
         quotes = tuple(Quote(**quote) for quote in message["quotes"])

@@ -58,6 +58,9 @@ class Table(Format):
     def layouts(self) -> list[tuple[list[str], list[str]]]:
         return [(self._expected, [*self._optional.values(), "subreddit"])]
 
+    def subreddit(self, message: Item) -> object:
+        return next((value for name, value in message.items() if _key(name) == "subreddit"), None)
+
     def record(self, message: Item) -> Record:
         row = {_key(name): value for name, value in message.items()}
         id_column, parent_column, text_column = self._required

@@ -1,0 +1,39 @@
+"""The YAML file of `--config`."""
+
+import os
+import re
+from typing import Any
+
+import yaml
+
+from argray.errors import UserError
+from argray.files import locate
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Values stay text, as a flag's do. YAML's own types would turn `no` into False and `010` into 8."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        return None if not node.style and node.value in ("", "~", "null", "Null", "NULL") else node.value
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        values = {}
+        for key, value in node.value:
+            if (name := str(self.construct_object(key)).replace("-", "_")) in values:
+                raise yaml.MarkedYAMLError(problem=f"{name} is given twice", problem_mark=key.start_mark)
+            values[name] = self.construct_object(value)
+        return values
+
+
+def read_config(address: str | os.PathLike[str]) -> dict[str, Any]:
+    try:
+        values = yaml.load(locate(os.fspath(address)).read_bytes(), _TextLoader) or {}
+    except yaml.MarkedYAMLError as error:
+        cause = re.sub(r"(alias|handle) '.*", r"\1", str(error.problem))  # the text may be a salt
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{address}, line {line}: {cause}") from None
+    except (OSError, OverflowError, RecursionError, ValueError, yaml.YAMLError) as error:
+        raise UserError(f"{address}: {' '.join(str(error).split())}") from None
+    if not isinstance(values, dict):
+        raise UserError(f"{address}: expected lines of the form 'setting: value'")
+    return values
