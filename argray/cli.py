@@ -58,7 +58,7 @@ def _overview(arguments: Sequence[str]) -> NoReturn:
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, config in COMMANDS.items():
         commands.add_parser(name, help=config.__doc__)
-    parser.parse_args(arguments)
+    parser.parse_args([each.partition("=")[0] for each in arguments[:1]])
     parser.error("the command comes first")
 
 
@@ -68,9 +68,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     command = " ".join(arguments[:words])
     if command not in COMMANDS:
         _overview(arguments)
-    given = vars(_command_parser(command).parse_intermixed_args(arguments[words:]))
+    parser = _command_parser(command)
+    given, unknown = parser.parse_known_intermixed_args(arguments[words:])
+    if unknown:  # the value of a mistyped flag may be a salt
+        parser.error(f"unrecognized argument: {unknown[0].partition('=')[0]}")
     try:
-        run_command(command, **given)
+        run_command(command, **vars(given))
     except UserError as error:
         _leave(2, f"argray: {error}")
     except OSError as error:

@@ -21,7 +21,8 @@ class _TextLoader(yaml.BaseLoader):
         for key, value in node.value:
             if (name := str(self.construct_object(key)).replace("-", "_")) in values:
                 raise yaml.MarkedYAMLError(problem=f"{name} is given twice", problem_mark=key.start_mark)
-            values[name] = self.construct_object(value)
+            # YAML reads `salt: #a1` or `salt: &a1` as empty, which must not pass for no salt.
+            values[name] = "" if (name, value.value) == ("salt", "") else self.construct_object(value)
         return values
 
 

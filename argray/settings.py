@@ -17,6 +17,7 @@ class Role(Enum):
     POSITIONAL = "given on the command line without a flag"
     READ = "names files that are read, which every node of a cluster must see"
     OPERATIONAL = "leaves results as they are, or is compared by content, so a rerun may change it"
+    SECRET = "is never shown, even where it is wrong"
 
 
 def _as_text(value: Any) -> Any:
@@ -69,7 +70,8 @@ class Settings(BaseModel):
         shown = name.upper() if cls.has_role(name, Role.POSITIONAL) else flag(name)
         if fault["type"] == "missing":
             return f"{shown} is required"
-        return f"{shown} {fault['input']!r}: {fault['msg'].removeprefix('Value error, ')}"
+        value = "" if cls.has_role(name, Role.SECRET) else f" {fault['input']!r}"
+        return f"{shown}{value}: {fault['msg'].removeprefix('Value error, ')}"
 
     @classmethod
     def has_role(cls, field: str, role: Role) -> bool:

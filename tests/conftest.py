@@ -10,6 +10,7 @@ from hypothesis import settings
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.pop("RAY_ADDRESS", None)
+os.environ.pop("ARGRAY_SALT", None)
 
 
 def _use_own_cache():

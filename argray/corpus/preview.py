@@ -12,7 +12,7 @@ from upath import UPath
 from argray.corpus.read.inputs import InputFile, Inputs, find_inputs
 from argray.corpus.read.reading import clean_records, read_records, with_threads
 from argray.corpus.records import Record, thread_key
-from argray.corpus.settings import CorpusSettings
+from argray.corpus.settings import CorpusSettings, ReadSettings
 from argray.corpus.store.threads import Thread, by_thread, threads_of
 from argray.corpus.tally import Tally
 
@@ -67,7 +67,7 @@ class Preview:
         return lines if self.exact else [*lines, "These figures are scaled up from a sample of the inputs."]
 
 
-def _start_of(file: InputFile, share: float, settings: CorpusSettings) -> tuple[list[Record], Tally, float]:
+def _start_of(file: InputFile, share: float, settings: ReadSettings) -> tuple[list[Record], Tally, float]:
     """A file's first records, what was counted there, and how many times larger the whole file is."""
     records: list[Record] = []
     tally, reached, deadline = Tally(), 0, time.process_time() + _SECONDS * share

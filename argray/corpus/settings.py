@@ -1,11 +1,21 @@
 """How forum files are read."""
 
+import os
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    SecretStr,
+    ValidationInfo,
+    model_validator,
+)
 
-from argray.settings import Locations, Role, RunSettings
+from argray.corpus.privacy import CHECK_PREFIX, Privacy, salt_check
+from argray.settings import Locations, Role, RunSettings, Settings
 
 
 def _as_names(value: Any) -> Any:
@@ -38,15 +48,28 @@ def _known_date_format(text: str) -> str:
     return text
 
 
+def _given_salt(salt: SecretStr | None, others: ValidationInfo) -> SecretStr | None:
+    if salt is None and os.environ.get("ARGRAY_SALT") and not others.data.get("keep_authors"):
+        salt = SecretStr(os.environ["ARGRAY_SALT"])
+    if salt is not None and not salt.get_secret_value().strip():
+        raise ValueError("it is empty")
+    if salt and salt.get_secret_value().startswith(CHECK_PREFIX):
+        raise ValueError("this is the check value that results hold, not the salt itself")
+    return salt
+
+
+Salt = Annotated[
+    SecretStr | None, AfterValidator(_given_salt), PlainSerializer(salt_check, when_used="json"), Role.SECRET
+]
 Names = Annotated[list[str], BeforeValidator(_as_names)]
 Instant = Annotated[datetime | None, BeforeValidator(_as_instant)]
 ExportFormat = Literal["convokit", "csv", "jsonl"]
 Exports = Annotated[list[ExportFormat], BeforeValidator(_as_names), Role.OPERATIONAL]
 
 
-class CorpusSettings(RunSettings):
-    inputs: Annotated[Locations, Field(min_length=1), Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
-    """Forum files, folders or globs, or a folder that `ingest` wrote."""
+class ReadSettings(RunSettings):
+    """Which rows of a file are wanted, and where their fields are."""
+
     subreddit: Annotated[list[str], BeforeValidator(_as_subreddits)] = Field(default=[])
     """Keep only this subreddit. May repeat."""
     since: Instant = None
@@ -55,10 +78,6 @@ class CorpusSettings(RunSettings):
     """Keep messages written before this date (UTC)."""
     sample: Annotated[float, Field(gt=0, le=1)] = 1.0
     """Share of the threads to keep, chosen by --seed."""
-    bots: Names = Field(default=["automoderator", "deltabot"])
-    """Authors whose messages are dropped. May repeat; '' keeps every author."""
-    keep_authors: bool = False
-    """Write authors' names as they are, not hashed."""
     id_column: str = "id"
     """A table's column of message ids."""
     parent_column: str = "parent_id"
@@ -81,3 +100,33 @@ class CorpusSettings(RunSettings):
         if self.since and self.until and self.since >= self.until:
             raise ValueError("--since must be before --until, which is the first moment left out")
         return self
+
+
+class CleanSettings(Settings):
+    """Whose messages are dropped, and how names are hidden."""
+
+    bots: Names = Field(default=["automoderator", "deltabot"])
+    """Authors whose messages are dropped. May repeat; '' keeps every author."""
+    keep_authors: bool = False
+    """Write authors' names as they are, not hashed."""
+    salt: Salt = Field(default=None, validate_default=True)
+    """A secret for the hashing of names, so that a known name cannot be looked up. Default: $ARGRAY_SALT."""
+    mask_mentions: bool = False
+    """Replace the name in u/name and @name with that user's pseudonym."""
+
+    @model_validator(mode="after")
+    def _names_kept_or_hidden(self) -> Self:
+        if self.keep_authors and (self.salt or self.mask_mentions):
+            raise ValueError(
+                "--keep-authors shows the names that --salt and --mask-mentions hide. Choose one."
+            )
+        return self
+
+    @property
+    def privacy(self) -> Privacy:
+        return Privacy(salt_check(self.salt), self.mask_mentions)
+
+
+class CorpusSettings(CleanSettings, ReadSettings):
+    inputs: Annotated[Locations, Field(min_length=1), Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
+    """Forum files, folders or globs, or a folder that `ingest` wrote."""

@@ -3,11 +3,11 @@
 import re
 
 from argray.corpus.records import KEYS, Record, thread_key
-from argray.corpus.settings import CorpusSettings
+from argray.corpus.settings import ReadSettings
 
 
 class Filters:
-    def __init__(self, settings: CorpusSettings) -> None:
+    def __init__(self, settings: ReadSettings) -> None:
         self.subreddits = set(settings.subreddit)
         self.dated = bool(settings.since or settings.until)
         self.since = settings.since.timestamp() if settings.since else float("-inf")

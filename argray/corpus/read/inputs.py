@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 from upath import UPath
 
+from argray.corpus.privacy import Privacy
+from argray.corpus.read.containers import open_parquet
+from argray.corpus.read.formats import OwnMessages
 from argray.corpus.read.json_files import read_document
 from argray.corpus.read.lines import plain_name
 from argray.corpus.read.recognition import EXPECTED, Empty, Source, Unrecognised, recognise
@@ -26,6 +29,8 @@ class InputFile(NamedTuple):
     path: UPath
     format: str
     size: int
+    privacy: Privacy
+    """That its messages will have."""
 
 
 class Inputs(NamedTuple):
@@ -119,6 +124,21 @@ def _check_subreddits(source: Source) -> None:
         )
 
 
+def _input_file(path: UPath, settings: CorpusSettings) -> InputFile:
+    source, privacy = recognise(path, settings), settings.privacy
+    if settings.subreddit:
+        _check_subreddits(source)
+    if isinstance(source.format, OwnMessages):  # taken as they are
+        with open_parquet(path) as file:
+            asked, privacy = privacy, Privacy.of(file.schema_arrow)
+        if asked.salt not in (None, privacy.salt) or asked.mask_mentions > privacy.mask_mentions:
+            raise UserError(
+                f"{path} was ingested with {privacy.describe()}, and this run asks for {asked.describe()}. "
+                "Ingest the forum's own files again that way, or leave out those flags and $ARGRAY_SALT."
+            )
+    return InputFile(path, source.format.name, path.stat().st_size, privacy)
+
+
 def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
     """Reads only each file's start, so it is the check to make before Ray starts."""
     files: dict[UPath, InputFile] = {}
@@ -130,10 +150,7 @@ def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
                 if not named and plain_name(path).endswith(_NO_DATA):
                     continue
                 if path not in files:
-                    source = recognise(path, settings)
-                    if settings.subreddit:
-                        _check_subreddits(source)
-                    files[path] = InputFile(path, source.format.name, path.stat().st_size)
+                    files[path] = _input_file(path, settings)
                 any_here = True
             except UserError as error:
                 other_kind = isinstance(error, Unrecognised) or path.name in _RECORD_KEYS
@@ -146,4 +163,7 @@ def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
         skipped += refusals
     if not files:
         raise UserError(f"{skipped[0]} {EXPECTED}")
+    if len(kinds := {file.privacy: file.path for file in files.values()}) > 1:
+        ways = ", but ".join(f"{path} has {privacy.describe()}" for privacy, path in kinds.items())
+        raise UserError(f"all inputs must hide names in one way: {ways}. Give the flags that `ingest` had.")
     return Inputs([files[path] for path in sorted(files, key=str)], skipped)

@@ -14,7 +14,7 @@ from argray.corpus.read.json_files import Broken
 from argray.corpus.read.lines import OnProgress
 from argray.corpus.read.recognition import EXPECTED, recognise
 from argray.corpus.records import Malformed, Record
-from argray.corpus.settings import CorpusSettings
+from argray.corpus.settings import CorpusSettings, ReadSettings
 from argray.corpus.store.threads import by_thread
 from argray.corpus.tally import Tally
 from argray.corpus.text.cleaning import clean_thread
@@ -25,7 +25,7 @@ _TOLERATED_SHARE = 0.01
 
 
 class _Reader:
-    def __init__(self, path: UPath, settings: CorpusSettings, tally: Tally) -> None:
+    def __init__(self, path: UPath, settings: ReadSettings, tally: Tally) -> None:
         self.container, self.format = recognise(path, settings)
         self.filters, self.tally = Filters(settings), tally
         self.faults, self.first_fault = 0, ""
@@ -86,7 +86,7 @@ class _Reader:
 
 
 def read_records(
-    path: UPath, settings: CorpusSettings, tally: Tally, on_progress: OnProgress | None = None
+    path: UPath, settings: ReadSettings, tally: Tally, on_progress: OnProgress | None = None
 ) -> Iterator[Record]:
     """Stream the records of one file that pass the filters, and count the rest."""
     return _Reader(path, settings, tally).records(on_progress)

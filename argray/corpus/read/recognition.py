@@ -10,7 +10,7 @@ from argray.corpus.read.csv_files import MissingColumns, column_key, read_rows
 from argray.corpus.read.formats import FORMATS, Format
 from argray.corpus.read.json_files import Broken, read_document
 from argray.corpus.read.lines import NotText, plain_name, read_blocks, read_chunks
-from argray.corpus.settings import CorpusSettings
+from argray.corpus.settings import ReadSettings
 from argray.errors import UserError
 
 EXPECTED = (
@@ -101,7 +101,7 @@ def _json(path: UPath, formats: list[Format], encoding: str) -> Source:
     raise _lacking(path, list(names)[:1000], formats)
 
 
-def recognise(path: UPath, settings: CorpusSettings) -> Source:
+def recognise(path: UPath, settings: ReadSettings) -> Source:
     formats = [each(path, settings) for each in FORMATS]
     raw = next(read_chunks(path), b"")
     if raw.startswith(b"PAR1"):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from upath import UPath
 
+from argray.corpus.privacy import Privacy
 from argray.corpus.read.inputs import InputFile
 from argray.corpus.store.additions import Addition, earlier_files, key_range, planned_additions, stamp
 from argray.corpus.store.ingestion import CleanStep
@@ -40,6 +41,7 @@ def finish_addition(current: Addition, steps: Sequence[CleanStep]) -> None:
             {name: old[name] for name in ("path", "format", "read", "hash")} for old in plan["inputs"]
         ],
         "counts": Tally.total(each["counts"] for each in (plan, *done)).counts(),
+        "privacy": plan.get("privacy", {}),
         "ranges": plan["ranges"],
         "files": {index: each["slices"] for index, each in enumerate(done) if each["slices"]},
     }
@@ -59,4 +61,5 @@ def open_corpus(out: UPath) -> Corpus:
                 Shard(f"{file.stem}-{part:03}", file, earlier, Slice(*cut)) for part, cut in enumerate(cuts)
             ]
     inputs = [each for result in results for each in result["inputs"]]
-    return Corpus(Tally.total(result["counts"] for result in results), inputs, shards)
+    privacy = Privacy(**results[0].get("privacy", {})) if results else Privacy()
+    return Corpus(Tally.total(result["counts"] for result in results), inputs, shards, privacy)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from upath import UPath
 
 from argray.corpus.messages import to_table
+from argray.corpus.privacy import Privacy
 from argray.corpus.read.inputs import InputFile
 from argray.corpus.read.reading import clean_records, read_records
 from argray.corpus.settings import CorpusSettings
@@ -79,7 +80,7 @@ class ReadStep:
         if stamp(path) != before:
             raise UserError(f"{path} changed while it was read. Run the command again once it is complete.")
         done = {"input": about | {"stamp": before}, "records": records, "counts": tally.counts()}
-        write_json(self.marker, done | {"runs": runs, "loose": loose})
+        write_json(self.marker, done | {"runs": runs, "loose": loose, "privacy": self.file.privacy._asdict()})
 
 
 def plan_addition(current: Addition, folders: Sequence[UPath]) -> None:
@@ -100,6 +101,7 @@ def plan_addition(current: Addition, folders: Sequence[UPath]) -> None:
         "inputs": [read["input"] for read in reads.values()],
         "counts": Tally.total(read["counts"] for read in reads.values()).counts(),
         "records": records,
+        "privacy": reads[folders[0]]["privacy"],
         "ranges": math.ceil(records / _clamp(records // 64, *_RANGE_RECORDS)),
         "shard_messages": _clamp(records // 256, *_SHARD_MESSAGES),
         "runs": ["/".join(run.parts[-2:]) for run in runs],
@@ -137,5 +139,6 @@ class CleanStep:
         messages = clean_records(records, earlier, self.settings, tally)
         cuts = slices(threads_of(messages, earlier, tally), plan["shard_messages"])
         if messages:
-            write_table(self.round.messages(self.index), to_table(messages), _ROW_GROUP)
+            table = Privacy(**plan.get("privacy", {})).noted_in(to_table(messages))
+            write_table(self.round.messages(self.index), table, _ROW_GROUP)
         write_json(self.marker, {"counts": tally.counts(), "slices": cuts})

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from upath import UPath
 
 from argray.corpus.messages import Message, from_table
+from argray.corpus.privacy import Privacy
 from argray.corpus.store.regroup import read_between
 from argray.corpus.store.threads import Thread, threads_of
 from argray.corpus.tally import Tally
@@ -78,7 +79,8 @@ class Corpus:
     tally: Tally
     inputs: list[dict[str, Any]]
     shards: list[Shard]
+    privacy: Privacy
 
     def counts(self) -> dict[str, Any]:
         """For `summary.json`."""
-        return self.tally.counts() | {"inputs": self.inputs}
+        return self.tally.counts() | {"inputs": self.inputs, "privacy": self.privacy._asdict()}

@@ -1,6 +1,5 @@
 """A thread's records to its messages: what is dropped and why, and one copy of each."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -8,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 from argray.corpus.ancestry import NO_PARENT
 from argray.corpus.messages import Kind, Message
+from argray.corpus.privacy import mask_mentions, pseudonym
 from argray.corpus.records import Record
-from argray.corpus.settings import CorpusSettings
+from argray.corpus.settings import CleanSettings
 from argray.corpus.tally import Tally
 from argray.corpus.text.markdown import clean, clean_title
 
@@ -35,19 +35,13 @@ def _without_footer(text: str) -> str:
     return f"{above}\n\n{below}"
 
 
-def _author(record: Record, keep: bool) -> str | None:
-    if record.author is None or record.author in _NO_AUTHOR:
-        return None
-    return record.author if keep else hashlib.sha256(record.author.encode()).hexdigest()[:16]
-
-
 def _is_bot(record: Record, bots: Collection[str]) -> bool:
     if record.author is None:  # where names were taken out, AutoModerator still signs
         return "automoderator" in bots and _SIGNATURE in record.text[-400:]
     return record.author.casefold() in bots
 
 
-def to_message(record: Record, kind: Kind, settings: CorpusSettings) -> Message | str:
+def to_message(record: Record, kind: Kind, settings: CleanSettings) -> Message | str:
     """The message, or the reason why it is dropped."""
     thread = record.thread_id or record.id
     created = None if record.created is None else _EPOCH + timedelta(seconds=record.created)
@@ -64,8 +58,11 @@ def to_message(record: Record, kind: Kind, settings: CorpusSettings) -> Message 
     text, quotes = clean(body, title)
     if not text:
         return gone[1].lower() if gone else "empty"
-    author = _author(record, settings.keep_authors)
-    return Message(record.id, thread, record.parent_id, kind, author, created, title, text, quotes)
+    author = None if record.author in _NO_AUTHOR else record.author
+    if author is not None and not settings.keep_authors:
+        author = pseudonym(author, settings.salt)
+    message = Message(record.id, thread, record.parent_id, kind, author, created, title, text, quotes)
+    return mask_mentions(message, settings.salt) if settings.mask_mentions else message
 
 
 def _placed(record: Record, ids: Collection[str]) -> tuple[Record, Kind]:
@@ -79,7 +76,7 @@ def _placed(record: Record, ids: Collection[str]) -> tuple[Record, Kind]:
 
 
 def clean_thread(
-    records: Iterable[Record], earlier: Collection[str], settings: CorpusSettings, tally: Tally
+    records: Iterable[Record], earlier: Collection[str], settings: CleanSettings, tally: Tally
 ) -> list[Message]:
     """One thread's new messages, by id. `earlier` has the ids that it already holds."""
     copies: dict[str, list[Record]] = defaultdict(list)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from upath import UPath
 
 from argray.corpus.records import Record
-from argray.corpus.settings import CorpusSettings
+from argray.corpus.settings import ReadSettings
 
 Item = dict[str, Any]
 
@@ -16,7 +16,7 @@ class Format:
 
     name: ClassVar[str]
 
-    def __init__(self, path: UPath, settings: CorpusSettings) -> None:
+    def __init__(self, path: UPath, settings: ReadSettings) -> None:
         self.path, self.settings = path, settings
 
     def recognises(self, item: Item) -> bool:
