@@ -46,9 +46,9 @@ class MineConfig(CorpusSettings):
     """Turn a forum's own quotes into training and test data."""
 
     dev_share: Share = 0.1
-    """Share of the links whose threads become dev data."""
+    """Share of the threads that become dev data."""
     test_share: Share = 0.1
-    """Share of the links whose threads become test data."""
+    """Share of the threads that become test data."""
 
     @model_validator(mode="after")
     def _some_left_to_train_on(self) -> Self:

@@ -36,7 +36,7 @@ def run(config: DemoConfig) -> dict[str, Any]:
     tested = {"model": pairs, "data": mined["test"]}
     measure, stress = partial(evaluate.run, sample=True), partial(robustness.run, sample=True)
     with cluster():
-        step("mine", "mine", mine.run, inputs=threads, dev_share=0.2, test_share=0.2)
+        step("mine", "mine", mine.run, inputs=threads, dev_share=0.2, test_share=0.2, seed=0)  # none empty
         step("pairs", "train pairs", train.run, **learnt)
         step("valnov", "train valnov", train.run, **tiny)
         step("evaluate-pairs", "evaluate", measure, **tested, against="builtin")

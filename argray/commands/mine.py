@@ -5,6 +5,7 @@ import gzip
 import io
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 from upath import UPath
@@ -12,15 +13,19 @@ from upath import UPath
 from argray.commands.ingest import ingest_into
 from argray.config import MineConfig
 from argray.corpus.read.inputs import find_inputs
+from argray.corpus.read.json_files import read_json_lines
 from argray.errors import UserError
 from argray.files import read_json, write_bytes, write_json
-from argray.pairs.data.mining import five_way_rows, mine_links, split_threads
+from argray.pairs.data.mining import five_way_rows, mine_links, split_of
 from argray.pairs.data.rows import Link
+from argray.runtime.cluster import has_cluster
 from argray.runtime.mapping import Piece, finish
-from argray.runtime.out_folder import Folder, open_folder, out_folder
+from argray.runtime.out_folder import open_folder, out_folder
 from argray.runtime.progress import say
 
 SPLITS = ("train", "dev", "test")
+SMALL_BYTES = 1 << 20
+"""Of input. Less is mined before Ray would have started, so the driver does it."""
 
 
 def _mine(piece: Piece) -> None:
@@ -33,14 +38,12 @@ class _Mined:
     """The shards' links, read back a thread at a time."""
 
     def __init__(self, files: Sequence[UPath]) -> None:
-        self.sizes: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
         self.files: dict[str, set[UPath]] = defaultdict(set)
         for file in files:
             found = read_json(file)
             self.skipped += Counter(found["skipped"])
             for link in found["links"]:
-                self.sizes[link["thread"]] += 1
                 self.files[link["thread"]].add(file)
 
     def threads(self) -> Iterator[list[Link]]:
@@ -52,27 +55,41 @@ class _Mined:
             yield sorted(links, key=lambda link: link.id)
 
 
-def _write_splits(folder: Folder, mined: _Mined, config: MineConfig) -> dict[str, int]:
+def _earlier_splits(out: UPath) -> dict[str, str]:
+    """A thread stays where it is, since a model may have learnt it. Version 1 split by another rule."""
+    files = {split: out / f"links-{split}.jsonl.gz" for split in SPLITS}
+    rows = (
+        (row, split) for split, file in files.items() if file.exists() for _, row in read_json_lines(file)
+    )
+    return {row["thread"]: split for row, split in rows if isinstance(row, dict) and "thread" in row}
+
+
+def _write_splits(
+    out: UPath, mined: _Mined, dev_share: float, test_share: float, seed: int
+) -> dict[str, int]:
     """The number of rows in each file."""
-    splits = split_threads(mined.sizes, config.dev_share, config.test_share, config.seed)
+    splits = {thread: split_of(thread, dev_share, test_share, seed) for thread in mined.files}
+    splits |= _earlier_splits(out)
     packed = {f"{kind}{split}.jsonl.gz": io.BytesIO() for kind in ("", "links-") for split in SPLITS}
     files = {name: gzip.GzipFile(fileobj=each, mode="wb", mtime=0) for name, each in packed.items()}
     rows = dict.fromkeys(packed, 0)
     for links in mined.threads():
-        for kind, some in (("", list(five_way_rows(links, config.seed))), ("links-", links)):
+        for kind, some in (("", list(five_way_rows(links, seed))), ("links-", links)):
             name = f"{kind}{splits[links[0].thread]}.jsonl.gz"
             files[name].writelines(row.model_dump_json(exclude_none=True).encode() + b"\n" for row in some)
             rows[name] += len(some)
     for name, file in files.items():
         file.close()
-        write_bytes(folder.path / name, packed[name].getvalue())
+        write_bytes(out / name, packed[name].getvalue())
     return rows
 
 
 def run(config: MineConfig) -> dict[str, Any]:
     inputs = find_inputs(config, out_folder("mine", config))
     with open_folder("mine", config, {}) as folder:
-        with folder.workers(config.workers, 1) as workers:
+        small = sum(file.size for file in inputs.files) <= SMALL_BYTES
+        alone = small and not (config.workers or has_cluster())
+        with nullcontext() if alone else folder.workers(config.workers, 1) as workers:
             corpus = ingest_into(folder, config, inputs)
             pieces = [
                 Piece(shard, folder.work / "mined" / f"{shard.name}.json", shard.comments)
@@ -81,14 +98,16 @@ def run(config: MineConfig) -> dict[str, Any]:
             with folder.timed("mine"):
                 finish("Mining", "comments", pieces, lambda: _mine, workers)
         mined = _Mined([piece.marker for piece in pieces])
-        if not mined.sizes:
+        if not mined.files:
             raise UserError("nothing to mine: no comment quotes its parent with '>' and then answers")
         with folder.timed("write"):
-            rows = _write_splits(folder, mined, config)
-        found = {"rows": rows, "quotes_skipped": dict(mined.skipped), "threads_with_links": len(mined.sizes)}
+            rows = _write_splits(folder.path, mined, config.dev_share, config.test_share, config.seed)
+        found = {"rows": rows, "quotes_skipped": dict(mined.skipped), "threads_with_links": len(mined.files)}
         summary = folder.save("summary.json", corpus.counts() | found)
-    for split in SPLITS:
+    for split, share in zip(SPLITS, (1, config.dev_share, config.test_share), strict=True):
         links, five_way = rows[f"links-{split}.jsonl.gz"], rows[f"{split}.jsonl.gz"]
         say(f"{split}: {links:,} links and {five_way:,} five-way rows")
+        if share and not links:
+            say(f"Warning: no thread fell to {split}. Add inputs, or try other shares or another --seed.")
     folder.announce("{train,dev,test}.jsonl.gz", "links-{train,dev,test}.jsonl.gz", "summary.json")
     return summary

@@ -87,16 +87,9 @@ def five_way_rows(links: Sequence[Link], seed: int) -> Iterator[FiveWay]:
             )
 
 
-def split_threads(sizes: dict[str, int], dev_share: float, test_share: float, seed: int) -> dict[str, str]:
-    """Each thread's split. The shares are of links; training keeps at least one thread."""
-    threads = sorted(sizes, key=lambda thread: digest_value([seed, thread]))
-    splits = dict.fromkeys(threads, "train")
-    total = sum(sizes.values())
-    for split, share, reserved in (("dev", dev_share, 1 + (test_share > 0)), ("test", test_share, 1)):
-        taken = 0
-        for thread in [thread for thread in threads if splits[thread] == "train"][:-reserved]:
-            # A thread is taken while that brings the split nearer to its share.
-            if share and (not taken or taken + sizes[thread] / 2 <= share * total):
-                splits[thread] = split
-                taken += sizes[thread]
-    return splits
+def split_of(thread: str, dev_share: float, test_share: float, seed: int) -> str:
+    """No other thread has a say, so added inputs move none. Nor does `dev_share` change the test threads."""
+    for_test, for_dev = (half / 2**32 for half in divmod(int(digest_value([seed, thread]), 16), 2**32))
+    if for_test < test_share:
+        return "test"
+    return "dev" if for_dev * (1 - test_share) < dev_share else "train"

@@ -1,8 +1,10 @@
 from collections import Counter
 
+import pytest
+
 from argray.corpus.messages import Message
 from argray.corpus.text.markdown import clean
-from argray.pairs.data.mining import five_way_rows, mine_links, split_threads
+from argray.pairs.data.mining import five_way_rows, mine_links, split_of
 
 POINTS = [
     f"The point about {topic} is plainly true." for topic in ("rent", "tax", "trains", "cats", "rain", "tea")
@@ -50,11 +52,12 @@ def test_rows_do_not_depend_on_the_order_of_links():
     assert list(five_way_rows(links, 0)) == list(five_way_rows(links[::-1], 0)) != []
 
 
-def test_threads_are_split_by_their_share_of_links():
-    assert Counter(split_threads(dict.fromkeys(map(str, range(100)), 3), 0.1, 0.2, 0).values()) == {
-        "train": 70,
-        "dev": 10,
-        "test": 20,
-    }
-    assert set(split_threads({"a": 1, "b": 90, "c": 2}, 0.4, 0.4, 0).values()) == {"train", "dev", "test"}
-    assert split_threads({"a": 5}, 0.4, 0.4, 0) == {"a": "train"}
+def test_threads_are_split_by_their_shares_and_the_seed():
+    def splits(*settings):
+        return [split_of(str(thread), *settings) for thread in range(4000)]
+
+    shares = {split: count / 4000 for split, count in Counter(splits(0.2, 0.4, 0)).items()}
+    assert shares == pytest.approx({"train": 0.4, "dev": 0.2, "test": 0.4}, abs=0.02)
+    assert splits(0, 0.4, 0) == [split.replace("dev", "train") for split in splits(0.2, 0.4, 0)]
+    assert splits(0, 0.4, 0) != splits(0, 0.4, 1)
+    assert set(splits(0, 0, 0)) == {"train"}
