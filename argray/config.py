@@ -9,7 +9,7 @@ from argray.corpus.settings import CorpusSettings, Exports
 from argray.evaluation.noise_settings import RobustnessSettings
 from argray.inference.settings import InferenceSettings
 from argray.pairs.settings import LinkSettings, TrainPairsConfig, TunePairsConfig
-from argray.settings import Location, Role, RunSettings
+from argray.settings import Location, Role, RunSettings, Settings
 from argray.valnov.settings import TrainValnovConfig, TuneValnovConfig
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -29,7 +29,12 @@ class IngestConfig(CorpusSettings):
     """Clean forum files and group them by thread, once."""
 
 
-class ScoreConfig(ModelSettings, CorpusSettings):
+class RedoSettings(Settings):
+    redo: Annotated[bool, Role.OPERATIONAL] = False
+    """If a model or its settings have changed since the last run in --out, make its tables again."""
+
+
+class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     """Say which sentence each reply answers, in a forum's threads."""
 
     pairs: OptionalPlace = None
@@ -57,7 +62,7 @@ class MineConfig(CorpusSettings):
         return self
 
 
-class ExtractConfig(InferenceSettings, AceSettings, RunSettings):
+class ExtractConfig(RedoSettings, InferenceSettings, AceSettings, RunSettings):
     """Cut contexts into blocks, and choose those most like each argument."""
 
     data: Place

@@ -23,22 +23,21 @@ import psutil
 import argray
 
 WORKERS = 2
-KEYS = ["comment_id", "reply_start"]
 _LONGEST_LIFE = 22
 """Seconds to a kill. About half of them fall before any scoring: in Ray's start, reading or cleaning."""
 
 
 def _score(settings: dict[str, Any], log: Path) -> None:
     """With a line in the log each time that a worker starts a shard."""
-    from argray.commands.scorer import Scorer
+    from argray.stages.vectors import Vectors
 
-    class Logged(Scorer):
-        def __call__(self, piece: Any) -> None:
+    class Logged(Vectors):
+        def __call__(self, batch: Any) -> Any:
             with log.open("a") as file:
-                print(piece.shard.name, os.getpid(), file=file)
-            super().__call__(piece)
+                print(batch["messages"]["id"][-1], os.getpid(), file=file)
+            return super().__call__(batch)
 
-    with patch("argray.commands.score.Scorer", Logged):
+    with patch("argray.commands.score.Vectors", Logged):
         argray.score(**settings)
 
 
@@ -48,9 +47,9 @@ def _end(processes: list[psutil.Process]) -> None:
             each.kill()
 
 
-def _is_actor(process: psutil.Process) -> bool:
+def _is_worker(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
-        return process.name().startswith("ray::MapWorker")
+        return process.name().startswith(("ray::MapWorker", "ray::MapBatches"))
     return False
 
 
@@ -69,10 +68,10 @@ def _disturbed(
             return kills if run.exitcode == 0 else sys.exit("a run failed by itself")
         driver = psutil.Process(run.pid)
         others = driver.children(recursive=True)
-        actors = list(filter(_is_actor, others))
-        kind = chance.choice(["driver", "everything", *["actor"] * 2 * bool(actors)])
-        if kind == "actor":
-            _end(victims := [chance.choice(actors)])
+        workers = list(filter(_is_worker, others))
+        kind = chance.choice(["driver", "everything", *["worker"] * 2 * bool(workers)])
+        if kind == "worker":
+            _end(victims := [chance.choice(workers)])
         else:
             _end([driver, *others] if kind == "everything" else [driver])
             run.join()
@@ -82,8 +81,9 @@ def _disturbed(
         kills.append((kind, {each.pid for each in victims}))
 
 
-def _links(out: Path) -> pd.DataFrame:
-    return pd.read_parquet(out / "links").sort_values(KEYS, ignore_index=True)
+def _rows(out: Path) -> pd.DataFrame:
+    tables = (pd.read_parquet(out / name).sort_values("id") for name in ("messages", "sentences", "links"))
+    return pd.concat(tables, ignore_index=True)
 
 
 def main() -> None:
@@ -98,11 +98,11 @@ def main() -> None:
     redone: Counter[int] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         argray.score(**settings, out=Path(scratch, "whole"))
-        expected = _links(Path(scratch, "whole"))
+        expected = _rows(Path(scratch, "whole"))
         while kinds.total() < given.kills:  # a run may end before its kills do
             out = Path(tempfile.mkdtemp(dir=scratch))
             kills = _disturbed(settings | {"out": out}, out / "log", given.kills - kinds.total(), chance)
-            pd.testing.assert_frame_equal(_links(out), expected, atol=1e-4)
+            pd.testing.assert_frame_equal(_rows(out), expected, atol=1e-4)
             starts = [line.split() for line in (out / "log").read_text().splitlines()]
             names = [name for name, _ in starts]
             wasted = Counter(int(pid) for n, (name, pid) in enumerate(starts) if name in names[n + 1 :])

@@ -6,8 +6,9 @@ from typing import Any
 
 from argray.commands import evaluate, mine, robustness, score, train, tune
 from argray.config import COMMANDS, DemoConfig
+from argray.errors import UserError
 from argray.files import SAMPLE
-from argray.report.index import Entry, write_index
+from argray.report.index import Entry, is_own_page, write_index
 from argray.runtime.cluster import cluster
 from argray.runtime.out_folder import out_folder
 from argray.runtime.progress import say
@@ -23,6 +24,8 @@ _PAGES = [
 
 def run(config: DemoConfig) -> dict[str, Any]:
     out, results = out_folder("demo", config), {}
+    if (out / "index.html").exists() and not is_own_page(out / "index.html"):
+        raise UserError(f"{out} already holds an index.html that is not argray's. Choose another --out.")
 
     def step(name: str, command: str, pipeline: Callable[[Any], Any], **settings: Any) -> None:
         say(f"\n== argray {command}")

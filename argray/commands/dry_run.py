@@ -1,20 +1,19 @@
 """`argray score --dry-run`: what a run would do, and how long it would take here. It starts no Ray."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from argray.commands.scorer import Scorer
 from argray.config import ScoreConfig
 from argray.corpus.preview import Preview, preview
+from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread
 from argray.inference.hardware import resolve
-from argray.pairs.loading import PairModel
 from argray.runtime.out_folder import out_folder
 from argray.runtime.progress import say
-from argray.task_lookup import ValnovModel
+from argray.stages.base import Batch, Stage
 
 _TIMED_SECONDS = 2
 _PIECE = 60
@@ -33,17 +32,27 @@ def _pieces(found: Preview) -> Iterator[tuple[Thread, int]]:
         yield piece, sum(len(message.text) for message in messages.values())
 
 
-def _seconds_a_character(scorer: Scorer, found: Preview) -> float:
+def _score(stages: Sequence[Stage], piece: Thread) -> None:
+    batch = Batch({"messages": units_to_table([piece])}, piece.messages.values)
+    for stage in stages:
+        batch.tables[stage.name] = stage(batch)
+
+
+def _seconds_a_character(stages: Sequence[Stage], found: Preview) -> float:
+    for piece, _ in _pieces(found):
+        if piece.replies:
+            _score(stages, piece)  # untimed, since it opens the models
+            break
     started, characters = time.monotonic(), 0
     for piece, size in _pieces(found):
-        scorer.tables([piece])
+        _score(stages, piece)
         characters += size
         if time.monotonic() - started > _TIMED_SECONDS:
             break
     return (time.monotonic() - started) / max(1, characters)
 
 
-def dry_run(config: ScoreConfig, pairs: PairModel, valnov: ValnovModel | None) -> dict[str, Any]:
+def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]) -> dict[str, Any]:
     out = out_folder("score", config)
     found = preview(config, out)
     for line in found.describe():
@@ -51,7 +60,7 @@ def dry_run(config: ScoreConfig, pairs: PairModel, valnov: ValnovModel | None) -
     here = resolve(config.model_copy(update={"threads": None}))
     on_gpu, threads = here.device == "cuda", config.threads or 1
     workers = config.workers or (1 if on_gpu else max(1, (here.threads or 1) // threads))
-    scorer = Scorer(pairs, valnov, config.granted(threads, on_gpu), out)
-    seconds = round(_START_UP_SECONDS + found.characters * _seconds_a_character(scorer, found) / workers)
+    stages = chain(config.granted(threads, on_gpu))
+    seconds = round(_START_UP_SECONDS + found.characters * _seconds_a_character(stages, found) / workers)
     say(f"Scoring would take roughly {timedelta(seconds=seconds)} with {workers} worker(s).")
     return found.counts() | {"estimated_seconds": seconds}

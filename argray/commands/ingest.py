@@ -16,7 +16,8 @@ from argray.corpus.store.additions import Addition, planned_additions, scratch
 from argray.corpus.store.catalogue import added_inputs, finish_addition, open_corpus
 from argray.corpus.store.ingestion import CleanStep, ReadStep, plan_addition
 from argray.corpus.store.shards import Corpus
-from argray.files import existing, read_json, remove
+from argray.errors import UserError
+from argray.files import existing, names_in, read_json, remove
 from argray.runtime.cluster import cluster, has_cluster
 from argray.runtime.mapping import map_tasks
 from argray.runtime.out_folder import Folder, open_folder, out_folder
@@ -87,19 +88,26 @@ def _clean(current: Addition, config: CorpusSettings, stack: ExitStack) -> None:
     finish_addition(current, steps)
 
 
+def _damaged(out: UPath, name: str) -> UserError:
+    return UserError(f"{out} has lost {name}, which a rerun needs. Put it back, or choose another --out.")
+
+
 def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = None) -> Corpus:
     """Bring the folder's `messages/` up to date. `inputs` saves a second `find_inputs`."""
     out = folder.path
     files, skipped = inputs or find_inputs(config, out)
+    folder.refuse_own(file.path for file in files)
     for reason in skipped[:5]:
         say(f"Passed over {reason}")
-    rounds, added = planned_additions(out), added_inputs(files, out)
+    earlier, added = planned_additions(out), added_inputs(files, out)
+    if not earlier and names_in(out / "messages"):
+        raise _damaged(out, "_work/")
     with ExitStack() as stack:
-        if rounds and not rounds[-1].result.exists():
+        if earlier and not earlier[-1].result.exists():
             with folder.timed("clean"):
-                _clean(rounds[-1], config, stack)
+                _clean(earlier[-1], config, stack)
         if added:
-            current = Addition(out, len(rounds))
+            current = Addition(out, len(earlier))
             steps = [ReadStep.of(file, out, config) for file in added]
             with folder.timed("read"):
                 _read(steps, config.workers, stack)
@@ -108,6 +116,9 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
                 _clean(current, config, stack)
     remove(scratch(out))
     corpus = open_corpus(out)
+    stored = {shard.file for shard in corpus.shards}
+    if missing := stored - existing(stored):
+        raise _damaged(out, f"messages/{min(missing).name}")
     if not corpus.tally.kept:
         remove(Addition(out, 0).plan.parent)  # other inputs may follow
         raise no_messages(config, corpus.tally)

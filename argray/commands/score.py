@@ -1,80 +1,88 @@
 """`argray score`."""
 
-import functools
 import time
-from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
+
+from upath import UPath
 
 from argray.commands.dry_run import dry_run
 from argray.commands.ingest import ingest_into
-from argray.commands.scorer import Scorer
 from argray.config import ScoreConfig
 from argray.corpus.read.inputs import find_inputs
-from argray.corpus.store.export import export
-from argray.corpus.store.shards import Corpus
-from argray.files import SAMPLE, locate, read_json
+from argray.corpus.store.export import FORMATS, export, export_names
+from argray.files import SAMPLE, locate
 from argray.pairs.loading import PairModel
+from argray.pairs.settings import LinkSettings
 from argray.report.score import write_score_report
 from argray.runtime.cluster import has_cluster
-from argray.runtime.mapping import Piece, finish
 from argray.runtime.out_folder import open_folder, out_folder
 from argray.runtime.progress import say
+from argray.runtime.run_record import read_record
+from argray.runtime.stage_runner import run_stages
+from argray.stages.arguments import Arguments
+from argray.stages.base import Lazy, Stage, keys_of
+from argray.stages.links import Links
+from argray.stages.sentences import Sentences, Split
+from argray.stages.vectors import Vectors
 from argray.task_lookup import ValnovModel
 
 SMALL_BYTES = 128 << 10
 """Of input. Less is scored before Ray would have started, so the driver does it."""
 
 
-def _counts(pieces: Sequence[Piece], corpus: Corpus) -> dict[str, Any]:
-    counts: Counter[str] = Counter()
-    with ThreadPoolExecutor(16) as pool:  # an object store is slow to answer, and there may be thousands
-        for each in pool.map(read_json, (piece.marker for piece in pieces)):
-            counts.update(each)
-    return corpus.counts() | {
-        "comments_linked": sum(shard.comments for shard in corpus.shards),
-        "links": {source: counts[source] for source in ("quote", "model", "none")},
-        "arguments": counts["arguments"],
-    }
+def stages(pairs: PairModel, valnov: ValnovModel | None, runtime: LinkSettings) -> list[Stage]:
+    linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
+    chain = [Split(), Sentences(), Vectors(linker, key), Links(linker, cross_encodes=bool(pairs.address))]
+    if valnov:
+        chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
+    return chain
+
+
+def _exported_before(out: UPath) -> list[str]:
+    """An earlier run's exports are renewed, not left stale."""
+    own = record.names if (record := read_record(out)) else []
+    firsts = zip(FORMATS, export_names(FORMATS, ["messages"]), strict=True)
+    return [ending for ending, name in firsts if name in own and (out / name).exists()]
 
 
 def run(config: ScoreConfig) -> dict[str, Any]:
-    started = time.monotonic()
+    started, out = time.monotonic(), out_folder("score", config)
     pairs = PairModel.at(config.pairs, config)
     valnov = ValnovModel(str(locate(config.valnov))) if config.valnov else None
+    chain = partial(stages, pairs, valnov)
     if config.dry_run:
-        return dry_run(config, pairs, valnov)
-    inputs = find_inputs(config, out_folder("score", config))
+        return dry_run(config, chain)
+    contents, keys = pairs.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
+    inputs = find_inputs(config, out)
     small = sum(file.size for file in inputs.files) <= SMALL_BYTES
     alone = small and not (valnov or config.workers or has_cluster())
+    tables, formats = ["messages", *keys], sorted({*config.export, *_exported_before(out)})
 
-    with open_folder("score", config, pairs.hashes() | (valnov.hashes() if valnov else {})) as folder:
+    with open_folder("score", config, contents, keys, export_names(formats, tables), config.redo) as folder:
         with (
             nullcontext()
             if alone
             else folder.workers(config.workers, config.threads, config.use_gpu) as workers
         ):
             corpus = ingest_into(folder, config, inputs)
-            pieces = [
-                Piece(shard, folder.work / "scored" / f"{shard.name}.json", shard.comments)
-                for shard in corpus.shards
-            ]
             runtime = config.granted(workers.cpus, workers.gpus) if workers else config
-            set_up = functools.partial(Scorer, pairs, valnov, runtime, folder.path)
             with folder.timed("score"):
-                left = finish("Scoring", "comments", pieces, set_up, workers)
-        rate = round(left / (time.monotonic() - started), 1)
-        sample = any(file.path.parent == locate(SAMPLE) for file in inputs.files)
-        summary = folder.save(
-            "summary.json", _counts(pieces, corpus) | {"comments_per_second": rate, "sample": sample}
-        )
-        write_score_report(folder.path, summary)
-        exported = export(folder.path, config.export)
+                done = run_stages(chain(runtime), corpus.shards, out, workers, "Scoring", "comments")
+        linked = done.computed["links"]
+        found = corpus.counts() | {"arguments": 0} | done.counts
+        found |= {
+            "comments_linked": sum(shard.comments for shard in corpus.shards),
+            "links": {source: found["links"][source] for source in ("quote", "model", "none")},
+            "comments_per_second": (rate := round(linked / (time.monotonic() - started), 1)),
+            "stage_seconds": done.seconds,
+            "sample": any(file.path.parent == locate(SAMPLE) for file in inputs.files),
+        }
+        summary = folder.save("summary.json", found)
+        write_score_report(out, summary)
+        exported = export(out, formats, tables)
 
-    say(f"Linked {left:,} comments, {rate:,} a second." if left else "Every comment was already linked.")
-    folder.announce(
-        "messages/", "links/", *["arguments/"] * bool(config.valnov), *exported, "summary.json", "report.html"
-    )
+    say(f"Linked {linked:,} comments, {rate:,} a second." if linked else "Every comment was already linked.")
+    folder.announce(*(f"{name}/" for name in tables), *exported, "summary.json", "report.html")
     return summary

@@ -15,6 +15,10 @@ class Entry(NamedTuple):
     """A file's path from the folder of the index."""
 
 
+def is_own_page(path: UPath) -> bool:
+    return path.is_file() and b'<p class="brand">argray ' in path.read_bytes()
+
+
 def write_index(out: UPath, entries: Sequence[Entry]) -> None:
     context = {"run": {"sample": True}, "entries": [Entry(*entry) for entry in entries]}
     write_page(out / "index.html", "index.html", context)

@@ -6,94 +6,126 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import pyarrow as pa
 import ray
 import ray.data
 from upath import UPath
 
-from argray.errors import UserError, plain
+from argray.errors import plain
 from argray.files import existing
 from argray.runtime.progress import progress
 from argray.runtime.workers import Workers
-from argray.training.mapper import Mapper, map_here
+from argray.training.mapper import Mapper
 
 Shard = TypeVar("Shard")
 Outcome = TypeVar("Outcome")
-Row = dict[str, Any]
+Step = Callable[[pa.Table], pa.Table]
 
 _LIVES = 20
 """Of a worker. Ray would start it again for ever, even under a shard that kills it each time."""
 
 
-def _attempt(work: Callable[[Any], Any], row: Row) -> Row:
-    """Hand expected faults back as values, so that the user sees a message and not Ray's traceback."""
+def holding(name: str, value: Any) -> pa.Table:
+    return pa.table({name: pa.array([pickle.dumps(value)], pa.large_binary())})
+
+
+def held(name: str, block: pa.Table) -> Any:
+    return pickle.loads(block[name][0].as_py())
+
+
+def _attempt(step: Step, block: pa.Table) -> pa.Table:
+    """Hand expected faults on as values, so that the user sees a message and not Ray's traceback."""
     try:
-        outcome = work(pickle.loads(row["shard"]))
+        return block if "fault" in block.column_names else step(block)
     except Exception as error:
-        if not (outcome := plain(error)):
+        if not (fault := plain(error)):
             raise
-    return {"index": row["index"], "outcome": pickle.dumps(outcome)}
+        return holding("fault", fault)
 
 
 class _Actor:
-    def __init__(self, set_up: Callable[[], Callable[[Any], Any]]) -> None:
-        self.set_up = functools.cache(set_up)  # at the first shard, so that its faults are handed back too
+    def __init__(self, step: Step) -> None:
+        self.step = step
 
-    def __call__(self, row: Row) -> Row:
-        return _attempt(lambda shard: self.set_up()(shard), row)
-
-
-def _outcomes(
-    shards: Sequence[Shard], stage: Callable[[ray.data.Dataset], ray.data.Dataset]
-) -> Iterator[tuple[Shard, Any]]:
-    if not shards:
-        return
-    rows = [{"index": index, "shard": pickle.dumps(shard)} for index, shard in enumerate(shards)]
-    # Ray means to retire the options that limit retries, and has no others yet.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        results = stage(ray.data.from_items(rows, override_num_blocks=len(rows)))
-    lost = ray.exceptions
-    try:
-        for batch in results.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
-            for row in batch.to_pylist():
-                outcome = pickle.loads(row["outcome"])
-                if isinstance(outcome, UserError | OSError):
-                    raise outcome
-                yield shards[row["index"]], outcome
-    except (lost.RayActorError, lost.WorkerCrashedError, lost.NodeDiedError, lost.OutOfMemoryError):
-        raise OSError("workers keep dying, perhaps for lack of memory: try fewer --workers") from None
+    def __call__(self, block: pa.Table) -> pa.Table:
+        return _attempt(self.step, block)
 
 
-def map_tasks(
-    work: Callable[[Shard], Outcome], shards: Sequence[Shard], workers: Workers
-) -> Iterator[tuple[Shard, Outcome]]:
-    """Yield each shard with its outcome, as it ends. A shard whose worker dies is run again."""
+class Flow:
+    """Arrow blocks of one row each, and the steps that they pass. A block whose worker dies is run again."""
 
-    def stage(rows: ray.data.Dataset) -> ray.data.Dataset:
-        pool = ray.data.TaskPoolStrategy(size=min(workers.count, len(shards)))
-        return rows.map(lambda row: _attempt(work, row), compute=pool, num_cpus=1, max_retries=_LIVES)
+    def __init__(self, blocks: Sequence[pa.Table]) -> None:
+        self.blocks, self.dataset = len(blocks), ray.data.from_blocks(list(blocks))
 
-    return _outcomes(shards, stage)
+    def _add(self, work: Any, name: str, **placing: Any) -> None:
+        work.__name__ = work.__qualname__ = name  # Ray's statistics show it
+        # Ray means to retire the options that limit retries, and has no others yet.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self.dataset = self.dataset.map_batches(work, batch_size=None, batch_format="pyarrow", **placing)
 
+    def in_tasks(self, name: str, step: Step, count: int, cpus: int) -> None:
+        pool = ray.data.TaskPoolStrategy(size=min(count, self.blocks))
+        self._add(lambda block: _attempt(step, block), name, compute=pool, num_cpus=cpus, max_retries=_LIVES)
 
-def map_actors(
-    set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard], workers: Workers | None
-) -> Iterator[tuple[Shard, Outcome]]:
-    """As `map_tasks`, for work that is costly to set up. With no workers, this process is the one actor."""
-    if workers is None:
-        return map_here(set_up, shards)
-
-    def stage(rows: ray.data.Dataset) -> ray.data.Dataset:
-        size = min(workers.count, len(shards))
-        return rows.map(
-            _Actor,
-            fn_constructor_args=(set_up,),
+    def in_actors(self, name: str, step: Step, workers: Workers) -> None:
+        """Each actor keeps its copy of `step`, with whatever that has opened."""
+        size = min(workers.count, self.blocks)
+        self._add(
+            type(name, (_Actor,), {}),
+            name,
+            fn_constructor_args=(step,),
             compute=ray.data.ActorPoolStrategy(size=size, max_tasks_in_flight_per_actor=1),
             num_cpus=workers.cpus,
             num_gpus=workers.gpus,
             max_restarts=_LIVES,
         )
 
-    return _outcomes(shards, stage)
+    def __iter__(self) -> Iterator[pa.Table]:
+        lost = ray.exceptions
+        try:
+            for block in self.dataset.iter_batches(
+                batch_size=None, batch_format="pyarrow", prefetch_batches=0
+            ):
+                if "fault" in block.column_names:
+                    raise held("fault", block)
+                yield block
+        except (lost.RayActorError, lost.WorkerCrashedError, lost.NodeDiedError, lost.OutOfMemoryError):
+            raise OSError("workers keep dying, perhaps for lack of memory: try fewer --workers") from None
+
+
+class _OnShards:
+    def __init__(self, set_up: Callable[[], Callable[[Any], Any]]) -> None:
+        self.set_up = set_up
+
+    @functools.cached_property
+    def work(self) -> Callable[[Any], Any]:
+        """Set up at the first shard, so that its faults are handed back too."""
+        return self.set_up()
+
+    def __call__(self, block: pa.Table) -> pa.Table:
+        index, shard = held("shard", block)
+        return holding("outcome", (index, self.work(shard)))
+
+
+def _outcomes(shards: Sequence[Shard], add: Callable[[Flow], None]) -> Iterator[tuple[Shard, Any]]:
+    if shards:
+        add(flow := Flow([holding("shard", each) for each in enumerate(shards)]))
+        for index, outcome in (held("outcome", block) for block in flow):
+            yield shards[index], outcome
+
+
+def map_tasks(
+    work: Callable[[Shard], Outcome], shards: Sequence[Shard], workers: Workers
+) -> Iterator[tuple[Shard, Outcome]]:
+    """Yield each shard with its outcome, as it ends."""
+    return _outcomes(shards, lambda flow: flow.in_tasks("work", _OnShards(lambda: work), workers.count, 1))
+
+
+def map_actors(
+    set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard], workers: Workers
+) -> Iterator[tuple[Shard, Outcome]]:
+    """As `map_tasks`, for work that is costly to set up."""
+    return _outcomes(shards, lambda flow: flow.in_actors("work", _OnShards(set_up), workers))
 
 
 class Piece(NamedTuple):
@@ -110,7 +142,7 @@ def finish(
     unit: str,
     pieces: Sequence[Piece],
     set_up: Callable[[], Callable[[Piece], None]],
-    workers: Workers | None,
+    workers: Workers,
 ) -> int:
     """Do the pieces that no earlier run finished, and return their total size."""
     done = existing(piece.marker for piece in pieces)

@@ -1,24 +1,22 @@
-"""A run's output folder: who holds it, and whether a rerun may add to it."""
+"""A run's output folder: taking it, and what a command does with it."""
 
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from upath import UPath
 
 from argray.errors import UserError
-from argray.files import FORMAT_VERSION, check_version, locate, read_json, write_json
+from argray.files import FORMAT_VERSION, locate, names_in, remove, write_json
 from argray.runtime import locks
 from argray.runtime.cluster import cluster
 from argray.runtime.progress import say
+from argray.runtime.run_record import NAMES, RECORD, RunRecord, admit, check_free, has_results
 from argray.runtime.visibility import check_visible
 from argray.runtime.workers import Workers, plan_workers
-from argray.settings import RunSettings, flag
-
-_RESULTS = ("messages", "links", "arguments", "contexts", "model", "summary.json", "metrics.json")
-_NO_RESULTS = ("run.json", locks.LOCK, locks.LEASES, "_work/scratch/")
+from argray.settings import RunSettings
 
 
 def out_folder(command: str, config: RunSettings) -> UPath:
@@ -28,12 +26,23 @@ def out_folder(command: str, config: RunSettings) -> UPath:
 class Folder:
     """`path` holds the results, and `work` what only a rerun needs."""
 
-    def __init__(self, path: UPath, config: RunSettings, contents: Mapping[str, str]) -> None:
+    def __init__(
+        self, path: UPath, config: RunSettings, contents: Mapping[str, str], names: Sequence[str]
+    ) -> None:
         self.path = path
+        self.names = names
         self.work = path / "_work"
         self.config = config
         self.contents = dict(contents)
         self.timings: dict[str, float] = {}
+
+    def refuse_own(self, inputs: Iterable[UPath]) -> None:
+        """An input may lie in the folder, but not where the run writes."""
+        for path in inputs:
+            if any(
+                each in (locate(path), *locate(path).parents) for each in map(self.path.joinpath, self.names)
+            ):
+                raise UserError(f"{path} is both an input and a result of this run. Choose another --out.")
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
@@ -68,42 +77,19 @@ class Folder:
         say(f"Wrote {', '.join(names)} in {self.path}")
 
 
-def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
-    if old["command"] != new["command"]:
-        return [f"it was written by `argray {old['command']}`"]
-    # A setting that the stored run lacks came with a later argray, whose default keeps the old behaviour.
-    changed = [
-        f"{flag(name)} was {value!r} and is now {new['settings'].get(name)!r}"
-        for name, value in old["settings"].items()
-        if value != new["settings"].get(name)
-    ]
-    names = sorted(old["contents"].keys() | new["contents"].keys())
-    return changed + [
-        f"the {name} has changed" for name in names if old["contents"].get(name) != new["contents"].get(name)
-    ]
-
-
-def _admit(path: UPath, identity: dict[str, Any]) -> None:
-    record = path / "run.json"
-    if not record.exists():
-        if taken := [name for name in _RESULTS if (path / name).exists()]:
-            raise UserError(f"{path} already holds {taken[0]}, but no run of argray. Choose another --out.")
-        write_json(record, identity)
-        return
-    stored = read_json(record)
-    check_version(stored, path)
-    if differences := _differences(stored, identity):
-        raise UserError(
-            f"{path} holds another run, and results are never mixed: {'; '.join(differences)}. "
-            "Choose another --out, or delete that folder."
-        )
-
-
 @contextmanager
-def open_folder(command: str, config: RunSettings, contents: Mapping[str, str]) -> Iterator[Folder]:
-    """Claim the output folder for this run, or go on with the same run in it.
+def open_folder(
+    command: str,
+    config: RunSettings,
+    contents: Mapping[str, str],
+    keys: Mapping[str, list[str]] | None = None,
+    exports: Iterable[str] = (),
+    redo: bool = False,
+) -> Iterator[Folder]:
+    """Take the output folder for this run, or go on with the same run in it.
 
     `contents` holds a hash of each model and data file, under a name such as "embedder".
+    `keys` are those of the stages' tables, which `redo` allows to be made again.
     """
     path = out_folder(command, config)
     if "/runtime_resources/working_dir_files/" in f"{path}/":
@@ -111,23 +97,25 @@ def open_folder(command: str, config: RunSettings, contents: Mapping[str, str]) 
             f"{path} is in the job's uploaded working directory, which Ray discards. "
             "Give an --out that lasts, or set ARGRAY_STORAGE."
         )
-    identity = {
-        "format_version": FORMAT_VERSION,
-        "command": command,
-        "settings": config.affecting_results(),
-        "contents": dict(contents),
-    }
+    record = RunRecord(
+        format_version=FORMAT_VERSION,
+        command=command,
+        settings=config.affecting_results(),
+        contents=dict(contents),
+        names=["_work", *NAMES[command], *(keys or {}), *exports],
+        keys=dict(keys or {}),
+    )
     with ExitStack() as stack:
         try:
+            check_free(path, record.names)  # first, so that not even a lock is left in another's folder
             stack.enter_context(locks.locked(path))
         except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
             raise UserError(f"{path} cannot be the output folder: {error.strerror or error}") from None
-        _admit(path, identity)
+        names = admit(path, record, config, redo).names
         try:
-            yield Folder(path, config, contents)
+            yield Folder(path, config, contents, names)
         except UserError:
-            # With nothing stored there is nothing to mix, so the corrected command may reuse the folder.
-            stored = (entry.relative_to(path).as_posix() for entry in path.rglob("*") if entry.is_file())
-            if all(name.startswith(_NO_RESULTS) for name in stored):
-                (path / "run.json").unlink()
+            if not has_results(path, names) and not names_in(path / "_work" / "scratch"):
+                remove(path / "_work" / "scratch")
+                remove(path / RECORD)
             raise

@@ -16,7 +16,6 @@ from unittest.mock import patch
 import numpy as np
 
 import argray
-from argray.commands.scorer import Scorer
 from argray.files import locate
 from argray.inference.checkpoint import find_checkpoint
 from argray.pairs.benchmark import LinksBenchmark, is_right, marked_pieces, reply_paragraph
@@ -25,6 +24,8 @@ from argray.pairs.data.rows import Link
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 from argray.runtime.cluster import loopback_environment
+from argray.stages.base import Batch
+from argray.stages.vectors import Vectors
 from benchmarks.scale import Row, dump_rows, saved
 from benchmarks.speed.models import RERANKER, real_pairs
 from benchmarks.speed.race import Peer, Rival, Track, timed
@@ -85,10 +86,9 @@ def forward(track: Track) -> None:
     """One run, in which each worker notes the seconds of each pass through the embedder."""
     log = track.scratch / "passes"
 
-    class Clocked(Scorer):
-        def __init__(self, *arguments: Any) -> None:
-            super().__init__(*arguments)
-            encoder, file = self.linker.embedder.encoder, log.open("a", buffering=1)
+    class Clocked(Vectors):
+        def __call__(self, batch: Batch) -> Any:
+            encoder, file = self.linker.model.embedder.encoder, log.open("a", buffering=1)
             backend = encoder.backend
 
             def clocked(batch: Any) -> np.ndarray:
@@ -97,14 +97,17 @@ def forward(track: Track) -> None:
                 file.write(json.dumps([os.getpid(), time.perf_counter() - start]) + "\n")
                 return vectors
 
-            encoder.backend = clocked
+            with file, patch.object(encoder, "backend", clocked):
+                return super().__call__(batch)
 
-    with patch("argray.commands.score.Scorer", Clocked):
+    with patch("argray.commands.score.Vectors", Clocked):
         whole = timed(argray.score, track.data / "aita", out=track.scratch / "forward")()
     workers, seconds = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
     alone = sum(seconds) / len(set(workers))
     print(f"  {whole:.0f} s, and {alone:.0f} s in each worker's forward passes: {whole / alone:.2f}×")
-    print(f"  Stages: {json.loads((track.scratch / 'forward' / 'summary.json').read_text())['timings']}")
+    print(
+        f"  Stages: {json.loads((track.scratch / 'forward' / 'summary.json').read_text())['stage_seconds']}"
+    )
 
 
 def start(track: Track) -> None:

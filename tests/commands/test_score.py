@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -37,9 +38,12 @@ def test_each_paragraph_has_one_row_whose_offsets_slice_back(scored):
 def test_the_summary_and_the_report_are_written(scored):
     folder, summary = scored
     assert json.loads((folder / "out" / "summary.json").read_text()) == summary
-    assert summary["read"] == summary["kept"] + sum(summary["dropped"].values())
+    assert (summary["read"], summary["kept"], summary["dropped"]) == (84, 82, {"bot": 1, "deleted": 1})
     assert set(summary["hashes"]) == {"built-in ranker", "embedder"}
-    assert (folder / "out" / "report.html").stat().st_size > 10_000
+    page, links = (folder / "out" / "report.html").read_text(), pd.read_parquet(folder / "out" / "links")
+    counted = pd.read_csv(folder / "out" / "tables" / "links.csv").set_index("Source").Count
+    assert counted.to_dict() == links.source.value_counts().to_dict()
+    assert all(json.dumps(reply, ensure_ascii=False)[1:30].split("'")[0] in page for reply in links.reply)
     assert not (folder / "out" / "arguments").exists()
 
 
@@ -49,6 +53,61 @@ def test_a_rerun_scores_nothing_twice(scored):
     again = argray.score(folder / "threads.jsonl", out=folder / "out", workers=1, batch_tokens=99)
     assert {path: path.stat().st_mtime_ns for path in (folder / "out" / "links").iterdir()} == written
     assert again["links"] == summary["links"]
+
+
+def test_sentences_slice_back_and_links_name_them(scored):
+    folder, summary = scored
+    messages, sentences, links = (
+        pd.read_parquet(folder / "out" / name).set_index("id", verify_integrity=True)
+        for name in ("messages", "sentences", "links")
+    )
+    assert summary["sentences"] == len(sentences)
+    for name, own in sentences.groupby("message_id"):
+        assert [messages.text[name][row.start : row.end] for row in own.itertuples()] == list(own.text)
+        assert "".join("".join(own.text).split()) == "".join(messages.text[name].split())
+    for link in links.itertuples():
+        sentence = sentences.loc[link.sentence_id]
+        assert sentence.message_id == link.parent_id and sentence.start <= link.parent_start < sentence.end
+        assert link.candidates == (sentences.message_id == link.parent_id).sum()
+
+
+def test_ids_are_unique_where_each_thread_numbers_its_own_messages(tmp_path):
+    rows = [(thread, n, n - 1 or None, f"Words of {thread}.") for thread in "ab" for n in (1, 2)]
+    pd.DataFrame(rows, columns=["thread_id", "id", "parent_id", "text"]).to_csv(tmp_path / "forum.csv")
+    argray.score(tmp_path / "forum.csv", out=tmp_path / "out")
+    assert [pd.read_parquet(tmp_path / "out" / name).id.nunique() for name in ("sentences", "links")] == [
+        4,
+        2,
+    ]
+
+
+@pytest.mark.slow
+def test_each_stage_is_run_again_only_for_its_own_reasons(ray_cluster, sample_threads, tmp_path, capsys):
+    stored = Path(__file__).parents[1] / "releases" / "v1"
+    valnov, known = {"valnov": stored / "valnov"}, {}
+
+    def rewritten(**settings):
+        argray.score(sample_threads, out=tmp_path, precision="fp32", embedder=stored / "encoder", **settings)
+        now = {path.parent.name: path.stat().st_mtime_ns for path in tmp_path.glob("*/*.parquet")}
+        changed = {name for name in now if now[name] != known.get(name)}
+        known.update(now)
+        return changed
+
+    assert rewritten() == {"messages", "sentences", "links"}
+    assert rewritten(**valnov) == {"arguments"}
+    assert "already linked" in capsys.readouterr().err
+    with pytest.raises(argray.UserError, match=r"the valnov model is left out.*delete arguments/"):
+        rewritten(redo=True)
+    with pytest.raises(
+        argray.UserError, match=r"the valnov model has changed\. Add --redo to make arguments/ "
+    ):
+        rewritten(valnov=stored / "valnov-paper")
+    with pytest.raises(argray.UserError, match="--keep-authors was False"):
+        rewritten(**valnov, keep_authors=True, redo=True)
+    assert rewritten(**valnov, pooling="cls", redo=True) == {"links", "arguments"}
+    shutil.rmtree(tmp_path / "links")
+    assert rewritten(**valnov, pooling="cls") == {"links"}
+    assert "already linked" not in capsys.readouterr().err
 
 
 def test_a_rerun_never_mixes_results(scored, tiny_bert, tmp_path):

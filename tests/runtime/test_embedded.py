@@ -64,9 +64,9 @@ class Run:
         return found
 
     def wait_for_a_shard(self, out):
-        scored = out / "_work" / "scored"
-        before = len(list(scored.glob("*.json")))
-        while len(list(scored.glob("*.json"))) == before:
+        scored = out / "links"
+        before = len(list(scored.glob("[!.]*.parquet")))
+        while len(list(scored.glob("[!.]*.parquet"))) == before:
             assert self.process.poll() is None, self.log.read_text()
             time.sleep(0.02)
 

@@ -3,7 +3,7 @@
 import csv
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import IO, Any
@@ -14,7 +14,7 @@ from upath import UPath
 from argray.corpus.records import thread_key
 from argray.files import read_table, write_json
 
-TABLES = ("messages", "links", "arguments")
+FORMATS = ("csv", "jsonl", "convokit")
 _UNKNOWN_SPEAKER = "[unknown]"
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
@@ -25,7 +25,7 @@ Row = dict[str, Any]
 def _writing(path: UPath, encoding: str = "utf-8") -> Iterator[IO[str]]:
     """The file takes its name only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}")
+    draft = path.with_name(f".{path.name}.draft")
     with draft.open("w", encoding=encoding, newline="") as file:
         yield file
     draft.fs.mv(draft.path, path.path)
@@ -129,17 +129,24 @@ def _write_convokit(out: UPath, folder: UPath) -> None:
     write_json(folder / "index.json", index)
 
 
-def export(out: UPath, formats: Iterable[str]) -> list[str]:
-    """Write `export/`, and return what to announce. An earlier run's exports are renewed, not left stale."""
-    folder, formats = out / "export", set(formats)
+def export_names(formats: Iterable[str], tables: Sequence[str]) -> list[str]:
+    return [
+        f"export/{name}"
+        for ending in formats
+        for name in ([ending] if ending == "convokit" else [f"{table}.{ending}" for table in tables])
+    ]
+
+
+def export(out: UPath, formats: Iterable[str], tables: Sequence[str]) -> list[str]:
+    """Write `export/`, and return what to announce."""
     written = []
-    for ending, write in (("csv", _write_csv), ("jsonl", _write_jsonl)):
-        if ending in formats or (folder / f"messages.{ending}").exists():
-            for table in TABLES:
-                if files := _files(out, table):
-                    write(files, folder / f"{table}.{ending}")
-            written.append(f"export/*.{ending}")
-    if "convokit" in formats or (folder / "convokit").exists():
-        _write_convokit(out, folder / "convokit")
-        written.append("export/convokit/")
+    for ending in formats:
+        if ending == "convokit":
+            _write_convokit(out, out / "export" / ending)
+            written.append("export/convokit/")
+            continue
+        for table in tables:
+            if files := _files(out, table):
+                (_write_csv if ending == "csv" else _write_jsonl)(files, out / "export" / f"{table}.{ending}")
+        written.append(f"export/*.{ending}")
     return written

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from argray.corpus.messages import Message, from_table
+from argray.corpus.messages import Message, from_table, to_table
 from argray.corpus.privacy import Privacy
 from argray.corpus.store.regroup import read_between
 from argray.corpus.store.threads import Thread, threads_of
 from argray.corpus.tally import Tally
+
+_PLACE = pa.struct({"unit": pa.int32(), "title": pa.string(), "new": pa.bool_(), "reply": pa.bool_()})
 
 
 class Slice(NamedTuple):
@@ -53,6 +55,29 @@ def read_threads(files: Sequence[UPath], thread_ids: Iterable[str]) -> list[Mess
     ]
 
 
+def units_to_table(units: Iterable[Thread]) -> pa.Table:
+    """The columns of `messages`, and each row's place in its unit."""
+    messages, places = [], []
+    for number, unit in enumerate(units):
+        new, replies = {each.id for each in unit.new}, {comment.id for _, comment in unit.replies}
+        messages += unit.messages.values()
+        places += [(number, unit.title, name in new, name in replies) for name in unit.messages]
+    return to_table(messages).append_column("place", pa.array(places, _PLACE))
+
+
+def units_from_table(table: pa.Table) -> list[Thread]:
+    units = []
+    rows = zip(from_table(table), table["place"].to_pylist(), strict=True)
+    for _, group in groupby(rows, lambda row: row[1]["unit"]):
+        some = list(group)
+        messages = {each.id: each for each, _ in some}
+        replies = [(messages[str(each.parent_id)], each) for each, place in some if place["reply"]]
+        replies.sort(key=lambda pair: pair[0].id)
+        new = [each for each, place in some if place["new"]]
+        units.append(Thread(some[0][0].thread_id, some[0][1]["title"], messages, replies, new))
+    return units
+
+
 @dataclass(frozen=True)
 class Shard:
     name: str
@@ -67,11 +92,21 @@ class Shard:
         """The number of pairs to link."""
         return self.slice.comments
 
+    size = comments
+
+    def _read(self) -> tuple[list[Message], list[Message]]:
+        new = from_table(read_between(self.file, "thread_id", self.slice.first, self.slice.last))
+        return new, read_threads(self.earlier, (message.thread_id for message in new))
+
+    def messages(self) -> list[Message]:
+        """Of its threads, whole."""
+        return [message for some in self._read() for message in some]
+
     def threads(self) -> Iterator[Thread]:
-        first, last, skip, units, *_ = self.slice
-        new = from_table(read_between(self.file, "thread_id", first, last))
-        earlier = read_threads(self.earlier, (message.thread_id for message in new))
-        return islice(threads_of(new, earlier), skip, skip + units)
+        return islice(threads_of(*self._read()), self.slice.skip, self.slice.skip + self.slice.units)
+
+    def tables(self) -> dict[str, pa.Table]:
+        return {"messages": units_to_table(self.threads())}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,149 @@
+"""`run.json`: what a folder was made with, which names in it are argray's, and whether a rerun may go on."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from upath import UPath
+
+from argray.corpus.store.export import FORMATS, export_names
+from argray.errors import UserError
+from argray.files import check_version, names_in, read_bytes, remove, write_json
+from argray.settings import Settings, flag
+
+RECORD = "run.json"
+_REPORT = ("report.html", "tables", "plots")
+NAMES = {
+    "ingest": ("messages", "summary.json"),
+    "score": ("messages", "summary.json", *_REPORT),
+    "mine": (
+        *(f"{kind}{split}.jsonl.gz" for kind in ("", "links-") for split in ("train", "dev", "test")),
+        *("messages", "summary.json"),
+    ),
+    "extract": ("summary.json",),
+    "train": ("model", "tensorboard", "summary.json"),
+    "tune": ("model", "trials", "trials.csv", "best.yaml", "summary.json", *_REPORT),
+    "evaluate": ("metrics.json", "predictions.csv", "predictions.jsonl", *_REPORT),
+    "robustness": ("noisy", "metrics.json", *_REPORT),
+}
+"""What each command writes, besides `_work`, its stages' tables and its exports."""
+
+
+class RunRecord(BaseModel):
+    format_version: int
+    command: str
+    settings: dict[str, Any]
+    contents: dict[str, str]
+    """A hash of each model and data file."""
+    names: list[str] = []
+    keys: dict[str, list[str]] = {}
+    """For each stage's table, which of the settings and contents shape it."""
+
+
+def _from_version_1(record: RunRecord, out: UPath) -> RunRecord:
+    """It lists neither names nor keys."""
+    keys = {"contexts": [*record.settings, "embedder"]} if record.command == "extract" else {}
+    exports: list[str] = []
+    if record.command == "score":
+        shared = ["precision", "pooling", *record.contents.keys() - {"valnov model"}]
+        keys = {"links": [*shared, "doubt"]}
+        if "valnov model" in record.contents:
+            keys["arguments"] = [*shared, "valnov model"]
+        each_format = (export_names([each], ["messages", *keys]) for each in FORMATS)
+        exports = [name for some in each_format if all((out / n).exists() for n in some) for name in some]
+    names = ["_work", *NAMES.get(record.command, ()), *keys, *exports]
+    return record.model_copy(update={"names": names, "keys": keys})
+
+
+def read_record(out: UPath) -> RunRecord | None:
+    if not (out / RECORD).exists():
+        return None
+    try:
+        record = RunRecord.model_validate_json(read_bytes(out / RECORD))
+    except (ValidationError, IsADirectoryError):
+        raise _not_ours(out, RECORD) from None
+    check_version(record.model_dump(), out)
+    return _from_version_1(record, out) if record.format_version == 1 else record
+
+
+def _not_ours(out: UPath, name: str) -> UserError:
+    return UserError(
+        f"{out} already holds {name}, which is not from a run of argray there. Choose another --out."
+    )
+
+
+def _holds(out: UPath, name: str, but: Iterable[str] = ()) -> bool:
+    """An empty folder holds nothing. A file in the way of a folder does."""
+    path = out / name
+    if path.is_dir():
+        return bool(names_in(path).difference(but if name == "_work" else ()))
+    return path.exists() or path.is_symlink() or path.parent.is_file()
+
+
+def check_free(out: UPath, names: Iterable[str]) -> None:
+    """A run's lease on an object store comes before its record."""
+    own = record.names if (record := read_record(out)) else []
+    for name in names:
+        if name not in own and out.is_dir() and _holds(out, name, but=["leases"]):
+            raise _not_ours(out, name)
+
+
+def has_results(out: UPath, names: Iterable[str]) -> bool:
+    """What waits in the scratch folder is named after its settings, so it cannot be mixed up."""
+    return any(_holds(out, name, but=["leases", "scratch"]) for name in names)
+
+
+def _changes(old: RunRecord, new: RunRecord, defaults: Mapping[str, Any]) -> dict[str, str]:
+    """A setting that the stored run lacks came with a later argray, whose default is the old behaviour."""
+    before = {name: old.settings.get(name, defaults.get(name)) for name in new.settings}
+    return {
+        name: f"{flag(name)} was {before[name]!r} and is now {value!r}"
+        for name, value in new.settings.items()
+        if value != before[name]
+    } | {
+        name: f"the {name} {'has changed' if name in new.contents else 'is left out'}"
+        for name in sorted(old.contents | new.contents)
+        if old.contents.get(name) != new.contents.get(name)
+    }
+
+
+def _outdated(out: UPath, old: RunRecord, new: RunRecord, config: Settings, redo: bool) -> list[str]:
+    """The stored tables that must be made again. Refuses what would mix results, or lose them unasked."""
+
+    def refuse(reasons: Iterable[str], remedy: str) -> UserError:
+        return UserError(
+            f"{out} holds another run, and results are never mixed: {'; '.join(reasons)}. {remedy}"
+        )
+
+    afresh = "Choose another --out, or delete that folder."
+    if old.command != new.command:
+        raise refuse([f"it was written by `argray {old.command}`"], afresh)
+    fields = type(config).model_fields.items()
+    unset = {
+        name: each.get_default(call_default_factory=True) for name, each in fields if not each.is_required()
+    }
+    changes = _changes(old, new, config.model_copy(update=unset).affecting_results())
+    keys = {name: {*old.keys.get(name, ()), *new.keys.get(name, ())} for name in old.keys | new.keys}
+    if fixed := [change for name, change in changes.items() if not any(name in key for key in keys.values())]:
+        raise refuse(fixed, afresh)
+    tables = [name for name, key in keys.items() if key & changes.keys() and _holds(out, name)]
+    reasons = [change for name, change in changes.items() if any(name in keys[each] for each in tables)]
+    if dropped := [f"{name}/" for name in tables if name not in new.keys]:
+        raise refuse(reasons, f"Name it again, or delete {', '.join(dropped)} there.")
+    if tables and not redo:
+        again = ", ".join(f"{name}/" for name in tables)
+        raise refuse(reasons, f"Add --redo to make {again} again, or choose another --out.")
+    return tables
+
+
+def admit(out: UPath, new: RunRecord, config: Settings, redo: bool) -> RunRecord:
+    """Make the folder this run's. The record changes last, so no kill leaves old rows under it."""
+    check_free(out, new.names)
+    if (old := read_record(out)) and has_results(out, old.names):
+        if outdated := _outdated(out, old, new, config, redo):
+            for name in ("summary.json", "report.html", *outdated):
+                if name in old.names:
+                    remove(out / name)
+        new = new.model_copy(update={"names": list(dict.fromkeys(old.names + new.names))})
+    write_json(out / RECORD, new.model_dump())
+    return new

@@ -1,0 +1,136 @@
+"""Running a chain of stages over all shards, with Ray Data: each row once, whatever is killed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+from upath import UPath
+
+from argray.files import existing, read_table, write_bytes
+from argray.runtime.mapping import Flow, held, holding
+from argray.runtime.progress import progress
+from argray.runtime.workers import Workers, live_nodes
+from argray.stages.base import Stage
+from argray.stages.plan import Plan, Source, shard_file, stored_version
+
+_AT_ONCE = 16
+"""Files asked for. An object store is slow to answer, and there may be thousands."""
+_CPUS_A_READER = 4
+
+
+@dataclass
+class Outcome:
+    computed: Counter[str] = field(default_factory=Counter)
+    """For each stage, the size of the shards that this run put through it."""
+    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+    """In each stage, and in reading and writing, summed over the workers."""
+    counts: dict[str, Any] = field(default_factory=dict)
+    """The rows of each stored table, those of earlier runs included."""
+
+
+@dataclass(frozen=True)
+class _Leg:
+    """Neighbouring stages that one worker runs. A block is one shard: its plan, and each table nested."""
+
+    stages: Sequence[Stage]
+    is_last: bool
+
+    @property
+    def name(self) -> str:
+        return "_".join(stage.name for stage in self.stages)
+
+    def __call__(self, block: pa.Table) -> pa.Table:
+        plan: Plan = held("plan", block)
+        nested = {name: block[name][0].values for name in block.column_names if name != "plan"}
+        tables = {name: pa.Table.from_struct_array(rows) for name, rows in nested.items()} or plan.read()
+        plan.run(self.stages, tables)
+        block = holding("plan", plan)
+        for name, table in () if self.is_last else tables.items():
+            rows = table.to_struct_array().combine_chunks()
+            block = block.append_column(name, pa.LargeListArray.from_arrays([0, len(rows)], rows))
+        return block
+
+
+def _spare_cpus(workers: Workers) -> int:
+    """Those that GPU workers leave idle."""
+    return sum(node.cpus for node in live_nodes()) - workers.count * workers.cpus if workers.gpus else 0
+
+
+def _in_ray(plans: Sequence[Plan], stages: Sequence[Stage], workers: Workers, spare: int) -> Iterator[Plan]:
+    """The stages before the first network run as tasks, and those after the last on any spare CPUs."""
+    networks = [place for place, stage in enumerate(stages) if stage.accelerated] or [0]
+    first, end = networks[0], networks[-1] + 1 if spare > 0 else len(stages)
+    reading, middle, rest = stages[:first], stages[first:end], stages[end:]
+    flow = Flow([holding("plan", plan) for plan in plans])
+    # Readers hold no CPU, or a pool that has them all would starve them.
+    readers = -(-workers.count * workers.cpus // _CPUS_A_READER)
+    flow.in_tasks(f"read_{(leg := _Leg(reading, False)).name}".rstrip("_"), leg, readers, cpus=0)
+    flow.in_actors((leg := _Leg(middle, not rest)).name, leg, workers)
+    if rest:
+        flow.in_actors((leg := _Leg(rest, True)).name, leg, Workers(spare, 1, 0))
+    yield from (held("plan", block) for block in flow)
+    write_bytes(plans[0].out / "_work" / "ray-statistics.txt", flow.dataset.stats().encode())
+
+
+def _here(plans: Sequence[Plan], stages: Sequence[Stage]) -> Iterator[Plan]:
+    for plan in plans:
+        plan.run(stages, plan.read())
+        yield plan
+
+
+def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> list[Plan]:
+    files = [
+        {each.name: shard_file(out, each.name, source) for each in stages if each.stored}
+        for source in sources
+    ]
+    there = existing(path for some in files for path in some.values())
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        versions = dict(zip(there, pool.map(stored_version, there), strict=True))
+    return [
+        Plan.of(stages, source, out, {name: versions.get(path) for name, path in some.items()})
+        for source, some in zip(sources, files, strict=True)
+    ]
+
+
+def _count(stage: Stage, sources: Sequence[Source], out: UPath) -> int | Counter[str]:
+    def count(source: Source) -> Counter[str]:
+        table = read_table(
+            shard_file(out, stage.name, source), [stage.counted_by] if stage.counted_by else []
+        )
+        return Counter(table[0].to_pylist() if stage.counted_by else {"": len(table)})
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        counts = sum(pool.map(count, sources), Counter[str]())
+    return counts if stage.counted_by else counts.total()
+
+
+def run_stages(
+    stages: Sequence[Stage],
+    sources: Sequence[Source],
+    out: UPath,
+    workers: Workers | None,
+    title: str,
+    unit: str,
+    spare_cpus: int | None = None,
+) -> Outcome:
+    """Make what `out` lacks of the stages' tables. With no workers, this process does it."""
+    waiting, outcome = [plan for plan in _plans(stages, sources, out) if not plan.is_done], Outcome()
+    total, left = sum(each.size for each in sources), sum(plan.source.size for plan in waiting)
+    if workers and waiting:
+        finished = _in_ray(
+            waiting, stages, workers, _spare_cpus(workers) if spare_cpus is None else spare_cpus
+        )
+    else:
+        finished = _here(waiting, stages)
+    with progress(title, total, unit, total - left) as bar:
+        for plan in finished:
+            bar.update(plan.source.size)
+            outcome.computed.update(dict.fromkeys(plan.compute, plan.source.size))
+            for step, seconds in plan.seconds.items():
+                outcome.seconds[step] += seconds
+    outcome.seconds = {step: round(seconds, 2) for step, seconds in outcome.seconds.items()}
+    outcome.counts = {stage.name: _count(stage, sources, out) for stage in stages if stage.stored}
+    return outcome

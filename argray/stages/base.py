@@ -1,0 +1,90 @@
+"""What a stage is, and what it is given."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Generic, TypeVar
+
+import pyarrow as pa
+
+from argray.corpus.messages import Message
+from argray.corpus.store.shards import units_from_table
+from argray.corpus.store.threads import Thread
+
+Model = TypeVar("Model")
+
+
+@dataclass
+class Batch:
+    """Some threads, and what earlier stages made of them."""
+
+    tables: dict[str, pa.Table]
+    read_whole: Callable[[], Iterable[Message]] = tuple
+
+    def __getitem__(self, name: str) -> pa.Table:
+        return self.tables[name]
+
+    @cached_property
+    def units(self) -> list[Thread]:
+        """The work. A very large thread, or one that grew later, has units in several batches."""
+        return units_from_table(self["messages"])
+
+    @cached_property
+    def threads(self) -> Mapping[str, Mapping[str, Message]]:
+        """All that the corpus had of each thread when this batch was ingested, by thread and message id."""
+        found: dict[str, dict[str, Message]] = defaultdict(dict)
+        for message in self.read_whole():
+            found[message.thread_id][message.id] = message
+        return dict(found)
+
+
+class Stage(ABC):
+    """It is sent to workers, so it opens its models at first use."""
+
+    name: ClassVar[str]
+    """Of its table."""
+    schema: ClassVar[pa.Schema]
+    needs: ClassVar[Sequence[str]] = ()
+    """The tables of earlier stages that it reads."""
+    version: ClassVar[int] = 1
+    """Raise it when the columns change, and write `upgrade`."""
+    upgrade_needs: ClassVar[Sequence[str]] = ()
+    stored: ClassVar[bool] = True
+    """If not, the table is made whenever a later stage needs it."""
+    counted_by: ClassVar[str | None] = None
+    """The summary has its rows for each value of this column, or else all together."""
+    key: Sequence[str] = ()
+    """The settings and models that shape its rows, as `run.json` names them, besides those upstream."""
+    accelerated: bool = False
+    """Whether it runs a neural network, on a GPU if there is one."""
+
+    @abstractmethod
+    def __call__(self, batch: Batch) -> pa.Table: ...
+
+    def upgrade(self, stored: pa.Table, batch: Batch) -> pa.Table:
+        """Rows that an earlier version wrote, with today's columns."""
+        raise NotImplementedError(f"{self.name} has a new version, and no upgrade")
+
+
+def keys_of(stages: Iterable[Stage]) -> dict[str, list[str]]:
+    """Each stored table's key, with those upstream."""
+    keys: dict[str, set[str]] = {}
+    stored = {}
+    for stage in stages:
+        keys[stage.name] = set(stage.key).union(*(keys[name] for name in stage.needs))
+        if stage.stored:
+            stored[stage.name] = sorted(keys[stage.name])
+    return stored
+
+
+@dataclass
+class Lazy(Generic[Model]):
+    """A model that is opened once in each worker, however many stages hold it."""
+
+    open: Callable[[], Model]
+
+    @cached_property
+    def model(self) -> Model:
+        return self.open()

@@ -1,0 +1,57 @@
+"""Each paragraph of a reply to what it answers."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+
+from argray.pairs import links_table
+from argray.pairs.linker import Linker
+from argray.stages.base import Batch, Lazy, Stage
+from argray.stages.sentences import sentence_id, spans_by_text
+from argray.stages.vectors import embedded_by_text, exchanges_in_parts
+
+
+class Links(Stage):
+    name = "links"
+    needs = ("split", "vectors")
+    schema = pa.schema(
+        [*links_table.SCHEMA, ("id", pa.string()), ("sentence_id", pa.string()), ("candidates", pa.int64())]
+    )
+    version = 2
+    upgrade_needs = ("split",)
+    counted_by = "source"
+    key = ("doubt",)
+
+    def __init__(self, linker: Lazy[Linker], cross_encodes: bool) -> None:
+        self.linker, self.accelerated = linker, cross_encodes
+
+    def __call__(self, batch: Batch) -> pa.Table:
+        embedded = embedded_by_text(batch)
+        parts = (
+            links_table.link_rows(some, self.linker.model, embedded) for some in exchanges_in_parts(batch)
+        )
+        return self._with_ids((row for rows in parts for row in rows), batch)
+
+    def upgrade(self, stored: pa.Table, batch: Batch) -> pa.Table:
+        return self._with_ids(stored.to_pylist(), batch)
+
+    def _with_ids(self, rows: Iterable[dict[str, Any]], batch: Batch) -> pa.Table:
+        spans, found = spans_by_text(batch), []
+        starts = {
+            (unit.id, message.id): [start for start, _ in spans[message.text]]
+            for unit in batch.units
+            for message in unit.messages.values()
+        }
+        for row in rows:
+            thread, parent = row["thread_id"], row["parent_id"]
+            its = starts[thread, parent]
+            place = max(0, bisect_right(its, row["parent_start"]) - 1)
+            ids = {
+                "id": f"{thread}/{row['comment_id']}@{row['reply_start']}",
+                "sentence_id": sentence_id(thread, parent, its[place]) if its else None,
+                "candidates": len(its),
+            }
+            found.append(row | ids)
+        return pa.Table.from_pylist(found, self.schema)

@@ -1,0 +1,53 @@
+"""Messages to sentences."""
+
+import pyarrow as pa
+
+from argray.corpus.text.sentences import Span, all_sentence_spans
+from argray.stages.base import Batch, Stage
+
+
+class Split(Stage):
+    """Where the sentences of each text are. That takes in parents whose own rows are in other batches."""
+
+    name = "split"
+    schema = pa.schema({"text": pa.large_string(), "spans": pa.list_(pa.list_(pa.int32()))})
+    stored = False
+
+    def __call__(self, batch: Batch) -> pa.Table:
+        texts = batch["messages"]["text"].unique().to_pylist()
+        return pa.table([texts, list(map(all_sentence_spans, texts))], schema=self.schema)
+
+
+def spans_by_text(batch: Batch) -> dict[str, list[Span]]:
+    return {row["text"]: list(map(tuple, row["spans"])) for row in batch["split"].to_pylist()}
+
+
+def sentence_id(thread: str, message: str, start: int) -> str:
+    """Some forums number their messages anew in each thread."""
+    return f"{thread}/{message}:{start}"
+
+
+class Sentences(Stage):
+    name = "sentences"
+    needs = ("split",)
+    schema = pa.schema(
+        dict.fromkeys(["id", "thread_id", "message_id"], pa.string())
+        | {"start": pa.int64(), "end": pa.int64(), "text": pa.string()}
+    )
+
+    def __call__(self, batch: Batch) -> pa.Table:
+        spans = spans_by_text(batch)
+        rows = [
+            {
+                "id": sentence_id(message.thread_id, message.id, start),
+                "thread_id": message.thread_id,
+                "message_id": message.id,
+                "start": start,
+                "end": end,
+                "text": message.text[start:end],
+            }
+            for unit in batch.units
+            for message in unit.new
+            for start, end in spans[message.text]
+        ]
+        return pa.Table.from_pylist(rows, self.schema)

@@ -1,0 +1,56 @@
+"""Sentences to vectors."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from argray.corpus.messages import Message
+from argray.pairs.linker import Linker
+from argray.pairs.ranker.documents import Embedded
+from argray.stages.base import Batch, Lazy, Stage
+from argray.stages.sentences import spans_by_text
+
+_CHARACTERS_AT_ONCE = 200_000
+
+
+def exchanges_in_parts(batch: Batch) -> Iterator[list[tuple[Message, Message]]]:
+    """Parents with their replies, few enough to bound the memory, and enough to batch by length."""
+    some, characters = [], 0
+    for unit in batch.units:
+        some += unit.replies
+        characters += sum(len(message.text) for message in unit.messages.values())
+        if some and characters >= _CHARACTERS_AT_ONCE:
+            yield some
+            some, characters = [], 0
+    if some:
+        yield some
+
+
+class Vectors(Stage):
+    """For each text of an exchange, its sentences' vectors end to end."""
+
+    name = "vectors"
+    needs = ("split",)
+    schema = pa.schema({"text": pa.large_string(), "vectors": pa.large_list(pa.float32())})
+    stored = False
+    accelerated = True
+
+    def __init__(self, linker: Lazy[Linker], key: Sequence[str]) -> None:
+        self.linker, self.key = linker, key
+
+    def __call__(self, batch: Batch) -> pa.Table:
+        spans, vectors = spans_by_text(batch), dict[str, np.ndarray]()
+        for some in exchanges_in_parts(batch):
+            texts = dict.fromkeys(each.text for pair in some for each in pair if each.text not in vectors)
+            sentences = [[text[start:end] for start, end in spans[text]] for text in texts]
+            vectors |= zip(texts, map(np.ravel, self.linker.model.embedder.in_groups(sentences)), strict=True)
+        return pa.table([list(vectors), list(vectors.values())], schema=self.schema)
+
+
+def embedded_by_text(batch: Batch) -> dict[str, Embedded]:
+    spans, table = spans_by_text(batch), batch["vectors"]
+    return {
+        text: Embedded(spans[text], flat.values.to_numpy().reshape(len(spans[text]) or 1, -1))
+        for text, flat in zip(table["text"].to_pylist(), table["vectors"], strict=True)
+    }

@@ -1,0 +1,97 @@
+"""What the first release stored opens with today's code, and gives what that release gave."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import argray
+
+KEYS = {"messages": ["id"], "links": ["comment_id", "reply_start"], "arguments": ["message_id"]}
+BOTH = ["inputs/early.jsonl", "inputs/late.jsonl"]
+SCORED = {"valnov": "valnov", "config": "config.yaml", "out": "scored"}
+RECORDED = json.loads(Path(__file__).with_name("v1").joinpath("expected/predictions.json").read_text())
+
+
+def table(path, name):
+    return pd.read_parquet(path).sort_values(KEYS[name], ignore_index=True)
+
+
+def assert_same(found, expected):
+    pd.testing.assert_frame_equal(found[list(expected)], expected, atol=1e-4, check_dtype=False)
+
+
+def assert_has_todays_columns(folder):
+    links, sentences = (pd.read_parquet(f"{folder}/{name}") for name in ("links", "sentences"))
+    both = links.merge(sentences, left_on="sentence_id", right_on="id", validate="many_to_one")
+    assert len(both) == len(links) and links.id.is_unique
+    assert (both.parent_id == both.message_id).all() and both.parent_start.between(both.start, both.end).all()
+    assert list(links.candidates) == list(links.parent_id.map(sentences.message_id.value_counts()))
+
+
+def test_an_ingested_corpus_is_an_input_and_takes_more(release):
+    expected = table("ingested/messages", "messages")
+    argray.ingest("ingested", out="again")
+    assert_same(table("again/messages", "messages"), expected)
+    assert argray.ingest(BOTH, out="ingested")["kept"] == len(
+        pd.read_parquet("expected/added-messages.parquet")
+    )
+
+
+def test_a_scored_folder_gains_todays_columns_and_no_model_runs(release, ray_cluster):
+    before = {name: table(f"scored/{name}", name) for name in KEYS}
+    summary = argray.score(BOTH[0], **SCORED)
+    assert not {"vectors", "arguments"} & set(summary["stage_seconds"])
+    for name, expected in before.items():
+        pd.testing.assert_frame_equal(
+            table(f"scored/{name}", name)[list(expected)], expected, check_exact=True
+        )
+    assert_has_todays_columns("scored")
+    assert "sentence_id" in pd.read_csv("scored/export/links.csv")
+
+
+@pytest.mark.slow
+def test_a_scored_folder_takes_another_input(release, ray_cluster):
+    argray.score(BOTH, **SCORED)
+    for name in KEYS:
+        assert_same(table(f"scored/{name}", name), table(f"expected/added-{name}.parquet", name))
+    assert_has_todays_columns("scored")
+
+
+def test_a_scored_folder_still_refuses_other_settings(release):
+    with pytest.raises(argray.UserError, match=r"--doubt was 0\.25 .* to make links/ again"):
+        argray.score(BOTH[0], **SCORED, doubt=1)
+    with pytest.raises(argray.UserError, match="the valnov model is left out"):
+        argray.score(BOTH[0], **SCORED | {"valnov": None})
+
+
+@pytest.mark.slow
+def test_a_killed_run_goes_on(release, ray_cluster):
+    summary = argray.score("inputs/many.jsonl.gz", precision="fp32", out="killed")
+    assert_same(table("killed/links", "links"), table("expected/killed-links.parquet", "links"))
+    assert sum(summary["links"].values()) == len(pd.read_parquet("killed/links"))
+    assert_has_todays_columns("killed")
+
+
+@pytest.mark.parametrize(("name", "recorded"), [("builtin", "builtin"), ("pairs", "pairs")])
+def test_a_pair_model_gives_its_recorded_probabilities(release, name, recorded):
+    model, said = argray.load(name, precision="fp32", doubt=1), RECORDED[recorded]
+    links = model.link(pd.DataFrame(RECORDED["exchanges"]))
+    assert_same(links.reset_index(drop=True), pd.DataFrame(said["link"]))
+    assert_same(model.rank(**RECORDED["five_way"]).reset_index(drop=True), pd.DataFrame(said["rank"]))
+
+
+@pytest.mark.parametrize("name", ["valnov", "valnov-paper"])
+def test_a_valnov_model_gives_its_recorded_probabilities(release, name):
+    found = argray.load(name, precision="fp32").assess_table(pd.DataFrame(RECORDED["arguments"]))
+    assert_same(found, pd.DataFrame(RECORDED[name]))
+
+
+@pytest.mark.parametrize("name", ["test", "links-test"])
+def test_mined_labels_are_read_whole(release, name):
+    from argray.files import locate
+    from argray.pairs.data.reading import read_rows
+
+    stored = pd.read_json(f"mined/{name}.jsonl.gz", lines=True)
+    assert [row.id for row in read_rows(locate(f"mined/{name}.jsonl.gz"), "utf-8")] == list(stored.id) != []

@@ -1,0 +1,99 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+import argray
+from argray.config import COMMANDS
+from argray.runtime.out_folder import open_folder
+from argray.runtime.run_record import NAMES
+from argray.settings import RunSettings
+from tests.corpus.forum import FORUM, as_rows, write_csv, write_lines
+
+
+def snapshot(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def put(path, text="mine"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def enter(out, command="score", **settings):
+    with open_folder(command, RunSettings(out=out, **settings), {}) as folder:
+        put(folder.path / "_work" / "result")
+
+
+def test_every_command_lists_its_names():
+    assert set(NAMES) == {command.split()[0] for command in COMMANDS} - {"demo"}
+
+
+@pytest.mark.parametrize("command", NAMES)
+def test_no_command_takes_a_name_that_is_in_use(command, tmp_path):
+    for number, name in enumerate([*NAMES[command], "_work/scratch/notes", "_work/notes"]):
+        out = tmp_path / str(number)
+        put(out / name if "." in name else out / name / "notes.txt")
+        before = snapshot(out)
+        with pytest.raises(argray.UserError, match=f"already holds {name.split('/')[0]}"):
+            enter(out, command)
+        assert snapshot(out) == before
+
+
+@pytest.mark.parametrize("text", ['{"name": "another tool"}', "[1]", "", "{", '{"format_version": "x"}'])
+def test_another_programs_run_json_is_left_alone(text, tmp_path):
+    put(tmp_path / "run.json", text)
+    with pytest.raises(argray.UserError, match=r"already holds run\.json"):
+        enter(tmp_path)
+    assert snapshot(tmp_path) == {tmp_path / "run.json": text.encode()}
+
+
+def test_a_setting_that_came_later_is_compared_with_its_default(tmp_path):
+    def forget_the_seed():
+        record = json.loads((tmp_path / "run.json").read_text())
+        del record["settings"]["seed"]
+        (tmp_path / "run.json").write_text(json.dumps(record))
+
+    enter(tmp_path)
+    forget_the_seed()
+    with pytest.raises(argray.UserError, match="--seed was 0 and is now 5"):
+        enter(tmp_path, seed=5)
+    enter(tmp_path)
+
+
+def test_an_input_called_like_an_export_is_never_overwritten(tmp_path):
+    source = write_csv(put(tmp_path / "export" / "messages.csv"), as_rows(FORUM))
+    mine = snapshot(tmp_path / "export")
+    argray.score(source, out=tmp_path)
+    with pytest.raises(argray.UserError, match=r"already holds export/messages\.csv"):
+        argray.score(source, out=tmp_path, export="csv")
+    assert snapshot(tmp_path / "export") == mine
+    argray.score(source, out=tmp_path, export="jsonl")
+    assert mine.items() < snapshot(tmp_path / "export").items()
+
+
+def test_an_export_is_renewed_and_is_no_input_of_its_own_folder(tmp_path):
+    files, out = [write_lines(tmp_path / f"part{n}", FORUM[n::2]) for n in range(2)], tmp_path / "out"
+    argray.score(files[:1], out=out, export="csv")
+    summary = argray.score(files, out=out)
+    assert len(pd.read_csv(out / "export" / "messages.csv")) == summary["kept"] == 6
+    with pytest.raises(argray.UserError, match="both an input and a result"):
+        argray.score([*files, out / "export" / "messages.csv"], out=out)
+
+
+@pytest.mark.parametrize("lost", ["messages", "_work"])
+def test_a_corpus_that_lost_a_part_is_not_called_done(lost, tmp_path):
+    dump = write_lines(tmp_path / "dump", FORUM)
+    argray.ingest(dump, out=tmp_path / "out")
+    shutil.rmtree(tmp_path / "out" / lost)
+    with pytest.raises(argray.UserError, match=f"has lost {lost}/"):
+        argray.ingest(dump, out=tmp_path / "out")
+
+
+def test_the_demo_keeps_off_the_users_index_page(tmp_path):
+    put(tmp_path / "index.html")
+    with pytest.raises(argray.UserError, match=r"index\.html"):
+        argray.demo(out=tmp_path)
+    assert snapshot(tmp_path) == {tmp_path / "index.html": b"mine"}
