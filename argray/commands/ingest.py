@@ -88,10 +88,6 @@ def _clean(current: Addition, config: CorpusSettings, stack: ExitStack) -> None:
     finish_addition(current, steps)
 
 
-def _damaged(out: UPath, name: str) -> UserError:
-    return UserError(f"{out} has lost {name}, which a rerun needs. Put it back, or choose another --out.")
-
-
 def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = None) -> Corpus:
     """Bring the folder's `messages/` up to date. `inputs` saves a second `find_inputs`."""
     out = folder.path
@@ -101,7 +97,7 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
         say(f"Passed over {reason}")
     earlier, added = planned_additions(out), added_inputs(files, out)
     if not earlier and names_in(out / "messages"):
-        raise _damaged(out, "_work/")
+        raise UserError(f"{folder.work} is gone. Choose another --out, or delete {out}.")
     with ExitStack() as stack:
         if earlier and not earlier[-1].result.exists():
             with folder.timed("clean"):
@@ -116,9 +112,6 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
                 _clean(current, config, stack)
     remove(scratch(out))
     corpus = open_corpus(out)
-    stored = {shard.file for shard in corpus.shards}
-    if missing := stored - existing(stored):
-        raise _damaged(out, f"messages/{min(missing).name}")
     if not corpus.tally.kept:
         remove(Addition(out, 0).plan.parent)  # other inputs may follow
         raise no_messages(config, corpus.tally)

@@ -88,7 +88,7 @@ def test_a_corpus_that_lost_a_part_is_not_called_done(lost, tmp_path):
     dump = write_lines(tmp_path / "dump", FORUM)
     argray.ingest(dump, out=tmp_path / "out")
     shutil.rmtree(tmp_path / "out" / lost)
-    with pytest.raises(argray.UserError, match=f"has lost {lost}/"):
+    with pytest.raises(argray.UserError, match=f"{lost}.* is gone"):
         argray.ingest(dump, out=tmp_path / "out")
 
 
