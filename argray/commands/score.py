@@ -74,7 +74,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         found = corpus.counts() | {"arguments": 0} | done.counts
         found |= {
             "comments_linked": sum(shard.comments for shard in corpus.shards),
-            "links": {source: found["links"][source] for source in ("quote", "model", "none")},
+            "links": {source: done.counts["links"][source] for source in ("quote", "model", "none")},
             "comments_per_second": (rate := round(linked / (time.monotonic() - started), 1)),
             "stage_seconds": done.seconds,
             "sample": any(file.path.parent == locate(SAMPLE) for file in inputs.files),

@@ -15,7 +15,7 @@ from argray.errors import plain
 from argray.files import existing
 from argray.runtime.progress import progress
 from argray.runtime.workers import Workers
-from argray.training.mapper import Mapper
+from argray.training.mapper import Mapper, map_here
 
 Shard = TypeVar("Shard")
 Outcome = TypeVar("Outcome")
@@ -122,9 +122,11 @@ def map_tasks(
 
 
 def map_actors(
-    set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard], workers: Workers
+    set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard], workers: Workers | None
 ) -> Iterator[tuple[Shard, Outcome]]:
-    """As `map_tasks`, for work that is costly to set up."""
+    """As `map_tasks`, for work that is costly to set up. With no workers, this process is the one actor."""
+    if workers is None:
+        return map_here(set_up, shards)
     return _outcomes(shards, lambda flow: flow.in_actors("work", _OnShards(set_up), workers))
 
 
@@ -142,7 +144,7 @@ def finish(
     unit: str,
     pieces: Sequence[Piece],
     set_up: Callable[[], Callable[[Piece], None]],
-    workers: Workers,
+    workers: Workers | None,
 ) -> int:
     """Do the pieces that no earlier run finished, and return their total size."""
     done = existing(piece.marker for piece in pieces)

@@ -57,7 +57,7 @@ def read_threads(files: Sequence[UPath], thread_ids: Iterable[str]) -> list[Mess
 
 def units_to_table(units: Iterable[Thread]) -> pa.Table:
     """The columns of `messages`, and each row's place in its unit."""
-    messages, places = [], []
+    messages, places = list[Message](), []
     for number, unit in enumerate(units):
         new, replies = {each.id for each in unit.new}, {comment.id for _, comment in unit.replies}
         messages += unit.messages.values()
