@@ -12,6 +12,10 @@ class UserError(Exception):
     """Bad input or arguments. The message names the file, line and cause; the exit status is 2."""
 
 
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
 def plain(error: BaseException) -> UserError | OSError | None:
     """The fault as the user's or the machine's, whichever library met it. None means a bug."""
     if isinstance(error, UserError | OSError):

@@ -2,25 +2,50 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Literal
+from pathlib import Path
 
 import numpy as np
 
 from argray.ace.settings import EmbedderSettings
+from argray.files import digest_value
+from argray.inference.checkpoint import find_embedder, fingerprint, load_pretrained
 from argray.inference.encoder import Encoder
+from argray.inference.pooling import MODULES, Pooling, Recipe, copy_recipe, declared_recipe
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary
 
-MAX_TOKENS = 256
 
-
-def pooling_of(settings: EmbedderSettings) -> Literal["mean", "pooler", "cls"]:
-    if settings.pooling != "auto":
+def pooling_of(settings: EmbedderSettings) -> str:
+    """`auto` only where the checkpoint declares its own. SimCSE's do not, and are known by their names."""
+    if settings.pooling != "auto" or (find_embedder(settings.embedder) / MODULES).is_file():
         return settings.pooling
     name = settings.embedder.lower()
     if "simcse" not in name:
         return "mean"
     return "cls" if "unsup" in name else "pooler"  # unsupervised SimCSE uses its pooler in training only
+
+
+def _recipe(settings: EmbedderSettings) -> Recipe:
+    mode = pooling_of(settings)
+    return declared_recipe(find_embedder(settings.embedder)) if mode == "auto" else Recipe(Pooling((mode,)))
+
+
+def embedder_fingerprint(settings: EmbedderSettings) -> str:
+    """A hash of the checkpoint, with whatever it declares beyond the mean of its tokens."""
+    weights, recipe = fingerprint(settings.embedder), _recipe(settings)
+    if pooling_of(settings) != "auto" or recipe == Recipe(Pooling(("mean",)), recipe.max_tokens):
+        return weights
+    return digest_value([weights, recipe.pooling.name, *recipe[1:]])
+
+
+def save_embedder(settings: EmbedderSettings, folder: Path) -> str:
+    """Returns the `pooling` that the copy must be opened with."""
+    checkpoint, pooling = find_embedder(settings.embedder), pooling_of(settings)
+    for loader in ("AutoModel", "AutoTokenizer"):
+        load_pretrained(loader, checkpoint).save_pretrained(folder)
+    if pooling == "auto":
+        copy_recipe(checkpoint, folder)
+    return pooling
 
 
 class Embedder:
@@ -30,8 +55,12 @@ class Embedder:
         self.settings, self.runtime = settings, runtime
 
     @functools.cached_property
+    def recipe(self) -> Recipe:
+        return _recipe(self.settings)
+
+    @functools.cached_property
     def encoder(self) -> Encoder:
-        return Encoder(self.settings.embedder, pooling_of(self.settings), self.runtime, MAX_TOKENS)
+        return Encoder(self.settings.embedder, self.recipe.pooling, self.runtime, self.recipe.max_tokens)
 
     @functools.cached_property
     def vocabulary(self) -> Vocabulary:
@@ -42,7 +71,9 @@ class Embedder:
         return self.encoder.settings.device == "cuda"
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        vectors = self.encoder(texts)
+        prompted = [self.recipe.prompt + text for text in texts]
+        vectors = self.encoder([text.lower() for text in prompted] if self.recipe.lower_case else prompted)
+        vectors = vectors[:, : self.recipe.width]
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
 
     def in_groups(self, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:

@@ -2,10 +2,10 @@
 
 import functools
 import random
+import sys
 from collections.abc import Sequence
 from typing import Any
 
-import faiss
 import numpy as np
 
 from argray.ace.settings import Selection
@@ -16,19 +16,29 @@ _MOST_NEIGHBOURS_ON_A_GPU = 2048
 @functools.cache
 def _gpu() -> Any:
     """FAISS's hold on the GPU, if `faiss-gpu` is installed and sees one."""
+    import faiss
+
     return faiss.StandardGpuResources() if faiss.get_num_gpus() else None
 
 
 def similarities(arguments: np.ndarray, blocks: np.ndarray, on_gpu: bool = False) -> np.ndarray:
     """Cosines of unit vectors: a row for each argument, with the blocks in their own order."""
-    count = len(blocks)
-    cosines = np.zeros((len(arguments), count), dtype=np.float32)
-    if cosines.size:
+    # On macOS, FAISS and torch each bring an OpenMP runtime, and the second one to start aborts the process.
+    if sys.platform == "darwin" or not (len(arguments) and len(blocks)):
+        return arguments @ blocks.T
+    import faiss
+
+    count, threads = len(blocks), faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)  # a context is too small for more, and a forked process has lost the others
+    try:
         if on_gpu and count <= _MOST_NEIGHBOURS_ON_A_GPU and _gpu():
             found, order = faiss.knn_gpu(_gpu(), arguments, blocks, count, metric=faiss.METRIC_INNER_PRODUCT)
         else:
             found, order = faiss.knn(arguments, blocks, count, metric=faiss.METRIC_INNER_PRODUCT)
-        np.put_along_axis(cosines, order, found, axis=1)
+    finally:
+        faiss.omp_set_num_threads(threads)
+    cosines = np.zeros_like(found)
+    np.put_along_axis(cosines, order, found, axis=1)
     return cosines
 
 

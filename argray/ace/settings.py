@@ -16,7 +16,8 @@ class EmbedderSettings(Settings):
     embedder: Annotated[Checkpoint, Role.OPERATIONAL] = DEFAULT_EMBEDDER
     """Sentence embedder: a Hugging Face name or a folder."""
     pooling: Literal["auto", "mean", "pooler", "cls"] = "auto"
-    """How the embedder's tokens become one vector. auto is pooler for SimCSE, else mean."""
+    """How the embedder's tokens become one vector. auto is what its checkpoint declares; failing that,
+    pooler for SimCSE, else mean."""
 
 
 class AceSettings(EmbedderSettings):

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from argray.ace.embed import Embedder
+from argray.ace.embed import Embedder, embedder_fingerprint
 from argray.config import ExtractConfig
 from argray.errors import UserError
 from argray.files import digest_files, locate
-from argray.inference.checkpoint import fingerprint
 from argray.pairs.data.reading import read_rows
 from argray.pairs.data.rows import FiveWay
 from argray.runtime.out_folder import open_folder
@@ -27,7 +26,7 @@ def run(config: ExtractConfig) -> dict[str, Any]:
         raise UserError(f"{config.data} is links data, and extract takes five-way data")
     starts = range(0, len(rows), ROWS_A_SHARD)
     shards = [FiveWayShard(f"{start:09}", rows[start : start + ROWS_A_SHARD]) for start in starts]
-    contents = {"data": digest_files([locate(config.data)]), "embedder": fingerprint(config.embedder)}
+    contents = {"data": digest_files([locate(config.data)]), "embedder": embedder_fingerprint(config)}
     with (
         open_folder("extract", config, contents, keys_of(stages(config)), redo=config.redo) as folder,
         folder.workers(config.workers, config.threads, config.use_gpu) as workers,

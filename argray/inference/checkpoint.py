@@ -4,23 +4,20 @@ import errno
 import functools
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from argray.errors import UserError, plain
+from argray.errors import UserError, first_line, plain
 from argray.files import cache_folder, digest_files, digest_value
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
 
 
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
-
-
-def _weights(folder: Path) -> list[Path]:
+def weights_in(folder: Path) -> list[Path]:
     return next((found for (pattern,) in _WEIGHTS if (found := sorted(folder.glob(pattern)))), [])
 
 
@@ -34,11 +31,11 @@ def _download(name: str) -> Path:
 
     with FileLock(cache_folder() / "models" / f"{digest_value(name)}.lock"), disable_progress_bars():
         config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and _weights(Path(config).parent):
+        if isinstance(config, str) and weights_in(Path(config).parent):
             return Path(config).parent
         folder = Path(snapshot_download(name, allow_patterns=_SMALL_FILES))
         for patterns in _WEIGHTS:  # last, so that weights in the cache mean a whole download
-            if not _weights(folder):
+            if not weights_in(folder):
                 snapshot_download(name, allow_patterns=patterns)
     return folder
 
@@ -52,11 +49,32 @@ def find_checkpoint(name: str | Path) -> Path:
         except Exception as error:  # the hub's client raises its HTTP library's errors too
             if getattr(plain(error), "errno", None) == errno.ENOSPC:
                 raise
-            cause = _first_line(error)
+            cause = first_line(error)
             raise UserError(f"{name} is no folder, and no model that can be downloaded: {cause}") from None
-    if not (folder / "config.json").is_file() or not _weights(folder):
+    if not (folder / "config.json").is_file() or not weights_in(folder):
         raise UserError(f"{name}: expected a Hugging Face model, with config.json and model.safetensors")
     return folder.resolve()
+
+
+def find_embedder(name: str) -> Path:
+    """With the files that say how it pools, which `transformers` leaves out of the cache that we share."""
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils import disable_progress_bars
+
+    def fetch(*patterns: str) -> None:
+        snapshot_download(name, revision=folder.name, allow_patterns=list(patterns))
+
+    folder = find_checkpoint(name)
+    if not Path(name).expanduser().is_dir():
+        with suppress(Exception), disable_progress_bars():  # offline, the cached files must do
+            if not (folder / "modules.json").exists():  # most have none, so the hub is asked only once
+                cached_at = (folder / "config.json").stat().st_mtime_ns
+                derived(folder, f"asked-{cached_at}", lambda _: fetch(*_SMALL_FILES))
+            for layer in [*folder.glob("*_Dense"), *folder.glob("*_LayerNorm")]:
+                for (weights,) in _WEIGHTS:
+                    if not weights_in(layer):
+                        fetch(f"{layer.name}/{weights}")
+    return folder
 
 
 def portable_name(name: str) -> str:
@@ -69,7 +87,7 @@ def fingerprint(name: str | Path) -> str:
     """A hash of the model's weights, configuration and vocabulary."""
     folder = find_checkpoint(name)
     described = [folder / each for each in ("config.json", "tokenizer.json", "vocab.txt", "vocab.json")]
-    files = [path for path in described if path.is_file()] + _weights(folder)
+    files = [path for path in described if path.is_file()] + weights_in(folder)
     return _digest(tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files))
 
 
@@ -104,4 +122,4 @@ def load_pretrained(loader: str, checkpoint: Path, **options: Any) -> Any:
     except Exception as error:  # each reader of a damaged file has its own type
         if isinstance(error, MemoryError) or getattr(plain(error), "errno", None):
             raise
-        raise UserError(f"{checkpoint}: {_first_line(error)}") from None
+        raise UserError(f"{checkpoint}: {first_line(error)}") from None

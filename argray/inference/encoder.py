@@ -3,40 +3,39 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from argray.inference.checkpoint import find_checkpoint
 from argray.inference.hardware import resolve, survive_fork
+from argray.inference.pooling import Pooling
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Batch, Text, Vocabulary, token_batches
-
-if TYPE_CHECKING:
-    from argray.inference.torch_backend import Output
 
 
 class Encoder:
     """`output` is a pooling of the last layer, or `logits` for a sequence classifier."""
 
     def __init__(
-        self, model: str | Path, output: "Output", settings: InferenceSettings, max_tokens: int = 512
+        self, model: str | Path, output: str | Pooling, settings: InferenceSettings, max_tokens: int = 512
     ) -> None:
         self.checkpoint = checkpoint = find_checkpoint(model)
         self.settings = chosen = resolve(settings)
         self.vocabulary = Vocabulary(checkpoint, max_tokens)
+        pooling = Pooling((output,)) if isinstance(output, str) else output
         self.backend: Callable[[Batch], np.ndarray]
         if chosen.precision == "int8":
             from argray.inference.onnx_backend import OnnxBackend
 
-            self.backend = OnnxBackend(checkpoint, output)
+            self.backend = OnnxBackend(checkpoint, pooling)
         else:
             from argray.inference.torch_backend import TorchBackend
 
             self.backend = TorchBackend(
-                checkpoint, output, chosen.device, chosen.precision, chosen.threads or 1
+                checkpoint, pooling, chosen.device, chosen.precision, chosen.threads or 1
             )
-        self.width: int = self.backend(self.vocabulary.pad(self.vocabulary.encode(["a"]))).shape[1]
+        shortest = self.vocabulary.encode(["a" + " a" * pooling.skipped])
+        self.width: int = self.backend(self.vocabulary.pad(shortest)).shape[1]
 
     def __call__(self, texts: Sequence[Text]) -> np.ndarray:
         """float32, a row for each text. A text that repeats is tokenised and run once."""

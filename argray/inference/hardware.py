@@ -1,18 +1,21 @@
 """What this machine runs well, found without importing torch where that can be avoided."""
 
+import functools
 import os
 import platform
 import shutil
 import sys
+import warnings
 from pathlib import Path
 
 import psutil
 from numpy._core._multiarray_umath import __cpu_features__
 
-from argray.errors import UserError
+from argray.errors import UserError, first_line
 from argray.inference.settings import InferenceSettings
 
 _FIRST_PROCESS = os.getpid()
+_GPU_DEVICES = (Path("/dev/nvidiactl"), Path("/dev/kfd"))  # NVIDIA's and AMD's
 
 
 def instruction_sets() -> list[str]:
@@ -41,18 +44,41 @@ def survive_fork() -> bool:
     return True
 
 
-def _has_gpu() -> bool:
-    has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
-    if not has_driver or os.environ.get("CUDA_VISIBLE_DEVICES") == "":
-        return False
+def gpu_problem() -> str | None:
+    """Why torch cannot run on this machine's GPU, or None. Only a sum shows that a card is too old."""
     import torch
 
-    return torch.cuda.is_available()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            torch.ones(2, device="cuda").sum().item()
+    except (AssertionError, RuntimeError) as error:
+        return first_line(error)
+    return None
+
+
+@functools.cache
+def _say_once(notice: str) -> None:
+    print(notice, file=sys.stderr)
+
+
+def without_gpu(problem: str, required: bool) -> None:
+    """Refuse, or say in one line that the CPUs will do the work."""
+    if required:
+        raise UserError(f"a GPU was asked for, and torch cannot use it: {problem}")
+    _say_once(f"Running on CPUs, since torch cannot use the GPU: {problem}")
+
+
+def _has_gpu_driver() -> bool:
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") == ""
+    return not hidden and (bool(shutil.which("nvidia-smi")) or any(map(Path.exists, _GPU_DEVICES)))
 
 
 def resolve(settings: InferenceSettings) -> InferenceSettings:
     """The settings with a choice for this machine in place of each `auto` and `None`."""
-    on_gpu = settings.device != "cpu" and settings.precision != "int8" and _has_gpu()
+    on_gpu = settings.device != "cpu" and settings.precision != "int8" and _has_gpu_driver()
+    if on_gpu and (problem := gpu_problem()):
+        without_gpu(problem, required=bool(settings.use_gpu))
+        on_gpu = False
     if settings.device == "cuda" and not on_gpu:
         cause = (
             "int8 runs on CPUs only" if settings.precision == "int8" else "there is no GPU that torch can use"

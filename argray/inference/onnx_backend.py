@@ -2,28 +2,28 @@
 
 import logging
 import os
+import shutil
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from argray.inference.checkpoint import derived
 from argray.inference.hardware import has_int8_dot_product
+from argray.inference.pooling import Pooling
 from argray.inference.tokens import Batch, Vocabulary
 
 # ONNX Runtime reports to its maker unless this is set before it loads. Its function for that comes too late.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 import onnxruntime
 
-if TYPE_CHECKING:
-    from argray.inference.torch_backend import Output
-
 # On a CPU these fused kernels are slower than their parts.
 _SLOW_FUSIONS = ["SkipLayerNormFusion", "BiasGeluFusion"]
+# An ONNX file holds under 2 GiB. The weights of a model near that size go in a file beside it.
+_MOST_BYTES_INSIDE = 1_900_000_000
 
 
-def _export(checkpoint: Path, output: "Output", narrow: bool, folder: Path) -> None:
+def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> None:
     """Trace the `transformers` model, fuse its attention and quantise its matrices."""
     import onnx
     import torch
@@ -33,12 +33,16 @@ def _export(checkpoint: Path, output: "Output", narrow: bool, folder: Path) -> N
 
     from argray.inference.torch_backend import Pooled
 
-    model = Pooled(checkpoint, output, attn_implementation="eager", dtype=torch.float32)
+    model = Pooled(checkpoint, pooling, attn_implementation="eager", dtype=torch.float32)
     vocabulary = Vocabulary(checkpoint)
-    example = vocabulary.pad(vocabulary.encode([("Two texts", "of unequal length."), ("So", "padded")]))
+    first = "Two texts" + " a" * pooling.skipped
+    example = vocabulary.pad(vocabulary.encode([(first, "of unequal length."), ("So", "padded")]))
     fusions = FusionOptions("bert")
     fusions.enable_skip_layer_norm = fusions.enable_bias_skip_layer_norm = fusions.enable_bias_gelu = False
-    traced = folder / "traced.onnx"
+    large = sum(weights.nbytes for weights in model.state_dict().values()) > _MOST_BYTES_INSIDE
+    scratch = folder / "scratch"
+    scratch.mkdir()
+    traced, fused = scratch / "traced.onnx", scratch / "fused.onnx"
     logging.disable(logging.WARNING)  # these tools advise on the root logger
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -58,36 +62,37 @@ def _export(checkpoint: Path, output: "Output", narrow: bool, folder: Path) -> N
                 hidden_size=model.model.config.hidden_size,
                 optimization_options=fusions,
                 opt_level=0,
-            ).save_model_to_file(str(traced))
+            ).save_model_to_file(str(fused), use_external_data_format=large)
             quantize_dynamic(
-                traced,
+                fused,
                 folder / "model.onnx",
                 op_types_to_quantize=["MatMul", "Attention"],
                 per_channel=True,
                 reduce_range=narrow,
+                use_external_data_format=large,
                 extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
             )
     finally:
         logging.disable(logging.NOTSET)
-    traced.unlink()
+    shutil.rmtree(scratch)
 
 
-def quantised(checkpoint: Path, output: "Output") -> Path:
+def quantised(checkpoint: Path, pooling: Pooling) -> Path:
     # Without a dot-product instruction, sums of 8-bit weights saturate; 7-bit ones do not.
     narrow = not has_int8_dot_product()
-    name = f"{output}-int{7 if narrow else 8}-{onnxruntime.__version__}"
-    return derived(checkpoint, name, lambda draft: _export(checkpoint, output, narrow, draft)) / "model.onnx"
+    name = f"{pooling.name}-int{7 if narrow else 8}-{onnxruntime.__version__}"
+    return derived(checkpoint, name, lambda draft: _export(checkpoint, pooling, narrow, draft)) / "model.onnx"
 
 
 class OnnxBackend:
     """A call runs on its caller's thread alone, and several may run at once."""
 
-    def __init__(self, checkpoint: Path, output: "Output") -> None:
+    def __init__(self, checkpoint: Path, pooling: Pooling) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         options.enable_mem_pattern = False  # it keeps a plan for each shape, and ours seldom repeat
-        model = str(quantised(checkpoint, output))
+        model = str(quantised(checkpoint, pooling))
         self.session = onnxruntime.InferenceSession(
             model, options, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOW_FUSIONS
         )

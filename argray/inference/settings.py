@@ -14,7 +14,7 @@ Checkpoint = Annotated[Location, AfterValidator(portable_name), Role.READ]
 
 class DeviceSettings(Settings):
     device: Annotated[Literal["auto", "cpu", "cuda"], Role.OPERATIONAL] = "auto"
-    """auto takes GPUs where there are any."""
+    """auto takes GPUs where there are any that torch can use."""
     threads: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
     """CPU threads of each worker."""
     precision: Precision = "auto"

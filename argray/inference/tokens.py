@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
+from argray.files import digest_files
 from argray.inference.checkpoint import derived, find_checkpoint, load_pretrained
 from argray.inference.hardware import survive_fork
 
@@ -17,7 +18,7 @@ Text = str | tuple[str, str]
 Batch = dict[str, np.ndarray]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_LONGEST_INPUT = 512
+LONGEST_INPUT = 512
 _MOST_CHARACTERS_A_TOKEN = 16
 
 
@@ -33,9 +34,7 @@ def _save_tokenizer(checkpoint: Path, folder: Path) -> None:
     facts = {
         "padding_id": tokenizer.pad_token_id or 0,
         "typed": getattr(config, "type_vocab_size", 0) > 1,
-        "longest": min(
-            tokenizer.model_max_length, getattr(config, "max_position_embeddings", _LONGEST_INPUT)
-        ),
+        "longest": min(tokenizer.model_max_length, getattr(config, "max_position_embeddings", LONGEST_INPUT)),
     }
     (folder / "facts.json").write_text(json.dumps(facts))
 
@@ -43,9 +42,10 @@ def _save_tokenizer(checkpoint: Path, folder: Path) -> None:
 class Vocabulary:
     """A model's tokenizer, which loads without importing torch. `[SEP]` in a text stays text."""
 
-    def __init__(self, model: str | Path, max_tokens: int = _LONGEST_INPUT) -> None:
+    def __init__(self, model: str | Path, max_tokens: int = LONGEST_INPUT) -> None:
         checkpoint = find_checkpoint(model)
-        folder = derived(checkpoint, "tokenizer", lambda draft: _save_tokenizer(checkpoint, draft))
+        name = f"tokenizer-{digest_files(checkpoint.glob('tokenizer_config.json'))}"
+        folder = derived(checkpoint, name, lambda draft: _save_tokenizer(checkpoint, draft))
         facts = json.loads((folder / "facts.json").read_text())
         self.padding_id: int = facts["padding_id"]
         self.typed: bool = facts["typed"]

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from argray.ace.embed import Embedder, IsolatingEmbedder
+from argray.ace.embed import Embedder, IsolatingEmbedder, embedder_fingerprint
 from argray.ace.settings import EmbedderSettings
 from argray.errors import UserError
 from argray.files import digest_files, locate
-from argray.inference.checkpoint import fingerprint
 from argray.inference.encoder import Encoder
 from argray.pairs.linker import Linker, Reader
 from argray.pairs.ranker.ranker import BUILTIN, Ranker
@@ -48,7 +47,7 @@ class PairModel:
         """This also checks the model, and downloads the embedder."""
         if self.address:
             return {"pair model": read_manifest(self.address, "pairs")["hash"]}
-        return {"built-in ranker": self.builtin_hash(), "embedder": fingerprint(self.embedding.embedder)}
+        return {"built-in ranker": self.builtin_hash(), "embedder": embedder_fingerprint(self.embedding)}
 
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Linker:
         """With `isolating`, a result depends on what one call is given, and on no earlier call."""

@@ -10,7 +10,7 @@ import torch
 from scipy.optimize import minimize_scalar
 from torch import Tensor
 
-from argray.ace.embed import pooling_of
+from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.files import digest_value, locate
 from argray.inference.checkpoint import find_checkpoint, fingerprint, load_pretrained
 from argray.pairs.benchmark import FiveWayBenchmark, five_way_marks
@@ -64,7 +64,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return {
             "training data": digest_value([digest_value(row.model_dump()) for row in train]),
             "dev data": digest_value([digest_value(row.model_dump()) for row in dev]),
-            "embedder": fingerprint(self.config.embedder),
+            "embedder": embedder_fingerprint(self.config),
             "encoder": fingerprint(self.config.encoder),
             "built-in ranker": PairModel.builtin_hash(),
         }
@@ -127,13 +127,11 @@ class PairTask(Task[TrainPairsConfig, Group]):
         self, model: CrossEncoder, outputs: Outputs, prepared: Prepared[Group], folder: Path
     ) -> Exported:
         config = self.config
-        embedder = load_pretrained("AutoModel", find_checkpoint(config.embedder))
-        for name, network, origin in (
-            (ENCODER_FOLDER, model.classifier, config.encoder),
-            (EMBEDDER_FOLDER, embedder, config.embedder),
-        ):
-            network.save_pretrained(folder / name)
-            load_pretrained("AutoTokenizer", find_checkpoint(origin)).save_pretrained(folder / name)
+        pooling = save_embedder(config, folder / EMBEDDER_FOLDER)
+        model.classifier.save_pretrained(folder / ENCODER_FOLDER)
+        load_pretrained("AutoTokenizer", find_checkpoint(config.encoder)).save_pretrained(
+            folder / ENCODER_FOLDER
+        )
 
         weight = _best_weight(outputs["logit"], prepared.dev)
         found = list(prepared.shared.shortlists)
@@ -153,7 +151,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
             about += (
                 " It was trained on argray's model-written sample, and is only good for trying the commands."
             )
-        return Exported(manifest_entries(config, pooling_of(config), weight * model.weight), about, scores)
+        return Exported(manifest_entries(config, pooling, weight * model.weight), about, scores)
 
 
 TASK = PairTask

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from argray.ace.embed import MAX_TOKENS, Embedder, pooling_of
+from argray.ace.embed import Embedder, embedder_fingerprint, pooling_of
 from argray.ace.settings import EmbedderSettings
-from argray.inference.checkpoint import fingerprint
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary
 from argray.training.mapper import Mapper
@@ -30,9 +29,9 @@ class SharedEmbedder(Embedder):
         self, settings: EmbedderSettings, runtime: InferenceSettings, mapper: Mapper, cache: Path
     ) -> None:
         self.set_up = functools.partial(Embedder, settings, runtime)
-        self.vocabulary, self.on_gpu = Vocabulary(settings.embedder, MAX_TOKENS), False
+        self.vocabulary, self.on_gpu = Vocabulary(settings.embedder), False
         self.mapper = mapper
-        self.file = cache / "vectors" / f"{fingerprint(settings.embedder)}-{pooling_of(settings)}.sqlite"
+        self.file = cache / "vectors" / f"{embedder_fingerprint(settings)}-{pooling_of(settings)}.sqlite"
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         self.file.parent.mkdir(parents=True, exist_ok=True)

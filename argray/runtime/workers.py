@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,8 +11,12 @@ import ray
 import yaml
 
 from argray.errors import UserError
+from argray.inference.hardware import gpu_problem, without_gpu
 
 _CPUS_A_GPU = 4
+_PATIENCE = 60  # seconds
+_GPU_PROBLEMS: dict[str, str | None] = {}
+"""What each node has answered."""
 
 
 class Node(NamedTuple):
@@ -74,5 +79,30 @@ def fitted(nodes: Sequence[Node], count: int | None, threads: int | None, use_gp
     )
 
 
+def _gpu_problem() -> str | None:
+    """Ray counts every maker's GPUs, of any age. So torch is asked on each node that has one.
+
+    A node that is yet to start, that is lost, or whose GPUs stay busy is taken at its word.
+    """
+    ask = ray.remote(num_cpus=0, num_gpus=1)(gpu_problem)
+    asked = {
+        ask.options(label_selector={"ray.io/node-id": node["NodeID"]}).remote(): node["NodeID"]
+        for node in ray.nodes()
+        if node["Alive"] and Node.of(node["Resources"]).gpus and node["NodeID"] not in _GPU_PROBLEMS
+    }
+    answered, late = ray.wait(list(asked), num_returns=len(asked), timeout=_PATIENCE) if asked else ([], [])
+    _GPU_PROBLEMS.update(dict.fromkeys(asked.values()))
+    for answer in answered:
+        with suppress(ray.exceptions.RayError):
+            _GPU_PROBLEMS[asked[answer]] = ray.get(answer)
+    for answer in late:
+        ray.cancel(answer, force=True)
+    problems = (_GPU_PROBLEMS.get(node["NodeID"]) for node in ray.nodes() if node["Alive"])
+    return next(filter(None, problems), None)
+
+
 def plan_workers(count: int | None, threads: int | None = None, use_gpu: bool | None = False) -> Workers:
+    if use_gpu is not False and (problem := _gpu_problem()):
+        without_gpu(problem, required=bool(use_gpu))
+        use_gpu = False
     return fitted(possible_nodes(), count, threads, use_gpu)

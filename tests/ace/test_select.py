@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import faiss
 import numpy as np
 import pytest
@@ -29,3 +32,19 @@ def test_a_random_selection_follows_its_seed():
     draws = [select(np.zeros(50), 3, "random", seed) for seed in "aab"]
     assert draws[0] == draws[1] != draws[2]
     assert sorted(select(COSINES, 9, "random")) == [0, 1, 2, 3]
+
+
+def test_on_macos_faiss_is_never_loaded(monkeypatch):
+    vectors = np.random.default_rng(0).normal(size=(9, 16)).astype(np.float32)
+    expected = similarities(vectors[:3], vectors[3:])
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setitem(sys.modules, "faiss", None)  # an import would raise
+    np.testing.assert_allclose(similarities(vectors[:3], vectors[3:]), expected, atol=1e-5)
+
+
+def test_scoring_with_the_built_in_ranker_needs_no_faiss():
+    program = (
+        "import sys; sys.modules['faiss'] = None; import argray, argray.commands.score;"
+        "model = argray.load(); model.link('One. Two.', 'Three.'); model.rank('One.', ['Two.', 'Three.'])"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

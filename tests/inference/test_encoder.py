@@ -12,6 +12,7 @@ from argray.errors import UserError
 from argray.inference.checkpoint import find_checkpoint, load_pretrained
 from argray.inference.encoder import Encoder
 from argray.inference.hardware import resolve
+from argray.inference.pooling import Pooling
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary, token_batches
 from argray.inference.torch_backend import Pooled
@@ -64,7 +65,17 @@ def test_dropping_the_other_tokens_leaves_the_first_ones_state(tiny_bert, precis
     }
     whole = load_pretrained("AutoModel", ours.checkpoint)(**batch).last_hidden_state
     np.testing.assert_allclose(ours(TEXTS), whole[:, 0].detach(), atol=error)
-    assert Pooled(ours.checkpoint, "cls").model(**batch).last_hidden_state.shape[1] == 1
+    assert Pooled(ours.checkpoint, Pooling(("cls",))).model(**batch).last_hidden_state.shape[1] == 1
+
+
+def test_a_large_model_keeps_its_weights_beside_the_onnx_file(tiny_bert, tmp_path, monkeypatch):
+    settings = InferenceSettings(precision="int8", threads=1)
+    expected = Encoder(tiny_bert, "mean", settings)(TEXTS)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr("argray.inference.onnx_backend._MOST_BYTES_INSIDE", 1000)
+    np.testing.assert_array_equal(Encoder(tiny_bert, "mean", settings)(TEXTS), expected)
+    graph, weights = sorted(tmp_path.rglob("*.onnx*"))
+    assert graph.stat().st_size < weights.stat().st_size / 10
 
 
 def test_a_repeated_text_runs_once(plain, monkeypatch):
@@ -129,3 +140,14 @@ def test_what_is_no_model_is_refused_by_name(tmp_path, tiny_bert):
 def test_half_precision_on_a_cpu_is_refused():
     with pytest.raises(UserError, match="needs a GPU"):
         resolve(InferenceSettings(precision="fp16", device="cpu"))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that can use no GPU")
+def test_a_driver_that_torch_cannot_use_is_passed_over_with_one_line(monkeypatch, capsys):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    assert [resolve(InferenceSettings()).device for _ in range(2)] == ["cpu", "cpu"]
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Running on CPUs, since torch cannot use the GPU: ")
+    with pytest.raises(UserError, match="torch cannot use it"):
+        resolve(InferenceSettings(device="cuda"))

@@ -90,7 +90,7 @@ def test_the_folder_describes_itself(pair_model):
     assert (manifest["task"], manifest["format_version"], manifest["reading"]["pooling"]) == (
         "pairs",
         2,
-        "mean",
+        "auto",
     )
     assert "model-written sample" in (pair_model / "README.md").read_text()
 

@@ -1,10 +1,14 @@
 import json
+import os
+import subprocess
+import sys
 from importlib.resources import files
 from pathlib import Path
 
 import jsonschema
 import pytest
 import ray
+import torch
 import yaml
 
 from argray.errors import UserError
@@ -53,3 +57,28 @@ def test_a_job_on_a_launched_head_may_ask_for_nodes_that_are_yet_to_start(ray_cl
     assert plan_workers(8, None, True) == Workers(8, 4, 1)
     with pytest.raises(UserError, match=r"38 CPU\(s\) and 8 GPU"):
         plan_workers(9, None, True)
+
+
+WITH_AN_UNUSABLE_GPU = """
+import pytest
+from argray import UserError
+from argray.runtime.cluster import cluster
+from argray.runtime.workers import Workers, live_nodes, plan_workers
+
+with cluster():
+    assert live_nodes()[0].gpus == 1
+    assert plan_workers(1, 1, None) == plan_workers(1, 1, None) == Workers(1, 1, 0)
+    with pytest.raises(UserError, match="a GPU was asked for, and torch cannot use it"):
+        plan_workers(1, 1, True)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that can use no GPU")
+def test_a_gpu_that_ray_counts_and_torch_cannot_use_is_passed_over():
+    counted = os.environ | {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1}'}
+    run = subprocess.run(
+        [sys.executable, "-c", WITH_AN_UNUSABLE_GPU], env=counted, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    assert run.stderr.count("Running on CPUs, since torch cannot use the GPU") == 1
