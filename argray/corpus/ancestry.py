@@ -1,55 +1,51 @@
-"""Following parents upwards, without recursion and in linear time."""
+"""Following parents upwards, without recursion."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 NO_PARENT = frozenset({"0", "-1", "-", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"})
 """What tables write for a post's parent. Each is an ordinary id where some message has it."""
 
-Parents = Mapping[str, str | None]
 
-
-def _climbs(parents: Parents) -> Iterator[tuple[list[str], str | None]]:
-    """Paths upwards that cover every id once, each with the parent at which it stopped."""
+def in_cycles(parents: Mapping[str, str | None]) -> set[str]:
+    """The ids that are their own ancestors."""
     seen: set[str] = set()
+    cyclic: set[str] = set()
     for start in parents:
         path = []
         above: str | None = start
-        while above is not None and above in parents and above not in seen:
+        while above in parents and above not in seen:
             seen.add(above)
             path.append(above)
             above = parents[above]
-        if path:
-            yield path, above
+        if above in path:
+            cyclic.update(path[path.index(above) :])
+    return cyclic
 
 
-def in_cycles(parents: Parents) -> set[str]:
-    """The ids that are their own ancestors."""
-    return {
-        each for path, above in _climbs(parents) if above in path for each in path[path.index(str(above)) :]
-    }
+def look_up(threads: pa.Table, ids: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The `thread_id` of each id, or null."""
+    return threads["thread_id"].take(pc.index_in(ids, threads["id"]))
 
 
-def find_threads(parents: Parents, known: Mapping[str, str]) -> dict[str, str]:
-    """The thread of each id in `parents`. `known` has the threads of messages outside it.
+def find_threads(links: pa.Table, known: pa.Table) -> pa.Table:
+    """From `id` and `parent_id` to `id` and `thread_id`, which `known` has for messages outside `links`.
 
     A thread is named after its root, or after the absent message that its top replies to, so that
-    replies to one absent message stay together.
+    replies to one absent message stay together. A cycle is named after its least id.
     """
-    threads: dict[str, str] = {}
-    for path, above in _climbs(parents):
-        if above in threads or (above in known and above not in parents):
-            thread = threads.get(str(above)) or known[str(above)]
-        elif above in path:
-            thread = min(path[path.index(str(above)) :])
-        else:
-            thread = path[-1] if above is None or above.casefold() in NO_PARENT else above
-        threads.update(dict.fromkeys(path, thread))
-    return threads
-
-
-def parents_of(ids: list[str], parents: list[str | None]) -> Parents:
-    """Where copies of an id disagree, the choice does not depend on their order."""
-    chosen: dict[str, str | None] = {}
-    for name, parent in zip(ids, parents, strict=True):
-        chosen[name] = max(chosen.get(name) or "", parent or "") or None
-    return chosen
+    # Where copies of an id disagree, the choice does not depend on their order.
+    links = links.sort_by([("id", "ascending"), ("parent_id", "descending")])
+    links = links.filter(np.append(True, pc.not_equal(links["id"][1:], links["id"][:-1])))
+    parent_rows, least = pc.index_in(links["parent_id"], links["id"]), np.arange(len(links), dtype=np.int32)
+    above = pc.coalesce(parent_rows, least).to_numpy()
+    for _ in range(len(links).bit_length()):  # each step doubles the distance climbed
+        least, above = np.minimum(least, least[above]), above[above]
+    tops, top_of_each = np.unique(least[above], return_inverse=True)
+    absent = pc.if_else(parent_rows.take(tops).is_null(), links["parent_id"].take(tops), None)
+    named = pc.if_else(pc.is_in(pc.utf8_lower(absent), pa.array(NO_PARENT)), None, absent)
+    names = pc.coalesce(look_up(known[::-1], absent), named, links["id"].take(tops))
+    return pa.table({"id": links["id"], "thread_id": names.take(top_of_each)})

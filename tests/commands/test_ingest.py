@@ -10,7 +10,7 @@ import pytest
 
 import argray
 from argray.commands import ingest
-from argray.corpus.store import catalogue, ingestion
+from argray.corpus.store import catalogue, ingestion, regroup
 from argray.corpus.store.catalogue import open_corpus
 from argray.files import locate
 from tests.corpus.forum import FORUM, Read, as_rows, comment, post, write_csv, write_lines
@@ -101,13 +101,20 @@ def test_month_by_month(tmp_path, out, small_ranges):
     assert (summary["dropped"], summary["noted"]) == ({"duplicate": 3}, {})
 
 
-def test_threads_follow_parents_into_earlier_rounds_and_through_deleted_rows(tmp_path, out):
+def test_threads_follow_parents_into_earlier_additions_and_through_deleted_rows(tmp_path, out):
     rows = [row | {"thread_id": ""} for row in as_rows(FORUM)]
     rows.append(rows[2] | {"id": "late", "parent_id": "t1_b"})
     files = [write_csv(tmp_path / "a.csv", rows[:4]), write_csv(tmp_path / "b.csv", rows[4:])]
     argray.ingest(files[:1], out=out)
     argray.ingest(files, out=out)
     assert_holds(out, Read(*files))
+
+
+def test_threads_are_found_across_the_batches_of_a_table(tmp_path, out, monkeypatch):
+    monkeypatch.setattr(regroup, "_BATCH_BYTES", 4000)
+    rows = [row | {"thread_id": row["thread_id"] * (n % 5 == 0)} for n, row in enumerate(as_rows(forum()))]
+    argray.ingest(write_csv(tmp_path / "some.csv", rows[::-1]), out=out)
+    assert_holds(out, Read(write_csv(tmp_path / "all.csv", as_rows(forum()))))
 
 
 def test_a_changed_or_removed_input_is_refused_and_a_moved_one_is_not(tmp_path, out):

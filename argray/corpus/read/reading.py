@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from upath import UPath
 
-from argray.corpus.ancestry import find_threads, parents_of
+from argray.corpus.ancestry import find_threads, look_up
 from argray.corpus.messages import Message
 from argray.corpus.read.containers import Skipped
 from argray.corpus.read.filters import Filters
@@ -13,7 +13,7 @@ from argray.corpus.read.inputs import find_inputs
 from argray.corpus.read.json_files import Broken
 from argray.corpus.read.lines import OnProgress
 from argray.corpus.read.recognition import EXPECTED, recognise
-from argray.corpus.records import Malformed, Record
+from argray.corpus.records import Malformed, Record, to_table
 from argray.corpus.settings import CorpusSettings, ReadSettings
 from argray.corpus.store.threads import by_thread
 from argray.corpus.tally import Tally
@@ -93,14 +93,13 @@ def read_records(
 
 
 def with_threads(records: list[Record]) -> list[Record]:
-    loose = [record for record in records if not record.thread_id]
-    if not loose:
+    if all(record.thread_id for record in records):
         return records
-    parents = parents_of([record.id for record in loose], [record.parent_id for record in loose])
-    threads = find_threads(parents, {record.id: record.thread_id for record in records if record.thread_id})
-    return [
-        record if record.thread_id else record._replace(thread_id=threads[record.id]) for record in records
-    ]
+    table = to_table(records).select(["id", "parent_id", "thread_id"])
+    loose = table["thread_id"].is_null()
+    threads = find_threads(table.filter(loose), table.filter(table["thread_id"].is_valid()))
+    found = zip(records, look_up(threads, table["id"]).to_pylist(), strict=True)
+    return [record._replace(thread_id=record.thread_id or thread) for record, thread in found]
 
 
 def clean_records(

@@ -1,6 +1,6 @@
-"""The record of what a folder has ingested. Inputs added on a rerun make a new round; none is rewritten.
+"""The record of what a folder has ingested. Inputs added on a rerun are a new addition; none is rewritten.
 
-Under `_work/rounds/`, `r000.plan.json` is written once a round's files are all read, `r000-00012.json`
+Under `_work/rounds/`, `r000.plan.json` is written once an addition's files are all read, `r000-00012.json`
 after each of its message files, and `r000.json` last.
 """
 
@@ -46,10 +46,10 @@ class Addition:
 
 
 def planned_additions(out: UPath) -> list[Addition]:
-    rounds: list[Addition] = []
-    while (following := Addition(out, len(rounds))).plan.exists():
-        rounds.append(following)
-    return rounds
+    found: list[Addition] = []
+    while (following := Addition(out, len(found))).plan.exists():
+        found.append(following)
+    return found
 
 
 def key_range(index: int, ranges: int) -> tuple[int, int]:
@@ -58,7 +58,7 @@ def key_range(index: int, ranges: int) -> tuple[int, int]:
 
 
 def earlier_files(out: UPath, results: Sequence[Json], low: int, high: int) -> tuple[UPath, ...]:
-    """Earlier rounds' message files whose keys reach into this range."""
+    """Earlier additions' message files whose keys reach into this range."""
     files = []
     for number, result in enumerate(results):
         for index in result["files"]:

@@ -15,7 +15,7 @@ from argray.files import digest_files, read_json, write_json
 
 
 def added_inputs(files: Sequence[InputFile], out: UPath) -> list[InputFile]:
-    """The files that no round has read. One that was only moved or touched is the same input."""
+    """The files that no addition has read. One that was only moved or touched is the same input."""
     left = {str(file.path): file for file in files}
     stored = [old for each in planned_additions(out) for old in read_json(each.plan)["inputs"]]
     for old in sorted(stored, key=lambda old: old["path"] not in left):

@@ -20,7 +20,7 @@ from argray.corpus.store.additions import (
     scratch,
     stamp,
 )
-from argray.corpus.store.regroup import place_loose, read_range, write_runs
+from argray.corpus.store.regroup import place_loose, read_range, write_batches
 from argray.corpus.store.shards import read_threads, slices
 from argray.corpus.store.threads import threads_of
 from argray.corpus.tally import Tally
@@ -40,7 +40,7 @@ def _clamp(value: int, low: int, high: int) -> int:
 
 @dataclass(frozen=True)
 class ReadStep:
-    """Stream one file into sorted runs."""
+    """Stream one file into sorted batches."""
 
     file: InputFile
     folder: UPath
@@ -70,7 +70,7 @@ class ReadStep:
                 write_json(self.progress, position)
 
         before = stamp(path)
-        runs, loose, records = write_runs(read_records(path, self.settings, tally, tell), self.folder)
+        batches, loose, records = write_batches(read_records(path, self.settings, tally, tell), self.folder)
         about = {
             "path": str(path),
             "format": self.file.format,
@@ -80,20 +80,22 @@ class ReadStep:
         if stamp(path) != before:
             raise UserError(f"{path} changed while it was read. Run the command again once it is complete.")
         done = {"input": about | {"stamp": before}, "records": records, "counts": tally.counts()}
-        write_json(self.marker, done | {"runs": runs, "loose": loose, "privacy": self.file.privacy._asdict()})
+        write_json(
+            self.marker, done | {"sorted": batches, "loose": loose, "privacy": self.file.privacy._asdict()}
+        )
 
 
 def plan_addition(current: Addition, folders: Sequence[UPath]) -> None:
-    """Give every record a thread, and settle how the round is cut up. Workers have no say in that."""
+    """Give every record a thread, and settle how the addition is cut up. Workers have no say in that."""
     out, earlier = current.out, planned_additions(current.out)[: current.number]
     reads = {folder: read_json(folder / "done.json") for folder in folders}
-    runs = [folder / name for folder, read in reads.items() for name in read["runs"]]
+    batches = [folder / name for folder, read in reads.items() for name in read["sorted"]]
     if loose := [folder / name for folder, read in reads.items() for name in read["loose"]]:
         known = [each.found_threads for each in earlier if each.found_threads.exists()]
         known += [each.messages(int(index)) for each in earlier for index in read_json(each.result)["files"]]
-        placed, threads = place_loose(loose, runs + known, scratch(out) / current.name)
+        placed, threads = place_loose(loose, batches + known, scratch(out) / current.name)
         write_table(current.found_threads, threads)
-        runs += placed
+        batches += placed
     else:
         current.found_threads.unlink(missing_ok=True)
     records = sum(read["records"] for read in reads.values())
@@ -104,7 +106,7 @@ def plan_addition(current: Addition, folders: Sequence[UPath]) -> None:
         "privacy": reads[folders[0]]["privacy"],
         "ranges": math.ceil(records / _clamp(records // 64, *_RANGE_RECORDS)),
         "shard_messages": _clamp(records // 256, *_SHARD_MESSAGES),
-        "runs": ["/".join(run.parts[-2:]) for run in runs],
+        "runs": ["/".join(batch.parts[-2:]) for batch in batches],
     }
     write_json(current.plan, plan)
 
@@ -113,7 +115,7 @@ def plan_addition(current: Addition, folders: Sequence[UPath]) -> None:
 class CleanStep:
     """Clean one range of threads into a file of `messages/`."""
 
-    round: Addition
+    addition: Addition
     index: int
     earlier: tuple[UPath, ...]
     settings: CorpusSettings
@@ -129,16 +131,16 @@ class CleanStep:
 
     @property
     def marker(self) -> UPath:
-        return self.round.note(f"-{self.index:05}.json")
+        return self.addition.note(f"-{self.index:05}.json")
 
     def __call__(self) -> None:
-        plan, tally = read_json(self.round.plan), Tally()
-        runs = [scratch(self.round.out) / name for name in plan["runs"]]
-        records = read_range(runs, *key_range(self.index, plan["ranges"]))
+        plan, tally = read_json(self.addition.plan), Tally()
+        batches = [scratch(self.addition.out) / name for name in plan["runs"]]
+        records = read_range(batches, *key_range(self.index, plan["ranges"]))
         earlier = read_threads(self.earlier, (str(record.thread_id) for record in records))
         messages = clean_records(records, earlier, self.settings, tally)
         cuts = slices(threads_of(messages, earlier, tally), plan["shard_messages"])
         if messages:
             table = Privacy(**plan.get("privacy", {})).noted_in(to_table(messages))
-            write_table(self.round.messages(self.index), table, _ROW_GROUP)
+            write_table(self.addition.messages(self.index), table, _ROW_GROUP)
         write_json(self.marker, {"counts": tally.counts(), "slices": cuts})

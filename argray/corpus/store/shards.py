@@ -84,7 +84,7 @@ class Shard:
     """Unique in its folder, and the same on every rerun."""
     file: UPath
     earlier: tuple[UPath, ...]
-    """Files of earlier rounds that may hold more of the same threads."""
+    """Files of earlier additions that may hold more of the same threads."""
     slice: Slice
 
     @property

@@ -46,7 +46,7 @@ def _pairs(everything: dict[str, Message], new_ids: set[str], tally: Tally) -> d
         if message.parent_id not in everything:
             tally.noted["missing_parents"] += message.kind == "comment"
             continue
-        tally.noted["missing_parents"] -= name not in new_ids  # it was missing in an earlier round
+        tally.noted["missing_parents"] -= name not in new_ids  # it was missing before this addition
         if name in cyclic:
             tally.noted["cyclic_parents"] += 1
         else:

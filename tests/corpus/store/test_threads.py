@@ -1,3 +1,4 @@
+import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,6 +11,15 @@ def message(name, parent, text="Words."):
     return Message(str(name), "0", None if parent is None else str(parent), "comment", None, None, "", text)
 
 
+def threads_found(links, known=()):
+    def table(pairs, second):
+        schema = pa.schema({"id": pa.string(), second: pa.string()})
+        return pa.Table.from_pylist([dict(zip(schema.names, pair, strict=True)) for pair in pairs], schema)
+
+    found = find_threads(table(links, "parent_id"), table(known, "thread_id"))
+    return dict(zip(*found.to_pydict().values(), strict=True))
+
+
 def ancestors(name, parents):
     found = []
     while (name := parents.get(name)) is not None and name not in found:
@@ -17,18 +27,25 @@ def ancestors(name, parents):
     return found
 
 
-@given(st.dictionaries(st.sampled_from("abcdefgh"), st.none() | st.sampled_from("abcdefghi")))
+@given(st.dictionaries(st.sampled_from("abcdefgh"), st.none() | st.sampled_from("abcdefghi"), min_size=1))
 def test_cycles_and_threads_against_climbing_from_each_message(parents):
     cyclic = {name for name in parents if name in ancestors(name, parents)}
     assert in_cycles(parents) == cyclic
-    for name, thread in find_threads(parents, {}).items():
+    for name, thread in threads_found(parents.items()).items():
         above = [name, *ancestors(name, parents)]
         assert thread == min(cyclic.intersection(above), default=above[-1])
 
 
+def test_known_threads_absent_parents_and_copies_that_disagree():
+    links = [("a", "x"), ("b", "NULL"), ("c", "gone"), ("d", None), ("d", "a"), ("e", "d"), ("f", "0")]
+    expected = {"a": "t", "b": "b", "c": "gone", "d": "t", "e": "t", "f": "zero"}
+    for each in (links, links[::-1]):
+        assert threads_found(each, [("x", "t"), ("d", "other"), ("0", "zero")]) == expected
+
+
 def test_a_chain_ten_thousand_deep():
     parents = {f"m{n}": f"m{n - 1}" if n else None for n in reversed(range(10_001))}
-    assert set(find_threads(parents, {}).values()) == {"m0"}
+    assert set(threads_found(parents.items()).values()) == {"m0"}
     units = threads_of(message(*link) for link in parents.items())
     assert sum(len(unit.replies) for unit in units) == 10_000
 
