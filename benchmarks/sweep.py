@@ -16,8 +16,8 @@ from argray.commands.train import mapper_on
 from argray.files import cache_folder, locate
 from argray.pairs.settings import TrainPairsConfig
 from argray.runtime.cluster import cluster
-from argray.runtime.train.trainer import fit
-from argray.runtime.train.worker import Run
+from argray.runtime.distributed.supervisor import fit
+from argray.runtime.distributed.worker_loop import Run
 from argray.runtime.workers import live_nodes, plan_workers
 from argray.training.cache import prepare_once
 from argray.training.task import task_for

@@ -1,7 +1,7 @@
 """The manual's commands and examples, run as they stand on stand-ins for the files that they name.
 
-Only training is made smaller. `clusters.md` is left to the cluster tests. The commands behind results
-repeat these with other flags, which `test_docs.py` checks.
+Only training is made smaller, and outside a sweep it runs in this process. `clusters.md` is left to the
+cluster tests. The commands behind results repeat these with other flags, which `test_docs.py` checks.
 """
 
 import json
@@ -16,6 +16,9 @@ from argray import cli
 from argray.corpus.read.lines import zstd
 from argray.files import SAMPLE
 from argray.pairs.data.noise import FiveWayNoiser
+from argray.training.export import export_model
+from argray.training.loop import Trainer
+from argray.training.task import task_for
 from tests.corpus import forum
 from tests.test_docs import PAGES
 
@@ -30,6 +33,12 @@ PAGES_IN_ORDER = {
     "pairs": ["training.md", "python.md", "robustness.md"],
     "valnov": ["valnov.md", "sweeps.md"],
 }
+
+
+def fit_here(run, prepared):
+    trainer = Trainer(task_for(run.config), prepared)
+    trainer.fit()
+    return export_model(trainer, run.inventory, run.model)
 
 
 @pytest.fixture
@@ -55,6 +64,7 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_mode
         forum.write_csv(tmp_path / f"TaskB_{split}.csv", [row | {"Validity": -1, "Novelty": 1}])
     train = argray.train
     monkeypatch.setattr(argray, "train", lambda task, **given: train(task, preset="tiny", workers=1, **given))
+    monkeypatch.setattr("argray.commands.train.fit", fit_here)
     return tmp_path
 
 

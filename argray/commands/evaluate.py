@@ -8,21 +8,22 @@ from argray.evaluation.pictures import HeatMap, Vectors
 from argray.files import SAMPLE, locate, write_bytes
 from argray.pairs.cross_encoder import pictures
 from argray.pairs.loading import PairModel
+from argray.pairs.settings import LinkSettings
 from argray.report.evaluate import write_evaluate_report
 from argray.runtime.mapping import map_actors
 from argray.runtime.out_folder import open_folder
-from argray.runtime.predictions import models_and_data, predict_all
+from argray.runtime.predictions import models_and_data, overlap_warnings, predict_all
 from argray.runtime.progress import say
 from argray.runtime.workers import Workers
 from argray.task_lookup import Model
 
 
 def _pictures(
-    model: Model, benchmark: Benchmark[Any], config: EvaluateConfig, workers: Workers
+    model: Model, benchmark: Benchmark[Any], runtime: LinkSettings, workers: Workers
 ) -> tuple[list[HeatMap], Vectors | None]:
     if not isinstance(model, PairModel) or not model.address:
         return [], None
-    runtime = config.granted(workers.cpus, workers.gpus)
+    runtime = runtime.granted(workers.cpus, workers.gpus)
     rows = benchmark.rows[:: -(-len(benchmark.rows) // pictures.ROWS)]
     ((_, drawn),) = map_actors(
         lambda: lambda rows: pictures.pictures(rows, model.open(runtime)), [rows], workers
@@ -41,6 +42,8 @@ def _tell(result: dict[str, Any]) -> None:
         say(f"With only {result['groups']} thread(s) or topic(s), the intervals are too narrow to trust.")
     if not result["metrics"]:
         say("The rows have no labels, so there are predictions and no metrics.")
+    for warning in result["warnings"]:
+        say(f"Warning: {warning}")
 
 
 def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
@@ -60,7 +63,8 @@ def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
         with folder.timed("measure"):
             figures = measure(benchmark, said["model"], said.get("against"), config.seed)
         sample = sample or locate(config.data).parent == locate(SAMPLE)
-        result = folder.save("metrics.json", figures | {"sample": sample})
+        about = {"sample": sample, "warnings": overlap_warnings(models, benchmark)}
+        result = folder.save("metrics.json", figures | about)
         mistakes = benchmark.mistakes(said["model"]) if benchmark.labelled else []
         write_evaluate_report(
             folder.path, result, mistakes, *_pictures(models["model"], benchmark, config, workers)

@@ -16,10 +16,10 @@ from argray.pairs.data.noise import FiveWayNoiser, LinksNoiser
 from argray.pairs.loading import PairModel
 from argray.report.robustness import write_robustness_report
 from argray.runtime.mapping import map_tasks
-from argray.runtime.out_folder import Folder, open_folder
-from argray.runtime.predictions import models_and_data, predict_all
+from argray.runtime.out_folder import open_folder
+from argray.runtime.predictions import models_and_data, overlap_warnings, predict_all
 from argray.runtime.progress import progress, say
-from argray.runtime.workers import plan_workers
+from argray.runtime.workers import Workers, plan_workers
 from argray.task_lookup import Model, read_benchmark
 from argray.training.model_folder import read_manifest
 from argray.valnov.data.noise import ValnovNoiser
@@ -38,12 +38,12 @@ def _reads_blocks(model: Model) -> bool:
 
 
 def _plan(
-    config: RobustnessConfig, noiser: Noiser[Any], models: Iterable[Model]
+    noises: list[str], noiser: Noiser[Any], models: Iterable[Model]
 ) -> tuple[list[Condition], dict[str, str]]:
     """The conditions to run, and the kinds that are skipped, with why."""
     reasons = {} if any(map(_reads_blocks, models)) else {"least-similar": "The model selects no blocks."}
     reasons |= noiser.skipped
-    asked = conditions(config.noise)
+    asked = conditions(noises)
     skipped = {kind: reasons[kind] for kind, _ in asked if kind in reasons}
     if planned := [each for each in asked if each.kind not in skipped]:
         return planned, skipped
@@ -59,14 +59,14 @@ def _write_set(
 
 
 def _make_sets(
-    folder: Folder, clean: Benchmark[Any], paths: Mapping[Condition, UPath], config: RobustnessConfig
+    clean: Benchmark[Any], paths: Mapping[Condition, UPath], seed: int, workers: Workers, notes: UPath
 ) -> dict[Condition, float]:
     """Write the sets that are missing. Returns each one's share of changed words."""
-    records = {each: folder.work / "changed" / f"{each}.json" for each in paths}
+    records = {each: notes / f"{each}.json" for each in paths}
     waiting = [each for each in paths if not (records[each].exists() and paths[each].exists())]
-    work = functools.partial(_write_set, _noiser(clean), clean.rows, config.seed, paths)
+    work = functools.partial(_write_set, _noiser(clean), clean.rows, seed, paths)
     with progress("Adding noise", len(paths), "sets", len(paths) - len(waiting)) as bar:
-        for condition, changed in map_tasks(work, waiting, plan_workers(config.workers, 1)):
+        for condition, changed in map_tasks(work, waiting, workers):
             write_json(records[condition], changed)
             bar.update()
     return {each: read_json(record) for each, record in records.items()}
@@ -81,6 +81,8 @@ def _tell(result: dict[str, Any]) -> None:
         say(line)
     for kind, reason in result["skipped"].items():
         say(f"{kind:<18} skipped. {reason}")
+    for warning in result["warnings"]:
+        say(f"Warning: {warning}")
 
 
 def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
@@ -89,7 +91,7 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
     if not clean.labelled:
         raise UserError(f"{config.data} has no labels, so there is no score for noise to lower")
     noiser = _noiser(clean)
-    planned, skipped = _plan(config, noiser, models.values())
+    planned, skipped = _plan(config.noise, noiser, models.values())
 
     with (
         open_folder("robustness", config, contents) as folder,
@@ -97,7 +99,9 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
     ):
         paths = {each: folder.path / "noisy" / f"{each}{noiser.suffix}" for each in planned}
         with folder.timed("noise"):
-            changed = _make_sets(folder, clean, paths, config)
+            changed = _make_sets(
+                clean, paths, config.seed, plan_workers(config.workers, 1), folder.work / "changed"
+            )
         # The saved files are what is scored, so `evaluate` gives the same figures on them.
         sets = {"clean": clean} | {
             str(each): read_benchmark(str(path), "utf-8") for each, path in paths.items()
@@ -114,6 +118,7 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
             figures[str(each)] |= each._asdict() | {"changed": changed[each]}
         sample = sample or locate(config.data).parent == locate(SAMPLE)
         about = {"data": clean.name, "n": len(clean.rows), "sample": sample}
+        about["warnings"] = overlap_warnings(models, clean)
         result = folder.save("metrics.json", about | {"conditions": figures, "skipped": skipped})
         write_robustness_report(folder.path, result)
     _tell(result)

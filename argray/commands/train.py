@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from argray.files import cache_folder, read_json
+from argray.runtime.distributed.supervisor import fit, in_background
+from argray.runtime.distributed.worker_loop import Run
 from argray.runtime.mapping import mapper_on
 from argray.runtime.out_folder import open_folder
 from argray.runtime.progress import progress, say
-from argray.runtime.train.trainer import fit, in_background
-from argray.runtime.train.worker import Run
 from argray.runtime.workers import live_nodes
 from argray.training.cache import prepare_once
 from argray.training.settings import TrainSettings

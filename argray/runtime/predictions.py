@@ -14,6 +14,8 @@ from argray.pairs.settings import LinkSettings
 from argray.runtime.mapping import Piece, finish
 from argray.runtime.workers import Workers
 from argray.task_lookup import Model, model_at, read_benchmark
+from argray.training.model_folder import read_manifest
+from argray.training.seen import seen_warnings
 
 ROWS_A_SHARD = 40
 
@@ -41,6 +43,17 @@ def models_and_data(config: ModelConfig) -> tuple[dict[str, Model], Benchmark[An
         contents |= {f"{name} of --against": each for name, each in models["against"].hashes().items()}
     benchmark = read_benchmark(config.data, config.encoding, *models.values())
     return models, benchmark, contents | {"data": digest_files([locate(config.data)])}
+
+
+def overlap_warnings(models: Mapping[str, Model], benchmark: Benchmark[Any]) -> list[str]:
+    """Of threads or topics that a model was trained or tuned on."""
+    names = {"model": "the model", "against": "the other model"}
+    return [
+        warning
+        for role, model in models.items()
+        if model.address and benchmark.labelled
+        for warning in seen_warnings(names[role], read_manifest(model.address), benchmark.groups())
+    ]
 
 
 def predict_all(

@@ -14,6 +14,8 @@ from argray.runtime.progress import say
 from argray.runtime.workers import Workers, live_nodes, possible_nodes
 from argray.settings import Role, Settings
 
+_LAUNCH_SECONDS = 20 * 60
+
 
 def local_paths(config: Settings) -> Iterator[UPath]:
     """The files and folders of this machine that the settings name. A model's name on the hub is neither."""
@@ -54,7 +56,9 @@ def check_visible(out: UPath, config: Settings, workers: Workers) -> None:
         ours = _look(paths)
         for node, answer in {name: look.options(**at).remote(paths) for name, at in places.items()}.items():
             try:
-                theirs = ray.get(answer)
+                theirs = ray.get(answer, timeout=_LAUNCH_SECONDS)
+            except ray.exceptions.GetTimeoutError:
+                raise OSError(f"no answer from the node {node}. Run the command again.") from None
             except ray.exceptions.RayTaskError as error:
                 cause = str(error.cause).strip().splitlines()[-1]
                 raise UserError(f"the node {node} cannot run argray on {out}: {cause}") from None

@@ -9,6 +9,7 @@ from upath import UPath
 from argray.files import locate
 from argray.training.loop import Trainer
 from argray.training.model_folder import copy_model, describe
+from argray.training.seen import seen_entry
 from argray.training.task import Inventory
 
 
@@ -25,9 +26,10 @@ def export_model(trainer: Trainer, inventory: Inventory, target: UPath) -> dict[
     }
     with tempfile.TemporaryDirectory(prefix="argray-model-") as scratch:
         exported = task.export(trainer.model.cpu(), state.best_outputs, prepared, Path(scratch))
-        describe(
-            Path(scratch), task.config.task, exported.manifest, exported.about, exported.scores, training
+        manifest = exported.manifest | seen_entry(
+            task.group_name, inventory.train_groups, inventory.dev_groups
         )
+        describe(Path(scratch), task.config.task, manifest, exported.about, exported.scores, training)
         copy_model(locate(scratch), target)
     return {
         "task": task.config.task,

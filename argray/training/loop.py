@@ -31,6 +31,8 @@ class State:
     """Of this epoch's updates."""
     history: list[dict[str, float]] = field(default_factory=list)
     """Each finished epoch's number, last step, mean training loss and dev metrics."""
+    preview: dict[str, float] = field(default_factory=dict)
+    """The same from within the first epoch, if it was asked for. It has no part in choosing the model."""
     best_epoch: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     best_outputs: Outputs = field(default_factory=dict)
@@ -132,21 +134,26 @@ class Trainer:
         self.state.losses.append(logged["loss"])
         return logged | {"learning_rate": self.peak_rates[0] * factor}
 
-    def _end_epoch(self) -> None:
-        state, metric = self.state, self.task.metric
+    def _measure(self, epoch: float) -> tuple[Outputs, dict[str, float]]:
         outputs = self.objective.predict(self.prepared.dev)
         metrics = {name: float(value) for name, value in self.task.measure(outputs, self.prepared).items()}
-        epoch = len(state.history) + 1
-        state.history.append(
-            {"epoch": epoch, "step": state.step, "loss": float(np.mean(state.losses))} | metrics
-        )
+        so_far = {"epoch": epoch, "step": self.state.step, "loss": float(np.mean(self.state.losses))}
+        return outputs, so_far | metrics
+
+    def _end_epoch(self) -> None:
+        state, metric, epoch = self.state, self.task.metric, len(self.state.history) + 1
+        outputs, metrics = self._measure(epoch)
+        state.history.append(metrics)
         state.losses = []
         # A tie goes to the later epoch: on a small dev set, early ties are luck.
         if epoch == 1 or metrics[metric] >= state.history[state.best_epoch - 1][metric]:
             state.best_epoch, state.best_outputs, state.best_weights = epoch, outputs, self._weights()
 
-    def fit(self, observer: Observer | None = None) -> State:
-        """Train from wherever the run stands, and leave the best epoch's weights in the model."""
+    def fit(self, observer: Observer | None = None, preview: float = 0.0) -> State:
+        """Train from wherever the run stands, and leave the best epoch's weights in the model.
+
+        `preview` is a share of the first epoch, after which the dev data is measured too.
+        """
         observer = observer or Observer()
         saved = time.monotonic()
         for epoch in range(len(self.state.history), self.config.epochs):
@@ -154,7 +161,10 @@ class Trainer:
                 if from_all(time.monotonic() - saved > CHECKPOINT_SECONDS)[0]:
                     observer.checkpoint(self, epoch_ended=False)
                     saved = time.monotonic()
-                observer.stepped(self, self._update(batches))
+                logged = self._update(batches)
+                if self.state.step == math.ceil(preview * self.epoch_ends[0]):
+                    self.state.preview = self._measure(preview)[1]
+                observer.stepped(self, logged)
             self._end_epoch()
             observer.checkpoint(self, epoch_ended=True)
             saved = time.monotonic()

@@ -30,5 +30,7 @@ class RunFiles:
     def model(self) -> UPath:
         return self.folder / "model"
 
-    def history(self) -> list[dict[str, float]]:
-        return read_json(self.progress)["history"] if self.progress.exists() else []
+    def dev_scores(self) -> list[dict[str, float]]:
+        """Of any preview, whose `epoch` is a fraction, and of each finished epoch."""
+        progress = read_json(self.progress) if self.progress.exists() else {"history": []}
+        return [each for each in (progress.get("preview"), *progress["history"]) if each]

@@ -84,7 +84,7 @@ class SweepSettings(Settings):
     search: Literal["optuna", "grid"] = "optuna"
     """optuna suggests each trial from those before it. grid runs every combination of the listed values."""
     early_stopping: bool = True
-    """Let ASHA end Optuna's unpromising trials after 1, 3, 9... epochs."""
+    """Let ASHA end Optuna's unpromising trials after 1, 3, 9... epochs, or a third of a lone epoch."""
     space: Annotated[Location | None, Role.OPERATIONAL] = None
     """A YAML file of the settings to vary. Default: the task's built-in space."""
 

@@ -25,6 +25,7 @@ _SWITCHES = {
     "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1",  # nodes talk over the bridge, not loopback
     "RAY_health_check_period_ms": "500",  # so that a killed node is soon missed
+    "RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": "3",  # and soon given up
     "GLOO_SOCKET_IFNAME": "eth0",
     "AWS_ENDPOINT_URL": f"http://{_NET}.1:8333",
 }
@@ -154,9 +155,9 @@ class Cluster:
                 found += [each] if " ".join(each.cmdline()).startswith(start) else []
         return found
 
-    def submit(self, name, *arguments, upload=True):
+    def submit(self, script, *arguments, upload=True):
         command = ["nsenter", f"--net=/proc/{self.nodes[0].pid}/ns/net"]  # the dashboard is on its loopback
         command += [*self.ray, "job", "submit", *["--working-dir", "."] * upload, "--"]
-        command += ["python", f"jobs/{name}.py", *map(str, arguments)]
-        log = self.folder / f"{name}-{secrets.token_hex(3)}.log"
+        command += ["python", script, *map(str, arguments)]
+        log = self.folder / f"{Path(script).stem}-{secrets.token_hex(3)}.log"
         return Job(command, self.environment | {"RAY_API_SERVER_ADDRESS": "http://127.0.0.1:8265"}, log)

@@ -15,7 +15,6 @@ import pytest
 import argray
 from argray.files import locate, read_json, write_json
 from argray.runtime import locks
-from argray.runtime.cluster import cluster
 from argray.training import model_folder
 
 
@@ -116,16 +115,15 @@ def test_next_months_dump_adds_only_what_is_new(folder, sample_threads, tiny_ber
     pd.testing.assert_frame_equal(by_month, at_once, atol=1e-4)
 
 
-def test_each_command_reads_what_the_last_wrote(folder, sample_threads, tiny_bert):
+def test_each_command_reads_what_the_last_wrote(bucket, ray_cluster, folder, sample_threads, tiny_bert):
     data, settings = str(folder / "mine/train.jsonl.gz"), {"embedder": tiny_bert, "workers": 1}
-    with cluster():
-        argray.ingest(sample_threads, out=folder / "ingest")
-        rows = argray.mine(folder / "ingest", out=folder / "mine", workers=1)["rows"]["train.jsonl.gz"]
-        argray.extract(data, out=folder / "extract", **settings)
-        argray.robustness("builtin", data, out=folder / "robustness", noise="delete@0.3", **settings)
-        argray.evaluate(
-            "builtin", folder / "robustness/noisy/delete@0.3.jsonl", out=folder / "evaluate", **settings
-        )
+    argray.ingest(sample_threads, out=folder / "ingest")
+    rows = argray.mine(folder / "ingest", out=folder / "mine", workers=1)["rows"]["train.jsonl.gz"]
+    argray.extract(data, out=folder / "extract", **settings)
+    argray.robustness("builtin", data, out=folder / "robustness", noise="delete@0.3", **settings)
+    argray.evaluate(
+        "builtin", folder / "robustness/noisy/delete@0.3.jsonl", out=folder / "evaluate", **settings
+    )
     assert pd.read_parquet(str(folder / "extract/contexts")).id.nunique() == rows
     noisy = read_json(folder / "robustness/metrics.json")["conditions"]["delete@0.3"]
     assert read_json(folder / "evaluate/metrics.json")["metrics"] == noisy["metrics"]

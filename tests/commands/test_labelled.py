@@ -64,9 +64,10 @@ def test_evaluate_builtin_on_links(mined, tmp_path):
     assert set(result["parts"]) == {"replies to posts", "replies to comments"}
 
 
-def test_the_papers_method_trains_on_two_workers_and_is_compared(mined, tiny_bert, tmp_path):
+def test_the_papers_method_trains_on_two_workers_and_is_compared(mined, tiny_bert, tmp_path, capsys):
     data = {"train": mined / "train.jsonl.gz", "dev": mined / "dev.jsonl.gz"}
     settings = {"preset": "paper-small", "encoder": tiny_bert, "max_tokens": 48, "block_tokens": 8}
+    settings["selection"] = "random"  # by the text alone, so that no precision can change the blocks
     trained = argray.train("pairs", out=tmp_path / "train", workers=2, **data, **settings)
     assert list((tmp_path / "train" / "tensorboard").rglob("events.*"))
     with pytest.raises(argray.UserError, match=r"--temperature was 0\.05"):
@@ -76,5 +77,8 @@ def test_the_papers_method_trains_on_two_workers_and_is_compared(mined, tiny_ber
         trained["model"], data["dev"], against="builtin", out=tmp_path / "evaluate", precision="fp32"
     )
     ours, theirs = result["metrics"]["mrr"]["value"], result["against"]["metrics"]["mrr"]["value"]
-    assert ours == pytest.approx(trained["dev"]["mrr"], abs=0.1)
+    assert ours == pytest.approx(trained["dev"]["mrr"], abs=1e-6) != theirs
+    (warning,) = json.loads((tmp_path / "evaluate" / "metrics.json").read_text())["warnings"]
+    assert "were in the dev data" in warning and warning in capsys.readouterr().err
+    assert warning in (tmp_path / "evaluate" / "report.html").read_text(encoding="utf-8")
     assert result["against"]["difference"]["mrr"]["value"] == pytest.approx(ours - theirs)

@@ -6,11 +6,15 @@ from contextlib import suppress
 
 import psutil
 import pytest
+import ray
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import argray
 from argray.commands.train import checked_inventory
-from argray.files import SAMPLE
+from argray.files import SAMPLE, cache_folder
+from argray.training.cache import prepare_once
+from argray.training.loop import Trainer
+from argray.training.mapper import map_here
 from argray.training.task import task_for
 from argray.valnov.settings import TrainValnovConfig
 
@@ -49,7 +53,9 @@ def _kill_after_four_epochs(out):
 
 
 @pytest.mark.slow
-def test_a_killed_run_resumes_and_refuses_another_config(ray_cluster, tmp_path):
+def test_a_killed_run_resumes_even_with_more_data_than_the_object_store_holds(
+    ray_cluster, tmp_path, monkeypatch
+):
     _kill_after_four_epochs(tmp_path / "killed")
     assert not (tmp_path / "killed" / "model").exists()
     with pytest.raises(argray.UserError, match="--epochs was 12 and is now 13"):
@@ -57,8 +63,12 @@ def test_a_killed_run_resumes_and_refuses_another_config(ray_cluster, tmp_path):
     with pytest.raises(argray.UserError, match="the dev data has changed"):
         argray.train("valnov", out=tmp_path / "killed", dev=SAMPLE / "valnov-train.csv", **SETTINGS)
 
-    out = tmp_path / "killed"
+    out, task = tmp_path / "killed", task_for(TrainValnovConfig.parse(SETTINGS))
+    prepared = prepare_once(task, task.inventory(), map_here, cache_folder())
+    vars(prepared)["ballast"] = bytes(int(1.1 * ray.cluster_resources()["object_store_memory"]))
+    monkeypatch.setattr("argray.commands.train.prepare_once", lambda *_: prepared)
     resumed = argray.train("valnov", out=out, **SETTINGS)
+    assert resumed["history"] == [pytest.approx(each) for each in Trainer(task, prepared).fit().history]
     assert resumed["history"][1]["step"] <= resumed["resumed_at_step"] < resumed["history"][-1]["step"]
     board = EventAccumulator(str(out / "tensorboard"), {"tensors": 0}).Reload()
     assert len({each.step for each in board.Tensors("epoch/valnov_f1")}) == 12

@@ -4,6 +4,7 @@ import ray
 import yaml
 
 import argray
+from argray.files import SAMPLE
 from argray.training.model_folder import read_manifest
 from argray.valnov.settings import TrainValnovConfig
 
@@ -27,17 +28,29 @@ def test_a_failed_trial_does_not_end_a_grid_of_two_worker_trials(ray_cluster, tm
     assert "<svg" in (out / "report.html").read_text() or "<img" in (out / "report.html").read_text()
 
 
-def test_a_rerun_keeps_ended_trials_and_one_that_asha_stops_frees_its_cpu(ray_cluster, tmp_path):
-    """The seed's first rate learns within an epoch, and its second is far too low to."""
+def test_a_rerun_keeps_ended_trials_and_asha_stops_one_within_its_only_epoch(ray_cluster, tmp_path):
+    """The seed's first rate learns at once, and its second is far too low to."""
     (tmp_path / "space.yaml").write_text("learning_rate: {low: 1.0e-9, high: 0.03, log: true}")
     tables, out = [], tmp_path / "out"
-    settings = {"preset": "tiny", "epochs": 20, "space": tmp_path / "space.yaml", "seed": 4, "out": out}
+    long_epoch = {
+        "train": [SAMPLE / "valnov-train.csv"] * 20,
+        "dev": SAMPLE / "valnov-dev.csv",
+        "batch_size": 1,
+    }
+    settings = {
+        "preset": "tiny",
+        "epochs": 1,
+        "space": tmp_path / "space.yaml",
+        "seed": 4,
+        "out": out,
+    } | long_epoch
     for trials in (1, 2):
         argray.tune("valnov", trials=trials, **settings)
         tables.append(pd.read_csv(out / "trials.csv"))
     before, after = tables
-    pd.testing.assert_frame_equal(after[:1], before)
+    pd.testing.assert_frame_equal(after[:1], before, check_dtype=False)
     assert after["status"].tolist() == ["finished", "stopped"]
-    assert after["epochs_run"][1] < after["epochs_run"][0] == 20
+    assert after["epochs_run"].tolist() == [1, 0.33]
+    assert after["valnov_f1"][0] == pytest.approx(read_manifest(out / "model")["dev_scores"]["valnov_f1"])
     assert len(list(out.glob("trials/*/model"))) == 1
     assert {group["state"] for group in ray.util.placement_group_table().values()} == {"REMOVED"}

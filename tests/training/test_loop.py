@@ -41,6 +41,13 @@ def test_a_resumed_run_ends_as_an_unbroken_one(step, tmp_path, monkeypatch):
     torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
 
 
+def test_a_preview_comes_within_the_first_epoch_and_changes_nothing():
+    previewed, plain = trainer(rows=24).fit(preview=1 / 3), trainer(rows=24).fit()
+    assert (previewed.preview["step"], previewed.history[0]["step"]) == (2, 6)
+    assert previewed.preview["score"] != previewed.history[0]["score"]
+    assert previewed.history == plain.history and not plain.preview
+
+
 def test_the_seed_decides_the_run():
     assert trainer(seed=-1).fit().history == trainer(seed=-1).fit().history != trainer(seed=1).fit().history
 

@@ -13,18 +13,20 @@ import ray.train.torch
 import torch
 from pyarrow.fs import FSSpecHandler, PyFileSystem
 from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
-from ray.train.v2._internal.exceptions import WorkerGroupStartupTimeoutError, WorkerHealthCheckFailedError
+from ray.train.v2._internal.exceptions import RayTrainError, WorkerGroupStartupTimeoutError
 from upath import UPath
 
 from argray.errors import plain
 from argray.files import read_json, remove
+from argray.runtime.distributed.worker_loop import Run, work
 from argray.runtime.progress import say
-from argray.runtime.train.worker import Run, work
-from argray.runtime.workers import possible_nodes
+from argray.runtime.workers import live_nodes, possible_nodes
 from argray.training.task import Prepared
 
 MOST_FAILURES = 3
 """In a row, with no new step between them."""
+MOST_WAITS = 10
+"""In a row, of two minutes each, for nodes that an autoscaler may launch."""
 _SWITCHES = {
     # A report waits for the controller's next poll, and Ray's two seconds outlast a small model's epoch.
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.25",
@@ -79,7 +81,16 @@ def _faults(error: ray.train.TrainingFailedError) -> list[BaseException]:
     return [getattr(error, "controller_failure", error)]
 
 
-def recovered(run: Run, faults: list[BaseException]) -> Run | None:
+def _with_room(run: Run, waits: int) -> Run:
+    """After its workers could not be placed so many times in a row. Busy nodes are worth any wait."""
+    room = min(run.workers.count, run.workers.room(possible_nodes() if waits < MOST_WAITS else live_nodes()))
+    if not room:
+        raise OSError("the cluster has no node that could train, and none has come. Run the command again.")
+    say(f"{'Waiting for' if room == run.workers.count else 'Going on with'} {room} worker(s)")
+    return replace(run, workers=replace(run.workers, count=room))
+
+
+def _recovered(run: Run, faults: list[BaseException]) -> Run | None:
     """The run changed so that these faults do not come again, or None if it needs no change."""
     if (
         any(isinstance(each, torch.OutOfMemoryError) for each in faults)
@@ -87,16 +98,6 @@ def recovered(run: Run, faults: list[BaseException]) -> Run | None:
     ):
         say(f"Out of GPU memory. Going on with each batch in {2 * run.pieces} pieces.")
         return replace(run, pieces=2 * run.pieces)
-    if any(isinstance(each, WorkerGroupStartupTimeoutError) for each in faults):
-        room = min(run.workers.count, run.workers.room(possible_nodes()))
-        if not room:
-            raise OSError("the cluster has lost every node that could train")
-        say(
-            f"Waiting for {room} worker(s)"
-            if room == run.workers.count
-            else f"Going on with {room} worker(s)"
-        )
-        return replace(run, workers=replace(run.workers, count=room))
     for each in faults:
         if fault := plain(each):
             raise fault from None
@@ -105,19 +106,24 @@ def recovered(run: Run, faults: list[BaseException]) -> Run | None:
 
 def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
     """Train, or go on from the folder's last checkpoint, and write `model/`."""
-    stored, furthest, failures = ray.put(prepared), 0, 0
+    stored = ray.put(prepared)  # on disk, if the object store is too small
+    furthest = failures = waits = 0
     while not (run.result.exists() and run.model.exists()):
         try:
             _attempt(run, stored)
             break
+        except ray.exceptions.RayActorError:
+            raise OSError("Ray Train's controller has died. Run the command again.") from None
         except ray.train.TrainingFailedError as error:
-            if changed := recovered(run, _faults(error)):
+            faults = _faults(error)
+            waits = waits + 1 if isinstance(faults[0], WorkerGroupStartupTimeoutError) else 0
+            if changed := _with_room(run, waits) if waits else _recovered(run, faults):
                 run = changed
                 continue
             step = read_json(run.progress)["step"] if run.progress.exists() else 0
             furthest, failures = max(furthest, step), 1 if step > furthest else failures + 1
             if failures == MOST_FAILURES:
-                if any(isinstance(each, WorkerHealthCheckFailedError) for each in _faults(error)):
+                if any(isinstance(each, RayTrainError) for each in faults):  # and not the loop's own
                     raise OSError(
                         "workers keep dying, perhaps for lack of memory: lower --batch-size"
                     ) from None

@@ -7,8 +7,8 @@ import ray.tune
 from ray.util.placement_group import PlacementGroup
 
 from argray.runtime.progress import say
-from argray.runtime.train.trial import ERROR, point_of, tag_of
-from argray.training.ledger import Ledger, Trial
+from argray.runtime.sweep.trial_driver import ERROR, point_of, tag_of
+from argray.training.tuning.ledger import Ledger, Trial
 
 
 class Reaper(ray.tune.Callback):

@@ -1,7 +1,7 @@
 import pytest
 
 from argray.errors import UserError
-from argray.training.space import Range, SearchSpace
+from argray.training.tuning.space import Range, SearchSpace
 from argray.valnov.settings import TrainValnovConfig, TuneValnovConfig
 
 

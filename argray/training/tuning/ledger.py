@@ -1,5 +1,6 @@
 """A sweep's record of its trials. It outlives a kill, and is all that a rerun needs."""
 
+import math
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
@@ -9,7 +10,7 @@ from upath import UPath
 
 from argray.files import digest_value, read_json, remove, write_json
 from argray.training.run_files import RunFiles
-from argray.training.space import Point, SearchSpace
+from argray.training.tuning.space import Point, SearchSpace
 
 Status = Literal["unfinished", "finished", "stopped", "failed"]
 
@@ -21,8 +22,8 @@ class Trial:
     status: Status = "unfinished"
     seconds: float = 0.0
     error: str = ""
-    stopped_after: int | None = None
-    """Its workers may have finished more epochs before they heard of it."""
+    stopped_after: float | None = None
+    """Epochs. Its workers may have done more before they heard of it."""
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,17 @@ class Ledger:
         write_json(self.files(trial.point).folder / "trial.json", asdict(trial))
 
     def history(self, trial: Trial) -> list[dict[str, float]]:
-        return self.files(trial.point).history()[: trial.stopped_after]
+        last = math.inf if trial.stopped_after is None else trial.stopped_after
+        return [each for each in self.files(trial.point).dev_scores() if each["epoch"] <= last]
+
+    def best_of(self, history: list[dict[str, float]]) -> float:
+        """A preview leaves no model, so it counts only until an epoch has ended."""
+        return max(each[self.metric] for each in [e for e in history if e["epoch"] >= 1] or history)
 
     def score(self, trial: Trial) -> float | None:
         """Of its best epoch."""
-        scores = [epoch[self.metric] for epoch in self.history(trial)]
-        return max(scores) if scores and trial.status != "failed" else None
+        history = self.history(trial)
+        return self.best_of(history) if history and trial.status != "failed" else None
 
     def best(self) -> Trial | None:
         """Only a finished trial has a model. A tie goes to the earlier one."""
@@ -80,7 +86,7 @@ class Ledger:
                 "status": trial.status,
                 self.metric: self.score(trial),
                 **self.values(trial),
-                "epochs_run": len(self.history(trial)),
+                "epochs_run": round(max((each["epoch"] for each in self.history(trial)), default=0), 2),
                 "seconds": round(trial.seconds, 1),
                 "folder": f"{self.folder.name}/{self.files(trial.point).folder.name}",
                 "error": trial.error,

@@ -1,4 +1,4 @@
-"""One trial of a sweep: a driver that runs a trainer and tells Ray Tune of each epoch."""
+"""One trial of a sweep: a driver that runs a trainer and tells Ray Tune of each dev score."""
 
 import traceback
 import zlib
@@ -14,8 +14,8 @@ from upath import UPath
 
 from argray.files import cache_folder, write_bytes
 from argray.runtime.workers import Workers
-from argray.training.ledger import Ledger
-from argray.training.space import Point
+from argray.training.tuning.ledger import Ledger
+from argray.training.tuning.space import Point
 
 GRID = "grid point"
 ERROR = "error.txt"
@@ -41,34 +41,37 @@ def _errors_noted(file: UPath) -> Iterator[None]:
         raise
 
 
-def _train(ledger: Ledger, point: Point, workers: Workers, tag: int) -> Iterator[None]:
+def _train(ledger: Ledger, point: Point, workers: Workers, preview: float) -> Iterator[None]:
     """Yield now and then until the model is written."""
     # Imported here, so that replaying a trial does not wait for torch.
+    from argray.runtime.distributed.supervisor import fit, in_background
+    from argray.runtime.distributed.worker_loop import Run
     from argray.runtime.mapping import mapper_on
-    from argray.runtime.train.trainer import fit, in_background
-    from argray.runtime.train.worker import Run
     from argray.training.cache import prepare_once
     from argray.training.task import task_for
 
     task = task_for(ledger.space.config(point))
     inventory = task.inventory()
     prepared = prepare_once(task, inventory, mapper_on(workers), cache_folder())
-    run = Run(ledger.files(point).folder, task.config, inventory, workers, tag=tag)
+    tag = tag_of(ray.tune.get_context().get_trial_id())
+    run = Run(ledger.files(point).folder, task.config, inventory, workers, preview=preview, tag=tag)
     future = in_background(lambda: fit(run, prepared))
     while not wait([future], timeout=0.25).done:
         yield
     future.result()
 
 
-def run_trial(parameters: dict[str, Any], ledger: Ledger, workers: Workers, scratch: Path) -> None:
+def run_trial(
+    parameters: dict[str, Any], ledger: Ledger, workers: Workers, preview: float, scratch: Path
+) -> None:
     """A trial that ended in an earlier run only replays its scores, which Optuna and ASHA learn from."""
     point = point_of(parameters)
-    files, told = ledger.files(point), 0
+    files, epochs, told = ledger.files(point), ledger.space.config(point).epochs, 0
 
-    def tell(epochs: list[dict[str, float]]) -> None:
+    def tell(history: list[dict[str, float]]) -> None:
         nonlocal told
-        for count in range(told + 1, len(epochs) + 1):
-            ray.tune.report({"epoch": count, "score": max(each[ledger.metric] for each in epochs[:count])})
+        for count in range(told + 1, len(history) + 1):
+            ray.tune.report({"epoch": history[count - 1]["epoch"], "score": ledger.best_of(history[:count])})
             told = count
 
     with FileLock(scratch / f"{files.folder.name}.lock"):  # Optuna may repeat a point
@@ -78,7 +81,7 @@ def run_trial(parameters: dict[str, Any], ledger: Ledger, workers: Workers, scra
             return
         if not files.result.exists():
             with _errors_noted(files.folder / ERROR):
-                for _ in _train(ledger, point, workers, tag_of(ray.tune.get_context().get_trial_id())):
+                for _ in _train(ledger, point, workers, preview):
                     # The last epoch is held back, or ASHA might stop a trial that is writing its model.
-                    tell(files.history()[: ledger.space.config(point).epochs - 1])
-    tell(files.history())
+                    tell([each for each in files.dev_scores() if each["epoch"] < epochs])
+    tell(files.dev_scores())

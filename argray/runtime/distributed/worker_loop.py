@@ -31,6 +31,8 @@ class Run(RunFiles):
     workers: Workers
     pieces: int = 1
     """That a worker cuts its share of a batch into, to save memory."""
+    preview: float = 0.0
+    """The share of the first epoch after which a sweep wants a dev score, if any."""
     tag: int = 0
     """Bytes of memory that each worker reserves: the one mark that its placement group can bear."""
 
@@ -47,9 +49,8 @@ class _Reporter(Observer):
         self.shown = time.monotonic()
         if self.first:
             state = trainer.state
-            write_json(
-                self.run.progress, {"step": state.step, "steps": trainer.steps, "history": state.history}
-            )
+            scores = {"history": state.history, "preview": state.preview}
+            write_json(self.run.progress, {"step": state.step, "steps": trainer.steps} | scores)
 
     def _log(self, part: str, values: dict[str, float], step: int) -> None:
         for name, value in values.items():
@@ -58,7 +59,7 @@ class _Reporter(Observer):
 
     def stepped(self, trainer: Trainer, logged: dict[str, float]) -> None:
         self._log("train", logged, trainer.state.step)
-        if time.monotonic() - self.shown > 1:
+        if time.monotonic() - self.shown > 1 or trainer.state.preview.get("step") == trainer.state.step:
             self.show(trainer)
 
     def checkpoint(self, trainer: Trainer, epoch_ended: bool) -> None:
@@ -88,7 +89,7 @@ def work(given: dict[str, Any]) -> None:
     with tempfile.TemporaryDirectory(prefix="argray-train-") as scratch:
         reporter = _Reporter(run, Path(scratch))
         reporter.show(trainer)
-        trainer.fit(reporter)
+        trainer.fit(reporter, run.preview)
         if reporter.board:
             reporter.board.close()
     if reporter.first:

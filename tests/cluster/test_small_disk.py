@@ -6,18 +6,11 @@ import pandas as pd
 import pytest
 
 from argray.cli import main
-from argray.runtime.cluster import cluster
 from argray.training.model_folder import read_manifest
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _ray():
-    with cluster():
-        yield
-
-
 @pytest.fixture
-def small_then_large(tmp_path, capfd):
+def small_then_large(ray_cluster, tmp_path, capfd):
     (disk := tmp_path / "disk").mkdir()
 
     def run(size, *arguments):

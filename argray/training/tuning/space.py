@@ -105,6 +105,12 @@ class SearchSpace:
         for places in itertools.product(*map(self._corners, self.dimensions)):
             yield dict(zip(self.dimensions, places, strict=True))
 
+    def least(self, name: str) -> Any:
+        """The lowest value that a trial can have for a setting."""
+        keys = [key for key in self.dimensions if name in _names(key)]
+        tried = [self.config({key: place}) for key in keys for place in self._corners(key)]
+        return min(getattr(config, name) for config in tried or [self.base])
+
     def _check(self, grid: bool) -> None:
         for name in self.names:
             if name not in type(self.base).model_fields:

@@ -1,1 +1,0 @@
-"""Training and sweeps on Ray Train and Ray Tune."""
