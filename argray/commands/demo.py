@@ -8,7 +8,7 @@ from argray.commands import evaluate, mine, robustness, score, train, tune
 from argray.config import COMMANDS, DemoConfig
 from argray.errors import UserError
 from argray.files import SAMPLE
-from argray.report.index import Entry, is_own_page, write_index
+from argray.report.demo import Entry, is_own_page, write_index
 from argray.runtime.cluster import cluster
 from argray.runtime.out_folder import out_folder
 from argray.runtime.progress import say

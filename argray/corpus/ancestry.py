@@ -17,11 +17,11 @@ def in_cycles(parents: Mapping[str, str | None]) -> set[str]:
     for start in parents:
         path = []
         above: str | None = start
-        while above in parents and above not in seen:
+        while above is not None and above in parents and above not in seen:
             seen.add(above)
             path.append(above)
             above = parents[above]
-        if above in path:
+        if above is not None and above in path:
             cyclic.update(path[path.index(above) :])
     return cyclic
 

@@ -10,9 +10,8 @@ from argray.evaluation.benchmark import Mistake
 from argray.evaluation.pictures import HeatMap, Vectors
 from argray.report import pictures
 from argray.report.canvas import BLUE, GREY, ORANGE, Figure, draw, label, panels
-from argray.report.metrics import estimates, title
 from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Cell, Estimate, Fixed, Table, percent
+from argray.report.tables import Cell, Estimate, Fixed, Table, metric_title, percent
 
 WORST = 20
 
@@ -25,6 +24,10 @@ def _systems(figures: Figures) -> dict[str, Figures]:
         f"Baseline: {name.replace('_', ' ')}": each for name, each in figures.get("baselines", {}).items()
     }
     return {"This model": figures["metrics"]} | rival | baselines
+
+
+def _estimates(figures: Figures, metrics: list[str]) -> list[Cell]:
+    return [Estimate.of(figures[name]) if name in figures else None for name in metrics]
 
 
 def _intervals(result: Figures) -> Plot:
@@ -41,7 +44,7 @@ def _intervals(result: Figures) -> Plot:
                     colour = colours.get(name, GREY)
                     axes.plot([100 * found["low"], 100 * found["high"]], [row, row], color=colour)
                     axes.plot(100 * found["value"], row, "o", color=colour, clip_on=False)
-            axes.set(xlim=(0, 100), ylim=(len(systems) - 0.5, -0.5), title=f"{title(metric)} (%)")
+            axes.set(xlim=(0, 100), ylim=(len(systems) - 0.5, -0.5), title=f"{metric_title(metric)} (%)")
             axes.set_yticks(range(len(systems)), [label(name, 36) for name in systems])
 
     return draw("metrics", "Each metric with its 95% interval.", paint)
@@ -49,16 +52,16 @@ def _intervals(result: Figures) -> Plot:
 
 def _tables(result: Figures) -> dict[str, Table]:
     metrics = list(result["metrics"])
-    header = [title(metric) for metric in metrics]
+    header = [metric_title(metric) for metric in metrics]
     parts = result.get("parts", {})
     scopes = {"all": result} | parts
     differences = [
-        [scope.replace("_", " "), title(metric), Estimate.of(figure), Fixed(figure["p"], 3)]
+        [scope.replace("_", " "), metric_title(metric), Estimate.of(figure), Fixed(figure["p"], 3)]
         for scope, figures in scopes.items()
         for metric, figure in figures.get("against", {}).get("difference", {}).items()
     ]
     by_part = [
-        [part.replace("_", " "), figures["n"], name, *estimates(each, metrics)]
+        [part.replace("_", " "), figures["n"], name, *_estimates(each, metrics)]
         for part, figures in parts.items()
         for name, each in _systems(figures).items()
     ]
@@ -72,7 +75,7 @@ def _tables(result: Figures) -> dict[str, Table]:
             "metrics",
             f"Percent, with 95% bootstrap intervals, on {result['n']:,} rows.",
             ["System", *header],
-            [[name, *estimates(each, metrics)] for name, each in _systems(result).items()],
+            [[name, *_estimates(each, metrics)] for name, each in _systems(result).items()],
         ),
         Table("parts", "The same for each part of the data.", ["Part", "Rows", "System", *header], by_part),
         Table(
@@ -128,7 +131,7 @@ def write_evaluate_report(
     metrics = result["metrics"]
     context = {
         "run": result,
-        "headlines": {title(name): Estimate.of(figure) for name, figure in metrics.items()},
+        "headlines": {metric_title(name): Estimate.of(figure) for name, figure in metrics.items()},
         "tables": _tables(result) if metrics else {},
         "intervals": _intervals(result) if metrics else None,
         "confusions": [_confusion(name, matrix) for name, matrix in result.get("confusion", {}).items()],

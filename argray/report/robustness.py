@@ -9,9 +9,8 @@ from upath import UPath
 
 from argray.evaluation.noise_settings import NOISES
 from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, panels
-from argray.report.metrics import title
 from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Cell, Estimate, Fixed, Table
+from argray.report.tables import Cell, Estimate, Fixed, Table, metric_title
 
 Conditions = Mapping[str, Mapping[str, Any]]
 
@@ -30,7 +29,7 @@ def _by_strength(conditions: Conditions, metric: str) -> Plot:
             kinds[condition["kind"]].append(condition)
 
     def paint(figure: Figure) -> None:
-        grid = panels(figure, len(kinds), f"{title(metric)} (%)", 4 if len(kinds) in (4, 7, 8) else 3)
+        grid = panels(figure, len(kinds), f"{metric_title(metric)} (%)", 4 if len(kinds) in (4, 7, 8) else 3)
         for axes, (kind, noisy) in zip(grid, kinds.items(), strict=True):
             points = [conditions["clean"], *sorted(noisy, key=lambda each: each["strength"])]
             strengths = [each.get("strength", 0) for each in points]
@@ -44,9 +43,8 @@ def _by_strength(conditions: Conditions, metric: str) -> Plot:
         if len(lines) > 1:
             figure.legend(lines, names, loc="outside lower center", ncols=2)
 
-    caption = (
-        f"{title(metric)} against the strength of each noise, with 95% intervals. Dashes mark clean data."
-    )
+    caption = f"{metric_title(metric)} against the strength of each noise, with 95% intervals."
+    caption += " Dashes mark clean data."
     return draw(f"robustness-{slug(metric)}", caption, paint)
 
 
@@ -66,10 +64,9 @@ def _table(conditions: Conditions, metric: str) -> Table:
         rival = condition.get("against", {})
         return cells + [cell(rival, key) for key in ("metrics", "drop", "difference") if compared]
 
-    header = ["Condition", "Words changed (%)", title(metric), "Drop"]
-    caption = (
-        f"{title(metric)} in percent, and its paired drop from clean in points, with 95% bootstrap intervals."
-    )
+    header = ["Condition", "Words changed (%)", metric_title(metric), "Drop"]
+    caption = f"{metric_title(metric)} in percent, and its paired drop from clean in points, "
+    caption += "with 95% bootstrap intervals."
     if compared:
         header += ["Other model", "Its drop", "Difference"]
         caption += " The difference is this model less the other."
@@ -86,12 +83,12 @@ def write_robustness_report(out: UPath, result: dict[str, Any]) -> None:
     kinds = [each["kind"] for each in conditions.values() if "kind" in each]
     context = {
         "run": result,
-        "headline": title(metrics[0]),
+        "headline": metric_title(metrics[0]),
         "clean": Estimate.of(conditions["clean"]["metrics"][metrics[0]]),
         "drops": drops,
         "worst": max(drops, key=lambda name: drops[name].value),
         "sections": {
-            title(name): (_by_strength(conditions, name), _table(conditions, name)) for name in metrics
+            metric_title(name): (_by_strength(conditions, name), _table(conditions, name)) for name in metrics
         },
         "noises": {kind: NOISES[kind].about for kind in kinds},
     }

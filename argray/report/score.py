@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from upath import UPath
 
+from argray.report.excerpt import Row, excerpt
 from argray.report.overview import overview
 from argray.report.page import write_page
 from argray.report.tables import Cell, Fixed, Table
-from argray.report.threads import Row, excerpt
 
 _SOURCES = {
     "quote": "follow a quote of the parent",

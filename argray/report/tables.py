@@ -17,6 +17,18 @@ _LATEX = str.maketrans(
 )
 
 
+_TITLES = {
+    "p_at_1": "P@1",
+    "mrr": "MRR",
+    "recall_at_1": "R@1",
+    "recall_at_3": "R@3",
+    "valnov_f1": "Joint F1",
+    "validity_f1": "Validity F1",
+    "novelty_f1": "Novelty F1",
+    "task_b_f1": "Task B F1",
+}
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A share with its interval, shown in percent."""
@@ -42,6 +54,10 @@ class Fixed(float):
 
 
 Cell = str | int | float | Estimate | None
+
+
+def metric_title(metric: str) -> str:
+    return _TITLES.get(metric, metric.replace("_", " "))
 
 
 def percent(share: float) -> str:

@@ -7,9 +7,8 @@ import pandas as pd
 from upath import UPath
 
 from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
-from argray.report.metrics import title
 from argray.report.page import Plot, write_page
-from argray.report.tables import Cell, Fixed, Table, shown
+from argray.report.tables import Cell, Fixed, Table, metric_title, shown
 
 Curves = Mapping[Any, Sequence[tuple[float, float]]]
 
@@ -47,7 +46,7 @@ def _scatter(axes: Axes, values: list[Cell], scores: list[float]) -> None:
 
 def _by_setting(scored: pd.DataFrame, metric: str, settings: Sequence[str]) -> Plot:
     def paint(figure: Figure) -> None:
-        grid = panels(figure, len(settings), f"{title(metric)} on dev (%)")
+        grid = panels(figure, len(settings), f"{metric_title(metric)} on dev (%)")
         for axes, name in zip(grid, settings, strict=True):
             _scatter(axes, [_cell(value) for value in scored[name].tolist()], (100 * scored[metric]).tolist())
             axes.set_xlabel(label(name))
@@ -67,7 +66,7 @@ def _learning_curves(curves: Curves, best: str, metric: str) -> Plot:
             if str(trial) == best:
                 style = {"color": ORANGE, "linewidth": 2, "zorder": 3}
             axes.plot([step for step, _ in curve], [100 * value for _, value in curve], ".-", **style)
-        axes.set(xlabel="Step", ylabel=f"{title(metric)} on dev (%)")
+        axes.set(xlabel="Step", ylabel=f"{metric_title(metric)} on dev (%)")
         axes.locator_params(axis="x", integer=True)
         axes.grid(axis="y")
 
@@ -101,16 +100,16 @@ def write_tune_report(
     ]
     columns += [trials[name].tolist() for name in settings]
     rows = [list(map(_cell, row)) for row in zip(*columns, strict=True)]
-    header = ["Trial", "Status", title(metric), *settings]
+    header = ["Trial", "Status", metric_title(metric), *settings]
     best = dict(zip(header, rows[0], strict=True)) if len(scored) else None
     context = {
         "run": run,
-        "metric": title(metric),
+        "metric": metric_title(metric),
         "settings": settings,
         "best": best,
         "statuses": trials["status"].value_counts().to_dict(),
         "trials": Table(
-            "trials", f"All trials, the best first. {title(metric)} is in percent.", header, rows
+            "trials", f"All trials, the best first. {metric_title(metric)} is in percent.", header, rows
         ),
         "by_setting": _by_setting(scored, metric, settings) if best and settings else None,
         "curves": _learning_curves(curves, str(best["Trial"]), metric)

@@ -11,8 +11,8 @@ from argray.evaluation.benchmark import Mistake
 from argray.evaluation.noise_settings import conditions
 from argray.evaluation.pictures import HeatMap, Vectors
 from argray.files import write_table
+from argray.report.demo import Entry, write_index
 from argray.report.evaluate import write_evaluate_report
-from argray.report.index import Entry, write_index
 from argray.report.robustness import write_robustness_report
 from argray.report.tune import write_tune_report
 

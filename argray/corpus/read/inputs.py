@@ -43,9 +43,9 @@ def _own_record(path: UPath) -> dict[str, Any]:
     """What argray wrote there. Other programs use the same names, and theirs gives nothing."""
     with suppress(UserError):
         stored = read_document(path) if path.is_file() else None
-        ours = isinstance(stored, dict) and isinstance(stored.get("format_version"), int)
-        if ours and stored.keys() >= _RECORD_KEYS[path.name]:
-            return stored
+        fields = stored if isinstance(stored, dict) else {}
+        if isinstance(fields.get("format_version"), int) and fields.keys() >= _RECORD_KEYS[path.name]:
+            return fields
     return {}
 
 
