@@ -2,9 +2,8 @@
 
 import csv
 import io
-from abc import abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -31,6 +30,7 @@ class _ValnovBenchmark(Benchmark[Row]):
     columns: ClassVar[tuple[str, ...]]
     words: ClassVar[dict[str, dict[int, str]]]
     """What each aspect's labels mean."""
+    confusions: Callable[[np.ndarray, np.ndarray], dict[str, np.ndarray]]
 
     @property
     def labelled(self) -> bool:
@@ -90,12 +90,9 @@ class _ValnovBenchmark(Benchmark[Row]):
                 found.append(Mistake(row.id, max(wrong), texts))
         return sorted(found, key=lambda mistake: -mistake.confidence)
 
-    @abstractmethod
-    def _confusions(self, marks: np.ndarray) -> dict[str, np.ndarray]: ...
-
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
         details: dict[str, Any] = {"confusion": {}, "class_f1": {}}
-        for name, counts in self._confusions(self.marks(predictions)).items():
+        for name, counts in self.confusions(*_counted(self.marks(predictions))).items():
             labels = list(self.words[name].values()) if name in ASPECTS else metrics.JOINT_CLASSES
             details["confusion"][name] = {"labels": labels, "counts": counts.tolist()}
             details["class_f1"][name] = dict(zip(labels, metrics.class_f1(counts).tolist(), strict=True))
@@ -110,6 +107,7 @@ def _predictions(labels: np.ndarray, confidences: np.ndarray) -> list[Prediction
 class TaskA(_ValnovBenchmark):
     name = "ValNov task A"
     columns = ONE_CONCLUSION
+    confusions = staticmethod(metrics.task_a_confusions)
     words: ClassVar = {"validity": {-1: "invalid", 1: "valid"}, "novelty": {-1: "not novel", 1: "novel"}}
 
     def predict(self, model: "Assessor") -> list[Prediction]:
@@ -121,13 +119,11 @@ class TaskA(_ValnovBenchmark):
     def statistic(marks: np.ndarray) -> dict[str, float]:
         return metrics.task_a_metrics(*_counted(marks))
 
-    def _confusions(self, marks: np.ndarray) -> dict[str, np.ndarray]:
-        return metrics.task_a_confusions(*_counted(marks))
-
 
 class TaskB(_ValnovBenchmark):
     name = "ValNov task B"
     columns = TWO_CONCLUSIONS
+    confusions = staticmethod(metrics.task_b_confusions)
     words: ClassVar = {
         "validity": {-1: "first more valid", 0: "equally valid", 1: "second more valid"},
         "novelty": {-1: "first more novel", 0: "equally novel", 1: "second more novel"},
@@ -141,9 +137,6 @@ class TaskB(_ValnovBenchmark):
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
         return metrics.task_b_metrics(*_counted(marks))
-
-    def _confusions(self, marks: np.ndarray) -> dict[str, np.ndarray]:
-        return metrics.task_b_confusions(*_counted(marks))
 
 
 def read_benchmark(path: UPath, encoding: str = "utf-8") -> Benchmark[Row]:

@@ -20,9 +20,9 @@ from argray.valnov.data.noise import ValnovNoiser
 from argray.valnov.data.reading import Argument, Row
 from argray.valnov.data.splits import Splits, read_splits
 from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
-from argray.valnov.networks.encoder import check_encoder
 from argray.valnov.networks.heads import Heads, heads_loss
 from argray.valnov.networks.model_files import frozen_part, save_model
+from argray.valnov.networks.nli_encoder import check_encoder
 from argray.valnov.networks.paper import PaperModel, one_aspect_batches
 from argray.valnov.settings import Architecture, TrainValnovConfig
 
@@ -34,13 +34,11 @@ _LIMITS = (
 )
 
 
-def _reader(
-    config: TrainValnovConfig, identity: str, cache: Path
+def _frozen_layers(
+    encoder: str, architecture: Architecture, runtime: InferenceSettings, cache: Path
 ) -> Callable[[list[Argument]], list[np.ndarray]]:
-    runtime = InferenceSettings(
-        precision=config.precision, device=config.device, threads=torch.get_num_threads()
-    )
-    frozen = frozen_part(find_checkpoint(config.encoder), identity, config, runtime)
+    runtime = runtime.model_copy(update={"threads": torch.get_num_threads()})
+    frozen = frozen_part(find_checkpoint(encoder), fingerprint(encoder), architecture, runtime)
     assert frozen is not None
     return lambda arguments: frozen.inputs(arguments, cache)
 
@@ -57,7 +55,12 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
 
     @functools.cached_property
     def splits(self) -> Splits:
-        return read_splits(self.config)
+        config = self.config
+        return read_splits(config.train, config.dev, config.encoding, config.method)
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture(**self.config.model_dump(include=set(Architecture.model_fields)))
 
     @property
     def paper(self) -> bool:
@@ -65,7 +68,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
 
     def inventory(self) -> Inventory:
         train, dev = (frozenset(row.group for row in rows) for rows in (self.splits.train, self.splits.dev))
-        check_encoder(find_checkpoint(self.config.encoder), self.config)
+        check_encoder(find_checkpoint(self.config.encoder), self.architecture)
         return Inventory(self.splits.hashes() | {"encoder": fingerprint(self.config.encoder)}, train, dev)
 
     def prepared_from(self) -> dict[str, Any]:
@@ -102,7 +105,8 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
             shards = [
                 waiting[at : at + _ARGUMENTS_A_SHARD] for at in range(0, len(waiting), _ARGUMENTS_A_SHARD)
             ]
-            set_up = functools.partial(_reader, self.config, fingerprint(self.config.encoder), cache)
+            runtime = InferenceSettings(precision=self.config.precision, device=self.config.device)
+            set_up = functools.partial(_frozen_layers, self.config.encoder, self.architecture, runtime, cache)
             for shard, outputs in mapper(set_up, shards):
                 inputs |= zip(shard, outputs, strict=True)
 
@@ -121,7 +125,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         config = self.config
         if self.paper:
             discounts = (config.validity_discount, config.novelty_discount) if config.multitask else (0, 0)
-            return PaperModel(find_checkpoint(config.encoder), config, discounts)
+            return PaperModel(find_checkpoint(config.encoder), self.architecture, discounts)
         features = np.stack([example.inputs[0] for example in prepared.train if len(example.inputs) == 1])
         heads = Heads(features.shape[1])
         heads.standardise_on(features)
@@ -178,10 +182,10 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
 
     def export(self, model: Any, outputs: Outputs, prepared: Prepared[Example], folder: Path) -> Exported:
         config = self.config
-        save_model(model, find_checkpoint(config.encoder), config, folder)
+        save_model(model, find_checkpoint(config.encoder), self.architecture, folder)
         decisions, figures = self._decide(outputs, prepared)
         manifest = {
-            "architecture": config.model_dump(include=set(Architecture.model_fields)),
+            "architecture": self.architecture.model_dump(),
             "encoder_hash": fingerprint(config.encoder),
             "decisions": asdict(decisions),
             "sample": not config.train,

@@ -13,7 +13,7 @@ CLAIM = "So the city should give buses their own lanes."
 
 
 @pytest.fixture(scope="module")
-def rows_of(assessor, predictor):
+def rows_of(assessor):
     embedder = Embedder(EmbedderSettings(), InferenceSettings(precision="fp32", threads=1))
 
     def rows_of(*texts, title=""):
@@ -25,7 +25,7 @@ def rows_of(assessor, predictor):
     return rows_of
 
 
-def test_the_claim_is_the_conclusion_and_the_rest_of_the_body_its_premise(rows_of, assessor, predictor):
+def test_the_claim_is_the_conclusion_and_the_rest_of_the_body_its_premise(rows_of, predictor):
     (row,) = pa.Table.from_pylist(rows_of(f"{TITLE}\n\n{REASONS} {CLAIM}", title=TITLE), SCHEMA).to_pylist()
     assert (row["topic"], row["premise"], row["conclusion"]) == (TITLE, REASONS, CLAIM)
     assert (row["validity"], row["novelty"]) == pytest.approx(

@@ -1,4 +1,4 @@
-"""The training and dev rows that a config names."""
+"""The training and dev rows of the files given, or of the bundled sample."""
 
 from dataclasses import astuple, dataclass
 
@@ -6,7 +6,6 @@ from argray.errors import UserError
 from argray.files import SAMPLE, digest_value, locate
 from argray.training.split import held_out
 from argray.valnov.data.reading import Row, read_file
-from argray.valnov.settings import TrainValnovConfig
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,12 @@ def _sample(part: str) -> list[Row]:
     return _labelled([str(SAMPLE / f"valnov-{part}.csv")], "utf-8")
 
 
-def read_splits(config: TrainValnovConfig) -> Splits:
-    train = _labelled(config.train, config.encoding) or _sample("train")
-    if config.method == "paper" and any(row.compares for row in train):
+def read_splits(train_files: list[str], dev_files: list[str], encoding: str, method: str) -> Splits:
+    train = _labelled(train_files, encoding) or _sample("train")
+    if method == "paper" and any(row.compares for row in train):
         raise UserError("the paper's method trains on task A alone: leave the task B file out of --train")
-    if config.dev or not config.train:
-        dev = _labelled(config.dev, config.encoding) or _sample("dev")
+    if dev_files or not train_files:
+        dev = _labelled(dev_files, encoding) or _sample("dev")
     else:
         topics = held_out((row.group for row in train), "topic")
         train, dev = ([row for row in train if (row.group in topics) == side] for side in (False, True))

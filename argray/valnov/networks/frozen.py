@@ -18,7 +18,7 @@ from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary, token_batches
 from argray.inference.torch_backend import TYPES, halving
 from argray.valnov.data.reading import Argument
-from argray.valnov.networks import int8
+from argray.valnov.networks.per_token_int8 import int8_is_fast, quantize
 from argray.valnov.settings import Architecture
 
 Pair = tuple[str, str]
@@ -44,7 +44,7 @@ class Frozen(ABC):
         self.checkpoint, self.architecture = checkpoint, architecture
         self.runtime = resolve(runtime)
         self.precision = self.runtime.precision
-        if runtime.precision == "auto" and self.precision == "int8" and not int8.is_fast():
+        if runtime.precision == "auto" and self.precision == "int8" and not int8_is_fast():
             self.precision = "fp32"
         self.vocabulary = Vocabulary(checkpoint, architecture.max_tokens)
         self._key = digest_value(
@@ -71,7 +71,7 @@ class Frozen(ABC):
         model = self._load().eval().requires_grad_(False).to(self.runtime.device, TYPES.get(self.precision))
         if self.precision == "int8":
             sample = self._tensors(self.vocabulary.encode([_SAMPLE]))
-            int8.quantize(model.base_model, lambda: model(**sample))
+            quantize(model.base_model, lambda: model(**sample))
         return model
 
     def _batches(self, lengths: list[int]) -> Iterator[list[int]]:

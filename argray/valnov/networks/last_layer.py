@@ -11,8 +11,8 @@ from torch import Tensor, nn
 
 from argray.valnov.data.examples import Example
 from argray.valnov.data.reading import Argument
-from argray.valnov.networks.encoder import forward_pair, load_encoder
 from argray.valnov.networks.frozen import Frozen
+from argray.valnov.networks.nli_encoder import forward_pair, load_encoder
 
 
 class LowerLayers(Frozen):

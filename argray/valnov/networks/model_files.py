@@ -7,10 +7,10 @@ from torch import nn
 
 from argray.inference.checkpoint import load_pretrained
 from argray.inference.settings import InferenceSettings
-from argray.valnov.networks.encoder import load_encoder
 from argray.valnov.networks.frozen import Frozen
 from argray.valnov.networks.heads import Heads
 from argray.valnov.networks.last_layer import LowerLayers
+from argray.valnov.networks.nli_encoder import load_encoder
 from argray.valnov.networks.paper import PaperModel, WholeEncoder
 from argray.valnov.networks.three_ways import Readings
 from argray.valnov.settings import Architecture

@@ -12,8 +12,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from argray.inference.first_token import first_token_only
 from argray.inference.tokens import Vocabulary
 from argray.valnov.data.examples import Example
-from argray.valnov.networks.encoder import NLI_LABELS, forward_pair, load_encoder, nli_order
 from argray.valnov.networks.last_layer import LastLayer
+from argray.valnov.networks.nli_encoder import NLI_LABELS, forward_pair, load_encoder, nli_order
 from argray.valnov.settings import Architecture
 
 _DROPOUT = 0.3

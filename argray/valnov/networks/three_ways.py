@@ -13,8 +13,8 @@ from tokenizers import Encoding
 
 from argray.corpus.text.sentences import sentence_spans
 from argray.valnov.data.reading import Argument
-from argray.valnov.networks.encoder import forward_pair, load_encoder, nli_order
 from argray.valnov.networks.frozen import Frozen, Pair
+from argray.valnov.networks.nli_encoder import forward_pair, load_encoder, nli_order
 
 READINGS = 3
 _CUES_OF_A_READING = 4

@@ -7,6 +7,7 @@ from argray.files import SAMPLE, locate
 from argray.valnov.data.reading import Argument, Row, read_file
 from argray.valnov.data.splits import read_splits
 from argray.valnov.settings import TrainValnovConfig
+from argray.valnov.task import ValnovTask
 
 HEADER = "topic,Premise,Conclusion,Validity,Novelty\n"
 TASK_B = "topic,Premise,Conclusion 1,Conclusion 2,Validity,Novelty\nt,p,a,b,0,1\n"
@@ -71,7 +72,7 @@ def test_a_fault_is_named(write, text, message):
 
 def test_without_dev_data_whole_topics_are_held_out():
     path = SAMPLE / "valnov-train.csv"
-    splits = read_splits(TrainValnovConfig(train=[str(path)]))
+    splits = read_splits([str(path)], [], "utf-8", "readings")
     assert not {row.group for row in splits.train} & {row.group for row in splits.dev}
     assert len(splits.train) > len(splits.dev) > 0
     assert len(splits.train) + len(splits.dev) == len(read_file(locate(path)))
@@ -93,4 +94,4 @@ def test_rows_with_no_topic_are_grouped_by_premise():
 )
 def test_data_that_cannot_train_is_refused(write, text, settings, message):
     with pytest.raises(UserError, match=message):
-        read_splits(TrainValnovConfig.parse({"train": str(write(text))} | settings))
+        ValnovTask(TrainValnovConfig.parse({"train": str(write(text))} | settings)).inventory()

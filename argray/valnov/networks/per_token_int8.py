@@ -8,7 +8,7 @@ from torch import Tensor, nn
 _LARGEST = 127
 
 
-def is_fast() -> bool:
+def int8_is_fast() -> bool:
     """Without VNNI instructions, torch multiplies int8 far more slowly than fp32."""
     return torch.backends.mkldnn.is_available() and torch.cpu._is_vnni_supported()
 
