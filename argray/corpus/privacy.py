@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import re
+import unicodedata
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -38,7 +39,8 @@ def salt_check(salt: SecretStr | None) -> str | None:
 def pseudonym(name: str, salt: SecretStr | None) -> str:
     if salt is None:
         return hashlib.sha256(name.encode()).hexdigest()[:16]
-    return hmac.digest(_stretched(salt)[0], name.casefold().encode(), "sha256").hex()[:16]
+    folded = unicodedata.normalize("NFC", name).casefold()
+    return hmac.digest(_stretched(salt)[0], folded.encode(), "sha256").hex()[:16]
 
 
 def mask_mentions(message: Message, salt: SecretStr | None) -> Message:

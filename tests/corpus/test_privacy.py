@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import SecretStr
 
 import argray
 from argray.cli import main
 from argray.corpus.messages import Message
-from argray.corpus.privacy import mask_mentions
+from argray.corpus.privacy import mask_mentions, pseudonym
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.text.markdown import clean
 from argray.pairs.data.mining import quoted_passages
@@ -63,6 +64,7 @@ def test_pseudonyms_follow_the_salt_alone(dump, monkeypatch):
 
     assert author() == author(mask_mentions=True) == unsalted("Ann_Lee")
     assert author(salt=SALT) == author(**BOTH) == "376bd3ea2252b1b8"  # stored results rely on it
+    assert pseudonym("Zo\xeb", SecretStr(SALT)) == pseudonym("zoe\u0308", SecretStr(SALT))
     other = author(salt="another")
     monkeypatch.setenv("ARGRAY_SALT", SALT)
     assert author() == author(salt=SALT) != other == author(salt="another")

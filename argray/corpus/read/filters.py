@@ -20,7 +20,7 @@ class Filters:
     def left_out_by_subreddit(self, subreddit: object) -> bool:
         return (
             bool(self.subreddits)
-            and str(subreddit or "").casefold().removeprefix("r/") not in self.subreddits
+            and str(subreddit or "").strip().casefold().removeprefix("r/") not in self.subreddits
         )
 
     def reason_to_drop(self, record: Record) -> str | None:
