@@ -14,7 +14,7 @@ from upath import UPath
 from argray.errors import plain
 from argray.files import existing
 from argray.runtime.progress import progress
-from argray.runtime.workers import Workers
+from argray.runtime.workers import Workers, live_nodes
 from argray.training.mapper import Mapper, map_here
 
 Shard = TypeVar("Shard")
@@ -125,7 +125,8 @@ def map_actors(
     set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard], workers: Workers | None
 ) -> Iterator[tuple[Shard, Outcome]]:
     """As `map_tasks`, for work that is costly to set up. With no workers, this process is the one actor."""
-    if workers is None:
+    # One shard is not worth an actor's start, unless that would have a GPU or another machine.
+    if workers is None or (len(shards) == 1 and not workers.gpus and len(live_nodes()) == 1):
         return map_here(set_up, shards)
     return _outcomes(shards, lambda flow: flow.in_actors("work", _OnShards(set_up), workers))
 
