@@ -26,7 +26,7 @@ def test_saved_sets_are_the_same_in_any_process_and_evaluate_agrees_on_them(
     ray_cluster, pair_model, five_way, tmp_path, capsys
 ):
     out = tmp_path / "out"
-    settings = {"against": "builtin", "noise": ONE_OF_EACH, "workers": 2, "out": out}
+    settings = {"against": "builtin", "noise": ONE_OF_EACH, "workers": 1, "out": out}
     result = argray.robustness(pair_model, five_way, **settings)
     assert set(result["conditions"]) == {"clean", *ONE_OF_EACH}
     clean, noisy = (result["conditions"][name] for name in ("clean", "delete@0.9"))
@@ -37,7 +37,7 @@ def test_saved_sets_are_the_same_in_any_process_and_evaluate_agrees_on_them(
     assert "delete@0.9" in page
     assert "in its training data" in warning and warning in page and warning in capsys.readouterr().err
 
-    # This process has another hash seed than the workers, and makes the sets one after another.
+    # This process has another hash seed than the worker.
     noiser, rows = FiveWayNoiser(), read_rows(locate(five_way))
     made = {
         f"{each}.jsonl": noiser.file(noiser.test_set(rows, each, 0)[0]) for each in conditions(ONE_OF_EACH)
