@@ -103,7 +103,7 @@ def write_files():
 
 def forum_commands():
     assert both_ways("ingest", "forum.csv", out="runs/ingest", **CORPUS)["dropped"] == {"bot": 1}
-    assert argray.ingest(inputs="inputs/early.jsonl", subreddit="changemyview", out="runs/one")["kept"] > 0
+    assert argray.ingest(inputs="inputs/early.jsonl", subreddit="sample", out="runs/one")["kept"] > 0
     mined = both_ways("mine", "forum.csv", out="runs/mine", dev_share=0, test_share=0, **CORPUS)
     assert mined["rows"]["links-train.jsonl.gz"] == 1
     scoring = (
