@@ -56,24 +56,35 @@ def find_checkpoint(name: str | Path) -> Path:
     return folder.resolve()
 
 
-def find_embedder(name: str) -> Path:
-    """With the files that say how it pools, which `transformers` leaves out of the cache that we share."""
+def _may_have(name: str, commit: str, file: str) -> bool:
+    """Without asking the hub: its client keeps the list of a model's files, once it has seen it."""
+    import huggingface_hub
+
+    try:
+        return any(each.path == file for each in huggingface_hub.get_cached_repo_tree(name, revision=commit))
+    except Exception:  # there is no list, or this client keeps none
+        return True
+
+
+@functools.cache
+def _fetch_modules(name: str, folder: Path) -> None:
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
-    def fetch(*patterns: str) -> None:
-        snapshot_download(name, revision=folder.name, allow_patterns=list(patterns))
+    with suppress(Exception), disable_progress_bars():  # offline, the cached files must do
+        if not (folder / "modules.json").exists() and _may_have(name, folder.name, "modules.json"):
+            snapshot_download(name, revision=folder.name, allow_patterns=_SMALL_FILES)
+        for layer in [*folder.glob("*_Dense"), *folder.glob("*_LayerNorm")]:
+            for (weights,) in _WEIGHTS:
+                if not weights_in(layer):
+                    snapshot_download(name, revision=folder.name, allow_patterns=[f"{layer.name}/{weights}"])
 
+
+def find_embedder(name: str) -> Path:
+    """With the files that say how it pools, which `transformers` leaves out of the cache that we share."""
     folder = find_checkpoint(name)
     if not Path(name).expanduser().is_dir():
-        with suppress(Exception), disable_progress_bars():  # offline, the cached files must do
-            if not (folder / "modules.json").exists():  # most have none, so the hub is asked only once
-                cached_at = (folder / "config.json").stat().st_mtime_ns
-                derived(folder, f"asked-{cached_at}", lambda _: fetch(*_SMALL_FILES))
-            for layer in [*folder.glob("*_Dense"), *folder.glob("*_LayerNorm")]:
-                for (weights,) in _WEIGHTS:
-                    if not weights_in(layer):
-                        fetch(f"{layer.name}/{weights}")
+        _fetch_modules(name, folder)
     return folder
 
 

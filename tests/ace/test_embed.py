@@ -13,7 +13,7 @@ from transformers import AutoModel, AutoTokenizer
 from argray.ace.embed import Embedder, IsolatingEmbedder, embedder_fingerprint, save_embedder
 from argray.ace.settings import DEFAULT_EMBEDDER, EmbedderSettings
 from argray.errors import UserError
-from argray.inference.checkpoint import find_checkpoint, fingerprint
+from argray.inference.checkpoint import _fetch_modules, find_checkpoint, fingerprint
 from argray.inference.settings import InferenceSettings
 
 TINY = Path(__file__).parents[1] / "releases" / "v1" / "encoder"
@@ -110,10 +110,16 @@ def test_files_that_transformers_left_out_of_the_cache_are_fetched(tmp_path, mon
             (cached / path.relative_to(whole)).parent.mkdir(exist_ok=True)
             shutil.copy(path, cached / path.relative_to(whole))
 
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda name, file: str(cached / file))
     np.testing.assert_allclose(ours("someone/model"), theirs(whole), atol=1e-5)
+
+
+def test_the_hub_is_not_asked_again_about_a_model_that_declares_nothing(tiny_bert, monkeypatch):
+    folder, asked = find_checkpoint(tiny_bert), []
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda name, **_: asked.append(name))
+    _fetch_modules.__wrapped__(tiny_bert, folder)
+    assert not asked
 
 
 @pytest.mark.parametrize("name", ["sup-simcse-tiny", "unsup-simcse-tiny", "plain"])
