@@ -18,6 +18,7 @@ from argray.files import SAMPLE
 from argray.pairs.data.noise import FiveWayNoiser
 from argray.training.export import export_model
 from argray.training.loop import Trainer
+from argray.training.model_folder import read_manifest
 from argray.training.task import task_for
 from tests.corpus import forum
 from tests.test_docs import PAGES
@@ -66,6 +67,16 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_mode
     monkeypatch.setattr(argray, "train", lambda task, **given: train(task, preset="tiny", workers=1, **given))
     monkeypatch.setattr("argray.commands.train.fit", fit_here)
     return tmp_path
+
+
+def test_train_with_no_arguments_trains_both_models(ray_cluster, tmp_path, monkeypatch):
+    """The job of `clusters.md`."""
+    monkeypatch.setattr("argray.commands.train.fit", fit_here)
+    monkeypatch.setenv("ARGRAY_STORAGE", str(tmp_path))
+    with pytest.raises(SystemExit, match="0"):
+        cli.main(["train"])
+    for task in ("pairs", "valnov"):
+        assert read_manifest(tmp_path / "train" / task / "model", task)["training"]["history"]
 
 
 @pytest.mark.parametrize("pages", PAGES_IN_ORDER.values(), ids=list(PAGES_IN_ORDER))

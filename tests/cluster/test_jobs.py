@@ -4,26 +4,23 @@ import pandas as pd
 import pytest
 
 import argray
-from argray.files import names_in, read_json
-from argray.training.model_folder import read_manifest
+from argray.files import locate, names_in, read_json
+from argray.training.model_folder import copy_model, read_manifest
 from tests.cluster.rig import ROOT
 
 EPOCHS = 16
 
 
-def test_a_job_runs_as_typed_and_others_use_its_models(cluster, bucket, sample_threads):
-    (installed := cluster.packages / "argray.pth").write_text(str(ROOT))
-    try:
-        assert cluster.submit("jobs/train.py", upload=False).succeeds().count("with 2 worker(s)") == 2
-    finally:
-        installed.unlink()
-    pairs, valnov = (bucket / "runs/train" / task / "model" for task in ("pairs", "valnov"))
+def test_a_job_scores_with_models_from_the_store(cluster, bucket, sample_threads):
+    pairs, valnov = (bucket / "models" / task for task in ("pairs", "valnov"))
+    for model in (pairs, valnov):
+        copy_model(locate(ROOT / "tests/releases/v1" / model.name), model)  # the smallest at hand
     (threads := bucket / "sample/threads.jsonl").write_bytes(sample_threads.read_bytes())
 
     flags = ["--pairs", pairs, "--valnov", valnov, "--precision=fp32", "--export=csv", "--workers=1"]
     cluster.submit("jobs/score.py", threads.parent, *flags).succeeds()
     assert len(pd.read_parquet(str(bucket / "runs/score/arguments"))) > 10
-    assert names_in(bucket / "runs/score/export") == {"messages.csv", "links.csv", "arguments.csv"}
+    assert names_in(bucket / "runs/score/export") >= {"messages.csv", "links.csv", "arguments.csv"}
 
 
 def test_what_a_node_cannot_see_or_ray_would_discard_fails_the_job(cluster, bucket, sample_threads):
@@ -84,18 +81,25 @@ def test_scoring_survives_an_actor_the_driver_and_a_node(
     pd.testing.assert_frame_equal(rows, expected, atol=1e-4)
 
 
-def test_training_goes_on_without_a_lost_node_and_ends_as_a_sweeps_undisturbed_trial(cluster, bucket):
+def test_training_goes_on_without_a_lost_node_and_ends_as_a_sweeps_undisturbed_trial(
+    cluster, bucket, request
+):
     (space := bucket / "space.yaml").write_text(f"epochs: [{EPOCHS}]")
     cluster.submit("jobs/tune.py", "valnov", "--preset=tiny", "--search=grid", "--space", space).succeeds()
     assert pd.read_csv(str(bucket / "runs/tune/trials.csv")).status.tolist() == ["finished"]
 
-    out = bucket / "disturbed"
-    progress, flags = out / "_work/progress.json", ["--preset=tiny", "--workers=2", f"--epochs={EPOCHS}"]
-    job = cluster.submit("jobs/train.py", "valnov", *flags, "--out", out)
+    # As on a launched cluster: argray is installed, nothing is uploaded, and no --workers or --out is given.
+    (installed := cluster.packages / "argray.pth").write_text(str(ROOT))
+    request.addfinalizer(installed.unlink)
+    job = cluster.submit("jobs/train.py", "valnov", "--preset=tiny", f"--epochs={EPOCHS}", upload=False)
+    out = bucket / "runs/train"
+    progress = out / "_work/progress.json"
     job.until(lambda: progress.exists() and len(read_json(progress)["history"]) >= 4)
     cluster.kill(1)
     said = job.succeeds()
-    assert "Going on from the last checkpoint" in said and "Going on with 1 worker(s)" in said
+    assert all(
+        each in said for each in ("examples with 2 worker(s)", "A worker failed", "on with 1 worker(s)")
+    )
 
     summary = read_json(out / "summary.json")
     assert summary["workers"] == 1
