@@ -26,6 +26,7 @@ _SWITCHES = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1",  # nodes talk over the bridge, not loopback
     "RAY_health_check_period_ms": "500",  # so that a killed node is soon missed
     "RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": "3",  # and soon given up
+    "RAY_idle_worker_killing_time_threshold_ms": "60000",  # or a small node starts a process for each task
     "GLOO_SOCKET_IFNAME": "eth0",
     "AWS_ENDPOINT_URL": f"http://{_NET}.1:8333",
 }
