@@ -29,8 +29,8 @@ def test_a_failed_trial_does_not_end_a_grid_of_two_worker_trials(ray_cluster, tm
 
 
 def test_a_rerun_keeps_ended_trials_and_asha_stops_one_within_its_only_epoch(ray_cluster, tmp_path):
-    """The seed's first rate learns at once, and its second is far too low to."""
-    (tmp_path / "space.yaml").write_text("learning_rate: {low: 1.0e-9, high: 0.03, log: true}")
+    """The seed's first rate learns at once, and its second is so low that the weights stay at zero."""
+    (tmp_path / "space.yaml").write_text("learning_rate: {low: 1.0e-60, high: 0.03, log: true}")
     tables, out = [], tmp_path / "out"
     long_epoch = {
         "train": [SAMPLE / "valnov-train.csv"] * 20,
