@@ -1,4 +1,4 @@
-"""The YAML file of `--config`."""
+"""The YAML files of `--config` and `--space`."""
 
 import os
 import re
@@ -26,15 +26,21 @@ class _TextLoader(yaml.BaseLoader):
         return values
 
 
-def read_config(address: str | os.PathLike[str]) -> dict[str, Any]:
+def read_yaml(address: str | os.PathLike[str], typed: bool = False) -> Any:
+    """With `typed`, values have YAML's own types. A key given twice is refused either way."""
     try:
-        values = yaml.load(locate(os.fspath(address)).read_bytes(), _TextLoader) or {}
+        content = locate(os.fspath(address)).read_bytes()
+        texts = yaml.load(content, _TextLoader)
+        return yaml.safe_load(content) if typed else texts
     except yaml.MarkedYAMLError as error:
         cause = re.sub(r"(alias|handle) '.*", r"\1", str(error.problem))  # the text may be a salt
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(f"{address}, line {line}: {cause}") from None
     except (OSError, OverflowError, RecursionError, ValueError, yaml.YAMLError) as error:
         raise UserError(f"{address}: {' '.join(str(error).split())}") from None
-    if not isinstance(values, dict):
+
+
+def read_config(address: str | os.PathLike[str]) -> dict[str, Any]:
+    if not isinstance(values := read_yaml(address) or {}, dict):
         raise UserError(f"{address}: expected lines of the form 'setting: value'")
     return values

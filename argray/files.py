@@ -1,6 +1,7 @@
 """Reading and writing result files so that a kill never leaves half of one."""
 
 import functools
+import glob
 import hashlib
 import json
 import os
@@ -147,7 +148,10 @@ def digest_value(value: Any) -> str:
 
 def remove(path: UPath) -> None:
     """Delete a file or a whole folder, if it is there."""
-    if path.exists():
+    if path.protocol and glob.has_magic(path.path):  # `rm` would delete what the pattern matches
+        for file in path.fs.find(path.path):
+            path.fs.rm_file(file)
+    elif path.exists():
         path.fs.rm(path.path, recursive=True)
 
 

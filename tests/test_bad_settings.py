@@ -129,3 +129,9 @@ def test_values_are_read_as_a_flag_would_be():
 def test_a_mistake_in_a_config_is_named(text, message):
     with pytest.raises(argray.UserError, match=message):
         configured(text)
+
+
+@pytest.mark.parametrize("name", ["x" * 300, "~nobody9/x", "a\0b"])
+def test_an_embedder_whose_name_no_folder_can_have_is_refused(name):
+    with pytest.raises(argray.UserError, match="is no folder"):
+        argray.load(embedder=name)

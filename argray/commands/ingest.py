@@ -96,7 +96,8 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
     for reason in skipped[:5]:
         say(f"Passed over {reason}")
     earlier, added = planned_additions(out), added_inputs(files, out)
-    if not earlier and names_in(out / "messages"):
+    # Shards are numbered afresh, so a table left from other inputs would pass for done.
+    if not earlier and any(names_in(out / name) for name in ("messages", *folder.record.keys)):
         raise UserError(f"{folder.work} is gone. Choose another --out, or delete {out}.")
     with ExitStack() as stack:
         if earlier and not earlier[-1].result.exists():

@@ -2,6 +2,7 @@
 
 import errno
 import functools
+import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
@@ -40,10 +41,15 @@ def _download(name: str) -> Path:
     return folder
 
 
+def _folder_called(name: str | Path) -> Path | None:
+    """pathlib would raise for a name that is too long, or a tilde that names no user."""
+    path = os.path.expanduser(name)  # noqa: PTH111
+    return Path(path).resolve() if os.path.isdir(path) else None  # noqa: PTH112
+
+
 def find_checkpoint(name: str | Path) -> Path:
     """The model's folder on this machine, downloaded if need be."""
-    folder = Path(name).expanduser()
-    if not folder.is_dir():
+    if not (folder := _folder_called(name)):
         try:
             folder = _download(str(name))
         except Exception as error:  # the hub's client raises its HTTP library's errors too
@@ -83,15 +89,14 @@ def _fetch_modules(name: str, folder: Path) -> None:
 def find_embedder(name: str) -> Path:
     """With the files that say how it pools, which `transformers` leaves out of the cache that we share."""
     folder = find_checkpoint(name)
-    if not Path(name).expanduser().is_dir():
+    if not _folder_called(name):
         _fetch_modules(name, folder)
     return folder
 
 
 def portable_name(name: str) -> str:
     """A name that means the same model in a worker, whose working directory may differ."""
-    folder = Path(name).expanduser()
-    return str(folder.resolve()) if folder.is_dir() else name
+    return str(_folder_called(name) or name)
 
 
 def fingerprint(name: str | Path) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -26,22 +26,18 @@ def out_folder(command: str, config: RunSettings) -> UPath:
 class Folder:
     """`path` holds the results, and `work` what only a rerun needs."""
 
-    def __init__(
-        self, path: UPath, config: RunSettings, contents: Mapping[str, str], names: Sequence[str]
-    ) -> None:
+    def __init__(self, path: UPath, config: RunSettings, record: RunRecord) -> None:
         self.path = path
-        self.names = names
+        self.record = record
         self.work = path / "_work"
         self.config = config
-        self.contents = dict(contents)
         self.timings: dict[str, float] = {}
 
     def refuse_own(self, inputs: Iterable[UPath]) -> None:
         """An input may lie in the folder, but not where the run writes."""
+        own = {locate(self.path / name) for name in self.record.names}
         for path in inputs:
-            if any(
-                each in (locate(path), *locate(path).parents) for each in map(self.path.joinpath, self.names)
-            ):
+            if own & {locate(path), *locate(path).parents}:
                 raise UserError(f"{path} is both an input and a result of this run. Choose another --out.")
 
     @contextmanager
@@ -67,7 +63,7 @@ class Folder:
             **result,
             "out": str(self.path),
             "config": self.config.model_dump(mode="json"),
-            "hashes": self.contents,
+            "hashes": self.record.contents,
             "timings": self.timings,
         }
         write_json(self.path / name, record)
@@ -111,11 +107,11 @@ def open_folder(
             stack.enter_context(locks.locked(path))
         except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
             raise UserError(f"{path} cannot be the output folder: {error.strerror or error}") from None
-        names = admit(path, record, config, redo).names
+        record = admit(path, record, config, redo)
         try:
-            yield Folder(path, config, contents, names)
+            yield Folder(path, config, record)
         except UserError:
-            if not has_results(path, names) and not names_in(path / "_work" / "scratch"):
+            if not has_results(path, record.names) and not names_in(path / "_work" / "scratch"):
                 remove(path / "_work" / "scratch")
                 remove(path / RECORD)
             raise

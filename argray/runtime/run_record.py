@@ -1,14 +1,15 @@
 """`run.json`: what a folder was made with, which names in it are argray's, and whether a rerun may go on."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from upath import UPath
 
-from argray.corpus.store.export import FORMATS, export_names
+from argray.corpus.store.export import export_names
 from argray.errors import UserError
-from argray.files import check_version, names_in, read_bytes, remove, write_json
+from argray.files import check_version, names_in, read_bytes, read_json, remove, write_json
 from argray.settings import Settings, flag
 
 RECORD = "run.json"
@@ -49,8 +50,9 @@ def _from_version_1(record: RunRecord, out: UPath) -> RunRecord:
         keys = {"links": [*shared, "doubt"]}
         if "valnov model" in record.contents:
             keys["arguments"] = [*shared, "valnov model"]
-        each_format = (export_names([each], ["messages", *keys]) for each in FORMATS)
-        exports = [name for some in each_format if all((out / n).exists() for n in some) for name in some]
+        # The summary, if there is one, is the only sign that files in export/ are not the user's.
+        with suppress(FileNotFoundError, KeyError, TypeError, UserError):
+            exports = export_names(read_json(out / "summary.json")["config"]["export"], ["messages", *keys])
     names = ["_work", *NAMES.get(record.command, ()), *keys, *exports]
     return record.model_copy(update={"names": names, "keys": keys})
 
@@ -126,7 +128,7 @@ def _outdated(out: UPath, old: RunRecord, new: RunRecord, config: Settings, redo
     keys = {name: {*old.keys.get(name, ()), *new.keys.get(name, ())} for name in old.keys | new.keys}
     if fixed := [change for name, change in changes.items() if not any(name in key for key in keys.values())]:
         raise refuse(fixed, afresh)
-    tables = [name for name, key in keys.items() if key & changes.keys() and _holds(out, name)]
+    tables = [name for name, key in keys.items() if key & changes.keys() and _shard_files(out / name)]
     reasons = [change for name, change in changes.items() if any(name in keys[each] for each in tables)]
     if dropped := [f"{name}/" for name in tables if name not in new.keys]:
         raise refuse(reasons, f"Name it again, or delete {', '.join(dropped)} there.")
@@ -136,14 +138,19 @@ def _outdated(out: UPath, old: RunRecord, new: RunRecord, config: Settings, redo
     return tables
 
 
+def _shard_files(table: UPath) -> list[UPath]:
+    """Whatever else lies among them is the user's."""
+    return [table / name for name in names_in(table) if name.endswith(".parquet")]
+
+
 def admit(out: UPath, new: RunRecord, config: Settings, redo: bool) -> RunRecord:
     """Make the folder this run's. The record changes last, so no kill leaves old rows under it."""
     check_free(out, new.names)
     if (old := read_record(out)) and has_results(out, old.names):
         if outdated := _outdated(out, old, new, config, redo):
-            for name in ("summary.json", "report.html", *outdated):
-                if name in old.names:
-                    remove(out / name)
+            told = [out / name for name in ("summary.json", "report.html") if name in old.names]
+            for path in told + [file for name in outdated for file in _shard_files(out / name)]:
+                remove(path)
         new = new.model_copy(update={"names": list(dict.fromkeys(old.names + new.names))})
     write_json(out / RECORD, new.model_dump())
     return new

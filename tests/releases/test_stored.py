@@ -59,6 +59,13 @@ def test_a_scored_folder_takes_another_input(release, ray_cluster):
     assert_has_todays_columns("scored")
 
 
+def test_files_that_only_look_like_a_scored_folders_exports_stay_the_users(release):
+    for name in KEYS:
+        Path(f"scored/export/{name}.jsonl").write_text("mine")
+    with pytest.raises(argray.UserError, match=r"already holds export/messages\.jsonl"):
+        argray.score(BOTH[0], **SCORED, export="jsonl")
+
+
 def test_a_scored_folder_still_refuses_other_settings(release):
     with pytest.raises(argray.UserError, match=r"--doubt was 0\.25 .* to make links/ again"):
         argray.score(BOTH[0], **SCORED, doubt=1)

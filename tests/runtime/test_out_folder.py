@@ -6,6 +6,7 @@ import pytest
 
 import argray
 from argray.config import COMMANDS
+from argray.files import locate, remove, write_bytes
 from argray.runtime.out_folder import open_folder
 from argray.runtime.run_record import NAMES
 from argray.settings import RunSettings
@@ -90,6 +91,48 @@ def test_a_corpus_that_lost_a_part_is_not_called_done(lost, tmp_path):
     shutil.rmtree(tmp_path / "out" / lost)
     with pytest.raises(argray.UserError, match=f"{lost}.* is gone"):
         argray.ingest(dump, out=tmp_path / "out")
+
+
+def test_links_that_outlive_their_corpus_are_not_taken_for_anothers(tmp_path):
+    files, out = [write_lines(tmp_path / f"part{n}", FORUM[n::2]) for n in range(2)], tmp_path / "out"
+    argray.score(files[0], out=out)
+    for lost in ("messages", "_work"):
+        shutil.rmtree(out / lost)
+    with pytest.raises(argray.UserError, match="_work is gone"):
+        argray.score(files[1], out=out)
+
+
+def test_a_redo_and_an_export_pass_over_the_users_own_files(tmp_path):
+    dump, out = write_lines(tmp_path / "dump", FORUM), tmp_path / "out"
+    argray.score(dump, out=out)
+    mine = [put(out / name) for name in ("links/notes.txt", "arguments/mine.parquet")]
+    summary = argray.score(dump, out=out, pooling="cls", redo=True, export="convokit")
+    assert "links" in summary["stage_seconds"]
+    assert [path.read_text() for path in mine] == ["mine", "mine"]
+
+
+def test_a_pattern_finds_inputs_that_lie_in_the_folder(tmp_path):
+    write_lines(tmp_path / "dump.jsonl", FORUM)
+    for _ in range(2):
+        assert argray.ingest(tmp_path / "*.jsonl", out=tmp_path)["kept"] == 6
+
+
+def test_inputs_hidden_among_results_are_not_passed_over_in_silence(tmp_path, capsys):
+    (tmp_path / "may").mkdir()
+    argray.ingest(write_lines(tmp_path / "may" / "dump", FORUM[::2]), out=tmp_path / "may")
+    write_lines(tmp_path / "dump", FORUM[1::2])
+    for _ in range(2):
+        assert argray.ingest(tmp_path, out=tmp_path / "out")["noted"]["skipped_files"] == 1
+    assert f"Passed over {tmp_path / 'may'} holds a run's results" in capsys.readouterr().err
+
+
+def test_an_address_with_brackets_never_deletes_its_neighbours(tmp_path):
+    store = locate(f"memory://{tmp_path.name}")
+    files = [store / name / "links" / "rows" for name in ("run1", "run[1]")]
+    for file in files:
+        write_bytes(file, b"")
+    remove(files[1].parent)
+    assert [file.exists() for file in files] == [True, False]
 
 
 def test_the_demo_keeps_off_the_users_index_page(tmp_path):

@@ -76,10 +76,10 @@ def _walk(folder: UPath, seen: set[UPath]) -> Iterator[UPath]:
         yield utterances[-1]
         return
     for entry in entries:
-        if not entry.is_dir():
-            yield entry
-        elif not _result_record(entry):  # results kept beside their inputs are not more input
+        if entry.is_dir() and (locate(entry) in seen or not _result_record(entry)):
             yield from _walk(entry, seen)
+        else:
+            yield entry
 
 
 def _matches(pattern: UPath) -> list[UPath]:
@@ -109,7 +109,7 @@ def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
         raise UserError(f"{address}: no such file or folder")
     for each in found:
         for file in _walk(each, {out} if out else set()) if each.is_dir() else [each]:
-            if not out or out not in file.parents or (path.is_dir() and out in path.parents):
+            if not out or out not in file.parents or out in path.parents:
                 yield _named(file), False
 
 
@@ -125,6 +125,8 @@ def _check_subreddits(source: Source) -> None:
 
 
 def _input_file(path: UPath, settings: CorpusSettings) -> InputFile:
+    if path.is_dir():  # results kept beside their inputs are not more input, but may hide some
+        raise Unrecognised(f"{path} holds a run's results, so none of its files is read.")
     source, privacy = recognise(path, settings), settings.privacy
     if settings.subreddit:
         _check_subreddits(source)

@@ -80,10 +80,10 @@ class _Lookup:
         return found
 
 
-def _utterances(out: UPath) -> Iterator[tuple[Row, str]]:
+def _utterances(out: UPath, tables: Sequence[str]) -> Iterator[tuple[Row, str]]:
     """Each message as ConvoKit has it, and its title."""
     links = _Lookup(_files(out, "links"), "comment_id")
-    arguments = _Lookup(_files(out, "arguments"), "message_id")
+    arguments = _Lookup(_files(out, "arguments") if "arguments" in tables else [], "message_id")
     for path in _files(out, "messages"):
         threads = set(read_table(path, ["thread_id"])["thread_id"].to_pylist())
         linked, argued = links.of(threads), arguments.of(threads)
@@ -105,11 +105,11 @@ def _utterances(out: UPath) -> Iterator[tuple[Row, str]]:
             yield utterance, row["title"]
 
 
-def _write_convokit(out: UPath, folder: UPath) -> None:
+def _write_convokit(out: UPath, tables: Sequence[str], folder: UPath) -> None:
     speakers: set[str] = set()
     titles: dict[str, str] = {}
     with _writing(folder / "utterances.jsonl") as file:
-        for utterance, title in _utterances(out):
+        for utterance, title in _utterances(out, tables):
             file.write(json.dumps(utterance) + "\n")  # ASCII, since ConvoKit reads in the locale's encoding
             speakers.add(utterance["speaker"])
             thread = utterance["conversation_id"]
@@ -142,7 +142,7 @@ def export(out: UPath, formats: Iterable[str], tables: Sequence[str]) -> list[st
     written = []
     for ending in formats:
         if ending == "convokit":
-            _write_convokit(out, out / "export" / ending)
+            _write_convokit(out, tables, out / "export" / ending)
             written.append("export/convokit/")
             continue
         for table in tables:

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import yaml
-
+from argray.config_file import read_yaml
 from argray.errors import UserError
-from argray.files import locate
 from argray.settings import Role, Settings, flag
 from argray.training.settings import Space, TrainSettings
 
@@ -27,10 +25,7 @@ def _names(key: str) -> list[str]:
 
 
 def _read(address: str) -> Space:
-    try:
-        space = yaml.safe_load(locate(address).read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise UserError(f"{address}: {error}") from None
+    space = read_yaml(address, typed=True)  # a stored sweep has a hash of the typed values
     if not isinstance(space, dict) or not space:
         raise UserError(
             f"{address}: expected lines such as 'epochs: [2, 3]' or 'clip: {{low: 0.5, high: 2}}'"

@@ -43,10 +43,12 @@ def test_a_range_may_be_written_as_yaml_does_not_know_numbers(space_of):
         ("penalty: {low: 0, high: 1, log: true}", "over 0 on a log scale"),
         ("epochs,clip: [1, 2]", "a list of 2"),
         ("- epochs", "expected lines such as"),
+        ("epochs: [2]\nepochs: [3]", "line 2: epochs is given twice"),
+        ("epochs: [2024-13-45]", "month must be"),
     ],
 )
 def test_a_bad_space_is_refused_by_name(space_of, text, message):
-    with pytest.raises(UserError, match=f"space.yaml: .*{message}"):
+    with pytest.raises(UserError, match=f"space.yaml[:,] .*{message}"):
         space_of(text)
 
 
