@@ -26,7 +26,7 @@ def _as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | os.PathLike | UPath) else value
 
 
@@ -39,7 +39,7 @@ def _known_encoding(name: str) -> str:
 
 
 Location = Annotated[str, BeforeValidator(_as_text)]
-Locations = Annotated[list[Location], BeforeValidator(_as_list)]
+Locations = Annotated[list[Location], BeforeValidator(as_list)]
 
 
 def flag(field: str) -> str:

@@ -17,7 +17,7 @@ from sklearn.model_selection import GroupKFold
 from argray.files import cache_folder
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
-from argray.valnov.data.splits import Splits
+from argray.valnov.data.train_and_dev import Splits
 from argray.valnov.settings import TrainValnovConfig
 from argray.valnov.task import ValnovTask
 

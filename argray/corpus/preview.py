@@ -40,10 +40,6 @@ class Preview:
     threads: list[Thread]
     """Real units of work, in a random order, to time a model on."""
 
-    @property
-    def messages(self) -> int:
-        return self.tally.kept
-
     def counts(self) -> dict[str, Any]:
         files = [{"path": str(file.path), "format": file.format} for file in self.inputs.files]
         sizes = {"comments": self.comments, "characters": self.characters}
@@ -59,7 +55,7 @@ class Preview:
         lines += [f"Passed over {reason}" for reason in self.inputs.skipped[:5]]
         lines += [f"Warning: {warning}" for warning in self.tally.warnings[:5]]
         lines.append(
-            f"Would read {about}{self.tally.read:,} rows and keep {about}{self.messages:,} messages."
+            f"Would read {about}{self.tally.read:,} rows and keep {about}{self.tally.kept:,} messages."
         )
         for reason, count in (+self.tally.dropped).most_common():
             lines.append(f"Would drop {about}{count:,}: {reason.replace('_', ' ')}")

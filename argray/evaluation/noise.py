@@ -4,12 +4,11 @@ import random
 import re
 from dataclasses import dataclass
 
+from argray.corpus.text.sentences import Span
 from argray.evaluation.noise_asides import aside
 from argray.evaluation.noise_settings import Condition
 from argray.evaluation.noise_words import noise_words
 from argray.files import digest_value
-
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """The kinds of noise, and how a user names them."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from argray.settings import Settings
+from argray.settings import Settings, as_list
 
 
 class Kind(NamedTuple):
@@ -56,15 +56,11 @@ def conditions(names: Iterable[str]) -> list[Condition]:
     return list(dict.fromkeys(found))
 
 
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 def _spelt_out(names: list[str]) -> list[str]:
     return [str(condition) for condition in conditions(names)]
 
 
-NoiseNames = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_spelt_out)]
+NoiseNames = Annotated[list[str], BeforeValidator(as_list), AfterValidator(_spelt_out)]
 
 
 class RobustnessSettings(Settings):

@@ -18,7 +18,7 @@ from argray.valnov import metrics
 from argray.valnov.data.examples import Example, made_rows, weighted
 from argray.valnov.data.noise import ValnovNoiser
 from argray.valnov.data.reading import Argument, Row
-from argray.valnov.data.splits import Splits, read_splits
+from argray.valnov.data.train_and_dev import Splits, read_splits
 from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
 from argray.valnov.networks.heads import Heads, heads_loss
 from argray.valnov.networks.model_files import frozen_part, save_model

@@ -17,11 +17,8 @@ class Filters:
         self.wanted_line = re.compile(rb'"subreddit"\s*:\s*"(?i:%b)"' % names) if names else None
         """A dump's line without this is of another subreddit, and need not be parsed."""
 
-    def left_out_by_subreddit(self, subreddit: object) -> bool:
-        return (
-            bool(self.subreddits)
-            and str(subreddit or "").strip().casefold().removeprefix("r/") not in self.subreddits
-        )
+    def is_other_subreddit(self, subreddit: object) -> bool:
+        return str(subreddit or "").strip().casefold().removeprefix("r/") not in self.subreddits
 
     def reason_to_drop(self, record: Record) -> str | None:
         if self.dated and record.created is None:

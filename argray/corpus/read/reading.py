@@ -46,7 +46,7 @@ class _Reader:
                 continue
             self.tally.read += 1
             try:
-                if self.filters.subreddits and self.filters.left_out_by_subreddit(
+                if self.filters.subreddits and self.filters.is_other_subreddit(
                     self.format.subreddit(message)
                 ):
                     self.tally.dropped["other_subreddit"] += 1

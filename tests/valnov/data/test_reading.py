@@ -5,7 +5,7 @@ import pytest
 from argray.errors import UserError
 from argray.files import SAMPLE, locate
 from argray.valnov.data.reading import Argument, Row, read_file
-from argray.valnov.data.splits import read_splits
+from argray.valnov.data.train_and_dev import read_splits
 from argray.valnov.settings import TrainValnovConfig
 from argray.valnov.task import ValnovTask
 
