@@ -56,8 +56,8 @@ def test_folders_and_globs(tmp_path, dump):
     (tmp_path / "loop").symlink_to(tmp_path)
     for address in tmp_path, tmp_path / "2024 [raw]", f"{tmp_path}/2024 [raw]/**/R[SC]_*", f"{tmp_path}/20*":
         assert Read(address, tmp_path / "2024 [raw]" / "RS_a.jsonl").counts == dump.counts
-    (skipped,) = find_inputs(CorpusSettings(inputs=[tmp_path])).skipped
-    assert "about.json" in skipped
+    other, results = find_inputs(CorpusSettings(inputs=[tmp_path])).skipped
+    assert "about.json" in other and "runs holds a run's results" in results
 
 
 @pytest.mark.parametrize(
