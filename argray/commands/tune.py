@@ -10,7 +10,7 @@ from argray.files import digest_value, read_json, write_bytes
 from argray.report.tune import write_tune_report
 from argray.runtime.out_folder import Folder, open_folder
 from argray.runtime.progress import say
-from argray.runtime.sweep.tuner import sweep
+from argray.runtime.sweep.search import sweep
 from argray.training.model_folder import copy_model
 from argray.training.task import task_for
 from argray.training.tuning.ledger import Ledger

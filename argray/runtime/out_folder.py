@@ -70,7 +70,9 @@ class Folder:
         return record
 
     def announce(self, *names: str) -> None:
-        say(f"Wrote {', '.join(names)} in {self.path}")
+        """A rerun does not write a training's logs again, so those may be gone."""
+        there = (name for name in names if not name.endswith("/") or (self.path / name).exists())
+        say(f"Wrote {', '.join(there)} in {self.path}")
 
 
 @contextmanager

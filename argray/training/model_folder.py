@@ -69,9 +69,12 @@ def describe(
 def copy_model(source: UPath, target: UPath) -> None:
     """A kill leaves no half of a model: a local copy is renamed into place, and the manifest comes last."""
     draft = target if target.protocol else target.with_name(f".{target.name}.{uuid.uuid4().hex}")
+    manifest = read_manifest(source)
+    if whole_manifest(target) == manifest:
+        return
     try:
-        (target / MANIFEST).unlink(missing_ok=True)
-        for name in [*read_json(source / MANIFEST)["files"], CARD, MANIFEST]:
+        (draft / MANIFEST).unlink(missing_ok=True)
+        for name in [*manifest["files"], CARD, MANIFEST]:
             if not draft.protocol:
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
             with (source / name).open("rb") as reader, (draft / name).open("wb") as writer:
@@ -102,6 +105,14 @@ def read_manifest(address: str | Path | UPath, task: str | None = None) -> dict[
         if not (folder / name).is_file() or (folder / name).stat().st_size != size:
             raise UserError(f"{folder / name} is missing or is not {size} bytes long: copy the model again")
     return manifest
+
+
+def whole_manifest(folder: UPath) -> dict[str, Any] | None:
+    """None unless a whole model is there."""
+    try:
+        return read_manifest(folder)
+    except UserError:
+        return None
 
 
 def open_model(address: str | Path | UPath, task: str | None = None) -> tuple[Path, dict[str, Any]]:

@@ -46,6 +46,19 @@ def test_a_model_in_an_object_store_is_fetched(model, tmp_path, monkeypatch):
     assert (local / "weights.txt").read_text() == (model / "weights.txt").read_text()
 
 
+def test_a_copy_mends_a_broken_model_and_harms_no_whole_one(model, tmp_path):
+    target = locate(tmp_path / "best")
+    copy_model(locate(model), target)
+    (target / "weights.txt").unlink()
+    copy_model(locate(model), target)
+    (target / "notes.txt").write_text("mine")
+    copy_model(locate(model), target)
+    with pytest.raises(UserError, match="is not a model folder"):
+        copy_model(locate(tmp_path / "gone"), target)
+    assert read_manifest(target) == read_manifest(model)
+    assert (target / "notes.txt").read_text() == "mine"
+
+
 def test_the_wrong_folder_or_task_is_named(model):
     with pytest.raises(UserError, match="Did you mean"):
         read_manifest(model.parent)

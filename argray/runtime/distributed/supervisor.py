@@ -21,6 +21,7 @@ from argray.files import read_json, remove
 from argray.runtime.distributed.worker_loop import Run, work
 from argray.runtime.progress import say
 from argray.runtime.workers import live_nodes, possible_nodes
+from argray.training.model_folder import whole_manifest
 from argray.training.task import Prepared
 
 MOST_FAILURES = 3
@@ -108,7 +109,7 @@ def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
     """Train, or go on from the folder's last checkpoint, and write `model/`."""
     stored = ray.put(prepared)  # on disk, if the object store is too small
     furthest = failures = waits = 0
-    while not (run.result.exists() and run.model.exists()):
+    while not (run.result.exists() and whole_manifest(run.model)):
         try:
             _attempt(run, stored)
             break
