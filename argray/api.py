@@ -71,7 +71,7 @@ def tune(task: Task, **settings: Any) -> Result:
 
 
 def evaluate(model: Place, data: Place, **settings: Any) -> Result:
-    """Measure a model folder, or "builtin", on a data file. Returns what `metrics.json` holds."""
+    """Measure a model folder, "builtin" or "builtin-1" on a data file. Returns what `metrics.json` holds."""
     return run_command("evaluate", model=model, data=data, **settings)
 
 
@@ -82,7 +82,7 @@ def robustness(model: Place, data: Place, **settings: Any) -> Result:
 
 @plain_errors()
 def load(model: Place = BUILTIN_NAME, **settings: Any) -> Any:
-    """Open a model folder, or "builtin", in this process and with no Ray.
+    """Open a model folder, "builtin" or "builtin-1" in this process and with no Ray.
 
     A pair model has `link` and `rank`; docs/python.md has these, and a ValNov model's methods.
     """

@@ -38,7 +38,7 @@ class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     """Say which sentence each reply answers, in a forum's threads."""
 
     pairs: OptionalPlace = None
-    """A model folder from `train pairs`. Default: the built-in ranker."""
+    """A model folder from `train pairs`, `builtin` (the default) or `builtin-1` (the first release's)."""
     valnov: OptionalPlace = None
     """A model folder from `train valnov`, to score each message's argument too."""
     export: Exports = Field(default=[])
@@ -73,9 +73,9 @@ class ModelConfig(ModelSettings, RunSettings):
     """What the commands that test a model take."""
 
     model: Place
-    """A model folder, or `builtin`."""
+    """A model folder, `builtin` or `builtin-1`."""
     data: Place
-    """A file of five-way, links or ValNov data."""
+    """A file of five-way, links, unquoted links or ValNov data."""
     against: OptionalPlace = None
     """Another model, to compare with on the same rows."""
 

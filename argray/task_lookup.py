@@ -10,7 +10,7 @@ from argray.files import locate, locate_input
 from argray.pairs import benchmark as pair_benchmark
 from argray.pairs.data.reading import is_pair_data
 from argray.pairs.loading import PairModel
-from argray.pairs.settings import BUILTIN_NAME, LinkSettings
+from argray.pairs.settings import BUILTIN_NAMES, LinkSettings
 from argray.training.model_folder import read_manifest
 from argray.valnov import benchmark as valnov_benchmark
 
@@ -44,7 +44,7 @@ class ValnovModel:
 
 
 def model_at(name: str, embedding: EmbedderSettings) -> Model:
-    if name != BUILTIN_NAME and read_manifest(name)["task"] == ValnovModel.task:
+    if name not in BUILTIN_NAMES and read_manifest(name)["task"] == ValnovModel.task:
         return ValnovModel(str(locate(name)))
     return PairModel.at(name, embedding)
 

@@ -98,6 +98,22 @@ def sample_rows():
 
 
 @pytest.fixture(scope="session")
+def sample_unquoted(sample_rows):
+    """The sample's links as a reader's labels. Two in three are given other scopes, which are made up."""
+    from argray.pairs.data.rows import SCOPES, Unquoted
+
+    return [
+        Unquoted(
+            **link.model_dump(),
+            scope=SCOPES[n % 3],
+            target_spans=() if n % 3 else link.target_spans,
+            main_span=(0, 1),
+        )
+        for n, link in enumerate(sample_rows[0])
+    ]
+
+
+@pytest.fixture(scope="session")
 def pair_model(tmp_path_factory):
     """A folder of the tiny preset, trained on the bundled sample in this process."""
     from argray.files import cache_folder, locate

@@ -34,7 +34,8 @@ def _noiser(benchmark: Benchmark[Any]) -> Noiser[Any]:
 def _reads_blocks(model: Model) -> bool:
     if not isinstance(model, PairModel) or not model.address:
         return False
-    return read_manifest(model.address)["reading"]["selection"] != "none"
+    manifest = read_manifest(model.address)
+    return manifest["reader_weight"] is not None and manifest["reading"]["selection"] != "none"
 
 
 def _plan(

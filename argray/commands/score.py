@@ -13,14 +13,15 @@ from argray.config import ScoreConfig
 from argray.corpus.read.inputs import find_inputs
 from argray.corpus.store.export import FORMATS, export, export_names
 from argray.files import SAMPLE, locate
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import LinkSettings
+from argray.pairs.data.rows import SCOPES
+from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
+from argray.pairs.settings import BUILTIN_NAME, FIRST_BUILTIN_NAME, LinkSettings
 from argray.report.score import write_score_report
 from argray.runtime.cluster import has_cluster
 from argray.runtime.out_folder import open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import read_record
-from argray.runtime.stage_runner import run_stages
+from argray.runtime.stage_runner import count_rows, run_stages
 from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage, keys_of
 from argray.stages.links import Links
@@ -47,9 +48,19 @@ def _exported_before(out: UPath) -> list[str]:
     return [ending for ending, name in firsts if name in own and (out / name).exists()]
 
 
+def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
+    """A folder goes on with the built-in ranker that began it, until `--pairs builtin --redo`."""
+    if config.pairs is None or (config.pairs == BUILTIN_NAME and not config.redo):
+        record = read_record(out)
+        if record and record.contents.get(BUILTIN_KEY) == builtin_hash(first_release=True):
+            say(f"Going on with {FIRST_BUILTIN_NAME}. `--pairs {BUILTIN_NAME} --redo` links anew.")
+            return FIRST_BUILTIN_NAME
+    return config.pairs
+
+
 def run(config: ScoreConfig) -> dict[str, Any]:
     started, out = time.monotonic(), out_folder("score", config)
-    pairs = PairModel.at(config.pairs, config)
+    pairs = PairModel.at(_pair_model(config, out), config)
     valnov = ValnovModel(str(locate(config.valnov))) if config.valnov else None
     chain = partial(stages, pairs, valnov)
     if config.dry_run:
@@ -70,11 +81,12 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             runtime = config.granted(workers.cpus, workers.gpus) if workers else config
             with folder.timed("score"):
                 done = run_stages(chain(runtime), corpus.shards, out, workers, "Scoring", "comments")
-        linked = done.computed["links"]
+        linked, scopes = done.computed["links"], count_rows("links", "scope", corpus.shards, out)
         found = corpus.counts() | {"arguments": 0} | done.counts
         found |= {
             "comments_linked": sum(shard.comments for shard in corpus.shards),
             "links": {source: done.counts["links"][source] for source in ("quote", "model", "none")},
+            "scopes": {scope: scopes[scope] for scope in SCOPES},
             "comments_per_second": (rate := round(linked / (time.monotonic() - started), 1)),
             "stage_seconds": done.seconds,
             "sample": any(file.path.parent == locate(SAMPLE) for file in inputs.files),

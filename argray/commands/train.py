@@ -13,6 +13,7 @@ from argray.runtime.out_folder import open_folder
 from argray.runtime.progress import progress, say
 from argray.runtime.workers import live_nodes
 from argray.training.cache import prepare_once
+from argray.training.export import export_prepared
 from argray.training.settings import TrainSettings
 from argray.training.task import Inventory, Prepared, Task, task_for
 
@@ -56,10 +57,14 @@ def run(config: TrainSettings) -> dict[str, Any]:
             workers = replace(workers, count=max(1, min(workers.count, workers.room(live_nodes()))))
         with folder.timed("prepare"):
             prepared = prepare_once(task, inventory, mapper_on(workers), cache_folder())
-        say(f"Training on {len(prepared.train):,} examples with {workers.count} worker(s)")
-        with folder.timed("train"):
-            result = _fit_in_view(Run(folder.path, config, inventory, workers), prepared, task.metric)
+        if prepared.train:
+            say(f"Training on {len(prepared.train):,} examples with {workers.count} worker(s)")
+            with folder.timed("train"):
+                result = _fit_in_view(Run(folder.path, config, inventory, workers), prepared, task.metric)
+        else:
+            result = export_prepared(task, prepared, inventory, folder.path / "model")
         summary = folder.save("summary.json", result)
-    say(f"Kept epoch {result['best_epoch']}: dev {task.metric} {result['dev'][task.metric]:.4f}")
-    folder.announce("model/", "tensorboard/", "summary.json")
+    kept = f"Kept epoch {result['best_epoch']}" if prepared.train else "Fitted"
+    say(f"{kept}: dev {task.metric} {result['dev'][task.metric]:.4f}")
+    folder.announce("model/", *["tensorboard/"] * bool(prepared.train), "summary.json")
     return summary

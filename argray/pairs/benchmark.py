@@ -1,7 +1,8 @@
-"""How predictions on five-way and links data are made and marked."""
+"""How predictions on five-way data, links and unquoted links are made and marked."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,11 +13,13 @@ from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.evaluation.benchmark import Benchmark, Mistake, Prediction
 from argray.evaluation.calibration import calibration
 from argray.pairs.data.reading import read_rows
-from argray.pairs.data.rows import FiveWay, Link
+from argray.pairs.data.rows import SCOPES, FiveWay, Labelled, Link, Unquoted
 from argray.pairs.linker import Linker, Reply
-from argray.pairs.ranker.ranker import softmax
+from argray.pairs.ranker.first_release import FirstRanker
+from argray.pairs.ranker.judgement import Shortlist, softmax
+from argray.pairs.ranker.ranker import Ranker
 
-Row = TypeVar("Row", Link, FiveWay)
+Row = TypeVar("Row", Link, Unquoted, FiveWay)
 
 # The mark has its own splitter, so that figures stay comparable when the product's changes.
 _MARK_BREAK = re.compile(r'(?<=[.?!])\s+(?=["(]?[A-Z])|\n+')
@@ -27,24 +30,41 @@ def marked_pieces(text: str) -> list[Span]:
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
 
-def _overlaps(piece: Span, link: Link) -> bool:
-    return piece[0] < link.quoted_span[1] and link.quoted_span[0] < piece[1]
+def _overlaps(piece: Span, spans: Iterable[Span | None]) -> bool:
+    return any(span and piece[0] < span[1] and span[0] < piece[1] for span in spans)
 
 
-def is_right(link: Link, first_character: int) -> bool:
-    return any(
-        piece[0] <= first_character < piece[1] and _overlaps(piece, link)
-        for piece in marked_pieces(link.parent)
-    )
+def is_right(row: Labelled, first_character: int, scope: str = "sentence") -> bool:
+    """The mark. A parent's main sentence and the parent as a whole stand for each other."""
+    label, main = (row.scope, row.main_span) if isinstance(row, Unquoted) else ("sentence", None)
+    if scope != "sentence":
+        return scope == label or (scope == "message" and bool(main and _overlaps(main, row.target_spans)))
+    accepted = [*row.target_spans, main if label == "message" else None]
+    return any(a <= first_character < b and _overlaps((a, b), accepted) for a, b in marked_pieces(row.parent))
 
 
-def reply_paragraph(link: Link) -> Span:
-    return next(span for span in paragraph_spans(link.comment) if span[1] > link.reply_span[0])
+def reply_paragraph(row: Labelled) -> Span:
+    return next(span for span in paragraph_spans(row.comment) if span[1] > row.reply_span[0])
 
 
-def as_reply(link: Link) -> Reply:
-    """All that a model may see of a link, and which paragraph is marked."""
-    return Reply(link.parent, link.comment, link.parent_kind, reply_paragraph(link).__eq__)
+def as_reply(row: Labelled) -> Reply:
+    """All that a model may see of a row, and which paragraph is marked."""
+    return Reply(row.parent, row.comment, row.parent_kind, reply_paragraph(row).__eq__)
+
+
+def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker | FirstRanker) -> Prediction:
+    verdict = ranker.verdict(shortlist)
+    return {
+        "parent_start": verdict.passage[0],
+        "parent_end": verdict.passage[1],
+        "quotation": row.parent[slice(*verdict.passage)],
+        **{name: getattr(verdict, name) for name in ("probability", "source", "scope", "confidence")},
+        "best_three": [list(span) for span in dict.fromkeys([verdict.passage, *shortlist.sentences])][:3],
+    }
+
+
+def _predicted(rows: Sequence[Labelled], model: Linker) -> list[Prediction]:
+    return [link_prediction(row, model.link([as_reply(row)])[0][0], model.ranker) for row in rows]
 
 
 def rank_chances(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -138,18 +158,7 @@ class LinksBenchmark(_PairBenchmark[Link]):
     name = "links"
 
     def predict(self, model: Linker) -> list[Prediction]:
-        found = [model.link([as_reply(row)])[0][0] for row in self.rows]
-        return [
-            {
-                "parent_start": each.sentences[0][0],
-                "parent_end": each.sentences[0][1],
-                "quotation": row.parent[slice(*each.sentences[0])],
-                "probability": model.probability(each),
-                "source": model.source(each),
-                "best_three": [list(span) for span in each.sentences[:3]],
-            }
-            for row, each in zip(self.rows, found, strict=True)
-        ]
+        return _predicted(self.rows, model)
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
         rows = zip(self.rows, predictions, strict=True)
@@ -167,7 +176,7 @@ class LinksBenchmark(_PairBenchmark[Link]):
             questions.append(
                 (row.comment[slice(*reply_paragraph(row))], [row.parent[a:b] for a, b in pieces])
             )
-            rights.append(np.array([_overlaps(piece, row) for piece in pieces]))
+            rights.append(np.array([_overlaps(piece, row.target_spans) for piece in pieces]))
 
         def marks(scores: Sequence[np.ndarray]) -> np.ndarray:
             chances = map(rank_chances, scores, rights)
@@ -196,6 +205,93 @@ class LinksBenchmark(_PairBenchmark[Link]):
         ]
 
 
+class UnquotedBenchmark(_PairBenchmark[Unquoted]):
+    name = "unquoted links"
+
+    def __init__(self, rows: Sequence[Unquoted]) -> None:
+        super().__init__(rows)
+        forced = all(row.scope != "none" and row.stance in ("agree", "disagree") for row in rows)
+        self.passages_only = forced and not all(row.main_span for row in rows)
+        """The labellers had to choose a passage and a side. The model's passage is then marked, whatever
+        its scope."""
+
+    def parts(self) -> dict[str, np.ndarray]:
+        forums = np.array([row.forum for row in self.rows])
+        names = sorted({row.forum for row in self.rows if row.forum})
+        return super().parts() | {f"forum {name}": forums == name for name in names if len(names) > 1}
+
+    def predict(self, model: Linker) -> list[Prediction]:
+        return _predicted(self.rows, model)
+
+    def _right(self, row: Unquoted, start: int, scope: str) -> bool:
+        return is_right(row, start, "sentence" if self.passages_only else scope)
+
+    def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        claim = "probability" if self.passages_only else "confidence"
+        rows = zip(self.rows, predictions, strict=True)
+        return np.array([(self._right(row, p["parent_start"], p["scope"]), p[claim]) for row, p in rows])
+
+    @staticmethod
+    def statistic(marks: np.ndarray) -> dict[str, float]:
+        """A baseline claims no confidence, and has one column."""
+        scores = {"link_accuracy": float(marks[:, 0].mean())}
+        if marks.shape[1] > 1:
+            scores["calibration_error"] = calibration(marks[:, 1], marks[:, 0])["error"]
+        return scores
+
+    def baselines(self) -> dict[str, np.ndarray]:
+        rules = {"first sentence": "sentence"} | ({} if self.passages_only else {"whole parent": "message"})
+        return {
+            name: np.array(
+                [[self._right(row, marked_pieces(row.parent)[0][0], scope)] for row in self.rows], float
+            )
+            for name, scope in rules.items()
+        }
+
+    def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        right, claimed = self.marks(predictions).T
+        met = Counter((row.scope, each["scope"]) for row, each in zip(self.rows, predictions, strict=True))
+        counts = [[met[label, said] for said in SCOPES] for label in SCOPES]
+        return {
+            "mark": "passage" if self.passages_only else "scope and passage",
+            "calibration": calibration(claimed, right),
+            "confusion": {"scope": {"labels": list(SCOPES), "counts": counts}},
+        }
+
+    def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
+        words = {"message": "The parent as a whole", "none": "Nothing"}
+        return [
+            Mistake(
+                row.id,
+                each["confidence"],
+                {
+                    "Reply": row.comment[slice(*reply_paragraph(row))],
+                    "Label": words.get(row.scope) or "\n".join(row.parent[a:b] for a, b in row.target_spans),
+                    "Chosen": words.get(each["scope"], each["quotation"]),
+                    "The parent": row.parent,
+                },
+            )
+            for row, each in zip(self.rows, predictions, strict=True)
+            if not self._right(row, each["parent_start"], each["scope"])
+        ]
+
+
+def link_scores(rows: Sequence[Labelled], found: Sequence[Shortlist], ranker: Ranker) -> dict[str, float]:
+    """The metrics of each kind of link that is among the rows."""
+    scores: dict[str, float] = {}
+    for kind, benchmark in ((Link, LinksBenchmark), (Unquoted, UnquotedBenchmark)):
+        said: list[Any] = [
+            (row, link_prediction(row, each, ranker))
+            for row, each in zip(rows, found, strict=True)
+            if isinstance(row, kind)
+        ]
+        if said:
+            own, predictions = zip(*said, strict=True)
+            scores |= benchmark.statistic(benchmark(own).marks(predictions))
+    return scores
+
+
 def read_benchmark(path: UPath, encoding: str = "utf-8") -> Benchmark[Any]:
     rows = read_rows(path, encoding)
-    return LinksBenchmark(rows) if isinstance(rows[0], Link) else FiveWayBenchmark(rows)
+    kinds: dict[type, Any] = {Link: LinksBenchmark, Unquoted: UnquotedBenchmark, FiveWay: FiveWayBenchmark}
+    return kinds[type(rows[0])](rows)

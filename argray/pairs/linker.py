@@ -1,7 +1,7 @@
 """The cascade: the ranker scores every candidate, and a cross-encoder reads what is in doubt."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +14,18 @@ from argray.inference.encoder import Encoder
 from argray.pairs.cross_encoder.inputs import Argument, Pair, compose, sides
 from argray.pairs.data.reading import placed
 from argray.pairs.data.rows import FiveWay
-from argray.pairs.ranker.documents import Documents, Embedded, documents_of, embed_texts, read_documents
-from argray.pairs.ranker.ranker import Ranker, answer_rows, sigmoid, softmax
+from argray.pairs.ranker.documents import (
+    Documents,
+    Embedded,
+    documents_of,
+    embed_texts,
+    holding,
+    read_documents,
+)
+from argray.pairs.ranker.first_release import FirstRanker
+from argray.pairs.ranker.judgement import Meeting, Shortlist
+from argray.pairs.ranker.ranker import Ranker
 from argray.pairs.settings import ReadingSettings
-
-SHORTLIST = 4
 
 
 class Reply(NamedTuple):
@@ -28,58 +35,59 @@ class Reply(NamedTuple):
     wanted: Callable[[Span], bool] = lambda paragraph: True
     """Which paragraphs need a link. The others are still read, as context."""
 
-
-@dataclass(frozen=True)
-class Shortlist:
-    """The sentences of the parent that one paragraph most likely answers, best first."""
-
-    paragraph: Span
-    opening: Span
-    """The paragraph's first sentence."""
-    sentences: list[Span]
-    chances: np.ndarray
-    """Each sentence's, if the paragraph answers any."""
-    related: float
-    """The chance that it answers any."""
-
-    @property
-    def chance(self) -> float:
-        return float(self.chances[0]) * self.related
-
-    def contenders(self, doubt: float) -> int:
-        """How many sentences fall short of the best one's chance by less than this share of it."""
-        return int(np.count_nonzero(self.chances > (1 - doubt) * self.chances[0]))
-
-    def arguments(self, reply: Reply) -> list[tuple[Argument, Argument]]:
-        return [
-            (Argument(reply.parent, each), Argument(reply.comment, self.opening)) for each in self.sentences
-        ]
-
-    def reread(self, scores: np.ndarray) -> "Shortlist":
-        """`scores` are those of the first sentences, and move their share of the chance about among them."""
-        read, unread = np.split(self.chances, [len(scores)])
-        chances = np.concatenate([softmax(np.log(read) + scores) * read.sum(), unread])
-        order = np.argsort(-chances, kind="stable")
-        return replace(self, sentences=[self.sentences[n] for n in order], chances=chances[order])
+    def arguments(self, shortlist: Shortlist, count: int) -> list[tuple[Argument, Argument]]:
+        """The shortlist's first sentences, each with the reply, for the cross-encoder."""
+        reply = Argument(self.comment, shortlist.opening)
+        return [(Argument(self.parent, each), reply) for each in shortlist.sentences[:count]]
 
 
-def shortlists(reply: Reply, documents: Documents, ranker: Ranker) -> list[Shortlist]:
-    """One for each wanted paragraph; none if the parent has no text."""
-    best: dict[Span, Shortlist] = {}
-    for comment in documents[reply.comment]:
-        wanted = [(turn, span) for turn, span in enumerate(comment.paragraphs) if reply.wanted(span)]
-        for parent in documents[reply.parent] if wanted else ():
-            _, chances, related = ranker.judge(parent, comment, reply.parent_kind)
-            for turn, span in wanted:
-                top = np.argsort(-chances[turn], kind="stable")[:SHORTLIST]
-                opening, sentences = (
-                    comment.sentences[comment.firsts[turn]],
-                    [parent.sentences[n] for n in top],
-                )
-                found = Shortlist(span, opening, sentences, chances[turn, top], float(sigmoid(related[turn])))
-                if span not in best or found.chance > best[span].chance:
-                    best[span] = found
-    return list(best.values())
+def shortlists(
+    replies: Sequence[Reply], documents: Documents, ranker: Ranker | FirstRanker
+) -> list[list[Shortlist]]:
+    """For each reply, one for each wanted paragraph; none if the parent has no text."""
+    asked = [
+        (number, wanted, Meeting(parent, comment, reply.parent_kind))
+        for number, reply in enumerate(replies)
+        for comment in documents[reply.comment]
+        if (wanted := [(turn, span) for turn, span in enumerate(comment.paragraphs) if reply.wanted(span)])
+        for parent in documents[reply.parent]
+    ]
+    best: list[dict[Span, Shortlist]] = [{} for _ in replies]
+    judgements = ranker.judge(meeting for *_, meeting in asked)
+    for (number, wanted, (parent, comment, *_)), (_, chances, _, scopes, mains) in zip(
+        asked, judgements, strict=True
+    ):
+        for turn, span in wanted:
+            order = np.argsort(-chances[turn], kind="stable")
+            sentences = [parent.sentences[n] for n in order.tolist()]
+            opening = comment.sentences[comment.firsts[turn]]
+            found = Shortlist(span, opening, sentences, chances[turn, order], mains[order], scopes[turn])
+            if span not in best[number] or found.chance > best[number][span].chance:
+                best[number][span] = found
+    return [list(each.values()) for each in best]
+
+
+def answer_rows(
+    rows: Sequence[FiveWay], documents: Documents, ranker: Ranker | FirstRanker
+) -> list[np.ndarray]:
+    """For each row, the signals from which the `answer` network scores its candidates."""
+    asked: dict[Meeting, list[tuple[int, int, int, np.ndarray]]] = {}
+    for number, row in enumerate(rows):
+        context, quoted = placed(row.quotation, row.quotation_context)
+        parent = holding(documents[context], quoted[0])
+        for place, candidate in enumerate(row.candidates):
+            context, (start, _) = placed(candidate.reply, candidate.context)
+            comment = holding(documents[context], start)
+            question = number, place, comment.paragraph_at(start), parent.sentences_in(quoted)
+            asked.setdefault(Meeting(parent, comment, row.parent_kind), []).append(question)
+    found = {
+        (number, place): ranker.answer_signals(judgement, paragraph, quoted)
+        for questions, judgement in zip(asked.values(), ranker.judge(asked), strict=True)
+        for number, place, paragraph, quoted in questions
+    }
+    return [
+        np.array([found[number, n] for n in range(len(row.candidates))]) for number, row in enumerate(rows)
+    ]
 
 
 def five_way_arguments(row: FiveWay) -> list[tuple[Argument, Argument]]:
@@ -100,7 +108,7 @@ class Reader:
 @dataclass(frozen=True)
 class Linker:
     embedder: Embedder
-    ranker: Ranker
+    ranker: Ranker | FirstRanker
     reader: Reader | None = None
     doubt: float = 0.0
 
@@ -122,12 +130,12 @@ class Linker:
         texts = [text for reply in replies for text in (reply.parent, reply.comment)]
         embedded = {text: embedded[text] for text in texts} if embedded else embed_texts(texts, self.embedder)
         documents = documents_of(embedded, self.ranker.rarity)
-        found = [shortlists(reply, documents, self.ranker) for reply in replies]
+        found = shortlists(replies, documents, self.ranker)
         asked = {
-            (number, turn): each.arguments(replies[number])[:count]
+            (number, turn): replies[number].arguments(each, count)
             for number, some in enumerate(found)
             for turn, each in enumerate(some)
-            if (count := each.contenders(self.doubt)) > 1
+            if self.reader and (count := each.contenders(self.doubt)) > 1
         }
         if self.reader and asked:
             logits = self.reader.encoder(self.pairs([pair for some in asked.values() for pair in some]))[:, 0]
@@ -135,13 +143,6 @@ class Linker:
             for (number, turn), scores in zip(asked, np.split(logits, ends[:-1]), strict=True):
                 found[number][turn] = found[number][turn].reread(self.reader.weight * scores)
         return found
-
-    def probability(self, shortlist: Shortlist) -> float:
-        """That the best sentence is the one answered."""
-        return float(self.ranker.calibration(np.array(shortlist.chance)))
-
-    def source(self, shortlist: Shortlist) -> str:
-        return "model" if self.probability(shortlist) >= self.ranker.calibration.threshold else "none"
 
     def rank(self, row: FiveWay) -> np.ndarray:
         """A score for each candidate; the highest most likely answers the quotation."""
@@ -156,4 +157,4 @@ class Linker:
             [row], read_documents(texts, self.embedder, self.ranker.rarity), self.ranker
         )
         # Row by row: a matrix product may round equal rows differently, which would break a tie.
-        return scores + [self.ranker.networks["answer"](each) for each in features]
+        return scores + [self.ranker.answer(each) for each in features]

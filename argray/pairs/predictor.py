@@ -13,7 +13,7 @@ from argray.inference.loaded_model import LoadedModel
 from argray.pairs.data.rows import Candidate, FiveWay
 from argray.pairs.linker import Linker, Reply
 from argray.pairs.links_table import SCHEMA, model_answers, paragraph_rows
-from argray.pairs.ranker.ranker import softmax
+from argray.pairs.ranker.judgement import softmax
 
 _ROWS_AT_ONCE = 500
 _LINKS = pa.schema(list(SCHEMA)[SCHEMA.names.index("reply_start") :])
@@ -30,7 +30,7 @@ class PairPredictor(LoadedModel[Linker]):
     """Texts are read as they are: plain, with paragraphs apart by a blank line."""
 
     def link(self, parent: Texts, comment: Texts = None, *, parent_kind: Texts = "comment") -> pd.DataFrame:
-        """A row for each paragraph of the comment, with the sentence of the parent that it answers.
+        """A row for each paragraph of the comment, with what it answers in the parent.
 
         It takes texts, sequences of them, or one DataFrame with `parent`, `comment` and, optionally,
         `parent_kind`. The result's index is that of the row which each paragraph came from.

@@ -1,8 +1,8 @@
 """Settings of the pair model: how it reads, how it is trained, and the presets."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from argray.ace.settings import AceSettings
 from argray.evaluation.noise_settings import NoiseNames
@@ -10,7 +10,7 @@ from argray.inference.settings import Checkpoint, InferenceSettings
 from argray.settings import Role
 from argray.training.settings import Space, SweepSettings, TrainSettings
 
-BUILTIN_NAME = "builtin"
+BUILTIN_NAME, FIRST_BUILTIN_NAME = BUILTIN_NAMES = "builtin", "builtin-1"
 
 
 class LinkSettings(InferenceSettings):
@@ -73,6 +73,10 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
         "tiny": {"encoder": _TINY_BERT, "max_tokens": 64, "frozen_layers": 0},
     }
 
+    start: Literal["builtin", "nothing"] = "builtin"
+    """What the ranker starts from. From nothing, it needs many thousands of quoted and unquoted links."""
+    cross_encoder: bool = True
+    """Train a cross-encoder after the ranker. Without one, training is quick and so is the model."""
     encoder: Annotated[Checkpoint, Role.OPERATIONAL] = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """The cross-encoder to start from: a Hugging Face name or a folder."""
     frozen_layers: NonNegativeInt = 2
@@ -117,3 +121,9 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
 
 class TunePairsConfig(SweepSettings, TrainPairsConfig):
     """Search the pair model's settings."""
+
+    @model_validator(mode="after")
+    def _has_something_to_tune(self) -> Self:
+        if not self.cross_encoder:
+            raise ValueError("--no-cross-encoder leaves nothing to tune: use `train pairs`")
+        return self

@@ -13,21 +13,20 @@ from torch import Tensor
 from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.files import digest_value, locate
 from argray.inference.checkpoint import find_checkpoint, fingerprint, load_pretrained
-from argray.pairs.benchmark import FiveWayBenchmark, five_way_marks
+from argray.pairs.benchmark import FiveWayBenchmark, five_way_marks, link_scores
 from argray.pairs.cross_encoder import losses
 from argray.pairs.cross_encoder.examples import Group
 from argray.pairs.cross_encoder.network import CrossEncoder
 from argray.pairs.cross_encoder.preparation import prepare
-from argray.pairs.data.reading import read_rows, sample_links
-from argray.pairs.data.rows import FiveWay, Link
-from argray.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, manifest_entries
-from argray.pairs.ranker.calibrate import calibrated
+from argray.pairs.data.reading import AnyRow, read_rows, sample_links
+from argray.pairs.loading import BUILTIN_KEY, EMBEDDER_FOLDER, ENCODER_FOLDER, builtin_hash, manifest_entries
+from argray.pairs.ranker.fitting.calibrate import calibrated
 from argray.pairs.settings import ReadingSettings, TrainPairsConfig
 from argray.training.mapper import Mapper
 from argray.training.split import held_out
 from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 
-Rows = list[Link | FiveWay]
+Rows = list[AnyRow]
 
 
 def _column(groups: Sequence[Group], name: str, like: Tensor) -> Tensor:
@@ -46,6 +45,7 @@ def _best_weight(logits: Tensor, groups: Sequence[Group]) -> float:
 
 class PairTask(Task[TrainPairsConfig, Group]):
     metric = "p_at_1"
+    """Of the five-way dev rows, or else of the dev links that have a target."""
 
     @functools.cached_property
     def splits(self) -> tuple[Rows, Rows]:
@@ -65,16 +65,16 @@ class PairTask(Task[TrainPairsConfig, Group]):
             "training data": digest_value([digest_value(row.model_dump()) for row in train]),
             "dev data": digest_value([digest_value(row.model_dump()) for row in dev]),
             "embedder": embedder_fingerprint(self.config),
-            "encoder": fingerprint(self.config.encoder),
-            "built-in ranker": PairModel.builtin_hash(),
+            "encoder": fingerprint(self.config.encoder) if self.config.cross_encoder else "",
+            BUILTIN_KEY: builtin_hash() if self.config.start == "builtin" else "",
         }
 
     def inventory(self) -> Inventory:
         return Inventory(self._hashes, *(frozenset(row.thread for row in rows) for rows in self.splits))
 
     def prepared_from(self) -> dict[str, Any]:
-        names = {*ReadingSettings.model_fields, "loss", "hard_samples", "noise", "seed"} - {"embedder"}
-        return self.config.model_dump(include=names)
+        names = {*ReadingSettings.model_fields, "loss", "hard_samples", "noise", "seed", "start"}
+        return self.config.model_dump(include=names - {"embedder"})
 
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Group]:
         data = {name: each for name, each in self._hashes.items() if name != "encoder"}
@@ -87,7 +87,11 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return sum(len(quotation) + len(reply) for quotation, reply in example.pairs)
 
     def _scores(self, logits: Tensor, groups: Sequence[Group]) -> Tensor:
-        return logits + _column(groups, "priors", logits) if self.config.ranker else logits
+        return (
+            logits + _column(groups, "priors", logits)
+            if self.config.ranker or not self.config.cross_encoder
+            else logits
+        )
 
     def loss(self, model: CrossEncoder, outputs: Outputs, examples: Sequence[Group]) -> dict[str, Tensor]:
         scores = self._scores(outputs["logit"], examples)
@@ -119,39 +123,44 @@ class PairTask(Task[TrainPairsConfig, Group]):
         links = prepared.shared.settled + [
             group.right[each.argmax()] for group, each in scored if not group.five_way
         ]
-        return FiveWayBenchmark.statistic(np.array(marks)) | (
-            {"recall_at_1": float(np.mean(links))} if links else {}
-        )
+        if not marks:
+            return {"p_at_1": float(np.mean(links))}
+        return FiveWayBenchmark.statistic(np.array(marks)) | {"recall_at_1": float(np.mean(links))}
 
     def export(
-        self, model: CrossEncoder, outputs: Outputs, prepared: Prepared[Group], folder: Path
+        self, model: CrossEncoder | None, outputs: Outputs, prepared: Prepared[Group], folder: Path
     ) -> Exported:
-        config = self.config
-        pooling = save_embedder(config, folder / EMBEDDER_FOLDER)
-        model.classifier.save_pretrained(folder / ENCODER_FOLDER)
-        load_pretrained("AutoTokenizer", find_checkpoint(config.encoder)).save_pretrained(
-            folder / ENCODER_FOLDER
-        )
-
-        weight = _best_weight(outputs["logit"], prepared.dev)
-        found = list(prepared.shared.shortlists)
-        with torch.inference_mode():
-            for number, group in prepared.shared.in_doubt.items():
-                found[number] = found[number].reread(weight * model.eval()([group])["logit"].numpy())
-        calibrated(prepared.shared.ranker, prepared.shared.dev_links, found).save(folder)
-
-        scores = self.measure({"logit": outputs["logit"] * (weight if config.ranker else 1)}, prepared)
+        config, beside = self.config, prepared.shared
+        rows, found = map(list, zip(*beside.links, strict=True))
         about = (
-            "It says which sentence of its parent a reply answers. A ranker over cheap signals shortlists, "
-            "and a cross-encoder reads what is in doubt. The cross-encoder started from "
-            f"`{Path(config.encoder).name}`, and the embedder is `{Path(config.embedder).name}`.\n\n"
-            "Its labels are replies that followed a quote, so the scores say nothing of other replies."
+            "It says what a reply answers: a sentence of its parent, the whole parent or nothing. "
+            f"Its ranker started from `{config.start}`, and its embedder is `{Path(config.embedder).name}`."
         )
+        logits, reader_weight = torch.zeros(sum(len(group.pairs) for group in prepared.dev)), None
+        if model is not None:
+            model.classifier.save_pretrained(folder / ENCODER_FOLDER)
+            tokenizer = load_pretrained("AutoTokenizer", find_checkpoint(config.encoder))
+            tokenizer.save_pretrained(folder / ENCODER_FOLDER)
+            weight = _best_weight(outputs["logit"], prepared.dev)
+            logits, reader_weight = outputs["logit"] * (weight if config.ranker else 1), weight * model.weight
+            with torch.inference_mode():
+                for number, group in beside.in_doubt.items():
+                    found[number] = found[number].reread(weight * model.eval()([group])["logit"].numpy())
+            about += f" A cross-encoder, from `{Path(config.encoder).name}`, reads what is in doubt."
+        ranker = calibrated(beside.ranker, rows, found)
+        ranker.save(folder)
+
+        scores = self.measure({"logit": logits}, prepared) | link_scores(rows, found, ranker)
+        if "link_accuracy" not in scores:
+            about += (
+                "\n\nIts dev labels are replies that followed a quote, so the scores say nothing of others."
+            )
         if not config.train:
             about += (
                 " It was trained on argray's model-written sample, and is only good for trying the commands."
             )
-        return Exported(manifest_entries(config, pooling, weight * model.weight), about, scores)
+        pooling = save_embedder(config, folder / EMBEDDER_FOLDER)
+        return Exported(manifest_entries(config, pooling, reader_weight), about, scores)
 
 
 TASK = PairTask

@@ -76,12 +76,19 @@ def _gather(overview: Overview, ids: Sequence[str]) -> dict[str, Row]:
         for row in _fetch(overview, "messages", "id", ids, columns)
     }
     ids = list(messages)
-    columns = ["reply_start", "reply_end", "parent_start", "parent_end", "quotation", "probability", "source"]
+    columns = [
+        "reply_start",
+        "reply_end",
+        "parent_start",
+        "parent_end",
+        "quotation",
+        "source",
+        "scope",
+        "confidence",
+    ]
     links = _fetch(overview, "links", "comment_id", ids, columns)
     for link in islice((link for link in links if link["reply_end"] <= _LONGEST["text"]), _MOST_LINKS):
-        messages[link.pop("comment_id")]["links"].append(
-            link | {"probability": round(link["probability"], 3)}
-        )
+        messages[link.pop("comment_id")]["links"].append(link | {"confidence": round(link["confidence"], 3)})
     for row in _fetch(
         overview, "arguments", "message_id", ids, ["conclusion", "premise", "validity", "novelty"]
     ):

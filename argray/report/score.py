@@ -12,10 +12,11 @@ from argray.report.overview import overview
 from argray.report.page import write_page
 from argray.report.tables import Cell, Fixed, Table
 
-_SOURCES = {
-    "quote": "follow a quote of the parent",
-    "model": "were linked by the model",
-    "none": "answer no sentence in particular",
+_KINDS = {
+    ("quote", "sentence"): "follow a quote of the parent",
+    ("model", "sentence"): "answer one sentence",
+    ("none", "message"): "answer the parent as a whole",
+    ("none", "none"): "answer nothing that it says",
 }
 
 
@@ -28,13 +29,11 @@ def _counts(summary: Mapping[str, Any]) -> list[Table]:
     records: list[list[Cell]] = [["Read", summary["read"]], ["Kept", summary["kept"]]]
     total = max(1, sum(summary["links"].values()))
     links: list[list[Cell]] = [
-        [
-            source,
-            meaning,
-            summary["links"].get(source, 0),
-            Fixed(100 * summary["links"].get(source, 0) / total),
+        [*kind, meaning, count, Fixed(100 * count / total)]
+        for kind, meaning in _KINDS.items()
+        for count in [
+            summary["scopes"].get(kind[1], 0) if kind[0] == "none" else summary["links"].get(kind[0], 0)
         ]
-        for source, meaning in _SOURCES.items()
     ]
     return [
         Table(
@@ -44,7 +43,10 @@ def _counts(summary: Mapping[str, Any]) -> list[Table]:
             records + by_reason("Dropped") + by_reason("Noted"),
         ),
         Table(
-            "links", "Reply paragraphs by the source of their link.", ["Source", "They", "Count", "%"], links
+            "links",
+            "Reply paragraphs by the source and scope of their link.",
+            ["Source", "Scope", "They", "Count", "%"],
+            links,
         ),
     ]
 

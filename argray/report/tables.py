@@ -22,6 +22,8 @@ _TITLES = {
     "mrr": "MRR",
     "recall_at_1": "R@1",
     "recall_at_3": "R@3",
+    "link_accuracy": "Link accuracy",
+    "calibration_error": "Calibration error",
     "valnov_f1": "Joint F1",
     "validity_f1": "Validity F1",
     "novelty_f1": "Novelty F1",

@@ -95,16 +95,15 @@ def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> li
     ]
 
 
-def _count(stage: Stage, sources: Sequence[Source], out: UPath) -> int | Counter[str]:
+def count_rows(name: str, column: str | None, sources: Sequence[Source], out: UPath) -> Counter[str]:
+    """A table's rows for each value of the column, or else under one key."""
+
     def count(source: Source) -> Counter[str]:
-        table = read_table(
-            shard_file(out, stage.name, source), [stage.counted_by] if stage.counted_by else []
-        )
-        return Counter(table[0].to_pylist() if stage.counted_by else {"": len(table)})
+        table = read_table(shard_file(out, name, source), [column] if column else [])
+        return Counter(table[0].to_pylist() if column else {"": len(table)})
 
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        counts = sum(pool.map(count, sources), Counter[str]())
-    return counts if stage.counted_by else counts.total()
+        return sum(pool.map(count, sources), Counter[str]())
 
 
 def run_stages(
@@ -132,5 +131,7 @@ def run_stages(
             for step, seconds in plan.seconds.items():
                 outcome.seconds[step] += seconds
     outcome.seconds = {step: round(seconds, 2) for step, seconds in outcome.seconds.items()}
-    outcome.counts = {stage.name: _count(stage, sources, out) for stage in stages if stage.stored}
+    for stage in (each for each in stages if each.stored):
+        counts = count_rows(stage.name, stage.counted_by, sources, out)
+        outcome.counts[stage.name] = counts if stage.counted_by else counts.total()
     return outcome

@@ -35,7 +35,7 @@ class Links(Stage):
         return self._with_ids((row for rows in parts for row in rows), batch)
 
     def upgrade(self, stored: pa.Table, batch: Batch) -> pa.Table:
-        return self._with_ids(stored.to_pylist(), batch)
+        return self._with_ids(map(links_table.with_scope, stored.to_pylist()), batch)
 
     def _with_ids(self, rows: Iterable[dict[str, Any]], batch: Batch) -> pa.Table:
         spans, found = spans_by_text(batch), []

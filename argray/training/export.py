@@ -7,15 +7,29 @@ from typing import Any
 from upath import UPath
 
 from argray.files import locate
-from argray.training.loop import Trainer
+from argray.training.loop import State, Trainer
 from argray.training.model_folder import copy_model, describe
 from argray.training.seen import seen_entry
-from argray.training.task import Inventory
+from argray.training.task import Inventory, Prepared, Task
 
 
 def export_model(trainer: Trainer, inventory: Inventory, target: UPath) -> dict[str, Any]:
     """Write the best epoch's model, and return what `summary.json` says of the run."""
-    task, state, prepared = trainer.task, trainer.state, trainer.prepared
+    return export_prepared(
+        trainer.task, trainer.prepared, inventory, target, trainer.model.cpu(), trainer.state
+    )
+
+
+def export_prepared(
+    task: Task[Any, Any],
+    prepared: Prepared[Any],
+    inventory: Inventory,
+    target: UPath,
+    model: Any = None,
+    state: State | None = None,
+) -> dict[str, Any]:
+    """With no `model`, the preparation has fitted all that there is."""
+    state = state or State()
     training = {
         "settings": task.config.affecting_results(),
         "files": {"train": _names(task.config.train), "dev": _names(task.config.dev)},
@@ -25,7 +39,7 @@ def export_model(trainer: Trainer, inventory: Inventory, target: UPath) -> dict[
         "history": state.history,
     }
     with tempfile.TemporaryDirectory(prefix="argray-model-") as scratch:
-        exported = task.export(trainer.model.cpu(), state.best_outputs, prepared, Path(scratch))
+        exported = task.export(model, state.best_outputs, prepared, Path(scratch))
         manifest = exported.manifest | seen_entry(
             task.group_name, inventory.train_groups, inventory.dev_groups
         )

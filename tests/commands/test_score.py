@@ -30,9 +30,11 @@ def test_each_paragraph_has_one_row_whose_offsets_slice_back(scored):
         source: (links.source == source).sum() for source in ("quote", "model", "none")
     }
     assert set(links.probability[links.source == "quote"]) == {1}
-    assert (
-        0 < links.probability[links.source == "none"].max() < links.probability[links.source == "model"].min()
-    )
+    assert summary["scopes"] == {
+        scope: (links.scope == scope).sum() for scope in ("sentence", "message", "none")
+    }
+    assert ((links.scope == "sentence") == (links.source != "none")).all() and "message" in set(links.scope)
+    assert ((links.confidence == 1) == (links.source == "quote")).all() and links.confidence.min() > 0
 
 
 def test_the_summary_and_the_report_are_written(scored):
@@ -41,8 +43,8 @@ def test_the_summary_and_the_report_are_written(scored):
     assert (summary["read"], summary["kept"], summary["dropped"]) == (84, 82, {"bot": 1, "deleted": 1})
     assert set(summary["hashes"]) == {"built-in ranker", "embedder"}
     page, links = (folder / "out" / "report.html").read_text(), pd.read_parquet(folder / "out" / "links")
-    counted = pd.read_csv(folder / "out" / "tables" / "links.csv").set_index("Source").Count
-    assert counted.to_dict() == links.source.value_counts().to_dict()
+    counted = pd.read_csv(folder / "out" / "tables" / "links.csv").set_index(["Source", "Scope"]).Count
+    assert counted[counted > 0].to_dict() == links[["source", "scope"]].value_counts().to_dict()
     assert all(json.dumps(reply, ensure_ascii=False)[1:30].split("'")[0] in page for reply in links.reply)
     assert not (folder / "out" / "arguments").exists()
 

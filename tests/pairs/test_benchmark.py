@@ -7,8 +7,15 @@ from hypothesis import strategies as st
 
 from argray.evaluation.benchmark import measure
 from argray.files import locate
-from argray.pairs.benchmark import FiveWayBenchmark, LinksBenchmark, is_right, rank_chances, read_benchmark
-from argray.pairs.data.rows import Link
+from argray.pairs.benchmark import (
+    FiveWayBenchmark,
+    LinksBenchmark,
+    UnquotedBenchmark,
+    is_right,
+    rank_chances,
+    read_benchmark,
+)
+from argray.pairs.data.rows import Link, Unquoted
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 
@@ -46,6 +53,42 @@ def test_the_mark_uses_its_own_pieces_of_the_parent():
     ]
 
 
+def unquoted(scope, targets, **more):
+    """The parent's main sentence is its first."""
+    texts = {
+        "parent": "Main one. Detail. Other.",
+        "comment": "No.",
+        "reply_span": (0, 3),
+        "main_span": (0, 9),
+    }
+    return Unquoted(id="", thread="", scope=scope, target_spans=targets, **texts | more)
+
+
+@pytest.mark.parametrize(
+    ("scope", "targets", "right"),
+    [
+        ("sentence", [(10, 17), (18, 24)], {10, 18}),
+        ("sentence", [(0, 9)], {0, "message"}),
+        ("message", [], {0, "message"}),
+        ("none", [], {"none"}),
+    ],
+)
+def test_the_mark_of_unquoted_links(scope, targets, right):
+    row = unquoted(scope, targets)
+    found = {start for start in (0, 10, 18) if is_right(row, start)}
+    assert found | {said for said in ("message", "none") if is_right(row, 10, said)} == right
+
+
+def test_labellers_who_had_to_choose_a_passage_are_compared_by_passage():
+    said = [{"parent_start": 10, "scope": "none", "confidence": 0.9, "probability": 0.25}] * 5
+    free, forced = (
+        UnquotedBenchmark([unquoted("sentence", [(10, 17)], stance=stance, main_span=None)] * 5)
+        for stance in ("neutral", "agree")
+    )
+    assert free.statistic(free.marks(said)) == pytest.approx({"link_accuracy": 0, "calibration_error": 0.9})
+    assert forced.statistic(forced.marks(said)) == {"link_accuracy": 1, "calibration_error": 0.75}
+
+
 def test_a_prediction_depends_on_no_other_row_and_on_no_label(sample_rows):
     def predict(rows):
         return LinksBenchmark(rows).predict(PairModel.at(None).open(LinkSettings(), isolating=True))
@@ -57,7 +100,8 @@ def test_a_prediction_depends_on_no_other_row_and_on_no_label(sample_rows):
 
 @pytest.mark.slow
 def test_the_builtin_ranker_holds_its_level_on_real_dev_data(real_data):
-    benchmark = read_benchmark(locate(real_data / "cmv-links" / "dev.jsonl.gz"))
+    benchmark = read_benchmark(locate(real_data / "unquoted" / "dev.jsonl.gz"))
     figures = measure(benchmark, benchmark.predict(PairModel.at(None).open(LinkSettings(), isolating=True)))
-    assert figures["metrics"]["recall_at_1"]["value"] > 0.62
-    assert figures["calibration"]["error"] < 0.08
+    assert figures["metrics"]["link_accuracy"]["value"] > 0.61
+    assert figures["metrics"]["calibration_error"]["value"] == figures["calibration"]["error"] < 0.07
+    assert figures["baselines"]["whole parent"]["link_accuracy"]["value"] < 0.55

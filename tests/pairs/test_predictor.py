@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import argray
-from argray.pairs.linker import Shortlist
 from argray.pairs.ranker.documents import MOST_PARAGRAPHS
+from argray.pairs.ranker.judgement import Shortlist
 
 POST = "Rent control keeps families housed. Trams should be free.\n\nSchools start too early for teenagers."
 COMMENT = "Free trams would bankrupt the city.\n\nTeenagers could just go to bed earlier before school."
@@ -28,10 +28,31 @@ def test_each_paragraph_gets_its_sentence(builtin):
     ] == links.reply.tolist()
 
 
-def test_a_reply_about_something_else_answers_nothing(builtin):
+def test_a_reply_about_something_else_answers_no_sentence(builtin):
     (link,) = builtin.link(POST, "My favourite pasta sauce has anchovies and capers.").itertuples()
     assert link.source == "none"
     assert link.quotation in POST
+
+
+def test_a_verdict_answers_the_whole_story_and_is_set_beside_its_question(builtin):
+    question = "AITA for leaving my sister's wedding early?"
+    story = (
+        f"{question}\n\nThe ceremony was at noon. They served fish, to which I am allergic. "
+        "Mum said to eat the bread.\n\nI drove home at three. Now nobody speaks to me."
+    )
+    links = builtin.link(
+        story, "NTA. Not at all.\n\nEdit: thanks for the gold, kind stranger!", parent_kind="post"
+    )
+    assert list(links.scope) == ["message", "none"] and set(links.source) == {"none"}
+    assert links.quotation.iloc[0] == question
+    assert links.confidence.iloc[0] > links.probability.iloc[0]
+
+
+def test_another_embedder_is_read_by_its_cosines_alone(tiny_bert):
+    links = argray.load("builtin", embedder=tiny_bert, precision="fp32").link(
+        POST, COMMENT, parent_kind="post"
+    )
+    assert links.quotation.tolist() == ["Trams should be free.", "Schools start too early for teenagers."]
 
 
 def test_a_data_frame_keeps_its_index_and_odd_texts_pass(builtin):
@@ -42,7 +63,7 @@ def test_a_data_frame_keeps_its_index_and_odd_texts_pass(builtin):
     links = builtin.link(frame)
     assert "".join(links.index) == "aacdef"
     assert links.probability.between(0, 1).all()
-    assert (links.quotation["f"], links.source["f"]) == ("", "none")
+    assert (links.quotation["f"], links.source["f"], links.scope["f"]) == ("", "none", "none")
 
 
 def test_nothing_is_lost_from_very_long_messages(builtin):
@@ -76,10 +97,12 @@ def test_the_cross_encoder_reads_only_what_is_in_doubt(pair_model, sample_rows):
 
 
 def test_only_close_rivals_are_read_and_they_keep_their_share():
-    shortlist = Shortlist((0, 1), (0, 1), [(0, 1), (2, 3), (4, 5)], np.array([0.4, 0.3, 0.2]), 1.0)
+    shortlist = Shortlist(
+        (0, 1), (0, 1), [(0, 1), (2, 3), (4, 5)], np.array([0.4, 0.3, 0.2]), np.arange(3), np.ones(3)
+    )
     assert [shortlist.contenders(doubt) for doubt in (0, 0.3, 1)] == [0, 2, 3]
     reread = shortlist.reread(np.log([1, 8]))
-    assert reread.sentences == [(2, 3), (4, 5), (0, 1)]
+    assert (reread.sentences, list(reread.mains)) == ([(2, 3), (4, 5), (0, 1)], [1, 2, 0])
     assert reread.chances == pytest.approx([0.6, 0.2, 0.1])
 
 

@@ -5,15 +5,15 @@ import pytest
 import torch
 
 from argray.errors import UserError
-from argray.files import cache_folder
-from argray.pairs.benchmark import FiveWayBenchmark
+from argray.files import cache_folder, locate
+from argray.pairs.benchmark import FiveWayBenchmark, UnquotedBenchmark
 from argray.pairs.data.reading import both_kinds
 from argray.pairs.loading import PairModel
-from argray.pairs.ranker import calibrate
 from argray.pairs.ranker.ranker import Ranker
 from argray.pairs.settings import LinkSettings, TrainPairsConfig
 from argray.pairs.task import PairTask
 from argray.training.cache import prepare_once
+from argray.training.export import export_model, export_prepared
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from tests.training.toy import on_two_workers
@@ -105,8 +105,7 @@ def test_the_stated_dev_score_is_what_the_stored_model_gets(pair_model):
     assert got["p_at_1"] > benchmark.statistic(benchmark.baselines()["TF-IDF"])["p_at_1"]
 
 
-def test_the_calibration_is_fitted_after_the_cross_encoder(tmp_path, monkeypatch):
-    monkeypatch.setattr(calibrate, "FEWEST_OF_A_CLASS", 2)
+def test_the_calibration_is_fitted_after_the_cross_encoder(tmp_path):
     task = task_of()
     data = prepared(task)
     torch.manual_seed(0)
@@ -117,8 +116,28 @@ def test_the_calibration_is_fitted_after_the_cross_encoder(tmp_path, monkeypatch
         (folder := tmp_path / str(trust)).mkdir()
         logits = torch.tensor([trust * right for group in data.dev for right in group.right])
         task.export(model, {"logit": logits}, data, folder)
-        stored.append(Ranker.load(folder).calibration)
+        stored.append(Ranker.load(folder).hit)
     assert abs(stored[0].slope - stored[1].slope) + abs(stored[0].intercept - stored[1].intercept) > 0.05
+
+
+@pytest.mark.parametrize("cross_encoder", [True, False])
+def test_unquoted_links_alone_make_a_model(cross_encoder, sample_unquoted, tmp_path):
+    (file := tmp_path / "labels.jsonl").write_text(
+        "".join(row.model_dump_json() + "\n" for row in sample_unquoted)
+    )
+    task, folder = task_of(train=file, dev=file, cross_encoder=cross_encoder), locate(tmp_path / "model")
+    if (data := prepared(task)).train:
+        (trainer := Trainer(task, data)).fit()
+        stated = export_model(trainer, task.inventory(), folder)["dev"]
+    else:
+        stated = export_prepared(task, data, task.inventory(), folder)["dev"]
+    assert (folder / "encoder").exists() == cross_encoder
+    benchmark, model = (
+        UnquotedBenchmark(sample_unquoted),
+        PairModel.at(folder).open(LinkSettings(precision="fp32")),
+    )
+    got = benchmark.statistic(benchmark.marks(benchmark.predict(model)))
+    assert got["link_accuracy"] == pytest.approx(stated["link_accuracy"], abs=0.05)
 
 
 def _observe(settings, data):

@@ -8,11 +8,11 @@ import pytest
 
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
-from argray.errors import UserError
 from argray.inference.settings import InferenceSettings
-from argray.pairs.ranker import features, names
 from argray.pairs.ranker.documents import read_documents
-from argray.pairs.ranker.ranker import SIGNALS, Ranker
+from argray.pairs.ranker.first_release import SIGNALS, FirstRanker
+from argray.pairs.ranker.judgement import Meeting
+from argray.pairs.ranker.signals import features
 
 V1 = Path(__file__).with_name("v1")
 TEXTS = json.loads((V1 / "expected" / "feature-texts.json").read_text())
@@ -21,11 +21,11 @@ TEXTS = json.loads((V1 / "expected" / "feature-texts.json").read_text())
 @pytest.fixture(scope="module")
 def made():
     embedder = Embedder(EmbedderSettings(embedder=str(V1 / "encoder")), InferenceSettings(precision="fp32"))
-    ranker, found = Ranker.load(), {}
+    ranker, found = FirstRanker.load(), {}
     for number, row in enumerate(TEXTS):
         documents = read_documents([row["parent"], row["comment"]], embedder, ranker.rarity)
         (parent,), (comment,) = documents.values()
-        grid, chances, related = ranker.judge(parent, comment, row["parent_kind"])
+        ((grid, chances, related, *_),) = ranker.judge([Meeting(parent, comment, row["parent_kind"])])
         first_sentence = np.arange(len(parent.sentences)) == 0
         found |= {
             f"{number}.pair": ranker.second_pass_features(grid, parent),
@@ -57,8 +57,3 @@ def test_a_name_says_what_its_signal_holds(made):
     assert signal["opening.opens_yes"][:, 0].tolist() == [0, 0, 1]
     assert signal["paragraph~sentence.bigram"][2].argmax() == 4  # "buses are different"
     assert signal["parent.is_post"].all()
-
-
-def test_a_signal_of_a_later_release_is_refused():
-    with pytest.raises(UserError, match=r"'sentence\.irony', which needs a newer argray"):
-        names.columns(["sentence.asks", "sentence.irony"], names.PAIR)

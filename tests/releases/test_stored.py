@@ -28,6 +28,8 @@ def assert_has_todays_columns(folder):
     assert len(both) == len(links) and links.id.is_unique
     assert (both.parent_id == both.message_id).all() and both.parent_start.between(both.start, both.end).all()
     assert list(links.candidates) == list(links.parent_id.map(sentences.message_id.value_counts()))
+    assert ((links.scope == "sentence") == (links.source != "none")).all() and "message" in set(links.scope)
+    assert (links.confidence == links.probability)[links.scope == "sentence"].all()
 
 
 def test_an_ingested_corpus_is_an_input_and_takes_more(release):
@@ -48,7 +50,16 @@ def test_a_scored_folder_gains_todays_columns_and_no_model_runs(release, ray_clu
             table(f"scored/{name}", name)[list(expected)], expected, check_exact=True
         )
     assert_has_todays_columns("scored")
-    assert "sentence_id" in pd.read_csv("scored/export/links.csv")
+    assert {"sentence_id", "scope", "confidence"} <= set(pd.read_csv("scored/export/links.csv"))
+
+
+@pytest.mark.slow
+def test_a_scored_folder_changes_its_built_in_ranker_only_when_told(release, ray_cluster):
+    before = table("scored/links", "links")
+    argray.score(BOTH[0], **SCORED, pairs="builtin")
+    assert_same(table("scored/links", "links"), before)
+    argray.score(BOTH[0], **SCORED, pairs="builtin", redo=True)
+    assert (table("scored/links", "links").probability - before.probability).abs().max() > 0.1
 
 
 @pytest.mark.slow
@@ -81,7 +92,7 @@ def test_a_killed_run_goes_on(release, ray_cluster):
     assert_has_todays_columns("killed")
 
 
-@pytest.mark.parametrize(("name", "recorded"), [("builtin", "builtin"), ("pairs", "pairs")])
+@pytest.mark.parametrize(("name", "recorded"), [("builtin-1", "builtin"), ("pairs", "pairs")])
 def test_a_pair_model_gives_its_recorded_probabilities(release, name, recorded):
     model, said = argray.load(name, precision="fp32", doubt=1), RECORDED[recorded]
     links = model.link(pd.DataFrame(RECORDED["exchanges"]))

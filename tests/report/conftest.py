@@ -44,6 +44,8 @@ def _link(comment, parent, reply, sentence, source):
         "quotation": sentence,
         "probability": 1.0 if source == "quote" else 0.4,
         "source": source,
+        "scope": "message" if source == "none" else "sentence",
+        "confidence": 1.0 if source == "quote" else 0.6,
     }
 
 
@@ -92,6 +94,7 @@ def scored(tmp_path):
         "dropped": {"deleted": 2},
         "noted": {"missing_parent": 0},
         "links": {"quote": 2, "model": 2, "none": 1},
+        "scopes": {"sentence": 4, "message": 1, "none": 0},
         "comments_per_second": 12.5,
         "config": {"inputs": [MARKUP]},
         "hashes": {"embedder": "0123"},

@@ -63,7 +63,7 @@ def write_corpus(out, threads, comments, text):
     links = [
         link
         | {"thread_id": each.thread_id, "comment_id": each.id, "parent_id": each.parent_id}
-        | {"probability": 0.5, "source": "model"}
+        | {"source": "model", "scope": "sentence", "confidence": 0.5}
         for each in replies
     ]
     write_table(out / "messages" / "r000-00000.parquet", to_table(replies + posts))

@@ -10,11 +10,11 @@ from argray.ace.embed import Embedder
 from argray.pairs.benchmark import as_reply, is_right
 from argray.pairs.cross_encoder.inputs import Argument, Pair, compose, sides
 from argray.pairs.data.hard_samples import hard_sides
-from argray.pairs.data.rows import FiveWay, Link
-from argray.pairs.linker import five_way_arguments
-from argray.pairs.ranker.calibrate import shortlist_of
+from argray.pairs.data.rows import FiveWay, Labelled
+from argray.pairs.linker import answer_rows, five_way_arguments
 from argray.pairs.ranker.documents import Documents
-from argray.pairs.ranker.ranker import Ranker, answer_rows, softmax
+from argray.pairs.ranker.judgement import SHORTLIST, Shortlist, softmax
+from argray.pairs.ranker.ranker import Ranker
 from argray.pairs.settings import TrainPairsConfig
 
 _SURE = 0.85
@@ -63,21 +63,17 @@ def five_way_questions(rows: Sequence[FiveWay], documents: Documents, ranker: Ra
         Question(
             five_way_arguments(row),
             [number == row.answer for number in range(len(row.candidates))],
-            ranker.networks["answer"](features).tolist(),
+            ranker.answer(features).tolist(),
             five_way=True,
         )
         for row, features in zip(rows, answer_rows(rows, documents, ranker), strict=True)
     ]
 
 
-def link_questions(links: Sequence[Link], documents: Documents, ranker: Ranker) -> list[Question]:
-    questions = []
-    for link in links:
-        shortlist = shortlist_of(link, documents, ranker)
-        right = [is_right(link, start) for start, _ in shortlist.sentences]
-        priors = np.log(shortlist.chances).tolist()
-        questions.append(Question(shortlist.arguments(as_reply(link)), right, priors, five_way=False))
-    return questions
+def link_question(row: Labelled, shortlist: Shortlist, count: int = SHORTLIST) -> Question:
+    right = [is_right(row, start) for start, _ in shortlist.sentences[:count]]
+    priors = np.log(shortlist.chances[:count]).tolist()
+    return Question(as_reply(row).arguments(shortlist, count), right, priors, five_way=False)
 
 
 def groups(

@@ -8,17 +8,19 @@ from argray.ace.extract import extract
 from argray.evaluation.pictures import HeatMap, Vectors
 from argray.inference.encoder import Encoder
 from argray.pairs.cross_encoder.inputs import Argument, sides
-from argray.pairs.data.reading import as_link
-from argray.pairs.data.rows import FiveWay, Link
+from argray.pairs.data.reading import AnyRow, as_link
+from argray.pairs.data.rows import FiveWay, Labelled
 from argray.pairs.linker import Linker, Reader, five_way_arguments
 
 ROWS = 60
 _HEAT_MAPS, _READABLE_BLOCKS = 3, 10
 
 
-def _heat_maps(links: Sequence[Link], linker: Linker, reader: Reader) -> list[HeatMap]:
+def _heat_maps(links: Sequence[Labelled], linker: Linker, reader: Reader) -> list[HeatMap]:
     wanted = 4 * _READABLE_BLOCKS * reader.settings.block_tokens  # characters
-    quotations = {link.parent: Argument(link.parent, link.quoted_span) for link in links}
+    quotations = {
+        link.parent: Argument(link.parent, link.target_spans[0]) for link in links if link.target_spans
+    }
     shown = sorted(quotations.values(), key=lambda each: abs(len(each.context) - wanted))[:_HEAT_MAPS]
     side = sides(shown, linker.embedder, reader.settings)
     found = extract(
@@ -38,11 +40,11 @@ def _heat_maps(links: Sequence[Link], linker: Linker, reader: Reader) -> list[He
     ]
 
 
-def pictures(rows: Sequence[Link | FiveWay], linker: Linker) -> tuple[list[HeatMap], Vectors | None]:
-    """The built-in ranker has neither blocks nor `[CLS]` vectors, and links data has no unrelated pairs."""
+def pictures(rows: Sequence[AnyRow], linker: Linker) -> tuple[list[HeatMap], Vectors | None]:
+    """A ranker alone has neither blocks nor `[CLS]` vectors, and links data has no unrelated pairs."""
     if not (reader := linker.reader):
         return [], None
-    links = [row if isinstance(row, Link) else as_link(row) for row in rows]
+    links = [as_link(row) if isinstance(row, FiveWay) else row for row in rows]
     heat_maps = _heat_maps(links, linker, reader) if reader.settings.selection != "none" else []
     if not (asked := [row for row in rows if isinstance(row, FiveWay)]):
         return heat_maps, None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,15 @@ from argray.errors import UserError
 from argray.files import cached
 from argray.inference.settings import InferenceSettings
 from argray.pairs.benchmark import as_reply
-from argray.pairs.cross_encoder.examples import Group, Question, five_way_questions, groups, link_questions
+from argray.pairs.cross_encoder.examples import Group, Question, five_way_questions, groups, link_question
 from argray.pairs.data.noise import training_rows
-from argray.pairs.data.reading import both_kinds
-from argray.pairs.data.rows import FiveWay, Link
-from argray.pairs.linker import Reply, Shortlist, five_way_arguments
-from argray.pairs.ranker.calibrate import shortlist_of
-from argray.pairs.ranker.documents import Documents, read_documents
-from argray.pairs.ranker.fit import fit_ranker, with_wrong_parents
+from argray.pairs.data.reading import AnyRow
+from argray.pairs.data.rows import Labelled
+from argray.pairs.linker import shortlists
+from argray.pairs.loading import builtin_ranker
+from argray.pairs.ranker.documents import read_documents
+from argray.pairs.ranker.fitting.fit import Labels, fit_ranker, untaught_ranker
+from argray.pairs.ranker.judgement import Shortlist
 from argray.pairs.ranker.ranker import Ranker
 from argray.pairs.settings import LinkSettings, TrainPairsConfig
 from argray.pairs.vector_cache import SharedEmbedder
@@ -27,39 +29,29 @@ from argray.training.task import Prepared
 
 @dataclass(frozen=True)
 class Ranked:
-    """The ranker, adapted to the training data, and what it makes of each split's rows."""
+    """The ranker, fitted to the training data, and what it makes of the rows."""
 
     ranker: Ranker
     train: list[Question]
-    dev: list[Question]
-    dev_links: list[Link]
-    shortlists: list[tuple[Reply, Shortlist]]
-    """Of the dev links, and then of their comments under wrong parents."""
+    dev_five_way: list[Question]
+    dev_links: list[tuple[Labelled, Shortlist]]
 
 
-def texts_of(links: Sequence[Link], rows: Sequence[FiveWay]) -> list[str]:
-    asked = [each.context for row in rows for pair in five_way_arguments(row) for each in pair]
-    return [text for link in links for text in (link.parent, link.comment)] + asked
+def _rank(train: Labels, dev: Labels, embedder: Embedder, config: TrainPairsConfig) -> Ranked:
+    start = builtin_ranker(config) if config.start == "builtin" else untaught_ranker(train, embedder)
+    documents = read_documents(train.texts() + dev.texts(), embedder, start.rarity)
+    ranker = fit_ranker(train, documents, start, config.seed)
 
+    def listed(rows: Sequence[Labelled]) -> list[tuple[Labelled, Shortlist]]:
+        found = shortlists([as_reply(row) for row in rows], documents, ranker)
+        return [(row, each) for row, (each,) in zip(rows, found, strict=True)]
 
-def _rank(
-    train: Sequence[Link | FiveWay], dev: Sequence[Link | FiveWay], embedder: Embedder, seed: int
-) -> Ranked:
-    splits = both_kinds(train, seed), both_kinds(dev, seed=0)
-    if not splits[1][1]:
-        raise UserError("the dev data needs five-way rows, or a thread with five links or more")
-    start = Ranker.load()
-    documents: Documents = read_documents(
-        [t for split in splits for t in texts_of(*split)], embedder, start.rarity
-    )
-    ranker = fit_ranker(*splits[0], documents, start, seed)
-    train_questions, dev_questions = (
-        five_way_questions(rows, documents, ranker) + link_questions(links, documents, ranker)
-        for links, rows in splits
-    )
-    checked = splits[1][0] + with_wrong_parents(splits[1][0], seed)
-    shortlists = [(as_reply(link), shortlist_of(link, documents, ranker)) for link in checked]
-    return Ranked(ranker, train_questions, dev_questions, splits[1][0], shortlists)
+    questions = []
+    if config.cross_encoder:
+        questions = five_way_questions(train.five_way, documents, ranker)
+        questions += [link_question(*each) for each in listed(train.quoted + train.unquoted)]
+    five_way = five_way_questions(dev.five_way, documents, ranker)
+    return Ranked(ranker, questions, five_way, listed(dev.quoted + dev.unquoted))
 
 
 @dataclass(frozen=True)
@@ -67,27 +59,39 @@ class Beside:
     """What the dev scores and the export need besides the examples."""
 
     ranker: Ranker
-    settled: list[bool]
-    """Whether the ranker is right on each dev link that the cross-encoder is not asked about."""
-    dev_links: list[Link]
-    shortlists: list[Shortlist]
+    links: list[tuple[Labelled, Shortlist]]
     in_doubt: dict[int, Group]
-    """What the finished model's cross-encoder reads of the shortlists. The calibration follows it."""
+    """What the finished model's cross-encoder reads of `links`. The calibration follows it."""
+    settled: list[bool]
+    """Whether the ranker is right on each dev link that the cross-encoder is not asked about in training."""
 
 
 def prepare(
-    train: Sequence[Link | FiveWay],
-    dev: Sequence[Link | FiveWay],
+    train: Sequence[AnyRow],
+    dev: Sequence[AnyRow],
     config: TrainPairsConfig,
     mapper: Mapper,
     cache: Path,
     data_key: Any,
 ) -> Prepared[Group]:
+    """With no cross-encoder there are no training examples, and the dev ones hold no text."""
     train = training_rows(train, config.noise, config.seed) if config.noise else train
     runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
     embedder = SharedEmbedder(config, runtime, mapper, cache)
-    key = [data_key, embedder.file.name, config.seed, config.noise]
-    ranked: Ranked = cached(cache / "ranked", key, lambda: _rank(train, dev, embedder, config.seed))
+    key = [data_key, embedder.file.name, config.seed, config.noise, config.start, config.cross_encoder]
+    ranked: Ranked = cached(
+        cache / "ranked",
+        key,
+        lambda: _rank(Labels.of(train, config.seed), Labels.of(dev, 0), embedder, config),
+    )
+    links = [link_question(row, each) for row, each in ranked.dev_links if row.target_spans]
+    if not links:
+        raise UserError("no row of the dev data has a target")
+    if not config.cross_encoder:
+        blank = [Group([("", "")] * len(each.right), *each[1:]) for each in ranked.dev_five_way]
+        return Prepared(
+            [], blank, Beside(ranked.ranker, ranked.dev_links, {}, [each.right[0] for each in links])
+        )
 
     listwise = config.loss == "listwise"
     taught = [each for each in ranked.train if listwise or each.five_way]
@@ -96,21 +100,22 @@ def prepare(
     taught = [each for each in taught if any(each.right)]
     if not taught:
         raise UserError("the training data needs five-way rows, or a thread with five links or more")
-    asked = [each for each in ranked.dev if each.five_way or (listwise and each.is_open)]
-    settled = [each.right[0] for each in ranked.dev if listwise and not each.five_way and not each.is_open]
-
+    is_asked = [listwise and each.is_open for each in links]
+    if not ranked.dev_five_way and not any(is_asked):
+        is_asked = [any(each.right) for each in links]
+    asked = ranked.dev_five_way + [each for each, wanted in zip(links, is_asked, strict=True) if wanted]
+    settled = [each.right[0] for each, wanted in zip(links, is_asked, strict=True) if not wanted]
+    if not asked:
+        raise UserError("the dev data is too small: give more with --dev")
     doubted = {
-        number: Question(each.arguments(reply)[:count], [False] * count, [0.0] * count, five_way=False)
-        for number, (reply, each) in enumerate(ranked.shortlists)
+        number: link_question(row, each, count)
+        for number, (row, each) in enumerate(ranked.dev_links)
         if (count := each.contenders(LinkSettings().doubt)) > 1
     }
-    in_doubt = dict(zip(doubted, groups(list(doubted.values()), embedder, config, hard=0), strict=True))
-    shortlists = [each for _, each in ranked.shortlists]
 
-    found = list(groups(taught + asked, embedder, config, hard=len(taught) if config.hard_samples else 0))
-    examples = (
-        found[: len(taught)] if listwise else [one for group in found[: len(taught)] for one in group.apart()]
-    )
-    return Prepared(
-        examples, found[len(taught) :], Beside(ranked.ranker, settled, ranked.dev_links, shortlists, in_doubt)
-    )
+    questions = [*taught, *asked, *doubted.values()]
+    found = groups(questions, embedder, config, hard=len(taught) if config.hard_samples else 0)
+    examples, dev_examples = (list(islice(found, len(each))) for each in (taught, asked))
+    examples = examples if listwise else [one for group in examples for one in group.apart()]
+    in_doubt = dict(zip(doubted, found, strict=True))
+    return Prepared(examples, dev_examples, Beside(ranked.ranker, ranked.dev_links, in_doubt, settled))

@@ -79,6 +79,7 @@ def five_way_rows(links: Sequence[Link], seed: int) -> Iterator[FiveWay]:
             yield FiveWay(
                 id=link.id,
                 thread=link.thread,
+                forum=link.forum,
                 parent_kind=link.parent_kind,
                 quotation=link.quotation,
                 quotation_context=link.parent,

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from argray.evaluation.noise import Noise
 from argray.evaluation.noise_sets import Noiser
-from argray.pairs.data.reading import Row, placed
-from argray.pairs.data.rows import Candidate, FiveWay, Link
+from argray.pairs.data.reading import AnyRow, Row, placed
+from argray.pairs.data.rows import Candidate, FiveWay, Labelled
 
 
 def _with_context(argument: str, context: str, noise: Noise, field: str) -> tuple[str, str]:
@@ -47,19 +47,21 @@ class FiveWayNoiser(_PairNoiser[FiveWay]):
         return [placed(*each)[0] for each in arguments]
 
 
-class LinksNoiser(_PairNoiser[Link]):
+class LinksNoiser(_PairNoiser[Labelled]):
     """The parent stays clean. The mark cuts it at punctuation, and longer pieces are easier to hit."""
 
     skipped: ClassVar[Mapping[str, str]] = {"least-similar": "Links data has no block selection."}
 
-    def noisy(self, row: Link, noise: Noise) -> Link:
+    def noisy(self, row: Labelled, noise: Noise) -> Labelled:
         comment, span = noise.in_context(row.comment, row.reply_span, "comment")
         return row.model_copy(update={"comment": comment, "reply_span": span})
 
-    def texts(self, row: Link) -> list[str]:
+    def texts(self, row: Labelled) -> list[str]:
         return [row.comment]
 
 
-def training_rows(rows: Sequence[Link | FiveWay], names: Sequence[str], seed: int) -> list[Link | FiveWay]:
+def training_rows(rows: Sequence[AnyRow], names: Sequence[str], seed: int) -> list[AnyRow]:
     links, five_way = LinksNoiser().training_row, FiveWayNoiser().training_row
-    return [links(row, names, seed) if isinstance(row, Link) else five_way(row, names, seed) for row in rows]
+    return [
+        five_way(row, names, seed) if isinstance(row, FiveWay) else links(row, names, seed) for row in rows
+    ]

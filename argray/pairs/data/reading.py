@@ -20,9 +20,16 @@ from argray.corpus.text.sentences import Span
 from argray.errors import UserError
 from argray.files import SAMPLE, digest_value
 from argray.pairs.data.mining import five_way_rows, mine_links
-from argray.pairs.data.rows import Candidate, FiveWay, Link
+from argray.pairs.data.rows import Candidate, FiveWay, Link, Unquoted
 
-Row = TypeVar("Row", Link, FiveWay)
+Row = TypeVar("Row", bound=Link | Unquoted | FiveWay)
+AnyRow = Link | Unquoted | FiveWay
+_TELLING_FIELDS: dict[str, type[AnyRow]] = {
+    "candidates": FiveWay,
+    "scope": Unquoted,
+    "target_spans": Unquoted,
+    "quoted_span": Link,
+}
 FIELDS = 12
 
 
@@ -44,15 +51,16 @@ def _mended(value: Any) -> Any:
     return storable(value) if isinstance(value, str) else value
 
 
-def _json_rows(path: UPath, encoding: str) -> Iterator[Link | FiveWay]:
-    kind: type[Link | FiveWay] | None = None
+def _json_rows(path: UPath, encoding: str) -> Iterator[AnyRow]:
+    kind: type[AnyRow] | None = None
     for number, value in read_json_lines(path, encoding):
         if kind is None and isinstance(value, dict):
-            kind = FiveWay if "candidates" in value else Link if "quoted_span" in value else None
+            kind = next((each for field, each in _TELLING_FIELDS.items() if field in value), None)
         if kind is None or not isinstance(value, dict):
             raise UserError(
-                f"{path}, line {number}: expected five-way data (quotation, candidates, answer) or links "
-                "data (parent, comment, reply_span, quoted_span). `argray mine` makes both from forum files."
+                f"{path}, line {number}: expected five-way data (quotation, candidates, answer), links data "
+                "(parent, comment, reply_span, quoted_span) or unquoted links (with scope and target_spans). "
+                "`argray mine` makes the first two from forum files."
             )
         try:
             yield kind.model_validate(_mended(value))
@@ -87,7 +95,7 @@ def _twelve_field_rows(path: UPath, encoding: str) -> Iterator[FiveWay]:
 
 
 def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
-    """All `Link`s or all `FiveWay`s."""
+    """They are all of one kind."""
     line = _first_line(path, encoding)
     if not line:
         raise UserError(f"{path} holds no rows")
@@ -118,7 +126,7 @@ def placed(argument: str, context: str) -> tuple[str, Span]:
 def as_link(row: FiveWay) -> Link:
     parent, quoted = placed(row.quotation, row.quotation_context)
     comment, reply = placed(row.candidates[row.answer].reply, row.candidates[row.answer].context)
-    shared = row.model_dump(include={"id", "thread", "parent_kind"})
+    shared = row.model_dump(include={"id", "thread", "forum", "parent_kind"})
     return Link(**shared, parent=parent, comment=comment, reply_span=reply, quoted_span=quoted)
 
 
@@ -129,8 +137,8 @@ def rows_of_each_thread(rows: Iterable[Row]) -> list[list[Row]]:
     return list(threads.values())
 
 
-def both_kinds(rows: Sequence[Link | FiveWay], seed: int) -> tuple[list[Link], list[FiveWay]]:
-    """Every label as a link, once, and as a five-way row where it is one or its thread allows one."""
+def both_kinds(rows: Sequence[AnyRow], seed: int) -> tuple[list[Link], list[FiveWay]]:
+    """Every quoted label as a link, once, and as a five-way row where it is one or its thread allows one."""
     given = [row for row in rows if isinstance(row, FiveWay)]
     links = {_label(link): link for link in map(as_link, given)}
     asked = set(links)

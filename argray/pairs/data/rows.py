@@ -1,44 +1,93 @@
-"""The rows of links data and five-way data."""
+"""The rows of links data, unquoted links and five-way data."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, model_validator
 
 from argray.corpus.messages import Kind
+from argray.corpus.text.sentences import Span
 
 ParentKind = Annotated[Kind, BeforeValidator(lambda value: str(value).strip().lower())]
+Scope = Literal["sentence", "message", "none"]
+"""What a paragraph answers: one sentence of its parent, the parent as a whole, or nothing that it says."""
+SCOPES: tuple[Scope, ...] = ("sentence", "message", "none")
+_Span = tuple[NonNegativeInt, NonNegativeInt]
 
 
 class _Row(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
 
-class Link(_Row):
-    """A paragraph of `comment` that followed a quote of `parent`."""
+class _Paragraph(_Row):
+    """A labelled paragraph of `comment`: the one that holds `reply_span`."""
 
     id: str
     thread: str
+    forum: str | None = None
+    """Training weights the forums so that none rules."""
     parent_kind: ParentKind = "comment"
     parent: str
     comment: str
-    reply_span: tuple[NonNegativeInt, NonNegativeInt]
-    quoted_span: tuple[NonNegativeInt, NonNegativeInt]
+    reply_span: _Span
 
     @property
     def reply(self) -> str:
         return self.comment[slice(*self.reply_span)]
 
+    def _check(self, spans: Iterable[tuple[str, Span]]) -> Self:
+        if self.reply_span[1] > len(self.comment) or not self.reply.strip():
+            raise ValueError(f"reply_span {list(self.reply_span)} is no passage of the comment")
+        for name, (start, end) in spans:
+            if end > len(self.parent) or not self.parent[start:end].strip():
+                raise ValueError(f"{name} {[start, end]} is no passage of the parent")
+        return self
+
+
+class Link(_Paragraph):
+    """A paragraph that followed a quote of `parent`."""
+
+    quoted_span: _Span
+
     @property
     def quotation(self) -> str:
         return self.parent[slice(*self.quoted_span)]
 
+    @property
+    def target_spans(self) -> tuple[Span, ...]:
+        return (self.quoted_span,)
+
     @model_validator(mode="after")
     def _spans_hold_text(self) -> Self:
-        if self.reply_span[1] > len(self.comment) or not self.reply.strip():
-            raise ValueError(f"reply_span {list(self.reply_span)} is no passage of the comment")
-        if self.quoted_span[1] > len(self.parent) or not self.quotation.strip():
-            raise ValueError(f"quoted_span {list(self.quoted_span)} is no passage of the parent")
-        return self
+        return self._check([("quoted_span", self.quoted_span)])
+
+
+class Unquoted(_Paragraph):
+    """A paragraph that quoted nothing, with what a reader says that it answers."""
+
+    scope: Scope
+    target_spans: tuple[_Span, ...] = ()
+    """Any of them is right."""
+    main_span: _Span | None = None
+    """The parent's main claim or question."""
+    stance: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _scope_follows_targets(cls, values: Any) -> Any:
+        return {"scope": "sentence" if values.get("target_spans") else "none"} | values
+
+    @model_validator(mode="after")
+    def _spans_hold_text(self) -> Self:
+        if self.scope == "sentence" and not self.target_spans:
+            raise ValueError("scope is 'sentence', so target_spans needs a passage")
+        if not self.parent.strip():
+            raise ValueError("parent has no text")
+        main = [("main_span", self.main_span)] if self.main_span else []
+        return self._check([*(("target_spans", span) for span in self.target_spans), *main])
+
+
+Labelled = Link | Unquoted
 
 
 class Candidate(_Row):
@@ -51,6 +100,7 @@ class FiveWay(_Row):
 
     id: str
     thread: str
+    forum: str | None = None
     parent_kind: ParentKind = "comment"
     quotation: str
     quotation_context: str = ""

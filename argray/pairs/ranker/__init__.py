@@ -1,1 +1,1 @@
-"""Cheap signals, the small networks over them, and their calibration."""
+"""The link model, which chooses from cheap signals, and the first release's ranker."""

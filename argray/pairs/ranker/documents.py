@@ -10,8 +10,8 @@ import numpy as np
 
 from argray.ace.embed import Embedder
 from argray.corpus.text.sentences import Span, all_sentence_spans, paragraph_spans
-from argray.pairs.ranker import cues
-from argray.pairs.ranker.lexical import Bag, bags_of, words_of
+from argray.pairs.ranker.signals import cues
+from argray.pairs.ranker.signals.lexical import Bag, bags_of, words_of
 
 MOST_SENTENCES, MOST_PARAGRAPHS = 512, 128
 """A longer message is read as several documents, which bounds the memory for one pair."""

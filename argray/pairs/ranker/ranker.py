@@ -1,151 +1,162 @@
-"""The ranker: small networks over the cheap signals. It runs on NumPy alone."""
+"""The link model: it chooses among a parent's sentences, the whole parent and nothing, on NumPy alone."""
 
 import functools
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from argray.corpus.messages import Kind
-from argray.pairs.data.reading import placed
-from argray.pairs.data.rows import FiveWay
-from argray.pairs.ranker import features, names
-from argray.pairs.ranker.documents import Document, Documents, holding
+from argray.pairs.data.rows import SCOPES
+from argray.pairs.ranker.judgement import Judgement, Line, Meeting, Shortlist, Verdict, sigmoid
+from argray.pairs.ranker.network import Layout, Plain, forward
+from argray.pairs.ranker.perceptron import Perceptron
+from argray.pairs.ranker.signals import features, names, word_matches
+from argray.pairs.ranker.signals.exchange import NAMES, Exchange, Signals
+from argray.pairs.ranker.signals.word_matches import Lexicon
 
 BUILTIN = Path(__file__).with_name("builtin")
-SIGNALS = {
-    "similar": names.SIMILARITIES,
-    "first": names.PAIR,
-    "second": names.PAIR + names.JOINT,
-    "related": names.RELATED,
-    "answer": names.ANSWER,
+SIGNALS = NAMES | {
+    "answer": [
+        *names.ANSWER,
+        *names.RELATED,
+        *names.each("most best mean_best", word_matches.NAMES),
+        *names.each("scope", [*SCOPES, "main_sentence"]),
+    ]
 }
-"""What each network reads, in the order of fitting. The first release's models list none, and read these."""
+"""All that this version of argray makes. A stored model lists those that it reads."""
 
-
-class Network(NamedTuple):
-    """One hidden layer beside a linear path, on standardised features."""
-
-    centre: np.ndarray
-    scale: np.ndarray
-    linear: np.ndarray
-    inner: np.ndarray
-    inner_bias: np.ndarray
-    outer: np.ndarray
-    bias: np.ndarray
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        rows = (values.reshape(-1, values.shape[-1]) - self.centre) / self.scale
-        scores = rows @ self.linear + np.maximum(rows @ self.inner + self.inner_bias, 0) @ self.outer
-        return (scores + self.bias).reshape(values.shape[:-1])
-
-
-def softmax(scores: np.ndarray) -> np.ndarray:
-    """Over the last axis, and never quite 0, so that its logarithm is finite."""
-    weights = np.exp(np.maximum(scores - scores.max(-1, keepdims=True), -30))
-    return weights / weights.sum(-1, keepdims=True)
-
-
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -logits))
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """From a link's raw chance to the probability that it is right."""
-
-    slope: float = 1.0
-    intercept: float = 0.0
-    threshold: float = 0.0
-    """A link of lower probability answers nothing in particular."""
-
-    @staticmethod
-    def logit(chance: np.ndarray) -> np.ndarray:
-        chance = np.clip(chance, 1e-6, 1 - 1e-3)
-        return np.log(chance / (1 - chance))
-
-    def __call__(self, chance: np.ndarray) -> np.ndarray:
-        return sigmoid(self.slope * self.logit(chance) + self.intercept)
-
-
-class Judgement(NamedTuple):
-    """One comment against one parent."""
-
-    grid_PSF: np.ndarray
-    chances_PS: np.ndarray
-    """Which sentence each paragraph answers, if it answers any."""
-    related_P: np.ndarray
-    """The logit that it answers any."""
+Arrays = dict[str, np.ndarray]
+AS_IT_IS = Line()
+_CELLS_AT_ONCE = 2000
+_VECTOR_SCALE = 10
+_LITERAL = 0.4
+"""An answer to a parent's main sentence is also one to the whole. This much weight goes to which it is."""
 
 
 @dataclass(frozen=True)
 class Ranker:
-    networks: dict[str, Network]
+    members: list[Arrays]
+    """The weights of networks that were trained apart. Their chances are averaged."""
+    scaling: Arrays
+    """The centre and scale of each table of signals."""
+    signals: dict[str, list[str]]
     rarity: np.ndarray
-    post_trust: float = 1.0
-    """Position and surface cues travel badly to posts, so there they are mixed with plain similarity."""
-    calibration: Calibration = Calibration()
-
-    def second_pass_features(self, grid_PSF: np.ndarray, parent: Document) -> np.ndarray:
-        joint = features.joint_features(softmax(self.networks["first"](grid_PSF)), parent)
-        return np.concatenate([grid_PSF, joint], axis=2)
-
-    def chances(self, grid_PSF: np.ndarray, parent: Document, kind: Kind) -> np.ndarray:
-        if len(parent.sentences) == 1:
-            return np.ones(grid_PSF.shape[:2], dtype=np.float32)
-        scores = self.networks["second"](self.second_pass_features(grid_PSF, parent))
-        if kind == "post":
-            similar = self.networks["similar"](grid_PSF[..., : features.SIMILARITIES])
-            scores = self.post_trust * scores + (1 - self.post_trust) * similar
-        return softmax(scores)
-
-    def judge(self, parent: Document, comment: Document, kind: Kind) -> Judgement:
-        grid = features.pair_features(parent, comment, kind)
-        chances = self.chances(grid, parent, kind)
-        return Judgement(
-            grid, chances, self.networks["related"](features.relatedness_features(grid, chances))
-        )
-
-    def save(self, folder: Path) -> None:
-        arrays = {
-            f"{name}.{part}": each
-            for name, net in self.networks.items()
-            for part, each in net._asdict().items()
-        }
-        (folder / "ranker.safetensors").write_bytes(save(arrays | {"rarity": self.rarity}))
-        numbers = {"post_trust": self.post_trust, "calibration": asdict(self.calibration), "signals": SIGNALS}
-        (folder / "ranker.json").write_text(json.dumps(numbers, indent=2) + "\n")
+    lexicon: Lexicon
+    answer: Perceptron
+    """Scores the candidates of a five-way row."""
+    reads_vectors: bool = True
+    """With another embedder than its own it reads only cosines, as a part of its training did."""
+    hit: Line = AS_IT_IS
+    """From a sentence's share of the chance to the chance that it is a target. There may be several."""
+    calibration: Line = AS_IT_IS
 
     @classmethod
     def load(cls, folder: Path = BUILTIN) -> Self:
-        arrays, numbers = (
-            load_file(folder / "ranker.safetensors"),
-            json.loads((folder / "ranker.json").read_text()),
+        arrays = load_file(folder / "ranker.safetensors")
+        stated = json.loads((folder / "ranker.json").read_text())
+        for table, wanted in stated["signals"].items():
+            names.columns(wanted, SIGNALS.get(table, []))
+
+        def under(part: str) -> Arrays:
+            return {
+                name.partition(".")[2]: each for name, each in arrays.items() if name.startswith(f"{part}.")
+            }
+
+        return cls(
+            [under(f"network{number}") for number in range(stated["networks"])],
+            under("scaling"),
+            stated["signals"],
+            arrays["rarity"],
+            Lexicon(**under("lexicon")),
+            Perceptron.stored(arrays, "answer"),
+            stated["reads_vectors"],
+            Line(*stated["hit"]),
+            Line(*stated["calibration"]),
         )
-        for name, wanted in numbers.get("signals", {}).items():
-            names.columns(wanted, SIGNALS[name])
-        networks = {
-            name: Network(*(arrays[f"{name}.{part}"] for part in Network._fields)) for name in SIGNALS
-        }
-        return cls(networks, arrays["rarity"], numbers["post_trust"], Calibration(**numbers["calibration"]))
 
+    def save(self, folder: Path) -> None:
+        parts = {"scaling": self.scaling, "lexicon": self.lexicon._asdict(), "answer": self.answer._asdict()}
+        parts |= {f"network{number}": each for number, each in enumerate(self.members)}
+        arrays = {f"{part}.{name}": each for part, some in parts.items() for name, each in some.items()}
+        arrays = {name: np.ascontiguousarray(each) for name, each in arrays.items()}
+        (folder / "ranker.safetensors").write_bytes(save(arrays | {"rarity": self.rarity}))
+        stated = {name: getattr(self, name) for name in ("reads_vectors", "hit", "calibration", "signals")}
+        (folder / "ranker.json").write_text(
+            json.dumps({"networks": len(self.members)} | stated, indent=2) + "\n"
+        )
 
-def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -> Iterator[np.ndarray]:
-    """For each row, the features from which the `answer` network scores its candidates."""
-    judge = functools.lru_cache(maxsize=256)(ranker.judge)
-    for row in rows:
-        context, quoted = placed(row.quotation, row.quotation_context)
-        parent = holding(documents[context], quoted[0])
-        found = []
-        for candidate in row.candidates:
-            context, (start, _) = placed(candidate.reply, candidate.context)
-            comment = holding(documents[context], start)
-            judgement = judge(parent, comment, row.parent_kind)
-            found.append(
-                features.answer_features(*judgement, comment.paragraph_at(start), parent.sentences_in(quoted))
-            )
-        yield np.array(found)
+    @functools.cached_property
+    def _columns(self) -> dict[str, list[int]]:
+        return {table: names.columns(wanted, SIGNALS[table]) for table, wanted in self.signals.items()}
+
+    def inputs(self, exchanges: Sequence[Exchange]) -> list[np.ndarray]:
+        """What `forward` takes."""
+        tables = []
+        for table in NAMES:
+            rows = np.concatenate([getattr(each, table).reshape(-1, len(NAMES[table])) for each in exchanges])
+            rows = rows if self.signals[table] == NAMES[table] else rows[:, self._columns[table]]
+            rows -= self.scaling[f"{table}.centre"]
+            rows /= self.scaling[f"{table}.scale"]
+            tables.append(rows)
+        for name, rows in (("sentence_vector", tables[1]), ("paragraph_vector", tables[2])):
+            if self.reads_vectors:
+                tables.append(
+                    _VECTOR_SCALE * np.concatenate([getattr(each, f"{name}s") for each in exchanges])
+                )
+            else:
+                tables.append(np.zeros((len(rows), len(self.members[0][f"{name}.weight"])), dtype=np.float32))
+        return tables
+
+    def judgements(self, exchanges: Sequence[Exchange]) -> Iterator[Judgement]:
+        inputs, layout = self.inputs(exchanges), Layout(exchanges)
+        said = [forward(weights, inputs, layout, Plain()) for weights in self.members]
+        _, *logs, central = map(np.array, zip(*said, strict=True))
+        chances, mains, scopes = (np.exp(each.clip(min=-30)).mean(0) for each in logs)
+        related = np.log(scopes[:, :2].sum(1) / scopes[:, 2])
+        scopes = np.hstack([scopes, sigmoid(central).mean(0)])
+        cell = row = column = 0
+        for each in exchanges:
+            height, width = each.cells.shape[:2]
+            own, rows = chances[cell : cell + height * width].reshape(height, width), slice(row, row + height)
+            yield Judgement(each.cells, own, related[rows], scopes[rows], mains[column : column + width, 0])
+            cell, row, column = cell + height * width, row + height, column + width
+
+    def judge(self, meetings: Iterable[Meeting]) -> Iterator[Judgement]:
+        signals, waiting, cells = Signals(self.lexicon), [], 0
+        for meeting in meetings:
+            waiting.append(signals(*meeting))
+            cells += len(meeting.parent.sentences) * len(meeting.comment.paragraphs)
+            if cells >= _CELLS_AT_ONCE:
+                yield from self.judgements(waiting)
+                waiting, cells = [], 0
+        if waiting:
+            yield from self.judgements(waiting)
+
+    def verdict(self, shortlist: Shortlist) -> Verdict:
+        """The answer that is most likely right. The main sentence and the whole stand for each other."""
+        (one, whole, nothing, central), mains = shortlist.scopes.tolist(), shortlist.mains
+        targets = one * self.hit(shortlist.chances)
+        right = targets + whole * mains
+        best = int(right.argmax())
+        chances = [float(right[best]), whole + one * central, nothing]
+        literal = [float(targets[best]), whole, nothing]
+        choice = max(range(len(SCOPES)), key=lambda n: chances[n] + _LITERAL * literal[n])
+        if SCOPES[choice] == "message":
+            best = int((mains * (whole + targets)).argmax())
+        probability, confidence = self.calibration(np.array([right[best], chances[choice]], float)).tolist()
+        return Verdict(shortlist.sentences[best], probability, SCOPES[choice], confidence)
+
+    def answer_signals(self, judgement: Judgement, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
+        grid, chances, related, scopes, _ = judgement
+        words = grid[..., -len(word_matches.NAMES) :]
+        parts = [
+            features.answer_features(grid, chances, related, paragraph, quoted_S),
+            features.relatedness_features(grid, chances)[paragraph],
+            *(words[paragraph, quoted_S].max(0), words[paragraph].max(0), words.max(1).mean(0)),
+            scopes[paragraph],
+        ]
+        return np.concatenate(parts)[self._columns["answer"]]

@@ -52,12 +52,12 @@ function parentPanel(message, link) {
 }
 
 function pair(message, link) {
-  const probability = link.probability.toFixed(2);
-  const labels = { quote: "quoted by the commenter", model: `model, ${probability}` };
-  const label = labels[link.source] || `no link; nearest sentence, ${probability}`;
+  const said = { sentence: "this sentence", message: "the parent as a whole", none: "nothing in the parent; nearest sentence" };
+  const guess = `${said[link.scope]} · confidence ${link.confidence.toFixed(2)}`;
+  const label = link.source === "quote" ? "quoted by the commenter" : guess;
   const sentence = make("div", "prose", make("mark", "", link.quotation));
   const reply = make("div", "prose reply", cut(message, link.reply_start, link.reply_end));
-  const row = make("div", `pair ${link.source}`, make("div", "", sentence, make("small", "", label)), reply);
+  const row = make("div", `pair ${link.source === "none" ? link.scope : link.source}`, make("div", "", sentence, make("small", "", label)), reply);
   Object.assign(row, { tabIndex: 0, role: "button", ariaExpanded: "false" });
   let panel = null;
   function toggle() {

@@ -77,3 +77,19 @@ def test_a_label_given_in_both_kinds_counts_once(sample_rows):
     links, rows = sample_rows
     assert {as_link(row).reply for row in rows} <= {link.reply for link in links}
     assert [len(each) for each in both_kinds([*links, *rows], seed=1)] == [len(links), len(rows)]
+
+
+def test_unquoted_links_may_have_null_targets(tmp_path):
+    row = {"id": 1, "thread": "t", "parent": "Yes. So.", "comment": "No.", "reply_span": [0, 3]}
+    labels = [{"target_spans": None}, {"target_spans": [[5, 8]]}, {"scope": "message", "main_span": None}]
+    (path := locate(tmp_path / "rows.jsonl")).write_text(
+        "".join(json.dumps(row | each) + "\n" for each in labels)
+    )
+    assert [each.scope for each in read_rows(path)] == ["none", "sentence", "message"]
+    for wrong, cause in (
+        ({"scope": "sentence"}, "needs a passage"),
+        ({"target_spans": [[5, 9]]}, "no passage"),
+    ):
+        path.write_text(json.dumps(row | wrong))
+        with pytest.raises(UserError, match=f"line 1: .*{cause}"):
+            read_rows(path)

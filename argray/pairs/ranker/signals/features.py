@@ -7,9 +7,9 @@ These are the first release's signals, and are frozen. `names.py` names them.
 import numpy as np
 
 from argray.corpus.messages import Kind
-from argray.pairs.ranker import cues, names
 from argray.pairs.ranker.documents import Document
-from argray.pairs.ranker.lexical import shared_columns
+from argray.pairs.ranker.signals import cues, names
+from argray.pairs.ranker.signals.lexical import shared_columns
 
 SIMILARITIES = len(names.SIMILARITIES)
 """The first features are embedding and lexical similarity alone, of sentences and their surroundings."""
@@ -17,7 +17,7 @@ EVIDENCE = len(names.EVIDENCE)
 """The first features say how well the texts match. The rest are of position and surface."""
 
 
-def _stack(parts: list[np.ndarray], paragraphs: int, sentences: int) -> np.ndarray:
+def stack(parts: list[np.ndarray], paragraphs: int, sentences: int) -> np.ndarray:
     """Arrays that broadcast to (some features, P, S), as one of (P, S, F)."""
     grid = np.empty((sum(len(part) for part in parts), paragraphs, sentences), dtype=np.float32)
     start = 0
@@ -38,7 +38,7 @@ def _moved(values: np.ndarray, step: int, axis: int) -> np.ndarray:
     return moved
 
 
-def _evidence(parent: Document, comment: Document) -> list[np.ndarray]:
+def evidence(parent: Document, comment: Document) -> list[np.ndarray]:
     shared = [shared_columns(*bags) for bags in zip(comment.bags, parent.bags, strict=True)]
     products = np.array(
         [comment.vectors @ parent.vectors.T, *(ours @ theirs.T for ours, theirs, _ in shared)]
@@ -82,7 +82,7 @@ def _places(spans: list[tuple[int, int]]) -> np.ndarray:
     return starts / (spans[-1][1] - spans[0][0])
 
 
-def _position_and_surface(parent: Document, comment: Document, kind: Kind) -> list[np.ndarray]:
+def position_and_surface(parent: Document, comment: Document, kind: Kind) -> list[np.ndarray]:
     theirs, ours = len(parent.paragraphs), len(comment.paragraphs)
     sentence, turn, of = np.arange(len(parent.sentences)), np.arange(ours), parent.paragraph_of
     sizes, within = np.bincount(of)[of], sentence - parent.firsts[of]
@@ -114,8 +114,8 @@ def _position_and_surface(parent: Document, comment: Document, kind: Kind) -> li
 
 def pair_features(parent: Document, comment: Document, kind: Kind) -> np.ndarray:
     """(P, S, F)."""
-    parts = _evidence(parent, comment) + _position_and_surface(parent, comment, kind)
-    return _stack(parts, len(comment.paragraphs), len(parent.sentences))
+    parts = evidence(parent, comment) + position_and_surface(parent, comment, kind)
+    return stack(parts, len(comment.paragraphs), len(parent.sentences))
 
 
 def _in_order(first_PS: np.ndarray) -> np.ndarray:
@@ -146,14 +146,14 @@ def joint_features(first_PS: np.ndarray, parent: Document) -> np.ndarray:
         np.log1p(before),
         np.log1p(after),
     ]
-    return _stack(parts, *first_PS.shape)
+    return stack(parts, *first_PS.shape)
 
 
 def relatedness_features(grid_PSF: np.ndarray, chances_PS: np.ndarray) -> np.ndarray:
     """(P, F): whether a paragraph answers this parent at all, from its own matches and the comment's."""
     paragraphs, sentences = chances_PS.shape
-    evidence = grid_PSF[..., :EVIDENCE]
-    expected, best = (chances_PS[:, None] @ evidence)[:, 0], evidence.max(1)
+    matches = grid_PSF[..., :EVIDENCE]
+    expected, best = (chances_PS[:, None] @ matches)[:, 0], matches.max(1)
     sizes = np.log([sentences, paragraphs])
     overall = np.concatenate([best.mean(0), best[:, :12].max(0), sizes, [abs(sizes[0] - sizes[1])]])
     peak = np.log(chances_PS.max(1, keepdims=True) * sentences)
@@ -169,5 +169,5 @@ def answer_features(
     chances = [mass[paragraph], own.max(), own[0], mass[paragraph] / mass.sum(), mass[paragraph] / mass.max()]
     chances += [own.max() / chances_PS[paragraph].max(), mass.sum(), sentences, len(mass)]
     related = [related_P[paragraph], related_P.mean(), -np.logaddexp(0, -related_P.mean())]
-    evidence = grid_PSF[paragraph, quoted_S, :EVIDENCE].max(0)
-    return np.concatenate([np.log(chances), related, evidence], dtype=np.float32)
+    matches = grid_PSF[paragraph, quoted_S, :EVIDENCE].max(0)
+    return np.concatenate([np.log(chances), related, matches], dtype=np.float32)

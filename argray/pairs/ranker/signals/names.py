@@ -7,7 +7,7 @@ Stored models list the names that they read, so a name keeps its meaning for eve
 from collections.abc import Iterable, Sequence
 
 from argray.errors import UserError
-from argray.pairs.ranker.cues import CLASS_NAMES, SURFACE_NAMES
+from argray.pairs.ranker.signals.cues import CLASS_NAMES, SURFACE_NAMES
 
 
 def each(prefixes: str, names: str | Iterable[str]) -> list[str]:

@@ -25,7 +25,7 @@ def words_of(sentence: str) -> list[str]:
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _hash(word: str) -> int:
+def word_hash(word: str) -> int:
     return zlib.crc32(word.encode())
 
 
@@ -42,7 +42,7 @@ def _runs(sentence: np.ndarray, units: np.ndarray, length: int) -> Terms:
 def terms(sentences: Sequence[Sequence[str]]) -> list[Terms]:
     """The terms of each of `KINDS`, from each sentence's words."""
     numbers = np.arange(len(sentences))
-    words = np.array([_hash(word) for sentence in sentences for word in sentence], dtype=np.uint64)
+    words = np.array([word_hash(word) for sentence in sentences for word in sentence], dtype=np.uint64)
     of_word = np.repeat(numbers, [len(sentence) for sentence in sentences])
     spelt = [f" {' '.join(sentence)} " for sentence in sentences]
     letters = np.frombuffer("".join(spelt).encode("utf-32-le"), dtype=np.uint32).astype(np.uint64)

@@ -1,4 +1,4 @@
-"""Fitting one of the ranker's small networks."""
+"""Fitting the small network that scores the candidates of a five-way row."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,28 +6,21 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from argray.pairs.ranker.ranker import Network
+from argray.pairs.ranker.perceptron import Perceptron
 
 
 class Case(NamedTuple):
-    """Candidates' features, and which are right. A lone candidate is a yes-or-no question."""
+    """Candidates' features, and which are right."""
 
     rows: np.ndarray
     right: np.ndarray
 
 
-class Recipe(NamedTuple):
-    hidden: int
-    epochs: int
-    decay: float = 0.1
-    dropout: float = 0.3
-    learning_rate: float = 3e-3
+_HIDDEN, _EPOCHS, _BATCH = 32, 10, 64
+_LEARNING_RATE, _DECAY, _DROPOUT = 3e-3, 0.1, 0.3
 
 
-_BATCH = 64
-
-
-def _fresh(rows: torch.Tensor, hidden: int) -> Network:
+def _fresh(rows: torch.Tensor, hidden: int) -> Perceptron:
     width = rows.shape[1]
     parts = (
         rows.mean(0),
@@ -38,13 +31,11 @@ def _fresh(rows: torch.Tensor, hidden: int) -> Network:
         torch.zeros(hidden),
         torch.zeros(1),
     )
-    return Network(*(part.numpy() for part in parts))
+    return Perceptron(*(part.numpy() for part in parts))
 
 
 def _loss(scores: torch.Tensor, right: torch.Tensor, sizes: torch.Tensor) -> torch.Tensor:
     """Minus the log of the probability that falls on each case's right candidates."""
-    if len(sizes) == len(scores):
-        return torch.nn.functional.binary_cross_entropy_with_logits(scores, right.float())
     present = torch.arange(int(sizes.max())) < sizes[:, None]
     blank = torch.full(present.shape, -1e4)
     every, wanted = (
@@ -54,7 +45,7 @@ def _loss(scores: torch.Tensor, right: torch.Tensor, sizes: torch.Tensor) -> tor
     return (every.logsumexp(1) - wanted.logsumexp(1)).mean()
 
 
-def fit_network(cases: Sequence[Case], recipe: Recipe, seed: int, start: Network | None = None) -> Network:
+def fit_perceptron(cases: Sequence[Case], seed: int, start: Perceptron | None = None) -> Perceptron:
     """From `start`, the network moves only as far as the number of cases warrants."""
     if not cases and start is not None:
         return start
@@ -64,22 +55,22 @@ def fit_network(cases: Sequence[Case], recipe: Recipe, seed: int, start: Network
         right = torch.from_numpy(np.concatenate([case.right for case in cases]))
         sizes = torch.tensor([len(case.right) for case in cases])
         places = torch.arange(len(rows)).split(sizes.tolist())
-        origin = start or _fresh(rows, recipe.hidden)
+        origin = start or _fresh(rows, _HIDDEN)
         rows.sub_(torch.tensor(origin.centre)).div_(torch.tensor(origin.scale))
 
         # Decay acts on the change, so it pulls towards the start and not towards zero.
         bases = [torch.tensor(part) for part in origin[2:]]
         changes = [torch.zeros_like(base, requires_grad=True) for base in bases]
-        rate = recipe.learning_rate / (10 if start else 1)
-        optimiser = torch.optim.AdamW(changes, rate, weight_decay=recipe.decay)
-        batches = [batch for _ in range(recipe.epochs) for batch in torch.randperm(len(cases)).split(_BATCH)]
+        rate = _LEARNING_RATE / (10 if start else 1)
+        optimiser = torch.optim.AdamW(changes, rate, weight_decay=_DECAY)
+        batches = [batch for _ in range(_EPOCHS) for batch in torch.randperm(len(cases)).split(_BATCH)]
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(batches))
         for batch in batches:
             chosen = torch.cat([places[case] for case in batch.tolist()])
             linear, inner, inner_bias, outer, bias = map(torch.add, bases, changes)
-            hidden = torch.dropout((rows[chosen] @ inner + inner_bias).relu(), recipe.dropout, train=True)
+            hidden = torch.dropout((rows[chosen] @ inner + inner_bias).relu(), _DROPOUT, train=True)
             optimiser.zero_grad()
             _loss(rows[chosen] @ linear + hidden @ outer + bias, right[chosen], sizes[batch]).backward()
             optimiser.step()
             schedule.step()
-    return Network(*origin[:2], *(part.detach().numpy() for part in map(torch.add, bases, changes)))
+    return Perceptron(*origin[:2], *(part.detach().numpy() for part in map(torch.add, bases, changes)))

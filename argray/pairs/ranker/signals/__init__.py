@@ -1,0 +1,1 @@
+"""What the rankers read of two texts, each signal under its name."""
