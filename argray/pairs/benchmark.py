@@ -267,7 +267,7 @@ class UnquotedBenchmark(_PairBenchmark[Unquoted]):
                 {
                     "Reply": row.comment[slice(*reply_paragraph(row))],
                     "Label": words.get(row.scope) or "\n".join(row.parent[a:b] for a, b in row.target_spans),
-                    "Chosen": words.get(each["scope"], each["quotation"]),
+                    "Chosen": words.get(each["scope"]) or each["quotation"],
                     "The parent": row.parent,
                 },
             )

@@ -104,7 +104,7 @@ def embed_texts(texts: Iterable[str], embedder: Embedder) -> dict[str, Embedded]
     """A text that repeats is embedded once."""
     spans = {text: all_sentence_spans(text) for text in dict.fromkeys(texts)}
     vectors = embedder.in_groups([[text[a:b] for a, b in some] for text, some in spans.items()])
-    return {text: Embedded(*each) for text, *each in zip(spans, spans.values(), vectors, strict=True)}
+    return {text: Embedded(spans[text], each) for text, each in zip(spans, vectors, strict=True)}
 
 
 def _layouts(text: str, sentences: Sequence[Span]) -> list[list[Paragraph]]:

@@ -26,8 +26,9 @@ def lessons_of(rows: Sequence[Labelled], documents: Documents, lexicon: Lexicon)
     signals, lessons = Signals(lexicon), []
     for meeting, some in met.items():
         exchange = signals(*meeting)
-        targets = np.zeros(exchange.cells.shape[:2], dtype=bool)
-        scopes, main = np.zeros((len(targets), len(SCOPES))), np.zeros(targets.shape[1], dtype=bool)
+        height, width = exchange.cells.shape[:2]
+        targets = np.zeros((height, width), dtype=bool)
+        scopes, main = np.zeros((height, len(SCOPES))), np.zeros(width, dtype=bool)
         for row in some:
             turn = meeting.comment.paragraph_at(row.reply_span[0])
             for span in row.target_spans:
