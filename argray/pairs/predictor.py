@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from argray.corpus.messages import Kind
 from argray.corpus.text.python_values import Texts, many_texts, one_text, text_rows
+from argray.corpus.text.sentences import all_sentence_spans
 from argray.errors import UserError
 from argray.inference.loaded_model import LoadedModel
 from argray.pairs.data.rows import Candidate, FiveWay
@@ -16,7 +17,7 @@ from argray.pairs.links_table import SCHEMA, model_answers, paragraph_rows
 from argray.pairs.ranker.judgement import softmax
 
 _ROWS_AT_ONCE = 500
-_LINKS = pa.schema(list(SCHEMA)[SCHEMA.names.index("reply_start") :])
+_LINKS = pa.schema([*list(SCHEMA)[SCHEMA.names.index("reply_start") :], ("candidates", pa.int64())])
 _RANKING = pa.schema([("reply", pa.string()), ("probability", pa.float64())])
 
 
@@ -49,8 +50,9 @@ class PairPredictor(LoadedModel[Linker]):
         for start in range(0, len(replies), _ROWS_AT_ONCE):
             some = replies[start : start + _ROWS_AT_ONCE]
             for number, answers in enumerate(model_answers(some, self._opened), start):
+                candidates = len(all_sentence_spans(replies[number].parent))
                 for row in paragraph_rows(replies[number], answers):
-                    rows.append(row)
+                    rows.append(row | {"candidates": candidates})
                     origins.append(number)
         return pa.Table.from_pylist(rows, _LINKS).to_pandas().set_axis(index.take(origins))
 

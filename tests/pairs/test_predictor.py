@@ -23,6 +23,7 @@ def test_each_paragraph_gets_its_sentence(builtin):
     links = builtin.link(POST, COMMENT, parent_kind="post")
     assert links.quotation.tolist() == ["Trams should be free.", "Schools start too early for teenagers."]
     assert links.source.tolist() == ["model", "model"]
+    assert links.candidates.tolist() == [3, 3]
     assert [
         COMMENT[a:b] for a, b in zip(links.reply_start, links.reply_end, strict=True)
     ] == links.reply.tolist()
