@@ -117,7 +117,7 @@ def test_an_embedded_run_keeps_to_loopback_and_leaves_nothing_behind(
     # ONNX Runtime's telemetry first calls out after a short run has ended, but it stores a device id at once.
     assert not (cache_folder().parent / "Microsoft").exists()
     log = run.log.read_text().splitlines()
-    assert log[-1].startswith("Wrote messages/, links/")
+    assert log[-1].startswith("Wrote messages/, sentences/, links/")
     assert all(line.startswith(("Read", "Cleaning", "Scoring", "Linked", "Wrote")) for line in log), log
 
 
