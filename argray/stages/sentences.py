@@ -22,6 +22,11 @@ def spans_by_text(batch: Batch) -> dict[str, list[Span]]:
     return {row["text"]: list(map(tuple, row["spans"])) for row in batch["split"].to_pylist()}
 
 
+def texts_by_id(batch: Batch) -> dict[tuple[str, str], str]:
+    """By thread and id, the text of each message that a link of this batch may name."""
+    return {(unit.id, each.id): each.text for unit in batch.units for each in unit.messages.values()}
+
+
 def sentence_id(thread: str, message: str, start: int) -> str:
     """Some forums number their messages anew in each thread."""
     return f"{thread}/{message}:{start}"

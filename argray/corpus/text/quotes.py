@@ -5,9 +5,11 @@ Texts are compared by their letters and digits alone, so case, spacing and punct
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
+from argray.corpus.messages import Message, Quote
 from argray.corpus.text.sentences import Span
 
 SURE_LETTERS = 14
@@ -120,3 +122,8 @@ def match_quote(quote: str, parent_text: str) -> Span | None:
     if not last[-1].isalnum() and (closing := _CLOSING.match(parent_text, end)):
         end = closing.end()
     return start, end
+
+
+def quoted_message(quote: Quote, earlier: Sequence[Message]) -> Message | None:
+    """Of the messages, oldest first, the last whose own words hold the quote."""
+    return next((each for each in reversed(earlier[-200:]) if match_quote(quote.text, each.text)), None)
