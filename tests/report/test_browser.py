@@ -1,67 +1,11 @@
 """The reports as a reader meets them, in headless Chromium."""
 
-import json
-import os
-import shutil
-from urllib.parse import urlsplit
-
 import pytest
-from selenium import webdriver
 from selenium.webdriver import Keys
 
 from argray.report.score import write_score_report
 
 pytestmark = pytest.mark.slow
-
-FLAGS = (
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-)
-
-
-@pytest.fixture(scope="module")
-def chromium(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    driver = shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("chromium and chromedriver are not both on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in (*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('profile')}"):
-        options.add_argument(flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(chromium):
-    """Open a page. After the test, it must have logged nothing and asked for nothing but itself."""
-    opened = set()
-
-    def open_page(path, width=1200):
-        chromium.set_window_size(width, 900)
-        opened.add(path.as_uri())
-        chromium.get(path.as_uri())
-        return chromium
-
-    chromium.get("about:blank")
-    for log in ("browser", "performance"):
-        chromium.get_log(log)
-    yield open_page
-    assert chromium.get_log("browser") == []
-    events = [json.loads(entry["message"])["message"] for entry in chromium.get_log("performance")]
-    asked = {
-        each["params"]["request"]["url"] for each in events if each["method"] == "Network.requestWillBeSent"
-    }
-    assert {url for url in asked if urlsplit(url).scheme not in ("data", "chrome")} == opened
 
 
 @pytest.fixture
