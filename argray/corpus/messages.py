@@ -1,21 +1,30 @@
 """A clean message, and the table that stores it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, NamedTuple
+from itertools import zip_longest
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 Kind = Literal["post", "comment"]
+ParentSource = Literal["given", "quote", "opening_post"]
+Kept = tuple[tuple[str, str], ...]
+"""The names and values of the `--keep` columns that a message has."""
 
 
 class Quote(NamedTuple):
-    """A Markdown quote that was taken out of a message."""
+    """A quote that was taken out of a message."""
 
     text: str
     before: int
     """Offset in the message's text of the paragraph that came right after the quote."""
+    of: str | None = None
+    """The id or post number that the markup names. In a `Message`, an id of its thread."""
+    author: str | None = None
+    """The name that the markup gives. It is never stored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +40,15 @@ class Message:
     text: str
     """The message's own words: no markup, no quotes, paragraphs apart by a blank line."""
     quotes: tuple[Quote, ...] = ()
+    community: str | None = None
+    score: int | None = None
+    deltas: int | None = 0
+    """None where the first release read the message, and did not count them."""
+    parent_source: ParentSource | None = None
+    kept: Kept = ()
 
 
-SCHEMA = pa.schema(
+FIRST_SCHEMA = pa.schema(
     [
         ("id", pa.string()),
         ("thread_id", pa.string()),
@@ -46,15 +61,50 @@ SCHEMA = pa.schema(
         ("quotes", pa.list_(pa.struct([("text", pa.string()), ("before", pa.int32())]))),
     ]
 )
+"""What the first release stored."""
+SCHEMA = pa.schema(
+    [
+        *FIRST_SCHEMA,
+        ("quoted_ids", pa.list_(pa.string())),
+        ("community", pa.string()),
+        ("score", pa.int64()),
+        ("deltas", pa.int64()),
+        ("parent_source", pa.string()),
+    ]
+)
+_PLAIN = [name for name in SCHEMA.names if name not in ("quotes", "quoted_ids")]
 
 
-def to_table(messages: Iterable[Message]) -> pa.Table:
+def to_table(messages: Iterable[Message], keep: Sequence[str] = ()) -> pa.Table:
     messages = list(messages)
-    return pa.table({name: [getattr(each, name) for each in messages] for name in SCHEMA.names}, SCHEMA)
+    columns = {name: [getattr(each, name) for each in messages] for name in _PLAIN}
+    columns["quotes"] = [[quote[:2] for quote in each.quotes] for each in messages]
+    columns["quoted_ids"] = [[quote.of for quote in each.quotes] for each in messages]
+    table = pa.table(columns, SCHEMA)
+    kept = [dict(each.kept) for each in messages] if keep else []
+    for name in keep:
+        table = table.append_column(name, pa.array([each.get(name) for each in kept], pa.string()))
+    return table
+
+
+def completed(table: pa.Table, keep: Sequence[str] = ()) -> pa.Table:
+    """A stored table with every column of today's, in order, and then those of `keep`."""
+    if "parent_source" not in table.column_names:
+        table = table.append_column("parent_source", pc.if_else(table["parent_id"].is_valid(), "given", None))
+    schema = pa.schema([*SCHEMA, *((name, pa.string()) for name in keep)], table.schema.metadata)
+    there = set(table.column_names)
+    columns = [table[each.name] if each.name in there else pa.nulls(len(table), each.type) for each in schema]
+    return pa.table(columns, schema=schema)
+
+
+def stored_quotes(row: dict[str, Any]) -> tuple[Quote, ...]:
+    both = zip_longest(row["quotes"], row.get("quoted_ids") or ())
+    return tuple(Quote(quote["text"], quote["before"], of) for quote, of in both)
 
 
 def from_table(table: pa.Table) -> list[Message]:
+    """Without the `--keep` columns, which no stage reads."""
     return [
-        Message(**row | {"quotes": tuple(Quote(**quote) for quote in row["quotes"])})
-        for row in table.select(SCHEMA.names).to_pylist()
+        Message(**{name: row[name] for name in _PLAIN}, quotes=stored_quotes(row))
+        for row in completed(table).to_pylist()
     ]

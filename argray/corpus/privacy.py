@@ -13,7 +13,7 @@ import orjson
 import pyarrow as pa
 from pydantic import SecretStr
 
-from argray.corpus.messages import Message, Quote
+from argray.corpus.messages import Message
 
 CHECK_PREFIX = "scrypt-check:"
 _METADATA_KEY = b"argray.privacy"
@@ -49,7 +49,8 @@ def mask_mentions(message: Message, salt: SecretStr | None) -> Message:
 
     edges = [0, *(quote.before for quote in message.quotes), None]
     pieces = [masked(message.text[start:end]) for start, end in pairwise(edges)]
-    quotes = map(Quote, (masked(quote.text) for quote in message.quotes), accumulate(map(len, pieces)))
+    places = zip(message.quotes, accumulate(map(len, pieces)), strict=False)
+    quotes = (quote._replace(text=masked(quote.text), before=before) for quote, before in places)
     return replace(message, title=masked(message.title), text="".join(pieces), quotes=tuple(quotes))
 
 

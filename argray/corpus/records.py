@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from argray.corpus import messages
-from argray.corpus.messages import Kind, Quote
+from argray.corpus.messages import FIRST_SCHEMA, Kept, Kind, Quote
 from argray.corpus.text.markdown import storable
 
 KEYS = 1 << 63
@@ -29,9 +28,17 @@ class Record(NamedTuple):
     text: str
     quotes: tuple[Quote, ...] | None = None
     """Given only for a message that argray has already cleaned."""
+    community: str | None = None
+    score: int | None = None
+    kept: Kept = ()
 
 
-SCHEMA = messages.SCHEMA.set(messages.SCHEMA.get_field_index("created"), pa.field("created", pa.float64()))
+_QUOTE = pa.struct({"text": pa.string(), "before": pa.int32(), "of": pa.string(), "author": pa.string()})
+SCHEMA = pa.schema(
+    {field.name: field.type for field in FIRST_SCHEMA}
+    | {"created": pa.float64(), "quotes": pa.list_(_QUOTE), "community": pa.string(), "score": pa.int64()}
+    | {"kept": pa.map_(pa.string(), pa.string())}
+)
 
 
 def thread_key(thread_id: str, salt: str = "") -> int:
@@ -53,5 +60,6 @@ def to_table(records: Sequence[Record]) -> pa.Table:
 
 def from_table(table: pa.Table) -> list[Record]:
     columns = [table[name].to_pylist() for name in SCHEMA.names]
-    columns[-1] = [each if each is None else tuple(Quote(**quote) for quote in each) for each in columns[-1]]
+    columns[8] = [each if each is None else tuple(Quote(**quote) for quote in each) for each in columns[8]]
+    columns[-1] = list(map(tuple, columns[-1]))
     return list(map(Record._make, zip(*columns, strict=True)))

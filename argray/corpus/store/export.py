@@ -46,7 +46,7 @@ def no_formula(cell: Any) -> Any:
 
 
 def _write_csv(files: list[UPath], path: UPath) -> None:
-    columns = [name for name in read_table(files[0]).column_names if name != "quotes"]
+    columns = [name for name in read_table(files[0]).column_names if name not in ("quotes", "quoted_ids")]
     with _writing(path, "utf-8-sig") as file:  # Excel needs the mark to see UTF-8
         writer = csv.writer(file)
         writer.writerow(columns)

@@ -23,7 +23,7 @@ class Thread:
     id: str
     title: str
     messages: dict[str, Message] = field(default_factory=dict)
-    """Every message of `replies` and `new`."""
+    """Every message of `replies` and `new`, and each that a reply's quote is `of`."""
     replies: list[tuple[Message, Message]] = field(default_factory=list)
     """Parent and comment. The replies to one parent are next to each other."""
     new: list[Message] = field(default_factory=list)
@@ -83,7 +83,8 @@ def units(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> I
         if len(unit.messages) >= UNIT_MESSAGES or characters >= UNIT_CHARACTERS:
             yield _by_parent(unit)
             unit, characters = Thread(unit.id, title), 0
-        for each in filter(None, (parent, message)):
+        quoted = [everything.get(quote.of or "") for quote in message.quotes] if parent else []
+        for each in filter(None, (parent, *quoted, message)):
             characters += len(each.text) * (each.id not in unit.messages)
             unit.messages[each.id] = each
         if parent:
