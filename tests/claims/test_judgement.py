@@ -1,0 +1,48 @@
+import pytest
+
+from argray.claims.judgement import denies, is_claim
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Abortion is murder.",
+        "Stealing is wrong.",
+        "God exists.",
+        "the death penalty deters crime",
+        "NTA, your house means your rules.",
+        "Thanks to vaccines, smallpox is gone.",
+        "Die Todesstrafe schreckt niemanden ab.",
+        "死刑不能阻止犯罪。",
+    ],
+)
+def test_a_statement_about_something_is_a_claim(text):
+    assert is_claim(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "Context",
+        "(continued)",
+        "Thanks!",
+        "NTA",
+        "NTA. Not the asshole at all, OP.",
+        "Thank you for the thoughtful and detailed reply.",
+        "That’s not what I said.",
+        "I completely agree with this.",
+        "Does the death penalty deter murder?",
+        "My three main reasons against tariffs:",
+        "See https://example.org/death-penalty-deters-murder",
+        "I am a bot, and this action was performed automatically.",
+        "Please contact the moderators of this subreddit if you have any questions or concerns.",
+    ],
+)
+def test_talk_about_the_talk_is_none(text):
+    assert not is_claim(text)
+
+
+def test_a_denial_is_told_from_words_that_only_look_like_one():
+    assert all(map(denies, ["It doesn’t deter.", "it dont work", "There is no god.", "Guns never help."]))
+    assert not any(map(denies, ["No, it deters.", "It not only deters but pays.", "A knot is a want."]))
