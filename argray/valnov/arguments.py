@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +13,7 @@ from argray.ace.select import select
 from argray.corpus.messages import Message
 from argray.corpus.text.sentences import Span, all_sentence_spans
 from argray.valnov.data.reading import Argument
-
-if TYPE_CHECKING:
-    from argray.valnov.assessor import Assessor
+from argray.valnov.decisions import Scorer
 
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in ("thread_id", "message_id", "topic", "conclusion", "premise")]
@@ -80,7 +78,7 @@ def find_arguments(
 
 
 def argument_rows(
-    title: str, messages: Iterable[Message], assessor: "Assessor", embedder: Embedder
+    title: str, messages: Iterable[Message], assessor: Scorer, embedder: Embedder
 ) -> list[dict[str, Any]]:
     found = find_arguments(title, messages, embedder)
     chances = assessor.decisions.probabilities(assessor.scores([argument for _, argument in found]))

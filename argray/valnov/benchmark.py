@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from upath import UPath
@@ -12,9 +12,7 @@ from upath import UPath
 from argray.evaluation.benchmark import Benchmark, Mistake, Prediction
 from argray.valnov import metrics
 from argray.valnov.data.reading import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Row, read_file
-
-if TYPE_CHECKING:
-    from argray.valnov.assessor import Assessor
+from argray.valnov.decisions import Scorer
 
 
 def _counted(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,7 +37,7 @@ class _ValnovBenchmark(Benchmark[Row]):
     def groups(self) -> list[str]:
         return [row.group for row in self.rows]
 
-    def _scores(self, model: "Assessor") -> np.ndarray:
+    def _scores(self, model: Scorer) -> np.ndarray:
         """Rows by conclusions by aspects. Benchmarks are run again and again, so their readings are kept."""
         arguments = [argument for row in self.rows for argument in row.arguments]
         return model.scores(arguments, remember=True).reshape(len(self.rows), len(self.columns), 2)
@@ -110,7 +108,7 @@ class TaskA(_ValnovBenchmark):
     confusions = staticmethod(metrics.task_a_confusions)
     words: ClassVar = {"validity": {-1: "invalid", 1: "valid"}, "novelty": {-1: "not novel", 1: "novel"}}
 
-    def predict(self, model: "Assessor") -> list[Prediction]:
+    def predict(self, model: Scorer) -> list[Prediction]:
         scores = self._scores(model)[:, 0]
         chances = model.decisions.probabilities(scores)
         return _predictions(model.decisions.labels(scores), np.maximum(chances, 1 - chances))
@@ -129,7 +127,7 @@ class TaskB(_ValnovBenchmark):
         "novelty": {-1: "first more novel", 0: "equally novel", 1: "second more novel"},
     }
 
-    def predict(self, model: "Assessor") -> list[Prediction]:
+    def predict(self, model: Scorer) -> list[Prediction]:
         first, second = self._scores(model).swapaxes(0, 1)
         from_the_line = np.abs(np.abs(second - first) - model.decisions.margins)
         return _predictions(model.decisions.preferences(first, second), 1 / (1 + np.exp(-from_the_line)))

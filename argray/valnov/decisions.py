@@ -3,11 +3,14 @@
 A score is a logit, with one column for validity and one for novelty.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from scipy.special import expit
 
+from argray.valnov.data.reading import Argument
 from argray.valnov.metrics import joint_class
 
 _BLUR = 0.2
@@ -31,6 +34,14 @@ class Decisions:
         """-1 for the first, 0 for a tie, 1 for the second. Swapping the two can only flip the sign."""
         difference = second - first
         return (np.sign(difference) * (np.abs(difference) > self.margins)).astype(int)
+
+
+class Scorer(Protocol):
+    """An opened model, trained or built in."""
+
+    decisions: Decisions
+
+    def scores(self, arguments: Sequence[Argument], remember: bool = False) -> np.ndarray: ...
 
 
 def _lines(values: np.ndarray, tail: float) -> np.ndarray:

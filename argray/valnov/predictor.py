@@ -10,8 +10,8 @@ from argray.corpus.read.csv_files import column_key
 from argray.corpus.text.python_values import Texts, is_many, text_rows
 from argray.errors import UserError
 from argray.inference.loaded_model import LoadedModel
-from argray.valnov.assessor import Assessor
 from argray.valnov.data.reading import ASPECTS, ONE_CONCLUSION, TWO_CONCLUSIONS, Argument
+from argray.valnov.decisions import Scorer
 
 
 class Assessment(NamedTuple):
@@ -39,7 +39,7 @@ def _columns(table: pd.DataFrame, conclusions: Sequence[str]) -> list[Texts]:
     return [*(found[column_key(name)] for name in names), found.get("topic", "")]
 
 
-class ValnovPredictor(LoadedModel[Assessor]):
+class ValnovPredictor(LoadedModel[Scorer]):
     """Given any sequence of texts, a method returns a DataFrame of `validity` and `novelty`."""
 
     def assess(self, premise: Texts, conclusion: Texts, topic: Texts = "") -> Assessment | pd.DataFrame:

@@ -11,6 +11,8 @@ from argray.training.settings import Space, SweepSettings, TrainSettings
 
 LARGE_NLI = "FacebookAI/roberta-large-mnli"
 SMALL_NLI = "cross-encoder/nli-MiniLM2-L6-H768"
+BUILTIN_ENCODERS = {"builtin": LARGE_NLI, "builtin-fast": SMALL_NLI}
+"""The models that need no training, each with the NLI model that its heads read."""
 _WITHOUT_NLI = {LARGE_NLI: "FacebookAI/roberta-large", SMALL_NLI: "distilbert/distilroberta-base"}
 
 _PAPER = {

@@ -79,8 +79,8 @@ def _cells(path: UPath, encoding: str) -> tuple[tuple[str, ...], list[tuple[int,
     faults = []
     for conclusions in (TWO_CONCLUSIONS, ONE_CONCLUSION):
         try:
-            required = ("topic", "Premise", *conclusions)
-            return conclusions, list(read_rows(path, required, _LABELS + _CONFIDENCES, encoding))
+            optional = ("topic", *_LABELS, *_CONFIDENCES)
+            return conclusions, list(read_rows(path, ("Premise", *conclusions), optional, encoding))
         except MissingColumns as fault:
             faults.append(fault)
     two, one = faults
@@ -105,5 +105,5 @@ def read_file(path: UPath, encoding: str = "utf-8") -> list[Row]:
         labels = tuple(_label(cells[column], column, where) for column in _LABELS if labelled)
         weights = tuple(_weight(cells.get(column, ""), column, where) for column in _CONFIDENCES)
         texts = tuple(cells[column] for column in conclusions)
-        rows.append(Row(str(number), cells["topic"], cells["Premise"], texts, labels, weights))
+        rows.append(Row(str(number), cells.get("topic", ""), cells["Premise"], texts, labels, weights))
     return rows

@@ -1,47 +1,27 @@
 """The default model's features: a frozen NLI model reads each argument three ways."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from tokenizers import Encoding
 
-from argray.corpus.text.sentences import sentence_spans
 from argray.valnov.data.reading import Argument
 from argray.valnov.networks.frozen import Frozen, Pair
 from argray.valnov.networks.nli_encoder import forward_pair, load_encoder, nli_order
+from argray.valnov.networks.word_cues import WORD_CUES, closest_sentence, word_cues
 
 READINGS = 3
 _CUES_OF_A_READING = 4
 """How well the conclusion's tokens are matched in the other text, and three NLI log-probabilities."""
-_WORD_CUES = 6
-CUES = READINGS * _CUES_OF_A_READING + _WORD_CUES
+CUES = READINGS * _CUES_OF_A_READING + len(WORD_CUES)
 """How many features follow the hidden states."""
 
 _CONCLUSION_SIDES = (1, 0, 1)
 _STATE_DEPTH = 7 / 8  # the last layers keep little but the NLI label
 _MATCH_DEPTH = 1 / 2
-_STEM = 5
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:_STEM] for word in _words(text) if word not in ENGLISH_STOP_WORDS}
-
-
-def closest_sentence(premise: str, conclusion: str) -> str:
-    """A conclusion that one sentence entails by itself is seldom novel."""
-    wanted = _stems(conclusion)
-    sentences = (premise[start:end] for start, end in sentence_spans(premise, (0, len(premise))))
-    return max(sentences, key=lambda sentence: len(wanted & _stems(sentence)), default="")
 
 
 def pairs_of(argument: Argument) -> list[Pair]:
@@ -50,21 +30,6 @@ def pairs_of(argument: Argument) -> list[Pair]:
         forward_pair(argument),
         (conclusion, premise),
         (closest_sentence(premise, conclusion), conclusion),
-    ]
-
-
-def word_cues(argument: Argument) -> list[float]:
-    """How much of the conclusion is copied."""
-    topic, premise, conclusion = map(_stems, argument)
-    size = max(1, len(conclusion))
-    two_words = set(pairwise(_words(argument.conclusion)))
-    return [
-        len(conclusion - premise) / size,
-        len(conclusion - premise - topic) / size,
-        np.log1p(len(conclusion - premise - topic)),
-        len(conclusion & topic) / max(1, len(topic)),
-        len(conclusion & _stems(closest_sentence(argument.premise, argument.conclusion))) / size,
-        len(two_words & set(pairwise(_words(argument.premise)))) / max(1, len(two_words)),
     ]
 
 

@@ -1,0 +1,1 @@
+"""The models that need no training: a few weights on what a published NLI model says."""

@@ -1,0 +1,53 @@
+"""Opening a validity and novelty model: a built-in one, or a folder that `train valnov` wrote."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from argray.errors import UserError
+from argray.files import digest_files, digest_value, locate
+from argray.inference.checkpoint import fingerprint
+from argray.inference.settings import InferenceSettings
+from argray.training.model_folder import read_manifest
+from argray.valnov.decisions import Scorer
+from argray.valnov.settings import BUILTIN_ENCODERS
+
+
+def heads_file(name: str) -> Path:
+    return Path(__file__).with_name("builtin") / f"{name}.json"
+
+
+@dataclass(frozen=True)
+class ValnovModel:
+    """Where a model is. It is small enough to send to workers, which then open it."""
+
+    task = "valnov"
+    address: str | None
+    """None for a built-in model."""
+    builtin: str = ""
+    """Which one."""
+
+    @classmethod
+    def at(cls, name: str) -> "ValnovModel":
+        if name in BUILTIN_ENCODERS:
+            return cls(None, name)
+        if name.startswith("builtin") and not locate(name).exists():
+            known = " and ".join(BUILTIN_ENCODERS)
+            raise UserError(f"there is no valnov model called {name}: the built-in ones are {known}")
+        return cls(str(locate(name)))
+
+    def hashes(self) -> dict[str, str]:
+        """This also checks the model, and downloads a built-in one's NLI model."""
+        if self.address:
+            return {"valnov model": read_manifest(self.address, self.task)["hash"]}
+        parts = [digest_files([heads_file(self.builtin)]), fingerprint(BUILTIN_ENCODERS[self.builtin])]
+        return {"valnov model": digest_value(parts)}
+
+    def open(self, runtime: InferenceSettings, isolating: bool = False) -> Scorer:
+        """No score depends on another argument, so there is nothing to isolate."""
+        if self.address:
+            from argray.valnov.assessor import Assessor
+
+            return Assessor(self.address, runtime)
+        from argray.valnov.builtin.heads import BuiltinAssessor, Heads
+
+        return BuiltinAssessor(Heads.load(heads_file(self.builtin)), runtime)

@@ -1,0 +1,51 @@
+"""How much of a conclusion is copied from its premise and its topic."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from argray.corpus.text.sentences import sentence_spans
+from argray.valnov.data.reading import Argument
+
+WORD_CUES = (
+    "share_not_in_premise",
+    "share_new",
+    "log_count_new",
+    "share_of_topic",
+    "share_in_closest_sentence",
+    "share_of_word_pairs_copied",
+)
+
+_STEM = 5
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in _words(text) if word not in ENGLISH_STOP_WORDS}
+
+
+def closest_sentence(premise: str, conclusion: str) -> str:
+    """A conclusion that one sentence entails by itself is seldom novel."""
+    wanted = stems(conclusion)
+    sentences = (premise[start:end] for start, end in sentence_spans(premise, (0, len(premise))))
+    return max(sentences, key=lambda sentence: len(wanted & stems(sentence)), default="")
+
+
+def word_cues(argument: Argument) -> list[float]:
+    """As in `WORD_CUES`."""
+    topic, premise, conclusion = map(stems, argument)
+    size = max(1, len(conclusion))
+    two_words = set(pairwise(_words(argument.conclusion)))
+    return [
+        len(conclusion - premise) / size,
+        len(conclusion - premise - topic) / size,
+        np.log1p(len(conclusion - premise - topic)),
+        len(conclusion & topic) / max(1, len(topic)),
+        len(conclusion & stems(closest_sentence(argument.premise, argument.conclusion))) / size,
+        len(two_words & set(pairwise(_words(argument.premise)))) / max(1, len(two_words)),
+    ]
