@@ -22,6 +22,9 @@ class Mistake:
     confidence: float
     texts: dict[str, str]
     """Captions and their texts, in reading order."""
+    right: Sequence[tuple[int, int]] = ()
+    chosen: Sequence[tuple[int, int]] = ()
+    """Where the label and the model point, in the last of `texts`."""
 
 
 class Benchmark(ABC, Generic[Row]):
@@ -107,6 +110,10 @@ def measure(
         return found
 
     parts = {name: figures(rows) for name, rows in benchmark.parts().items() if rows.any()}
-    return (
-        result | figures(np.ones(len(marks), dtype=bool)) | {"parts": parts} | benchmark.details(predictions)
+    result |= figures(np.ones(len(marks), dtype=bool))
+    result["over_baselines"] = {
+        name: compare(benchmark.statistic, marks, each, groups.tolist(), seed)
+        for name, each in baselines.items()
+    }
+    return result | {"parts": parts} | benchmark.details(predictions)| figures(np.ones(len(marks), dtype=bool)) | {"parts": parts} | benchmark.details(predictions)
     )

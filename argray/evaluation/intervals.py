@@ -38,11 +38,11 @@ def estimate(statistic: Statistic, marks: np.ndarray, groups: Sequence[str], see
 def compare(
     statistic: Statistic, marks: np.ndarray, other: np.ndarray, groups: Sequence[str], seed: int = 0
 ) -> Figures:
-    """Each metric on `marks` less that on `other`, for the same rows, with a two-sided `p`."""
+    """Each metric that `other` has: that on `marks` less its own, for the same rows, with a two-sided `p`."""
 
     def difference(rows: np.ndarray) -> dict[str, float]:
-        theirs = statistic(other[rows])
-        return {name: value - theirs[name] for name, value in statistic(marks[rows]).items()}
+        ours = statistic(marks[rows])
+        return {name: ours[name] - value for name, value in statistic(other[rows]).items()}
 
     draws = [difference(rows) for rows in _resamples(groups, seed)]
     figures = {}

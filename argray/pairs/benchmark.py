@@ -199,6 +199,8 @@ class LinksBenchmark(_PairBenchmark[Link]):
                     "Chosen sentence": each["quotation"],
                     "The parent": row.parent,
                 },
+                row.target_spans,
+                [(each["parent_start"], each["parent_end"])],
             )
             for row, each in zip(self.rows, predictions, strict=True)
             if not is_right(row, each["parent_start"])
@@ -270,6 +272,8 @@ class UnquotedBenchmark(_PairBenchmark[Unquoted]):
                     "Chosen": words.get(each["scope"]) or each["quotation"],
                     "The parent": row.parent,
                 },
+                row.target_spans,
+                [(each["parent_start"], each["parent_end"])] if each["scope"] == "sentence" else [],
             )
             for row, each in zip(self.rows, predictions, strict=True)
             if not self._right(row, each["parent_start"], each["scope"])
