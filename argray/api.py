@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from upath import UPath
 
@@ -81,15 +81,20 @@ def robustness(model: Place, data: Place, **settings: Any) -> Result:
 
 
 @plain_errors()
-def load(model: Place = BUILTIN_NAME, **settings: Any) -> Any:
+def load(model: Place = BUILTIN_NAME, task: Task | None = None, **settings: Any) -> Any:
     """Open a model folder, "builtin" or "builtin-1" in this process and with no Ray.
 
+    A built-in name means the pair model, unless `task` names another. A folder says its own task.
     A pair model has `link` and `rank`; docs/python.md has these, and a ValNov model's methods.
     """
     from argray.task_lookup import model_at
 
     checked = ModelSettings.parse(settings)
-    stored = model_at(_address(model, "model"), checked)
+    if task not in (None, *get_args(Task)):
+        raise UserError(f"task must be one of {', '.join(get_args(Task))}, not {task!r}")
+    stored = model_at(_address(model, "model"), checked, task)
+    if task and stored.task != task:
+        raise UserError(f"{model} holds a {stored.task} model, and a {task} model was asked for")
     # A first call opens every part, so that a broken one shows here.
     if stored.task == "pairs":
         from argray.pairs.predictor import PairPredictor

@@ -40,7 +40,7 @@ class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     pairs: OptionalPlace = None
     """A model folder from `train pairs`, `builtin` (the default) or `builtin-1` (the first release's)."""
     valnov: OptionalPlace = None
-    """A model folder from `train valnov`, to score each message's argument too."""
+    """Score each message's argument too: `builtin`, `builtin-fast` or a folder from `train valnov`."""
     export: Exports = Field(default=[])
     """Also write the results under export/, in this format. May repeat."""
     dry_run: Annotated[bool, Role.OPERATIONAL] = False

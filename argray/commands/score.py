@@ -27,7 +27,7 @@ from argray.stages.base import Lazy, Stage, keys_of
 from argray.stages.links import Links
 from argray.stages.sentences import Sentences, Split
 from argray.stages.vectors import Vectors
-from argray.task_lookup import ValnovModel
+from argray.valnov.loading import ValnovModel
 
 SMALL_BYTES = 128 << 10
 """Of input. Less is scored before Ray would have started, so the driver does it."""
@@ -61,7 +61,7 @@ def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
 def run(config: ScoreConfig) -> dict[str, Any]:
     started, out = time.monotonic(), out_folder("score", config)
     pairs = PairModel.at(_pair_model(config, out), config)
-    valnov = ValnovModel(str(locate(config.valnov))) if config.valnov else None
+    valnov = ValnovModel.at(config.valnov) if config.valnov else None
     chain = partial(stages, pairs, valnov)
     if config.dry_run:
         return dry_run(config, chain)

@@ -8,6 +8,7 @@ from typing import Any
 from upath import UPath
 
 from argray.config import ModelConfig
+from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark, Prediction
 from argray.files import digest_files, locate, read_json, write_json
 from argray.pairs.settings import LinkSettings
@@ -36,12 +37,15 @@ def _predictor(model: Model, runtime: LinkSettings) -> Callable[[Piece], None]:
 
 def models_and_data(config: ModelConfig) -> tuple[dict[str, Model], Benchmark[Any], dict[str, str]]:
     """The "model" and any "against", the data that they can read, and the hashes of all three."""
-    models = {"model": model_at(config.model, config)}
+    benchmark = read_benchmark(config.data, config.encoding)
+    names = {"model": config.model} | ({"against": config.against} if config.against else {})
+    models = {role: model_at(name, config, benchmark.task) for role, name in names.items()}
+    for model in models.values():
+        if model.task != benchmark.task:
+            raise UserError(f"{config.data} is {benchmark.name} data, which a {model.task} model cannot read")
     contents = models["model"].hashes()
     if config.against:
-        models["against"] = model_at(config.against, config)
         contents |= {f"{name} of --against": each for name, each in models["against"].hashes().items()}
-    benchmark = read_benchmark(config.data, config.encoding, *models.values())
     return models, benchmark, contents | {"data": digest_files([locate(config.data)])}
 
 
