@@ -6,6 +6,8 @@ import typing
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from pydantic.fields import FieldInfo
+
 from argray.api import run_command
 from argray.config import COMMANDS
 from argray.errors import UserError
@@ -19,22 +21,28 @@ def _choices(annotation: Any) -> list[str]:
     return [choice for part in typing.get_args(annotation) for choice in _choices(part)]
 
 
+def help_for(field: FieldInfo) -> str:
+    has_default = not field.is_required() and field.default not in (None, [], (), {})
+    return (field.description or "") + f" Default: {field.default}." * has_default
+
+
+def value_name(field: FieldInfo) -> str | None:
+    return "|".join(_choices(field.annotation)) or None
+
+
 def _add_fields(parser: argparse.ArgumentParser, config: type[Settings]) -> None:
     """Values stay text here: the config converts and checks them, as it does for YAML and Python."""
     parser.add_argument("--config", metavar="FILE.yaml", help="Settings as YAML. Flags override it.")
     for name, field in config.model_fields.items():
-        about = field.description or ""
-        if not field.is_required() and field.default not in (None, [], ()):
-            about += f" Default: {field.default}."
-        options: dict[str, Any] = {"help": about.replace("%", "%%")}
+        options: dict[str, Any] = {"help": help_for(field).replace("%", "%%")}
         many = typing.get_origin(field.annotation) in (list, tuple)
         if config.has_role(name, Role.POSITIONAL):
             parser.add_argument(name, nargs="*" if many else "?", metavar=name.upper(), **options)
         elif field.annotation is bool:
             parser.add_argument(flag(name), action=argparse.BooleanOptionalAction, **options)
         else:
-            metavar = "|".join(_choices(field.annotation)) or None
-            parser.add_argument(flag(name), action="append" if many else "store", metavar=metavar, **options)
+            action = "append" if many else "store"
+            parser.add_argument(flag(name), action=action, metavar=value_name(field), **options)
 
 
 def _command_parser(command: str) -> argparse.ArgumentParser:
