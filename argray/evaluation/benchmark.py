@@ -115,5 +115,4 @@ def measure(
         name: compare(benchmark.statistic, marks, each, groups.tolist(), seed)
         for name, each in baselines.items()
     }
-    return result | {"parts": parts} | benchmark.details(predictions)| figures(np.ones(len(marks), dtype=bool)) | {"parts": parts} | benchmark.details(predictions)
-    )
+    return result | {"parts": parts} | benchmark.details(predictions)
