@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from safetensors.numpy import load_file
 
 from argray.ace.settings import EmbedderSettings
 from argray.files import digest_value
@@ -48,11 +49,24 @@ def save_embedder(settings: EmbedderSettings, folder: Path) -> str:
     return pooling
 
 
-class Embedder:
-    """The model is opened at first use. Until then this is small enough to send to a worker."""
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
 
-    def __init__(self, settings: EmbedderSettings, runtime: InferenceSettings) -> None:
-        self.settings, self.runtime = settings, runtime
+
+class Embedder:
+    """The model is opened at first use. Until then this is small enough to send to a worker.
+
+    `bridge` holds a linear map, which takes the model's vectors into another embedder's space.
+    """
+
+    def __init__(
+        self, settings: EmbedderSettings, runtime: InferenceSettings, bridge: Path | None = None
+    ) -> None:
+        self.settings, self.runtime, self.bridge = settings, runtime, bridge
+
+    @functools.cached_property
+    def _map(self) -> dict[str, np.ndarray]:
+        return load_file(self.bridge) if self.bridge else {}
 
     @functools.cached_property
     def recipe(self) -> Recipe:
@@ -73,8 +87,8 @@ class Embedder:
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         prompted = [self.recipe.prompt + text for text in texts]
         vectors = self.encoder([text.lower() for text in prompted] if self.recipe.lower_case else prompted)
-        vectors = vectors[:, : self.recipe.width]
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+        vectors = unit(vectors[:, : self.recipe.width])
+        return unit(vectors @ self._map["weight"] + self._map["bias"]) if self._map else vectors
 
     def in_groups(self, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:
         """The vectors of each group, such as one message's sentences. All groups share batches."""
@@ -85,8 +99,10 @@ class Embedder:
 class IsolatingEmbedder(Embedder):
     """In int8 a vector depends a little on its batch-mates. Here groups never share a batch."""
 
-    def __init__(self, settings: EmbedderSettings, runtime: InferenceSettings) -> None:
-        super().__init__(settings, runtime)
+    def __init__(
+        self, settings: EmbedderSettings, runtime: InferenceSettings, bridge: Path | None = None
+    ) -> None:
+        super().__init__(settings, runtime, bridge)
         self._group = functools.lru_cache(maxsize=2048)(self.__call__)
 
     def in_groups(self, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:

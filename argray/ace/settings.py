@@ -8,6 +8,7 @@ from argray.inference.settings import Checkpoint
 from argray.settings import Role, Settings
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 Selection = Literal["most", "least", "random", "none"]
 

@@ -1,10 +1,8 @@
-"""Finding a Hugging Face model by name or folder, and this machine's cache of what is made from it."""
+"""Finding a Hugging Face model by name or folder."""
 
 import errno
 import functools
 import os
-import shutil
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,12 @@ from filelock import FileLock
 from argray.errors import UserError, first_line, plain
 from argray.files import cache_folder, digest_files, digest_value
 
+PINNED = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+"""The hub's commits that the built-in models were fitted to. Any other is taken from its main branch."""
+
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
 
@@ -22,22 +26,35 @@ def weights_in(folder: Path) -> list[Path]:
     return next((found for (pattern,) in _WEIGHTS if (found := sorted(folder.glob(pattern)))), [])
 
 
+def _cached(name: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json", revision=revision)
+    return Path(config).parent if isinstance(config, str) and weights_in(Path(config).parent) else None
+
+
 def _download(name: str) -> Path:
     """A cached copy is used without asking the hub, so a model cannot change between reruns.
 
     Of the workers on one machine, the first downloads and the others wait for it.
     """
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-    from huggingface_hub.utils import disable_progress_bars
+    revision = PINNED.get(name)
+    with FileLock(cache_folder() / "models" / f"{digest_value(name)}.lock"):
+        if folder := _cached(name, revision):
+            return folder
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils import disable_progress_bars
 
-    with FileLock(cache_folder() / "models" / f"{digest_value(name)}.lock"), disable_progress_bars():
-        config = try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and weights_in(Path(config).parent):
-            return Path(config).parent
-        folder = Path(snapshot_download(name, allow_patterns=_SMALL_FILES))
-        for patterns in _WEIGHTS:  # last, so that weights in the cache mean a whole download
-            if not weights_in(folder):
-                snapshot_download(name, allow_patterns=patterns)
+        try:
+            with disable_progress_bars():
+                folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SMALL_FILES))
+                for patterns in _WEIGHTS:  # last, so that weights in the cache mean a whole download
+                    if not weights_in(folder):
+                        snapshot_download(name, revision=revision, allow_patterns=patterns)
+        except Exception:
+            # The first release pinned nothing, and a machine that it ran on offline must go on working.
+            if not (folder := _cached(name, None)):
+                raise
     return folder
 
 
@@ -62,6 +79,11 @@ def find_checkpoint(name: str | Path) -> Path:
     return folder.resolve()
 
 
+def hub_revision(name: str | Path) -> str | None:
+    """The commit that a model of the hub is read from on this machine. A folder has none."""
+    return None if _folder_called(name) else find_checkpoint(name).name
+
+
 def _may_have(name: str, commit: str, file: str) -> bool:
     """Without asking the hub: its client keeps the list of a model's files, once it has seen it."""
     import huggingface_hub
@@ -74,16 +96,20 @@ def _may_have(name: str, commit: str, file: str) -> bool:
 
 @functools.cache
 def _fetch_modules(name: str, folder: Path) -> None:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    def fetch(*patterns: str) -> None:
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils import disable_progress_bars
 
-    with suppress(Exception), disable_progress_bars():  # offline, the cached files must do
+        with disable_progress_bars():
+            snapshot_download(name, revision=folder.name, allow_patterns=list(patterns))
+
+    with suppress(Exception):  # offline, the cached files must do
         if not (folder / "modules.json").exists() and _may_have(name, folder.name, "modules.json"):
-            snapshot_download(name, revision=folder.name, allow_patterns=_SMALL_FILES)
+            fetch(*_SMALL_FILES)
         for layer in [*folder.glob("*_Dense"), *folder.glob("*_LayerNorm")]:
             for (weights,) in _WEIGHTS:
                 if not weights_in(layer):
-                    snapshot_download(name, revision=folder.name, allow_patterns=[f"{layer.name}/{weights}"])
+                    fetch(f"{layer.name}/{weights}")
 
 
 def find_embedder(name: str) -> Path:
@@ -110,21 +136,6 @@ def fingerprint(name: str | Path) -> str:
 @functools.cache
 def _digest(files: tuple[tuple[Path, int, int], ...]) -> str:
     return digest_files(path for path, _, _ in files)
-
-
-def derived(checkpoint: Path, name: str, make: Callable[[Path], None]) -> Path:
-    """A cached folder that `make` fills from the model: once a machine, however many workers ask."""
-    folder = cache_folder() / "models" / fingerprint(checkpoint) / name
-    if not folder.is_dir():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.is_dir():
-                draft = folder.with_name(f"{name}.draft")
-                shutil.rmtree(draft, ignore_errors=True)
-                draft.mkdir()
-                make(draft)
-                draft.rename(folder)
-    return folder
 
 
 def load_pretrained(loader: str, checkpoint: Path, **options: Any) -> Any:

@@ -73,6 +73,17 @@ def _has_gpu_driver() -> bool:
     return not hidden and (bool(shutil.which("nvidia-smi")) or any(map(Path.exists, _GPU_DEVICES)))
 
 
+def _precision(settings: InferenceSettings, on_gpu: bool) -> str:
+    return settings.precision if settings.precision != "auto" else "fp16" if on_gpu else "int8"
+
+
+def precision_used(settings: InferenceSettings) -> str:
+    """Never `auto`. A driver may ask about its workers' settings, though it has no GPU itself."""
+    if settings.device == "auto":
+        return resolve(settings).precision
+    return _precision(settings, settings.device == "cuda")
+
+
 def resolve(settings: InferenceSettings) -> InferenceSettings:
     """The settings with a choice for this machine in place of each `auto` and `None`."""
     on_gpu = settings.device != "cpu" and settings.precision != "int8" and _has_gpu_driver()
@@ -86,7 +97,7 @@ def resolve(settings: InferenceSettings) -> InferenceSettings:
         raise UserError(f"--device cuda: {cause}")
     if settings.precision == "fp16" and not on_gpu:
         raise UserError("--precision fp16 needs a GPU; on a CPU there are int8, bf16 and fp32")
-    precision = settings.precision if settings.precision != "auto" else "fp16" if on_gpu else "int8"
+    precision = _precision(settings, on_gpu)
     choice = {
         "device": "cuda" if on_gpu else "cpu",
         "precision": precision,

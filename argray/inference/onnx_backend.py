@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from argray.inference.checkpoint import derived
+from argray.inference.conversions import derived
 from argray.inference.hardware import has_int8_dot_product
 from argray.inference.pooling import Pooling
 from argray.inference.tokens import Batch, Vocabulary

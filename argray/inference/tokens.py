@@ -9,7 +9,8 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from argray.files import digest_files
-from argray.inference.checkpoint import derived, find_checkpoint, load_pretrained
+from argray.inference.checkpoint import find_checkpoint, load_pretrained
+from argray.inference.conversions import derived
 from argray.inference.hardware import survive_fork
 
 Text = str | tuple[str, str]
@@ -51,6 +52,7 @@ class Vocabulary:
         self.typed: bool = facts["typed"]
         self.max_tokens: int = min(max_tokens, facts["longest"])
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.size: int = self._tokenizer.get_vocab_size()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True
 
@@ -66,6 +68,12 @@ class Vocabulary:
                 for text in texts
             ]
         )
+
+    def pieces(self, word: str) -> list[int]:
+        """The tokens of a text that has no space, with none added."""
+        self._tokenizer.enable_truncation(self.max_tokens)
+        word = _encodable(word[: self.max_tokens * _MOST_CHARACTERS_A_TOKEN])
+        return self._tokenizer.encode(word, add_special_tokens=False).ids
 
     def offsets(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
         """Where each token of each text lies, however long the text."""

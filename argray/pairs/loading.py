@@ -5,19 +5,34 @@ from pathlib import Path
 from typing import Any
 
 from argray.ace.embed import Embedder, IsolatingEmbedder, embedder_fingerprint
-from argray.ace.settings import DEFAULT_EMBEDDER, EmbedderSettings
+from argray.ace.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, EmbedderSettings
+from argray.ace.static import StaticEmbedder
 from argray.errors import UserError
-from argray.files import digest_files, locate
+from argray.files import digest_files, digest_value, locate
+from argray.inference.checkpoint import hub_revision
 from argray.inference.encoder import Encoder
+from argray.inference.hardware import precision_used
+from argray.inference.settings import InferenceSettings
 from argray.pairs.linker import Linker, Reader
-from argray.pairs.ranker.first_release import BUILTIN_1, FirstRanker
+from argray.pairs.ranker.first_release import FirstRanker
 from argray.pairs.ranker.ranker import BUILTIN, Ranker
-from argray.pairs.settings import BUILTIN_NAMES, FIRST_BUILTIN_NAME, LinkSettings, ReadingSettings
+from argray.pairs.settings import (
+    BUILTIN_NAME,
+    FAST_NAME,
+    FIRST_BUILTIN_NAME,
+    MULTILINGUAL_NAME,
+    LinkSettings,
+    ReadingSettings,
+)
 from argray.training.model_folder import open_model, read_manifest
 
 EMBEDDER_FOLDER, ENCODER_FOLDER = "embedder", "encoder"
 
 BUILTIN_KEY = "built-in ranker"
+
+FITTED_FILE = "embedder.safetensors"
+_FITTED = {FAST_NAME: DEFAULT_EMBEDDER, MULTILINGUAL_NAME: MULTILINGUAL_EMBEDDER}
+"""Built-in models whose embedder was fitted to give `builtin`'s vectors, and the checkpoint under it."""
 
 
 def builtin_ranker(embedding: EmbedderSettings) -> Ranker:
@@ -28,8 +43,14 @@ def builtin_ranker(embedding: EmbedderSettings) -> Ranker:
     return replace(Ranker.load(), reads_vectors=own)
 
 
-def builtin_hash(first_release: bool = False) -> str:
-    return digest_files(sorted((BUILTIN_1 if first_release else BUILTIN).glob("ranker.*")))
+def builtin_folder(name: str) -> Path:
+    return BUILTIN.with_name(name.replace("-", "_"))
+
+
+def builtin_hash(name: str = BUILTIN_NAME, first_release: bool = False) -> str:
+    return digest_files(
+        sorted(builtin_folder(FIRST_BUILTIN_NAME if first_release else name).glob("ranker.*"))
+    )
 
 
 @dataclass(frozen=True)
@@ -38,38 +59,64 @@ class PairModel:
 
     task = "pairs"
     address: str | None
-    """None for a built-in ranker."""
+    """None for a built-in model."""
     embedding: EmbedderSettings
-    """The built-in ranker's. A trained model holds its own embedder."""
-    first_release: bool = False
-    """Which built-in ranker."""
+    """The checkpoint that a built-in model reads. A trained model holds its own."""
+    name: str | None = None
+    """Which built-in model."""
 
     @classmethod
     def at(cls, name: str | Path | None, settings: EmbedderSettings | None = None) -> "PairModel":
         settings = settings or EmbedderSettings()
         embedding = EmbedderSettings(embedder=settings.embedder, pooling=settings.pooling)
-        if name is None or name in BUILTIN_NAMES:
-            return cls(None, embedding, name == FIRST_BUILTIN_NAME)
+        if name in (None, BUILTIN_NAME, FIRST_BUILTIN_NAME):
+            return cls(None, embedding, str(name or BUILTIN_NAME))
         if embedding != EmbedderSettings():
             raise UserError(
-                f"{name} holds its own embedder: --embedder and --pooling are for the built-in ranker"
+                f"{name} holds its own embedder: --embedder and --pooling are for {BUILTIN_NAME} "
+                f"and {FIRST_BUILTIN_NAME}"
             )
-        return cls(str(locate(name)), embedding)
+        if name in _FITTED:
+            return cls(None, EmbedderSettings(embedder=_FITTED[str(name)]), str(name))
+        return cls(str(locate(str(name))), embedding)
+
+    @property
+    def is_static(self) -> bool:
+        """Whether its vectors are looked up, so that it has no use for a GPU."""
+        return self.name == FAST_NAME
+
+    @property
+    def _fitted(self) -> Path | None:
+        return builtin_folder(self.name) / FITTED_FILE if self.name in _FITTED else None
 
     def hashes(self) -> dict[str, str]:
         """This also checks the model, and downloads the embedder."""
         if self.address:
             return {"pair model": read_manifest(self.address, "pairs")["hash"]}
+        embedder = embedder_fingerprint(self.embedding)
+        if self._fitted:
+            embedder = digest_value([embedder, digest_files([self._fitted])])
+        return {BUILTIN_KEY: builtin_hash(str(self.name)), "embedder": embedder}
+
+    def provenance(self, runtime: InferenceSettings) -> dict[str, str | None]:
+        """What really runs under the workers' settings. A trained model's embedder is in its folder."""
+        embedder = None if self.address else self.embedding.embedder
         return {
-            BUILTIN_KEY: builtin_hash(self.first_release),
-            "embedder": embedder_fingerprint(self.embedding),
+            "model": self.name or self.address,
+            "embedder": embedder,
+            "revision": hub_revision(embedder) if embedder else None,
+            "precision": "fp32" if self.is_static else precision_used(runtime),
         }
 
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Linker:
         """With `isolating`, a result depends on what one call is given, and on no earlier call."""
         embed = IsolatingEmbedder if isolating else Embedder
+        if fitted := self._fitted:
+            embedder = (StaticEmbedder if self.is_static else embed)(self.embedding, runtime, fitted)
+            return Linker(embedder, Ranker.load())
         if not self.address:
-            builtin = FirstRanker.load() if self.first_release else builtin_ranker(self.embedding)
+            first = self.name == FIRST_BUILTIN_NAME
+            builtin = FirstRanker.load() if first else builtin_ranker(self.embedding)
             return Linker(embed(self.embedding, runtime), builtin)
         folder, manifest = open_model(self.address, "pairs")
         reading = ReadingSettings(**manifest["reading"], embedder=str(folder / EMBEDDER_FOLDER))

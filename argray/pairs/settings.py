@@ -10,7 +10,8 @@ from argray.inference.settings import Checkpoint, InferenceSettings
 from argray.settings import Role
 from argray.training.settings import Space, SweepSettings, TrainSettings
 
-BUILTIN_NAME, FIRST_BUILTIN_NAME = BUILTIN_NAMES = "builtin", "builtin-1"
+BUILTIN_NAMES = "builtin", "builtin-fast", "builtin-multilingual", "builtin-1"
+BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME, FIRST_BUILTIN_NAME = BUILTIN_NAMES
 
 
 class LinkSettings(InferenceSettings):

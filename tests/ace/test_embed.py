@@ -111,7 +111,7 @@ def test_files_that_transformers_left_out_of_the_cache_are_fetched(tmp_path, mon
             shutil.copy(path, cached / path.relative_to(whole))
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda name, file: str(cached / file))
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda name, file, **_: str(cached / file))
     np.testing.assert_allclose(ours("someone/model"), theirs(whole), atol=1e-5)
 
 

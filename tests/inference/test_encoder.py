@@ -104,7 +104,7 @@ def test_running_out_of_gpu_memory_halves_the_batch(plain, monkeypatch):
 def test_of_the_workers_on_a_machine_one_downloads(tiny_bert, tmp_path, monkeypatch):
     source, downloads = find_checkpoint(tiny_bert), []
 
-    def download(name, allow_patterns):
+    def download(name, revision, allow_patterns):
         downloads.append(allow_patterns)
         time.sleep(0.1)
         for path in (path for pattern in allow_patterns for path in source.glob(pattern)):
@@ -112,7 +112,9 @@ def test_of_the_workers_on_a_machine_one_downloads(tiny_bert, tmp_path, monkeypa
         return tmp_path
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", download)
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda name, file: str(tmp_path / file))
+    monkeypatch.setattr(
+        "huggingface_hub.try_to_load_from_cache", lambda name, file, **_: str(tmp_path / file)
+    )
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(find_checkpoint, ["someone/model"] * 4)) == {tmp_path}
     assert len(downloads) == 2  # the small files, and then the weights

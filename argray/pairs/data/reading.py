@@ -15,7 +15,7 @@ from argray.corpus.read.lines import read_lines
 from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.threads import threads_of
-from argray.corpus.text.markdown import storable
+from argray.corpus.text.characters import storable
 from argray.corpus.text.sentences import Span
 from argray.errors import UserError
 from argray.files import SAMPLE, digest_value

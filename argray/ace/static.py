@@ -1,0 +1,55 @@
+"""An embedder with no network: a sentence's vector is the sum of its tokens'."""
+
+import functools
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+from scipy.sparse import csr_array
+
+from argray.ace.embed import Embedder, unit
+from argray.ace.settings import EmbedderSettings
+from argray.inference.settings import InferenceSettings
+from argray.inference.tokens import Vocabulary
+
+_MOST_WORDS = 256
+_WORDS_REMEMBERED = 1 << 17
+
+
+class StaticEmbedder(Embedder):
+    """`table` has short vectors for the tokens of the embedder that `settings` name, a byte a number,
+    and the basis that takes them into that embedder's space. No vector depends on another text."""
+
+    on_gpu = False
+
+    def __init__(self, settings: EmbedderSettings, runtime: InferenceSettings, table: Path) -> None:
+        super().__init__(settings, runtime)
+        self.table = table
+
+    @functools.cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.settings.embedder)
+
+    @functools.cached_property
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        stored = load_file(self.table)
+        return stored["tokens"] * stored["scales"], stored["basis"]
+
+    @functools.cached_property
+    def _tokens_of(self) -> "functools._lru_cache_wrapper[list[int]]":
+        """No token spans a space, and looking a word up is many times faster than cutting it."""
+        return functools.lru_cache(_WORDS_REMEMBERED)(self.vocabulary.pieces)
+
+    def counts(self, texts: Sequence[str]) -> csr_array:
+        """How often each text holds each token. Each holds the padding token once, as a bias."""
+        bias, tokens_of = [self.vocabulary.padding_id], self._tokens_of
+        rows = [[*chain(bias, *map(tokens_of, text.split()[:_MOST_WORDS]))] for text in texts]
+        ends = np.cumsum([0, *map(len, rows)])
+        tokens = np.fromiter(chain.from_iterable(rows), np.int32, ends[-1])
+        return csr_array((np.ones(ends[-1], np.float32), tokens, ends), (len(rows), self.vocabulary.size))
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        tokens, basis = self._arrays
+        return unit(self.counts(texts) @ tokens @ basis)
