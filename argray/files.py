@@ -7,9 +7,10 @@ import json
 import os
 import pickle
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import fsspec
 import platformdirs
@@ -78,6 +79,16 @@ def write_bytes(path: UPath, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: UPath, encoding: str = "utf-8") -> Iterator[IO[str]]:
+    """For text that is too long for memory. The file takes its name only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    with draft.open("w", encoding=encoding, newline="") as file:
+        yield file
+    draft.fs.mv(draft.path, path.path)
 
 
 def write_json(path: UPath, value: Any) -> None:

@@ -4,10 +4,11 @@ set -euo pipefail
 EXTRAS="[dev]"
 . "$(dirname "$0")/environment.sh"
 
-# The browser and network tests need these programs, and skip with a reason where they are absent.
-if ! type chromium chromedriver ip strace >/dev/null 2>&1 && [ "$(id -u)" = 0 ] && type apt-get >/dev/null 2>&1; then
+# The browser, LaTeX and network tests need these programs, and skip with a reason where they are absent.
+if ! type chromium chromedriver pdflatex ip strace >/dev/null 2>&1 && [ "$(id -u)" = 0 ] && type apt-get >/dev/null 2>&1; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium chromium-driver iproute2 strace >/dev/null
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        chromium chromium-driver fonts-liberation texlive-latex-base texlive-latex-recommended iproute2 strace >/dev/null
 fi
 # The cluster tests need an S3 server.
 PATH="$PATH:$PWD/.venv/seaweedfs/bin"
