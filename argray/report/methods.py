@@ -1,0 +1,176 @@
+"""A methods paragraph filled from a run's summary, and the works that it cites."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePosixPath
+from typing import Any
+
+from argray.report.tables import percent
+
+Summary = Mapping[str, Any]
+
+_WORKS = {
+    "Alshomary and Stahl, 2022": "Alshomary, M. and Stahl, M. (2022). Argument Novelty and Validity "
+    "Assessment via Multitask and Transfer Learning. ArgMining.",
+    "Angelopoulos et al., 2023a": "Angelopoulos, A. N., Bates, S., Fannjiang, C., Jordan, M. I. and Zrnic, "
+    "T. (2023a). Prediction-powered inference. Science 382(6671), 669–674.",
+    "Angelopoulos et al., 2023b": "Angelopoulos, A. N., Duchi, J. C. and Zrnic, T. (2023b). PPI++: Efficient "
+    "Prediction-Powered Inference. arXiv:2311.01453.",
+    "BOluokun/reddit-argumentation": "r/AmItheAsshole threads: github.com/BOluokun/reddit-argumentation.",
+    "emorynlp/reddit-college": "College subreddits, collected by Emory NLP: "
+    "github.com/emorynlp/reddit-college.",
+    "Habernal et al., 2018": "Habernal, I., Wachsmuth, H., Gurevych, I. and Stein, B. (2018). Before "
+    "Name-calling: Dynamics and Triggers of Ad Hominem Fallacies in Web Argumentation. NAACL.",
+    "Lei and Huang, 2022": "Lei, Y. and Huang, R. (2022). Few-Shot (Dis)Agreement Identification in Online "
+    "Discussions with Regularized and Augmented Meta-Learning. Findings of EMNLP.",
+    "Reimers and Gurevych, 2020": "Reimers, N. and Gurevych, I. (2020). Making Monolingual Sentence "
+    "Embeddings Multilingual using Knowledge Distillation. EMNLP.",
+    "Shi et al., 2022": "Shi et al. (2022). A Simple Contrastive Learning Framework for Interactive Argument "
+    "Pair Identification via Argument-Context Extraction. EMNLP.",
+    "Walker et al., 2012": "Walker, M. A., Fox Tree, J. E., Anand, P., Abbott, R. and King, J. (2012). A "
+    "Corpus for Research on Deliberation and Debate. LREC.",
+}
+"""Each under the words by which the paragraph cites it."""
+_FORUMS = (
+    "r/changemyview (Habernal et al., 2018), 4forums (Walker et al., 2012), r/AmItheAsshole "
+    "(BOluokun/reddit-argumentation) and college subreddits (emorynlp/reddit-college)"
+)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _listed(parts: Iterable[str]) -> str:
+    *rest, last = parts
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def _file(path: str) -> str:
+    """A paper's readers need not learn its author's folders."""
+    return PurePosixPath(path).name
+
+
+def _figure(figure: Mapping[str, float]) -> str:
+    return f"{percent(figure['value'])}% (95% interval {percent(figure['low'])} to {percent(figure['high'])})"
+
+
+def _model(model: Summary) -> str:
+    if "hash" not in model:
+        return f"argray's “{model['name']}” model"
+    data = f" on {_listed(model['trained_on'])}" if model["trained_on"] else " on argray's bundled sample"
+    return f"a model trained with argray{data} (hash {model['hash']})"
+
+
+def _reading(summary: Summary) -> Iterator[str]:
+    config = summary.get("config", {})
+    dropped = [f"{count:,} {reason.replace('_', ' ')}" for reason, count in summary["dropped"].items()]
+    yield f"Of {_count(summary['read'], 'record')} read, {summary['kept']:,} were kept" + (
+        f" (dropped: {', '.join(dropped)})." if dropped else "."
+    )
+    if config.get("sample", 1) < 1:
+        yield f"Threads were sampled at a rate of {100 * config['sample']:g}% (seed {config['seed']})."
+    if missing := summary["noted"].get("missing_parents"):
+        yield f"For {_count(missing, 'comment')} the parent was not in the data, so they were not linked."
+
+
+def _machinery(made: Summary) -> Iterator[str]:
+    models = made.get("models", {}).values()
+    checkpoints = {
+        f"{each['checkpoint']} (revision {each['revision'][:7]})"
+        if each["revision"]
+        else _file(each["checkpoint"])
+        for each in models
+        if "checkpoint" in each
+    }
+    if checkpoints:
+        yield f"Text was read with {_listed(sorted(checkpoints))}."
+    if any("multilingual-MiniLM" in each for each in checkpoints):
+        yield "The multilingual embedder was made by distillation (Reimers and Gurevych, 2020)."
+    if made.get("precision"):
+        yield f"Models ran in {made['precision']} on {'GPUs' if made['device'] == 'cuda' else 'CPUs'}."
+
+
+def _scoring(summary: Summary) -> Iterator[str]:
+    made, links = summary.get("provenance", {}), summary["links"]
+    models, thresholds = made.get("models", {}), made.get("thresholds", {}).get("pairs", {})
+    yield from _reading(summary)
+    yield (
+        "Each paragraph of a reply was linked to a sentence of its parent, to the parent as a whole or to "
+        f"nothing: {links['quote']:,} by the commenter's own quote, and {links['model'] + links['none']:,} "
+        f"by {_model(models['pairs']) if 'pairs' in models else 'a model'}."
+    )
+    if "link" in thresholds:
+        yield f"A sentence was chosen where its probability was at least {thresholds['link']:.2f}."
+    elif "pairs" in models:
+        yield "The likeliest answer was taken, with no threshold."
+    if "doubt" in thresholds:
+        yield f"A cross-encoder (Shi et al., 2022) reread the doubtful links (doubt {thresholds['doubt']:g})."
+    if "stance" in models:
+        yield f"Each link was classed as agreeing, disagreeing or neutral by {_model(models['stance'])}."
+    if any("hash" not in models[role] for role in ("pairs", "stance") if role in models):
+        yield f"The built-in models learned from quotes, and from a language model's labels, in {_FORUMS}."
+    if "valnov" in models:
+        yield f"Validity and novelty (Alshomary and Stahl, 2022) were scored by {_model(models['valnov'])}."
+    yield from _machinery(made)
+
+
+def _auditing(result: Summary) -> Iterator[str]:
+    draw, metrics = result["draw"], result["metrics"]
+    yield from _scoring(result["scored"])
+    how = f"in equal numbers by {draw['balance']}, and weighted back" if draw["balance"] else "at random"
+    yield (
+        f"Of the {_count(draw['links'], 'link')}, {result['n']:,} in {_count(result['groups'], 'thread')} "
+        f"were drawn {how} (seed {draw['seed']}), and labelled by [say who] on a sheet that shows no "
+        "prediction."
+    )
+    for name, what in (("link_accuracy", "link"), ("stance_accuracy", "stance")):
+        if name in metrics:
+            yield f"The {what} matched the label in {_figure(metrics[name])}."
+    for pair in result["agreement"][:1]:
+        if kappas := [
+            f"{each['kappa']['value']:.2f} on {name} ({_count(each['n'], 'row')})"
+            for name, each in pair["on"].items()
+            if each["kappa"]
+        ]:
+            yield f"Cohen's kappa between two labellers was {_listed(kappas)}."
+    yield (
+        "Shares were corrected for the models' errors by prediction-powered inference (Angelopoulos et al., "
+        "2023a) with power tuning (Angelopoulos et al., 2023b). Intervals are Wilson's, with the effective "
+        "sample size from a jackknife over threads."
+    )
+
+
+def _evaluating(result: Summary) -> Iterator[str]:
+    made = result["provenance"]
+    models = made["models"]
+    files = _listed(f"{_file(each['path'])}, hash {each['hash']}" for each in made["inputs"])
+    rows = f"{_count(result['n'], 'row')} of {result['data']} data ({files})"
+    yield f"We tested {_model(models['model'])} on {rows}."
+    if "against" in models:
+        yield f"It was compared with {_model(models['against'])} on the same rows, by a paired bootstrap."
+    yield "Intervals are 95% bootstrap intervals that resample whole threads or topics."
+    yield from _machinery(made)
+
+
+def _paragraph(summary: Summary) -> str:
+    made = summary.get("provenance", {})
+    sentences = [
+        f"We used argray {made['argray']} (run on {made['date'][:10]})." if made else "We used argray."
+    ]
+    if "agreement" in summary:
+        sentences += _auditing(summary)
+    elif made.get("command", "score") == "score" and "links" in summary:
+        sentences += _scoring(summary)
+    elif "model" in made.get("models", {}):
+        sentences += _evaluating(summary)
+    else:
+        sentences += [*(_reading(summary) if "kept" in summary else ()), *_machinery(made)]
+    return " ".join(sentences)
+
+
+def methods_paragraph(summary: Summary) -> str:
+    """From what `summary.json` or `metrics.json` holds: the paragraph, then a line for each work to cite."""
+    paragraph, made = _paragraph(summary), summary.get("provenance", {})
+    version = f", version {made['argray']}" if made else ""
+    works = [work for cited, work in _WORKS.items() if cited in paragraph]
+    return "\n".join([paragraph, "", f"The argray contributors. argray{version}. Software.", *works])

@@ -1,0 +1,142 @@
+"""What a result was made with: enough for a methods section, and for someone else to make it again."""
+
+import platform
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import Any
+
+from upath import UPath
+
+from argray.ace.settings import EmbedderSettings
+from argray.corpus.store.additions import planned_additions
+from argray.files import digest_files, digest_value, locate, read_json
+from argray.inference.checkpoint import hub_revision
+from argray.inference.hardware import precision_used, resolve
+from argray.inference.settings import DeviceSettings, InferenceSettings
+from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
+from argray.pairs.ranker.first_release import FirstRanker
+from argray.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES, FIRST_BUILTIN_NAME
+from argray.settings import Settings
+from argray.training.model_folder import read_manifest
+from argray.training.settings import TrainSettings
+from argray.valnov.loading import heads_file
+from argray.valnov.settings import BUILTIN_ENCODERS
+from argray.version import VERSION
+
+Json = dict[str, Any]
+
+_LIBRARIES = (
+    *("faiss-cpu", "faiss-gpu", "nlpaug", "numpy", "onnxruntime", "optuna", "pandas", "pyarrow", "ray"),
+    *("scikit-learn", "scipy", "tokenizers", "torch", "transformers"),
+)
+_MODEL_SETTINGS = {"pairs": BUILTIN_NAME, "stance": BUILTIN_NAME} | dict.fromkeys(
+    ["valnov", "model", "against"]
+)
+"""Each with what it stands for when it is left out."""
+_FILE_SETTINGS = ("data", "train", "dev", "labels")
+
+
+def _libraries() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
+
+
+def _from_hub(name: str) -> Json:
+    return {"checkpoint": name, "revision": hub_revision(name)}
+
+
+def _trained(address: str, doubt: float | None) -> Json:
+    """Its folder holds all its weights, so its hash stands for a revision."""
+    manifest = read_manifest(address)
+    thresholds = dict(manifest.get("decisions", {}))
+    if manifest["task"] == "pairs":
+        if manifest["format_version"] == 1:
+            thresholds["link"] = read_json(locate(address) / "ranker.json")["calibration"]["threshold"]
+        if manifest["reader_weight"] is not None:
+            thresholds["doubt"] = doubt
+    data = manifest.get("training", {}).get("files", {}).get("train", [])
+    return {"task": manifest["task"], "hash": manifest["hash"], "trained_on": data, "thresholds": thresholds}
+
+
+def _builtin(name: str, task: str, config: Any) -> Json:
+    if task == "stance":  # it reads the pair model's vectors
+        return {"task": task}
+    if task == "valnov":
+        thresholds = {"thresholds": [0.0, 0.0], "margins": read_json(locate(heads_file(name)))["margins"]}
+        return {"task": task, **_from_hub(BUILTIN_ENCODERS[name]), "thresholds": thresholds}
+    model = PairModel.at(name, config if isinstance(config, EmbedderSettings) else None)
+    found = {"task": task, **_from_hub(model.embedding.embedder)}
+    if name == FIRST_BUILTIN_NAME:
+        found["thresholds"] = {"link": FirstRanker.load().threshold}
+    return found | ({"precision": "fp32"} if model.is_static else {})
+
+
+def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
+    """Each under the setting that names it. A run that names none has checkpoints, to train or to embed."""
+    settings, found = dict(config), {}
+    tested = next((task for task in ("valnov", "stance") if f"{task} model" in contents), "pairs")
+    for role, unset in _MODEL_SETTINGS.items():
+        if role not in settings or not (name := settings[role] or unset):
+            continue
+        if role == "pairs" and contents.get(BUILTIN_KEY) == builtin_hash(FIRST_BUILTIN_NAME):
+            name = FIRST_BUILTIN_NAME  # a folder goes on with the ranker that began it
+        if name in BUILTIN_NAMES or name in BUILTIN_ENCODERS:
+            task = role if role not in ("model", "against") else tested
+            found[role] = {"name": name} | _builtin(name, task, config)
+        else:
+            found[role] = {"name": name} | _trained(name, settings.get("doubt"))
+    used = [role for role in ("embedder", "encoder") if role in settings and contents.get(role)]
+    return found or {role: _from_hub(settings[role]) for role in used}
+
+
+def _arithmetic(config: Settings, gpus: int | None) -> Json:
+    """`gpus` are those of each worker, or None where this process ran the models itself."""
+    if not isinstance(config, DeviceSettings):
+        return {"device": "cpu", "precision": None}
+    asked = InferenceSettings(precision=config.precision, device=config.device)
+    runtime = resolve(asked) if gpus is None else asked.granted(1, gpus)
+    if isinstance(config, TrainSettings) and config.precision == "auto":
+        return {"device": runtime.device, "precision": "mixed" if gpus else "fp32"}
+    return {"device": runtime.device, "precision": precision_used(runtime)}
+
+
+def _inputs(settings: Json, out: UPath) -> Iterator[Json]:
+    """A hash is the first 16 digits of the file's SHA-256. Those of forum files were taken at ingest."""
+    for addition in planned_additions(out):
+        for each in read_json(addition.plan)["inputs"]:
+            yield {"path": each["path"], "size": each["stamp"][0], "hash": each["hash"]}
+    for value in filter(None, map(settings.get, _FILE_SETTINGS)):
+        for path in map(locate, [value] if isinstance(value, str) else value):
+            yield {"path": str(path), "size": path.stat().st_size, "hash": digest_files([path])}
+    if settings.get("scored"):
+        folder = locate(settings["scored"])
+        summary = read_json(folder / "summary.json")
+        size = sum(file.stat().st_size for file in folder.glob("[!_]*/*.parquet"))
+        made_from = [summary["hashes"], sorted(each["hash"] for each in summary["inputs"])]
+        yield {"path": str(folder), "size": size, "hash": digest_value(made_from)}
+
+
+def provenance(
+    command: str, config: Settings, contents: Mapping[str, str], out: UPath, gpus: int | None
+) -> Json:
+    settings = config.model_dump(mode="json")
+    models, arithmetic = _models(config, contents), _arithmetic(config, gpus)
+    if {each.get("precision") for each in models.values() if each.get("task") != "stance"} == {"fp32"}:
+        arithmetic["precision"] = "fp32"  # every vector was looked up in a table
+    thresholds = {role: each for role, model in models.items() if (each := model.pop("thresholds", None))}
+    return {
+        "command": command,
+        "argray": VERSION,
+        "date": datetime.now(UTC).isoformat(timespec="seconds"),
+        "platform": f"{platform.system()} {platform.machine()}",
+        "libraries": _libraries(),
+        "models": models,
+        **arithmetic,
+        "thresholds": thresholds,
+        "inputs": list(_inputs(settings, out)),
+    }

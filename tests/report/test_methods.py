@@ -1,0 +1,57 @@
+import json
+from pathlib import Path
+
+import yaml
+
+from argray.report.methods import methods_paragraph
+from argray.version import VERSION
+
+ROOT = Path(__file__).parents[2]
+FIRST_RELEASE = json.loads((ROOT / "tests/releases/v1/scored/summary.json").read_text())
+MADE = {
+    "command": "score",
+    "argray": "9.9",
+    "date": "2031-05-06T07:08:09+00:00",
+    "models": {"pairs": {"name": "builtin", "checkpoint": "some/embedder", "revision": "abcdef012345"}},
+    "device": "cpu",
+    "precision": "int8",
+    "thresholds": {},
+}
+
+
+def test_the_paragraph_is_filled_from_the_run_and_each_citation_is_listed():
+    summary = FIRST_RELEASE | {"provenance": MADE}
+    text = methods_paragraph(summary)
+    for part in (
+        "9.9",
+        "2031-05-06",
+        "63 records",
+        "1 bot",
+        "16 comments",
+        "41 by",
+        "19 by",
+        "abcdef0",
+        "int8",
+    ):
+        assert part in text
+    cited = text.partition("\n")[2]
+    assert "Habernal" in cited and "Walker" in cited
+    assert "Alshomary" not in cited and "Angelopoulos" not in cited
+
+
+def test_a_trained_model_is_named_by_its_data_and_not_by_its_folder():
+    model = {"name": "/home/someone/model", "hash": "0123", "trained_on": ["own.jsonl"]}
+    made = MADE | {"models": {"pairs": model}, "thresholds": {"pairs": {"doubt": 0.25}}}
+    summary = FIRST_RELEASE | {"provenance": made}
+    text = methods_paragraph(summary)
+    assert "own.jsonl" in text and "doubt 0.25" in text and "someone" not in text
+    assert "\nShi et al. (2022)" in text
+
+
+def test_a_summary_with_no_provenance_claims_no_version_or_model():
+    text = methods_paragraph(FIRST_RELEASE)
+    assert text.startswith("We used argray. Of 63 records") and "built" not in text
+
+
+def test_the_citation_file_names_this_version():
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == VERSION
