@@ -13,6 +13,7 @@ from argray.files import FORMAT_VERSION, locate, names_in, remove, write_json
 from argray.runtime import locks
 from argray.runtime.cluster import cluster
 from argray.runtime.progress import say
+from argray.runtime.provenance import provenance
 from argray.runtime.run_record import NAMES, RECORD, RunRecord, admit, check_free, has_results
 from argray.runtime.visibility import check_visible
 from argray.runtime.workers import Workers, plan_workers
@@ -32,6 +33,8 @@ class Folder:
         self.work = path / "_work"
         self.config = config
         self.timings: dict[str, float] = {}
+        self.gpus: int | None = None
+        """Of each worker, once there are workers."""
 
     def refuse_own(self, inputs: Iterable[UPath]) -> None:
         """An input may lie in the folder, but not where the run writes."""
@@ -54,6 +57,7 @@ class Folder:
         with cluster():
             workers = plan_workers(count, threads, use_gpu)
             check_visible(self.path, self.config, workers)
+            self.gpus = workers.gpus
             yield workers
 
     def save(self, name: str, result: Mapping[str, Any]) -> dict[str, Any]:
@@ -65,6 +69,9 @@ class Folder:
             "config": self.config.model_dump(mode="json"),
             "hashes": self.record.contents,
             "timings": self.timings,
+            "provenance": provenance(
+                self.record.command, self.config, self.record.contents, self.path, self.gpus
+            ),
         }
         write_json(self.path / name, record)
         return record
