@@ -1,10 +1,10 @@
 """A message as the ranker reads it: sentences with their vectors, terms and cues."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple, Self
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from argray.pairs.ranker.signals.lexical import Bag, bags_of, words_of
 
 MOST_SENTENCES, MOST_PARAGRAPHS = 512, 128
 """A longer message is read as several documents, which bounds the memory for one pair."""
-_AT_ONCE = 64
+_AT_ONCE = 128
 
 Paragraph = tuple[Span, list[Span]]
 
@@ -33,47 +33,10 @@ class Document:
     vectors: np.ndarray
     """Scaled so that their sum stands for the passage, which then needs no pass through the embedder."""
     bags: Sequence[Bag]
-    passages: np.ndarray
-    """For the embedding and each bag: the sums of sentences that give each sentence, each paragraph
-    and the whole document, at unit length."""
     classes: np.ndarray
     surface: np.ndarray
     openings: np.ndarray
     """Word classes of each paragraph's first words."""
-
-    @classmethod
-    def of(
-        cls,
-        text: str,
-        layout: Sequence[Paragraph],
-        words: list[list[str]],
-        vectors: np.ndarray,
-        bags: Sequence[Bag],
-    ) -> Self:
-        sentences = [span for _, spans in layout for span in spans]
-        sizes = np.array([len(spans) for _, spans in layout])
-        paragraph_of, firsts = np.repeat(np.arange(len(layout)), sizes), sizes.cumsum() - sizes
-        texts = [text[start:end] for start, end in sentences]
-        vectors = vectors * np.sqrt([[1 + len(each)] for each in words], dtype=np.float32)
-
-        members = np.zeros((len(texts) + len(layout) + 1, len(texts)), dtype=np.float32)
-        numbers = np.arange(len(texts))
-        members[numbers, numbers] = members[len(texts) + paragraph_of, numbers] = members[-1] = 1
-        products = np.array([rows @ rows.T for rows in (vectors, *(bag.dense() for bag in bags))])
-        lengths = np.sqrt(np.maximum((members @ products * members).sum(2, keepdims=True), 1e-6))
-        return cls(
-            text,
-            [span for span, _ in layout],
-            sentences,
-            paragraph_of,
-            firsts,
-            vectors,
-            bags,
-            members / lengths,
-            np.array([cues.word_classes(each) for each in words], dtype=np.float32),
-            np.array([cues.surface(*each) for each in zip(texts, words, strict=True)], dtype=np.float32),
-            np.array([cues.opening_classes(words[first]) for first in firsts], dtype=np.float32),
-        )
 
     def sentences_in(self, span: Span) -> np.ndarray:
         """A mask of the sentences that overlap the span."""
@@ -123,17 +86,51 @@ def _layouts(text: str, sentences: Sequence[Span]) -> list[list[Paragraph]]:
     return layouts
 
 
+def _read(parts: Sequence[tuple[str, list[Paragraph], np.ndarray]], rarity: np.ndarray) -> Iterator[Document]:
+    """From texts, each with a layout and its sentences' vectors. Arrays are made for all, and then cut up."""
+    spans = [[span for _, some in layout for span in some] for _, layout, _ in parts]
+    texts = [text[a:b] for (text, *_), some in zip(parts, spans, strict=True) for a, b in some]
+    words = [*map(words_of, texts)]
+    sizes = np.array([len(some) for _, layout, _ in parts for _, some in layout])
+    paragraph_of, firsts = np.arange(len(sizes)).repeat(sizes), sizes.cumsum() - sizes
+    weights = np.sqrt([1 + len(each) for each in words], dtype=np.float32)[:, None]
+    vectors = np.concatenate([vectors for *_, vectors in parts]) * weights
+    classes = np.array([*map(cues.word_classes, words)], dtype=np.float32)
+    surface = np.array([*map(cues.surface, texts, words)], dtype=np.float32)
+    openings = np.array([cues.opening_classes(words[first]) for first in firsts.tolist()], dtype=np.float32)
+
+    owns = [slice(*each) for each in pairwise(accumulate(map(len, spans), initial=0))]
+    bags = bags_of([words[own] for own in owns], rarity)
+    row = 0
+    for (text, layout, _), sentences, own, its_bags in zip(parts, spans, owns, bags, strict=True):
+        rows = slice(row, row + len(layout))
+        yield Document(
+            text,
+            [span for span, _ in layout],
+            sentences,
+            paragraph_of[own] - row,
+            firsts[rows] - own.start,
+            vectors[own],
+            its_bags,
+            classes[own],
+            surface[own],
+            openings[rows],
+        )
+        row = rows.stop
+
+
 def documents_of(embedded: Mapping[str, Embedded], rarity: np.ndarray) -> dict[str, list[Document]]:
     """Each text's documents: none if it is blank, and nearly always one."""
-    parts = [(text, layout) for text, each in embedded.items() for layout in _layouts(text, each.spans)]
+    parts = []
+    for text, (spans, vectors) in embedded.items():
+        for layout in _layouts(text, spans):
+            count = sum(len(some) for _, some in layout)
+            parts.append((text, layout, vectors[:count]))
+            vectors = vectors[count:]
     documents: dict[str, list[Document]] = {text: [] for text in embedded}
     for start in range(0, len(parts), _AT_ONCE):
-        some = parts[start : start + _AT_ONCE]
-        words = [[words_of(text[a:b]) for _, spans in layout for a, b in spans] for text, layout in some]
-        for (text, layout), its_words, bags in zip(some, words, bags_of(words, rarity), strict=True):
-            first = sum(len(earlier.sentences) for earlier in documents[text])
-            vectors = embedded[text].vectors[first : first + len(its_words)]
-            documents[text].append(Document.of(text, layout, its_words, vectors, bags))
+        for document in _read(parts[start : start + _AT_ONCE], rarity):
+            documents[document.text].append(document)
     return documents
 
 

@@ -14,6 +14,7 @@ from argray.pairs.ranker.documents import Document
 from argray.pairs.ranker.judgement import Judgement, Line, Meeting, Shortlist, Verdict, sigmoid, softmax
 from argray.pairs.ranker.perceptron import Perceptron
 from argray.pairs.ranker.signals import features, names
+from argray.pairs.ranker.signals.meetings import in_batches
 
 BUILTIN_1 = Path(__file__).with_name("builtin_1")
 SIGNALS = {
@@ -73,12 +74,12 @@ class FirstRanker:
         return softmax(scores)
 
     def judge(self, meetings: Iterable[Meeting]) -> Iterator[Judgement]:
-        for meeting in meetings:
-            grid = features.pair_features(meeting.parent, meeting.comment, meeting.kind)
-            chances = self._chances(grid, meeting)
-            related = self.networks["related"](features.relatedness_features(grid, chances))
-            scopes = sigmoid(related)[:, None] * [1, -1, 0, 0] + [0, 1, 0, 0]
-            yield Judgement(grid, chances, related, scopes, np.zeros(chances.shape[1]))
+        for batch in in_batches(meetings):
+            for meeting, grid in zip(batch.meetings, features.pair_features(batch), strict=True):
+                chances = self._chances(grid, meeting)
+                related = self.networks["related"](features.relatedness_features(grid, chances))
+                scopes = sigmoid(related)[:, None] * [1, -1, 0, 0] + [0, 1, 0, 0]
+                yield Judgement(grid, chances, related, scopes, np.zeros(chances.shape[1]))
 
     def verdict(self, shortlist: Shortlist) -> Verdict:
         probability = float(self.calibration(np.array(shortlist.chance)))

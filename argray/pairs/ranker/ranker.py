@@ -15,7 +15,8 @@ from argray.pairs.ranker.judgement import Judgement, Line, Meeting, Shortlist, V
 from argray.pairs.ranker.network import Layout, Plain, forward
 from argray.pairs.ranker.perceptron import Perceptron
 from argray.pairs.ranker.signals import features, names, word_matches
-from argray.pairs.ranker.signals.exchange import NAMES, Exchange, Signals
+from argray.pairs.ranker.signals.exchange import NAMES, Exchange, exchanges_of
+from argray.pairs.ranker.signals.meetings import in_batches
 from argray.pairs.ranker.signals.word_matches import Lexicon
 
 BUILTIN = Path(__file__).with_name("builtin")
@@ -31,7 +32,6 @@ SIGNALS = NAMES | {
 
 Arrays = dict[str, np.ndarray]
 AS_IT_IS = Line()
-_CELLS_AT_ONCE = 2000
 _VECTOR_SCALE = 10
 _LITERAL = 0.4
 """An answer to a parent's main sentence is also one to the whole. This much weight goes to which it is."""
@@ -126,15 +126,8 @@ class Ranker:
             cell, row, column = cell + height * width, row + height, column + width
 
     def judge(self, meetings: Iterable[Meeting]) -> Iterator[Judgement]:
-        signals, waiting, cells = Signals(self.lexicon), [], 0
-        for meeting in meetings:
-            waiting.append(signals(*meeting))
-            cells += len(meeting.parent.sentences) * len(meeting.comment.paragraphs)
-            if cells >= _CELLS_AT_ONCE:
-                yield from self.judgements(waiting)
-                waiting, cells = [], 0
-        if waiting:
-            yield from self.judgements(waiting)
+        for batch in in_batches(meetings):
+            yield from self.judgements(exchanges_of(batch, self.lexicon))
 
     def verdict(self, shortlist: Shortlist) -> Verdict:
         """The answer that is most likely right. The main sentence and the whole stand for each other."""

@@ -9,7 +9,8 @@ from argray.pairs.data.rows import SCOPES, Labelled, Unquoted
 from argray.pairs.ranker.documents import Documents, holding
 from argray.pairs.ranker.fitting.fit_network import Lesson
 from argray.pairs.ranker.judgement import Meeting
-from argray.pairs.ranker.signals.exchange import Signals
+from argray.pairs.ranker.signals.exchange import exchanges_of
+from argray.pairs.ranker.signals.meetings import in_batches
 from argray.pairs.ranker.signals.word_matches import Lexicon
 
 
@@ -23,9 +24,8 @@ def lessons_of(rows: Sequence[Labelled], documents: Documents, lexicon: Lexicon)
     met: dict[Meeting, list[Labelled]] = {}
     for row in sorted(rows, key=lambda row: row.parent):  # so that a parent's signals are reused
         met.setdefault(_meeting(row, documents), []).append(row)
-    signals, lessons = Signals(lexicon), []
-    for meeting, some in met.items():
-        exchange = signals(*meeting)
+    exchanges, lessons = (each for batch in in_batches(met) for each in exchanges_of(batch, lexicon)), []
+    for (meeting, some), exchange in zip(met.items(), exchanges, strict=True):
         height, width = exchange.cells.shape[:2]
         targets = np.zeros((height, width), dtype=bool)
         scopes, main = np.zeros((height, len(SCOPES))), np.zeros(width, dtype=bool)

@@ -1,6 +1,10 @@
-"""Surface cues of one sentence: what makes it likely to be quoted, and how a reply begins."""
+"""Surface cues of one sentence: what makes it likely to be quoted, and how a reply begins.
+
+A class of words is named by its first. Some have their Hindi and Chinese words too.
+"""
 
 import math
+import re
 from collections.abc import Sequence
 
 _AUXILIARIES = (
@@ -14,42 +18,44 @@ _AUXILIARIES = (
 )
 _PRONOUNS = (
     "they them their they're",
-    "he him his he's",
-    "she her she's",
-    "we us our we're",
+    "he him his he's 他",
+    "she her she's 她",
+    "we us our we're हम हमें हमारा हमारी हमारे",
     "there there's",
 )
-_I, _YOU = "i i'm i've i'd i'll me my", "you you're you've you'd your"
+_I = "i i'm i've i'd i'll me my मैं मैंने मुझे मेरा मेरी मेरे 我"
+_YOU = "you you're you've you'd your आप आपने आपको आपका आपकी आपके तुम 你 您"
 _ANYWHERE = (
     *_AUXILIARIES,
     *_PRONOUNS,
     _I,
     _YOU,
-    "not no never nothing none nobody",
+    "not no never nothing none nobody नहीं न मत 不 没 沒",
     "all always every everyone only any",
-    "because since therefore thus",
+    "because since therefore thus क्योंकि इसलिए",
     "think believe feel opinion view",
     "example instance",
     "agree agreed true exactly fair right",
-    "why how what who where",
+    "why how what who where क्यों कैसे क्या कौन कहाँ 吗 嗎 谁 誰 哪 怎",
     "http https www",
 )
 _OPENERS = (
-    "yes yeah yep sure absolutely",
-    "no nope not",
-    "because",
-    "and also",
-    "but however yet",
-    "so then therefore",
-    "if when",
-    "this that that's these those it it's",
-    "why how what who where",
+    "yes yeah yep sure absolutely हाँ हां बिल्कुल",
+    "no nope not नहीं 不 没 沒",
+    "because क्योंकि 因",
+    "and also और",
+    "but however yet लेकिन पर मगर 但",
+    "so then therefore तो इसलिए",
+    "if when अगर यदि जब",
+    "this that that's these those it it's यह ये 这 這",
+    "why how what who where क्यों कैसे कौन कहाँ 谁 誰 哪 怎",
     "do does did is are can would should",
     "edit tl tldr",
     _I,
     _YOU,
 )
 _OPENING_WORDS = 6
+_ASKS, _QUOTE_MARK, _DIGIT = map(re.compile, ("[?？؟]", '["“「『]', r"\d"))
 
 
 def _classes(groups: Sequence[str]) -> dict[str, list[int]]:
@@ -77,8 +83,8 @@ SURFACE_NAMES = [
 
 def word_classes(words: Sequence[str]) -> list[int]:
     present = [0] * WORD_CLASSES
-    for word in words:
-        for number in _ANYWHERE_CLASSES.get(word, ()):
+    for word in _ANYWHERE_CLASSES.keys() & words:
+        for number in _ANYWHERE_CLASSES[word]:
             present[number] = 1
     return present
 
@@ -92,15 +98,17 @@ def surface(sentence: str, words: Sequence[str]) -> list[float]:
     opener = [0.0] * len(_OPENERS)
     for number in _OPENER_CLASSES.get(words[0], ()) if words else ():
         opener[number] = 1
+    last = sentence[-1]
+    ends_in_a_vowel_sign = bool(words) and last == words[-1][-1]
     return [
         math.log1p(len(words)),
         len(words) < 5,
-        "?" in sentence[-3:],
-        sentence.endswith("!"),
-        sentence.endswith(":"),
-        sentence[-1].isalnum(),
-        '"' in sentence or "“" in sentence,
-        not set(sentence).isdisjoint("0123456789"),
-        sentence.startswith("("),
+        bool(_ASKS.search(sentence[-3:])),
+        last in "!！",
+        last in ":：",
+        last.isalnum() or ends_in_a_vowel_sign,
+        bool(_QUOTE_MARK.search(sentence)),
+        bool(_DIGIT.search(sentence)),
+        sentence[0] in "(（",
         *opener,
     ]

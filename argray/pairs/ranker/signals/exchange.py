@@ -1,15 +1,14 @@
 """What the link model reads of a comment and its parent: the first release's signals, and more."""
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
 
-from argray.corpus.messages import Kind
-from argray.pairs.ranker.documents import Document
 from argray.pairs.ranker.signals import cues, features, names
+from argray.pairs.ranker.signals.evidence import evidence
+from argray.pairs.ranker.signals.meetings import Meetings, Stack, neighbour
 from argray.pairs.ranker.signals.word_matches import NAMES as WORD_MATCHES
-from argray.pairs.ranker.signals.word_matches import Lexicon, Words, word_matches
+from argray.pairs.ranker.signals.word_matches import Lexicon, word_matches
 
 _OVERALL, _OF_SENTENCE, _OF_PARAGRAPH = map(
     names.PAIR.index, ("parent.is_post", "sentence.place", "paragraph.place")
@@ -47,66 +46,59 @@ class Exchange(NamedTuple):
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-9)[..., None]
+    return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-9)[..., None]
 
 
-def _of_parent(parent: Document) -> tuple[np.ndarray, np.ndarray]:
-    """Unit vectors, and the signals that tell a main claim: (F, S)."""
-    vectors, bag = _unit(parent.vectors), parent.bags[0]
-    cosines, order = vectors @ vectors.T, np.arange(len(vectors))
-    cosines[order, order] = 0
-    repeated = (np.bincount(bag.columns, minlength=len(bag.hashes)) > 1)[bag.columns]
-    shared, rare = (np.bincount(bag.rows, bag.weights * each, bag.sentences) for each in (repeated, 1))
-    central = cosines.sum(1) / max(1, len(order) - 1)
-    return vectors, np.array(
-        [
-            *(central, cosines[0], cosines[order, np.maximum(order - 1, 0)], cosines.max(1)),
-            central - central.max(),
-            *(shared / (rare + 1), np.log1p(rare)),
-            *(np.log1p(order), np.log1p(order[::-1])),
-        ]
+def _of_parents(at: Meetings) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Unit vectors, and the signals that tell a main claim."""
+    parents = at.parents
+    vectors, bag, place = _unit(parents.vectors), parents.bags[0], parents.place
+    sizes, before = parents.sizes[parents.of_sentence], np.maximum(place - 1, 0)
+    likeness = np.empty((4, len(vectors)), dtype=np.float32)
+    for own, _ in at.by_parent():
+        cosines, order = vectors[own] @ vectors[own].T, place[own]
+        cosines[order, order] = 0
+        likeness[:, own] = cosines.sum(1), cosines[0], cosines[order, before[own]], cosines.max(1)
+    likeness[0] /= np.maximum(1, sizes - 1)
+    behind = likeness[0] - np.maximum.reduceat(likeness[0], parents.starts)[parents.of_sentence]
+    repeated = (np.bincount(bag.terms) > 1)[bag.terms]
+    shared, rare = (np.bincount(bag.sentences, bag.weights * each, len(vectors)) for each in (repeated, 1))
+    return vectors, [likeness, behind, shared / (rare + 1), *np.log1p([rare, place, sizes - 1 - place])]
+
+
+def _of_comments(comments: Stack) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Unit vectors, and what tells whether a paragraph goes on from the one before."""
+    firsts, sizes, later = comments.firsts, comments.paragraph_sizes, comments.has_before
+    vectors = _unit(np.stack([comments.vectors[firsts], comments.paragraph_vectors], axis=1))
+    rows, wholes = np.arange(len(firsts)), vectors[:, 1]
+    opening_to_previous, to_previous = np.vecdot(vectors, wholes[rows - later, None]).T * later
+    asks = comments.surface[:, cues.SURFACE_NAMES.index("asks")]
+    return vectors.reshape(len(firsts), -1), [
+        np.maximum.reduceat(comments.classes, firsts).T,
+        *(np.log(sizes), np.maximum.reduceat(asks, firsts), asks[firsts + sizes - 1]),
+        *(to_previous, neighbour(to_previous, 1, comments.has_after)),
+        *(np.vecdot(wholes, wholes[rows - comments.turn]) * later, opening_to_previous),
+    ]
+
+
+def exchanges_of(at: Meetings, lexicon: Lexicon) -> list[Exchange]:
+    """One for each meeting. Those with the same parent share its arrays."""
+    paired, of_sentences, of_paragraphs = features.position_and_surface(at)
+    sentence_vectors, of_parents = _of_parents(at)
+    paragraph_vectors, of_comments = _of_comments(at.comments)
+    cells = features.table([*evidence(at), *paired, word_matches(at, lexicon)])
+    sentences, paragraphs = (
+        features.table(of_sentences + of_parents),
+        features.table(of_paragraphs + of_comments),
     )
-
-
-def _of_comment(comment: Document) -> tuple[np.ndarray, np.ndarray]:
-    """Unit vectors, and what tells whether a paragraph goes on from the one before: (F, P)."""
-    firsts = comment.firsts
-    vectors = _unit(np.stack([comment.vectors[firsts], np.add.reduceat(comment.vectors, firsts)], axis=1))
-    cosines, ends = vectors @ vectors[:, 1].T, np.append(firsts[1:], len(comment.sentences))
-    likeness = np.zeros((4, len(firsts)))
-    likeness[0, 1:] = likeness[1, :-1] = cosines[:, 1].diagonal(-1)
-    likeness[2, 1:], likeness[3, 1:] = cosines[1:, 1, 0], cosines[:, 0].diagonal(-1)
-    asks = comment.surface[:, cues.SURFACE_NAMES.index("asks")]
-    own = [np.log(ends - firsts), np.maximum.reduceat(asks, firsts), asks[ends - 1]]
-    classes = np.maximum.reduceat(comment.classes, firsts).T
-    return vectors.reshape(len(firsts), -1), np.concatenate([classes, own, likeness])
-
-
-class Signals:
-    """Makes exchanges. What one message gives alone is kept, since many replies share a parent."""
-
-    def __init__(self, lexicon: Lexicon) -> None:
-        recent = functools.lru_cache(maxsize=64)
-        self._words = recent(lambda document: Words.of(document, lexicon))
-        self._parent, self._comment = recent(_of_parent), recent(_of_comment)
-
-    def __call__(self, parent: Document, comment: Document, kind: Kind) -> Exchange:
-        *paired, overall, place, surface, after, classes, turn, opening = features.position_and_surface(
-            parent, comment, kind
-        )
-        matches = word_matches(self._words(parent), self._words(comment), comment.firsts)
-        paragraphs, sentences = matches.shape[1:]
-        sentence_vectors, of_parent = self._parent(parent)
-        paragraph_vectors, of_comment = self._comment(comment)
-
-        def table(rows: int, *parts: np.ndarray) -> np.ndarray:
-            return features.stack([part.reshape(len(part), 1, -1) for part in parts], 1, rows)[0]
-
-        return Exchange(
-            features.stack([*features.evidence(parent, comment), *paired, matches], paragraphs, sentences),
-            table(sentences, overall[:3], place, surface, after, classes, of_parent),
-            table(paragraphs, overall, turn, opening, of_comment),
-            sentence_vectors,
-            paragraph_vectors,
+    return [
+        Exchange(
+            cells[own].reshape(len(comment.paragraphs), len(parent.sentences), -1),
+            sentences[columns],
+            paragraphs[rows],
+            sentence_vectors[columns],
+            paragraph_vectors[rows],
             parent.paragraph_of,
         )
+        for (parent, comment, _), (own, columns, rows) in zip(at.meetings, at.places(), strict=True)
+    ]

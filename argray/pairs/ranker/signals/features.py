@@ -4,27 +4,20 @@ Shapes are named by letters: P paragraphs of the comment, S sentences of the par
 These are the first release's signals, and are frozen. `names.py` names them.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from argray.corpus.messages import Kind
+from argray.corpus.text.sentences import Span
 from argray.pairs.ranker.documents import Document
 from argray.pairs.ranker.signals import cues, names
-from argray.pairs.ranker.signals.lexical import shared_columns
+from argray.pairs.ranker.signals.evidence import evidence
+from argray.pairs.ranker.signals.meetings import Meetings, neighbour, starts_of
 
 SIMILARITIES = len(names.SIMILARITIES)
 """The first features are embedding and lexical similarity alone, of sentences and their surroundings."""
 EVIDENCE = len(names.EVIDENCE)
 """The first features say how well the texts match. The rest are of position and surface."""
-
-
-def stack(parts: list[np.ndarray], paragraphs: int, sentences: int) -> np.ndarray:
-    """Arrays that broadcast to (some features, P, S), as one of (P, S, F)."""
-    grid = np.empty((sum(len(part) for part in parts), paragraphs, sentences), dtype=np.float32)
-    start = 0
-    for part in parts:
-        grid[start : start + len(part)] = part
-        start += len(part)
-    return grid.transpose(1, 2, 0)
 
 
 def _moved(values: np.ndarray, step: int, axis: int) -> np.ndarray:
@@ -38,84 +31,63 @@ def _moved(values: np.ndarray, step: int, axis: int) -> np.ndarray:
     return moved
 
 
-def evidence(parent: Document, comment: Document) -> list[np.ndarray]:
-    shared = [shared_columns(*bags) for bags in zip(comment.bags, parent.bags, strict=True)]
-    products = np.array(
-        [comment.vectors @ parent.vectors.T, *(ours @ theirs.T for ours, theirs, _ in shared)]
-    )
-    cosines = comment.passages @ products @ parent.passages.swapaxes(1, 2)
-    cosines[1:] = np.sqrt(cosines[1:])  # lexical cosines crowd near zero
-
-    ours, theirs = len(comment.sentences), len(parent.sentences)
-    best_sentence = np.maximum.reduceat(cosines[:, :ours], comment.firsts, axis=1)
-    replies = np.concatenate([cosines[:, comment.firsts], cosines[:, ours:-1], best_sentence])
-    to_sentence, to_paragraph = replies[..., :theirs], replies[..., theirs + parent.paragraph_of]
-    # The embedding and the lexical view, of the reply's first sentence and of its paragraph.
-    brief = np.concatenate([to_sentence[[0, 4]], (to_sentence[[1, 5]] + to_sentence[[2, 6]]) / 2])
-    whole, both = brief[1::2], cosines[:3, None, -1]
-
-    # A term that only one sentence of the parent holds points at that sentence.
-    pointing = []
-    for in_comment, in_parent, rarity in shared[:2]:
-        held, used = in_parent > 0, np.add.reduceat(in_comment, comment.firsts) > 0
-        weights = (held * (rarity / held.sum(0) / np.sqrt(used.sum(0)))).T
-        pointing += [(in_comment[comment.firsts] > 0) @ weights, used @ weights]
-    return [
-        to_sentence,
-        to_paragraph,
-        _moved(brief, 1, 2),
-        _moved(brief, -1, 2),
-        np.log1p(np.array(pointing)),
-        brief - brief.max(2, keepdims=True),
-        brief - brief.max(1, keepdims=True),
-        _moved(whole, 1, 1),
-        _moved(whole, -1, 1),
-        both[..., :theirs],
-        both[..., -1:],
-        replies[[0, 4, 5, 6], :, -1:],
-    ]
+def table(parts: list[np.ndarray]) -> np.ndarray:
+    """From signals, one or several to a part, a table with a column for each."""
+    return np.ascontiguousarray(np.vstack(parts, dtype=np.float32).T)
 
 
-def _places(spans: list[tuple[int, int]]) -> np.ndarray:
-    """How far through the document each span starts."""
-    starts = np.array([start for start, _ in spans]) - spans[0][0]
-    return starts / (spans[-1][1] - spans[0][0])
+def _places(spans: list[Span], documents: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """How far through its document each span starts, and how long it is."""
+    (starts, ends), firsts = np.array(spans).T, starts_of(sizes)
+    first, last = starts[firsts][documents], ends[firsts + sizes - 1][documents]
+    return (starts - first) / (last - first), ends - starts
 
 
-def position_and_surface(parent: Document, comment: Document, kind: Kind) -> list[np.ndarray]:
-    theirs, ours = len(parent.paragraphs), len(comment.paragraphs)
-    sentence, turn, of = np.arange(len(parent.sentences)), np.arange(ours), parent.paragraph_of
-    sizes, within = np.bincount(of)[of], sentence - parent.firsts[of]
-    there, here = _places(parent.sentences), _places(comment.paragraphs)
-    gaps = np.array([there - here[:, None], (of + 0.5) / theirs - (turn[:, None] + 0.5) / ours])
-    of_sentence = [there, sentence == 0, sentence == sentence[-1], of == 0, of == theirs - 1]
-    of_sentence += [within == 0, within == sizes - 1, (within + 0.5) / sizes, np.log(sizes)]
-    lengths = np.log([end - start for start, end in comment.paragraphs])
-    of_paragraph = [here, turn == 0, turn == ours - 1, lengths]
-    echoes = [
-        comment.openings[:, some] @ parent.classes[:, some].T for some in (cues.AUXILIARIES, cues.PRONOUNS)
-    ]
+def position_and_surface(at: Meetings) -> tuple[list[np.ndarray], ...]:
+    """The signals of each cell, of each sentence of a parent, and of each paragraph of a comment."""
+    parents, comments, row, column = at.parents, at.comments, at.row, at.column
+    spans = [span for each in parents.documents for span in each.sentences]
+    there, _ = _places(spans, parents.of_sentence, parents.sizes)
+    spans = [span for each in comments.documents for span in each.paragraphs]
+    here, lengths = _places(spans, comments.of_paragraph, comments.heights)
+    of, theirs = parents.turn[parents.paragraph_of], parents.heights[parents.of_sentence]
+    turn, ours = comments.turn, comments.heights[comments.of_paragraph]
+
+    gaps = np.array([there[column] - here[row], ((of + 0.5) / theirs)[column] - ((turn + 0.5) / ours)[row]])
+    same_turn = [of[column] == turn[row], (theirs - of)[column] == (ours - turn)[row]]
+    openings, classes = comments.openings[row], parents.classes[column]
+    echoes = [np.vecdot(openings[:, some], classes[:, some]) for some in (cues.AUXILIARIES, cues.PRONOUNS)]
     persons = [cues.FIRST_PERSON, cues.SECOND_PERSON]
-    echoes.append(comment.openings[:, persons] @ parent.classes[:, persons[::-1]].T)
-    overall = [kind == "post", np.log(len(sentence)), np.log(theirs), np.log(ours)]
-    return [
-        gaps,
-        np.abs(gaps),
-        np.array([of == turn[:, None], theirs - of == ours - turn[:, None], *echoes]),
-        np.array(overall)[:, None, None],
-        np.array(of_sentence)[:, None],
-        parent.surface.T[:, None],
-        _moved(parent.surface[:, :3], -1, 0).T[:, None],
-        parent.classes.T[:, None],
-        np.array(of_paragraph)[..., None],
-        comment.surface[comment.firsts].T[..., None],
+    echoes.append(np.vecdot(openings[:, persons], classes[:, persons[::-1]]))
+
+    overall = np.array([at.is_post, np.log(parents.sizes), np.log(parents.heights)])
+    sizes = parents.paragraph_sizes[parents.paragraph_of]
+    within = np.arange(len(sizes)) - parents.firsts[parents.paragraph_of]
+    is_last = parents.place == parents.sizes[parents.of_sentence] - 1
+    of_sentences = [
+        overall[:, parents.of_sentence],
+        *(there, parents.place == 0, is_last, of == 0, of == theirs - 1),
+        *(within == 0, within == sizes - 1, (within + 0.5) / sizes, np.log(sizes)),
+        parents.surface.T,
+        neighbour(parents.surface.T[:3], 1, ~is_last),
+        parents.classes.T,
     ]
+    of_paragraphs = [
+        *(overall[:, at.parent_of[comments.of_paragraph]], np.log(ours)),
+        *(here, turn == 0, turn == ours - 1, np.log(lengths)),
+        comments.surface[comments.firsts].T,
+    ]
+    return [gaps, np.abs(gaps), *same_turn, *echoes], of_sentences, of_paragraphs
 
 
-def pair_features(parent: Document, comment: Document, kind: Kind) -> np.ndarray:
-    """(P, S, F)."""
-    parts = evidence(parent, comment) + position_and_surface(parent, comment, kind)
-    return stack(parts, len(comment.paragraphs), len(parent.sentences))
+def pair_features(at: Meetings) -> Iterator[np.ndarray]:
+    """(P, S, F) for each meeting, as in `names.PAIR`."""
+    paired, *alone = position_and_surface(at)
+    sentences, paragraphs = map(table, alone)
+    sentences, paragraphs = sentences[at.column], paragraphs[at.row]
+    cells = np.hstack([table(evidence(at) + paired), paragraphs[:, :4], sentences[:, 3:], paragraphs[:, 4:]])
+    for own, _, rows in at.places():
+        yield cells[own].reshape(rows.stop - rows.start, -1, len(names.PAIR))
 
 
 def _in_order(first_PS: np.ndarray) -> np.ndarray:
@@ -146,7 +118,7 @@ def joint_features(first_PS: np.ndarray, parent: Document) -> np.ndarray:
         np.log1p(before),
         np.log1p(after),
     ]
-    return stack(parts, *first_PS.shape)
+    return np.concatenate(parts, dtype=np.float32).transpose(1, 2, 0)
 
 
 def relatedness_features(grid_PSF: np.ndarray, chances_PS: np.ndarray) -> np.ndarray:

@@ -2,10 +2,11 @@
 
 import functools
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ KINDS = ("word", "character", "bigram")
 BUCKETS = 1 << 17
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces, so each letter is a word and a bigram nearly one.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+# `\w` leaves out vowel signs, as of Hindi. The range has the scripts' own marks, and none that Latin uses.
+_MARKS = "".join(mark for mark in map(chr, range(0x483, 0x1AB0)) if unicodedata.category(mark)[0] == "M")
+_SPELT = rf"[^\W_{_UNSPACED}]+(?:[{_MARKS}]+[^\W_{_UNSPACED}]*)*"
+_WORD_OF_ANY_SCRIPT = re.compile(rf"{_SPELT}(?:'{_SPELT})?|[^\W_][{_MARKS}]*")
 _RARITY_STEP = 1 / 16
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -21,7 +30,10 @@ Terms = tuple[np.ndarray, np.ndarray]
 
 
 def words_of(sentence: str) -> list[str]:
-    return _WORD.findall(sentence.lower().replace("’", "'"))
+    sentence = sentence.lower().replace("’", "'")
+    if sentence.isascii():
+        return _WORD.findall(sentence)
+    return _WORD_OF_ANY_SCRIPT.findall(unicodedata.normalize("NFC", sentence))
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -60,27 +72,14 @@ def count_rarity(texts: Iterable[str]) -> np.ndarray:
     return (np.log((2 + total) / (1 + holding)) / _RARITY_STEP).round().clip(1, 255).astype(np.uint8)
 
 
-@dataclass(frozen=True, slots=True)
-class Bag:
+class Bag(NamedTuple):
     """A sparse matrix of TF-IDF weights, with a row for each sentence and a column for each hash."""
 
-    sentences: int
     hashes: np.ndarray
     rarity: np.ndarray
     rows: np.ndarray
     columns: np.ndarray
     weights: np.ndarray
-
-    def dense(self, wanted: np.ndarray | None = None) -> np.ndarray:
-        """The matrix, or the columns under the mask `wanted`."""
-        if wanted is None:
-            matrix = np.zeros((self.sentences, len(self.hashes)), dtype=np.float32)
-            matrix[self.rows, self.columns] = self.weights
-            return matrix
-        kept = wanted[self.columns]
-        matrix = np.zeros((self.sentences, np.count_nonzero(wanted)), dtype=np.float32)
-        matrix[self.rows[kept], wanted.cumsum()[self.columns[kept]] - 1] = self.weights[kept]
-        return matrix
 
 
 def _bags(found: Terms, sizes: list[int], rarity: np.ndarray) -> Iterator[Bag]:
@@ -96,8 +95,8 @@ def _bags(found: Terms, sizes: list[int], rarity: np.ndarray) -> Iterator[Bag]:
     edges = (
         pairwise(each.searchsorted(np.arange(len(sizes) + 1) << 48).tolist()) for each in (cells, distinct)
     )
-    for size, (a, b), (first, last) in zip(sizes, *edges, strict=True):
-        yield Bag(size, hashes[first:last], rare[first:last], rows[a:b], columns[a:b] - first, weights[a:b])
+    for (a, b), (first, last) in zip(*edges, strict=True):
+        yield Bag(hashes[first:last], rare[first:last], rows[a:b], columns[a:b] - first, weights[a:b])
 
 
 def bags_of(documents: Sequence[Sequence[Sequence[str]]], rarity: np.ndarray) -> Iterator[tuple[Bag, ...]]:
@@ -105,13 +104,3 @@ def bags_of(documents: Sequence[Sequence[Sequence[str]]], rarity: np.ndarray) ->
     found = terms([words for sentences in documents for words in sentences])
     sizes = [len(sentences) for sentences in documents]
     return zip(*(_bags(each, sizes, rare) for each, rare in zip(found, rarity, strict=True)), strict=True)
-
-
-def shared_columns(one: Bag, other: Bag) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Both matrices, cut down to the terms that both hold, and those terms' rarity."""
-    in_one, in_other = np.zeros(len(one.hashes), dtype=bool), np.zeros(len(other.hashes), dtype=bool)
-    if len(other.hashes):
-        places = other.hashes.searchsorted(one.hashes)
-        in_one = other.hashes.take(places, mode="clip") == one.hashes
-        in_other[places[in_one]] = True
-    return one.dense(in_one), other.dense(in_other), one.rarity[in_one]

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from argray.ace.embed import Embedder
-from argray.pairs.ranker.documents import Document
 from argray.pairs.ranker.signals import names
 from argray.pairs.ranker.signals.lexical import word_hash, words_of
+from argray.pairs.ranker.signals.meetings import Meetings, Stack, spread
 
 NAMES = names.each("words_found words_covered words_pointing best_word", "opening paragraph")
 
@@ -39,46 +39,68 @@ class Lexicon(NamedTuple):
 
 
 class Words(NamedTuple):
-    """A document's rarer words, sentence by sentence. Each sentence starts with a blank, so none is empty."""
+    """Documents' rarer words, sentence by sentence. Each sentence starts with a blank, so none is empty."""
 
     vectors: np.ndarray
     weights: np.ndarray
-    starts: np.ndarray
+    edges: np.ndarray
+    """Where each sentence starts, and where the last one ends."""
 
     @classmethod
-    def of(cls, document: Document, lexicon: Lexicon) -> Self:
-        bag = document.bags[0]
+    def of(cls, stack: Stack, lexicon: Lexicon) -> Self:
+        bag, sentences = stack.bags[0], len(stack.place)
         places = lexicon.hashes.searchsorted(bag.hashes).clip(max=len(lexicon.hashes) - 1)
-        rarity = np.where(lexicon.hashes[places] == bag.hashes, bag.rarity, 0)[bag.columns]
+        rarity = np.where(lexicon.hashes[places] == bag.hashes, bag.rarity, 0)[bag.terms]
         kept = np.flatnonzero(rarity > _COMMON)
-        if len(kept) > _MOST_WORDS:
-            kept = kept[np.argsort(-rarity[kept], kind="stable")[:_MOST_WORDS]]
-        kept = kept[np.argsort(bag.rows[kept], kind="stable")]
-        rows, sentences = bag.rows[kept], np.arange(bag.sentences)
+        documents = bag.documents[bag.terms[kept]]
+        if (counts := np.bincount(documents)).max(initial=0) > _MOST_WORDS:
+            kept = kept[np.lexsort([-rarity[kept], documents])][spread(counts)[1] < _MOST_WORDS]
+        kept = kept[np.argsort(bag.sentences[kept], kind="stable")]
+        rows, numbers = bag.sentences[kept], np.arange(sentences + 1)
         slots = np.arange(1, len(kept) + 1) + rows
-        vectors = np.zeros((len(kept) + bag.sentences, lexicon.vectors.shape[1]), dtype=np.float32)
+        vectors = np.zeros((len(kept) + sentences, lexicon.vectors.shape[1]), dtype=np.int8)
         weights = np.full(len(vectors), 0.5, dtype=np.float32)
-        vectors[slots], weights[slots] = lexicon.vectors[places[bag.columns[kept]]], rarity[kept] - _COMMON
-        return cls(vectors / 127, weights, rows.searchsorted(sentences) + sentences)
+        vectors[slots], weights[slots] = lexicon.vectors[places[bag.terms[kept]]], rarity[kept] - _COMMON
+        return cls(vectors / np.float32(127), weights, rows.searchsorted(numbers) + numbers)
+
+    def part(self, sentences: slice) -> "Words":
+        edges = self.edges[sentences.start : sentences.stop + 1]
+        own = slice(edges[0], edges[-1])
+        return Words(self.vectors[own], self.weights[own], edges - edges[0])
 
 
-def word_matches(parent: Words, comment: Words, firsts: np.ndarray) -> np.ndarray:
-    """(F, P, S), as in `NAMES`. `firsts` has the first sentence of each of the comment's paragraphs."""
-    likeness = np.square((comment.vectors @ parent.vectors.T - _UNRELATED).clip(min=0) / (1 - _UNRELATED))
+def _likeness(cosines: np.ndarray) -> np.ndarray:
+    return np.square(np.maximum(cosines - _UNRELATED, 0) / (1 - _UNRELATED))
+
+
+def _matches(parent: Words, comments: Words, firsts: np.ndarray) -> np.ndarray:
+    """(F, P, S). `firsts` has the first sentence of each of the comments' paragraphs."""
+    cosines, theirs = comments.vectors @ parent.vectors.T, parent.edges[:-1]
 
     def gathered(values: np.ndarray, how: np.ufunc = np.add) -> np.ndarray:
-        """From a row for each of the comment's words, one for each opening and one for each paragraph."""
-        by_sentence = how.reduceat(values, comment.starts)
+        """From a row for each of the comments' words, one for each opening and one for each paragraph."""
+        by_sentence = how.reduceat(values, comments.edges[:-1])
         return np.array([by_sentence[firsts], how.reduceat(by_sentence, firsts)])
 
-    best = np.maximum.reduceat(likeness, parent.starts, axis=1)
-    weighted = best * comment.weights[:, None]
-    covered = np.add.reduceat(gathered(likeness, np.maximum) * parent.weights, parent.starts, axis=2)
+    best = _likeness(np.maximum.reduceat(cosines, theirs, axis=1))
+    weighted = best * comments.weights[:, None]
+    covered = np.add.reduceat(_likeness(gathered(cosines, np.maximum)) * parent.weights, theirs, axis=2)
     return np.concatenate(
         [
-            gathered(weighted) / gathered(comment.weights[:, None]),
-            covered / np.add.reduceat(parent.weights, parent.starts),
+            gathered(weighted) / gathered(comments.weights[:, None]),
+            covered / np.add.reduceat(parent.weights, theirs),
             np.log1p(gathered(weighted * best / (best.sum(1, keepdims=True) + 0.05))),
             gathered(weighted, np.maximum),
         ]
     )
+
+
+def word_matches(at: Meetings, lexicon: Lexicon) -> np.ndarray:
+    """(F, cells), as in `NAMES`. All the comments on one parent are matched at once."""
+    theirs, ours, found = Words.of(at.parents, lexicon), Words.of(at.comments, lexicon), []
+    firsts, paragraph_of = at.comments.firsts, at.comments.paragraph_of
+    for own, some in at.by_parent():
+        rows = slice(paragraph_of[some.start], paragraph_of[some.stop - 1] + 1)
+        matches = _matches(theirs.part(own), ours.part(some), firsts[rows] - some.start)
+        found.append(matches.reshape(len(NAMES), -1))
+    return np.concatenate(found, axis=1)
