@@ -61,7 +61,7 @@ class Flow:
         work.__name__ = work.__qualname__ = name  # Ray's statistics show it
         # Ray means to retire the options that limit retries, and has no others yet.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            self.dataset = self.dataset.map_batches(work, batch_size=None, batch_format="pyarrow", **placing)
+            self.dataset = self.dataset.map_batches(work, batch_size=1, batch_format="pyarrow", **placing)
 
     def in_tasks(self, name: str, step: Step, count: int, cpus: int) -> None:
         pool = ray.data.TaskPoolStrategy(size=min(count, self.blocks))

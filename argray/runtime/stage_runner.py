@@ -1,5 +1,6 @@
 """Running a chain of stages over all shards, with Ray Data: each row once, whatever is killed."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -56,17 +57,19 @@ class _Leg:
 
 def _spare_cpus(workers: Workers) -> int:
     """Those that GPU workers leave idle."""
-    return sum(node.cpus for node in live_nodes()) - workers.count * workers.cpus if workers.gpus else 0
+    idle = sum(node.cpus for node in live_nodes()) - workers.count * workers.cpus
+    return max(0, idle) if workers.gpus else 0
 
 
-def _in_ray(plans: Sequence[Plan], stages: Sequence[Stage], workers: Workers, spare: int) -> Iterator[Plan]:
+def _in_ray(plans: Sequence[Plan], stages: Sequence[Stage], workers: Workers) -> Iterator[Plan]:
     """The stages before the first network run as tasks, and those after the last on any spare CPUs."""
+    spare = _spare_cpus(workers)
     networks = [place for place, stage in enumerate(stages) if stage.accelerated] or [0]
-    first, end = networks[0], networks[-1] + 1 if spare > 0 else len(stages)
+    first, end = networks[0], networks[-1] + 1 if spare else len(stages)
     reading, middle, rest = stages[:first], stages[first:end], stages[end:]
     flow = Flow([holding("plan", plan) for plan in plans])
     # Readers hold no CPU, or a pool that has them all would starve them.
-    readers = -(-workers.count * workers.cpus // _CPUS_A_READER)
+    readers = math.ceil((workers.count * workers.cpus + spare) / _CPUS_A_READER)
     flow.in_tasks(f"read_{(leg := _Leg(reading, False)).name}".rstrip("_"), leg, readers, cpus=0)
     flow.in_actors((leg := _Leg(middle, not rest)).name, leg, workers)
     if rest:
@@ -113,17 +116,11 @@ def run_stages(
     workers: Workers | None,
     title: str,
     unit: str,
-    spare_cpus: int | None = None,
 ) -> Outcome:
     """Make what `out` lacks of the stages' tables. With no workers, this process does it."""
     waiting, outcome = [plan for plan in _plans(stages, sources, out) if not plan.is_done], Outcome()
     total, left = sum(each.size for each in sources), sum(plan.source.size for plan in waiting)
-    if workers and waiting:
-        finished = _in_ray(
-            waiting, stages, workers, _spare_cpus(workers) if spare_cpus is None else spare_cpus
-        )
-    else:
-        finished = _here(waiting, stages)
+    finished = _in_ray(waiting, stages, workers) if workers and waiting else _here(waiting, stages)
     with progress(title, total, unit, total - left) as bar:
         for plan in finished:
             bar.update(plan.source.size)

@@ -1,4 +1,3 @@
-import os
 import re
 import shutil
 from pathlib import Path
@@ -11,20 +10,19 @@ import argray
 from argray.corpus.store.catalogue import open_corpus
 from argray.files import locate
 from argray.runtime.stage_runner import run_stages
-from argray.runtime.workers import Workers
 from argray.stages.base import Stage, keys_of
 from argray.stages.sentences import Sentences, Split
 from tests.corpus.forum import FORUM, comment, post, write_lines
 
 
 def noting(name, needs=(), **attributes):
-    """A stage whose rows say where it ran, how many rows it was given, and how much it saw of the threads."""
+    """A stage whose rows say how many rows it was given, and how much it saw of the threads."""
 
     def call(self, batch):
         given, seen = sum(len(batch[each]) for each in needs), sum(map(len, batch.threads.values()))
-        return pa.table({"process": [os.getpid()], "given": [given], "seen": [seen]})
+        return pa.table({"given": [given], "seen": [seen]})
 
-    schema = pa.schema(dict.fromkeys(["process", "given", "seen"], pa.int64()))
+    schema = pa.schema(dict.fromkeys(["given", "seen"], pa.int64()))
     return type(
         name, (Stage,), {"name": name, "needs": needs, "schema": schema, "__call__": call} | attributes
     )()
@@ -36,8 +34,8 @@ def out(tmp_path):
     return locate(tmp_path / "out")
 
 
-def run(stages, out, workers=None, **more):
-    return run_stages(stages, open_corpus(out).shards, out, workers, "Testing", "comments", **more)
+def run(stages, out):
+    return run_stages(stages, open_corpus(out).shards, out, None, "Testing", "comments")
 
 
 def test_a_key_holds_those_upstream():
@@ -70,22 +68,6 @@ def test_a_stage_sees_the_whole_of_a_thread_that_is_cut_up_or_grew_later(tmp_pat
     argray.ingest([*files, write_lines(tmp_path / "two", [comment("late", "t1_c5")])], out=tmp_path / "out")
     run([noting("whole")], locate(tmp_path / "out"))
     assert list(pd.read_parquet(tmp_path / "out" / "whole").seen) == [2101, 2101, 2102]
-
-
-@pytest.mark.slow
-def test_with_spare_cpus_only_the_networks_run_in_the_pool(out, ray_cluster):
-    stages = [
-        Split(),
-        noting("before"),
-        noting("network", ["split"], accelerated=True),
-        noting("after", ["split"]),
-    ]
-    run(stages, out, Workers(1, 1, 0), spare_cpus=1)
-    tables = [pd.read_parquet(out / stage.name) for stage in stages[1:]]
-    assert len({os.getpid(), *(table.process[0] for table in tables)}) == 4
-    assert tables[1].given[0] == tables[2].given[0] > 0
-    steps = re.findall(r"MapBatches\((\w+)\)", (out / "_work" / "ray-statistics.txt").read_text())
-    assert steps == ["read_split_before", "network", "after"]
 
 
 def test_the_manuals_example_stage(tmp_path):

@@ -59,26 +59,11 @@ def test_a_job_on_a_launched_head_may_ask_for_nodes_that_are_yet_to_start(ray_cl
         plan_workers(9, None, True)
 
 
-WITH_AN_UNUSABLE_GPU = """
-import pytest
-from argray import UserError
-from argray.runtime.cluster import cluster
-from argray.runtime.workers import Workers, live_nodes, plan_workers
-
-with cluster():
-    assert live_nodes()[0].gpus == 1
-    assert plan_workers(1, 1, None) == plan_workers(1, 1, None) == Workers(1, 1, 0)
-    with pytest.raises(UserError, match="a GPU was asked for, and torch cannot use it"):
-        plan_workers(1, 1, True)
-"""
-
-
 @pytest.mark.slow
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that can use no GPU")
-def test_a_gpu_that_ray_counts_and_torch_cannot_use_is_passed_over():
-    counted = os.environ | {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1}'}
-    run = subprocess.run(
-        [sys.executable, "-c", WITH_AN_UNUSABLE_GPU], env=counted, capture_output=True, text=True
-    )
+def test_on_a_ray_that_is_told_of_a_gpu(tmp_path):
+    declared = os.environ | {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1, "CPU": 3}'}
+    command = [sys.executable, "-m", "tests.runtime.declared_gpu", tmp_path]
+    run = subprocess.run(command, cwd=CLUSTER.parent, env=declared, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     assert run.stderr.count("Running on CPUs, since torch cannot use the GPU") == 1
