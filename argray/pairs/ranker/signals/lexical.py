@@ -22,7 +22,7 @@ _UNSPACED = (
 _MARKS = "".join(mark for mark in map(chr, range(0x483, 0x1AB0)) if unicodedata.category(mark)[0] == "M")
 _SPELT = rf"[^\W_{_UNSPACED}]+(?:[{_MARKS}]+[^\W_{_UNSPACED}]*)*"
 _WORD_OF_ANY_SCRIPT = re.compile(rf"{_SPELT}(?:'{_SPELT})?|[^\W_][{_MARKS}]*")
-_RARITY_STEP = 1 / 16
+RARITY_STEP = 1 / 16
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 Terms = tuple[np.ndarray, np.ndarray]
@@ -69,7 +69,7 @@ def count_rarity(texts: Iterable[str]) -> np.ndarray:
         total += 1
         for kind, (_, hashes) in enumerate(terms([words_of(text)])):
             holding[kind, hashes % BUCKETS] += 1  # a bucket that repeats is counted once
-    return (np.log((2 + total) / (1 + holding)) / _RARITY_STEP).round().clip(1, 255).astype(np.uint8)
+    return (np.log((2 + total) / (1 + holding)) / RARITY_STEP).round().clip(1, 255).astype(np.uint8)
 
 
 class Bag(NamedTuple):
@@ -90,7 +90,7 @@ def _bags(found: Terms, sizes: list[int], rarity: np.ndarray) -> Iterator[Bag]:
     is_new = np.diff(cells >> 16, prepend=-1) != 0
     distinct, columns = cells[is_new], is_new.cumsum(dtype=np.int32) - 1
     hashes, rows = distinct >> 16 & 0xFFFFFFFF, (cells & 0xFFFF).astype(np.int16)
-    rare = rarity[hashes % BUCKETS] * np.float32(_RARITY_STEP)
+    rare = rarity[hashes % BUCKETS] * np.float32(RARITY_STEP)
     weights = (1 + np.log(counts, dtype=np.float32)) * rare[columns]
     edges = (
         pairwise(each.searchsorted(np.arange(len(sizes) + 1) << 48).tolist()) for each in (cells, distinct)
