@@ -110,7 +110,13 @@ def given_sources(arguments: argparse.Namespace) -> dict[str, Path]:
     return {forum: folder for forum in _SOURCES if (folder := getattr(arguments, forum))}
 
 
+def forum_messages(forum: str, folder: Path, wanted: Wanted) -> Iterator[Message]:
+    read, _ = _SOURCES[forum]
+    return read(folder, wanted)
+
+
 def training_messages(forum: str, folder: Path, wanted: Wanted = lambda thread: True) -> Iterator[Message]:
     """ChangeMyView comes split already. The others are split by their threads' ids."""
-    read, _ = _SOURCES[forum]
-    return read(folder, lambda thread: (forum == "cmv" or is_for_training(thread)) and wanted(thread))
+    return forum_messages(
+        forum, folder, lambda thread: (forum == "cmv" or is_for_training(thread)) and wanted(thread)
+    )

@@ -6,11 +6,13 @@ from typing import Any
 import pyarrow as pa
 
 from argray.corpus.messages import Message
-from argray.corpus.text.sentences import paragraph_spans
-from argray.pairs.data.mining import quoted_passages
+from argray.corpus.text.pasted import pasted_spans
+from argray.corpus.text.quotes import match_quote
+from argray.corpus.text.sentences import Span, paragraph_spans
+from argray.pairs.data.mining import Exchange, quoted_passages
 from argray.pairs.linker import Linker, Reply
 from argray.pairs.ranker.documents import Embedded
-from argray.pairs.ranker.first_release import verdict_of
+from argray.pairs.ranker.first_release import FirstRanker, verdict_of
 from argray.pairs.ranker.judgement import Verdict
 
 SCHEMA = pa.schema(
@@ -35,24 +37,35 @@ SCHEMA = pa.schema(
 _NO_SENTENCE = Verdict((0, 0), 0.0, "none", 1.0)
 
 
-def paragraph_rows(
-    reply: Reply, answers: Mapping[int, Verdict], quoted: Container[int] = ()
-) -> Iterator[dict[str, Any]]:
+class _Quoted(Verdict):
+    """The commenter's own word on what a paragraph answers."""
+
+    source = "quote"
+
+    @classmethod
+    def of(cls, passage: Span) -> Verdict:
+        return cls(passage, 1.0, "sentence", 1.0)
+
+
+def _row(comment: str, paragraph: Span, parent: str, verdict: Verdict) -> dict[str, Any]:
+    return {
+        "reply_start": paragraph[0],
+        "reply_end": paragraph[1],
+        "reply": comment[slice(*paragraph)],
+        "parent_start": verdict.passage[0],
+        "parent_end": verdict.passage[1],
+        "quotation": parent[slice(*verdict.passage)],
+        "probability": verdict.probability,
+        "source": verdict.source,
+        "scope": verdict.scope,
+        "confidence": verdict.confidence,
+    }
+
+
+def paragraph_rows(reply: Reply, answers: Mapping[int, Verdict]) -> Iterator[dict[str, Any]]:
     """Paragraphs are known by their starts. A parent with no text has no sentence to give."""
-    for start, end in paragraph_spans(reply.comment):
-        verdict = answers.get(start, _NO_SENTENCE)
-        yield {
-            "reply_start": start,
-            "reply_end": end,
-            "reply": reply.comment[start:end],
-            "parent_start": verdict.passage[0],
-            "parent_end": verdict.passage[1],
-            "quotation": reply.parent[slice(*verdict.passage)],
-            "probability": verdict.probability,
-            "source": "quote" if start in quoted else verdict.source,
-            "scope": verdict.scope,
-            "confidence": verdict.confidence,
-        }
+    for paragraph in paragraph_spans(reply.comment):
+        yield _row(reply.comment, paragraph, reply.parent, answers.get(paragraph[0], _NO_SENTENCE))
 
 
 def with_scope(row: dict[str, Any]) -> dict[str, Any]:
@@ -63,11 +76,33 @@ def with_scope(row: dict[str, Any]) -> dict[str, Any]:
     return row | {"scope": verdict.scope, "confidence": verdict.confidence}
 
 
+def _around_pasted(reply: Reply) -> Iterator[tuple[int, Verdict]]:
+    """A pasted paragraph answers nothing, and the next one answers it.
+
+    Cleaning takes these out of a text, unless it is all pasted or its parent came in a later input.
+    """
+    if not (pasted := pasted_spans(reply.comment, reply.parent)):
+        return
+    above = None
+    for start, end in paragraph_spans(reply.comment):
+        passage = None
+        if any(first <= start and end <= last for first, last in pasted):
+            passage = match_quote(reply.comment[start:end], reply.parent)
+            yield start, Verdict(passage or (0, 0), 0.0, "none", 1.0)
+        elif above:
+            yield start, _Quoted.of(above)
+        above = passage
+
+
 def model_answers(
     replies: Sequence[Reply], linker: Linker, embedded: Mapping[str, Embedded] | None = None
 ) -> list[dict[int, Verdict]]:
     found = linker.link(replies, embedded)
-    return [{each.paragraph[0]: linker.ranker.verdict(each) for each in some} for some in found]
+    answers = [{each.paragraph[0]: linker.ranker.verdict(each) for each in some} for some in found]
+    if not isinstance(linker.ranker, FirstRanker):  # which goes on linking as its release did
+        for reply, some in zip(replies, answers, strict=True):
+            some.update(_around_pasted(reply))
+    return answers
 
 
 def _unquoted(parent: Message, comment: Message, quoted: Container[int]) -> Reply:
@@ -75,19 +110,21 @@ def _unquoted(parent: Message, comment: Message, quoted: Container[int]) -> Repl
 
 
 def link_rows(
-    pairs: Sequence[tuple[Message, Message]], linker: Linker, embedded: Mapping[str, Embedded]
+    exchanges: Sequence[Exchange], linker: Linker, embedded: Mapping[str, Embedded]
 ) -> Iterator[dict[str, Any]]:
-    """For (parent, comment) pairs: the commenter's own quote where there is one, and else the model."""
-    quotes = [quoted_passages(parent, comment) for parent, comment in pairs]
-    replies = [_unquoted(*pair, quoted) for pair, quoted in zip(pairs, quotes, strict=True)]
-    for (parent, comment), reply, quoted, answers in zip(
-        pairs, replies, quotes, model_answers(replies, linker, embedded), strict=True
+    """The commenter's own quote where there is one, and else the model's link to the parent."""
+    quotes = [quoted_passages(*each) for each in exchanges]
+    replies = [_unquoted(each[0], each[1], quoted) for each, quoted in zip(exchanges, quotes, strict=True)]
+    for (parent, comment, *_), quoted, answers in zip(
+        exchanges, quotes, model_answers(replies, linker, embedded), strict=True
     ):
-        answers |= {start: Verdict(passage, 1.0, "sentence", 1.0) for start, passage in quoted.items()}
-        ids = {
-            "thread_id": comment.thread_id,
-            "comment_id": comment.id,
-            "parent_id": parent.id,
-            "parent_kind": parent.kind,
-        }
-        yield from (ids | row for row in paragraph_rows(reply, answers, quoted))
+        for start, end in paragraph_spans(comment.text):
+            answered, verdict = parent, answers.get(start, _NO_SENTENCE)
+            if start in quoted and (start not in answers or verdict.scope != "none"):
+                answered, verdict = quoted[start].message, _Quoted.of(quoted[start].span)
+            yield {
+                "thread_id": comment.thread_id,
+                "comment_id": comment.id,
+                "parent_id": answered.id,
+                "parent_kind": answered.kind,
+            } | _row(comment.text, (start, end), answered.text, verdict)

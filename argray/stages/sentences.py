@@ -13,9 +13,14 @@ class Split(Stage):
     schema = pa.schema({"text": pa.large_string(), "spans": pa.list_(pa.list_(pa.int32()))})
     stored = False
 
+    def __init__(self, first_release: bool = False) -> None:
+        """A folder that the first release began is cut as it was then: its links point at those cuts."""
+        self.first_release = first_release
+
     def __call__(self, batch: Batch) -> pa.Table:
         texts = batch["messages"]["text"].unique().to_pylist()
-        return pa.table([texts, list(map(all_sentence_spans, texts))], schema=self.schema)
+        spans = [all_sentence_spans(text, self.first_release) for text in texts]
+        return pa.table([texts, spans], schema=self.schema)
 
 
 def spans_by_text(batch: Batch) -> dict[str, list[Span]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from argray.corpus.messages import Message
+from argray.pairs.data.mining import Exchange, exchanges
 from argray.pairs.linker import Linker
 from argray.pairs.ranker.documents import Embedded
 from argray.stages.base import Batch, Lazy, Stage
@@ -14,11 +14,11 @@ from argray.stages.sentences import spans_by_text
 _CHARACTERS_AT_ONCE = 200_000
 
 
-def exchanges_in_parts(batch: Batch) -> Iterator[list[tuple[Message, Message]]]:
+def exchanges_in_parts(batch: Batch) -> Iterator[list[Exchange]]:
     """Parents with their replies, few enough to bound the memory, and enough to batch by length."""
-    some, characters = [], 0
+    some, characters = list[Exchange](), 0
     for unit in batch.units:
-        some += unit.replies
+        some += exchanges(unit)
         characters += sum(len(message.text) for message in unit.messages.values())
         if some and characters >= _CHARACTERS_AT_ONCE:
             yield some
@@ -42,7 +42,7 @@ class Vectors(Stage):
     def __call__(self, batch: Batch) -> pa.Table:
         spans, vectors = spans_by_text(batch), dict[str, np.ndarray]()
         for some in exchanges_in_parts(batch):
-            texts = dict.fromkeys(each.text for pair in some for each in pair if each.text not in vectors)
+            texts = dict.fromkeys(each.text for row in some for each in row if each.text not in vectors)
             sentences = [[text[start:end] for start, end in spans[text]] for text in texts]
             vectors |= zip(texts, map(np.ravel, self.linker.model.embedder.in_groups(sentences)), strict=True)
         return pa.table([list(vectors), list(vectors.values())], schema=self.schema)

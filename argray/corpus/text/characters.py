@@ -26,5 +26,11 @@ def unescaped(text: str) -> str:
 
 def visible(text: str) -> str:
     """Without control and zero-width characters, and with one kind of line end."""
+    if text.replace("\n", "").isprintable():
+        return text
     text = _UNSEEN.sub("", storable(text))
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def single_spaced(text: str) -> str:
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())

@@ -1,8 +1,138 @@
-"""Words of the parent that a commenter pasted with no quote mark."""
+"""Words of the parent that a commenter pasted with no quote mark, or that run on past the mark."""
 
-from argray.corpus.messages import Message
+import re
+import string
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from argray.corpus.messages import Message, Quote
+from argray.corpus.text.quotes import SURE_LETTERS, weight, words
+from argray.corpus.text.sentences import Span, all_sentence_spans
+
+FEWEST_LETTERS, FEWEST_WORDS = 30, 6
+"""Less may be said twice by chance."""
+FEWEST_LETTERS_OF_A_PART = 50
+"""For words that the parent has only inside a longer sentence, which a reply may well say itself."""
+
+_OTHER_MARKS = re.compile("[‘’“”«»「」]")
+_OTHER_STOPS = re.compile("[…。？！।؟۔։።]")
+_FOLDED = bytes.maketrans(string.ascii_uppercase.encode() + b"?!\n", string.ascii_lowercase.encode() + b"...")
+_SKIPPED = (string.punctuation + " ").encode().translate(None, b".?!")
+_OPENS_A_QUOTE = tuple(">\"“'‘«「.…")
+
+
+def _runs(text: str) -> bytes:
+    """Its letters, with a full stop between sentences. Made at the speed of C, as every reply needs it."""
+    if not text.isascii():
+        text = _OTHER_STOPS.sub(".", _OTHER_MARKS.sub("", text))
+    return text.encode().translate(_FOLDED, _SKIPPED)
+
+
+_parent_runs = lru_cache(maxsize=256)(_runs)
+
+
+def _may_repeat(text: str, parent_text: str) -> bool:
+    there = _parent_runs(parent_text)
+    return any(len(run) >= SURE_LETTERS and run in there for run in _runs(text).split(b"."))
+
+
+def _spaced(text: str) -> str:
+    return "".join(f"{word} " for word in words(text))
+
+
+class _Parent(NamedTuple):
+    """Its words in lower case, with a space on both sides of each."""
+
+    whole: str
+    sentences: str
+    """With a line break between them."""
+
+
+@lru_cache(maxsize=4)
+def _parent(text: str) -> _Parent:
+    sentences = [_spaced(text[start:end]) for start, end in all_sentence_spans(text)]
+    return _Parent(" " + "".join(sentences), "".join(f"\n {each}" for each in sentences))
+
+
+def _repeated(text: str, parent: _Parent) -> Iterator[tuple[Span, str]]:
+    """Each longest row of whole sentences that the parent has in a row too, with its words."""
+    row, first, last = "", 0, 0
+    for start, end in all_sentence_spans(text):
+        if not (spaced := _spaced(text[start:end])):
+            continue
+        if row and f" {row}{spaced}" in parent.whole:
+            row, last = row + spaced, end
+            continue
+        if row:
+            yield (first, last), row
+        row, first, last = spaced if f" {spaced}" in parent.whole else "", start, end
+    if row:
+        yield (first, last), row
+
+
+def _is_enough(written: str, row: str, parent: _Parent) -> bool:
+    if written.isascii() and len(written.split()) < FEWEST_WORDS:  # as an address is
+        return False
+    opening = " ".join(row.split()[:3])
+    stands_out = written.startswith(_OPENS_A_QUOTE) or f"\n {opening}" in parent.sentences
+    return weight(row.replace(" ", "")) >= (FEWEST_LETTERS if stands_out else FEWEST_LETTERS_OF_A_PART)
+
+
+def pasted_spans(text: str, parent_text: str, quotes: Sequence[Quote] = ()) -> list[Span]:
+    """Whole sentences of `text` that are the parent's. Few words will do where they go on from a quote."""
+    if not _may_repeat(text, parent_text):
+        return []
+    parent = _parent(parent_text)
+    ends = {quote.before: " ".join(words(quote.text)[-FEWEST_WORDS:]) for quote in quotes}
+    return [
+        (start, end)
+        for (start, end), row in _repeated(text, parent)
+        if (ends.get(start) and f" {ends[start]} {row}" in parent.whole)
+        or _is_enough(text[start:end], row, parent)
+    ]
+
+
+def _with_quotes(message: Message) -> str:
+    """The same words whether or not what it pasted itself has been moved yet."""
+    if not message.quotes:
+        return message.text
+    edges = [0, *(quote.before for quote in message.quotes)]
+    parts = (
+        f"{message.text[at : each.before]}\n\n{each.text}\n\n"
+        for at, each in zip(edges, message.quotes, strict=False)
+    )
+    return "".join(parts) + message.text[edges[-1] :]
 
 
 def without_pasted(comment: Message, parent: Message) -> Message:
-    """The comment, with what it pasted from the parent moved from its text to its quotes."""
-    return comment
+    """The comment, with what it pasted from the parent moved from its text to its quotes.
+
+    A comment that is all pasted keeps its text, and so does a last sentence that only echoes the parent.
+    """
+    text = comment.text
+    spans = pasted_spans(text, _with_quotes(parent), comment.quotes)
+    if spans and not words(text[spans[-1][1] :]) and not text.endswith("\n", 0, spans[-1][0]):
+        spans.pop()
+    if not spans:
+        return comment
+    cuts = [(each.before, each.before, each) for each in comment.quotes]
+    for start, end in spans:  # a marked quote may stand among pasted words
+        edges = sorted({start, end, *(each.before for each in comment.quotes if start < each.before < end)})
+        cuts += [(a, b, Quote(text[a:b].strip().lstrip(">"), a)) for a, b in pairwise(edges)]
+    own, quotes, place = "", list[Quote](), 0
+    for start, end, quote in sorted(cuts, key=lambda cut: cut[:2]):
+        if piece := text[place:start].strip():
+            own += f"{piece}\n\n"
+        if end > start and quotes and quotes[-1].before == len(own) and not quotes[-1].of:
+            quotes[-1] = quotes[-1]._replace(text=f"{quotes[-1].text}\n\n{quote.text}")
+        else:
+            quotes.append(quote._replace(before=len(own)))
+        place = end
+    if not (own := (own + text[place:].strip()).rstrip()):
+        return comment
+    return replace(
+        comment, text=own, quotes=tuple(each._replace(before=min(each.before, len(own))) for each in quotes)
+    )

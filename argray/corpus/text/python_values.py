@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_list_like, is_scalar
 
-from argray.corpus.text.markdown import storable
+from argray.corpus.text.characters import storable
 from argray.errors import UserError
 
 Texts = Any

@@ -4,6 +4,8 @@ Texts are compared by their letters and digits alone, so case, spacing and punct
 """
 
 import re
+import string
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,6 +17,9 @@ from argray.corpus.text.sentences import Span
 SURE_LETTERS = 14
 """A shorter quote must be whole words that the parent has only once."""
 FEWEST_LETTERS = 7
+SURE_LETTERS_AMONG_MANY = 20
+_MOST_ANCHORS = 4
+"""Lines at each end of a quote by which a thread is searched."""
 _MOST_PIECES = 40
 _ANCHOR = 16
 _LARGEST_GAP = 20
@@ -22,21 +27,38 @@ _LARGEST_GAP = 20
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_NO_LETTER = re.compile(r"[\W_]+")
+_NO_ASCII_LETTER = bytes(set(range(128)).difference((string.ascii_letters + string.digits).encode()))
+_DENSE = re.compile(f"[{_UNSPACED}\uac00-\ud7a3]")
 _CUT = re.compile(r"\.\s?\.(?:\s?\.)*|…|\[[^\[\]]{0,40}\]")
-_CLOSING = re.compile(r"[.?!…,;:%\"'”’)\]。？！]{0,6}")
+_CLOSING = re.compile(r"[.?!…,;:%\"'”’)\]。？！，」।؟۔։።]{0,6}")
 _OPENING = "\"'“‘([$£€¿¡"
 
 
+def words(text: str) -> list[str]:
+    return [word.casefold() for word in _WORD.findall(text)]
+
+
+def weight(letters: str) -> int:
+    """Their number, where a Chinese, Japanese or Korean character says as much as three letters."""
+    return len(letters) if letters.isascii() else len(letters) + 2 * len(_DENSE.findall(letters))
+
+
 def _letters(text: str) -> str:
-    return "".join(word.casefold() for word in _WORD.findall(text))
+    if text.isascii():
+        return text.encode().translate(None, _NO_ASCII_LETTER).decode().lower()
+    return _NO_LETTER.sub("", text).casefold()
+
+
+_letters_of_message = lru_cache(maxsize=1024)(_letters)
 
 
 class _Parent:
     def __init__(self, text: str) -> None:
-        words = list(_WORD.finditer(text))
-        folded = [word[0].casefold() for word in words]
+        found = list(_WORD.finditer(text))
+        folded = [word[0].casefold() for word in found]
         self.letters = "".join(folded)
-        self.spans = [word.span() for word in words]
+        self.spans = [word.span() for word in found]
         self.starts = [0, *accumulate(map(len, folded))]
 
     def word_at(self, letter: int) -> int:
@@ -55,7 +77,7 @@ class _Parent:
         return (start, tail + _ANCHOR) if tail >= 0 else None
 
     def find_short(self, letters: str) -> Span | None:
-        if len(letters) < FEWEST_LETTERS or self.letters.count(letters) != 1:
+        if weight(letters) < FEWEST_LETTERS or self.letters.count(letters) != 1:
             return None
         start = self.letters.index(letters)
         span = start, start + len(letters)
@@ -63,12 +85,12 @@ class _Parent:
 
     def find_line(self, line: str) -> Span | None:
         whole = _letters(line)
-        if len(whole) < SURE_LETTERS:
+        if weight(whole) < SURE_LETTERS:
             return self.find_short(whole)
         if whole in self.letters:
             return self.find(whole)
         pieces = [letters for piece in _CUT.split(line)[:_MOST_PIECES] if (letters := _letters(piece))]
-        if sum(map(len, pieces)) < SURE_LETTERS or max(map(len, pieces)) < FEWEST_LETTERS:
+        if sum(map(weight, pieces)) < SURE_LETTERS or max(map(weight, pieces)) < FEWEST_LETTERS:
             return None
         end = start = 0
         for piece in pieces:
@@ -110,13 +132,15 @@ def match_quote(quote: str, parent_text: str) -> Span | None:
     lines = [line for line in quote.split("\n") if _WORD.search(line)][-_MOST_PIECES:]
     parent = _index(parent_text)
     whole = _letters(quote)
-    if len(lines) > 1 and len(whole) >= SURE_LETTERS and whole in parent.letters:
+    if len(lines) > 1 and weight(whole) >= SURE_LETTERS and whole in parent.letters:
         lines = [quote]
     if not (passage := _passage(lines, parent)):
         return None
     (first_letter, end_letter), first, last = passage
     start = parent.spans[parent.word_at(first_letter)][0]
     end = parent.spans[parent.word_at(end_letter - 1)][1]
+    while end < len(parent_text) and unicodedata.category(parent_text[end])[0] == "M":  # a vowel sign
+        end += 1
     if start and first[0] in _OPENING and parent_text[start - 1] in _OPENING:
         start -= 1
     if not last[-1].isalnum() and (closing := _CLOSING.match(parent_text, end)):
@@ -124,6 +148,32 @@ def match_quote(quote: str, parent_text: str) -> Span | None:
     return start, end
 
 
+def _anchors(quote: str) -> set[str]:
+    """Letters of which a text must have some to hold the quote."""
+    lines = quote.split("\n")
+    found = {_letters(quote)[:_ANCHOR]}
+    for line in lines[:_MOST_ANCHORS] + lines[-_MOST_ANCHORS:]:
+        found.add(max(map(_letters, _CUT.split(line)[:_MOST_PIECES]), key=len)[:_ANCHOR])
+    return {each for each in found if weight(each) >= FEWEST_LETTERS}
+
+
 def quoted_message(quote: Quote, earlier: Sequence[Message]) -> Message | None:
-    """Of the messages, oldest first, the last whose own words hold the quote."""
-    return next((each for each in reversed(earlier[-200:]) if match_quote(quote.text, each.text)), None)
+    """Of the messages, oldest first, the one whose own words hold the quote.
+
+    The one that the markup names comes first, then those of the author that it names, then the latest.
+    Where nothing is named, only the last message may hold a quote too short to tell among many.
+    """
+    whole, anchors = _letters(quote.text), None
+    named = [each for each in earlier if each.id == quote.of] if quote.of else []
+    written = [each for each in earlier if each.author == quote.author] if quote.author else []
+    likely = [*named, *reversed(written), *earlier[-1:]]
+    for place, message in enumerate([*likely, *reversed(earlier[:-1])]):
+        fewest = SURE_LETTERS if place < len(likely) else SURE_LETTERS_AMONG_MANY
+        there = _letters_of_message(message.text)
+        if whole in there and weight(whole) >= fewest:
+            return message
+        anchors = _anchors(quote.text) if anchors is None else anchors
+        span = match_quote(quote.text, message.text) if any(map(there.__contains__, anchors)) else None
+        if span and (place < len(likely) or weight(_letters(message.text[slice(*span)])) >= fewest):
+            return message
+    return named[0] if named else None

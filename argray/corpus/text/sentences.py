@@ -3,21 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from argray.corpus.text.stops import first_release_stops, stops
+
 Span = tuple[int, int]
 
 LONGEST_SENTENCE = 600
 """Characters. A longer run with no full stop is cut between words."""
 
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n\s*")
-_ABBREVIATIONS = ("mr", "mrs", "ms", "dr", "prof", "st", "vs", "e.g", "i.e", "eg", "ie", "u.s", "u.k", "cf")
-_NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
-_SENTENCE_BREAK = re.compile(
-    r"\n"
-    # Many people type in lower case, so a capital is needed only where a stop is often no end.
-    rf"|[.?!](?<!\.\.)(?<!etc\.)(?i:{_NOT_ABBREVIATED})(?=\s)"
-    r"|(?:[.…]|[.?!…][\"'”’)\]]{1,2})(?=[^\S\n][\"“(]?[A-Z])" + rf"(?i:{_NOT_ABBREVIATED})"
-    r"|[。？！]"
-)
 _WORD = re.compile(r"[^\W\d_]")
 
 
@@ -46,16 +39,17 @@ def _cut_long(text: str, start: int, end: int) -> Iterator[Span]:
     yield start, end
 
 
-def sentence_spans(text: str, paragraph: Span) -> list[Span]:
+def sentence_spans(text: str, paragraph: Span, first_release: bool = False) -> list[Span]:
     """The sentences of one paragraph. A piece with no letter, such as `1.`, joins the next."""
     start, end = paragraph
     pieces = []
     searched = start
-    for stop in _SENTENCE_BREAK.finditer(text, start, end):
-        if _WORD.search(text, searched, stop.end()):
-            pieces.append((start, stop.end()))
-            start = stop.end()
-        searched = stop.end()
+    for place in (first_release_stops if first_release else stops)(text[start:end]):
+        stop = paragraph[0] + place
+        if _WORD.search(text, searched, stop):
+            pieces.append((start, stop))
+            start = stop
+        searched = stop
     if pieces and not _WORD.search(text, start, end):
         start = pieces.pop()[0]
     pieces.append((start, end))
@@ -63,5 +57,5 @@ def sentence_spans(text: str, paragraph: Span) -> list[Span]:
     return [(start, end) for start, end in trimmed if start < end]
 
 
-def all_sentence_spans(text: str) -> list[Span]:
-    return [span for paragraph in paragraph_spans(text) for span in sentence_spans(text, paragraph)]
+def all_sentence_spans(text: str, first_release: bool = False) -> list[Span]:
+    return [span for each in paragraph_spans(text) for span in sentence_spans(text, each, first_release)]

@@ -4,8 +4,11 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from argray.corpus.messages import Message
+from argray.corpus.store.threads import Thread
+from argray.corpus.text.pasted import pasted_spans, without_pasted
 from argray.corpus.text.quotes import match_quote
 from argray.corpus.text.sentences import Span, paragraph_spans, sentence_spans
 from argray.files import digest_value
@@ -19,25 +22,47 @@ _MOST_LOOKED_AT = 200
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
 
-def quoted_passages(parent: Message, comment: Message) -> dict[int, Span]:
-    """For the start of each paragraph that comes right after a quote of the parent, the quoted passage."""
-    found = ((quote.before, match_quote(quote.text, parent.text)) for quote in comment.quotes)
-    return {before: span for before, span in found if span and before < len(comment.text)}
+Exchange = tuple[Message, Message, *tuple[Message, ...]]
+"""A parent and a comment, and then any other messages that the comment quotes."""
+
+
+class Passage(NamedTuple):
+    message: Message
+    span: Span
+
+
+def exchanges(thread: Thread) -> Iterator[Exchange]:
+    for parent, comment in thread.replies:
+        names = dict.fromkeys(each.of for each in comment.quotes if each.of not in (parent.id, comment.id))
+        yield parent, comment, *(thread.messages[name] for name in names if name and name in thread.messages)
+
+
+def quoted_passages(parent: Message, comment: Message, *others: Message) -> dict[int, Passage]:
+    """For the start of each paragraph that comes right after a quote, the quoted passage."""
+    found = {}
+    for quote in comment.quotes:
+        named = [each for each in others if each.id == quote.of]
+        for message in (*named, parent) if quote.before < len(comment.text) else ():
+            if span := match_quote(quote.text, message.text):
+                found[quote.before] = Passage(message, span)
+                break
+    return found
 
 
 def _bare(text: str) -> str:
     return _NOT_A_WORD.sub(" ", text).lower().strip()
 
 
-def mine_links(replies: Iterable[tuple[Message, Message]], skipped: Counter[str]) -> Iterator[Link]:
-    """Links from (parent, comment) pairs. Quotes that make no fair label are counted in `skipped`."""
-    for parent, comment in replies:
+def mine_links(replies: Iterable[Exchange], skipped: Counter[str]) -> Iterator[Link]:
+    """A link's parent is the message that is quoted. Quotes that make no fair label count in `skipped`."""
+    for above, stored, *others in replies:
+        comment = without_pasted(stored, above)  # it may have been stored before its parent came
         if not comment.quotes:
             continue
-        passages = quoted_passages(parent, comment)
-        skipped["not a quote of the parent, or not answered"] += len(comment.quotes) - len(passages)
+        passages = quoted_passages(above, comment, *others)
+        skipped["not a quote of an earlier message, or not answered"] += len(comment.quotes) - len(passages)
         paragraphs, own_words = dict(paragraph_spans(comment.text)), _bare(comment.text)
-        for start, quoted in passages.items():
+        for start, (parent, quoted) in passages.items():
             reply = sentence_spans(comment.text, (start, paragraphs[start]))[0]
             if not SHORTEST_QUOTE <= quoted[1] - quoted[0] <= LONGEST_QUOTE:
                 skipped["quote too short or too long"] += 1
@@ -45,6 +70,8 @@ def mine_links(replies: Iterable[tuple[Message, Message]], skipped: Counter[str]
                 skipped["reply too short"] += 1
             elif _bare(parent.text[slice(*quoted)]) in own_words:
                 skipped["quote repeated in the reply's own words"] += 1
+            elif any(first <= start < last for first, last in pasted_spans(comment.text, parent.text)):
+                skipped["reply pasted from the quoted message"] += 1
             else:
                 yield Link(
                     id=f"{comment.id}-{start}",

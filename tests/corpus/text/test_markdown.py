@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from argray.corpus.messages import Quote
 from argray.corpus.text.markdown import clean, clean_title
 from argray.corpus.text.sentences import paragraph_spans
 
@@ -45,11 +46,12 @@ def test_a_quote_points_at_the_paragraph_after_it():
     assert [(quote.text, text[quote.before :][:3]) for quote in quotes] == [
         ("first", "No."),
         ("old\n\nnew", "Yes"),
+        ("last", ""),
     ]
 
 
 def test_a_quote_nested_past_the_parsers_depth_loses_nothing():
-    assert clean(">" * 500 + " deep\n\nReply") == ("Reply", (("deep", 0),))
+    assert clean(">" * 500 + " deep\n\nReply") == ("Reply", (Quote("deep", 0),))
 
 
 def test_a_title_is_unescaped_but_is_not_markdown():
@@ -65,7 +67,7 @@ def test_offsets_slice_back_to_paragraphs(markdown, title):
     text, quotes = clean(markdown, title)
     spans = paragraph_spans(text)
     assert "\n\n".join(text[start:end] for start, end in spans) == text
-    assert {quote.before for quote in quotes} <= {start for start, _ in spans}
+    assert {quote.before for quote in quotes} <= {start for start, _ in spans} | {len(text)}
     assert text.encode().startswith(title.encode())
 
 

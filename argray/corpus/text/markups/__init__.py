@@ -1,26 +1,31 @@
 """Any markup to one form: a message's own words, and the quotes that stood between them."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Literal
 
 from argray.corpus.messages import Quote
-from argray.corpus.text.markdown import clean, clean_title
+from argray.corpus.text.characters import unescaped, visible
+from argray.corpus.text.markups import bbcode, email, html, markdown, plain
+from argray.corpus.text.markups.paragraphs import assemble
+from argray.corpus.text.markups.recognition import Markup, recognise
 
-Markup = Literal["markdown", "html", "bbcode", "email", "plain"]
+__all__ = ["Markup", "own_words", "recognise", "title_words"]
 
-
-def recognise(texts: Sequence[str]) -> Markup:
-    """The markup of a file, from a sample of its texts."""
-    return "markdown"
+_READERS = {
+    "markdown": markdown.read,
+    "html": html.read,
+    "bbcode": bbcode.read,
+    "email": email.read,
+    "plain": plain.read,
+}
 
 
 def title_words(title: str, markup: Markup) -> str:
-    return clean_title(title)
+    """A title is escaped as its text is, but has no markup."""
+    return " ".join(visible(title if markup in ("email", "plain") else unescaped(title)).split())
 
 
 def own_words(
     text: str, markup: Markup, title: str = "", noted: Counter[str] | None = None
 ) -> tuple[str, tuple[Quote, ...]]:
     """The text, after `title` if there is one, and its quotes. Words that are neither count in `noted`."""
-    return clean(text, title)
+    return assemble(_READERS[markup](text, Counter() if noted is None else noted), title)

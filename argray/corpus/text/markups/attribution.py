@@ -1,0 +1,52 @@
+"""The line that introduces a quote, as in `On 1 June 2024, Ann wrote:`."""
+
+import re
+from collections.abc import Sequence
+
+import quotequail
+
+from argray.corpus.text.markups.paragraphs import Source
+
+_LONGEST = 300
+_DATE = re.compile(r"\d{4}|\d:\d\d|\d[/.-]\d\d?[/.-]\d")
+_MESSAGE_ID = re.compile(r"(?i:in (?:article|message)|news:) ?(<?[^\s<>@]+@[^\s<>]+>?)")
+# Mail programs and languages that quotequail does not know. A writer's own "She wrote:" is not among them.
+_WRITES = re.compile(
+    r"(?P<name>.*?)\s*\b(?:wrote|writes|schrieb|skrev|schreef|a écrit|escribió|ha scritto|napisał|пишет|写道)"
+    r"(?P<rest>\b.{0,100})?[:：]"
+)
+_NAME = re.compile(r"(?!(?:I|You|He|She|We|They)$)[\"']?[A-Z][\w.'-]*(?:,? [A-Z][\w.'-]*){0,3}[\"']?")
+
+
+def name_in(address: str) -> str | None:
+    return address.partition("<")[0].strip(' ",') or None
+
+
+def _source(line: str, in_mail: bool) -> Source | None:
+    if len(line) > _LONGEST:
+        return None
+    dated = _DATE.search(line)
+    if (dated or in_mail) and (found := quotequail.unwrap(line)) and found["type"] == "reply":
+        return Source(None, name_in(found.get("from", "")))
+    if not (in_mail and (said := _WRITES.fullmatch(line))):
+        return None
+    if named := _MESSAGE_ID.search(line):
+        return Source(f"<{named[1].strip('<>,:.')}>")
+    if dated or "@" in line or (_NAME.fullmatch(said["name"]) and not said["rest"]):
+        return Source(None, None if dated else name_in(said["name"]))
+    return None
+
+
+def attribution(lines: Sequence[str], in_mail: bool = False) -> tuple[int, Source] | None:
+    """How many of the last lines before a quote introduce it, and whom they name.
+
+    Outside mail it takes a date, since there people write such a line themselves.
+    """
+    if not lines or not lines[-1].endswith((":", "：")):
+        return None
+    both = " ".join(lines[-2:])
+    wrapped = len(lines) > 1 and not _DATE.search(lines[-1]) and not lines[-2].endswith((".", "?", "!", ":"))
+    if wrapped and (_DATE.search(both) or "@" in lines[-2]) and (source := _source(both, in_mail)):
+        return 2, source
+    source = _source(lines[-1], in_mail)
+    return (1, source) if source else None

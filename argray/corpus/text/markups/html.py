@@ -1,0 +1,103 @@
+"""HTML, as a browser would read it, with the quotes of the usual forum and mail programs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from argray.corpus.text.characters import storable, visible
+from argray.corpus.text.markups.paragraphs import Aside, Paragraph, Source, leave_out
+from argray.corpus.text.markups.plain import Line, lines_of, paragraphs_of
+
+_BLOCKS = {"p", "div", "blockquote", "aside", "pre", "li", "ul", "ol", "dt", "dd", "tr", "table", "hr"}
+_BLOCKS |= {"h1", "h2", "h3", "h4", "h5", "h6", "section", "article", "header", "footer", "figure", "center"}
+_BLOCKS |= {"figcaption", "caption", "details", "summary"}
+_UNSHOWN = {"script", "style", "title", "svg", "iframe", "noscript"}
+
+_QUOTE_CLASSES = {"quote", "bbcode_quote", "bbcode_container", "quotecontent", "quotemain", "yahoo_quoted"}
+_TITLE_CLASSES = {"quotetitle", "quoteheader", "quotetop", "gmail_attr", "moz-cite-prefix"}
+_TITLE_CLASSES_INSIDE = {"title", "bbcodeblock-title", "bbcode_postedby", "ipsquote_citation"}
+_POST_ATTRIBUTES = ("data-post", "data-source", "data-ipsquote-contentcommentid", "data-post-id")
+_AUTHOR_ATTRIBUTES = ("data-username", "data-quote", "data-ipsquote-username", "data-author")
+
+# A parser would take `a <b and c` or `<ann@x.org>` for a tag, and skips what a template or frameset holds.
+_NO_TAG = re.compile(
+    r"<(?!!--|!doctype|\?xml|/?(?!template|frameset)[a-z][\w:-]*+"
+    r"(?:(?: (?:open|reversed|hidden|controls|nowrap))?\s*+/?>|\s[^<>=]*+=(?:[^<>\"]|\"[^\"]*+\")*+>))",
+    re.IGNORECASE,
+)
+_OWN_BREAKS = re.compile(r"<(?:p|br|div)\b", re.IGNORECASE)
+
+
+def _source(node: LexborNode) -> Source:
+    given = node.attributes
+    post = next(filter(None, map(given.get, _POST_ATTRIBUTES)), "").removeprefix("post:").strip()
+    if (cited := given.get("cite") or "").startswith("mid:"):
+        post = f"<{cited.removeprefix('mid:')}>"
+    return Source(post or None, next(filter(None, map(given.get, _AUTHOR_ATTRIBUTES)), None))
+
+
+def _aside(node: LexborNode, classes: set[str], quoted: bool) -> Aside | None:
+    if node.tag in _UNSHOWN or (node.tag == "aside" and "onebox" in classes):
+        return "hidden_words"
+    if any(each.endswith("signature") for each in classes):
+        return "signature_words"
+    if classes & _TITLE_CLASSES or (quoted and (node.tag == "cite" or classes & _TITLE_CLASSES_INSIDE)):
+        # Thunderbird leaves the writer's words in the element that it made for the attribution.
+        return "attribution_words" if quoted or node.text().rstrip().endswith(":") else None
+    return None
+
+
+def _pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
+    """Where a text has no tags for breaks, as in WordPress, its own line ends are those."""
+    newline = " " if _OWN_BREAKS.search(text) else "\n"
+    root = LexborHTMLParser(_NO_TAG.sub("&lt;", storable(text))).root
+    waiting: list[tuple[LexborNode | str | None, Source | None, bool]] = [(root, None, False)]
+    numbers: dict[int, Iterator[int]] = {}
+    number = ""
+    while waiting:
+        node, source, literal = waiting.pop()
+        if isinstance(node, str):
+            yield Line(node, source, literal)
+        elif node is None:
+            continue
+        elif node.is_text_node:
+            words = visible(node.text_content or "")
+            if number and words.strip():
+                words, number = number + words.lstrip(), ""
+            yield Line(words if literal else words.replace("\n", newline), source, literal)
+        elif node.is_comment_node:
+            leave_out(node.html or "", "hidden_words", noted)
+        elif why := _aside(node, classes := _classes(node), source is not None):
+            leave_out(node.text(separator=" "), why, noted)
+        elif node.tag == "img":
+            leave_out(node.attributes.get("alt") or "", "hidden_words", noted)
+        else:
+            tag, parent = node.tag, node.parent
+            if tag == "li" and parent is not None and parent.tag == "ol":
+                first = parent.attributes.get("start") or ""
+                counter = numbers.setdefault(parent.mem_id, count(int(first[:9]) if first.isdecimal() else 1))
+                number = f"{next(counter)}. "  # kept, since replies refer to points by number
+            if tag == "blockquote" or (tag in _BLOCKS and classes & _QUOTE_CLASSES):
+                source = source or _source(node)
+            edge = "\n\n" if tag in _BLOCKS else '"' if tag == "q" else ""
+            before = "\n" if tag == "br" else "; " if tag in ("td", "th") and _has_cell_before(node) else edge
+            inside = [edge, *reversed(list(node.iter(include_text=True))), before]
+            waiting += [(each, source, literal or tag == "pre") for each in inside]
+
+
+def _classes(node: LexborNode) -> set[str]:
+    return set((node.attributes.get("class") or "").lower().split())
+
+
+def _has_cell_before(cell: LexborNode) -> bool:
+    before = cell.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return before is not None
+
+
+def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
+    return paragraphs_of(lines_of(_pieces(text, noted)), noted)

@@ -1,0 +1,53 @@
+"""The form that every markup is read into, and the text and quotes that it makes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from argray.corpus.messages import Quote
+
+_BLANK = " \n\u200c\u200d\u200e\u200f\u2800\u3164\ufe0f"
+_WORD = re.compile(r"[^\W_]+")
+
+Aside = Literal["attribution_words", "signature_words", "hidden_words"]
+"""What is neither a message's own words nor a quote."""
+
+
+class Source(NamedTuple):
+    """What the markup says of a quote."""
+
+    of: str | None = None
+    author: str | None = None
+
+
+UNNAMED = Source()
+
+Paragraph = tuple[str, Source | None]
+"""Lines with single spaces, and no blank one. The source is None for the writer's own words."""
+
+
+def leave_out(text: str, why: Aside, noted: Counter[str]) -> None:
+    if words := len(_WORD.findall(text)):
+        noted[why] += words
+
+
+def assemble(paragraphs: Iterable[Paragraph], title: str) -> tuple[str, tuple[Quote, ...]]:
+    """Quoted paragraphs in a row, nested or not, are one quote unless they name different sources."""
+    own = [title] if title else []
+    offset = len(title) + 2 if title else 0
+    quoted: list[tuple[list[str], int, Source]] = []
+    for words, source in paragraphs:
+        if not words.strip(_BLANK):
+            continue
+        if source is None:
+            own.append(words)
+            offset += len(words) + 2
+        elif quoted and quoted[-1][1:] == (offset, source):
+            quoted[-1][0].append(words)
+        else:
+            quoted.append(([words], offset, source))
+    text = "\n\n".join(own)
+    if not quoted:
+        return text, ()
+    return text, tuple(Quote("\n\n".join(some), min(at, len(text)), *source) for some, at, source in quoted)

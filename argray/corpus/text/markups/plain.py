@@ -1,0 +1,76 @@
+"""Plain text, where only `>` at the start of a line means anything. HTML, BBCode and mail end here too."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from argray.corpus.text.characters import visible
+from argray.corpus.text.markups.attribution import attribution
+from argray.corpus.text.markups.paragraphs import UNNAMED, Paragraph, Source, leave_out
+from argray.corpus.text.markups.wrapping import LIST_ITEM, flowed
+
+NEVER_A_QUOTE = r">>\d+(?![\w%]|[.)] )|>+(?:[_.-]+[<>]|[:;][-']?[()DP3](?!\w)|=|<(?!\w))"
+"""A post's number, a face or a sign."""
+AMOUNT = r">[$€£]?\d(?!\d?[.)] )"
+"""More than so much."""
+
+_MARKS = re.compile(rf"(?!{NEVER_A_QUOTE}|{AMOUNT})\\?>(?: ?>)*")
+
+
+class Line(NamedTuple):
+    text: str
+    source: Source | None = None
+    literal: bool = False
+    """Code, in which `>` is a character and every break is meant."""
+
+
+class _Block(NamedTuple):
+    lines: list[str]
+    source: Source | None
+    depth: int
+    literal: bool
+
+
+def lines_of(pieces: Iterable[Line]) -> Iterator[Line]:
+    """Whole lines, from the pieces of text that lie between tags."""
+    for kind, some in groupby(pieces, lambda piece: piece[1:]):
+        yield from (Line(line, *kind) for line in "".join(piece.text for piece in some).split("\n"))
+
+
+def _blocks(lines: Iterable[Line]) -> Iterator[_Block]:
+    """A block ends at a blank line, before a list item, and where the depth of quoting changes."""
+    block = None
+    for text, source, literal in lines:
+        text, depth = " ".join(text.split()), 0
+        if not literal and (marks := _MARKS.match(text)):
+            text, depth = text[marks.end() :].lstrip(), marks[0].count(">")
+        if block and (not text or block[1:] != (source, depth, literal) or LIST_ITEM.match(text)):
+            yield block
+            block = None
+        if text:
+            block = block or _Block([], source, depth, literal)
+            block.lines.append(text)
+    if block:
+        yield block
+
+
+def paragraphs_of(lines: Iterable[Line], noted: Counter[str], in_mail: bool = False) -> Iterator[Paragraph]:
+    blocks, introduced = list(_blocks(lines)), UNNAMED
+    levels = [block.depth + (block.source is not None) for block in blocks]
+    for (some, source, _, literal), level, following in zip(blocks, levels, [*levels[1:], 0], strict=False):
+        if level and source in (None, UNNAMED):
+            source = introduced
+        if following > level and (found := attribution(some, in_mail)):
+            leave_out(" ".join(some[-found[0] :]), "attribution_words", noted)
+            some = some[: -found[0]]
+            introduced = introduced if level else found[1]
+        elif not level and not in_mail:  # a mail's one attribution stands for the quotes between its answers
+            introduced = UNNAMED
+        # In a quote, each line may come from another passage.
+        yield "\n".join(some) if literal or (level and not in_mail) else flowed(some), source
+
+
+def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
+    return paragraphs_of(map(Line, visible(text).split("\n")), noted)
