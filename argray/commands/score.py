@@ -33,9 +33,16 @@ SMALL_BYTES = 128 << 10
 """Of input. Less is scored before Ray would have started, so the driver does it."""
 
 
-def stages(pairs: PairModel, valnov: ValnovModel | None, runtime: LinkSettings) -> list[Stage]:
+def stages(
+    pairs: PairModel, valnov: ValnovModel | None, runtime: LinkSettings, first_release: bool = False
+) -> list[Stage]:
     linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
-    chain = [Split(), Sentences(), Vectors(linker, key), Links(linker, cross_encodes=bool(pairs.address))]
+    chain = [
+        Split(first_release),
+        Sentences(),
+        Vectors(linker, key),
+        Links(linker, cross_encodes=bool(pairs.address)),
+    ]
     if valnov:
         chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
     return chain
@@ -79,8 +86,11 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         ):
             corpus = ingest_into(folder, config, inputs)
             runtime = config.granted(workers.cpus, workers.gpus) if workers else config
+            first_release = bool((record := read_record(out)) and record.begun_by_first_release)
             with folder.timed("score"):
-                done = run_stages(chain(runtime), corpus.shards, out, workers, "Scoring", "comments")
+                done = run_stages(
+                    chain(runtime, first_release), corpus.shards, out, workers, "Scoring", "comments"
+                )
         linked, scopes = done.computed["links"], count_rows("links", "scope", corpus.shards, out)
         found = corpus.counts() | {"arguments": 0} | done.counts
         found |= {

@@ -39,6 +39,8 @@ class RunRecord(BaseModel):
     names: list[str] = []
     keys: dict[str, list[str]] = {}
     """For each stage's table, which of the settings and contents shape it."""
+    begun_by_first_release: bool = False
+    """Then its sentences go on being cut by that release's rule."""
 
 
 def _from_version_1(record: RunRecord, out: UPath) -> RunRecord:
@@ -54,7 +56,7 @@ def _from_version_1(record: RunRecord, out: UPath) -> RunRecord:
         with suppress(FileNotFoundError, KeyError, TypeError, UserError):
             exports = export_names(read_json(out / "summary.json")["config"]["export"], ["messages", *keys])
     names = ["_work", *NAMES.get(record.command, ()), *keys, *exports]
-    return record.model_copy(update={"names": names, "keys": keys})
+    return record.model_copy(update={"names": names, "keys": keys, "begun_by_first_release": True})
 
 
 def read_record(out: UPath) -> RunRecord | None:
@@ -151,6 +153,7 @@ def admit(out: UPath, new: RunRecord, config: Settings, redo: bool) -> RunRecord
             told = [out / name for name in ("summary.json", "report.html") if name in old.names]
             for path in told + [file for name in outdated for file in _shard_files(out / name)]:
                 remove(path)
-        new = new.model_copy(update={"names": list(dict.fromkeys(old.names + new.names))})
+        names = list(dict.fromkeys(old.names + new.names))
+        new = new.model_copy(update={"names": names, "begun_by_first_release": old.begun_by_first_release})
     write_json(out / RECORD, new.model_dump())
     return new

@@ -70,6 +70,18 @@ def test_a_scored_folder_takes_another_input(release, ray_cluster):
     assert_has_todays_columns("scored")
 
 
+@pytest.mark.slow
+def test_a_scored_folder_goes_on_cutting_sentences_as_its_release_did(release, ray_cluster):
+    rows = [("a", None, "It costs approx. five pounds.Nobody pays."), ("b", "a", "I pay every day.")]
+    pd.DataFrame(rows, columns=["id", "parent_id", "text"]).to_csv("more.csv", index=False)
+    argray.score(BOTH[0], **SCORED)
+    before = pd.read_parquet("scored/sentences")
+    argray.score([BOTH[0], "more.csv"], **SCORED)
+    after = pd.read_parquet("scored/sentences")
+    assert list(after.text[after.message_id == "a"]) == ["It costs approx.", "five pounds.Nobody pays."]
+    assert len(before.merge(after)) == len(before) == len(after) - 3
+
+
 def test_files_that_only_look_like_a_scored_folders_exports_stay_the_users(release):
     for name in KEYS:
         Path(f"scored/export/{name}.jsonl").write_text("mine")
