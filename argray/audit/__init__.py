@@ -1,0 +1,1 @@
+"""Checking a scored corpus against labels of a random sample of its links."""

@@ -1,0 +1,47 @@
+"""How far two people agree, on the links that both labelled."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from argray.audit.labels import Label
+from argray.audit.shares import Labelled, Totals, estimate
+from argray.evaluation import intervals
+
+
+def kappa(classes_L2: np.ndarray) -> float:
+    """Cohen's. Where both only ever gave one class, they agree in full."""
+    first, second = (np.bincount(each, minlength=classes_L2.max() + 1) / len(each) for each in classes_L2.T)
+    by_chance = first @ second
+    return float((np.equal(*classes_L2.T).mean() - by_chance) / (1 - by_chance)) if by_chance < 1 else 1.0
+
+
+def _share(same: Sequence[bool], threads: Sequence[str]) -> dict[str, float]:
+    marks, (names, thread) = np.array(same, float)[:, None], np.unique(threads, return_inverse=True)
+    found = estimate(
+        Labelled(marks, marks, thread, np.ones(len(marks))), Totals.of(marks, thread, len(names))
+    )
+    return {name: float(each[0]) for name, each in zip(("value", "low", "high"), found, strict=True)}
+
+
+def agreement(first: Mapping[str, Label], second: Mapping[str, Label], seed: int) -> dict[str, Any]:
+    """On `target`, `scope` and `stance`. Targets have no kappa, since each parent has its own sentences."""
+    found = {}
+    for aspect, field in (("target", "scope"), ("scope", "scope"), ("stance", "stance")):
+        both = [(first[name], second[name]) for name in sorted(first.keys() & second.keys())]
+        if not (both := [pair for pair in both if all(getattr(each, field) for each in pair)]):
+            continue
+        threads = [one.exchange.thread for one, _ in both]
+        names, classes = np.unique(
+            [[getattr(each, field) for each in pair] for pair in both], return_inverse=True
+        )
+        classes, beyond_chance = classes.reshape(-1, 2), None
+        if aspect == "target":
+            same = [a.accepts(b.scope, b.target_spans) or b.accepts(a.scope, a.target_spans) for a, b in both]
+        else:
+            same = np.equal(*classes.T).tolist()
+            if len(names) > 1:
+                beyond_chance = intervals.estimate(lambda rows: {"": kappa(rows)}, classes, threads, seed)[""]
+        found[aspect] = {"n": len(both), "same": _share(same, threads), "kappa": beyond_chance}
+    return found

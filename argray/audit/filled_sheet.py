@@ -1,0 +1,153 @@
+"""`sample.csv` as it comes back: filled in part or whole, and saved by any spreadsheet."""
+
+import codecs
+import re
+from collections.abc import Callable, Mapping
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from upath import UPath
+
+from argray.audit.labels import STANCES, Label
+from argray.audit.scored import Exchange, Scored
+from argray.audit.sheet import sentences
+from argray.corpus.read.csv_files import read_rows
+from argray.corpus.read.lines import NotText, open_bytes
+from argray.errors import UserError
+from argray.pairs.data.rows import Scope
+
+Warn = Callable[[str], None]
+
+_SCOPES: dict[str, Scope] = {"whole": "message", "w": "message", "message": "message", "none": "none"}
+_STANCES = {word: stance for stance in STANCES for word in (stance, stance[0], f"{stance}s")}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: dict[str, str]
+
+    def typed(self, column: str) -> str:
+        """Without the apostrophe that keeps a cell from being a formula, a number or a date."""
+        return self.cells.get(column, "").strip().lstrip("'’").strip()
+
+
+def _rows(path: UPath, encoding: str) -> list[_Row]:
+    """Two people's spreadsheets need not save alike, and labels are ASCII, so no flag is asked for."""
+
+    def read(encoding: str) -> list[_Row]:
+        found = read_rows(path, ["id", "target", "stance"], ["main", "parent", "reply"], encoding)
+        return [_Row(*each) for each in found]
+
+    with open_bytes(path) as (stream, _):
+        start = stream.read(4)
+    if start in _WORKBOOKS:
+        raise UserError(f"{path} is a workbook. Save its sheet as CSV.")
+    try:
+        return read("utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else encoding)
+    except NotText:
+        return read("latin-1")
+
+
+def _decimal(first: int, digits: str, count: int, warn: Warn) -> list[int]:
+    """A spreadsheet took `2` or `1,2` for a number, and may have added or dropped zeros at its end."""
+    if not (stem := digits.rstrip("0")):
+        return [first]
+    fitting = [number for zeros in range(4) if first != (number := int(stem) * 10**zeros) <= count]
+    second = int(digits) if int(digits) in fitting or not fitting else fitting[0]
+    if others := [number for number in fitting if number != second]:
+        warn(f"read as {first} and {second}, though a spreadsheet saves {first},{others[0]} the same way")
+    return [first, second]
+
+
+def sentence_numbers(text: str, count: int, warn: Warn) -> tuple[int, ...]:
+    """Raises `ValueError` with the cause."""
+    text = text.strip("[]() ")
+    if found := re.fullmatch(r"(\d{1,6})\.(\d{1,6})|(\d{1,6}),(0+|\3)", text):
+        first, digits = filter(None, found.groups())
+        numbers = _decimal(int(first), digits, count, warn)
+    elif found := re.fullmatch(r"([1-9]\d{0,3}) ?[-–] ?([1-9]\d{0,3})", text):
+        start, end = sorted(map(int, found.groups()))
+        numbers = list(range(start, end + 1))
+    elif re.fullmatch(r"\d{1,6}(?:(?:[\s,;+&\[\]]|and)+\d{1,6})*[,;.]?", text):
+        numbers = list(map(int, re.findall(r"\d+", text)))
+    elif re.search(r"\d[-/.:]\w|\w[-/]\d", text):
+        raise ValueError("a spreadsheet may have made a date of it. Put spaces between sentence numbers")
+    else:
+        raise ValueError("expected sentence numbers such as 3 or 3 5, or as a target whole or none")
+    if outside := [number for number in numbers if not 1 <= number <= count]:
+        raise ValueError(f"the parent has no sentence {outside[0]}: it has {count}, numbered from 1")
+    return tuple(dict.fromkeys(numbers))
+
+
+def _alike(shown: str, text: str) -> bool:
+    """By their ASCII words, which outlast any encoding."""
+    seen, own = (re.findall(r"[a-z0-9]+", each.lower()[:2000]) for each in (shown, text))
+    return min(len(seen), len(own)) < 4 or SequenceMatcher(None, seen, own, autojunk=False).ratio() >= 0.5
+
+
+def _label(row: _Row, exchange: Exchange, where: str, warn: Warn) -> Label:
+    def numbers(column: str) -> tuple[int, ...]:
+        about = f"{where}: {column} {row.typed(column)[:40]!r}"
+        try:
+            return sentence_numbers(
+                row.typed(column).lower(), len(exchange.sentences), lambda doubt: warn(f"{about}: {doubt}.")
+            )
+        except ValueError as error:
+            raise UserError(f"{about}: {error}.") from None
+
+    target, stance = (row.typed(column).lower().rstrip(".") for column in ("target", "stance"))
+    if stance and stance not in _STANCES:
+        raise UserError(f"{where}: stance {row.typed('stance')[:40]!r}: expected {', '.join(STANCES)}.")
+    scope = _SCOPES.get(target, "sentence") if target else None
+    targets = numbers("target") if scope == "sentence" else ()
+    main = numbers("main")[0] if row.typed("main") else None
+
+    shown, own = dict(re.findall(r"^\[(\d+)\] (.*)", row.typed("parent"), re.MULTILINE)), sentences(exchange)
+    texts = [(row.typed("reply"), exchange.reply), *((shown.get(str(n), ""), own[n - 1]) for n in targets)]
+    if not all(_alike(*pair) for pair in texts):
+        raise UserError(
+            f"{where}: its text is not that of link {exchange.id}. Either some columns were sorted without "
+            "the others, or the corpus has changed since the draw. If you edited the text, delete the "
+            "columns parent and reply."
+        )
+    return Label(exchange, scope, targets, main, _STANCES.get(stance))
+
+
+def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
+    """`none` is always neutral. But where few stances were given, these alone would skew the shares."""
+    given = [each.stance is not None for each in labels.values() if each.scope != "none"]
+    if 2 * sum(given) <= len(given):
+        return dict(labels)
+    return {
+        name: each._replace(stance=each.stance or "neutral") if each.scope == "none" else each
+        for name, each in labels.items()
+    }
+
+
+def read_labels(path: UPath, scored: Scored, encoding: str, warn: Warn) -> dict[str, Label]:
+    """The rows that have a target or a stance, by link."""
+    rows = [row for row in _rows(path, encoding) if row.typed("target") or row.typed("stance")]
+    if not rows:
+        raise UserError(f"{path}: no row has a target or a stance. Fill it in, or save it from audit.html.")
+    ids = []
+    for row in rows:
+        written = row.cells["id"]
+        known = (each for each in (written, written.strip(), row.typed("id")) if each in scored.links.index)
+        if (found := next(known, None)) is None:
+            hint = "" if written.isascii() else " If its letters look wrong, name the file's --encoding."
+            raise UserError(f"{path}, line {row.line}: {scored.path} has no link {written[:80]!r}.{hint}")
+        ids.append(found)
+    labels: dict[str, Label] = {}
+    for row, exchange in zip(rows, scored.exchanges(ids), strict=True):
+        where = f"{path}, line {row.line}"
+        label = _label(row, exchange, where, warn)
+        if labels.setdefault(exchange.id, label) != label:
+            raise UserError(
+                f"{where}: link {exchange.id} has another label in an earlier row. Give each person's "
+                "labels in a file of their own."
+            )
+    labels = _with_neutral(labels)
+    if halves := sum(None in (each.scope, each.stance) for each in labels.values()):
+        warn(f"{path}: {halves:,} row(s) have only a target or only a stance, and count for that alone.")
+    return labels

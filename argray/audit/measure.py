@@ -1,0 +1,149 @@
+"""From the links and some people's labels to the figures of `metrics.json`."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from argray.audit.draw import Draw
+from argray.audit.labels import STANCES, Label
+from argray.audit.shares import Labelled, Shares, Totals, corrected, estimate, trust_in
+from argray.evaluation.calibration import calibration
+from argray.pairs.data.rows import SCOPES
+
+Json = dict[str, Any]
+
+_FEW_GROUPS = 24
+"""Of more than this, only those with a label are listed."""
+
+
+def stance_chances(links: pd.DataFrame) -> np.ndarray:
+    return np.column_stack([links.p_agree, links.p_disagree, 1 - links.p_agree - links.p_disagree])
+
+
+def scope_chances(links: pd.DataFrame) -> np.ndarray:
+    """A link states only its own scope's. Any guess at the others leaves the shares unbiased."""
+    chosen, confidence = links.scope.to_numpy()[:, None] == SCOPES, links.confidence.to_numpy()[:, None]
+    return np.where(chosen, confidence, (1 - confidence) / 2)
+
+
+def _figures(shares: Shares, names: Sequence[str]) -> Json:
+    return {
+        name: dict(zip(("value", "low", "high"), each, strict=True))
+        for name, each in zip(names, np.transpose(shares).tolist(), strict=True)
+    }
+
+
+class _Aspect:
+    """Scope or stance. Where several people labelled a link, each has an equal part in its truth."""
+
+    def __init__(
+        self,
+        links: pd.DataFrame,
+        draw: Draw,
+        labels: Mapping[str, list[Label]],
+        field: str,
+        is_right: Callable[[Label, Any], bool],
+    ) -> None:
+        stance = field == "stance"
+        self.classes: Sequence[str] = STANCES if stance else SCOPES
+        self.names = [f"share_{each}" for each in self.classes]
+        self.accuracy = "stance_accuracy" if stance else "link_accuracy"
+        self.chances = stance_chances(links) if stance else scope_chances(links)
+        self.said = pd.Categorical(links[field], self.classes).codes
+        self.thread = pd.factorize(links.thread_id, sort=True)[0]
+
+        self.rows = links.index.get_indexer(list(labels))
+        marked = list(zip(labels.values(), links.iloc[self.rows].itertuples(), strict=True))
+        self.right = np.array([np.mean([is_right(each, link) for each in some]) for some, link in marked])
+        truth = [np.equal.outer([getattr(each, field) for each in some], self.classes) for some, _ in marked]
+        self.labelled = Labelled(
+            np.array([each.mean(0) for each in truth]),
+            *(self.chances[self.rows], self.thread[self.rows], draw.weights(self.rows)),
+        )
+        self.trust = trust_in(self.labelled)
+        self.threads = self.thread.max() + 1
+        self.totals = Totals.of(self.chances, self.thread, self.threads)
+        self.met = Counter(
+            (getattr(each, field), getattr(link, field)) for some, link in marked for each in some
+        )
+
+    def figures(self, part: np.ndarray) -> dict[str, Json]:
+        """For the links with these row numbers."""
+        counts = np.bincount(self.said[part], minlength=len(self.classes))
+        found = {"model_shares": dict(zip(self.names, (counts / len(part)).tolist(), strict=True))}
+        if not (inside := np.isin(self.rows, part)).any():
+            return found
+        own, totals = (
+            self.labelled.where(inside),
+            Totals.of(self.chances[part], self.thread[part], self.threads),
+        )
+        marks = self.right[inside, None]
+        right = estimate(
+            own._replace(truth_LK=marks, predicted_LK=marks), Totals(totals[0][:, :1], totals[1])
+        )
+        shares, alone = corrected(own, totals, self.trust)
+        found["metrics"] = _figures(right, [self.accuracy]) | _figures(shares, self.names)
+        found["labels_alone"] = _figures(alone, self.names)
+        if not inside.all():
+            rest, _ = corrected(self.labelled.where(~inside), self.totals.without(totals), self.trust)
+            found["difference"] = _figures(shares.less(rest), self.names)
+        return found
+
+    def confusion(self) -> Json:
+        counts = [[self.met[label, said] for said in self.classes] for label in self.classes]
+        return {"labels": list(self.classes), "counts": counts}
+
+
+def measure(
+    links: pd.DataFrame,
+    draw: Draw,
+    people: Sequence[Mapping[str, Label]],
+    groupings: Mapping[str, pd.Categorical],
+) -> Json:
+    marks: dict[str, Callable[[Label, Any], bool]] = {
+        "scope": lambda label, link: label.accepts(link.scope, [(link.parent_start, link.parent_end)]),
+        "stance": lambda label, link: label.stance == link.stance,
+    }
+    ids, aspects = sorted({name for labels in people for name in labels}), {}
+    for field, is_right in marks.items():
+        given = {
+            name: [each[name] for each in people if getattr(each.get(name), field, None)] for name in ids
+        }
+        if given := {name: some for name, some in given.items() if some}:
+            aspects[field] = _Aspect(links, draw, given, field, is_right)
+    rows = links.index.get_indexer(ids)
+
+    def figures(part: np.ndarray) -> Json:
+        found: Json = {"n": int(np.isin(rows, part).sum()), "links": len(part), "metrics": {}}
+        for aspect in aspects.values():
+            for name, each in aspect.figures(part).items():
+                found[name] = found.get(name, {}) | each
+        return found
+
+    def each_group(groups: pd.Categorical) -> Json:
+        parts = pd.Series(groups).groupby(groups, observed=True).indices
+        listed = parts if len(parts) <= _FEW_GROUPS else set(groups[rows])
+        return {name: figures(parts[name]) for name in groups.categories if name in listed}
+
+    quoted = (links.source == "quote").to_numpy()
+    calibrations = {}
+    if "scope" in aspects and (asked := ~quoted[aspects["scope"].rows]).any():
+        link = aspects["scope"]
+        calibrations["link"] = calibration(links.confidence.to_numpy()[link.rows][asked], link.right[asked])
+    if stance := aspects.get("stance"):
+        calibrations["stance"] = calibration(
+            stance.chances[stance.rows, stance.said[stance.rows]], stance.right
+        )
+    sources = pd.Categorical.from_codes(quoted.astype(int), ["with no quote", "after a quote"])
+    kinds = pd.Categorical("replies to " + links.parent_kind + "s")
+    return figures(np.arange(len(links))) | {
+        "groups": int(links.thread_id.iloc[rows].nunique()),
+        "trust": {field: each.trust for field, each in aspects.items()},
+        "parts": each_group(sources) | each_group(kinds),
+        "by": {name: each_group(groups) for name, groups in groupings.items()},
+        "calibration": calibrations,
+        "confusion": {field: each.confusion() for field, each in aspects.items()},
+    }

@@ -1,0 +1,35 @@
+"""Settings of an audit."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+
+from argray.settings import Location, Locations, Role, RunSettings, as_list
+
+DEFAULT_SAMPLE = 200
+
+
+class AuditConfig(RunSettings):
+    """Draw links to check by eye; with their labels, give accuracy and corrected shares."""
+
+    scored: Annotated[Location, Role.POSITIONAL, Role.READ]
+    """A folder that `score` wrote."""
+    sample: PositiveInt | None = None
+    """Links to draw. Default: 200, or with --labels none."""
+    balance: str | None = None
+    """Draw equally from each group of this column of messages, so that a rare group gets labels too."""
+    labels: Annotated[Locations, Role.READ] = Field(default=[])
+    """A filled sample.csv, in part or whole. May repeat, with a file for each person."""
+    by: Annotated[list[str], BeforeValidator(as_list)] = Field(default=[])
+    """Also give the shares for each group of this column of messages: community, score:2,10 (groups start
+    at these numbers) or created:year. May repeat."""
+
+    @model_validator(mode="after")
+    def _groups_need_labels(self) -> Self:
+        if self.by and not self.labels:
+            raise ValueError("--by needs --labels. To draw equally from each group, use --balance.")
+        return self
+
+    def affecting_results(self) -> dict[str, Any]:
+        """An audit is worked out whole each time, so there is nothing that a rerun could mix."""
+        return {}

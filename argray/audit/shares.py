@@ -1,0 +1,125 @@
+"""Shares corrected by prediction-powered inference, with 95% intervals that respect threads.
+
+A share is the model's mean over the whole corpus, less its mean error on the labelled links. Shapes are in
+the names: L labelled links, T threads, K classes.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+_UNSEEN_ERRORS = 3
+"""A model with no error on a few labels is not perfect: by the rule of three, it might have made these."""
+
+
+class Labelled(NamedTuple):
+    truth_LK: np.ndarray
+    predicted_LK: np.ndarray
+    thread_L: np.ndarray
+    weight_L: np.ndarray
+    """How many links each one stands for."""
+
+    def where(self, chosen_L: np.ndarray) -> Self:
+        return type(self)(*(each[chosen_L] for each in self))
+
+
+class Totals(NamedTuple):
+    """Of all links, the labelled ones among them, in each thread."""
+
+    predicted_TK: np.ndarray
+    links_T: np.ndarray
+
+    @classmethod
+    def of(cls, predicted: np.ndarray, thread: np.ndarray, threads: int) -> Self:
+        sums = [np.bincount(thread, each, threads) for each in predicted.T]
+        return cls(np.stack(sums, 1), np.bincount(thread, minlength=threads))
+
+    def without(self, part: Self) -> Self:
+        return type(self)(self.predicted_TK - part.predicted_TK, self.links_T - part.links_T)
+
+
+class Shares(NamedTuple):
+    value_K: np.ndarray
+    low_K: np.ndarray
+    high_K: np.ndarray
+
+    @property
+    def width_K(self) -> np.ndarray:
+        return self.high_K - self.low_K
+
+    def less(self, other: Self) -> Self:
+        """Newcombe's interval for a difference. Shared threads tend to make it too wide."""
+        value = self.value_K - other.value_K
+        down = np.hypot(self.value_K - self.low_K, other.high_K - other.value_K)
+        up = np.hypot(self.high_K - self.value_K, other.value_K - other.low_K)
+        return type(self)(value, value - down, value + up)
+
+
+def _centred(values_LK: np.ndarray, weight_L: np.ndarray) -> np.ndarray:
+    return values_LK - weight_L @ values_LK / weight_L.sum()
+
+
+def trust_in(labelled: Labelled) -> float:
+    """The weight of the model that leaves the least variance. One for all classes keeps their sum at 1."""
+    truth, predicted = (_centred(each, labelled.weight_L) for each in labelled[:2])
+    spread = (labelled.weight_L @ predicted**2).sum()
+    return float(np.clip((labelled.weight_L @ (truth * predicted)).sum() / spread, 0, 1)) if spread else 0.0
+
+
+def _jackknife(labelled: Labelled, totals: Totals, trust: float) -> np.ndarray:
+    """The variance of the estimate, from leaving out each thread with its links and its labels."""
+    truth, predicted, thread, weight = labelled
+    threads, there = len(totals.links_T), totals.links_T > 0
+    errors = Totals.of(weight[:, None] * (truth - trust * predicted), thread, threads).predicted_TK
+    weights = np.bincount(thread, weight, threads)
+
+    def mean_of_others(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        return (sums.sum(0) - sums[there]) / (counts.sum() - counts[there])[:, None]
+
+    estimates = trust * mean_of_others(*totals) + mean_of_others(errors, weights)
+    return (there.sum() - 1) * estimates.var(0)
+
+
+def _wilson(value_K: np.ndarray, size_K: np.ndarray, freedom: float) -> Shares:
+    pull = stdtrit(freedom, 0.975) ** 2 / size_K
+    middle = (value_K + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * value_K * (1 - value_K) + pull**2 / 4) / (1 + pull)
+    return Shares(value_K, np.clip(middle - half, 0, value_K), np.clip(middle + half, value_K, 1))
+
+
+def estimate(labelled: Labelled, totals: Totals, trust: float = 0.0) -> Shares:
+    """With no `trust`, from the labels alone. Links of a lone thread are taken one by one."""
+    truth, predicted, thread, weight = labelled
+    part_L, links = weight / weight.sum(), totals.links_T.sum()
+    value = trust * totals.predicted_TK.sum(0) / links + part_L @ (truth - trust * predicted)
+    value = np.clip(value, 0, 1)
+    if trust:  # a rare class may have been corrected to less than nothing
+        value /= value.sum()
+    lone = np.count_nonzero(totals.links_T) == 1
+    unit_parts = part_L if lone else np.bincount(thread, part_L)
+    if np.count_nonzero(unit_parts) < 2:
+        return Shares(value, np.zeros_like(value), np.ones_like(value))
+
+    size = 1 / (part_L @ part_L)
+    alone, left = (
+        part_L**2 @ _centred(each, weight) ** 2 * size / (size - 1)
+        for each in (truth, truth - trust * predicted)
+    )
+    unclustered = left + (alone - left) * size / links
+    floor = _UNSEEN_ERRORS / size**2
+    of_threads = 0 if lone else np.maximum(0, _jackknife(labelled, totals, trust) - unclustered)
+    shrunk = (size * value + 1) / (size + 2)
+    effective = 1 / ((unclustered + floor) / (alone + floor) / size + of_threads / (shrunk * (1 - shrunk)))
+    # A few large threads tell no more of the spread than a few would, however many small ones there are.
+    return _wilson(value, effective, max(1, 1 / (unit_parts @ unit_parts) - 1))
+
+
+def corrected(labelled: Labelled, totals: Totals, trust: float) -> tuple[Shares, Shares]:
+    """The corrected shares, and those from the labels alone. A model that does not help is left out."""
+    helped, alone = estimate(labelled, totals, trust), estimate(labelled, totals)
+    if helped.width_K.sum() >= alone.width_K.sum():
+        return alone, alone
+    # Where the model helps on the whole, one class that comes out wider is noise in the estimated widths.
+    value, cut = helped.value_K, np.minimum(1, alone.width_K / helped.width_K)
+    return Shares(value, *(value + cut * (end - value) for end in helped[1:])), alone

@@ -1,0 +1,215 @@
+"""The page on which an audit's sample is labelled, and the report of its figures."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from upath import UPath
+
+from argray.audit import sheet
+from argray.audit.scored import Exchange
+from argray.corpus.text.sentences import paragraph_spans
+from argray.files import digest_value, remove
+from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
+from argray.report.page import Plot, slug, write_page
+from argray.report.tables import Cell, Estimate, Fixed, Table, percent
+
+Figures = Mapping[str, Any]
+
+_SHARES = {
+    "share_agree": "Agree",
+    "share_disagree": "Disagree",
+    "share_neutral": "Neutral",
+    "share_sentence": "Answer a sentence",
+    "share_message": "Answer the whole",
+    "share_none": "Answer nothing",
+}
+_ACCURACIES = {"link_accuracy": "Link accuracy", "stance_accuracy": "Stance accuracy"}
+_PLOTTED_GROUPS = 12
+
+
+def _row(exchange: Exchange) -> dict[str, Any]:
+    """The browser keeps a label under `key`, so it outlasts a new draw and never meets another text."""
+    starts, cells = {start for start, _ in paragraph_spans(exchange.parent)}, sheet.cells(exchange)
+    return {
+        "key": digest_value(cells[:3]),
+        "cells": cells,
+        "kind": exchange.parent_kind,
+        "sentences": sheet.sentences(exchange),
+        "opens": [start in starts for start, _ in exchange.sentences],
+        "context": list(sheet.context(exchange)),
+    }
+
+
+def write_labelling_page(out: UPath, exchanges: Sequence[Exchange]) -> None:
+    data = {"columns": sheet.COLUMNS, "rows": list(map(_row, exchanges))}
+    write_page(out / "audit.html", "audit/labelling.html", {"run": {}, "data": data})
+
+
+def _estimate(figures: Figures, kind: str, name: str) -> Estimate | None:
+    return Estimate.of(figures[kind][name]) if name in figures.get(kind, {}) else None
+
+
+def _shares(result: Figures) -> dict[str, str]:
+    return {name: title for name, title in _SHARES.items() if name in result["metrics"]}
+
+
+def _mark(axes: Axes, row: float, figure: Estimate | None, colour: str, name: str = "") -> None:
+    if figure:
+        axes.plot([100 * figure.low, 100 * figure.high], [row, row], color=colour, clip_on=False)
+        axes.plot(100 * figure.value, row, "o", color=colour, label=name, clip_on=False)
+
+
+def _overall(result: Figures) -> tuple[Table, Plot]:
+    shares, rows = _shares(result), list[list[Cell]]()
+    for name, title in shares.items():
+        fixed, alone = (Estimate.of(result[kind][name]) for kind in ("metrics", "labels_alone"))
+        narrower = 100 * (1 - (fixed.high - fixed.low) / (alone.high - alone.low))
+        rows.append([title, fixed, alone, Fixed(100 * result["model_shares"][name]), Fixed(narrower, 0)])
+
+    def paint(figure: Figure) -> None:
+        figure.set_size_inches(6.4, 1 + 0.45 * len(shares))
+        axes = figure.subplots()
+        for row, name in enumerate(shares):
+            _mark(axes, row - 0.12, _estimate(result, "metrics", name), BLUE, "" if row else "Corrected")
+            _mark(
+                axes, row + 0.16, _estimate(result, "labels_alone", name), GREY, "" if row else "Labels alone"
+            )
+        raw = [100 * result["model_shares"][name] for name in shares]
+        places = [row - 0.12 for row in range(len(raw))]
+        axes.plot(raw, places, "x", color=ORANGE, label="Model alone", clip_on=False)
+        axes.set(xlim=(0, 100), ylim=(len(shares) - 0.5, -0.5), xlabel="Percent of links")
+        axes.set_yticks(range(len(shares)), list(shares.values()))
+        axes.grid(axis="x")
+        figure.legend(loc="outside upper right", ncols=3)
+
+    caption = "Percent of all links, with 95% intervals."
+    header = ["Links that", "Corrected", "Labels alone", "Model alone", "Narrower by (%)"]
+    return Table("shares", caption, header, rows), draw("shares", caption, paint)
+
+
+def _stem(column: str, columns: Sequence[str]) -> str:
+    """Names in another script, or with other cuts, may have one slug."""
+    name = slug(column)[:60]
+    unique = name and [slug(each)[:60] for each in columns].count(name) == 1
+    return f"by-{name}" if unique else f"by-{name}-{columns.index(column) + 1}"
+
+
+def _grouped(column: str, result: Figures) -> dict[str, Any]:
+    groups, shares, stem = result["by"][column], _shares(result), _stem(column, list(result["by"]))
+    most = sorted(groups, key=lambda name: -groups[name]["n"])[:_PLOTTED_GROUPS]
+    plotted = {name: each for name, each in groups.items() if name in most}
+    title = column.rpartition(":")[0] or column
+
+    def paint(figure: Figure) -> None:
+        grid = panels(figure, len(shares))
+        figure.set_figheight((0.9 + 0.28 * len(plotted)) * len(shares) / 3)
+        for axes, (name, heading) in zip(grid, shares.items(), strict=True):
+            for row, each in enumerate(plotted.values()):
+                _mark(axes, row, _estimate(each, "metrics", name), BLUE)
+                axes.plot(100 * each["model_shares"][name], row, "x", color=ORANGE, clip_on=False)
+            axes.set(xlim=(0, 100), ylim=(len(plotted) - 0.5, -0.5), title=f"{heading} (%)")
+            axes.set_yticks(range(len(plotted)), [label(each, 24) for each in plotted])
+        figure.supylabel(label(title), fontsize="medium")
+
+    rows: list[list[Cell]] = [
+        [
+            *(heading, group[:200], each["links"], each["n"], _estimate(each, "metrics", name)),
+            *(Fixed(100 * each["model_shares"][name]), _estimate(each, "difference", name)),
+        ]
+        for name, heading in shares.items()
+        for group, each in groups.items()
+    ]
+    header = ["Links that", title, "Links", "Labels", "Corrected", "Model alone", "Less the other groups"]
+    some = f" These are the {len(plotted)} groups with most labels." if len(plotted) < len(groups) else ""
+    caption = f"Percent of each group's links, by the reply's {title}, with 95% intervals."
+    return {
+        "title": title,
+        "table": Table(stem, f"{caption} The last column is in points.", header, rows),
+        "plot": draw(stem, f"{caption} A dot is corrected, and a cross is the model alone.{some}", paint),
+        "left_out": result["links"] - sum(each["links"] for each in groups.values()),
+    }
+
+
+def _accuracy(result: Figures) -> Table:
+    names = [name for name in _ACCURACIES if name in result["metrics"]]
+    rows: list[list[Cell]] = [
+        [part.capitalize(), each["links"], each["n"], *(_estimate(each, "metrics", name) for name in names)]
+        for part, each in ({"all": result} | result["parts"]).items()
+    ]
+    header = ["Part", "Links", "Labels", *(_ACCURACIES[name] for name in names)]
+    return Table("accuracy", "Percent that match the label, with 95% intervals.", header, rows)
+
+
+def _reliability(calibrations: Figures) -> Plot:
+    def paint(figure: Figure) -> None:
+        figure.set_size_inches(3.9, 3.6)
+        axes = figure.subplots()
+        axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+        for name, each in calibrations.items():
+            points = [[one[key] for one in each["bins"]] for key in ("probability", "accuracy")]
+            about = f"{name.capitalize()}: off by {percent(each['error'])} points"
+            axes.plot(*points, "o-", color=BLUE if name == "link" else ORANGE, label=about, clip_on=False)
+        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="The model's confidence", ylabel="Share that was right")
+        axes.grid()
+        axes.legend(loc="upper left")
+
+    caption = (
+        "A model that is as sure as it should be follows the diagonal. Each dot is a fifth of the labelled "
+        "links. Those after a quote are left out of the link's line."
+    )
+    return draw("reliability", caption, paint)
+
+
+def _confusion(name: str, matrix: Figures) -> Table:
+    classes = ["whole" if each == "message" else each for each in matrix["labels"]]
+    rows = [[each, *counts] for each, counts in zip(classes, matrix["counts"], strict=True)]
+    caption = f"Labels of {name} down, and the model's across."
+    return Table(f"confusion-{name}", caption, ["Label", *classes], rows)
+
+
+def _agreement(pairs: Sequence[Figures]) -> Table:
+    files = {file for pair in pairs for file in pair["files"]}
+    apart = len({PurePosixPath(file).name for file in files}) == len(files)
+    rows: list[list[Cell]] = [
+        [
+            " and ".join(PurePosixPath(file).name if apart else file for file in pair["files"]),
+            *(aspect, each["n"], Estimate.of(each["same"]), each["kappa"] and Estimate.of(each["kappa"])),
+        ]
+        for pair in pairs
+        for aspect, each in pair["on"].items()
+    ]
+    caption = "Agreement on the links that both labelled, with 95% intervals. Cohen's kappa is times 100."
+    return Table("agreement", caption, ["Files", "On", "Links", "Same (%)", "Kappa"], rows)
+
+
+def forget_report(out: UPath, result: Figures) -> None:
+    """Remove the tables and plots of earlier labels that the next report may not write again."""
+    columns = list(result.get("by", ()))
+    stems = [
+        *(_stem(each, columns) for each in columns),
+        *(f"confusion-{each}" for each in result["confusion"]),
+    ]
+    for stem in (
+        stems + ["agreement"] * bool(result["agreement"]) + ["reliability"] * bool(result["calibration"])
+    ):
+        for name in (f"tables/{stem}.csv", f"tables/{stem}.tex", f"plots/{stem}.svg"):
+            remove(out / name)
+
+
+def write_audit_report(out: UPath, result: Figures) -> None:
+    """`result` is what `metrics.json` holds."""
+    titles = _ACCURACIES | {name: _SHARES[name] for name in ("share_agree", "share_disagree")}
+    context = {
+        "run": result,
+        "headlines": {
+            title: each for name, title in titles.items() if (each := _estimate(result, "metrics", name))
+        },
+        "shares": _overall(result),
+        "groupings": [_grouped(column, result) for column in result["by"]],
+        "accuracy": _accuracy(result),
+        "reliability": _reliability(result["calibration"]) if result["calibration"] else None,
+        "confusions": [_confusion(*each) for each in result["confusion"].items()],
+        "agreement": _agreement(result["agreement"]) if result["agreement"] else None,
+    }
+    write_page(out / "report.html", "audit/report.html", context)

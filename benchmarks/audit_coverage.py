@@ -1,0 +1,107 @@
+"""How often an audit's 95% intervals hold the true share, and how much the model narrows them.
+
+python benchmarks/audit_coverage.py DATA/unquoted/dev.jsonl.gz [--model builtin]
+
+The files are unquoted links, whose labels are the truth. Each draw makes a corpus from their threads, drawn
+with replacement, and audits a sample of it. With no --model, a biased one is made from the labels: it calls
+a further share of each thread's links `disagree` or `sentence`, and that share differs from thread to thread.
+"""
+
+import argparse
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import argray
+from argray.audit.labels import STANCES
+from argray.audit.measure import scope_chances, stance_chances
+from argray.audit.shares import Labelled, Totals, corrected, estimate, trust_in
+from argray.files import locate
+from argray.pairs.data.reading import read_rows
+from argray.pairs.data.rows import SCOPES, Unquoted
+
+CASES = ((200, 200, 1.0), (20, 200, 1.0), (200, 30, 1.0), (200, 200, 0.1), (200, 200, 0.025))
+"""Threads in the corpus, labels, and the share of the links that is in the group whose shares are wanted."""
+
+
+class Outcome(NamedTuple):
+    """Each has a figure for each class."""
+
+    covered: np.ndarray
+    raw_covered: np.ndarray
+    """By the model's own share, with the interval that it would have if its answers were labels."""
+    width: np.ndarray
+    width_alone: np.ndarray
+
+
+def biased(truth: np.ndarray, thread: np.ndarray, favourite: int, seed: int = 0) -> np.ndarray:
+    random, classes = np.random.default_rng(seed), np.eye(truth.shape[1])
+    swayed = random.random(len(truth)) < random.uniform(0.1, 0.6, thread.max() + 1)[thread]
+    guesses = classes[random.integers(len(classes), size=len(truth))]
+    said = np.where(random.random((len(truth), 1)) < 0.1, guesses, truth)
+    return np.where(swayed[:, None], classes[favourite], said)
+
+
+def simulate(
+    truth: np.ndarray, chances: np.ndarray, thread: np.ndarray, case: tuple[int, int, float], draws: int
+) -> Outcome:
+    """Means over the draws. A group that gets no label has no interval, and its draw is made again."""
+    (threads, labels, share), random = case, np.random.default_rng(0)
+    members, wanted = [np.flatnonzero(thread == each) for each in np.unique(thread)], truth.mean(0)
+    said, outcomes = np.eye(truth.shape[1])[chances.argmax(1)], list[Outcome]()
+    while len(outcomes) < draws:
+        taken = [members[each] for each in random.integers(len(members), size=threads)]
+        rows, own = np.concatenate(taken), np.repeat(np.arange(threads), list(map(len, taken)))
+        sample, inside = random.permutation(len(rows))[:labels], random.random(len(rows)) < share
+        if not inside[sample].any():
+            continue
+        labelled = Labelled(truth[rows[sample]], chances[rows[sample]], own[sample], np.ones(len(sample)))
+        rows, own = rows[inside], own[inside]
+        totals = Totals.of(chances[rows], own, threads)
+        fixed, alone = corrected(labelled.where(inside[sample]), totals, trust_in(labelled))
+        raw = estimate(Labelled(said[rows], said[rows], own, np.ones(len(rows))), totals)
+        covered = ((each.low_K <= wanted) & (wanted <= each.high_K) for each in (fixed, raw))
+        outcomes.append(Outcome(*covered, fixed.width_K, alone.width_K))
+    return Outcome(*np.mean(outcomes, axis=0))
+
+
+def predictions(name: str, rows: Sequence[Unquoted]) -> pd.DataFrame:
+    model, found = argray.load(name), []
+    for row in rows:
+        links = model.link(row.parent, row.comment, parent_kind=row.parent_kind)
+        found.append(links[links.reply_end > row.reply_span[0]].iloc[0])
+    return pd.DataFrame(found)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+")
+    parser.add_argument("--model", help="a pair model that was not trained on the files")
+    parser.add_argument("--draws", type=int, default=1000)
+    parser.add_argument(
+        "--case", nargs=3, type=float, action="append", metavar=("THREADS", "LABELS", "SHARE")
+    )
+    arguments = parser.parse_args()
+
+    rows = [row for file in arguments.files for row in read_rows(locate(file))]
+    thread = pd.factorize(pd.Series([row.thread for row in rows]))[0]
+    links = predictions(arguments.model, rows) if arguments.model else None
+    print(f"{len(rows):,} rows in {thread.max() + 1:,} threads")
+    for field, classes, chances_of in (("stance", STANCES, stance_chances), ("scope", SCOPES, scope_chances)):
+        truth = np.equal.outer([getattr(row, field) for row in rows], classes).astype(float)
+        chances = biased(truth, thread, int(field == "stance")) if links is None else chances_of(links)
+        for threads, labels, share in arguments.case or CASES:
+            found = simulate(truth, chances, thread, (int(threads), int(labels), share), arguments.draws)
+            table = pd.DataFrame(found._asdict(), classes).assign(
+                narrower=1 - found.width / found.width_alone
+            )
+            print(
+                f"\n{threads:g} threads, {labels:g} labels, a group of {share:.1%}\n{table.round(3)}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
