@@ -3,11 +3,12 @@
 The names here are the whole public API. The modules below them are internal.
 """
 
-from argray.api import demo, evaluate, extract, ingest, load, mine, robustness, score, train, tune
+from argray.api import audit, demo, evaluate, extract, ingest, load, mine, robustness, score, train, tune
 from argray.errors import UserError
 
 __all__ = [
     "UserError",
+    "audit",
     "demo",
     "evaluate",
     "extract",

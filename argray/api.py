@@ -50,6 +50,11 @@ def score(inputs: Places, **settings: Any) -> Result:
     return run_command("score", inputs=inputs, **settings)
 
 
+def audit(scored: Place, **settings: Any) -> Result:
+    """Draw links to label, and return what `summary.json` holds; with `labels`, what `metrics.json` does."""
+    return run_command("audit", scored=scored, **settings)
+
+
 def mine(inputs: Places, **settings: Any) -> Result:
     """Turn a forum's quotes into five-way and links data. Returns what `summary.json` holds."""
     return run_command("mine", inputs=inputs, **settings)

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from argray.ace.settings import AceSettings, EmbedderSettings
+from argray.audit.settings import AuditConfig
 from argray.corpus.settings import CorpusSettings, Exports
 from argray.evaluation.noise_settings import RobustnessSettings
 from argray.inference.settings import InferenceSettings
@@ -98,6 +99,7 @@ class TrainBothConfig(RunSettings):
 COMMANDS: dict[str, type[RunSettings]] = {
     "demo": DemoConfig,
     "score": ScoreConfig,
+    "audit": AuditConfig,
     "ingest": IngestConfig,
     "mine": MineConfig,
     "extract": ExtractConfig,

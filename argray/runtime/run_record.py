@@ -21,6 +21,7 @@ NAMES = {
         *(f"{kind}{split}.jsonl.gz" for kind in ("", "links-") for split in ("train", "dev", "test")),
         *("messages", "summary.json"),
     ),
+    "audit": (),  # a draw and a measurement each name their own
     "extract": ("summary.json",),
     "train": ("model", "tensorboard", "summary.json"),
     "tune": ("model", "trials", "trials.csv", "best.yaml", "summary.json", *_REPORT),
