@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 from argray.ace.settings import DEFAULT_EMBEDDER
@@ -33,9 +33,11 @@ def _evenly(items: Sequence[Each], most: int) -> Sequence[Each]:
     return items[:: len(items) // most + 1]
 
 
-def some_messages(shards: Sequence[Shard]) -> Iterator[Message]:
-    for shard in _evenly(shards, _MOST_SHARDS):
-        yield from _evenly(shard.messages(), _MOST_MESSAGES)
+def some_messages(shards: Sequence[Shard]) -> list[Message]:
+    """From all over a corpus, at the same cost whatever its size."""
+    return [
+        each for shard in _evenly(shards, _MOST_SHARDS) for each in _evenly(shard.messages(), _MOST_MESSAGES)
+    ]
 
 
 def language_of(messages: Sequence[Message]) -> str | None:
