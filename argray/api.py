@@ -76,7 +76,7 @@ def tune(task: Task, **settings: Any) -> Result:
 
 
 def evaluate(model: Place, data: Place, **settings: Any) -> Result:
-    """Measure a model folder, "builtin" or "builtin-1" on a data file. Returns what `metrics.json` holds."""
+    """Measure a model folder or a built-in model on a data file. Returns what `metrics.json` holds."""
     return run_command("evaluate", model=model, data=data, **settings)
 
 
@@ -87,7 +87,7 @@ def robustness(model: Place, data: Place, **settings: Any) -> Result:
 
 @plain_errors()
 def load(model: Place = BUILTIN_NAME, task: Task | None = None, **settings: Any) -> Any:
-    """Open a model folder, "builtin" or "builtin-1" in this process and with no Ray.
+    """Open a model folder or a built-in model, such as "builtin-fast", in this process and with no Ray.
 
     A built-in name means the pair model, unless `task` names another. A folder says its own task.
     A pair model has `link` and `rank`; docs/python.md has these, and a ValNov model's methods.

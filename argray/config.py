@@ -39,7 +39,8 @@ class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     """Say which sentence each reply answers, in a forum's threads."""
 
     pairs: OptionalPlace = None
-    """A model folder from `train pairs`, `builtin` (the default) or `builtin-1` (the first release's)."""
+    """A model folder from `train pairs`, `builtin` (the default), `builtin-fast`, `builtin-multilingual`
+    (for languages other than English) or `builtin-1` (the first release's)."""
     valnov: OptionalPlace = None
     """Score each message's argument too: `builtin`, `builtin-fast` or a folder from `train valnov`."""
     export: Exports = Field(default=[])
@@ -74,7 +75,7 @@ class ModelConfig(ModelSettings, RunSettings):
     """What the commands that test a model take."""
 
     model: Place
-    """A model folder, `builtin` or `builtin-1`."""
+    """A model folder, `builtin`, `builtin-fast`, `builtin-multilingual` or `builtin-1`."""
     data: Place
     """A file of five-way, links, unquoted links or ValNov data."""
     against: OptionalPlace = None

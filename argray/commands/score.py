@@ -14,6 +14,7 @@ from argray.corpus.read.inputs import find_inputs
 from argray.corpus.store.export import FORMATS, export, export_names
 from argray.files import SAMPLE, locate
 from argray.pairs.data.rows import SCOPES
+from argray.pairs.language import language_of, language_warnings, some_messages
 from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
 from argray.pairs.settings import BUILTIN_NAME, FIRST_BUILTIN_NAME, LinkSettings
 from argray.report.score import write_score_report
@@ -59,7 +60,7 @@ def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
     """A folder goes on with the built-in ranker that began it, until `--pairs builtin --redo`."""
     if config.pairs is None or (config.pairs == BUILTIN_NAME and not config.redo):
         record = read_record(out)
-        if record and record.contents.get(BUILTIN_KEY) == builtin_hash(first_release=True):
+        if record and record.contents.get(BUILTIN_KEY) == builtin_hash(FIRST_BUILTIN_NAME):
             say(f"Going on with {FIRST_BUILTIN_NAME}. `--pairs {BUILTIN_NAME} --redo` links anew.")
             return FIRST_BUILTIN_NAME
     return config.pairs
@@ -74,7 +75,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         return dry_run(config, chain)
     contents, keys = pairs.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
     inputs = find_inputs(config, out)
-    small = sum(file.size for file in inputs.files) <= SMALL_BYTES
+    small = sum(file.size for file in inputs.files) <= SMALL_BYTES * (8 if pairs.is_static else 1)
     alone = small and not (valnov or config.workers or has_cluster())
     tables, formats = ["messages", *keys], sorted({*config.export, *_exported_before(out)})
 
@@ -85,6 +86,10 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             else folder.workers(config.workers, config.threads, config.use_gpu) as workers
         ):
             corpus = ingest_into(folder, config, inputs)
+            language = language_of(some_messages(corpus.shards))
+            for warning in language_warnings(language, pairs):
+                corpus.tally.warnings.insert(0, warning)
+                say(f"Warning: {warning}")
             runtime = config.granted(workers.cpus, workers.gpus) if workers else config
             first_release = bool((record := read_record(out)) and record.begun_by_first_release)
             with folder.timed("score"):
@@ -94,6 +99,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         linked, scopes = done.computed["links"], count_rows("links", "scope", corpus.shards, out)
         found = corpus.counts() | {"arguments": 0} | done.counts
         found |= {
+            "language": language,
             "comments_linked": sum(shard.comments for shard in corpus.shards),
             "links": {source: done.counts["links"][source] for source in ("quote", "model", "none")},
             "scopes": {scope: scopes[scope] for scope in SCOPES},
