@@ -1,6 +1,7 @@
 """The report of `evaluate`."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,13 @@ from argray.evaluation.pictures import HeatMap, Vectors
 from argray.report import pictures
 from argray.report.canvas import BLUE, GREY, ORANGE, Figure, draw, label, panels
 from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Cell, Estimate, Fixed, Table, metric_title, percent
+from argray.report.tables import Cell, Estimate, Fixed, Table, meanings, metric_title, percent
 
 WORST = 20
+_BASELINES = {
+    "TF-IDF": "A baseline that ranks by shared words, with rare words counting for more.",
+    "random": "A baseline that guesses.",
+}
 
 Figures = Mapping[str, Any]
 
@@ -60,6 +65,11 @@ def _tables(result: Figures) -> dict[str, Table]:
         for scope, figures in scopes.items()
         for metric, figure in figures.get("against", {}).get("difference", {}).items()
     ]
+    gains = [
+        [name.replace("_", " "), metric_title(metric), Estimate.of(figure), Fixed(figure["p"], 3)]
+        for name, figures in result.get("over_baselines", {}).items()
+        for metric, figure in figures.items()
+    ]
     by_part = [
         [part.replace("_", " "), figures["n"], name, *_estimates(each, metrics)]
         for part, figures in parts.items()
@@ -76,6 +86,12 @@ def _tables(result: Figures) -> dict[str, Table]:
             f"Percent, with 95% bootstrap intervals, on {result['n']:,} rows.",
             ["System", *header],
             [[name, *_estimates(each, metrics)] for name, each in _systems(result).items()],
+        ),
+        Table(
+            "over-baselines",
+            "This model less each baseline, in points, on the same rows. Paired bootstrap, two-sided p.",
+            ["Baseline", "Metric", "Difference", "p"],
+            gains,
         ),
         Table("parts", "The same for each part of the data.", ["Part", "Rows", "System", *header], by_part),
         Table(
@@ -120,6 +136,28 @@ def _calibration(calibration: Figures) -> tuple[Plot, Table]:
     )
 
 
+def _marked(mistake: Mistake) -> list[tuple[str, str]]:
+    """The last text in pieces, each `right`, `chosen`, both or neither."""
+    *_, text = mistake.texts.values()
+    spans = {"right": mistake.right, "chosen": mistake.chosen}
+    edges = sorted({0, len(text), *(edge for some in spans.values() for span in some for edge in span)})
+    return [
+        (
+            text[start:end],
+            " ".join(name for name, some in spans.items() if any(a <= start < b for a, b in some)),
+        )
+        for start, end in pairwise(edges)
+    ]
+
+
+def _lead(result: Figures) -> tuple[str, Estimate] | None:
+    """The paired difference in the first metric from the baseline that does best in it."""
+    metric = next(iter(result["metrics"]), None)
+    gains = {name: each[metric] for name, each in result.get("over_baselines", {}).items() if metric in each}
+    best = min(gains, key=lambda name: gains[name]["value"], default=None)
+    return None if best is None else (best.replace("_", " "), Estimate.of(gains[best]))
+
+
 def write_evaluate_report(
     out: UPath,
     result: dict[str, Any],
@@ -129,14 +167,20 @@ def write_evaluate_report(
 ) -> None:
     """`result` is what `metrics.json` holds. Of `mistakes`, the most confident are shown."""
     metrics = result["metrics"]
+    worst = sorted(mistakes, key=lambda each: -each.confidence)[:WORST]
     context = {
         "run": result,
         "headlines": {metric_title(name): Estimate.of(figure) for name, figure in metrics.items()},
+        "lead": _lead(result),
+        "meanings": meanings(metrics),
+        "baselines": {
+            name: about for name, about in _BASELINES.items() if name in result.get("baselines", {})
+        },
         "tables": _tables(result) if metrics else {},
         "intervals": _intervals(result) if metrics else None,
         "confusions": [_confusion(name, matrix) for name, matrix in result.get("confusion", {}).items()],
         "calibration": _calibration(result["calibration"]) if result.get("calibration") else None,
-        "mistakes": sorted(mistakes, key=lambda each: -each.confidence)[:WORST],
+        "mistakes": [(each, _marked(each)) for each in worst],
         "all_mistakes": len(mistakes),
         "heat_maps": [
             pictures.heat_map(at, heat) for at, heat in enumerate(heat_maps, 1) if len(heat.blocks)

@@ -12,6 +12,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from upath import UPath
 
 from argray.files import write_bytes
+from argray.report.methods import methods_paragraph
 from argray.report.tables import Estimate, Table, percent, shown
 from argray.version import VERSION
 
@@ -45,6 +46,10 @@ def _brief(value: Any) -> str:
     return text if len(text) <= 500 else text[:500] + "…"
 
 
+def _counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
 def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
     """Each table and plot that the template shows is also written to `tables/` or `plots/`."""
 
@@ -64,6 +69,7 @@ def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"shown": shown, "percent": percent, "script_json": script_json, "brief": _brief}
+    environment.filters["counted"] = _counted
     environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
-    environment.globals |= {"export": export, "version": VERSION}
+    environment.globals |= {"export": export, "version": VERSION, "methods_paragraph": methods_paragraph}
     write_bytes(path, environment.get_template(template).render(context).encode(errors="replace"))

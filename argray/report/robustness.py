@@ -10,7 +10,7 @@ from upath import UPath
 from argray.evaluation.noise_settings import NOISES
 from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, panels
 from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Cell, Estimate, Fixed, Table, metric_title
+from argray.report.tables import Cell, Estimate, Fixed, Table, meanings, metric_title
 
 Conditions = Mapping[str, Mapping[str, Any]]
 
@@ -84,6 +84,7 @@ def write_robustness_report(out: UPath, result: dict[str, Any]) -> None:
     context = {
         "run": result,
         "headline": metric_title(metrics[0]),
+        "meanings": meanings(metrics),
         "clean": Estimate.of(conditions["clean"]["metrics"][metrics[0]]),
         "drops": drops,
         "worst": max(drops, key=lambda name: drops[name].value),

@@ -1,93 +1,198 @@
-"""The report of `score`: counts, the most answered sentences and a thread browser."""
+"""The report of `score`: the findings, and the threads as arguments."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
-import numpy as np
+import pandas as pd
 from upath import UPath
 
-from argray.report.excerpt import Row, excerpt
-from argray.report.overview import overview
+from argray.files import write_bytes
 from argray.report.page import write_page
+from argray.report.scored.counts import BINS, DOUBTFUL, Totals, answered_rows, ranked, thread_rows
+from argray.report.scored.excerpt import LONGEST_TEXT, Excerpt
+from argray.report.scored.long_table import LongTable
+from argray.report.scored.parts import Scored
 from argray.report.tables import Cell, Fixed, Table
 
+TOP = 10
+TOP_WITH_TIES = 25
+STANCES = ("agree", "neutral", "disagree")
+
+
+class _Kind(NamedTuple):
+    source: str
+    scope: str
+    they: str
+    label: str
+
+
 _KINDS = {
-    ("quote", "sentence"): "follow a quote of the parent",
-    ("model", "sentence"): "answer one sentence",
-    ("none", "message"): "answer the parent as a whole",
-    ("none", "none"): "answer nothing that it says",
+    "quote": _Kind("quote", "sentence", "follow a quote of the parent", "A passage that they quote"),
+    "sentence": _Kind("model", "sentence", "answer one sentence", "A sentence, says the model"),
+    "message": _Kind("none", "message", "answer the parent as a whole", "The parent as a whole"),
+    "none": _Kind("none", "none", "answer nothing that it says", "Nothing that it says"),
+}
+_ANSWERED = {
+    "text": "Sentence",
+    "title": "Thread",
+    "replies": "Replies",
+    "quoted": "By quote",
+    "agree": "Agree",
+    "disagree": "Disagree",
+    "doubtful": "Doubtful",
+    "paragraphs": "Reply paragraphs",
+    "form": "Form",
+    "thread_id": "thread_id",
+    "parent_id": "message_id",
+    "sentence_id": "sentence_id",
+    "start": "start",
+    "end": "end",
+}
+_THREADS = {
+    "title": "Thread",
+    "community": "Community",
+    "size": "Messages",
+    "links": "Reply paragraphs",
+    "agree": "Agree",
+    "disagree": "Disagree",
+    "deltas": "Deltas",
+    "thread_id": "thread_id",
 }
 
 
-def _counts(summary: Mapping[str, Any]) -> list[Table]:
-    def by_reason(verb: str) -> list[list[Cell]]:
-        return [
-            [f"{verb}: {reason.replace('_', ' ')}", count] for reason, count in summary[verb.lower()].items()
-        ]
+def _paragraphs(summary: Mapping[str, Any]) -> dict[str, int]:
+    """By kind of link. The first release had no scopes."""
+    sources = summary["links"]
+    scopes = summary.get("scopes", {"message": sources.get("none", 0)})
+    return {
+        name: scopes.get(kind.scope, 0) if kind.source == "none" else sources.get(kind.source, 0)
+        for name, kind in _KINDS.items()
+    }
 
+
+def _stances(totals: Totals) -> dict[str, dict[str, int]]:
+    """Of all paragraphs, and of each kind of link."""
+    by_kind = {
+        kind.label: {each: totals.stances[name, each] for each in STANCES} for name, kind in _KINDS.items()
+    }
+    everything = {each: sum(counts[each] for counts in by_kind.values()) for each in STANCES}
+    return {name: counts for name, counts in ({"All": everything} | by_kind).items() if any(counts.values())}
+
+
+def _tables(summary: Mapping[str, Any], totals: Totals) -> dict[str, Table]:
     records: list[list[Cell]] = [["Read", summary["read"]], ["Kept", summary["kept"]]]
-    total = max(1, sum(summary["links"].values()))
-    links: list[list[Cell]] = [
-        [*kind, meaning, count, Fixed(100 * count / total)]
-        for kind, meaning in _KINDS.items()
-        for count in [
-            summary["scopes"].get(kind[1], 0) if kind[0] == "none" else summary["links"].get(kind[0], 0)
+    for verb in ("Dropped", "Noted"):
+        records += [
+            [f"{verb}: {why.replace('_', ' ')}", count] for why, count in summary[verb.lower()].items()
         ]
+    paragraphs = _paragraphs(summary)
+    links: list[list[Cell]] = [
+        [kind.source, kind.they, count, Fixed(100 * count / max(1, sum(paragraphs.values()))), kind.scope]
+        for kind, count in zip(_KINDS.values(), paragraphs.values(), strict=True)
     ]
-    return [
+    stances: list[list[Cell]] = [
+        [name, *counts.values(), *(Fixed(100 * each / sum(counts.values())) for each in counts.values())]
+        for name, counts in _stances(totals).items()
+    ]
+    sure = {
+        name: totals.histograms[name].tolist() for name in ("link", "stance") if name in totals.histograms
+    }
+    bins = [
+        [Fixed(at / BINS), Fixed((at + 1) / BINS), *row]
+        for at, row in enumerate(zip(*sure.values(), strict=True))
+    ]
+    inputs: list[list[Cell]] = [
+        [PurePath(each["path"]).name, each["format"], each.get("markup") or "", each["read"], each["hash"]]
+        for each in summary.get("inputs", [])
+    ]
+    sides = [each.title() for each in STANCES]
+    tables = [
         Table(
             "records",
             "Each record read is kept or dropped. What is noted is outside that sum.",
             ["Records", "Count"],
-            records + by_reason("Dropped") + by_reason("Noted"),
+            records,
         ),
         Table(
             "links",
             "Reply paragraphs by the source and scope of their link.",
-            ["Source", "Scope", "They", "Count", "%"],
+            ["Source", "They", "Count", "%", "Scope"],
             links,
         ),
+        Table(
+            "stances",
+            "Reply paragraphs by what they answer and their predicted stance, not corrected for error.",
+            ["They answer", *sides, *(f"{each} %" for each in sides)],
+            stances,
+        ),
+        Table(
+            "confidence",
+            "Predictions by the probability that the model gives them. Quoted links are left out.",
+            ["From", "To", *(f"{name.title()}s" for name in sure)],
+            bins,
+        ),
+        Table("inputs", "How each file was read.", ["File", "Format", "Markup", "Records", "Hash"], inputs),
     ]
+    return {table.name: table for table in tables}
 
 
-def _quoted(sentences: Sequence[Row], threads: Sequence[Row]) -> list[Row]:
-    """The sentences with their text, the shortest that starts there, and their thread's title."""
-    texts: dict[tuple[str, int], list[Row]] = defaultdict(list)
-    for thread in threads:
-        for message in thread["messages"]:
-            for link in message["links"]:
-                found = {"text": link["quotation"], "title": thread["title"]}
-                texts[message["parent_id"], link["parent_start"]].append(found)
-    return [
-        sentence | min(starting, key=lambda each: len(each["text"]))
-        for sentence in sentences
-        if (starting := texts[sentence["parent_id"], sentence["parent_start"]])
-    ]
+def _with_ties(top: pd.DataFrame, answered: LongTable) -> tuple[pd.DataFrame, int]:
+    """The first `TOP`, with those that tie with the last if all of them fit; and how many ties are left."""
+    if top.empty:
+        return top, 0
+    fewest = top["replies"].head(TOP).min()
+    as_many = sum(
+        count for (listed, replies), count in answered.counts.items() if listed and replies >= fewest
+    )
+    return (top.head(as_many), 0) if as_many <= TOP_WITH_TIES else (top.head(TOP), as_many - TOP)
+
+
+def _top_table(top: pd.DataFrame, has_stance: bool) -> Table:
+    names = ["text", "title", "replies", "quoted", *(["agree", "disagree"] * has_stance)]
+    caption = "The claims and questions that most comments answer, and how many of those quote them."
+    return Table(
+        "most-answered", caption, [_ANSWERED[name] for name in names], top[names].to_numpy().tolist()
+    )
 
 
 def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
-    found = overview(out)
-    sentences = found.most_answered()
-    threads = excerpt(found, sentences)
-    sentences = _quoted(sentences, threads)
-    answered = Table(
-        "most-answered",
-        "Sentences by the number of comments that answer them, and how many of those quote them.",
-        ["Sentence", "Thread", "Replies", "By quote"],
-        [[each["text"], each["title"], each["replies"], each["quoted"]] for each in sentences],
-    )
-    scores = {
-        name: np.histogram(found.arguments[name].to_numpy(), bins=10, range=(0, 1))[0].tolist()
-        for name in ("validity", "novelty")
-    }
+    scored, totals, top = Scored(out), Totals(), pd.DataFrame(columns=list(_ANSWERED))
+    excerpt = Excerpt(scored.messages)
+    with TemporaryDirectory(prefix="argray-") as scratch:
+        all_answered = LongTable(Path(scratch, "answered"), _ANSWERED, ["listed", "replies"])
+        all_threads = LongTable(Path(scratch, "threads"), _THREADS, ["size"])
+        for part in scored.parts():
+            threads = thread_rows(part)
+            answered = answered_rows(part, threads)
+            totals.add(part, threads)
+            best = answered[answered["listed"]].head(TOP_WITH_TIES)
+            top = ranked(pd.concat([top, best])).head(TOP_WITH_TIES) if len(top) else best
+            excerpt.add(part, threads, answered, top)
+            unknown = {} if totals.stances else dict.fromkeys(["agree", "disagree"])
+            all_answered.add(answered.assign(**unknown))
+            all_threads.add(threads.assign(**unknown).reset_index(names="thread_id"))
+        all_answered.write(out / "tables" / "most-answered.csv")
+        all_threads.write(out / "tables" / "threads.csv")
+
+    top, tied = _with_ties(top, all_answered)
+    write_bytes(out / "tables" / "most-answered.tex", _top_table(top, bool(totals.stances)).latex())
+    shown = excerpt.threads()
     context = {
         "run": summary,
-        "counts": _counts(summary),
-        "overview": found,
-        "answered": answered,
-        "scores": scores,
-        "browser": {"threads": threads, "sentences": sentences},
-        "shown_messages": sum(len(thread["messages"]) for thread in threads),
+        "totals": totals,
+        "corpus": scored.messages,
+        "shown": sum(len(thread["messages"]) for thread in shown),
+        "cut": sum(len(each["text"]) > LONGEST_TEXT for thread in shown for each in thread["messages"]),
+        "longest": LONGEST_TEXT,
+        "paragraphs": _paragraphs(summary),
+        "kinds": _KINDS,
+        "stances": _stances(totals),
+        "tables": _tables(summary, totals),
+        "top": top.to_dict("records"),
+        "tied": tied,
+        "answered": sum(all_answered.counts.values()),
+        "data": {"threads": shown, "stance": bool(totals.stances), "doubtful": DOUBTFUL},
     }
-    write_page(out / "report.html", "score.html", context)
+    write_page(out / "report.html", "score/page.html", context)

@@ -2,20 +2,12 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from argray.corpus.store.export import no_formula
-
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$"}
-    # After a row's closing backslashes, LaTeX would read these two as options.
-    | {"[": "{[}", "*": "{*}"}
-)
-
+from argray.report.latex import latex_table
 
 _TITLES = {
     "p_at_1": "P@1",
@@ -33,6 +25,26 @@ _TITLES = {
     "validity_f1": "Validity F1",
     "novelty_f1": "Novelty F1",
     "task_b_f1": "Task B F1",
+}
+_MEANINGS = {
+    "p_at_1": "Precision at 1: how often the true reply is ranked first of the five candidates.",
+    "mrr": "Mean reciprocal rank: 100 where the true reply is first, 50 where it is second, 33 where third, "
+    "and so on, averaged.",
+    "recall_at_1": "Recall at 1: how often the sentence that is ranked first lies in the passage that the "
+    "commenter quoted. The model does not see the quote.",
+    "recall_at_3": "Recall at 3: how often one of the first three sentences does.",
+    "link_accuracy": "How often the link matches the label: a labelled sentence, the parent as a whole, or "
+    "nothing. The parent's main sentence and the whole count as the same.",
+    "calibration_error": "The mean gap between the model's confidence in its links and how often they are "
+    "right, in five bins of equal size. Lower is better.",
+    "stance_f1": "The mean of the F1 scores of agree, disagree and neutral, so a rare stance counts as much "
+    "as a common one. A class's F1 is the harmonic mean of its precision and recall.",
+    "stance_accuracy": "How often the stance matches the label.",
+    "valnov_f1": "The mean of the F1 scores of the four classes that valid or not and novel or not make. A "
+    "class's F1 is the harmonic mean of its precision and recall.",
+    "validity_f1": "The mean of the F1 scores of the possible answers about validity.",
+    "novelty_f1": "The mean of the F1 scores of the possible answers about novelty.",
+    "task_b_f1": "The mean F1 in saying which of two conclusions is more valid, and which more novel.",
 }
 
 
@@ -67,6 +79,11 @@ def metric_title(metric: str) -> str:
     return _TITLES.get(metric, metric.replace("_", " "))
 
 
+def meanings(metrics: Iterable[str]) -> dict[str, str]:
+    """What each metric measures, by its title."""
+    return {metric_title(metric): _MEANINGS[metric] for metric in metrics if metric in _MEANINGS}
+
+
 def percent(share: float) -> str:
     return f"{100 * share:z.1f}".replace("-", "−")
 
@@ -84,10 +101,6 @@ def shown(cell: Cell) -> str:
         case int():
             return f"{cell:,}"
     return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
-
-
-def _for_latex(cell: Cell) -> str:
-    return " ".join(shown(cell).split()).translate(_LATEX)
 
 
 @dataclass(frozen=True)
@@ -127,21 +140,5 @@ class Table:
         return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark to see UTF-8
 
     def latex(self) -> bytes:
-        def column(index: int) -> str:
-            if self.numeric[index]:
-                return "r"
-            longest = max(len(shown(row[index])) for row in self.rows)
-            return r"p{0.4\linewidth}" if longest > 50 else "l"
-
-        header, *rows = (" & ".join(map(_for_latex, row)) + r" \\" for row in (self.header, *self.rows))
-        lines = [
-            r"% Needs \usepackage{booktabs}",
-            r"\begin{table}",
-            r"\centering",
-            r"\begin{tabular}{" + "".join(map(column, range(len(self.header)))) + "}",
-            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
-            r"\caption{" + _for_latex(self.caption) + "}",
-            r"\end{table}",
-        ]
-        return "\n".join([*lines, ""]).encode(errors="replace")
+        rows = [list(map(shown, row)) for row in self.rows]
+        return latex_table(self.caption, self.header, rows, self.numeric).encode()

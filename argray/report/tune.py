@@ -8,7 +8,7 @@ from upath import UPath
 
 from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
 from argray.report.page import Plot, write_page
-from argray.report.tables import Cell, Fixed, Table, metric_title, shown
+from argray.report.tables import Cell, Fixed, Table, meanings, metric_title, shown
 
 Curves = Mapping[Any, Sequence[tuple[float, float]]]
 
@@ -105,6 +105,7 @@ def write_tune_report(
     context = {
         "run": run,
         "metric": metric_title(metric),
+        "meanings": meanings([metric]),
         "settings": settings,
         "best": best,
         "statuses": trials["status"].value_counts().to_dict(),

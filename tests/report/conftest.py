@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ from selenium import webdriver
 from upath import UPath
 
 from argray.corpus.messages import Message, to_table
+from argray.corpus.text.sentences import all_sentence_spans
 from argray.evaluation.benchmark import Mistake
 from argray.evaluation.noise_settings import conditions
 from argray.evaluation.pictures import HeatMap, Vectors
@@ -29,61 +31,94 @@ def markup():
     return MARKUP
 
 
-def _message(id, parent, text, thread="t3_a"):
+def _message(id, parent, text, thread="t3_a", **more):
     title = "" if parent else text.split("\n")[0]
     kind = "comment" if parent else "post"
-    return Message(id, thread, parent, kind, f"by-{id}", datetime(2020, 1, 2, tzinfo=UTC), title, text)
+    created = datetime(2020, 1, 2, tzinfo=UTC)
+    return Message(id, thread, parent, kind, f"by-{id}", created, title, text, **more)
 
 
-def _link(comment, parent, reply, sentence, source):
-    start, parent_start = comment.text.index(reply), parent.text.index(sentence)
+def _sentences(messages):
+    rows = [
+        {"id": f"{each.thread_id}/{each.id}:{start}", "thread_id": each.thread_id, "start": start, "end": end}
+        for each in messages
+        for start, end in all_sentence_spans(each.text)
+    ]
+    return pa.Table.from_pylist(rows)
+
+
+def _link(comment, parent, reply, passage, kind, stance, confidence=0.7):
+    start, parent_start = comment.text.index(reply), parent.text.index(passage)
+    sentence = max(start for start, _ in all_sentence_spans(parent.text) if start <= parent_start)
     return {
         "thread_id": comment.thread_id,
         "comment_id": comment.id,
         "parent_id": parent.id,
         "reply_start": start,
         "reply_end": start + len(reply),
-        "reply": reply,
         "parent_start": parent_start,
-        "parent_end": parent_start + len(sentence),
-        "quotation": sentence,
-        "probability": 1.0 if source == "quote" else 0.4,
-        "source": source,
-        "scope": "message" if source == "none" else "sentence",
-        "confidence": 1.0 if source == "quote" else 0.6,
+        "parent_end": parent_start + len(passage),
+        "sentence_id": f"{parent.thread_id}/{parent.id}:{sentence}",
+        "probability": 1.0 if kind == "quote" else confidence,
+        "confidence": 1.0 if kind == "quote" else confidence,
+        "source": {"quote": "quote", "sentence": "model"}.get(kind, "none"),
+        "scope": "sentence" if kind == "quote" else kind,
+        "stance": stance,
+        "p_agree": 0.8 if stance == "agree" else 0.1,
+        "p_disagree": 0.8 if stance == "disagree" else 0.1,
     }
 
 
 @pytest.fixture
 def scored(tmp_path):
     """A folder as `score` leaves it, and its summary. The second round answers the first."""
+    shops, air, ask = "=Shops gain trade.", "Air clears.", "Would buses carry the commuters?"
     post = _message(
-        "t3_a", None, "Cars 🚗🚗 should go\n\nStreets 🌳 get quiet. =Shops gain trade. Air clears."
+        "t3_a", None, f"Cars 🚗🚗 should go\n\nContext\n\nStreets 🌳 get quiet. {shops} {air} {ask}"
     )
-    first = _message("t1_b", "t3_a", f"Mine 😀 lost trade.\n\nSo did others.\n\n{MARKUP}")
-    late = _message("t1_c", "t3_a", "Trade rose in Ghent.\n\nNice weather.")
-    other = _message(
-        "t3_z", None, "Homework is useless\n\n" + "Nobody answered this. " * 30 + "The end.", "t3_z"
+    first = _message("t1_b", "t3_a", f"Mine 😀 lost trade.\n\nSo did others.\n\n{MARKUP}\n\nWhat context?")
+    late = _message(
+        "t1_c",
+        "t3_a",
+        "Trade rose in Ghent.\n\nNice weather.\n\nI like it all.\n\nMore context.",
+        score=12,
+        deltas=1,
     )
-    shops, air = "=Shops gain trade.", "Air clears."
+    deep = _message("t1_d", "t1_b", "A café wouldn’t, of its own free\nwill.\n\nTrams would.")
+    # This thread numbers its messages anew.
+    other = _message("t3_z", None, "Homework is useless\n\n" + "Nobody answered this. " * 300, "t3_z")
+    orphan = _message("t1_b", "t1_gone", "Freedom will come, free of charge. 汽车很吵。", "t3_z")
     early_links = [
-        _link(first, post, "Mine 😀 lost trade.", shops, "quote"),
-        _link(first, post, "So did others.", shops, "model"),
-        _link(first, post, MARKUP, air, "model"),
+        _link(first, post, "Mine 😀 lost trade.", "gain trade.", "quote", "disagree"),
+        _link(first, post, "So did others.", shops, "sentence", "disagree"),
+        _link(first, post, MARKUP, air, "sentence", "agree", 0.44),
+        _link(first, post, "What context?", "Context", "sentence", "neutral"),
     ]
     late_links = [
-        _link(late, post, "Trade rose in Ghent.", f"{shops} {air}", "quote"),
-        _link(late, post, "Nice weather.", air, "none"),
+        _link(late, post, "Trade rose in Ghent.", f"{shops} {air}", "quote", "agree"),
+        _link(late, post, "Nice weather.", air, "none", "neutral"),
+        _link(late, post, "I like it all.", air, "message", "agree"),
+        _link(late, post, "More context.", "Context", "quote", "neutral"),
+        _link(
+            deep,
+            first,
+            "A café wouldn’t, of its own free\nwill.",
+            "Mine 😀 lost trade.",
+            "sentence",
+            "disagree",
+        ),
+        _link(deep, post, "Trams would.", ask, "quote", "disagree"),
     ]
     out = UPath(tmp_path / "score")
     shards = {
         "r000-00000": ([post, first], pa.Table.from_pylist(early_links)),
-        "r000-00001": ([other], pa.Table.from_pylist(early_links).slice(0, 0)),
-        "r001-00000": ([late], pa.Table.from_pylist(late_links)),
+        "r000-00001": ([other, orphan], pa.Table.from_pylist(early_links).slice(0, 0)),
+        "r001-00000": ([late, deep], pa.Table.from_pylist(late_links)),
     }
     for name, (messages, links) in shards.items():
         write_table(out / "messages" / f"{name}.parquet", to_table(messages))
-        write_table(out / "links" / f"{name}.parquet", links)
+        write_table(out / "sentences" / f"{name}-000.parquet", _sentences(messages))
+        write_table(out / "links" / f"{name}-000.parquet", links)
     argument = {
         "thread_id": "t3_a",
         "message_id": "t1_b",
@@ -94,17 +129,53 @@ def scored(tmp_path):
     arguments = pa.Table.from_pylist([argument | {"validity": 0.25, "novelty": 0.75}])
     write_table(out / "arguments" / "r000-00000.parquet", arguments)
     return out, {
-        "read": 6,
-        "kept": 4,
+        "read": 8,
+        "kept": 6,
         "dropped": {"deleted": 2},
-        "noted": {"missing_parent": 0},
-        "links": {"quote": 2, "model": 2, "none": 1},
-        "scopes": {"sentence": 4, "message": 1, "none": 0},
-        "comments_per_second": 12.5,
+        "noted": {"missing_parents": 1},
+        "warnings": ["most of the text is not English"],
+        "inputs": [
+            {"path": "/data/łódź_1.csv", "format": "table", "markup": "bbcode", "read": 8, "hash": "ab"}
+        ],
+        "links": {"quote": 4, "model": 4, "none": 2},
+        "scopes": {"sentence": 8, "message": 1, "none": 1},
+        "provenance": {"argray": "9.9", "date": "2020-01-03"},
         "config": {"inputs": [MARKUP]},
         "hashes": {"embedder": "0123"},
         "timings": {"ingest": 0.5},
     }
+
+
+def _write_corpus(out, threads, comments, text):
+    posts = [_message(f"p{n}", None, f"Cars block streets.\n\n{text}", f"p{n}") for n in range(threads)]
+    pairs = [
+        (post, _message(f"c{n}", post.id, text, post.id))
+        for at, post in enumerate(posts)
+        for n in range(comments(at))
+    ]
+    link = _link(pairs[0][1], pairs[0][0], text[0], "Cars block streets.", "sentence", "agree")
+    links = [
+        link
+        | {
+            "thread_id": post.id,
+            "comment_id": each.id,
+            "parent_id": post.id,
+            "sentence_id": f"{post.id}/{post.id}:0",
+        }
+        for post, each in pairs
+    ]
+    write_table(out / "messages" / "r000-00000.parquet", to_table([each for _, each in pairs] + posts))
+    write_table(out / "sentences" / "r000-00000-000.parquet", _sentences(posts))
+    write_table(out / "links" / "r000-00000-000.parquet", pa.Table.from_pylist(links))
+    size = threads + len(pairs)
+    counts = {"links": {"model": len(links)}, "scopes": {"sentence": len(links)}}
+    return out, {"read": size, "kept": size, "dropped": {}, "noted": {}} | counts
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """Writes a scored folder in which each of a thread's `comments(n)` comments answers its title."""
+    return functools.partial(_write_corpus, UPath(tmp_path / "corpus"))
 
 
 def _figure(value, **more):
@@ -134,11 +205,13 @@ def reports(tmp_path_factory):
     bins = [{"probability": at / 5, "accuracy": at / 6, "n": 12 * at} for at in range(5)]
     details = {
         "parts": {"post": figures},
+        "over_baselines": {"random": _gaps(0.45), "=1+1 & $x^$": _gaps(0.15)},
         "calibration": {"error": 0.07, "bins": bins},
         "confusion": {"validity": {"labels": [-1, 1], "counts": [[40, 20], [10, 50]]}},
         "class_f1": {"validity": {"invalid": 0.727, "valid": 0.769}},
     }
-    mistakes = [Mistake(f"row-{at}", at / 30, {"Reply": MARKUP, "Parent": "Yes. " * 90}) for at in range(30)]
+    texts = {"Reply": MARKUP, "Parent": "😀 This. That <b>. " + "Yes. " * 90}
+    mistakes = [Mistake(f"row-{at}", at / 30, texts, [(2, 7)], [(8, 17)]) for at in range(30)]
     blocks = ["It costs $5 or $\\frac{6", "汉字 😀 \x00\x0b\ud83d", MARKUP, "A long block of text. " * 14]
     heat = HeatMap(MARKUP, blocks, [0.9, -0.1, 0.3, 0.55], [True, False, False, True])
     related = np.arange(20) % 4 == 0
@@ -208,10 +281,13 @@ def visit(chromium):
     """Open a page. After the test, it must have logged nothing and asked for nothing but itself."""
     opened = set()
 
-    def open_page(path, width=1200):
-        chromium.set_window_size(width, 900)
+    def open_page(path, width=1200, place=""):
+        screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        chromium.execute_cdp_cmd(
+            "Emulation.setDeviceMetricsOverride", screen
+        )  # no window is as narrow as a phone
         opened.add(path.as_uri())
-        chromium.get(path.as_uri())
+        chromium.get(path.as_uri() + place)
         return chromium
 
     chromium.get("about:blank")

@@ -13,7 +13,7 @@ from upath import UPath
 from argray.evaluation.pictures import HeatMap, Vectors
 from argray.report.evaluate import write_evaluate_report
 from argray.report.pictures import heat_map, tsne
-from argray.report.tables import Estimate, Table
+from argray.report.tables import Table
 from argray.report.tune import write_tune_report
 
 
@@ -30,6 +30,8 @@ def test_tables_hold_the_figures(reports):
     metrics = pd.read_csv(reports / "evaluate/tables/metrics.csv", index_col=0)
     assert metrics.loc["This model", ["R@1", "R@1 low", "R@1 high"]].tolist() == [60, 56, 65]
     assert pd.read_csv(reports / "evaluate/tables/difference.csv")["Difference"][0] == -2
+    gains = pd.read_csv(reports / "evaluate/tables/over-baselines.csv", index_col=["Baseline", "Metric"])
+    assert gains.loc["random", "R@1"].tolist() == [45, 41, 50, 0.013]
     assert pd.read_csv(reports / "tune/tables/trials.csv")["Trial"].tolist() == ["b", "d", "a", "c"]
     noise = pd.read_csv(reports / "robustness/tables/robustness-recall-at-1.csv", index_col=0)
     assert noise.loc["no-context@1", ["R@1", "Drop", "Other model"]].tolist() == [47.5, 12.5, 62]
@@ -38,6 +40,9 @@ def test_tables_hold_the_figures(reports):
 def test_the_page_gives_its_caveats_and_the_most_confident_mistakes(reports):
     page = (reports / "evaluate/report.html").read_text(encoding="utf-8")
     assert "only paragraphs that followed a quote" in page and "no benchmark" in page
+    assert "Recall at 1: how often" in page
+    assert "<b>15.0</b><span>points of R@1 over =1+1 &amp; $x^$, paired" in page
+    assert 'title="right">This.</mark> <mark class="chosen" title="chosen">That &lt;b&gt;.</mark>' in page
     assert page.index("row-29") < page.index("row-10") and "row-9" not in page
 
 
@@ -46,16 +51,6 @@ def test_text_is_no_formula_and_a_number_stays_a_number(text):
     assert (
         Table("t", "", [text, "n"], [[text, -1]]).csv().decode("utf-8-sig") == f"'{text},n\r\n'{text},-1\r\n"
     )
-
-
-def test_latex_is_escaped():
-    latex = (
-        Table("t", "5% a_b", ["x", "y"], [["[a]\n\n\\input{b} & $", Estimate(-0.1, -0.2, 0)]])
-        .latex()
-        .decode()
-    )
-    assert r"{[}a] \textbackslash{}input\{b\} \& \$ & $-$10.0 {[}$-$20.0, 0.0] \\" in latex
-    assert r"\caption{5\% a\_b}" in latex
 
 
 def test_a_long_heat_map_keeps_the_blocks_that_were_read():

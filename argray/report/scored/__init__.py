@@ -1,0 +1,1 @@
+"""What the report of `score` finds in a scored folder."""

@@ -1,0 +1,124 @@
+"""What one part's links add up to: for each sentence, for each thread, and in all."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from argray.claims.judgement import is_claim
+from argray.report.scored.parts import Part
+
+DOUBTFUL = 0.5
+"""A link with less confidence is more likely wrong than right."""
+BINS = 10
+_TITLE = 120
+_QUESTION = re.compile(r"[?？؟]\W{0,4}$")
+
+
+def thread_rows(part: Part) -> pd.DataFrame:
+    """By thread id. One with no title is known by its first words."""
+    messages, links = part.messages, part.links
+    by_thread = messages.groupby("thread_id")
+    order = messages[["thread_id", "kind", "created", "id"]].sort_values(
+        ["kind", "created", "id"], ascending=[False, True, True]
+    )
+    firsts = messages.loc[order.drop_duplicates("thread_id").index].set_index("thread_id")
+    text = firsts["text"].str[: 2 * _TITLE].str.replace(r"\s+", " ", regex=True)
+    start = text.str[:_TITLE].str.replace(r" [^ ]{0,20}$", " ", regex=True)
+    opening = text.where(text.str.len() <= _TITLE, start + "…")
+    stances = {side: links["stance"] == side for side in ("agree", "disagree")}
+    counts = links[["thread_id"]].assign(links=1, **stances).groupby("thread_id").sum()
+    return pd.DataFrame(
+        {
+            "title": firsts["title"].where(firsts["title"].fillna("") != "", opening),
+            "community": firsts["community"],
+            "size": by_thread.size(),
+            "deltas": by_thread["deltas"].sum().astype(int),
+            **counts.reindex(firsts.index, fill_value=0).astype(int),
+        }
+    ).sort_index()
+
+
+def _form(sentence: str) -> str:
+    """A question counts where a claim in its words would."""
+    if mark := _QUESTION.search(sentence):
+        return "question" if is_claim(sentence[: mark.start()] + ".") else "other"
+    return "claim" if is_claim(sentence) else "other"
+
+
+def answered_rows(part: Part, threads: pd.DataFrame) -> pd.DataFrame:
+    """Each sentence that is answered, the claims and questions first, and then by `replies`.
+
+    A comment counts once for a sentence, on the side that most of its paragraphs about it take.
+    """
+    links, sentence = part.links[part.links["source"] != "none"], ["thread_id", "parent_id", "start"]
+    links = links.assign(
+        quoted=links["source"] == "quote",
+        paragraphs=1,
+        side=(links["stance"] == "agree").astype(int) - (links["stance"] == "disagree"),
+    )
+    same = {"end": "first", "sentence_id": "first"}
+    comments = links.groupby([*sentence, "comment_id"], sort=False, as_index=False).agg(
+        same | {"quoted": "max", "side": "sum", "paragraphs": "sum", "confidence": "max"}
+    )
+    counted = {
+        "replies": 1,
+        "quoted": comments["quoted"],
+        "paragraphs": comments["paragraphs"],
+        "agree": comments["side"] > 0,
+        "disagree": comments["side"] < 0,
+        "doubtful": comments["confidence"] < DOUBTFUL,
+    }
+    rows = (
+        comments.assign(**counted)
+        .groupby(sentence, sort=False, as_index=False)
+        .agg(same | dict.fromkeys(counted, "sum"))
+    )
+    places = part.messages[["thread_id", "id"]].rename(columns={"id": "parent_id"}).reset_index(names="row")
+    rows = rows.merge(places).merge(threads[["title"]].reset_index())
+    parents = rows["row"].unique()
+    texts = dict(zip(parents.tolist(), part.messages["text"].take(parents).tolist(), strict=True))
+    rows["text"] = [
+        texts[row][start:end] for row, start, end in rows[["row", "start", "end"]].to_numpy().tolist()
+    ]
+    rows["form"] = pd.array([_form(text) for text in rows["text"].tolist()], "string")
+    rows["listed"] = (rows["form"] != "other").astype(bool)
+    return ranked(rows.drop(columns="row"))
+
+
+def ranked(answered: pd.DataFrame) -> pd.DataFrame:
+    first, ties = ["listed", "replies", "paragraphs", "quoted"], ["thread_id", "parent_id", "start"]
+    return answered.sort_values([*first, *ties], ascending=[False] * 4 + [True] * 3, ignore_index=True)
+
+
+@dataclass
+class Totals:
+    counts: Counter[str] = field(default_factory=Counter)
+    stances: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Paragraphs by their kind of link and their stance."""
+    communities: Counter[str] = field(default_factory=Counter)
+    histograms: dict[str, np.ndarray] = field(default_factory=dict)
+    """Of probabilities, in `BINS` bins. One of which there are no values is absent."""
+
+    def add(self, part: Part, threads: pd.DataFrame) -> None:
+        messages, links = part.messages, part.links
+        guessed = links["confidence"][links["source"] != "quote"]
+        self.counts.update(
+            threads=len(threads),
+            messages=len(messages),
+            comments=int((messages["kind"] == "comment").sum()),
+            deltas=int(threads["deltas"].sum()),
+            guessed=int(guessed.count()),
+            doubtful=int((guessed < DOUBTFUL).sum()),
+        )
+        self.stances.update(links.groupby(["kind", "stance"]).size().to_dict())
+        self.communities.update(messages["community"].value_counts().to_dict())
+        scores = {"link": guessed, "stance": links["sure"]}
+        for name, values in (
+            scores | {name: part.arguments[name] for name in ("validity", "novelty")}
+        ).items():
+            if values.count():
+                bins = np.bincount((values.dropna() * BINS).clip(0, BINS - 1).astype(int), minlength=BINS)
+                self.histograms[name] = self.histograms.get(name, 0) + bins

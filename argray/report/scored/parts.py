@@ -1,0 +1,138 @@
+"""A scored folder of any format version, as parts that each hold whole threads and fit in memory."""
+
+import functools
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from upath import UPath
+
+from argray.corpus.records import thread_key
+from argray.corpus.store.additions import key_range
+from argray.corpus.text.sentences import all_sentence_spans
+
+PART_MESSAGES = 50_000
+PART_BYTES = 48 << 20
+MOST_MESSAGES = 2_000_000
+"""No part is begun after so many. Threads are dealt to parts by a hash, so those read are a random sample."""
+
+
+def _schema(texts: str, counts: str = "", shares: str = "") -> pa.Schema:
+    kinds = ((f"thread_id {texts}", pa.string()), (counts, pa.int64()), (shares, pa.float64()))
+    return pa.schema([(name, kind) for names, kind in kinds for name in names.split()])
+
+
+_SCHEMAS = {
+    "messages": _schema("id parent_id kind author title text community parent_source", "score deltas").append(
+        pa.field("created", pa.timestamp("us", "UTC"))
+    ),
+    "sentences": _schema("id", "start end"),
+    "links": _schema(
+        "comment_id parent_id sentence_id source scope stance",
+        "reply_start reply_end parent_start parent_end",
+        "probability confidence p_agree p_disagree",
+    ),
+    "arguments": _schema("message_id conclusion premise", shares="validity novelty"),
+}
+
+
+class Part(NamedTuple):
+    """A column that the folder lacks is null."""
+
+    messages: pd.DataFrame
+    links: pd.DataFrame
+    """With `kind` (`quote`, or else the scope), `sure` (the probability of its stance), and the `start` and
+    `end` of the sentence that it answers."""
+    arguments: pd.DataFrame
+
+
+class _File(NamedTuple):
+    path: UPath
+    rows: int
+    size: int
+    low: int
+    high: int
+    """The range of its threads' keys."""
+
+
+def _described(path: UPath) -> _File:
+    with path.open("rb") as file:
+        stored = pq.ParquetFile(file)
+        size = sum(stored.metadata.row_group(at).total_byte_size for at in range(stored.num_row_groups))
+        threads = stored.read(["thread_id"], use_threads=False)["thread_id"]
+    keys = list(map(thread_key, threads.unique().to_pylist()))
+    return _File(path, len(threads), size, min(keys, default=0), max(keys, default=-1))
+
+
+def _batches(path: UPath, schema: pa.Schema, low: int, high: int) -> Iterator[pa.RecordBatch]:
+    with path.open("rb") as file:
+        stored = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        there = [name for name in schema.names if name in stored.schema_arrow.names]
+        for batch in stored.iter_batches(8192, columns=there, use_threads=False):
+            threads = batch["thread_id"]
+            if wanted := [each for each in threads.unique().to_pylist() if low <= thread_key(each) <= high]:
+                rows = batch.filter(pc.is_in(threads, pa.array(wanted, threads.type)))
+                columns = [rows[name] if name in there else pa.nulls(len(rows)) for name in schema.names]
+                yield pa.record_batch(columns, schema.names).cast(schema)
+
+
+def _split_anew(links: pd.DataFrame, messages: pd.DataFrame) -> np.ndarray:
+    """The first release stored no sentences."""
+    texts = messages.set_index(["thread_id", "id"])["text"].to_dict()
+    split = functools.cache(all_sentence_spans)
+
+    def holder(thread: str, parent: str, start: int, end: int) -> tuple[int, int]:
+        spans = split(texts.get((thread, parent), ""))
+        return next((span for span in spans if span[1] > start), (start, end))
+
+    places = links[["thread_id", "parent_id", "parent_start", "parent_end"]].itertuples(index=False)
+    return np.array([holder(*place) for place in places])
+
+
+def _completed(links: pd.DataFrame, sentences: pd.DataFrame, messages: pd.DataFrame) -> pd.DataFrame:
+    linked = links["source"] != "none"
+    kind = links["scope"].fillna("message").mask(linked, "sentence").mask(links["source"] == "quote", "quote")
+    sides = links["p_agree"], links["p_disagree"]
+    links = links.assign(
+        kind=kind,
+        confidence=links["confidence"].fillna(links["probability"].where(linked)),
+        sure=np.select([links["stance"] == "agree", links["stance"] == "disagree"], sides, 1 - sum(sides)),
+    )
+    spans = sentences.drop_duplicates("id").set_index("id").reindex(links["sentence_id"])
+    links[["start", "end"]] = spans[["start", "end"]].to_numpy(float)
+    if (unknown := linked & links["start"].isna()).any():
+        links.loc[unknown, ["start", "end"]] = _split_anew(links[unknown], messages)
+    return links.fillna({"start": 0, "end": 0}).astype({"start": int, "end": int})
+
+
+class Scored:
+    """Each stored file holds one range of thread keys, so a part is read from a few of them."""
+
+    def __init__(self, out: UPath) -> None:
+        with ThreadPoolExecutor(8) as pool:  # an object store is slow to answer
+            self._files = {
+                name: list(pool.map(_described, sorted((out / name).glob("[!._]*.parquet"))))
+                for name in _SCHEMAS
+            }
+        self.messages = sum(file.rows for file in self._files["messages"])
+
+    def _read(self, name: str, low: int, high: int) -> pd.DataFrame:
+        files = (file for file in self._files[name] if file.low <= high and low <= file.high)
+        batches = [batch for file in files for batch in _batches(file.path, _SCHEMAS[name], low, high)]
+        return pa.Table.from_batches(batches, _SCHEMAS[name]).to_pandas(use_threads=False)
+
+    def parts(self) -> Iterator[Part]:
+        size = sum(file.size for file in self._files["messages"])
+        count, read = max(-(-self.messages // PART_MESSAGES), -(-size // PART_BYTES)), 0
+        for keys in (key_range(index, count) for index in range(count)):
+            if read >= MOST_MESSAGES:
+                return
+            if len(messages := self._read("messages", *keys)):
+                read += len(messages)
+                links = _completed(self._read("links", *keys), self._read("sentences", *keys), messages)
+                yield Part(messages, links, self._read("arguments", *keys))
