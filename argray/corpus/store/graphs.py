@@ -1,0 +1,134 @@
+"""A scored folder's links as graphs: GraphML, and the JSON of the Argument Interchange Format.
+
+Each writer yields its file piece by piece, so that only ids and sums are held in memory.
+"""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+from xml.sax.saxutils import escape, quoteattr
+
+from upath import UPath
+
+from argray.files import read_table
+
+Row = dict[str, Any]
+Key = tuple[str, str]
+"""A thread and a message."""
+
+_STANCES = ("agree", "disagree", "neutral")
+_MESSAGE = dict.fromkeys(["label", "thread_id", "kind", "author", "created", "text"], "string")
+_AUTHOR = {"label": "string", "messages": "int"}
+_EDGE = {"weight": "double", "signed_weight": "double", "sign": "int"} | dict.fromkeys(_STANCES, "int")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SCHEMES = {"agree": ("RA", "Default Inference"), "disagree": ("CA", "Default Conflict")}
+
+
+def _rows(scored: UPath, table: str, *columns: str) -> Iterator[Row]:
+    for path in sorted((scored / table).glob("[!._]*.parquet")):
+        yield from read_table(path, ["thread_id", *columns]).to_pylist()
+
+
+def _links(scored: UPath, *columns: str) -> Iterator[Row]:
+    rows = _rows(scored, "links", "comment_id", "parent_id", "scope", "stance", "confidence", *columns)
+    return (row for row in rows if row["scope"] != "none")
+
+
+def _edges(scored: UPath, names: Mapping[Key, str]) -> Iterator[tuple[str, str, Row]]:
+    """One from each replier to each one answered. Gephi takes no negative weight, so the sign stands apart."""
+    sums: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: dict.fromkeys(_EDGE, 0))
+    for link in _links(scored):
+        source, target = (names.get((link["thread_id"], link[end])) for end in ("comment_id", "parent_id"))
+        if source and target:
+            edge = sums[source, target]
+            edge[link["stance"]] += 1
+            edge["weight"] += link["confidence"]
+            edge["signed_weight"] += link["confidence"] * {"agree": 1, "disagree": -1}.get(link["stance"], 0)
+    for ends, edge in sums.items():
+        sign = (edge["signed_weight"] > 0) - (edge["signed_weight"] < 0)
+        yield *ends, {name: round(value, 6) for name, value in edge.items()} | {"sign": sign}
+
+
+def _element(tag: str, attributes: Mapping[str, str], types: Iterable[str], values: Row) -> str:
+    named = "".join(f" {name}={quoteattr(value)}" for name, value in attributes.items())
+    data = (f'<data key="{name}">{escape(str(values[name]))}</data>' for name in types if values[name] is not None)
+    return _NOT_XML.sub("\ufffd", f"<{tag}{named}>{''.join(data)}</{tag}>\n")
+
+
+def _graphml(types: Row, nodes: Iterable[tuple[str, Row]], edges: Iterable[tuple[str, str, Row]]) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    for owner, declared in (("node", types), ("edge", _EDGE)):
+        for name, kind in declared.items():
+            yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'
+    yield '<graph edgedefault="directed">\n'
+    yield from (_element("node", {"id": name}, types, values) for name, values in nodes)
+    yield from (_element("edge", {"source": a, "target": b}, _EDGE, values) for a, b, values in edges)
+    yield "</graph>\n</graphml>\n"
+
+
+def _message_graph(scored: UPath) -> Iterator[str]:
+    """A node has its message's id, with the thread's before it in a forum that numbers each thread anew."""
+    names = {(row["thread_id"], row["id"]): row["id"] for row in _rows(scored, "messages", "id")}
+    if len(set(names.values())) < len(names):
+        names = {key: "/".join(key) for key in names}
+    nodes = (
+        (
+            names[row["thread_id"], row["id"]],
+            row | {"label": row["text"][:60], "created": row["created"] and row["created"].isoformat()},
+        )
+        for row in _rows(scored, "messages", "id", "kind", "author", "created", "text")
+    )
+    return _graphml(_MESSAGE, nodes, _edges(scored, names))
+
+
+def _author_graph(scored: UPath) -> Iterator[str]:
+    rows = _rows(scored, "messages", "id", "author")
+    names = {(row["thread_id"], row["id"]): row["author"] for row in rows if row["author"]}
+    nodes = ((name, {"label": name, "messages": count}) for name, count in Counter(names.values()).items())
+    return _graphml(_AUTHOR, nodes, _edges(scored, names))
+
+
+def _listed(rows: Iterable[Row]) -> Iterator[str]:
+    return (f"{',' if place else ''}\n{json.dumps(row)}" for place, row in enumerate(rows))
+
+
+def _aif(scored: UPath) -> Iterator[str]:
+    """A passage is an I node. A link leads from the reply to its passage through an RA or a CA node."""
+    numbers: dict[object, str] = {}
+    edges: list[tuple[str, str]] = []
+
+    def nodes() -> Iterator[Row]:
+        spans = (f"{side}_{end}" for side in ("reply", "parent") for end in ("start", "end"))
+        for link in _links(scored, "id", "reply", "quotation", *spans):
+            if link["stance"] not in _SCHEMES:
+                continue
+            ends = []
+            for side, message, text in (("reply", "comment_id", "reply"), ("parent", "parent_id", "quotation")):
+                place = {"thread_id": link["thread_id"], "message_id": link[message]}
+                place |= {end: link[f"{side}_{end}"] for end in ("start", "end")}
+                if (key := tuple(place.values())) not in numbers:
+                    numbers[key] = str(len(numbers) + 1)
+                    yield {"nodeID": numbers[key], "text": link[text], "type": "I", **place}
+                ends.append(numbers[key])
+            numbers[link["id"]] = number = str(len(numbers) + 1)
+            kind, scheme = _SCHEMES[link["stance"]]
+            yield {"nodeID": number, "text": scheme, "type": kind, "confidence": link["confidence"]}
+            edges.extend([(ends[0], number), (number, ends[1])])
+
+    yield '{"nodes": ['
+    yield from _listed(nodes())
+    yield '\n], "edges": ['
+    yield from _listed(
+        {"edgeID": str(place), "fromID": source, "toID": target, "formEdgeID": None}
+        for place, (source, target) in enumerate(edges, 1)
+    )
+    yield '\n], "locutions": []}\n'
+
+
+GRAPHS: dict[str, dict[str, Callable[[UPath], Iterator[str]]]] = {
+    "graphml": {"messages.graphml": _message_graph, "authors.graphml": _author_graph},
+    "aif": {"aif.json": _aif},
+}
+"""For each format, its files and their writers."""
