@@ -11,7 +11,7 @@ from argray.commands.dry_run import dry_run
 from argray.commands.ingest import ingest_into
 from argray.config import ScoreConfig
 from argray.corpus.read.inputs import find_inputs
-from argray.corpus.store.export import FORMATS, export, export_names
+from argray.corpus.store.export import export, export_names
 from argray.files import SAMPLE, locate
 from argray.pairs.data.rows import SCOPES
 from argray.pairs.language import language_of, language_warnings, some_messages
@@ -21,7 +21,7 @@ from argray.report.score import write_score_report
 from argray.runtime.cluster import has_cluster
 from argray.runtime.out_folder import open_folder, out_folder
 from argray.runtime.progress import say
-from argray.runtime.run_record import read_record
+from argray.runtime.run_record import exported_before, read_record
 from argray.runtime.stage_runner import count_rows, run_stages
 from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage, keys_of
@@ -49,13 +49,6 @@ def stages(
     return chain
 
 
-def _exported_before(out: UPath) -> list[str]:
-    """An earlier run's exports are renewed, not left stale."""
-    own = record.names if (record := read_record(out)) else []
-    firsts = zip(FORMATS, export_names(FORMATS, ["messages"]), strict=True)
-    return [ending for ending, name in firsts if name in own and (out / name).exists()]
-
-
 def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
     """A folder goes on with the built-in ranker that began it, until `--pairs builtin --redo`."""
     if config.pairs is None or (config.pairs == BUILTIN_NAME and not config.redo):
@@ -77,7 +70,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     inputs = find_inputs(config, out)
     small = sum(file.size for file in inputs.files) <= SMALL_BYTES * (8 if pairs.is_static else 1)
     alone = small and not (valnov or config.workers or has_cluster())
-    tables, formats = ["messages", *keys], sorted({*config.export, *_exported_before(out)})
+    tables, formats = ["messages", *keys], sorted({*config.export, *exported_before(out, "messages")})
 
     with open_folder("score", config, contents, keys, export_names(formats, tables), config.redo) as folder:
         with (

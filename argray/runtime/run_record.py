@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from upath import UPath
 
-from argray.corpus.store.export import export_names
+from argray.corpus.store.export import FORMATS, export_names
 from argray.errors import UserError
 from argray.files import check_version, names_in, read_bytes, read_json, remove, write_json
 from argray.settings import Settings, flag
@@ -69,6 +69,13 @@ def read_record(out: UPath) -> RunRecord | None:
         raise _not_ours(out, RECORD) from None
     check_version(record.model_dump(), out)
     return _from_version_1(record, out) if record.format_version == 1 else record
+
+
+def exported_before(out: UPath, table: str) -> list[str]:
+    """The formats of an earlier run's exports, which are renewed and not left stale."""
+    own = record.names if (record := read_record(out)) else []
+    firsts = {ending: export_names([ending], [table])[0] for ending in FORMATS}
+    return [ending for ending, name in firsts.items() if name in own and (out / name).exists()]
 
 
 def _not_ours(out: UPath, name: str) -> UserError:
