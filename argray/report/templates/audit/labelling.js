@@ -53,8 +53,8 @@ function showLabel() {
   byId("main").setAttribute("aria-pressed", mode === "main");
   const target = numbersOf(label).join(", ") || label.target || "?";
   byId("label").textContent =
-    mode === "main" && !digits
-      ? "Which sentence is the main one?"
+    mode === "main"
+      ? `Main sentence: ${label.main ?? "?"} · M goes back to the target`
       : `Target: ${target}${mode === "add" ? ", …" : ""} · Stance: ${label.stance ?? "?"}`;
   byId("place").textContent = `Row ${at + 1} of ${rows.length} · ${done} labelled`;
   Object.assign(document.querySelector("progress"), { max: rows.length, value: done });
@@ -89,7 +89,9 @@ function choose(number) {
 function type(digit) {
   const fits = text => Number(text) >= 1 && Number(text) <= rows[at].sentences.length;
   const text = [digits + digit, digit].find(fits);
-  if (text) choose(Number((digits = text)));
+  if (!text) return;
+  choose(Number((digits = text)));
+  if (mode === "main" && !fits(text + "0")) setMode("replace");
 }
 
 function step(by) {
@@ -164,16 +166,18 @@ const ACTIONS = {
   Backspace: () => (change({ target: undefined, stance: undefined, main: undefined }), setMode("replace")),
   ArrowUp: () => step(-1),
   ArrowDown: () => step(1),
+  PageUp: () => byId("parent").scrollBy(0, -0.8 * byId("parent").clientHeight),
+  PageDown: () => byId("parent").scrollBy(0, 0.8 * byId("parent").clientHeight),
   ArrowLeft: () => go(at - 1),
   ArrowRight: () => go(at + 1),
 };
 
 addEventListener("keydown", event => {
   const action = ACTIONS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-  const scrolling = event.target === byId("comment") && ["ArrowUp", "ArrowDown"].includes(event.key);
+  const scrolling = event.target === byId("comment") && /(Up|Down)$/.test(event.key);
   if (!action || scrolling || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  if (!event.repeat || event.key.startsWith("Arrow")) action(); // a key held down must label no unread row
+  if (!event.repeat || event.key.length > 1) action(); // a key held down must label no unread row
 });
 for (const button of document.querySelectorAll("[data-key]")) button.onclick = ACTIONS[button.dataset.key];
 byId("clear").onclick = () => {
