@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from argray.corpus.messages import Message, Quote
 from argray.corpus.text.quotes import SURE_LETTERS, weight, words
@@ -40,44 +39,30 @@ def _may_repeat(text: str, parent_text: str) -> bool:
 
 
 def _spaced(text: str) -> str:
-    return "".join(f"{word} " for word in words(text))
+    return " ".join([*words(text), ""])
 
 
-class _Parent(NamedTuple):
-    """Its words in lower case, with a space on both sides of each."""
-
-    whole: str
-    sentences: str
-    """With a line break between them."""
-
-
-@lru_cache(maxsize=4)
-def _parent(text: str) -> _Parent:
-    sentences = [_spaced(text[start:end]) for start, end in all_sentence_spans(text)]
-    return _Parent(" " + "".join(sentences), "".join(f"\n {each}" for each in sentences))
-
-
-def _repeated(text: str, parent: _Parent) -> Iterator[tuple[Span, str]]:
-    """Each longest row of whole sentences that the parent has in a row too, with its words."""
+def _repeated(text: str, there: str) -> Iterator[tuple[Span, str]]:
+    """Each longest row of whole sentences whose words are `there` in a row too, with those words."""
     row, first, last = "", 0, 0
     for start, end in all_sentence_spans(text):
         if not (spaced := _spaced(text[start:end])):
             continue
-        if row and f" {row}{spaced}" in parent.whole:
+        if row and f" {row}{spaced}" in there:
             row, last = row + spaced, end
             continue
         if row:
             yield (first, last), row
-        row, first, last = spaced if f" {spaced}" in parent.whole else "", start, end
+        row, first, last = spaced if f" {spaced}" in there else "", start, end
     if row:
         yield (first, last), row
 
 
-def _is_enough(written: str, row: str, parent: _Parent) -> bool:
+def _is_enough(written: str, row: str, parent_text: str) -> bool:
     if written.isascii() and len(written.split()) < FEWEST_WORDS:  # as an address is
         return False
-    opening = " ".join(row.split()[:3])
-    stands_out = written.startswith(_OPENS_A_QUOTE) or f"\n {opening}" in parent.sentences
+    opens_a_sentence = b"." + _runs(written)[:SURE_LETTERS] in b"." + _parent_runs(parent_text)
+    stands_out = written.startswith(_OPENS_A_QUOTE) or opens_a_sentence
     return weight(row.replace(" ", "")) >= (FEWEST_LETTERS if stands_out else FEWEST_LETTERS_OF_A_PART)
 
 
@@ -85,13 +70,13 @@ def pasted_spans(text: str, parent_text: str, quotes: Sequence[Quote] = ()) -> l
     """Whole sentences of `text` that are the parent's. Few words will do where they go on from a quote."""
     if not _may_repeat(text, parent_text):
         return []
-    parent = _parent(parent_text)
+    there = f" {_spaced(parent_text)}"
     ends = {quote.before: " ".join(words(quote.text)[-FEWEST_WORDS:]) for quote in quotes}
     return [
         (start, end)
-        for (start, end), row in _repeated(text, parent)
-        if (ends.get(start) and f" {ends[start]} {row}" in parent.whole)
-        or _is_enough(text[start:end], row, parent)
+        for (start, end), row in _repeated(text, there)
+        if (ends.get(start) and f" {ends[start]} {row}" in there)
+        or _is_enough(text[start:end], row, parent_text)
     ]
 
 

@@ -36,7 +36,7 @@ _OPENING = "\"'“‘([$£€¿¡"
 
 
 def words(text: str) -> list[str]:
-    return [word.casefold() for word in _WORD.findall(text)]
+    return _WORD.findall(text.casefold())
 
 
 def weight(letters: str) -> int:

@@ -117,7 +117,7 @@ class _Paragraph:
             return False
         if not word:
             return text[start - 1 : start] in tuple(')%"”0123456789') and after.istitle() and _opens(after)
-        if len(word) < 2 or (is_stop and self.abbreviates(start)):
+        if is_stop and (len(word) < 2 or self.abbreviates(start)):
             return False
         if after.islower():
             opens = _opens(after) and len(after) != 2  # `.it` and `.no` are countries

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argray.corpus.text.quotes import match_quote
+from argray.corpus.messages import Message, Quote
+from argray.corpus.text.quotes import match_quote, quoted_message
 
 FIRST = "The tax isn’t fair to the renters of this town, who pay it twice and get nothing for it."
 SECOND = "Owners, on the other hand, hardly notice it."
@@ -59,3 +60,37 @@ def test_a_span_lies_in_the_parent_and_holds_the_quote(parent, start, end):
     if len(letters(quote)) >= 14:
         assert letters(quote).casefold() in letters(parent[span[0] : span[1]]).casefold()
     assert span is None or 0 <= span[0] < span[1] <= len(parent)
+
+
+def test_a_passage_ends_with_its_vowel_sign_and_its_stop():
+    parent = "शहर बहुत खर्च करता है। मुफ़्त बसें किराया वसूलने से सस्ती पड़ेंगी। ठीक"
+    quote = "मुफ़्त बसें किराया वसूलने से सस्ती पड़ेंगी।"
+    assert parent[slice(*match_quote(quote, parent))] == quote
+
+
+THREAD = [
+    Message(name, "t", None, "comment", author, None, "", text)
+    for name, author, text in [("1", "ann", PARENT), ("2", "bo", SECOND), ("3", "cy", "I never said so.")]
+]
+
+
+@pytest.mark.parametrize(
+    ("quote", "name"),
+    [
+        (Quote(FIRST, 0), "1"),
+        (Quote("[It] isn't fair to the renters ... get nothing", 0), "1"),
+        (Quote(SECOND, 0), "2"),
+        (Quote(SECOND, 0, of="1"), "1"),
+        (Quote(SECOND, 0, author="ann"), "1"),
+        (Quote(FIRST, 0, of="3"), "1"),
+        (Quote("Words since edited away", 0, of="2"), "2"),
+        (Quote("never said", 0), "3"),
+        (Quote("vote again in May", 0), None),
+        (Quote("vote again in May", 0, author="ann"), "1"),
+        (Quote("A report says that the tax raised nine million.", 0), None),
+        (Quote("...", 0), None),
+    ],
+)
+def test_which_earlier_message_is_quoted(quote, name):
+    found = quoted_message(quote, THREAD)
+    assert (found and found.id) == name

@@ -1,9 +1,10 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from argray.corpus.messages import Message
-from argray.corpus.text.markdown import clean
+from argray.corpus.text.markups import own_words
 from argray.pairs.data.mining import five_way_rows, mine_links, split_of
 
 POINTS = [
@@ -12,7 +13,7 @@ POINTS = [
 
 
 def message(name, markdown):
-    return Message(name, "t", None, "comment", None, None, "", *clean(markdown))
+    return Message(name, "t", None, "comment", None, None, "", *own_words(markdown, "markdown"))
 
 
 def links_of(*comments, skipped=None):
@@ -33,6 +34,21 @@ def test_unfair_labels_are_counted_and_left_out():
     unfair.append(f"> {POINTS[0]}\n\nYou wrote '{POINTS[0].upper()}' and I laughed.")
     assert links_of(*unfair, skipped=skipped) == []
     assert list(skipped.values()) == [1, 1, 1]
+
+
+def test_pasted_and_run_on_words_are_a_quote_and_never_a_reply():
+    answer = "Nobody believes that."
+    run_on, pasted = links_of(f"> {POINTS[1]}\n\n{POINTS[2]}\n\n{answer}", f"{POINTS[3]}\n\n{answer}")
+    assert (run_on.quotation, run_on.comment) == (f"{POINTS[1]} {POINTS[2]}", answer)
+    assert (pasted.quotation, pasted.comment) == (POINTS[3], answer)
+    assert links_of(f"> {POINTS[1]}\n\n{POINTS[2]}") == []
+
+
+def test_a_quote_of_an_earlier_message_makes_that_the_parent():
+    comment = message("c", f"> {POINTS[1]}\n\nNobody believes that.")
+    comment = replace(comment, quotes=(comment.quotes[0]._replace(of="e"),))
+    (link,) = mine_links([(message("p", "Hello."), comment, message("e", POINTS[1]))], Counter())
+    assert link.parent == link.quotation == POINTS[1]
 
 
 def test_a_wrong_reply_neither_holds_nor_answers_the_quotation():

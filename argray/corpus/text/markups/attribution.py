@@ -9,6 +9,7 @@ from argray.corpus.text.markups.paragraphs import Source
 
 _LONGEST = 300
 _DATE = re.compile(r"\d{4}|\d:\d\d|\d[/.-]\d\d?[/.-]\d")
+_UP_TO_THE_TIME = re.compile(r"^.*\d:\d\d(?:\s?[AP]M)?")
 _MESSAGE_ID = re.compile(r"(?i:in (?:article|message)|news:) ?(<?[^\s<>@]+@[^\s<>]+>?)")
 # Mail programs and languages that quotequail does not know. A writer's own "She wrote:" is not among them.
 _WRITES = re.compile(
@@ -27,7 +28,9 @@ def _source(line: str, in_mail: bool) -> Source | None:
         return None
     dated = _DATE.search(line)
     if (dated or in_mail) and (found := quotequail.unwrap(line)) and found["type"] == "reply":
-        return Source(None, name_in(found.get("from", "")))
+        name = name_in(_UP_TO_THE_TIME.sub("", found.get("from", "")))
+        if dated or "@" in line or _NAME.fullmatch(name or ""):
+            return Source(None, name)
     if not (in_mail and (said := _WRITES.fullmatch(line))):
         return None
     if named := _MESSAGE_ID.search(line):

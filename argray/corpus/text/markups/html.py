@@ -22,12 +22,18 @@ _TITLE_CLASSES_INSIDE = {"title", "bbcodeblock-title", "bbcode_postedby", "ipsqu
 _POST_ATTRIBUTES = ("data-post", "data-source", "data-ipsquote-contentcommentid", "data-post-id")
 _AUTHOR_ATTRIBUTES = ("data-username", "data-quote", "data-ipsquote-username", "data-author")
 
-# A parser would take `a <b and c` or `<ann@x.org>` for a tag, and skips what a template or frameset holds.
+_OTHER_TAGS = (
+    "a|abbr|acronym|address|audio|b|bdi|bdo|big|body|br|button|cite|code|col|colgroup|del|dfn|dl|em|embed|font"
+    "|form|head|html|i|img|input|ins|kbd|label|link|main|mark|meta|nav|nobr|object|picture|q|rp|rt|ruby|s|samp"
+    "|small|source|span|strike|strong|sub|sup|tbody|td|tfoot|th|thead|time|tt|u|var|video|wbr|path|use"
+)
+# A parser would take `a <b and c`, `<sarcasm>` or `<ann@x.org>` for a tag, and lose the words.
 _NO_TAG = re.compile(
-    r"<(?!!--|!doctype|\?xml|/?(?!template|frameset)[a-z][\w:-]*+"
+    rf"<(?!!doctype|/?(?:{'|'.join(sorted(_BLOCKS | _UNSHOWN))}|{_OTHER_TAGS}|[a-z]++[:-][a-z-]++)"
     r"(?:(?: (?:open|reversed|hidden|controls|nowrap))?\s*+/?>|\s[^<>=]*+=(?:[^<>\"]|\"[^\"]*+\")*+>))",
     re.IGNORECASE,
 )
+_COMMENT = re.compile(r"<!--(.*?)(-->|\Z)", re.DOTALL)
 _OWN_BREAKS = re.compile(r"<(?:p|br|div)\b", re.IGNORECASE)
 
 
@@ -50,10 +56,20 @@ def _aside(node: LexborNode, classes: set[str], quoted: bool) -> Aside | None:
     return None
 
 
+def _uncommented(text: str, noted: Counter[str]) -> str:
+    """A comment that is never closed is text."""
+
+    def shown(comment: re.Match[str]) -> str:
+        leave_out(comment[1] if comment[2] else "", "hidden_words", noted)
+        return "" if comment[2] else comment[0]
+
+    return _COMMENT.sub(shown, text)
+
+
 def _pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
     """Where a text has no tags for breaks, as in WordPress, its own line ends are those."""
     newline = " " if _OWN_BREAKS.search(text) else "\n"
-    root = LexborHTMLParser(_NO_TAG.sub("&lt;", storable(text))).root
+    root = LexborHTMLParser(_NO_TAG.sub("&lt;", _uncommented(storable(text), noted))).root
     waiting: list[tuple[LexborNode | str | None, Source | None, bool]] = [(root, None, False)]
     numbers: dict[int, Iterator[int]] = {}
     number = ""
@@ -61,15 +77,13 @@ def _pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
         node, source, literal = waiting.pop()
         if isinstance(node, str):
             yield Line(node, source, literal)
-        elif node is None:
+        elif node is None or not (node.is_text_node or node.is_element_node):
             continue
         elif node.is_text_node:
             words = visible(node.text_content or "")
             if number and words.strip():
                 words, number = number + words.lstrip(), ""
             yield Line(words if literal else words.replace("\n", newline), source, literal)
-        elif node.is_comment_node:
-            leave_out(node.html or "", "hidden_words", noted)
         elif why := _aside(node, classes := _classes(node), source is not None):
             leave_out(node.text(separator=" "), why, noted)
         elif node.tag == "img":
@@ -84,7 +98,7 @@ def _pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
                 source = source or _source(node)
             edge = "\n\n" if tag in _BLOCKS else '"' if tag == "q" else ""
             before = "\n" if tag == "br" else "; " if tag in ("td", "th") and _has_cell_before(node) else edge
-            inside = [edge, *reversed(list(node.iter(include_text=True))), before]
+            inside = [edge, *reversed(list(node.iter(include_text=tag != "tr"))), before]
             waiting += [(each, source, literal or tag == "pre") for each in inside]
 
 

@@ -36,13 +36,20 @@ _AMOUNT = re.compile(AMOUNT)
 _PRODUCT = re.compile(r"(?<=\d)\*[^\W_]|(?<=[^\W_])\*\d")
 _LABEL = re.compile(r"\[([^\[\]\n]+)\]")
 _DEFINITION = re.compile(r"\[([^\[\]\n]+)\]:\s*<?(?:\w+://|www\.|mailto:|[/#])\S*")
+_ADDRESS = re.compile(r"[/.:#|@]")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 
 _TOP_LEVEL_BREAK = re.compile(r"\n[ \t]*\n(?=\S)")
 _BLOCK_START = r"[ \t>#=+*_`\[|:-]|\d+[.)](?:\s|$)"
 _BLOCK_MARKUP = re.compile(rf"^(?:{_BLOCK_START})", re.M)
 _NO_BLOCK = re.compile(rf"(> ?)?(?:(?!{_BLOCK_START})|\*++(?![\s*_-]|$))")
-_INLINE_MARKUP = re.compile(r"[*_`\[<\\~]")
+_INLINE_MARKUP = re.compile(r"[*_`\[<\\~](?!(?<=[^\W_]_)[^\W_])")
+_PLAINLY_MARKED = re.compile(
+    r"\*(?<![^\s(]\*)(\*{0,2})([^\W_][^*_`\[\]<\\~\n]*+)(?<!\s)\1\*(?![^\s.,;:!?)])"
+    r"|\[(?<!!\[)([^*_`\[\]<\\~\n]++)\]\(https?://[^\s()<>\\`]*+\)"
+)
+_ANY_MARKUP = re.compile(r"[*_`\[<\\~>|^#]")
+_ODD_LINE = re.compile(rf"\n(?:(?<!\n\n)(?!\n)|{_BLOCK_START})")
 _HARD_BREAK = re.compile(r"  \n")
 
 
@@ -91,6 +98,9 @@ def _times(state: StateInline, silent: bool) -> bool:
 class _Parser(MarkdownIt):
     def normalizeLink(self, url: str) -> str:
         return url  # addresses are thrown away, and encoding them is slow
+
+    def validateLink(self, url: str) -> bool:
+        return not url or bool(_ADDRESS.search(url))  # `[Edit](sorry)` is text
 
     def normalizeLinkText(self, link: str) -> str:
         return link
@@ -192,6 +202,13 @@ def _inline_text(text: str, reading: _Reading) -> str:
     return "".join(pieces)
 
 
+def _unmarked(text: str, reading: _Reading) -> str:
+    """Most marks are emphasis or a link with only words inside, and the parser is slow."""
+    if not _INLINE_MARKUP.search(bare := _PLAINLY_MARKED.sub(lambda found: found[2] or found[3], text)):
+        return bare
+    return "".join(_inline_text(part, reading) for part in _BOUNDED_WORDS.findall(text))
+
+
 def _lines(text: str) -> list[str]:
     return [" ".join(words) for line in text.split("\n") if (words := line.split())]
 
@@ -200,7 +217,7 @@ def _words(block: _Block, reading: _Reading) -> str:
     text = block.text
     if not block.literal:
         if _INLINE_MARKUP.search(text):
-            text = "".join(_inline_text(part, reading) for part in _BOUNDED_WORDS.findall(text))
+            text = _unmarked(text, reading)
         if "^" in text:
             text = _SUPERSCRIPT.sub(r"\1", text)
     if "\n" not in text:
@@ -225,6 +242,8 @@ def _settle(blocks: list[_Block], noted: Counter[str]) -> None:
 
 def read(text: str, noted: Counter[str]) -> list[Paragraph]:
     text = visible(unescaped(text))
+    if not (_ANY_MARKUP.search(text) or _ODD_LINE.search(f"\n\n{text.rstrip()}")):
+        return [(single_spaced(each), None) for each in text.split("\n\n")]
     reading = _Reading(text, noted)
     if has_quote_tags(text):
         blocks = [

@@ -68,8 +68,10 @@ def paragraphs_of(lines: Iterable[Line], noted: Counter[str], in_mail: bool = Fa
             introduced = introduced if level else found[1]
         elif not level and not in_mail:  # a mail's one attribution stands for the quotes between its answers
             introduced = UNNAMED
-        # In a quote, each line may come from another passage.
-        yield "\n".join(some) if literal or (level and not in_mail) else flowed(some), source
+        if literal or (level and not in_mail):  # each line that is quoted by hand may be another passage
+            yield "\n".join(some), source
+        else:
+            yield " ".join(some) if level else flowed(some), source
 
 
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:

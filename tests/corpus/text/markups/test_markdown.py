@@ -1,12 +1,20 @@
+import re
 import sys
+from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argray.corpus.messages import Quote
-from argray.corpus.text.markdown import clean, clean_title
-from argray.corpus.text.sentences import paragraph_spans
+from argray.corpus.text.markups import markdown as reader
+from argray.corpus.text.markups import own_words, title_words
+
+LONG = "Collecting the fares of a small town brings in rather less money"
+
+
+def clean(markdown, title=""):
+    return own_words(markdown, "markdown", title)
 
 
 @pytest.mark.parametrize(
@@ -31,6 +39,8 @@ from argray.corpus.text.sentences import paragraph_spans
         ("2^10 is ^tiny ^(very tiny), snake_case_name", "2^10 is tiny very tiny, snake_case_name"),
         ("~~~~ Update ~~~~\n\nIt *ended*.", "Update\n\nIt ended."),
         ("👩‍👩‍👧", "👩‍👩‍👧"),
+        ("a|b\n-|-\n1|2|3", "a; b\n\n1; 2; 3"),
+        ("[Edit](sorry) [Source]: http://a.b", "[Edit](sorry) [Source]: http://a.b"),
         ("![gif](giphy|abc)", ""),
     ],
 )
@@ -55,20 +65,63 @@ def test_a_quote_nested_past_the_parsers_depth_loses_nothing():
 
 
 def test_a_title_is_unescaped_but_is_not_markdown():
-    assert clean_title(" 1. *A*  &amp;amp; B\n") == "1. *A* & B"
+    assert title_words(" 1. *A*  &amp;amp; B\n", "markdown") == "1. *A* & B"
 
 
-PIECES = ["> ", ">", "&gt;", "\n", "\n\n", "  ", "    ", "*", "`", "```", "[", "](u)", "- ", "1. ", "#", "|"]
-PIECES += ["word", "é", "&amp;#x200B;", "&#10;", "\u2028", "\xa0", "\ud83d", "^", "\\", "\r", "\x1c"]
+@pytest.mark.parametrize(
+    ("markdown", "text", "quotes"),
+    [
+        ("\\&gt; Fares are low.\n\nNo.", "No.", [Quote("Fares are low.", 0)]),
+        ("> Fares are low.\nThey are not.", "They are not.", [Quote("Fares are low.", 0)]),
+        (
+            ">fares are low\nno\n\n>and fair\nnope",
+            "no\n\nnope",
+            [Quote("fares are low", 0), Quote("and fair", 4)],
+        ),
+        (f"> {LONG}\nthan it costs.\n\nNo.", "No.", [Quote(f"{LONG}\n\nthan it costs.", 0)]),
+        (f"> {LONG}\nnot so", "not so", [Quote(LONG, 0)]),
+        (">50% of people ride\n\nNo.", "No.", [Quote("50% of people ride", 0)]),
+        ('[quote="ann, post:3, topic:9"]\n*Low*\n[/quote]\n**No.**', "No.", [Quote("Low", 0, "3", "ann")]),
+        ("Hi <blockquote>Low</blockquote> No.", "Hi\n\nNo.", [Quote("Low", 4)]),
+        ("Type `[quote]a[/quote]`.", "Type [quote]a[/quote].", []),
+        ("On 1 June 2024, Ann wrote:\n> Low\n\nNo.", "No.", [Quote("Low", 0)]),
+        ("On Monday, he wrote:\n> Low\n\nNo.", "On Monday, he wrote:\n\nNo.", [Quote("Low", 22)]),
+    ],
+)
+def test_quotes(markdown, text, quotes):
+    assert clean(markdown) == (text, tuple(quotes))
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from(["", "Title"]))
-def test_offsets_slice_back_to_paragraphs(markdown, title):
-    text, quotes = clean(markdown, title)
-    spans = paragraph_spans(text)
-    assert "\n\n".join(text[start:end] for start, end in spans) == text
-    assert {quote.before for quote in quotes} <= {start for start, _ in spans} | {len(text)}
-    assert text.encode().startswith(title.encode())
+PIECES = [
+    "*",
+    "**",
+    "***",
+    " ",
+    " ",
+    "a",
+    "2",
+    "é",
+    "_",
+    ".",
+    "(",
+    ")",
+    "[",
+    "]",
+    "](http://a.b/c_d)",
+    "!",
+    "\n",
+]
+PIECES += ["*a*", "**a b.**", "[a](http://b.c)", "\n\n", "> ", "- ", "1. ", "`", "&nbsp;"]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
+def test_the_shortcuts_give_what_the_parser_gives(markdown):
+    never, always = re.compile("(?!)"), re.compile("")
+    shortcuts = {"_PLAINLY_MARKED": never, "_NO_BLOCK": never, "_ANY_MARKUP": always, "_BLOCK_MARKUP": always}
+    with patch.multiple(reader, **shortcuts):
+        expected = clean(markdown)
+    assert clean(markdown) == expected
 
 
 def _steps(markdown):
