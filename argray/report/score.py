@@ -167,7 +167,7 @@ def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
             threads = thread_rows(part)
             answered = answered_rows(part, threads)
             totals.add(part, threads)
-            best = answered[answered["listed"]].head(TOP_WITH_TIES)
+            best = answered[answered["form"].isin(["claim", "question"])].head(TOP_WITH_TIES)
             top = ranked(pd.concat([top, best])).head(TOP_WITH_TIES) if len(top) else best
             excerpt.add(part, threads, answered, top)
             unknown = {} if totals.stances else dict.fromkeys(["agree", "disagree"])

@@ -11,7 +11,7 @@ from upath import UPath
 
 from argray.files import read_json, read_table, write_table
 from argray.report.score import write_score_report
-from argray.report.scored import excerpt, parts
+from argray.report.scored import counts, excerpt, parts
 
 RELEASED = Path(__file__).parent.parent / "releases" / "v1" / "scored"
 
@@ -44,8 +44,14 @@ def test_a_sentence_counts_each_comment_once_whatever_part_of_it_is_quoted(
         ["Air clears.", 1, 0, 1, 0, 1, "claim", "t3_a/t3_a:68"],
         ["Context", 2, 1, 0, 0, 0, "other", "t3_a/t3_a:19"],
     ]
-    counts = table(scored[0], "threads")[["thread_id", "Messages", "Reply paragraphs", "Disagree", "Deltas"]]
-    assert counts.values.tolist() == [["t3_a", 4, 10, 4, 1], ["t3_z", 2, 0, 0, 0]]
+    threads = table(scored[0], "threads")[["thread_id", "Messages", "Reply paragraphs", "Disagree", "Deltas"]]
+    assert threads.values.tolist() == [["t3_a", 4, 10, 4, 1], ["t3_z", 2, 0, 0, 0]]
+
+
+def test_a_heading_with_several_replies_comes_last_in_a_corpus_of_any_size(scored, monkeypatch):
+    monkeypatch.setattr(counts, "JUDGED", 0)
+    report(*scored)
+    assert table(scored[0], "most-answered").Form.fillna("").tolist() == ["claim", "", "", "", "other"]
 
 
 def test_the_page_opens_on_the_findings_in_plain_words(scored):

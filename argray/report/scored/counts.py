@@ -13,6 +13,8 @@ from argray.report.scored.parts import Part
 DOUBTFUL = 0.5
 """A link with less confidence is more likely wrong than right."""
 BINS = 10
+JUDGED = 5000
+"""Of a part's sentences. Beyond, one with a single reply gets no `form`, which would double the time."""
 _TITLE = 120
 _QUESTION = re.compile(r"[?？؟]\W{0,4}$")
 
@@ -83,9 +85,11 @@ def answered_rows(part: Part, threads: pd.DataFrame) -> pd.DataFrame:
     rows["text"] = [
         texts[row][start:end] for row, start, end in rows[["row", "start", "end"]].to_numpy().tolist()
     ]
-    rows["form"] = pd.array([_form(text) for text in rows["text"].tolist()], "string")
-    rows["listed"] = (rows["form"] != "other").astype(bool)
-    return ranked(rows.drop(columns="row"))
+    rows = ranked(rows.drop(columns="row").assign(listed=True))
+    judged = rows["text"].head(max(JUDGED, (rows["replies"] > 1).sum()))
+    forms = pd.Series(map(_form, judged.tolist()), dtype="string").reindex(rows.index)
+    rows = rows.assign(form=forms, listed=forms.fillna("").to_numpy() != "other")
+    return rows.sort_values("listed", ascending=False, kind="stable")
 
 
 def ranked(answered: pd.DataFrame) -> pd.DataFrame:

@@ -17,6 +17,8 @@ _MOST_ANSWERS = 30
 _MOST_ANCESTORS = 10
 LONGEST_TEXT = 40_000
 _LONGEST = {"text": LONGEST_TEXT, "title": 300, "author": 100, "conclusion": 600, "premise": 2000}
+_ANSWERED, _ANSWER, _CONTEXT, _REST = range(4)
+"""The order in which messages get their room."""
 
 Row = dict[str, Any]
 Key = tuple[str, str]
@@ -58,14 +60,14 @@ def _reading_order(parents: Mapping[Key, Key]) -> dict[Key, int]:
 
 
 def _wanted(part: Part, top: pd.DataFrame, parents: Mapping[Key, Key]) -> dict[Key, int]:
-    """How early a message must get its room: the most answered sentences, their replies, their context."""
+    """The messages of the most answered sentences, some of their replies, and what leads up to them."""
     links = part.links[part.links["source"] != "none"].merge(top[["thread_id", "parent_id", "start"]])
     answers = links.groupby(["thread_id", "parent_id", "start"]).head(_MOST_ANSWERS)
-    wanted = dict.fromkeys(zip(answers["thread_id"], answers["comment_id"], strict=True), 1)
+    wanted = dict.fromkeys(zip(answers["thread_id"], answers["comment_id"], strict=True), _ANSWER)
     for key in zip(top["thread_id"], top["parent_id"], strict=True):
-        wanted[key] = 0
+        wanted[key] = _ANSWERED
         for _ in range(_MOST_ANCESTORS):
-            wanted.setdefault(key := parents.get(key, key), 2)
+            wanted.setdefault(key := parents.get(key, key), _CONTEXT)
     return wanted
 
 
@@ -78,11 +80,11 @@ def _choose(part: Part, threads: Sequence[str], top: pd.DataFrame, most: int) ->
     parents = {(thread, name): (thread, parent) for thread, name, parent in ids}
     depths, wanted = _reading_order(parents), _wanted(part, top, parents)
     rows = pd.DataFrame(
-        [(*key, depth, parents[key] not in parents, wanted.get(key, 3)) for key, depth in depths.items()],
+        [(*key, depth, parents[key] not in parents, wanted.get(key, _REST)) for key, depth in depths.items()],
         columns=["thread_id", "id", "depth", "root", "wanted"],
     )
     place = rows.groupby("thread_id").cumcount()
-    return rows[(place < most) | (rows["wanted"] < 3)]
+    return rows[(place < most) | (rows["wanted"] < _REST)]
 
 
 def _cut(part: Part, chosen: pd.DataFrame, answered: pd.DataFrame) -> dict[str, list[Row]]:
@@ -147,11 +149,13 @@ class Excerpt:
         kept: dict[str, dict[int, Row]] = {}
         room = MOST_BYTES
         for thread, at, message in sorted(waiting, key=lambda each: each[2]["wanted"])[:MOST_MESSAGES]:
-            message = {name: value for name, value in message.items() if name != "wanted"}
+            wanted = message.pop("wanted")
             heading = None if thread["id"] in kept else thread | {"messages": []}
             if (size := len(script_json([message, heading]).encode(errors="replace"))) <= room:
                 room -= size
                 kept.setdefault(thread["id"], {})[at] = message
+            elif wanted == _REST:
+                break  # shorter messages would still fit, but apart from their threads
         return [
             thread | {"messages": [message for _, message in sorted(kept[thread["id"]].items())]}
             for thread in threads

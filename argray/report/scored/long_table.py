@@ -1,15 +1,29 @@
 """A sorted CSV file with more rows than memory holds."""
 
-import csv
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.csv import WriteOptions, write_csv
 from upath import UPath
 
 from argray.corpus.store.export import no_formula
 from argray.files import writing
+
+
+def _no_formulas(column: pd.Series) -> pa.Array:
+    """Few cells start with anything but a letter or a digit, and only those are looked at."""
+    cells = pa.table({"cells": column})["cells"].combine_chunks()
+    if cells.type not in (pa.string(), pa.large_string()):
+        return cells
+    odd = pc.match_substring_regex(cells, "^[^A-Za-z0-9]").fill_null(False)
+    return pc.replace_with_mask(
+        cells, odd, pa.array(map(no_formula, cells.filter(odd).to_pylist()), cells.type)
+    )
 
 
 class LongTable:
@@ -26,17 +40,17 @@ class LongTable:
         return self.scratch / "-".join(map(str, rank))
 
     def add(self, rows: pd.DataFrame) -> None:
-        for values, some in rows.groupby(self.order):
-            rank = tuple(map(int, values))
-            self.counts[rank] = self.counts.get(rank, 0) + len(some)
-            cells = (map(no_formula, some[name].to_numpy(object, na_value=None)) for name in self.columns)
-            with self._file(rank).open("a", encoding="utf-8", newline="") as file:
-                csv.writer(file).writerows(zip(*cells, strict=True))
+        table = pa.table({name: _no_formulas(rows[name]) for name in self.columns})
+        for values, places in rows.groupby(self.order).indices.items():
+            rank = tuple(np.atleast_1d(values).astype(int).tolist())
+            self.counts[rank] = self.counts.get(rank, 0) + len(places)
+            with self._file(rank).open("ab") as file:
+                write_csv(table.take(places), file, WriteOptions(include_header=False))
 
     def write(self, path: UPath) -> None:
         """The highest first."""
         with writing(path, "utf-8-sig") as file:
-            csv.writer(file).writerow(self.columns.values())
+            print(*self.columns.values(), sep=",", file=file)
             for rank in sorted(self.counts, reverse=True):
                 with self._file(rank).open(encoding="utf-8", newline="") as rows:
                     shutil.copyfileobj(rows, file)
