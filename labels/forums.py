@@ -57,10 +57,12 @@ def _lines(text: str) -> list[str]:
 def _own_words(text: str, ranges: list[list[Any]], title: str) -> tuple[str, tuple[Quote, ...]]:
     """Each line is a paragraph. A range inside another is a quote that the quoted message made."""
     paragraphs, quotes, place = _lines(title), [], 0
-    for start, end, *_ in sorted(ranges, key=lambda each: (each[0], -each[1])):
+    for start, end, about in sorted(ranges, key=lambda each: (each[0], -each[1])):
         if start >= place:
             paragraphs += _lines(text[place:start])
-            quotes.append(Quote(" ".join(_lines(text[start:end])), sum(len(each) + 2 for each in paragraphs)))
+            named = f"iac-post-{about['quote_id']}" if about.get("quote_id") else None
+            before = sum(len(each) + 2 for each in paragraphs)
+            quotes.append(Quote(" ".join(_lines(text[start:end])), before, named))
             place = end
     return "\n\n".join(paragraphs + _lines(text[place:])), tuple(quotes)
 

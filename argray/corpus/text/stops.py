@@ -40,7 +40,7 @@ _STOP = regex.compile(
     # Many people type in lower case, so a capital is needed only where a stop is often no end.
     r"|[.?!](?<!\.\.)(?=\s)"
     rf"|(?:[.…]|[.?!…][{_CLOSERS}]{{1,2}})(?=[^\S\n][\"“(«„¿¡]?[\p{{Lu}}\p{{Lo}}])"
-    r"|(?<tight>\.|[?!]++)(?=\p{L})"
+    r"|(?<tight>\.|(?<![?!])[?!]++)(?=\p{L})"
     r"|(?:(?![.?!])[\p{Sentence_Terminal}།༎\u037e](?<!\d．(?=\d)))"
     r"[\p{Sentence_Terminal}\ufe0f”’)\]»」』）】]*+(?:[\"'](?!\S))?"
     # The keys that stand in for Greek's question mark and for Armenian's and Hindi's full stops.

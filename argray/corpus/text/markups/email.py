@@ -33,9 +33,7 @@ def _unescaped(lines: list[str]) -> Iterator[str]:
 
 def _copied_below(lines: list[str], noted: Counter[str]) -> tuple[list[str], list[Line]]:
     """Outlook puts the earlier message under its headers, with no marks."""
-    for first, line in enumerate(lines):
-        if not _SENDER.match(line):
-            continue
+    for first in [place for place, line in enumerate(lines) if _SENDER.match(line)][:_MOST_HEADERS]:
         end = first
         while end < min(len(lines), first + _MOST_HEADERS) and _HEADER.match(lines[end]):
             end += 1
