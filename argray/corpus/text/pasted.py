@@ -67,7 +67,7 @@ def _is_enough(written: str, row: str, parent_text: str) -> bool:
 
 
 def pasted_spans(text: str, parent_text: str, quotes: Sequence[Quote] = ()) -> list[Span]:
-    """Whole sentences of `text` that are the parent's. Few words will do where they go on from a quote."""
+    """Whole sentences of `text` that are the parent's. Fewer words will do where they go on from a quote."""
     if not _may_repeat(text, parent_text):
         return []
     there = f" {_spaced(parent_text)}"
@@ -75,7 +75,7 @@ def pasted_spans(text: str, parent_text: str, quotes: Sequence[Quote] = ()) -> l
     return [
         (start, end)
         for (start, end), row in _repeated(text, there)
-        if (ends.get(start) and f" {ends[start]} {row}" in there)
+        if (ends.get(start) and weight(row) > SURE_LETTERS and f" {ends[start]} {row}" in there)
         or _is_enough(text[start:end], row, parent_text)
     ]
 

@@ -40,6 +40,7 @@ _STOP = regex.compile(
     # Many people type in lower case, so a capital is needed only where a stop is often no end.
     r"|[.?!](?<!\.\.)(?=\s)"
     rf"|(?:[.…]|[.?!…][{_CLOSERS}]{{1,2}})(?=[^\S\n][\"“(«„¿¡]?[\p{{Lu}}\p{{Lo}}])"
+    r"|[.?!][”)](?=\p{Lu}\p{Ll})"
     r"|(?<tight>\.|(?<![?!])[?!]++)(?=\p{L})"
     r"|(?:(?![.?!])[\p{Sentence_Terminal}།༎\u037e](?<!\d．(?=\d)))"
     r"[\p{Sentence_Terminal}\ufe0f”’)\]»」』）】]*+(?:[\"'](?!\S))?"
@@ -107,7 +108,8 @@ class _Paragraph:
         within = _MID_SENTENCE.match(text, start)
         if folded in _BEFORE_NUMBER and _NUMBER_AFTER.match(text, stop + 1):
             return folded != "no" or bool(within and word == "No")
-        return bool(within) and _is_clipped(word) and after.islower() and self.is_capitalised
+        clipped = _is_clipped(word) or folded in _BEFORE_NUMBER
+        return bool(within) and clipped and after.islower() and self.is_capitalised
 
     def ends_with_no_space(self, start: int, end: int) -> bool:
         """As in `cost less.Drivers`, and not in `Amazon.Com`, `ann.Lund@x.org` or `frame.Sort()`."""
@@ -115,15 +117,16 @@ class _Paragraph:
         is_stop = text[start] == "."
         if _ADDRESS_OR_CODE.search("".join(_TOKEN.match(text, start).groups())) or after.lower() in _ENDINGS:
             return False
+        opens = after.istitle() and (len(after) > 2 or _opens(after))
         if not word:
-            return text[start - 1 : start] in tuple(')%"”0123456789') and after.istitle() and _opens(after)
+            return opens and text[start - 1 : start] in tuple(')%"”0123456789')
         if is_stop and (len(word) < 2 or self.abbreviates(start)):
             return False
         if after.islower():
-            opens = _opens(after) and len(after) != 2  # `.it` and `.no` are countries
-            return len(word) > 2 and (opens or (len(after) > 3 and (not is_stop or self.is_unspaced)))
+            known = _opens(after) and len(after) != 2  # `.it` and `.no` are countries
+            return len(word) > 2 and (known or (len(after) > 3 and (not is_stop or self.is_unspaced)))
         if after[0].isupper():
-            return _opens(after) or (after.istitle() and len(after) > 1 and (word.islower() or not is_stop))
+            return opens or (after.istitle() and len(after) > 1 and word.islower())
         return not _THAI.match(after)  # a script with no capitals
 
 

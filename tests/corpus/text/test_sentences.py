@@ -51,6 +51,7 @@ def test_sentences(expected):
             "because NTA.",
             "I said so.",
         ],
+        ["We met in Leeds.", "Drivers came in 2019.", "Few stayed (one did.)", "Bo left."],
         ["it buys machines.", "free buses cost less.", "drivers agree"],
         ["他说「太贵了。」", "真的吗？！", "是３．５元!", "好"],
         ["버스는 무료다.", "그래서 좋다."],

@@ -62,7 +62,7 @@ def _unsigned(lines: list[str], noted: Counter[str]) -> list[str]:
             if sure and (len(some) <= _LONGEST_SIGNATURE or mark == "-- "):
                 leave_out(" ".join(some), "signature_words", noted)
                 lines[place:stop] = [""]
-                end = place + 1 if stop == end else end - (stop - place - 1)
+                end -= stop - place - 1
     return lines
 
 
