@@ -77,7 +77,7 @@ def test_each_view_of_a_corpus_fits_a_phone_and_shows_markup_as_text(visit, scor
         move(page, address)
         assert fits(page) and markup in texts(page, "#view")[0] and page.title.endswith("argray")
     move(page, "#threads")
-    assert fits(page) and texts(page, "#threads a") == ["Cars 🚗🚗 should go", "Homework is useless"]
+    assert fits(page) and texts(page, "#thread-list a") == ["Cars 🚗🚗 should go", "Homework is useless"]
 
 
 def test_a_thread_reads_as_an_argument(visit, score_page):

@@ -84,7 +84,7 @@ def _batches(path: UPath, schema: pa.Schema, low: int, high: int) -> Iterator[pa
 def _split_anew(links: pd.DataFrame, messages: pd.DataFrame) -> np.ndarray:
     """The first release stored no sentences."""
     texts = messages.set_index(["thread_id", "id"])["text"].to_dict()
-    split = functools.cache(all_sentence_spans)
+    split = functools.cache(functools.partial(all_sentence_spans, first_release=True))
 
     def holder(thread: str, parent: str, start: int, end: int) -> tuple[int, int]:
         spans = split(texts.get((thread, parent), ""))

@@ -38,7 +38,7 @@ function threadsView(place) {
     make("h1", count(data.threads.length, "thread")),
     held(),
     orders.length > 1 && make("p.choices", choices),
-    set(make("ol", pages.items.map(threadEntry)), { id: "threads" }),
+    set(make("ol", pages.items.map(threadEntry)), { id: "thread-list" }),
     pages.links(),
   ];
 }

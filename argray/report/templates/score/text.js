@@ -114,7 +114,7 @@ function tally({ replies, agree, disagree }) {
 function shaded(message, sentence, chosen) {
   const doubt = sentence.doubtful === sentence.replies ? "doubtful" : "";
   const node = go(`.shaded.${leaning(sentence)}.${doubt}`, answersTo(message, sentence.start), words(message, sentence.start, sentence.end));
-  node.style.setProperty("--replies", Math.min(sentence.replies, 5));
+  node.style.setProperty("--replies", Math.min(sentence.agree + sentence.disagree || sentence.replies, 5));
   return [set(node, { title: inWords(sentence), "aria-current": sentence === chosen }), tally(sentence)];
 }
 

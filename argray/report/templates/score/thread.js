@@ -126,7 +126,8 @@ function margin(post, sentence) {
 
 function map(post, place) {
   const rows = [];
-  const idle = (text) => text && rows.push(make("div.row.idle", text));
+  const idle = (text) => text && rows.push(make(`div.row.idle.${text.textContent.length > 300 ? "long" : ""}`, text));
+  if (answering(post, "whole").length) rows.push(make("div.row", make("div.prose.whole", capital(whole(post))), margin(post)));
   const title = Array.from(post.thread.title).length;
   let done = post.text.startsWith(`${post.thread.title}\n`) && !(post.answered[0]?.start < title) ? title : 0;
   for (const sentence of post.answered) {
@@ -135,16 +136,16 @@ function map(post, place) {
     done = sentence.end;
   }
   idle(trimmed(post, done, Infinity));
-  if (answering(post, "whole").length) rows.push(make("div.row", make("div.prose.whole", capital(whole(post))), margin(post)));
   return card(post, place, make("div.map", rows));
 }
 
 function legend() {
   const shades = data.stance ? { agree: "+ supported", disagree: "− attacked", mixed: "both", neutral: "○ neither" } : { "": "answered" };
-  const lines = { quote: "quoted", model: "the model's link", doubtful: `doubtful: under ${percent(data.doubtful)} sure` };
+  const lines = { quote: "quoted", model: "the model's link", doubtful: `doubtful, under ${percent(data.doubtful)}` };
   const node = make("div.legend",
     make("div", "Sentences:", Object.entries(shades).map(([side, text]) => make(`span.shaded.${side}`, text))),
-    make("div", "Replies:", Object.entries(lines).map(([kind, text]) => make(`span.link.neutral.${kind}`, text))));
+    make("div", "Replies:", Object.entries(lines).map(([kind, text]) => make(`span.link.neutral.${kind}`, text))),
+    make("div", "% is how sure the model is"));
   return set(node, { role: "note", "aria-label": "Legend" });
 }
 
