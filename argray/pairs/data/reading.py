@@ -19,7 +19,7 @@ from argray.corpus.text.characters import storable
 from argray.corpus.text.sentences import Span
 from argray.errors import UserError
 from argray.files import SAMPLE, digest_value
-from argray.pairs.data.mining import five_way_rows, mine_links
+from argray.pairs.data.mining import exchanges, five_way_rows, mine_links
 from argray.pairs.data.rows import Candidate, FiveWay, Link, Unquoted
 
 Row = TypeVar("Row", bound=Link | Unquoted | FiveWay)
@@ -109,7 +109,7 @@ def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
 def sample_links() -> Iterator[Link]:
     """Mined from the bundled threads."""
     threads = threads_of(read_messages(CorpusSettings(inputs=[str(SAMPLE / "threads.jsonl")])))
-    return mine_links((pair for thread in threads for pair in thread.replies), Counter())
+    return mine_links((each for thread in threads for each in exchanges(thread)), Counter())
 
 
 def placed(argument: str, context: str) -> tuple[str, Span]:
