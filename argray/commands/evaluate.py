@@ -15,18 +15,20 @@ from argray.runtime.out_folder import open_folder
 from argray.runtime.predictions import models_and_data, overlap_warnings, predict_all
 from argray.runtime.progress import say
 from argray.runtime.workers import Workers
+from argray.stance.loading import StanceModel
 from argray.task_lookup import Model
 
 
 def _pictures(
     model: Model, benchmark: Benchmark[Any], runtime: LinkSettings, workers: Workers
 ) -> tuple[list[HeatMap], Vectors | None]:
-    if not isinstance(model, PairModel) or not model.address:
+    pairs = model.pairs if isinstance(model, StanceModel) else model
+    if not isinstance(pairs, PairModel) or not pairs.address or benchmark.name == "stance":
         return [], None
     runtime = runtime.granted(workers.cpus, workers.gpus)
     rows = benchmark.rows[:: -(-len(benchmark.rows) // pictures.ROWS)]
     ((_, drawn),) = map_actors(
-        lambda: lambda rows: pictures.pictures(rows, model.open(runtime)), [rows], workers
+        lambda: lambda rows: pictures.pictures(rows, pairs.open(runtime)), [rows], workers
     )
     return drawn
 

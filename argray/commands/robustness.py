@@ -20,6 +20,7 @@ from argray.runtime.out_folder import open_folder
 from argray.runtime.predictions import models_and_data, overlap_warnings, predict_all
 from argray.runtime.progress import progress, say
 from argray.runtime.workers import Workers, plan_workers
+from argray.stance.data.noise import StanceNoiser
 from argray.task_lookup import Model, read_benchmark
 from argray.training.model_folder import read_manifest
 from argray.valnov.data.noise import ValnovNoiser
@@ -28,7 +29,7 @@ from argray.valnov.data.noise import ValnovNoiser
 def _noiser(benchmark: Benchmark[Any]) -> Noiser[Any]:
     if benchmark.task == "valnov":
         return ValnovNoiser()
-    return FiveWayNoiser() if benchmark.name == "five-way" else LinksNoiser()
+    return {"five-way": FiveWayNoiser, "stance": StanceNoiser}.get(benchmark.name, LinksNoiser)()
 
 
 def _reads_blocks(model: Model) -> bool:

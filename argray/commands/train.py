@@ -1,4 +1,4 @@
-"""`argray train pairs` and `argray train valnov`."""
+"""`argray train pairs`, `stance` or `valnov`."""
 
 from concurrent.futures import wait
 from contextlib import ExitStack

@@ -251,7 +251,7 @@ class UnquotedBenchmark(_PairBenchmark[Unquoted]):
         }
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
-        right, claimed = self.marks(predictions).T
+        right, claimed = self.marks(predictions)[:, :2].T
         met = Counter((row.scope, each["scope"]) for row, each in zip(self.rows, predictions, strict=True))
         counts = [[met[label, said] for said in SCOPES] for label in SCOPES]
         return {

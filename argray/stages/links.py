@@ -9,7 +9,7 @@ import pyarrow as pa
 from argray.pairs import links_table
 from argray.pairs.linker import Linker
 from argray.stages.base import Batch, Lazy, Stage
-from argray.stages.sentences import sentence_id, spans_by_text
+from argray.stages.sentences import sentence_id, spans_by_text, texts_by_id
 from argray.stages.vectors import embedded_by_text, exchanges_in_parts
 
 
@@ -39,11 +39,7 @@ class Links(Stage):
 
     def _with_ids(self, rows: Iterable[dict[str, Any]], batch: Batch) -> pa.Table:
         spans, found = spans_by_text(batch), []
-        starts = {
-            (unit.id, message.id): [start for start, _ in spans[message.text]]
-            for unit in batch.units
-            for message in unit.messages.values()
-        }
+        starts = {key: [start for start, _ in spans[text]] for key, text in texts_by_id(batch).items()}
         for row in rows:
             thread, parent = row["thread_id"], row["parent_id"]
             its = starts[thread, parent]

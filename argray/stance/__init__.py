@@ -1,0 +1,1 @@
+"""Whether a reply agrees with what it answers, disagrees, or takes no side."""

@@ -1,0 +1,1 @@
+"""Labelled rows, and what is done to them before training."""

@@ -1,0 +1,130 @@
+"""Labelled rows: stance files, and unquoted links that have a stance."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from statistics import NormalDist
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from upath import UPath
+
+from argray.corpus.read.json_files import read_json_lines
+from argray.corpus.text.markdown import storable
+from argray.errors import UserError
+from argray.pairs.benchmark import reply_paragraph
+from argray.pairs.data.reading import is_pair_data
+from argray.pairs.data.rows import Unquoted
+from argray.stance.question import STANCES, Question, Stance
+
+SAMPLE = Path(__file__).with_name("sample.jsonl")
+"""Model-written rows, for trying the commands."""
+
+_RATING_CUT = NormalDist(1.0, 0.7)
+"""A rating is a mean over a few people, so one near the cut might have fallen on its other side."""
+
+_Chance = Annotated[float, Field(ge=0, le=1)]
+_Label = Annotated[Stance | None, BeforeValidator(lambda value: str(value or "").strip().lower() or None)]
+
+
+class StanceRow(BaseModel):
+    """A reply, and the passage that it answers."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    id: str
+    thread: str
+    forum: str | None = None
+    quotation: str
+    reply: str
+    stance: _Label = None
+    rating: Annotated[float, Field(ge=-5, le=5)] | None = None
+    """People's mean rating, from -5 for disagreement to 5 for agreement."""
+    p_agree: _Chance | None = None
+    p_disagree: _Chance | None = None
+    """A teacher's chances. Training learns from these in place of the label."""
+
+    @model_validator(mode="after")
+    def _chances_are_whole(self) -> Self:
+        if (self.p_agree is None) != (self.p_disagree is None):
+            raise ValueError("p_agree and p_disagree come together")
+        if (self.p_agree or 0) + (self.p_disagree or 0) > 1.001:
+            raise ValueError("p_agree and p_disagree add up to more than 1")
+        return self
+
+
+class LinkedRow(Unquoted):
+    """An unquoted link, whose stance is checked."""
+
+    stance: _Label = None
+
+
+Row = StanceRow | LinkedRow
+
+
+class Lesson(NamedTuple):
+    """A row as training sees it."""
+
+    question: Question
+    chances: tuple[float, ...]
+    """Of each of `STANCES`."""
+    source: str
+    thread: str
+
+
+def question_of(row: Row) -> Question:
+    """With the labelled target. A paragraph that has no sentence for one faces the parent's main claim."""
+    if isinstance(row, StanceRow):
+        return Question.between(row.quotation, row.reply)
+    target = next(iter(row.target_spans), row.main_span) or (0, len(row.parent))
+    return Question(row.parent, target, row.comment, reply_paragraph(row), row.parent_kind)
+
+
+def lesson_of(row: Row, source: str) -> Lesson:
+    chances = np.array([row.stance == each for each in STANCES], dtype=float)
+    if isinstance(row, StanceRow) and row.p_agree is not None and row.p_disagree is not None:
+        chances = np.array([row.p_agree, row.p_disagree, max(0, 1 - row.p_agree - row.p_disagree)])
+    elif isinstance(row, StanceRow) and row.rating is not None:
+        sides = [_RATING_CUT.cdf(row.rating), _RATING_CUT.cdf(-row.rating)]
+        chances = 0.1 * chances + 0.9 * np.array([*sides, 1 - sum(sides)])
+    return Lesson(question_of(row), tuple(chances.tolist()), row.forum or source, row.thread)
+
+
+def _kind(value: Any) -> type[Row] | None:
+    if not isinstance(value, dict) or value.keys() & {"candidates", "quoted_span"}:
+        return None
+    if value.keys() & {"scope", "target_spans"} and "reply_span" in value:
+        return LinkedRow
+    return StanceRow if value.keys() & {"quotation", "reply"} else None
+
+
+def _values(path: UPath, encoding: str) -> Iterator[tuple[int, Any]]:
+    return read_json_lines(path, encoding) if is_pair_data(path, encoding) else iter(())
+
+
+def kind_of_file(path: UPath, encoding: str = "utf-8") -> type[Row] | None:
+    """By its first line. None for data of another task."""
+    with closing(value for _, value in _values(path, encoding)) as values:
+        return _kind(next(values, None))
+
+
+def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
+    """They are all of one kind. A row with no id has its line's number, and with no thread is its own."""
+    if not (kind := kind_of_file(path, encoding)):
+        raise UserError(
+            f"{path}: expected JSON Lines of stance data (quotation, reply, stance), "
+            "or of unquoted links with a stance"
+        )
+    rows = []
+    for number, value in read_json_lines(path, encoding):
+        if not isinstance(value, dict):
+            raise UserError(f"{path}, line {number}: expected a JSON object")
+        given = {name: storable(v) if isinstance(v, str) else v for name, v in value.items() if v is not None}
+        try:
+            rows.append(kind.model_validate({"id": number, "thread": f"{path.name}:{number}"} | given))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = "".join(f"{part}: " for part in fault["loc"]) + fault["msg"].removeprefix("Value error, ")
+            raise UserError(f"{path}, line {number}: {cause}") from None
+    return rows

@@ -1,0 +1,1 @@
+"""The light stance model: small networks on words and on the sentence vectors that linking has made."""

@@ -1,0 +1,39 @@
+"""What a stance model is asked, and what it answers."""
+
+from typing import Literal, NamedTuple, Self
+
+from argray.corpus.messages import Kind
+from argray.corpus.text.sentences import Span
+
+Stance = Literal["agree", "disagree", "neutral"]
+STANCES: tuple[Stance, ...] = ("agree", "disagree", "neutral")
+"""In the order of every array of chances."""
+
+_TARGET_CHARACTERS = 130
+
+
+class Question(NamedTuple):
+    """How does this passage of a comment stand towards that passage of its parent?"""
+
+    parent: str
+    target: Span
+    comment: str
+    reply: Span
+    parent_kind: Kind = "comment"
+
+    @classmethod
+    def between(cls, quotation: str, reply: str) -> Self:
+        """Two texts with nothing around them."""
+        return cls(quotation, (0, len(quotation)), reply, (0, len(reply)))
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.parent[slice(*self.target)], self.comment[slice(*self.reply)]
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        """What a cross-encoder reads. The reply says more than its target, and is left most of the room."""
+        target, reply = (" ".join(text.split()) for text in self.texts)
+        if len(target) > _TARGET_CHARACTERS:
+            target = target[:_TARGET_CHARACTERS].rsplit(" ", 1)[0]
+        return target, reply

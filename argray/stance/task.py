@@ -1,0 +1,219 @@
+"""The stance model, as the training loop sees it."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from torch import Tensor, nn
+
+from argray.ace.embed import embedder_fingerprint, save_embedder
+from argray.errors import UserError
+from argray.files import digest_value, locate, locate_input
+from argray.inference.checkpoint import fingerprint
+from argray.inference.settings import InferenceSettings
+from argray.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER
+from argray.pairs.vector_cache import SharedEmbedder
+from argray.stance.benchmark import stance_scores
+from argray.stance.cross_encoder import CrossEncoder
+from argray.stance.data.balance import evenly, leanings
+from argray.stance.data.noise import noisy_rows
+from argray.stance.data.rows import SAMPLE, Lesson, lesson_of, read_rows
+from argray.stance.judge import Calibration
+from argray.stance.light.model import Light, joined, probes_of
+from argray.stance.light.trained import TrainedLight, for_embedder, untaught
+from argray.stance.light.vectors import embedded_vectors
+from argray.stance.light.words import Words, words_of
+from argray.stance.loading import KEY, StanceModel
+from argray.stance.settings import NOTHING, TrainStanceConfig
+from argray.training.mapper import Mapper
+from argray.training.split import held_out
+from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
+
+_PHRASE_RATE = 30
+"""Times the learning rate. A phrase is seldom seen, and so must move far when it is."""
+_EVEN = np.zeros(3, dtype=np.float32)
+_PULL = 4.0
+"""Towards no correction, in rows of dev data, so that a small dev set cannot wreck the calibration."""
+
+
+class Example(NamedTuple):
+    words: Words
+    vectors: np.ndarray
+    pair: tuple[str, str]
+    chances: tuple[float, ...]
+    leaning: np.ndarray
+    """Of its source."""
+
+
+class Network(nn.Module):
+    """With a cross-encoder, only that learns, and the light model is heard on the dev data alone."""
+
+    def __init__(self, config: TrainStanceConfig, start: Light) -> None:
+        super().__init__()
+        self.light = TrainedLight(start, config.dropout).requires_grad_(not config.cross_encoder)
+        self.reader = (
+            CrossEncoder(config.encoder, config.max_tokens, config.frozen_layers)
+            if config.cross_encoder
+            else None
+        )
+
+    def forward(self, examples: Sequence[Example]) -> Outputs:
+        outputs = {"reader": self.reader([each.pair for each in examples])[:, None]} if self.reader else {}
+        if not (self.reader and self.training):
+            vectors = np.array([each.vectors for each in examples], dtype=np.float32)
+            outputs["light"] = self.light([each.words for each in examples], vectors)
+        return outputs
+
+
+def calibrated(light: np.ndarray, reader: np.ndarray | None, chances: np.ndarray) -> Calibration:
+    """The networks' weights and the stances' bias under which these labels are likeliest."""
+    start = np.array([1.0, 0, 0, 0, 0] if reader is None else [0.6, 0.6, 0, 0, 0])
+
+    def of(numbers: np.ndarray) -> Calibration:
+        first, second, *bias = numbers.tolist()
+        return Calibration(first, second, bias)
+
+    def cost(numbers: np.ndarray) -> float:
+        said = of(numbers)(light, 0.0 if reader is None else reader)
+        return _PULL * ((numbers - start) ** 2).sum() - (chances * np.log(said)).sum()
+
+    return of(minimize(cost, start, bounds=[(0, None)] * 2 + [(None, None)] * 3).x)
+
+
+class StanceTask(Task[TrainStanceConfig, Example]):
+    metric = "stance_f1"
+
+    def _read(self, files: Sequence[str], noise: Sequence[str] = ()) -> list[Lesson]:
+        """Rows with no `forum` have their file as their source."""
+        lessons = []
+        for file in files:
+            rows = [row for row in read_rows(locate_input(file), self.config.encoding) if row.stance]
+            if not rows:
+                raise UserError(f"{file}: no row has a stance")
+            lessons += [
+                lesson_of(row, locate(file).name) for row in noisy_rows(rows, noise, self.config.seed)
+            ]
+        return lessons
+
+    def _split(self, noise: Sequence[str]) -> tuple[list[Lesson], list[Lesson]]:
+        files = self.config.train or [str(SAMPLE)]
+        train = self._read(files, noise)
+        if self.config.dev:
+            return train, self._read(self.config.dev)
+        held = held_out((each.thread for each in train), self.group_name)
+        clean = self._read(files) if noise else train
+        return [each for each in train if each.thread not in held], [
+            each for each in clean if each.thread in held
+        ]
+
+    @functools.cached_property
+    def _start(self) -> StanceModel | None:
+        return None if self.config.start == NOTHING else StanceModel.at(self.config.start)
+
+    def inventory(self) -> Inventory:
+        config, (train, dev) = self.config, self._split(())
+        if config.noise:
+            self._split(config.noise)  # refuses a kind that does not apply
+        hashes = {
+            "training data": digest_value([digest_value(each) for each in train]),
+            "dev data": digest_value([digest_value(each) for each in dev]),
+            "embedder": embedder_fingerprint(config),
+            "encoder": fingerprint(config.encoder) if config.cross_encoder else "",
+            f"starting {KEY}": self._start.own_hash() if self._start else "",
+        }
+        return Inventory(hashes, *(frozenset(each.thread for each in some) for some in (train, dev)))
+
+    def prepared_from(self) -> dict[str, Any]:
+        return self.config.model_dump(include={"pooling", "cross_encoder", "most_rows", "noise", "seed"})
+
+    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Example]:
+        config, (train, dev) = self.config, self._split(self.config.noise)
+        train = evenly(train, config.most_rows)
+        runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
+        embedder, leaning = SharedEmbedder(config, runtime, mapper, cache), leanings(train)
+        probes, lessons = probes_of(embedder), train + dev
+        unread = len(train) if config.cross_encoder else 0
+        vectors = embedded_vectors([each.question for each in lessons[unread:]], embedder, probes.shape[1])
+        examples = [
+            Example(
+                words_of(each.question),
+                its,
+                each.question.pair,
+                each.chances,
+                leaning.get(each.source, _EVEN),
+            )
+            for each, its in zip(lessons, [*np.zeros((unread, 0)), *vectors.astype(np.float16)], strict=True)
+        ]
+        if self._start:
+            start = for_embedder(Light.load(self._start.files()[0]), probes)
+        else:
+            start = untaught([each.words for each in examples[: len(train)]], probes, config.seed)
+        return Prepared(examples[: len(train)], examples[len(train) :], start)
+
+    def build(self, prepared: Prepared[Example]) -> Network:
+        return Network(self.config, prepared.shared)
+
+    def cost(self, example: Example) -> float:
+        return len(example.words.hashes)
+
+    def parameter_groups(self, model: Network) -> list[dict[str, Any]]:
+        if model.reader:
+            return [{"params": list(model.reader.parameters())}]
+        named = model.light.named
+        phrases = {
+            "params": [named.pop("phrases")],
+            "lr": _PHRASE_RATE * self.config.learning_rate,
+            "eps": 1e-4,
+        }
+        return [{"params": list(named.values())}, phrases]
+
+    def loss(self, model: Network, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
+        """Each network learns apart, so that their mistakes differ."""
+        logits = outputs["reader" if model.reader else "light"]
+        leaning, chances = (
+            logits.new_tensor(np.array([getattr(each, name) for each in examples]))[:, None]
+            for name in ("leaning", "chances")
+        )
+        return {"loss": -(chances * (logits + self.config.balance * leaning).log_softmax(2)).sum(2).mean()}
+
+    def _calibrated(self, outputs: Outputs, dev: Sequence[Example]) -> tuple[Calibration, dict[str, float]]:
+        light, labels = joined(outputs["light"]).double().numpy(), np.array([each.chances for each in dev])
+        reader = outputs["reader"][:, 0].double().numpy() if "reader" in outputs else None
+        calibration = calibrated(light, reader, labels)
+        said = calibration(light, 0.0 if reader is None else reader)
+        return calibration, stance_scores(np.stack([labels.argmax(1), said.argmax(1), said.max(1)], 1))
+
+    def measure(self, outputs: Outputs, prepared: Prepared[Example]) -> dict[str, float]:
+        return self._calibrated(outputs, prepared.dev)[1]
+
+    def export(self, model: Network, outputs: Outputs, prepared: Prepared[Example], folder: Path) -> Exported:
+        config, (calibration, scores) = self.config, self._calibrated(outputs, prepared.dev)
+        model.light.light().save(folder)
+        entries = {
+            "calibration": calibration._asdict(),
+            "pooling": save_embedder(config, folder / EMBEDDER_FOLDER),
+        }
+        about = (
+            "It says whether a reply agrees with what it answers, disagrees or is neutral. Give it to "
+            f"`argray score` as `--stance FOLDER`. Its light model started from `{Path(config.start).name}`, "
+            f"and its embedder is `{Path(config.embedder).name}`."
+        )
+        if model.reader:
+            model.reader.save(folder / ENCODER_FOLDER)
+            entries["reader"] = {"max_tokens": config.max_tokens, "order": model.reader.order}
+            about += f" A cross-encoder, from `{Path(config.encoder).name}`, reads every link too."
+        about += (
+            "\n\nIts probabilities fit the dev data's shares of the stances. "
+            "Its dev scores are towards the labelled targets."
+        )
+        if not config.train:
+            about += (
+                " It was trained on argray's model-written sample, and is only good for trying the commands."
+            )
+        return Exported(entries, about, scores)
+
+
+TASK = StanceTask
