@@ -14,7 +14,7 @@ from argray.pairs.settings import BUILTIN_NAME
 
 Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
-Task = Literal["pairs", "valnov"]
+Task = Literal["pairs", "stance", "valnov"]
 Result = dict[str, Any]
 
 
@@ -90,23 +90,24 @@ def load(model: Place = BUILTIN_NAME, task: Task | None = None, **settings: Any)
     """Open a model folder or a built-in model, such as "builtin-fast", in this process and with no Ray.
 
     A built-in name means the pair model, unless `task` names another. A folder says its own task.
-    A pair model has `link` and `rank`; docs/python.md has these, and a ValNov model's methods.
+    A pair or stance model has `link`, `rank` and `stance`; docs/python.md has these, and a ValNov model's.
     """
-    from argray.task_lookup import model_at
+    from argray.task_lookup import model_at, task_of
 
     checked = ModelSettings.parse(settings)
     if task not in (None, *get_args(Task)):
         raise UserError(f"task must be one of {', '.join(get_args(Task))}, not {task!r}")
-    stored = model_at(_address(model, "model"), checked, task)
-    if task and stored.task != task:
-        raise UserError(f"{model} holds a {stored.task} model, and a {task} model was asked for")
+    own = task_of(name := _address(model, "model"), task)
+    if task and own != task:
+        raise UserError(f"{model} holds a {own} model, and a {task} model was asked for")
+    stored = model_at(name, checked, "valnov" if own == "valnov" else "stance", checked.stance)
     # A first call opens every part, so that a broken one shows here.
-    if stored.task == "pairs":
-        from argray.pairs.predictor import PairPredictor
+    if stored.task == "stance":
+        from argray.stance.predictor import StancePredictor
 
-        pairs = PairPredictor(stored, checked)
-        pairs.link("Yes.", "No.")
-        return pairs
+        linking = StancePredictor(stored, checked)
+        (linking.link if own == "pairs" else linking.stance)("Yes.", "No.")
+        return linking
     from argray.valnov.predictor import ValnovPredictor
 
     valnov = ValnovPredictor(stored, checked)

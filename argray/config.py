@@ -11,6 +11,7 @@ from argray.evaluation.noise_settings import RobustnessSettings
 from argray.inference.settings import InferenceSettings
 from argray.pairs.settings import LinkSettings, TrainPairsConfig, TunePairsConfig
 from argray.settings import Location, Role, RunSettings, Settings
+from argray.stance.settings import TrainStanceConfig, TuneStanceConfig
 from argray.valnov.settings import TrainValnovConfig, TuneValnovConfig
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -20,6 +21,9 @@ OptionalPlace = Annotated[Location | None, Role.READ, Role.OPERATIONAL]
 
 class ModelSettings(LinkSettings, EmbedderSettings):
     """How a model is run. These are what `load` takes."""
+
+    stance: OptionalPlace = None
+    """The model that gives each link its stance: `builtin` (the default) or a folder from `train stance`."""
 
 
 class DemoConfig(RunSettings):
@@ -36,7 +40,7 @@ class RedoSettings(Settings):
 
 
 class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
-    """Say which sentence each reply answers, in a forum's threads."""
+    """Say which sentence each reply answers, and whether it agrees, in a forum's threads."""
 
     pairs: OptionalPlace = None
     """A model folder from `train pairs`, `builtin` (the default), `builtin-fast`, `builtin-multilingual`
@@ -77,7 +81,7 @@ class ModelConfig(ModelSettings, RunSettings):
     model: Place
     """A model folder, `builtin`, `builtin-fast`, `builtin-multilingual` or `builtin-1`."""
     data: Place
-    """A file of five-way, links, unquoted links or ValNov data."""
+    """A file of five-way, links, unquoted links, stance or ValNov data."""
     against: OptionalPlace = None
     """Another model, to compare with on the same rows."""
 
@@ -106,8 +110,10 @@ COMMANDS: dict[str, type[RunSettings]] = {
     "extract": ExtractConfig,
     "train": TrainBothConfig,
     "train pairs": TrainPairsConfig,
+    "train stance": TrainStanceConfig,
     "train valnov": TrainValnovConfig,
     "tune pairs": TunePairsConfig,
+    "tune stance": TuneStanceConfig,
     "tune valnov": TuneValnovConfig,
     "evaluate": EvaluateConfig,
     "robustness": RobustnessConfig,

@@ -10,6 +10,9 @@ from argray.pairs import benchmark as pair_benchmark
 from argray.pairs.data.reading import is_pair_data
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import BUILTIN_NAMES, LinkSettings
+from argray.stance import benchmark as stance_benchmark
+from argray.stance.data.rows import kind_of_file
+from argray.stance.loading import StanceModel
 from argray.training.model_folder import read_manifest
 from argray.valnov import benchmark as valnov_benchmark
 from argray.valnov.loading import ValnovModel
@@ -30,18 +33,34 @@ class Model(Protocol):
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Any: ...
 
 
-def model_at(name: str, embedding: EmbedderSettings, task: str | None = None) -> Model:
+def task_of(name: str, task: str | None = None) -> str:
     """A folder says its own task. A built-in name is that of `task`'s model, or else the pair model's."""
     if name in BUILTIN_NAMES or name in BUILTIN_ENCODERS:
-        task = task or "pairs"
-    else:
-        task = read_manifest(name)["task"]
-    return ValnovModel.at(name) if task == ValnovModel.task else PairModel.at(name, embedding)
+        return task or "pairs"
+    return read_manifest(name)["task"]
+
+
+def model_at(
+    name: str, embedding: EmbedderSettings, task: str | None = None, stance: str | None = None
+) -> Model:
+    """Where `task` is stance, a pair model comes with the stance model that `stance` names."""
+    own = task_of(name, task)
+    if own == ValnovModel.task:
+        return ValnovModel.at(name)
+    if own == StanceModel.task and name not in BUILTIN_NAMES:
+        if stance:
+            raise UserError(f"{name} is a stance model already: --stance goes with a pair model")
+        pairs = PairModel.at(None, embedding)
+        return StanceModel.at(name, None if pairs == PairModel.at(None) else pairs)
+    pairs = PairModel.at(name, embedding)
+    return StanceModel.at(stance, pairs) if task == StanceModel.task else pairs
 
 
 def read_benchmark(address: str, encoding: str) -> Benchmark[Any]:
     path = locate_input(address)
     if path.is_dir():
-        raise UserError(f"{address} is a folder: name one file of five-way, links or ValNov data")
+        raise UserError(f"{address} is a folder: name one file of five-way, links, stance or ValNov data")
+    if kind_of_file(path, encoding):
+        return stance_benchmark.read_benchmark(path, encoding)
     reader = pair_benchmark if is_pair_data(path, encoding) else valnov_benchmark
     return reader.read_benchmark(path, encoding)

@@ -27,7 +27,10 @@ from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage, keys_of
 from argray.stages.links import Links
 from argray.stages.sentences import Sentences, Split
+from argray.stages.stance import Stance
 from argray.stages.vectors import Vectors
+from argray.stance.loading import StanceModel
+from argray.stance.question import STANCES
 from argray.valnov.loading import ValnovModel
 
 SMALL_BYTES = 128 << 10
@@ -35,7 +38,11 @@ SMALL_BYTES = 128 << 10
 
 
 def stages(
-    pairs: PairModel, valnov: ValnovModel | None, runtime: LinkSettings, first_release: bool = False
+    pairs: PairModel,
+    stance: StanceModel,
+    valnov: ValnovModel | None,
+    runtime: LinkSettings,
+    first_release: bool = False,
 ) -> list[Stage]:
     linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
     chain = [
@@ -43,6 +50,7 @@ def stages(
         Sentences(),
         Vectors(linker, key),
         Links(linker, cross_encodes=bool(pairs.address)),
+        Stance(stance, linker, runtime),
     ]
     if valnov:
         chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
@@ -62,15 +70,17 @@ def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
 def run(config: ScoreConfig) -> dict[str, Any]:
     started, out = time.monotonic(), out_folder("score", config)
     pairs = PairModel.at(_pair_model(config, out), config)
+    stance = StanceModel.at(config.stance, pairs)
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
-    chain = partial(stages, pairs, valnov)
+    chain = partial(stages, pairs, stance, valnov)
     if config.dry_run:
         return dry_run(config, chain)
-    contents, keys = pairs.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
+    contents, keys = stance.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
     inputs = find_inputs(config, out)
     small = sum(file.size for file in inputs.files) <= SMALL_BYTES * (8 if pairs.is_static else 1)
     alone = small and not (valnov or config.workers or has_cluster())
-    tables, formats = ["messages", *keys], sorted({*config.export, *exported_before(out, "messages")})
+    tables = ["messages", *(name for name in keys if "/" not in name)]
+    formats = sorted({*config.export, *exported_before(out, "messages")})
 
     with open_folder("score", config, contents, keys, export_names(formats, tables), config.redo) as folder:
         with (
@@ -96,6 +106,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             "comments_linked": sum(shard.comments for shard in corpus.shards),
             "links": {source: done.counts["links"][source] for source in ("quote", "model", "none")},
             "scopes": {scope: scopes[scope] for scope in SCOPES},
+            "stance": {name: done.counts["stance"][name] for name in STANCES},
             "comments_per_second": (rate := round(linked / (time.monotonic() - started), 1)),
             "stage_seconds": done.seconds,
             "sample": any(file.path.parent == locate(SAMPLE) for file in inputs.files),
@@ -105,5 +116,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         exported = export(out, formats, tables)
 
     say(f"Linked {linked:,} comments, {rate:,} a second." if linked else "Every comment was already linked.")
+    if judged := done.computed["stance"] - linked:
+        say(f"Gave a stance to the stored links of {judged:,} comments.")
     folder.announce(*(f"{name}/" for name in tables), *exported, "summary.json", "report.html")
     return summary

@@ -1,23 +1,23 @@
-"""What `argray.load` returns for a pair model."""
+"""The pair model's methods of what `argray.load` returns."""
 
-from collections.abc import Set
-from typing import get_args
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import Any, ClassVar, get_args
 
 import pandas as pd
 import pyarrow as pa
 
 from argray.corpus.messages import Kind
 from argray.corpus.text.python_values import Texts, many_texts, one_text, text_rows
-from argray.corpus.text.sentences import all_sentence_spans
 from argray.errors import UserError
-from argray.inference.loaded_model import LoadedModel
+from argray.inference.loaded_model import LoadedModel, Opened
 from argray.pairs.data.rows import Candidate, FiveWay
 from argray.pairs.linker import Linker, Reply
 from argray.pairs.links_table import SCHEMA, model_answers, paragraph_rows
+from argray.pairs.ranker.documents import Embedded
 from argray.pairs.ranker.judgement import softmax
 
 _ROWS_AT_ONCE = 500
-_LINKS = pa.schema([*list(SCHEMA)[SCHEMA.names.index("reply_start") :], ("candidates", pa.int64())])
 _RANKING = pa.schema([("reply", pa.string()), ("probability", pa.float64())])
 
 
@@ -27,11 +27,31 @@ def _kind(text: str) -> Kind:
     return "post" if text == "post" else "comment"
 
 
-class PairPredictor(LoadedModel[Linker]):
-    """Texts are read as they are: plain, with paragraphs apart by a blank line."""
+class PairPredictor(LoadedModel[Opened], ABC):
+    """A later stage's model completes it, and adds its own columns to the links."""
+
+    _columns: ClassVar[pa.Schema] = pa.schema(
+        [*list(SCHEMA)[SCHEMA.names.index("reply_start") :], ("candidates", pa.int64())]
+    )
+
+    @property
+    @abstractmethod
+    def _linker(self) -> Linker: ...
+
+    @abstractmethod
+    def _rows(self, replies: Sequence[Reply]) -> Iterator[tuple[int, dict[str, Any]]]:
+        """As `_links`, with all of `_columns`."""
+
+    def _links(
+        self, replies: Sequence[Reply], embedded: Mapping[str, Embedded]
+    ) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Each paragraph's row, after the place of its reply."""
+        for number, answers in enumerate(model_answers(replies, self._linker, embedded)):
+            candidates = {"candidates": len(embedded[replies[number].parent].spans)}
+            yield from ((number, row | candidates) for row in paragraph_rows(replies[number], answers))
 
     def link(self, parent: Texts, comment: Texts = None, *, parent_kind: Texts = "comment") -> pd.DataFrame:
-        """A row for each paragraph of the comment, with what it answers in the parent.
+        """A row for each paragraph of the comment, with what it answers in the parent, and how.
 
         It takes texts, sequences of them, or one DataFrame with `parent`, `comment` and, optionally,
         `parent_kind`. The result's index is that of the row which each paragraph came from.
@@ -48,13 +68,10 @@ class PairPredictor(LoadedModel[Linker]):
         replies = [Reply(parent, comment, _kind(kind)) for comment, parent, kind in texts]
         rows, origins = [], []
         for start in range(0, len(replies), _ROWS_AT_ONCE):
-            some = replies[start : start + _ROWS_AT_ONCE]
-            for number, answers in enumerate(model_answers(some, self._opened), start):
-                candidates = len(all_sentence_spans(replies[number].parent))
-                for row in paragraph_rows(replies[number], answers):
-                    rows.append(row | {"candidates": candidates})
-                    origins.append(number)
-        return pa.Table.from_pylist(rows, _LINKS).to_pandas().set_axis(index.take(origins))
+            for number, row in self._rows(replies[start : start + _ROWS_AT_ONCE]):
+                rows.append(row)
+                origins.append(start + number)
+        return pa.Table.from_pylist(rows, self._columns).to_pandas().set_axis(index.take(origins))
 
     def rank(
         self,
@@ -92,6 +109,6 @@ class PairPredictor(LoadedModel[Linker]):
                 candidates=tuple(Candidate(reply=a, context=b) for a, b in zip(texts, contexts, strict=True)),
                 answer=0,
             )
-            probabilities = softmax(self._opened.rank(row)).tolist()
+            probabilities = softmax(self._linker.rank(row)).tolist()
         frame = pa.table([texts, probabilities], schema=_RANKING).to_pandas()
         return frame.sort_values("probability", ascending=False, kind="stable")

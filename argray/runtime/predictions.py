@@ -39,7 +39,9 @@ def models_and_data(config: ModelConfig) -> tuple[dict[str, Model], Benchmark[An
     """The "model" and any "against", the data that they can read, and the hashes of all three."""
     benchmark = read_benchmark(config.data, config.encoding)
     names = {"model": config.model} | ({"against": config.against} if config.against else {})
-    models = {role: model_at(name, config, benchmark.task) for role, name in names.items()}
+    if config.stance and benchmark.task != "stance":
+        raise UserError(f"--stance: {config.data} has no stance to test it on")
+    models = {role: model_at(name, config, benchmark.task, config.stance) for role, name in names.items()}
     for model in models.values():
         if model.task != benchmark.task:
             raise UserError(f"{config.data} is {benchmark.name} data, which a {model.task} model cannot read")

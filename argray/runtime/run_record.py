@@ -138,14 +138,25 @@ def _outdated(out: UPath, old: RunRecord, new: RunRecord, config: Settings, redo
     keys = {name: {*old.keys.get(name, ()), *new.keys.get(name, ())} for name in old.keys | new.keys}
     if fixed := [change for name, change in changes.items() if not any(name in key for key in keys.values())]:
         raise refuse(fixed, afresh)
-    tables = [name for name, key in keys.items() if key & changes.keys() and _shard_files(out / name)]
+    tables = [name for name, key in keys.items() if key & changes.keys() and _is_stored(out, old, name)]
     reasons = [change for name, change in changes.items() if any(name in keys[each] for each in tables)]
     if dropped := [f"{name}/" for name in tables if name not in new.keys]:
         raise refuse(reasons, f"Name it again, or delete {', '.join(dropped)} there.")
     if tables and not redo:
-        again = ", ".join(f"{name}/" for name in tables)
+        parts = [name.partition("/") for name in tables]
+        again = ", ".join(
+            f"the {added} in {table}/" if added else f"{table}/"
+            for table, _, added in parts
+            if not (added and table in tables)
+        )
         raise refuse(reasons, f"Add --redo to make {again} again, or choose another --out.")
     return tables
+
+
+def _is_stored(out: UPath, old: RunRecord, name: str) -> bool:
+    """`TABLE/STAGE` names added columns. They have no files to remove: their stamp outdates them."""
+    table, _, added = name.partition("/")
+    return bool(_shard_files(out / table)) and (not added or name in old.keys)
 
 
 def _shard_files(table: UPath) -> list[UPath]:

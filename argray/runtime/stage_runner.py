@@ -15,7 +15,7 @@ from argray.runtime.mapping import Flow, held, holding
 from argray.runtime.progress import progress
 from argray.runtime.workers import Workers, live_nodes
 from argray.stages.base import Stage
-from argray.stages.plan import Plan, Source, shard_file, stored_version
+from argray.stages.plan import Plan, Source, shard_file, stored_marks
 
 _AT_ONCE = 16
 """Files asked for. An object store is slow to answer, and there may be thousands."""
@@ -86,14 +86,14 @@ def _here(plans: Sequence[Plan], stages: Sequence[Stage]) -> Iterator[Plan]:
 
 def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> list[Plan]:
     files = [
-        {each.name: shard_file(out, each.name, source) for each in stages if each.stored}
+        {each.home: shard_file(out, each.home, source) for each in stages if each.stored}
         for source in sources
     ]
     there = existing(path for some in files for path in some.values())
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        versions = dict(zip(there, pool.map(stored_version, there), strict=True))
+        marks = dict(zip(there, pool.map(stored_marks, there), strict=True))
     return [
-        Plan.of(stages, source, out, {name: versions.get(path) for name, path in some.items()})
+        Plan.of(stages, source, out, {name: marks.get(path) for name, path in some.items()})
         for source, some in zip(sources, files, strict=True)
     ]
 
@@ -129,6 +129,6 @@ def run_stages(
                 outcome.seconds[step] += seconds
     outcome.seconds = {step: round(seconds, 2) for step, seconds in outcome.seconds.items()}
     for stage in (each for each in stages if each.stored):
-        counts = count_rows(stage.name, stage.counted_by, sources, out)
+        counts = count_rows(stage.home, stage.counted_by, sources, out)
         outcome.counts[stage.name] = counts if stage.counted_by else counts.total()
     return outcome

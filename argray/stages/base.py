@@ -53,12 +53,21 @@ class Stage(ABC):
     upgrade_needs: ClassVar[Sequence[str]] = ()
     stored: ClassVar[bool] = True
     """If not, the table is made whenever a later stage needs it."""
+    adds_to: ClassVar["type[Stage] | None"] = None
+    """The stage in whose files its columns are stored, row for row. They can be made again alone."""
+    stamp: str = ""
+    """With `adds_to`: a hash of its own model. Columns that bear another stamp are made again."""
     counted_by: ClassVar[str | None] = None
     """The summary has its rows for each value of this column, or else all together."""
     key: Sequence[str] = ()
     """The settings and models that shape its rows, as `run.json` names them, besides those upstream."""
     accelerated: bool = False
     """Whether it runs a neural network, on a GPU if there is one."""
+
+    @property
+    def home(self) -> str:
+        """The table that stores its rows."""
+        return self.adds_to.name if self.adds_to else self.name
 
     @abstractmethod
     def __call__(self, batch: Batch) -> pa.Table: ...
@@ -69,13 +78,13 @@ class Stage(ABC):
 
 
 def keys_of(stages: Iterable[Stage]) -> dict[str, list[str]]:
-    """Each stored table's key, with those upstream."""
+    """Each stored table's key, with those upstream. Added columns have theirs as `TABLE/STAGE`."""
     keys: dict[str, set[str]] = {}
     stored = {}
     for stage in stages:
         keys[stage.name] = set(stage.key).union(*(keys[name] for name in stage.needs))
         if stage.stored:
-            stored[stage.name] = sorted(keys[stage.name])
+            stored[f"{stage.home}/{stage.name}" if stage.adds_to else stage.name] = sorted(keys[stage.name])
     return stored
 
 

@@ -16,6 +16,9 @@ from argray.stages.base import Batch, Stage
 
 _VERSION = b"argray.stage_version"
 
+Marks = dict[bytes, bytes]
+"""A stored file's metadata, which says what made it."""
+
 
 class Source(Protocol):
     """A shard of the input, which a worker reads for itself."""
@@ -36,13 +39,35 @@ def shard_file(out: UPath, table: str, source: Source) -> UPath:
     return out / table / f"{source.name}.parquet"
 
 
-def stored_version(path: UPath) -> int | None:
+def stored_marks(path: UPath) -> Marks | None:
     """None for a file that was damaged, as by a copy that broke off."""
     try:
         with path.open("rb") as file:
-            return int((pq.read_schema(file).metadata or {}).get(_VERSION, 1))
+            return pq.read_schema(file).metadata or {}
     except pa.ArrowInvalid:
         return None
+
+
+def _marks(stage: Stage) -> Marks:
+    if not stage.adds_to:
+        return {_VERSION: b"%d" % stage.version}
+    own = {f"argray.{stage.name}".encode(): f"{stage.version} {stage.stamp}".encode()}
+    return {_VERSION: b"%d" % stage.adds_to.version} | own
+
+
+def _version(stage: Stage, found: Marks | None) -> int | None:
+    """None where the stage's rows are missing. Added columns are never upgraded, but made again."""
+    if found is None or (stage.adds_to and not _marks(stage).items() <= found.items()):
+        return None
+    return stage.version if stage.adds_to else int(found.get(_VERSION, 1))
+
+
+def _as_stored(stage: Stage, tables: Mapping[str, pa.Table]) -> pa.Table:
+    table = tables[stage.name]
+    if home := stage.adds_to:
+        columns = [*tables[home.name].select(home.schema.names).columns, *table.columns]
+        table = pa.table(columns, pa.schema([*home.schema, *stage.schema]))
+    return table.replace_schema_metadata(_marks(stage))
 
 
 @dataclass
@@ -54,16 +79,17 @@ class Plan:
     load: set[str] = field(default_factory=set)
     upgrade: set[str] = field(default_factory=set)
     compute: set[str] = field(default_factory=set)
+    homes: dict[str, str] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(
-        cls, stages: Sequence[Stage], source: Source, out: UPath, versions: Mapping[str, int | None]
+        cls, stages: Sequence[Stage], source: Source, out: UPath, marks: Mapping[str, Marks | None]
     ) -> "Plan":
-        """`versions` are those of the shard's files that are there."""
-        plan, needed = cls(source, out), set[str]()
+        """`marks` are those of the shard's files that are there."""
+        plan, needed = cls(source, out, homes={each.name: each.home for each in stages}), set[str]()
         for stage in reversed(stages):
-            version = versions.get(stage.name)
+            version = _version(stage, marks.get(stage.home))
             if version is None:
                 if stage.stored or stage.name in needed:
                     plan.compute.add(stage.name)
@@ -88,7 +114,9 @@ class Plan:
 
     def read(self) -> dict[str, pa.Table]:
         with self._timed("read"):
-            stored = {name: read_table(shard_file(self.out, name, self.source)) for name in self.load}
+            stored = {
+                name: read_table(shard_file(self.out, self.homes[name], self.source)) for name in self.load
+            }
             return self.source.tables() | stored
 
     def run(self, stages: Sequence[Stage], tables: dict[str, pa.Table]) -> None:
@@ -100,5 +128,4 @@ class Plan:
                 tables[stage.name] = made.cast(stage.schema)
             if stage.stored:
                 with self._timed("write"):
-                    marked = tables[stage.name].replace_schema_metadata({_VERSION: str(stage.version)})
-                    write_table(shard_file(self.out, stage.name, self.source), marked)
+                    write_table(shard_file(self.out, stage.home, self.source), _as_stored(stage, tables))

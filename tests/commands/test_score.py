@@ -41,7 +41,7 @@ def test_the_summary_and_the_report_are_written(scored):
     folder, summary = scored
     assert json.loads((folder / "out" / "summary.json").read_text()) == summary
     assert (summary["read"], summary["kept"], summary["dropped"]) == (84, 82, {"bot": 1, "deleted": 1})
-    assert set(summary["hashes"]) == {"built-in ranker", "embedder"}
+    assert set(summary["hashes"]) == {"built-in ranker", "embedder", "stance model"}
     page, links = (folder / "out" / "report.html").read_text(), pd.read_parquet(folder / "out" / "links")
     counted = pd.read_csv(folder / "out" / "tables" / "links.csv").set_index(["Source", "Scope"]).Count
     assert counted[counted > 0].to_dict() == links[["source", "scope"]].value_counts().to_dict()

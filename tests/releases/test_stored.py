@@ -29,6 +29,7 @@ def assert_has_todays_columns(folder):
     assert (both.parent_id == both.message_id).all() and both.parent_start.between(both.start, both.end).all()
     assert list(links.candidates) == list(links.parent_id.map(sentences.message_id.value_counts()))
     assert ((links.scope == "sentence") == (links.source != "none")).all() and "message" in set(links.scope)
+    assert set(links.stance) == {"agree", "disagree", "neutral"} and links.p_agree.between(0, 1).all()
     assert (links.confidence == links.probability)[links.scope == "sentence"].all()
 
 
@@ -41,10 +42,10 @@ def test_an_ingested_corpus_is_an_input_and_takes_more(release):
     )
 
 
-def test_a_scored_folder_gains_todays_columns_and_no_model_runs(release, ray_cluster):
+def test_a_scored_folder_gains_todays_columns_and_keeps_its_rows(release, ray_cluster):
     before = {name: table(f"scored/{name}", name) for name in KEYS}
     summary = argray.score(BOTH[0], **SCORED)
-    assert not {"vectors", "arguments"} & set(summary["stage_seconds"])
+    assert "arguments" not in summary["stage_seconds"]
     for name, expected in before.items():
         pd.testing.assert_frame_equal(
             table(f"scored/{name}", name)[list(expected)], expected, check_exact=True
