@@ -25,7 +25,7 @@ from argray.commands.ingest import SMALL_RECORDS
 from argray.corpus.read.json_files import read_json_lines
 from argray.corpus.read.lines import zstd
 from argray.corpus.records import thread_key
-from argray.corpus.text.markdown import clean
+from argray.corpus.text.markups import own_words
 from argray.files import locate
 
 WANTED = "changemyview"
@@ -106,7 +106,9 @@ def main() -> None:
         write_dump(given.comments, whole, given.whole_lines, [WANTED])
         compare("Everything", whole, given.whole_lines)
     for unit in HARD_MARKDOWN:
-        short, long = (seconds(clean, unit * (size // len(unit))).cpu for size in (40_000, 160_000))
+        short, long = (
+            seconds(own_words, unit * (size // len(unit)), "markdown").cpu for size in (40_000, 160_000)
+        )
         print(f"Cleaning 40,000 characters of {unit!r}: {short:.3f} s; 160,000: {long / short:.1f} times")
 
 

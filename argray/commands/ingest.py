@@ -1,6 +1,7 @@
 """`argray ingest`, and the first stages of every command that reads forum files."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from operator import call
@@ -9,11 +10,18 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 from upath import UPath
 
+from argray.corpus.advice import few_links, losses
+from argray.corpus.parents import IdClash
 from argray.corpus.read.inputs import Inputs, find_inputs
 from argray.corpus.read.reading import no_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.additions import Addition, planned_additions, scratch
-from argray.corpus.store.catalogue import added_inputs, finish_addition, open_corpus
+from argray.corpus.store.catalogue import (
+    added_inputs,
+    align_columns,
+    finish_addition,
+    open_corpus,
+)
 from argray.corpus.store.ingestion import CleanStep, ReadStep, plan_addition
 from argray.corpus.store.shards import Corpus
 from argray.errors import UserError
@@ -83,8 +91,13 @@ def _clean(current: Addition, config: CorpusSettings, stack: ExitStack) -> None:
     steps, records = CleanStep.all_of(current, config), read_json(current.plan)["records"]
     done = len(existing(step.marker for step in steps))
     with progress("Cleaning", records, "messages", records * done // max(1, len(steps))) as bar:
-        for count, _ in enumerate(_run(steps, records <= SMALL_RECORDS, config.workers, stack), 1):
-            bar.update(max(0, records * count // len(steps) - bar.n))
+        try:
+            for count, _ in enumerate(_run(steps, records <= SMALL_RECORDS, config.workers, stack), 1):
+                bar.update(max(0, records * count // len(steps) - bar.n))
+        except IdClash as error:
+            paths = ", ".join(each["path"] for each in read_json(current.plan)["inputs"])
+            current.abandon()
+            raise UserError(f"{paths[:300]}: {error}") from None
     finish_addition(current, steps)
 
 
@@ -95,10 +108,12 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
     folder.refuse_own(file.path for file in files)
     for reason in skipped[:5]:
         say(f"Passed over {reason}")
-    earlier, added = planned_additions(out), added_inputs(files, out)
+    earlier, added = planned_additions(out), added_inputs(files, out, config)
     # Shards are numbered afresh, so a table left from other inputs would pass for done.
     if not earlier and any(names_in(out / name) for name in ("messages", *folder.record.keys)):
         raise UserError(f"{folder.work} is gone. Choose another --out, or delete {out}.")
+    for about, count in Counter(file.describe() for file in added).most_common(5):
+        say(f"{count:,} file(s): {about}")
     with ExitStack() as stack:
         if earlier and not earlier[-1].result.exists():
             with folder.timed("clean"):
@@ -117,8 +132,9 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
         remove(Addition(out, 0).plan.parent)  # other inputs may follow
         raise no_messages(config, corpus.tally)
     corpus.tally.noted["skipped_files"] = len(skipped)
-    if corpus.tally.noted["missing_parents"] and not any(shard.comments for shard in corpus.shards):
-        corpus.tally.warnings.insert(0, "no reply's parent is among the messages, so nothing can be linked")
+    align_columns(out)
+    linked = sum(shard.comments for shard in corpus.shards)
+    corpus.tally.warnings[:0] = losses(corpus.tally) + few_links(corpus.tally, linked)
     for warning in corpus.tally.warnings[:5]:
         say(f"Warning: {warning}")
     say(f"{corpus.tally.describe()}.")

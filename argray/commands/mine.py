@@ -16,7 +16,7 @@ from argray.corpus.read.inputs import find_inputs
 from argray.corpus.read.json_files import read_json_lines
 from argray.errors import UserError
 from argray.files import read_json, write_bytes, write_json
-from argray.pairs.data.mining import five_way_rows, mine_links, split_of
+from argray.pairs.data.mining import exchanges, five_way_rows, mine_links, split_of
 from argray.pairs.data.rows import Link
 from argray.runtime.cluster import has_cluster
 from argray.runtime.mapping import Piece, finish
@@ -30,7 +30,7 @@ SMALL_BYTES = 1 << 20
 
 def _mine(piece: Piece) -> None:
     skipped: Counter[str] = Counter()
-    links = mine_links((pair for thread in piece.shard.threads() for pair in thread.replies), skipped)
+    links = mine_links((each for thread in piece.shard.threads() for each in exchanges(thread)), skipped)
     write_json(piece.marker, {"links": [link.model_dump() for link in links], "skipped": skipped})
 
 
@@ -99,7 +99,7 @@ def run(config: MineConfig) -> dict[str, Any]:
                 finish("Mining", "comments", pieces, lambda: _mine, workers)
         mined = _Mined([piece.marker for piece in pieces])
         if not mined.files:
-            raise UserError("nothing to mine: no comment quotes its parent with '>' and then answers")
+            raise UserError("nothing to mine: no comment quotes an earlier message and then answers")
         with folder.timed("write"):
             rows = _write_splits(folder.path, mined, config.dev_share, config.test_share, config.seed)
         found = {"rows": rows, "quotes_skipped": dict(mined.skipped), "threads_with_links": len(mined.files)}

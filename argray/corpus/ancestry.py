@@ -1,13 +1,19 @@
 """Following parents upwards, without recursion."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-NO_PARENT = frozenset({"0", "-1", "-", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"})
-"""What tables write for a post's parent. Each is an ordinary id where some message has it."""
+_NO_PARENT = r"(?i)[0-]+|-1|(?:0|-1)[.,]0+|#?n/?a|<na>|nan|none|null|nil|undefined|false|root|top|\\n"
+_IS_PLACEHOLDER = re.compile(_NO_PARENT).fullmatch
+
+
+def is_placeholder(parent: str) -> bool:
+    """What tables write for a post's parent. Each is an ordinary id where some message has it."""
+    return bool(_IS_PLACEHOLDER(parent))
 
 
 def in_cycles(parents: Mapping[str, str | None]) -> set[str]:
@@ -35,7 +41,8 @@ def find_threads(links: pa.Table, known: pa.Table) -> pa.Table:
     """From `id` and `parent_id` to `id` and `thread_id`, which `known` has for messages outside `links`.
 
     A thread is named after its root, or after the absent message that its top replies to, so that
-    replies to one absent message stay together. A cycle is named after its least id.
+    replies to one absent message stay together. A cycle is named after its least id. If `links` says the
+    `kind` of none, a word that is the parent of every top is a placeholder.
     """
     # Where copies of an id disagree, the choice does not depend on their order.
     links = links.sort_by([("id", "ascending"), ("parent_id", "descending")])
@@ -46,6 +53,10 @@ def find_threads(links: pa.Table, known: pa.Table) -> pa.Table:
         least, above = np.minimum(least, least[above]), above[above]
     tops, top_of_each = np.unique(least[above], return_inverse=True)
     absent = pc.if_else(parent_rows.take(tops).is_null(), links["parent_id"].take(tops), None)
-    named = pc.if_else(pc.is_in(pc.utf8_lower(absent), pa.array(NO_PARENT)), None, absent)
+    named = pc.if_else(pc.match_substring_regex(absent, f"^(?:.*/)?(?:{_NO_PARENT})$"), None, absent)
+    if "kind" in links.column_names and links["kind"].null_count == len(links) and len(tops) > 1:
+        first, *others = absent.unique().to_pylist()
+        if first and not others and not re.search(r"\d", first):
+            named = pa.nulls(len(tops), pa.string())
     names = pc.coalesce(look_up(known[::-1], absent), named, links["id"].take(tops))
     return pa.table({"id": links["id"], "thread_id": names.take(top_of_each)})

@@ -72,7 +72,14 @@ SCHEMA = pa.schema(
         ("parent_source", pa.string()),
     ]
 )
+_TAKEN = {*SCHEMA.names, "links", "arguments"}
+"""The last two stand beside the columns in the ConvoKit export."""
 _PLAIN = [name for name in SCHEMA.names if name not in ("quotes", "quoted_ids")]
+
+
+def stored_name(column: str) -> str:
+    """Of a `--keep` column, which must not hide one of argray's."""
+    return f"source_{column}" if column.casefold() in _TAKEN else column
 
 
 def to_table(messages: Iterable[Message], keep: Sequence[str] = ()) -> pa.Table:

@@ -9,6 +9,7 @@ from typing import Any
 
 from upath import UPath
 
+from argray.corpus.advice import few_links, losses
 from argray.corpus.read.inputs import InputFile, Inputs, find_inputs
 from argray.corpus.read.reading import clean_records, read_records, with_threads
 from argray.corpus.records import Record, thread_key
@@ -41,16 +42,16 @@ class Preview:
     """Real units of work, in a random order, to time a model on."""
 
     def counts(self) -> dict[str, Any]:
-        files = [{"path": str(file.path), "format": file.format} for file in self.inputs.files]
+        files = [file.about() for file in self.inputs.files]
         sizes = {"comments": self.comments, "characters": self.characters}
         return self.tally.counts() | sizes | {"exact": self.exact, "inputs": files}
 
     def describe(self) -> list[str]:
         files, about = self.inputs.files, "" if self.exact else "about "
-        lines = [f"{file.path}: {file.format}, {file.size / 1e6:,.1f} MB" for file in files[:10]]
+        lines = [f"{file.path}: {file.describe()}, {file.size / 1e6:,.1f} MB" for file in files[:10]]
         lines += [
             f"and {count:,} more: {name}"
-            for name, count in Counter(file.format for file in files[10:]).items()
+            for name, count in Counter(file.describe() for file in files[10:]).items()
         ]
         lines += [f"Passed over {reason}" for reason in self.inputs.skipped[:5]]
         lines += [f"Warning: {warning}" for warning in self.tally.warnings[:5]]
@@ -77,7 +78,7 @@ def _start_of(file: InputFile, share: float, settings: ReadSettings) -> tuple[li
         reached = position
 
     with suppress(_Enough):
-        for record in read_records(file.path, settings, tally, tell):
+        for record in read_records(file.path, settings, tally, tell, file.beside):
             records.append(record)
         reached = file.size
     return records, tally, file.size / reached
@@ -126,4 +127,5 @@ def preview(settings: CorpusSettings, out: UPath | None = None) -> Preview:
     )
     characters = sum(len(message.text) for message in messages)
     exact = whole and len(chosen) == len(records)
+    total.warnings[:0] = losses(total) + (few_links(total, round(comments * scale)) if whole else [])
     return Preview(inputs, total, exact, round(comments * scale), round(characters * scale), threads)

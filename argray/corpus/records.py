@@ -1,19 +1,26 @@
 """A message as a file gives it, before it is cleaned and its thread is seen."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from argray.corpus.messages import FIRST_SCHEMA, Kept, Kind, Quote
-from argray.corpus.text.markdown import storable
+from argray.corpus.messages import FIRST_SCHEMA, Kept, Kind, ParentSource, Quote
+from argray.corpus.text.characters import storable
+from argray.corpus.text.markups import Markup
 
 KEYS = 1 << 63
+_WHOLE = re.compile(r"[-+]?(?:\d{1,18}|\d{1,3}(?:[,'\s]\d{3}){1,5})(?=(?:[.,]0+)?$)")
 
 
 class Malformed(ValueError):
     """An item that is no message of its file's format. It is dropped and counted."""
+
+
+class OtherKind(Malformed):
+    """An item that its format has beside messages, such as a playlist. That is no fault of the file."""
 
 
 class Record(NamedTuple):
@@ -31,13 +38,23 @@ class Record(NamedTuple):
     community: str | None = None
     score: int | None = None
     kept: Kept = ()
+    deltas: int | None = 0
+    markup: Markup = "markdown"
+    parent_source: ParentSource | None = None
+    finds_parent: bool = False
+    """Whether, with no parent, it answers the message that it quotes or else the opening post."""
+    order: int | None = None
+    """Its place in the inputs. None in a format whose ids can be trusted."""
+    scope: str = ""
+    """Stands before its ids until it is in its thread, where other files have the same ids."""
 
 
 _QUOTE = pa.struct({"text": pa.string(), "before": pa.int32(), "of": pa.string(), "author": pa.string()})
 SCHEMA = pa.schema(
     {field.name: field.type for field in FIRST_SCHEMA}
     | {"created": pa.float64(), "quotes": pa.list_(_QUOTE), "community": pa.string(), "score": pa.int64()}
-    | {"kept": pa.map_(pa.string(), pa.string())}
+    | {"kept": pa.map_(pa.string(), pa.string()), "deltas": pa.int64(), "markup": pa.string()}
+    | {"parent_source": pa.string(), "finds_parent": pa.bool_(), "order": pa.int64(), "scope": pa.string()}
 )
 
 
@@ -48,18 +65,41 @@ def thread_key(thread_id: str, salt: str = "") -> int:
 
 def as_text(value: Any) -> str:
     if isinstance(value, str):
-        return storable(value)
+        return value if value.isascii() else storable(value)
     if isinstance(value, dict | list | bytes):
         raise Malformed(f"expected text, not {type(value).__name__}")
     return "" if value is None or value != value else str(value)  # pandas writes a gap as NaN
+
+
+def as_count(value: Any) -> int | None:
+    """None for what is no whole number."""
+    if type(value) is int:
+        return value if -KEYS <= value < KEYS else None
+    whole = None if value is None else _WHOLE.match(str(value).strip().replace("−", "-"))
+    return int(re.sub(r"[^-\d]", "", whole[0])) if whole else None
 
 
 def to_table(records: Sequence[Record]) -> pa.Table:
     return pa.table(list(zip(*records, strict=True)), schema=SCHEMA)
 
 
+def _values(table: pa.Table, name: str) -> list[Any]:
+    """Most columns of most inputs hold nothing, and converting them would take as long as the texts."""
+    default = Record._field_defaults.get(name)
+    if name not in table.column_names or table[name].null_count == len(table):  # absent in the first release
+        return [None if name in table.column_names else default] * len(table)
+    column = table[name]
+    if name == "quotes":
+        return [
+            each if each is None else tuple(Quote(**quote) for quote in each) for each in column.to_pylist()
+        ]
+    if name == "kept":
+        return (
+            list(map(tuple, column.to_pylist())) if len(column.combine_chunks().keys) else [()] * len(table)
+        )
+    is_exact = column.type == pa.string() or not column.null_count
+    return column.to_numpy().tolist() if is_exact else column.to_pylist()
+
+
 def from_table(table: pa.Table) -> list[Record]:
-    columns = [table[name].to_pylist() for name in SCHEMA.names]
-    columns[8] = [each if each is None else tuple(Quote(**quote) for quote in each) for each in columns[8]]
-    columns[-1] = list(map(tuple, columns[-1]))
-    return list(map(Record._make, zip(*columns, strict=True)))
+    return list(map(Record._make, zip(*(_values(table, name) for name in Record._fields), strict=True)))

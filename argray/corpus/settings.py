@@ -1,7 +1,9 @@
 """How forum files are read."""
 
+import json
 import os
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -13,8 +15,10 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+from upath import UPath
 
 from argray.corpus.privacy import CHECK_PREFIX, Privacy, salt_check
+from argray.corpus.text.markups import Markup
 from argray.settings import Locations, Role, RunSettings, Settings
 
 
@@ -30,6 +34,33 @@ def _as_names(value: Any) -> Any:
 
 def _as_subreddits(value: Any) -> Any:
     return sorted({name.strip("/").removeprefix("r/") for name in _as_names(value)})
+
+
+def _as_columns(value: Any) -> Any:
+    given = value if isinstance(value, list | tuple | set) else [value]
+    if not all(isinstance(each, str | None) for each in given):
+        raise ValueError("expected a column's name, or a list of them")
+    names = {name.strip() for each in given for name in (each or "").split(",")} - {""}
+    if not all(map(str.isprintable, names)):
+        raise ValueError("a column's name cannot hold such a character")
+    return sorted(names)
+
+
+def _as_entries(value: Any) -> Any:
+    """A flag gives each as JSON."""
+    entries = []
+    for each in value if isinstance(value, list | tuple) else [] if value is None else [value]:
+        entry = json.loads(each) if isinstance(each, str) and each.startswith("{") else each
+        if not isinstance(entry, dict | FileSettings):
+            raise ValueError("expected a list of entries, each with `file` and that file's settings")
+        if isinstance(entry, dict):
+            entry = {str(name).replace("-", "_"): setting for name, setting in entry.items()}
+            if unknown := sorted(entry.keys() - FileSettings.model_fields.keys()):
+                raise ValueError(f"{unknown[0]!r} cannot be set for one file")
+            if "file" not in entry:
+                raise ValueError("each entry needs `file`, a name or a pattern")
+        entries.append(entry)
+    return entries
 
 
 def _as_instant(value: Any) -> Any:
@@ -62,22 +93,15 @@ Salt = Annotated[
     SecretStr | None, AfterValidator(_given_salt), PlainSerializer(salt_check, when_used="json"), Role.SECRET
 ]
 Names = Annotated[list[str], BeforeValidator(_as_names)]
+Encoding = Annotated[str, *RunSettings.model_fields["encoding"].metadata]
 Instant = Annotated[datetime | None, BeforeValidator(_as_instant)]
-ExportFormat = Literal["convokit", "csv", "jsonl"]
+ExportFormat = Literal["aif", "convokit", "csv", "graphml", "jsonl"]
 Exports = Annotated[list[ExportFormat], BeforeValidator(_as_names), Role.OPERATIONAL]
 
 
-class ReadSettings(RunSettings):
-    """Which rows of a file are wanted, and where their fields are."""
+class Layout(Settings):
+    """Where a file's fields are, and how they are written."""
 
-    subreddit: Annotated[list[str], BeforeValidator(_as_subreddits)] = Field(default=[])
-    """Keep only this subreddit. May repeat."""
-    since: Instant = None
-    """Keep messages written from this date on (UTC), such as 2024-01-01."""
-    until: Instant = None
-    """Keep messages written before this date (UTC)."""
-    sample: Annotated[float, Field(gt=0, le=1)] = 1.0
-    """Share of the threads to keep, chosen by --seed."""
     id_column: str = "id"
     """A table's column of message ids."""
     parent_column: str = "parent_id"
@@ -92,8 +116,63 @@ class ReadSettings(RunSettings):
     """A table's column of times."""
     title_column: str = "title"
     """A table's column of titles."""
+    score_column: str = "score"
+    """A table's column of votes."""
+    community_column: str = "community"
+    """A table's column of subreddits, boards or sites."""
+    markup: Markup | None = None
+    """How the texts are written. Default: the format's own, or for a table what its first texts show."""
+    flat: bool = False
+    """Read a Reddit export that has no parent ids: a comment answers the one it quotes, else the post."""
     date_format: Annotated[str, AfterValidator(_known_date_format)] | None = None
     """How times are written: a pattern such as '%d/%m/%Y %H:%M', or seconds, days (a spreadsheet's), none."""
+
+    def named_columns(self) -> dict[str, str]:
+        """For each field whose column was given another name, that name."""
+        fields = {name: each for name, each in Layout.model_fields.items() if name.endswith("_column")}
+        named = (name for name, each in fields.items() if getattr(self, name) != each.default)
+        return {name.removesuffix("_column"): getattr(self, name) for name in named}
+
+    @property
+    def is_flat(self) -> bool:
+        return self.flat or not self.parent_column or self.thread_column != "thread_id"
+
+
+class FileSettings(Layout):
+    file: str
+    """A file's name, or the end of its path. `*` stands for anything."""
+    encoding: Encoding = "utf-8"
+
+    def matches(self, path: UPath) -> bool:
+        pattern = self.file.removeprefix("./")
+        return f"/{path}".endswith(f"/{pattern}") or fnmatchcase(f"/{path}", f"*/{pattern}")
+
+
+class ReadSettings(Layout, RunSettings):
+    """Which rows of a file are wanted, and where their fields are."""
+
+    subreddit: Annotated[list[str], BeforeValidator(_as_subreddits)] = Field(default=[])
+    """Keep only this subreddit. May repeat."""
+    since: Instant = None
+    """Keep messages written from this date on (UTC), such as 2024-01-01."""
+    until: Instant = None
+    """Keep messages written before this date (UTC)."""
+    sample: Annotated[float, Field(gt=0, le=1)] = 1.0
+    """Share of the threads to keep, chosen by --seed."""
+    keep: Annotated[list[str], BeforeValidator(_as_columns)] = Field(default=[])
+    """A column or field of the inputs to keep in `messages`, as text. May repeat."""
+    per_file: Annotated[list[FileSettings], BeforeValidator(_as_entries), Role.OPERATIONAL] = Field(
+        default=[]
+    )
+    """Columns, markup, date format or encoding for some files only. Each entry names its `file`."""
+
+    def own_to(self, path: UPath) -> dict[str, Any]:
+        """What `per_file` says of a file. A later entry overrides an earlier one."""
+        entries = (each.model_dump(exclude_unset=True) for each in self.per_file if each.matches(path))
+        return {name: value for entry in entries for name, value in entry.items() if name != "file"}
+
+    def of_file(self, path: UPath) -> Self:
+        return self.model_copy(update=self.own_to(path)) if self.per_file else self
 
     @model_validator(mode="after")
     def _dates_in_order(self) -> Self:
@@ -130,3 +209,13 @@ class CleanSettings(Settings):
 class CorpusSettings(CleanSettings, ReadSettings):
     inputs: Annotated[Locations, Field(min_length=1), Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
     """Forum files, folders or globs, or a folder that `ingest` wrote."""
+
+    @model_validator(mode="after")
+    def _no_names_kept_unasked(self) -> Self:
+        if not self.keep_authors and {"author", self.author_column.casefold()} & set(
+            map(str.casefold, self.keep)
+        ):
+            raise ValueError(
+                "--keep would write the authors' names as they are. Give --keep-authors for that."
+            )
+        return self

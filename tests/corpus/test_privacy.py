@@ -15,7 +15,7 @@ from argray.cli import main
 from argray.corpus.messages import Message
 from argray.corpus.privacy import mask_mentions, pseudonym
 from argray.corpus.settings import CorpusSettings
-from argray.corpus.text.markdown import clean
+from argray.corpus.text.markups import own_words
 from argray.pairs.data.mining import quoted_passages
 from tests.corpus.forum import Read, comment, post, write_lines
 
@@ -55,7 +55,7 @@ def test_a_mention_becomes_its_users_pseudonym_and_the_quote_still_matches(dump)
     assert top.text == f"{top.title}\n\nI think /u/{reply.author} is wrong about cats. Dogs are fine."
     ((start, quoted),) = quoted_passages(top, reply).items()
     assert (reply.text[:start], reply.text[start:]) == (f"u/{top.author}, hello.\n\n", "I never was.")
-    assert top.text[slice(*quoted)] == f"u/{reply.author} is wrong about cats"
+    assert top.text[slice(*quoted.span)] == f"u/{reply.author} is wrong about cats"
 
 
 def test_pseudonyms_follow_the_salt_alone(dump, monkeypatch):
@@ -88,12 +88,12 @@ def test_what_is_a_mention(tmp_path, text, expected):
 
 @given(st.lists(st.sampled_from(["u/ann", "@b", "word", " ", "\n\n", "\n\n> ", "u/"]), max_size=14))
 def test_each_quote_still_stands_before_its_paragraph(parts):
-    plain = Message("a", "t", None, "comment", None, None, "", *clean("".join(parts)))
+    plain = Message("a", "t", None, "comment", None, None, "", *own_words("".join(parts), "markdown"))
     masked = mask_mentions(plain, None)
     assert len(masked.quotes) == len(plain.quotes)
     for old, new in zip(plain.quotes, masked.quotes, strict=True):
         assert masked.text[: new.before].count("\n\n") == plain.text[: old.before].count("\n\n")
-        assert new.before == 0 or masked.text[: new.before].endswith("\n\n")
+        assert new.before in (0, len(masked.text)) or masked.text[: new.before].endswith("\n\n")
 
 
 def test_nothing_stored_holds_a_name_or_the_salt_and_a_rerun_needs_that_salt(dump, tmp_path):

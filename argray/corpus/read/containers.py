@@ -1,4 +1,4 @@
-"""The ways that items are laid out in a file: JSON Lines, one JSON document, a delimited table, Parquet."""
+"""The ways that items are laid out in a file: JSON Lines, one JSON document, a table, XML, an mbox."""
 
 import io
 import re
@@ -15,6 +15,8 @@ from upath import UPath
 from argray.corpus.read.csv_files import column_key, read_rows
 from argray.corpus.read.json_files import Broken, parse_line, read_document
 from argray.corpus.read.lines import OnProgress, open_bytes, read_blocks, split_block
+from argray.corpus.read.mail_files import read_mails
+from argray.corpus.read.xml_files import read_xml_rows
 from argray.errors import UserError
 
 
@@ -38,10 +40,28 @@ class Container:
         raise NotImplementedError
 
 
+def _frame_rows(value: dict[str, Any]) -> Any:
+    """The rows of what pandas writes by column, as `to_json` does unless told otherwise."""
+    if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
+        return [dict(zip(map(str, names), row, strict=False)) if type(row) is list else row for row in rows]
+    first, *others = columns = list(value.values()) or [None]
+    if not others or any(type(each) is not type(first) for each in others):
+        return value
+    if type(first) is list and first and all(len(each) == len(first) for each in others):
+        rows = [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+        return rows if any(isinstance(cell, str) for cell in rows[0].values()) else value
+    if type(first) is dict and all(each.keys() == first.keys() for each in others):
+        by_column = all(map(str.isdigit, first)) or set(map(column_key, value)) & {"id", "text", "body"}
+        return [{name: cells[key] for name, cells in value.items()} for key in first] if by_column else value
+    return value
+
+
 def _members(value: Any) -> list[Any]:
     """An array's items, those of saved API answers included."""
-    if isinstance(value, dict) and "id" not in value and isinstance(value.get("data"), list):
-        value = value["data"]
+    if isinstance(value, dict) and type(value.get("id", [])) in (dict, list):
+        value = _frame_rows(value)
+        if isinstance(value, dict) and "id" not in value and isinstance(value.get("data"), list):
+            value = value["data"]
     if not isinstance(value, list):
         return [value]
     return [item for member in value for item in (member if isinstance(member, list) else [member])]
@@ -91,6 +111,16 @@ class Delimited(Container):
 
     def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
         return read_rows(self.path, self.required, self.optional, self.encoding, on_progress)
+
+
+class XmlRows(Container):
+    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+        return read_xml_rows(self.path, self.encoding, on_progress)
+
+
+class Mbox(Container):
+    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+        return read_mails(self.path, self.encoding, on_progress)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -15,6 +16,8 @@ _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 30
 _LONGEST_HEADER = 1 << 16
 _TSV_SAMPLE = 4 << 20
+_LONE_CR = "\ud800"
+"""Stands for it while `csv` reads, which would end the row there. No decoded text holds this."""
 
 
 class MissingColumns(UserError):
@@ -32,23 +35,35 @@ class _Header(NamedTuple):
     """Typed by hand, with a space after each delimiter."""
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """`Parent ID`, `parent-id` and `parentId` name the same column."""
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
+def _headers(path: UPath, encoding: str) -> Iterator[_Header]:
+    for number, line in islice(read_lines(path, encoding), _HEADER_WITHIN):
+        start = line[:_LONGEST_HEADER].replace("\r", " ")
+        for delimiter in _DELIMITERS:
+            cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True), [])
+            yield _Header(number, delimiter, cells, line.count(f"{delimiter} ") == len(cells) - 1 > 0)
+
+
+def possible_headers(path: UPath, encoding: str) -> Iterator[list[str]]:
+    """Each of the first lines, cut at each delimiter that it has."""
+    return (header.cells for header in _headers(path, encoding) if len(header.cells) > 1)
+
+
 def _find_header(path: UPath, required: Sequence[str], encoding: str) -> _Header:
     """The first line that names the required columns, which also settles the delimiter."""
     best, missing = _Header(1, ",", []), list(required)
-    for number, line in islice(read_lines(path, encoding), _HEADER_WITHIN):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True), [])
-            keys = set(map(column_key, cells))
-            absent = [name for name in required if column_key(name) not in keys]
-            if not absent:
-                return _Header(number, delimiter, cells, line.count(f"{delimiter} ") == len(cells) - 1 > 0)
-            if (len(absent), number, -len(cells)) < (len(missing), best.line, -len(best.cells)):
-                best, missing = _Header(number, delimiter, cells), absent
+    for header in _headers(path, encoding):
+        keys = set(map(column_key, header.cells))
+        absent = [name for name in required if column_key(name) not in keys]
+        if not absent:
+            return header
+        if (len(absent), header.line, -len(header.cells)) < (len(missing), best.line, -len(best.cells)):
+            best, missing = header, absent
     raise MissingColumns(
         f"{path}, line {best.line}: no column called {' or '.join(missing)}. The header must have "
         f"{', '.join(required)}, and has: {', '.join(best.cells)[:200]!r}.",
@@ -66,7 +81,7 @@ def _quotes_cells(path: UPath, header: _Header, encoding: str) -> bool:
             return True  # a cell with a tab or a line break in it
         if (size := size + len(line) + 1) > _TSV_SAMPLE:
             break
-        lines.append(line)
+        lines.append(line.replace("\r", " "))
     try:
         return sum(1 for _ in csv.reader(lines, delimiter="\t", strict=True)) == len(lines)
     except csv.Error:
@@ -76,15 +91,16 @@ def _quotes_cells(path: UPath, header: _Header, encoding: str) -> bool:
 def _split_rows(
     path: UPath, header: _Header, encoding: str, on_progress: OnProgress | None
 ) -> Iterator[tuple[int, list[str]]]:
-    start, size = header.line + 1, 0
+    start, size, has_cr = header.line + 1, 0, False
 
     def lines() -> Iterator[str]:
-        nonlocal size
+        nonlocal size, has_cr
         for _, line in islice(read_lines(path, encoding, on_progress), header.line, None):
             size += len(line) + 1
             if size > LONGEST_LINE:
                 raise UserError(f"{path}, line {start}: a row over the limit of {LONGEST_LINE >> 20} MiB")
-            yield line + "\n"
+            has_cr |= "\r" in line
+            yield line.replace("\r", _LONE_CR) + "\n"
 
     csv.field_size_limit(LONGEST_LINE)
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if _quotes_cells(path, header, encoding) else csv.QUOTE_NONE
@@ -93,7 +109,7 @@ def _split_rows(
     )
     try:
         for cells in reader:
-            yield start, cells
+            yield start, [cell.replace(_LONE_CR, "\n") for cell in cells] if has_cr else cells
             start, size = header.line + reader.line_num + 1, 0
     except csv.Error as error:
         raise UserError(

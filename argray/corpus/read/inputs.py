@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 
 from upath import UPath
 
+from argray.corpus.messages import stored_name
 from argray.corpus.privacy import Privacy
 from argray.corpus.read.containers import open_parquet
 from argray.corpus.read.formats import OwnMessages
+from argray.corpus.read.formats.base import ALONE, Beside
 from argray.corpus.read.json_files import read_document
 from argray.corpus.read.lines import plain_name
 from argray.corpus.read.recognition import EXPECTED, Empty, Source, Unrecognised, recognise
+from argray.corpus.read.together import Seen, besides, check_columns
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.additions import check_finished
 from argray.errors import UserError
@@ -31,6 +34,28 @@ class InputFile(NamedTuple):
     size: int
     privacy: Privacy
     """That its messages will have."""
+    markup: str | None = None
+    columns: tuple[tuple[str, str], ...] = ()
+    """The column that was taken for each field."""
+    keep: tuple[str, ...] = ()
+    """The further columns that its messages will have."""
+    beside: Beside = ALONE
+
+    def about(self) -> dict[str, Any]:
+        """For a summary."""
+        return {
+            "path": str(self.path),
+            "format": self.format,
+            "markup": self.markup,
+            "columns": dict(self.columns),
+        }
+
+    def describe(self) -> str:
+        renamed = [
+            f"{field} from {name}" for field, name in self.columns if name not in (field, f"{field}_id")
+        ]
+        markup = f" in {self.markup}" if self.markup else ""
+        return f"{self.format}{markup}" + (f" ({', '.join(renamed)})" if renamed else "")
 
 
 class Inputs(NamedTuple):
@@ -124,13 +149,16 @@ def _check_subreddits(source: Source) -> None:
         )
 
 
-def _input_file(path: UPath, settings: CorpusSettings) -> InputFile:
+def _input_file(path: UPath, settings: CorpusSettings, beside: Beside = ALONE) -> tuple[InputFile, Seen]:
     if path.is_dir():  # results kept beside their inputs are not more input, but may hide some
         raise Unrecognised(f"{path} holds a run's results, so none of its files is read.")
-    source, privacy = recognise(path, settings), settings.privacy
+    source, privacy = recognise(path, settings.of_file(path), beside), settings.privacy
+    found, keep = source.format, list(map(stored_name, settings.keep))
+    markup: str | None = found.markup
     if settings.subreddit:
         _check_subreddits(source)
-    if isinstance(source.format, OwnMessages):  # taken as they are
+    if isinstance(found, OwnMessages):  # taken as they are
+        markup, keep = None, keep + found.carried
         with open_parquet(path) as file:
             asked, privacy = privacy, Privacy.of(file.schema_arrow)
         if asked.salt not in (None, privacy.salt) or asked.mask_mentions > privacy.mask_mentions:
@@ -138,12 +166,25 @@ def _input_file(path: UPath, settings: CorpusSettings) -> InputFile:
                 f"{path} was ingested with {privacy.describe()}, and this run asks for {asked.describe()}. "
                 "Ingest the forum's own files again that way, or leave out those flags and $ARGRAY_SALT."
             )
-    return InputFile(path, source.format.name, path.stat().st_size, privacy)
+    about = markup, tuple(found.columns().items()), tuple(keep), beside
+    return InputFile(path, found.name, path.stat().st_size, privacy, *about), Seen.of(source)
+
+
+def _together(looked: dict[UPath, tuple[InputFile, Seen]], settings: CorpusSettings) -> list[InputFile]:
+    seen = {path: looked[path][1] for path in sorted(looked, key=str)}
+    check_columns(seen, settings)
+    files = []
+    for path, beside in besides(seen).items():
+        again = beside.posts_apart and seen[path].any_table  # which may now be read by other columns
+        files.append(
+            _input_file(path, settings, beside)[0] if again else looked[path][0]._replace(beside=beside)
+        )
+    return files
 
 
 def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
     """Reads only each file's start, so it is the check to make before Ray starts."""
-    files: dict[UPath, InputFile] = {}
+    files: dict[UPath, tuple[InputFile, Seen]] = {}
     skipped: list[str] = []
     for address in settings.inputs:
         any_here, refusals = False, []
@@ -165,7 +206,7 @@ def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
         skipped += refusals
     if not files:
         raise UserError(f"{skipped[0]} {EXPECTED}")
-    if len(kinds := {file.privacy: file.path for file in files.values()}) > 1:
+    if len(kinds := {file.privacy: file.path for file, _ in files.values()}) > 1:
         ways = ", but ".join(f"{path} has {privacy.describe()}" for privacy, path in kinds.items())
         raise UserError(f"all inputs must hide names in one way: {ways}. Give the flags that `ingest` had.")
-    return Inputs([files[path] for path in sorted(files, key=str)], skipped)
+    return Inputs(_together(files, settings), skipped)

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -40,6 +41,13 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+_SIGNATURES = {
+    ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
+    ".gz": re.compile(rb"\x1f\x8b\x08"),
+    ".bz2": re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
+    ".xz": re.compile(rb"\xfd7zXZ\0"),
+}
+_FIRST_LINE_END = re.compile(rb"\r*\n|\r")
 
 
 class NotText(UserError):
@@ -66,8 +74,11 @@ def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         cause = error.strerror or ("no access" if isinstance(error, PermissionError) else "no such file")
         raise UserError(f"{path}: {cause}") from None
-    decompress = _DECOMPRESSORS.get(path.suffix.lower())
     with file:
+        start = file.read(10)
+        file.seek(0)
+        ending = next((name for name, mark in _SIGNATURES.items() if mark.match(start)), path.suffix.lower())
+        decompress = _DECOMPRESSORS.get(ending)
         try:
             yield (decompress(file) if decompress else file), file
         except EOFError:
@@ -79,7 +90,7 @@ def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             stores = isinstance(error, ConnectionError | FileNotFoundError | PermissionError | TimeoutError)
             if not decompress or stores or getattr(error, "errno", None):
                 raise
-            raise UserError(f"{path} is damaged, or not a {path.suffix} file: {error}") from None
+            raise UserError(f"{path} is damaged, or not a {ending} file: {error}") from None
 
 
 def read_chunks(
@@ -130,11 +141,13 @@ def split_block(block: bytes) -> list[bytes]:
 def read_lines(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
 ) -> Iterator[tuple[int, str]]:
-    """Each line with its number, blank ones too, without its LF, CRLF or CR."""
-    number = 0
+    """Each line with its number, blank ones too. A lone CR ends a line only where it ends the first."""
+    number, ends_at_cr = 0, None
     for _, block in read_blocks(path, encoding, on_progress):
+        if ends_at_cr is None:
+            ends_at_cr = next(_FIRST_LINE_END.finditer(block))[0] == b"\r"
         for line in split_block(block):
-            for part in line.removesuffix(b"\r").split(b"\r"):
+            for part in line.removesuffix(b"\r").split(b"\r") if ends_at_cr else [line.rstrip(b"\r")]:
                 number += 1
                 try:
                     yield number, part.decode()

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 
 from upath import UPath
 
+from argray.corpus.advice import losses
 from argray.corpus.ancestry import find_threads, look_up
+from argray.corpus.deltas import Awards
 from argray.corpus.messages import Message
 from argray.corpus.read.containers import Skipped
 from argray.corpus.read.filters import Filters
 from argray.corpus.read.formats import Pushshift
+from argray.corpus.read.formats.base import ALONE, Beside
 from argray.corpus.read.inputs import find_inputs
 from argray.corpus.read.json_files import Broken
 from argray.corpus.read.lines import OnProgress
 from argray.corpus.read.recognition import EXPECTED, recognise
-from argray.corpus.records import Malformed, Record, to_table
+from argray.corpus.records import Malformed, OtherKind, Record, to_table
 from argray.corpus.settings import CorpusSettings, ReadSettings
 from argray.corpus.store.threads import by_thread
 from argray.corpus.tally import Tally
@@ -25,10 +28,11 @@ _TOLERATED_SHARE = 0.01
 
 
 class _Reader:
-    def __init__(self, path: UPath, settings: ReadSettings, tally: Tally) -> None:
-        self.container, self.format = recognise(path, settings)
+    def __init__(self, path: UPath, settings: ReadSettings, tally: Tally, beside: Beside) -> None:
+        self.container, self.format, _ = recognise(path, settings.of_file(path), beside)
+        self.beside = beside
         self.filters, self.tally = Filters(settings), tally
-        self.faults, self.first_fault = 0, ""
+        self.faults, self.first_fault, self.before = 0, "", tally.read
 
     def _where(self, number: int) -> str:
         return f"{self.container.path}, {self.container.unit} {number}"
@@ -38,6 +42,14 @@ class _Reader:
         self.first_fault = self.first_fault or f"{self.container.unit} {number}: {cause}"
         self.tally.dropped[reason] += 1
         self.tally.warn(f"{self._where(number)}: dropped, {cause}")
+
+    def _placed(self, record: Record) -> Record:
+        """With its place among all the inputs."""
+        record = record._replace(order=(self.beside.rank << 40) + self.tally.read - self.before)
+        if not (scope := self.beside.scope):
+            return record
+        thread, parent = (each and scope + each for each in (record.thread_id, record.parent_id))
+        return record._replace(id=scope + record.id, thread_id=thread, parent_id=parent, scope=scope)
 
     def _records_in(self, item: dict[str, object], number: int) -> Iterator[Record]:
         for message in self.format.unpack(item):
@@ -52,18 +64,22 @@ class _Reader:
                     self.tally.dropped["other_subreddit"] += 1
                     continue
                 record = self.format.record(message)
+            except OtherKind:
+                self.tally.dropped["other_kind"] += 1
+                continue
             except Malformed as error:
                 self._fault(number, "malformed", str(error))
                 continue
             except UserError as error:
                 raise UserError(f"{self._where(number)}: {error}") from None
+            if record.order is not None:
+                record = self._placed(record)
             if reason := self.filters.reason_to_drop(record):
                 self.tally.dropped[reason] += 1
             else:
                 yield record
 
     def records(self, on_progress: OnProgress | None) -> Iterator[Record]:
-        before = self.tally.read
         wanted = self.filters.wanted_line if type(self.format) is Pushshift else None
         for number, item in self.container.items(on_progress, wanted):
             if isinstance(item, dict):
@@ -77,7 +93,9 @@ class _Reader:
                     ("not_json", item.cause) if isinstance(item, Broken) else ("malformed", "not an object")
                 )
                 self._fault(number, *fault)
-        read = self.tally.read - before
+        read = self.tally.read - self.before
+        if self.format.doubt:
+            self.tally.warn(f"{self.container.path}: {self.format.doubt}")
         if self.faults > max(_TOLERATED_LINES, _TOLERATED_SHARE * read):
             raise UserError(
                 f"{self.container.path}: {self.faults:,} of {read:,} {self.container.unit}s are no messages, "
@@ -86,16 +104,20 @@ class _Reader:
 
 
 def read_records(
-    path: UPath, settings: ReadSettings, tally: Tally, on_progress: OnProgress | None = None
+    path: UPath,
+    settings: ReadSettings,
+    tally: Tally,
+    on_progress: OnProgress | None = None,
+    beside: Beside = ALONE,
 ) -> Iterator[Record]:
     """Stream the records of one file that pass the filters, and count the rest."""
-    return _Reader(path, settings, tally).records(on_progress)
+    return _Reader(path, settings, tally, beside).records(on_progress)
 
 
 def with_threads(records: list[Record]) -> list[Record]:
     if all(record.thread_id for record in records):
         return records
-    table = to_table(records).select(["id", "parent_id", "thread_id"])
+    table = to_table(records).select(["id", "parent_id", "thread_id", "kind"])
     loose = table["thread_id"].is_null()
     threads = find_threads(table.filter(loose), table.filter(table["thread_id"].is_valid()))
     found = zip(records, look_up(threads, table["id"]).to_pylist(), strict=True)
@@ -103,30 +125,43 @@ def with_threads(records: list[Record]) -> list[Record]:
 
 
 def clean_records(
-    records: list[Record], earlier: list[Message], settings: CorpusSettings, tally: Tally
+    records: list[Record],
+    earlier: list[Message],
+    settings: CorpusSettings,
+    tally: Tally,
+    awards: dict[str, Awards] | None = None,
 ) -> list[Message]:
-    """Whole threads of records to their new messages, in the order of thread and id."""
-    filters, before = Filters(settings), by_thread(earlier)
+    """Whole threads of records to their new messages, in the order of thread and id.
+
+    `awards` has the deltas that earlier inputs confirmed in each thread, and gains those of the records.
+    """
+    filters, before, awards = Filters(settings), by_thread(earlier), {} if awards is None else awards
     messages = []
     for name, thread in by_thread(records).items():
         if reason := filters.reason_to_drop(thread[0]):  # a thread found from parents is sampled only now
             tally.dropped[reason] += len(thread)
-        else:
-            messages += clean_thread(thread, {each.id for each in before.get(name, [])}, settings, tally)
+            continue
+        given = dict(awards.get(name, {}))
+        messages += clean_thread(thread, before.get(name, []), settings, tally, given)
+        if given:
+            awards[name] = given
     return messages
 
 
 def no_messages(settings: CorpusSettings, tally: Tally) -> UserError:
-    why = f"{tally.describe()}." if tally.read else EXPECTED
+    why = (
+        " ".join([f"{tally.describe()}.", *(f"So {each}" for each in losses(tally))])
+        if tally.read
+        else EXPECTED
+    )
     return UserError(f"no messages in {', '.join(settings.inputs)[:300]}. {why}")
 
 
 def read_messages(settings: CorpusSettings, tally: Tally | None = None) -> list[Message]:
     """The messages that `ingest` would write, read in this process and held in memory."""
     tally = tally or Tally()
-    records = [
-        each for file in find_inputs(settings).files for each in read_records(file.path, settings, tally)
-    ]
+    files = find_inputs(settings).files
+    records = [each for file in files for each in read_records(file.path, settings, tally, None, file.beside)]
     if not (messages := clean_records(with_threads(records), [], settings, tally)):
         raise no_messages(settings, tally)
     return messages

@@ -1,6 +1,7 @@
 """A time as files write it, to seconds since 1970 in UTC."""
 
 import re
+import time
 import warnings
 from contextlib import suppress
 from datetime import UTC, date, datetime
@@ -18,6 +19,11 @@ _YEAR_FIRST = re.compile(r"\d{4}\D")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.")
 _ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([^()]*\)$")
 """dateutil reads GMT+1 as POSIX does, an hour behind, which no forum means."""
+_SHORT_YEAR = re.compile(r"\d\d([-/.])\d\d?\1\d\d?(?!\d)")
+_SURE_DIGITS = {12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+"""As milliseconds or finer, these would be before there were forums, or centuries ahead."""
+_DOUBTFUL_DIGITS = {4: ["%Y"], 6: ["%Y%m", "%y%m%d"], 10: ["%Y%m%d%H", "%y%m%d%H%M"], 12: ["%y%m%d%H%M%S"]}
+_SURELY_SECONDS = 1e8, time.time() + 86_400
 _DAYS_TO_1970 = 25_569
 _LATEST = 1e11
 """The year 5138. A larger number counts milliseconds, or finer units."""
@@ -34,7 +40,10 @@ def _parse(text: str) -> datetime:
     with warnings.catch_warnings(action="error", category=parser.UnknownTimezoneWarning):
         one = parser.parse(text, default=datetime(2000, 1, 1), dayfirst=not year_first)
         other = parser.parse(text, default=datetime(2004, 3, 3), dayfirst=bool(_DOTTED.match(text)))
-    if one != other:
+        third = parser.parse(text, yearfirst=True) if _SHORT_YEAR.match(text) else one
+    # A year of two digits is put within fifty years of now, so it may land in the future.
+    in_future = one.year > datetime.now(UTC).year + 1 and str(one.year) not in text
+    if one != other or one != third or in_future:
         raise UserError(
             f"the time {text!r} can be read in more than one way. Give --date-format, "
             "such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'."
@@ -62,6 +71,27 @@ def _from_text(text: str, date_format: str | None) -> datetime | float | None:
         raise UserError(f"the time {text[:60]!r} {fix}. '--date-format none' leaves times out.") from None
 
 
+def _as_date(digits: str, pattern: str) -> datetime | None:
+    with suppress(ValueError):
+        moment = datetime.strptime(digits, pattern).replace(tzinfo=UTC)
+        if 1970 <= moment.year < 2100 and moment.strftime(pattern).startswith(digits):
+            return moment
+    return None
+
+
+def _from_digits(digits: str) -> datetime | None:
+    """A date written with nothing between its parts."""
+    if len(digits) in _SURE_DIGITS and (moment := _as_date(digits, _SURE_DIGITS[len(digits)])):
+        return moment
+    for pattern in _DOUBTFUL_DIGITS.get(len(digits), ()):
+        if _as_date(digits, pattern):
+            raise UserError(
+                f"the time {digits} looks like a date, not seconds since 1970. Give --date-format: "
+                f"{pattern!r}, or 'seconds'."
+            )
+    return None
+
+
 def _from_number(number: float, date_format: str | None) -> float | None:
     if not -1e10 < number < 1e20:
         return None
@@ -72,6 +102,9 @@ def _from_number(number: float, date_format: str | None) -> float | None:
             f"the time {number:.12g} looks like a date, not seconds since 1970. Give --date-format: 'days' "
             "for a spreadsheet's day numbers, '%Y%m%d', or 'seconds'."
         )
+    in_doubt = date_format != "seconds" and not _SURELY_SECONDS[0] < number < _SURELY_SECONDS[1]
+    if in_doubt and number.is_integer() and (moment := _from_digits(str(int(number)))):
+        return moment.timestamp()
     while number > _LATEST:
         number /= 1000
     return float(number)
@@ -79,6 +112,8 @@ def _from_number(number: float, date_format: str | None) -> float | None:
 
 def seconds(value: Any, date_format: str | None = None) -> float | None:
     """A time that names no zone is UTC."""
+    if not date_format and type(value) in (int, float) and _SURELY_SECONDS[0] < value < _SURELY_SECONDS[1]:
+        return float(value)
     if date_format == "none":
         return None
     if isinstance(value, str) or (type(value) is int and date_format):

@@ -4,6 +4,7 @@ Under `_work/rounds/`, `r000.plan.json` is written once an addition's files are 
 after each of its message files, and `r000.json` last.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from upath import UPath
 
 from argray.corpus.records import KEYS
 from argray.errors import UserError
+from argray.files import names_in, remove
 
 Json = dict[str, Any]
 
@@ -43,6 +45,14 @@ class Addition:
 
     def messages(self, index: int) -> UPath:
         return self.out / "messages" / f"{self.name}-{index:05}.parquet"
+
+    def abandon(self) -> None:
+        """Remove all that an unfinished addition wrote, so that mended inputs or other flags can follow."""
+        for folder in (self.out / "messages", self.plan.parent):
+            for name in names_in(folder):
+                if re.fullmatch(rf"{self.name}(-\d{{5}}|\.threads)\.(json|parquet)", name):
+                    remove(folder / name)
+        remove(self.plan if self.number else self.plan.parent)
 
 
 def planned_additions(out: UPath) -> list[Addition]:

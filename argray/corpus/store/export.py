@@ -4,31 +4,24 @@ import csv
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from datetime import datetime
-from typing import IO, Any
+from typing import Any
 
 import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
 from upath import UPath
 
+from argray.corpus.messages import FIRST_SCHEMA
 from argray.corpus.records import thread_key
-from argray.files import read_table, write_json
+from argray.corpus.store.graphs import GRAPHS
+from argray.files import read_table, write_json, writing
 
-FORMATS = ("csv", "jsonl", "convokit")
+FORMATS = ("csv", "jsonl", "convokit", *GRAPHS)
 _UNKNOWN_SPEAKER = "[unknown]"
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 Row = dict[str, Any]
-
-
-@contextmanager
-def _writing(path: UPath, encoding: str = "utf-8") -> Iterator[IO[str]]:
-    """The file takes its name only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
-    with draft.open("w", encoding=encoding, newline="") as file:
-        yield file
-    draft.fs.mv(draft.path, path.path)
 
 
 def _files(out: UPath, table: str) -> list[UPath]:
@@ -47,7 +40,7 @@ def no_formula(cell: Any) -> Any:
 
 def _write_csv(files: list[UPath], path: UPath) -> None:
     columns = [name for name in read_table(files[0]).column_names if name not in ("quotes", "quoted_ids")]
-    with _writing(path, "utf-8-sig") as file:  # Excel needs the mark to see UTF-8
+    with writing(path, "utf-8-sig") as file:  # Excel needs the mark to see UTF-8
         writer = csv.writer(file)
         writer.writerow(columns)
         for source in files:
@@ -55,7 +48,7 @@ def _write_csv(files: list[UPath], path: UPath) -> None:
 
 
 def _write_jsonl(files: list[UPath], path: UPath) -> None:
-    with _writing(path) as file:
+    with writing(path) as file:
         for source in files:
             file.writelines(orjson.dumps(row).decode() + "\n" for row in _rows(source))
 
@@ -80,23 +73,35 @@ class _Lookup:
         return found
 
 
+def _ids_repeat(files: list[UPath]) -> bool:
+    """Some forums count from 1 in each thread, and ConvoKit would keep one message for each id."""
+    ids = pa.chunked_array(
+        [each for path in files for each in read_table(path, ["id"])["id"].chunks], pa.string()
+    )
+    return bool(pc.count_distinct(ids).as_py() < len(ids))
+
+
 def _utterances(out: UPath, tables: Sequence[str]) -> Iterator[tuple[Row, str]]:
     """Each message as ConvoKit has it, and its title."""
     links = _Lookup(_files(out, "links"), "comment_id")
     arguments = _Lookup(_files(out, "arguments") if "arguments" in tables else [], "message_id")
+    repeat = _ids_repeat(_files(out, "messages"))
     for path in _files(out, "messages"):
         threads = set(read_table(path, ["thread_id"])["thread_id"].to_pylist())
         linked, argued = links.of(threads), arguments.of(threads)
         for row in _rows(path):
             key, created = (row["thread_id"], row["id"]), row["created"]
+            prefix = f"{row['thread_id']}/" if repeat else ""
+            further = {name: row[name] for name in row if name not in (*FIRST_SCHEMA.names, "quoted_ids")}
             utterance = {
-                "id": row["id"],
+                "id": prefix + row["id"],
                 "conversation_id": row["thread_id"],
-                "reply-to": row["parent_id"],
+                "reply-to": row["parent_id"] and prefix + row["parent_id"],
                 "speaker": row["author"] or _UNKNOWN_SPEAKER,
                 "timestamp": int(created.timestamp()) if isinstance(created, datetime) else None,
                 "text": row["text"],
                 "meta": {
+                    **further,
                     "links": sorted(linked.get(key, []), key=lambda link: link["reply_start"]),
                     "arguments": argued.get(key, []),
                 },
@@ -108,9 +113,11 @@ def _utterances(out: UPath, tables: Sequence[str]) -> Iterator[tuple[Row, str]]:
 def _write_convokit(out: UPath, tables: Sequence[str], folder: UPath) -> None:
     speakers: set[str] = set()
     titles: dict[str, str] = {}
-    with _writing(folder / "utterances.jsonl") as file:
+    kinds: dict[str, type] = {"links": list, "arguments": list, "score": int, "deltas": int}
+    with writing(folder / "utterances.jsonl") as file:
         for utterance, title in _utterances(out, tables):
             file.write(json.dumps(utterance) + "\n")  # ASCII, since ConvoKit reads in the locale's encoding
+            kinds = dict.fromkeys(utterance["meta"], str) | kinds
             speakers.add(utterance["speaker"])
             thread = utterance["conversation_id"]
             titles[thread] = titles.get(thread) or title
@@ -119,7 +126,7 @@ def _write_convokit(out: UPath, tables: Sequence[str], folder: UPath) -> None:
     write_json(folder / "conversations.json", conversations)
     write_json(folder / "corpus.json", {})
     index = {
-        "utterances-index": {"links": [str(list)], "arguments": [str(list)]},
+        "utterances-index": {name: [str(kind)] for name, kind in kinds.items()},
         "speakers-index": {},
         "conversations-index": {"title": [str(str)]},
         "overall-index": {},
@@ -130,17 +137,26 @@ def _write_convokit(out: UPath, tables: Sequence[str], folder: UPath) -> None:
 
 
 def export_names(formats: Iterable[str], tables: Sequence[str]) -> list[str]:
+    fixed: dict[str, Iterable[str]] = {"convokit": ["convokit"], **GRAPHS}
     return [
         f"export/{name}"
         for ending in formats
-        for name in ([ending] if ending == "convokit" else [f"{table}.{ending}" for table in tables])
+        for name in fixed.get(ending, [f"{table}.{ending}" for table in tables])
     ]
 
 
-def export(out: UPath, formats: Iterable[str], tables: Sequence[str]) -> list[str]:
-    """Write `export/`, and return what to announce."""
+def export(
+    out: UPath, formats: Iterable[str], tables: Sequence[str], scored: UPath | None = None
+) -> list[str]:
+    """Write `export/`, and return what to announce. Graphs are of `scored`, if that is another folder."""
     written = []
     for ending in formats:
+        if ending in GRAPHS:
+            for name, pieces in GRAPHS[ending].items():
+                with writing(out / "export" / name) as file:
+                    file.writelines(pieces(scored or out))
+                written.append(f"export/{name}")
+            continue
         if ending == "convokit":
             _write_convokit(out, tables, out / "export" / ending)
             written.append("export/convokit/")

@@ -61,7 +61,7 @@ def place_loose(
 
     This holds every such id in memory, but no text. `others` are tables of ids whose threads are known.
     """
-    links = pa.concat_tables(read_table(path, ["id", "parent_id"]) for path in loose)
+    links = pa.concat_tables(read_table(path, ["id", "parent_id", "kind"]) for path in loose)
     known = [SCHEMA.empty_table().select(["id", "thread_id"])]
     for path in others:
         table = read_table(path, ["id", "thread_id"])

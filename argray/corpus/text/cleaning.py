@@ -1,23 +1,26 @@
 """A thread's records to its messages: what is dropped and why, and one copy of each."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from argray.corpus.ancestry import NO_PARENT
-from argray.corpus.messages import Kind, Message
+from argray.corpus.deltas import Awards, count_awards, won
+from argray.corpus.messages import Message
+from argray.corpus.parents import Quoted, arranged, in_order
 from argray.corpus.privacy import mask_mentions, pseudonym
 from argray.corpus.records import Record
 from argray.corpus.settings import CleanSettings
 from argray.corpus.tally import Tally
-from argray.corpus.text.markdown import clean, clean_title
+from argray.corpus.text.markups import own_words, title_words
+from argray.corpus.text.pasted import without_pasted
+from argray.corpus.text.removals import gone
 
 LONGEST_MESSAGE = 200_000
 """Characters: five times what Reddit allows."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_GONE = re.compile(r"\s*\\?\[ ?(deleted|removed)(?: by (?:user|reddit|moderator))? ?\\?\]\s*", re.IGNORECASE)
 _NO_AUTHOR = ("[deleted]", "[unknown]")
 _SIGNATURE = "I am a bot, and this action was performed automatically."
 _FOOTER_START = re.compile(r"Hello, users of CMV!|This is a footnote from (?:the CMV|your) moderators")
@@ -38,61 +41,106 @@ def _without_footer(text: str) -> str:
 def _is_bot(record: Record, bots: Collection[str]) -> bool:
     if record.author is None:  # where names were taken out, AutoModerator still signs
         return "automoderator" in bots and _SIGNATURE in record.text[-400:]
-    return record.author.casefold() in bots
+    author = record.author.casefold()  # a subreddit's removal notices come from NAME-ModTeam
+    return author in bots or (author.endswith("-modteam") and "automoderator" in bots)
 
 
-def to_message(record: Record, kind: Kind, settings: CleanSettings) -> Message | str:
+def _hidden(name: str | None, settings: CleanSettings) -> str | None:
+    if name is None or name in _NO_AUTHOR:
+        return None
+    return name if settings.keep_authors else pseudonym(name, settings.salt)
+
+
+def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | None = None) -> Message | str:
     """The message, or the reason why it is dropped."""
-    thread = record.thread_id or record.id
-    created = None if record.created is None else _EPOCH + timedelta(seconds=record.created)
-    if record.quotes is not None:
-        words = record.title, record.text, record.quotes
-        return Message(record.id, thread, record.parent_id, kind, record.author, created, *words)
-    if len(record.text) + len(record.title) > LONGEST_MESSAGE:
-        return "too_long"
-    if _is_bot(record, settings.bots):
-        return "bot"
-    gone = _GONE.fullmatch(record.text)
-    body = "" if gone else _without_footer(record.text) if kind == "post" else record.text
-    title = clean_title(record.title) if kind == "post" and not _GONE.fullmatch(record.title) else ""
-    text, quotes = clean(body, title)
-    if not text:
-        return gone[1].lower() if gone else "empty"
-    author = None if record.author in _NO_AUTHOR else record.author
-    if author is not None and not settings.keep_authors:
-        author = pseudonym(author, settings.salt)
-    message = Message(record.id, thread, record.parent_id, kind, author, created, title, text, quotes)
-    return mask_mentions(message, settings.salt) if settings.mask_mentions else message
+    kind, title, text, quotes = record.kind or "comment", record.title, record.text, record.quotes
+    author = record.author
+    if quotes is None:
+        if len(text) + len(title) > LONGEST_MESSAGE:
+            return "too_long"
+        if _is_bot(record, settings.bots):
+            return "bot"
+        reason = gone(text)
+        body = "" if reason else _without_footer(text) if kind == "post" else text
+        title = title_words(title, record.markup) if kind == "post" and not gone(title) else ""
+        text, quotes = own_words(body, record.markup, title, noted)
+        if not text:
+            return reason or "empty"
+        author = _hidden(author, settings)
+        if quotes:
+            quotes = tuple(each._replace(author=_hidden(each.author, settings)) for each in quotes)
+    message = Message(
+        record.id,
+        record.thread_id or record.id,
+        record.parent_id,
+        kind,
+        author,
+        None if record.created is None else _EPOCH + timedelta(seconds=record.created),
+        title,
+        text,
+        quotes,
+        record.community,
+        record.score,
+        record.deltas,
+        record.parent_source or ("given" if record.parent_id else None),
+        record.kept,
+    )
+    return (
+        mask_mentions(message, settings.salt) if settings.mask_mentions and record.quotes is None else message
+    )
 
 
-def _placed(record: Record, ids: Collection[str]) -> tuple[Record, Kind]:
-    """A table does not say what is a post: it is a thread's root."""
-    if record.kind:
-        return record, record.kind
-    if record.parent_id and record.parent_id not in ids and record.parent_id.casefold() in NO_PARENT:
-        record = record._replace(parent_id=None)
-    root = record.parent_id is None and (record.id == record.thread_id or record.thread_id not in ids)
-    return record, "post" if root or record.id == record.parent_id == record.thread_id else "comment"
+def _fullest(copies: list[Record], settings: CleanSettings, tally: Tally) -> list[tuple[Message, Record]]:
+    """The copies that are messages. The one to keep is last, whatever the order of the files."""
+    found = []
+    for record in copies:
+        if isinstance(outcome := to_message(record, settings, tally.noted), str):
+            tally.dropped[outcome] += 1
+        else:
+            found.append((outcome, record))
+    if len(found) > 1:
+        found.sort(key=lambda each: (len(each[0].text), bool(each[0].author), repr(each[0])))
+        tally.noted["differing_duplicates"] += any(each.text != found[-1][0].text for each, _ in found)
+    return found
+
+
+def _with_quotes_placed(new: dict[str, Message], records: list[Record], earlier: Sequence[Message]) -> None:
+    """Take pasted words for quotes, and find whose each quote is. What argray had cleaned stays as it is."""
+    fresh = [each.id for each in records if each.quotes is None]
+    everything = {each.id: each for each in earlier} | new
+    for name in fresh:
+        if (parent := everything.get(new[name].parent_id or "")) and parent.id != name:
+            new[name] = without_pasted(new[name], parent)
+    if quoting := [name for name in fresh if new[name].quotes]:
+        before = sorted(earlier, key=lambda each: (each.kind != "post", each.created or _EPOCH, each.id))
+        quoted = Quoted([*before, *(new[each.id] for each in in_order(records))])
+        new |= {name: quoted.resolved(new[name]) for name in quoting}
 
 
 def clean_thread(
-    records: Iterable[Record], earlier: Collection[str], settings: CleanSettings, tally: Tally
+    records: list[Record], earlier: Sequence[Message], settings: CleanSettings, tally: Tally, awards: Awards
 ) -> list[Message]:
-    """One thread's new messages, by id. `earlier` has the ids that it already holds."""
+    """One thread's new messages, by id. `awards` gains the deltas that the records confirm."""
+    known = {message.id: message for message in earlier}
+    records = arranged(records, known)
+    tally.noted["unplaced_deltas"] -= won(awards)[None]
+    count_awards(records, known, awards)
     copies: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         copies[record.id].append(record)
-    ids = copies.keys() | earlier
-    messages = []
+    new, chosen = {}, []
     for name in sorted(copies):
-        outcomes = [to_message(*_placed(record, ids), settings) for record in copies[name]]
-        tally.dropped.update(outcome for outcome in outcomes if isinstance(outcome, str))
-        found = [outcome for outcome in outcomes if isinstance(outcome, Message)]
-        if len(found) > 1:  # the fullest copy, whatever the order of the files
-            found.sort(key=lambda message: (len(message.text), bool(message.author), repr(message)))
-            tally.noted["differing_duplicates"] += any(each.text != found[-1].text for each in found)
-        if found and name not in earlier:
-            messages.append(found.pop())
-        tally.dropped["duplicate"] += len(found)
-    tally.kept += len(messages)
-    return messages
+        found = _fullest(copies[name], settings, tally)
+        if found and name not in known:
+            new[name], record = found.pop()
+            chosen.append(record)
+        if found:
+            tally.dropped["duplicate"] += len(found)
+    _with_quotes_placed(new, chosen, earlier)
+    for winner, count in won(awards).items():
+        if winner is None:
+            tally.noted["unplaced_deltas"] += count
+        elif winner in new:
+            new[winner] = replace(new[winner], deltas=max(count, new[winner].deltas or 0))
+    tally.kept += len(new)
+    return list(new.values())

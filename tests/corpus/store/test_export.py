@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pyarrow as pa
@@ -57,4 +58,4 @@ def test_convokit_holds_the_links_and_reads_back(out, messages):
     assert {name: replies for name, replies in links.items() if replies} == {"t1_a": TEXTS[::-1]}
     assert set(json.loads((folder / "speakers.json").read_text())) == {each["speaker"] for each in utterances}
     again = Read(str(folder), keep_authors=True).messages
-    assert to_table(again).drop_columns("quotes") == to_table(messages).drop_columns("quotes")
+    assert again == [replace(message, quotes=()) for message in messages]

@@ -1,30 +1,104 @@
 """What a forum format must say about itself."""
 
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple
 
+import orjson
 from upath import UPath
 
-from argray.corpus.records import Record
+from argray.corpus.messages import Kept, stored_name
+from argray.corpus.read.csv_files import column_key
+from argray.corpus.records import Record, as_text
 from argray.corpus.settings import ReadSettings
+from argray.corpus.text.markups import Markup
 
 Item = dict[str, Any]
+
+
+class Unfit(Exception):
+    """The names were right for the format, but the first rows are not."""
+
+    def __init__(self, is_forum: bool = False) -> None:
+        self.is_forum = is_forum
+
+
+class Glance(NamedTuple):
+    """What a format is chosen by."""
+
+    names: Sequence[str]
+    """A table's columns, or the keys of a JSON file's first items and of the messages in them."""
+    items: Sequence[Item] = ()
+    """Only of JSON."""
+    nested: bool = False
+
+
+class Beside(NamedTuple):
+    """What the other inputs tell about a file."""
+
+    rank: int = 0
+    """Its place among them."""
+    scope: str = ""
+    """Sets its threads apart, where another file has the same ids for other messages."""
+    posts_apart: bool = False
+    """Some input has posts alone."""
+    reddit: bool = False
+    """And some input is Reddit's."""
+
+
+ALONE = Beside()
+
+
+def by_key(names: Iterable[str]) -> dict[str, str]:
+    return {column_key(name): name for name in reversed(list(names))}
+
+
+def path_to(column: str, names: dict[str, str]) -> tuple[str, ...]:
+    """The keys that lead to a column, if any. `a.b` may be `b` inside `a`."""
+    if (key := column_key(column)) in names:
+        return (names[key],)
+    head, *rest = column.split(".")
+    return (names[column_key(head)], *rest) if rest and column_key(head) in names else ()
+
+
+def value_at(value: Any, path: Sequence[str]) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 class Format:
     """Reads the items of one file: JSON objects, or the rows of a table."""
 
-    name: ClassVar[str]
+    name: str
+    signs: ClassVar[Sequence[str]] = ()
+    """Sets of names, any of which marks the format. `raw|cooked` stands for either."""
+    usual_markup: ClassVar[Markup | None] = "markdown"
+    is_reddit = False
+    only_posts = False
+    doubt = ""
+    """What the user should hear once the file is read."""
 
-    def __init__(self, path: UPath, settings: ReadSettings) -> None:
-        self.path, self.settings = path, settings
+    def __init__(self, path: UPath, settings: ReadSettings, glance: Glance, beside: Beside = ALONE) -> None:
+        self.path, self.settings, self.glance, self.beside = path, settings, glance, beside
+        self.names = by_key(glance.names)
+        self.markup: Markup = settings.markup or self.usual_markup or "markdown"
 
-    def recognises(self, item: Item) -> bool:
+    def has(self, sign: str) -> bool:
+        return all(any(column_key(name) in self.names for name in word.split("|")) for word in sign.split())
+
+    def fits(self) -> bool:
+        return any(map(self.has, self.signs))
+
+    def layout(self) -> tuple[list[str], list[str]]:
+        """The columns to read from a table: those that every row must reach, and the others."""
         raise NotImplementedError
 
-    def layouts(self) -> list[tuple[list[str], list[str]]]:
-        """Required and optional columns, for a format that can come as a table."""
-        return []
+    def study(self, sample: Sequence[Item]) -> None:
+        """Settle what only the first items can show. Raises `Unfit`."""
+
+    def columns(self) -> dict[str, str]:
+        """The column that was taken for each field, where there was a choice."""
+        return {}
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
         """The messages in an item, with None for each stub of comments that were not fetched."""
@@ -36,3 +110,22 @@ class Format:
     def record(self, message: Item) -> Record:
         """Raises `Malformed` for what is no message."""
         raise NotImplementedError
+
+    def kept_paths(self, names: dict[str, str]) -> dict[str, tuple[str, ...]]:
+        return {column: path for column in self.settings.keep if (path := path_to(column, names))}
+
+    def kept(self, message: Item) -> Kept:
+        if not self.settings.keep:
+            return ()
+        paths = self.kept_paths(by_key(message))
+        cells = ((stored_name(column), _as_cell(value_at(message, path))) for column, path in paths.items())
+        return tuple((name, cell) for name, cell in cells if cell)
+
+
+def _as_cell(value: Any) -> str:
+    if not isinstance(value, bool | dict | list | bytes):
+        return as_text(value)
+    try:
+        return orjson.dumps(value, default=str).decode()
+    except orjson.JSONEncodeError:  # half an emoji, or a number of over 64 bits
+        return ascii(value)

@@ -1,12 +1,14 @@
 """A ConvoKit corpus's `utterances.jsonl`, under today's field names or the earlier ones."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from argray.corpus.read.formats.base import Format, Item
+from argray.corpus.read.formats.base import Item, path_to
+from argray.corpus.read.formats.table.fields import Columns
+from argray.corpus.read.formats.table.rows import Table
 from argray.corpus.read.json_files import Broken, read_document
-from argray.corpus.read.times import seconds
-from argray.corpus.records import Malformed, Record, as_text
+from argray.corpus.records import Record, as_text
 from argray.errors import UserError
 
 _LARGEST_CONVERSATIONS = 1 << 30
@@ -17,15 +19,23 @@ def _either(item: Any, *names: str) -> Any:
     return next((fields[name] for name in names if fields.get(name) is not None), None)
 
 
-class ConvoKit(Format):
+class ConvoKit(Table):
     name = "ConvoKit corpus"
-
-    def recognises(self, item: Item) -> bool:
-        keys = item.keys()
-        return all(
-            keys & names
-            for names in ({"id"}, {"text"}, {"conversation_id", "root"}, {"reply-to", "reply_to"})
-        )
+    signs = ("id text conversation_id|root reply_to",)
+    known = Columns(
+        id="id",
+        parent="reply_to",
+        text="text",
+        thread="conversation_id root",
+        author="speaker user",
+        created="timestamp",
+        title="meta.title",
+        score="meta.score meta.ups",
+        community="meta.community meta.subreddit",
+        deltas="meta.deltas",
+    )
+    usual_markup = None
+    date_format = "seconds"
 
     @cached_property
     def _titles(self) -> dict[str, str]:
@@ -43,23 +53,17 @@ class ConvoKit(Format):
         }
         return {name: title for name, title in titles.items() if isinstance(title, str)}
 
-    def subreddit(self, message: Item) -> object:
-        return _either(message.get("meta"), "subreddit")
+    def kept_paths(self, names: dict[str, str]) -> dict[str, tuple[str, ...]]:
+        inside = {column: path for column in self.settings.keep if (path := path_to(f"meta.{column}", names))}
+        return inside | super().kept_paths(names)
+
+    def unpack(self, item: Item) -> Iterator[Item | None]:
+        yield item  # what its `meta` holds is no message
 
     def record(self, message: Item) -> Record:
-        if not (name := as_text(message.get("id"))):
-            raise Malformed("no id")
-        thread = as_text(_either(message, "conversation_id", "root")) or None
-        parent = as_text(_either(message, "reply-to", "reply_to")) or None
-        speaker = _either(message, "speaker", "user")
-        author = as_text(speaker.get("id") if isinstance(speaker, dict) else speaker) or None
-        created = seconds(message.get("timestamp"), self.settings.date_format or "seconds")
-        title = (
-            ""
-            if parent
-            else as_text(self._titles.get(thread or name) or _either(message.get("meta"), "title"))
+        record = super().record(message)
+        title = "" if record.parent_id else self._titles.get(record.thread_id or record.id) or record.title
+        repeated = title and record.text.partition("\n\n")[0] == title
+        return record._replace(
+            title=as_text(title), text=record.text[len(title) :] if repeated else record.text
         )
-        text = as_text(message.get("text"))
-        if title and text.partition("\n\n")[0] == title:
-            text = text[len(title) :]
-        return Record(name, thread, parent, None, author, created, title, text)

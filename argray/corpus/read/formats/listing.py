@@ -1,20 +1,24 @@
 """What Reddit's API returns for a thread: listings of things, with the replies nested."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from argray.corpus.read.formats.base import Item
 from argray.corpus.read.formats.pushshift import Pushshift
 
 
+def is_thing(item: Item) -> bool:
+    return item.get("kind") in ("Listing", "t1", "t3") and isinstance(item.get("data"), dict)
+
+
 class Listing(Pushshift):
     name = "Reddit API listing"
 
-    def recognises(self, item: Item) -> bool:
-        return item.get("kind") in ("Listing", "t1", "t3") and isinstance(item.get("data"), dict)
+    def fits(self) -> bool:
+        return any(map(is_thing, self.glance.items))
 
-    def layouts(self) -> list[tuple[list[str], list[str]]]:
-        return []
+    def study(self, sample: Sequence[Item]) -> None:
+        pass
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
         things: list[Any] = [item]

@@ -1,5 +1,7 @@
 """The `messages/` table that argray wrote, which is not cleaned a second time."""
 
+from functools import cached_property
+
 from argray.corpus.messages import FIRST_SCHEMA, SCHEMA, stored_quotes
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.times import seconds
@@ -9,12 +11,24 @@ from argray.corpus.records import Record
 class OwnMessages(Format):
     name = "argray messages"
 
-    def recognises(self, item: Item) -> bool:
-        return self.path.suffix == ".parquet" and item.keys() >= set(FIRST_SCHEMA.names)
+    def fits(self) -> bool:
+        return self.path.suffix == ".parquet" and set(self.glance.names) >= set(FIRST_SCHEMA.names)
 
-    def layouts(self) -> list[tuple[list[str], list[str]]]:
-        return [(FIRST_SCHEMA.names, SCHEMA.names)] if self.path.suffix == ".parquet" else []
+    def layout(self) -> tuple[list[str], list[str]]:
+        return FIRST_SCHEMA.names, list(self.glance.names)
+
+    @cached_property
+    def carried(self) -> list[str]:
+        """The columns that `--keep` named when these messages were ingested."""
+        return sorted(set(self.glance.names).difference(SCHEMA.names))
+
+    def subreddit(self, message: Item) -> object:
+        return message.get("community")
 
     def record(self, message: Item) -> Record:
-        fields = {name: message[name] for name in Record._fields if name in message}
-        return Record(**fields)._replace(created=seconds(message["created"]), quotes=stored_quotes(message))
+        first_release = {"deltas": None, "parent_source": "given" if message["parent_id"] else None}
+        fields = first_release | {name: message[name] for name in SCHEMA.names if name in message}
+        fields.pop("quoted_ids", None)
+        kept = tuple((name, str(message[name])) for name in self.carried if message[name] is not None)
+        made = {"created": seconds(message["created"]), "quotes": stored_quotes(message), "kept": kept}
+        return Record(**fields | made)

@@ -1,20 +1,47 @@
 """Pushshift and Arctic Shift dumps: one of Reddit's posts or comments to an item."""
 
+import re
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from upath import UPath
 
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.times import seconds
-from argray.corpus.records import Malformed, Record, as_text
+from argray.corpus.records import Malformed, Record, as_count, as_text
+from argray.errors import UserError
+
+PREFIXES = ("t1_", "t3_")
+PERMALINK = re.compile(r"(?:https?://[^/\s]+)?/r/(\w+)/comments/([0-9a-z]+)\S*")
+"""Its groups are the subreddit and the post."""
+_POST = ["id", "title", "selftext"]
+_COMMENT = ["id", "link_id", "parent_id", "body"]
+_FEW_COMMENTS = 10
 
 
-def _full_name(value: Any, prefix: str) -> str | None:
-    if isinstance(value, int) and not isinstance(value, bool):
-        value = np.base_repr(value, 36).lower()
-    if not (name := as_text(value).strip()):
+def full_name(value: Any, prefix: str) -> str | None:
+    if type(value) is not str or not value.isascii():
+        value = np.base_repr(value, 36).lower() if type(value) is int else as_text(value)
+    if not (name := value.strip()):
         return None
-    return name if name.startswith(("t1_", "t3_")) else prefix + name
+    return name if name.startswith(PREFIXES) else prefix + name
+
+
+def parent_name(value: Any, post: str | None) -> str | None:
+    """A parent with no prefix is the post if it has the post's number."""
+    name = full_name(value, "t3_")
+    return name if name in (post, value) else full_name(value, "t1_")
+
+
+def lost_parents(path: UPath, has_ids: bool) -> UserError:
+    flat = " Or give --flat: a comment then answers the one that it quotes, or else the post."
+    return UserError(
+        f"{path} is an export from Reddit with no parent ids, so no comment's parent can be known. Export "
+        "the comments again with id, link_id, parent_id and body, and the posts with id, title and selftext, "
+        f"or give the dump itself.{flat * has_ids}"
+    )
 
 
 def _is_post(item: Item) -> bool:
@@ -23,35 +50,58 @@ def _is_post(item: Item) -> bool:
 
 
 class Pushshift(Format):
+    """It reads by fixed names, for speed. Whatever departs from them is left to the table reader."""
+
     name = "Reddit dump"
+    is_reddit = True
 
-    def recognises(self, item: Item) -> bool:
-        keys = item.keys()
-        return keys >= {"id", "title", "selftext"} or keys >= {"id", "link_id", "body"}
+    def _holds(self, names: list[str]) -> bool:
+        return set(names) <= set(self.glance.names) if self.glance.items else self.has(" ".join(names))
 
-    def layouts(self) -> list[tuple[list[str], list[str]]]:
-        others = ["author", "created_utc", "subreddit"]
-        return [
-            (["id", "link_id", "parent_id", "body"], ["title", "selftext", *others]),
-            (["id", "title", "selftext"], others),
-        ]
+    def fits(self) -> bool:
+        if self.glance.nested or (self.has("created|created_at|timestamp") and not self.has("created_utc")):
+            return False
+        return self._holds(_COMMENT) or (self._holds(_POST) and not self.has("body|link_id|parent_id"))
+
+    @cached_property
+    def _columns(self) -> tuple[str, str]:
+        named = {field: name for field, name in self.settings.named_columns().items() if self.has(name)}
+        return named.get("community", "subreddit"), named.get("score", "score")
+
+    def layout(self) -> tuple[list[str], list[str]]:
+        kept = [path[0] for path in self.kept_paths(self.names).values()]
+        others = [*kept, *_POST, "author", "created_utc", "subreddit", *self._columns]
+        return _COMMENT if self._holds(_COMMENT) else _POST, others
+
+    def study(self, sample: Sequence[Item]) -> None:
+        comments = [item for item in sample if not _is_post(item)]
+        self.only_posts = not comments
+        # In a few lines of a dump, a null parent is a fault of those lines.
+        enough = len(comments) > _FEW_COMMENTS * bool(self.glance.items)
+        if enough and not (self.settings.is_flat or any(item.get("parent_id") for item in comments)):
+            raise lost_parents(self.path, has_ids=True)
 
     def record(self, message: Item) -> Record:
-        post = _is_post(message)
-        if not (name := _full_name(message.get("id"), "t3_" if post else "t1_")):
+        get, post, (community, score) = message.get, _is_post(message), self._columns
+        if not (name := full_name(get("id"), "t3_" if post else "t1_")):
             raise Malformed("no id")
         if not post and "body" not in message and "link_id" not in message:
             raise Malformed("neither a post nor a comment")
-        author = as_text(message.get("author")) or None
-        created = seconds(message.get("created_utc"), self.settings.date_format)
-        if post:
-            title, text = (
-                as_text(message.get("title")),
-                as_text(message.get("selftext") or message.get("body")),
-            )
-            return Record(name, name, None, "post", author, created, title, text)
-        thread = _full_name(message.get("link_id"), "t3_")
-        parent = message.get("parent_id")
-        # A parent with no prefix is the post if it has the post's number.
-        parent = thread if thread and _full_name(parent, "t3_") == thread else _full_name(parent, "t1_")
-        return Record(name, thread, parent, "comment", author, created, "", as_text(message.get("body")))
+        thread = name if post else full_name(get("link_id"), "t3_")
+        record = Record(
+            name,
+            thread,
+            None if post else parent_name(get("parent_id"), thread),
+            "post" if post else "comment",
+            as_text(get("author")) or None,
+            seconds(get("created_utc"), self.settings.date_format),
+            as_text(get("title")) if post else "",
+            as_text((post and get("selftext")) or get("body")),
+            None,
+            as_text(get(community)) or None,
+            as_count(get(score)),
+            self.kept(message),
+            0,
+            self.markup,
+        )
+        return record._replace(finds_parent=True, order=0) if self.settings.flat else record

@@ -1,0 +1,178 @@
+"""Which message opens a thread, and which one a reply answers where its file does not say."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from argray.corpus.ancestry import is_placeholder
+from argray.corpus.messages import Message, Quote
+from argray.corpus.records import Record
+from argray.corpus.sameness import are_others, differ
+from argray.corpus.text.quotes import quoted_message
+from argray.errors import UserError
+
+LATEST = 100
+"""So many messages before a quote are searched for it, beside the opening post and the reply's ancestors."""
+_ANCESTORS = 20
+_NUMBERED = re.compile(r"(.*?)(\d{1,18})")
+
+
+class IdClash(UserError):
+    """One id stands for two messages."""
+
+
+def in_order(records: Sequence[Record]) -> list[Record]:
+    """Oldest first: by time, else by the numbers in their ids, else as their files have them."""
+    timed = all(each.created is not None for each in records)
+    numbered = [_NUMBERED.fullmatch(each.id) for each in records if each.kind != "post"]
+    numbers = {}
+    if all(numbered) and len({each[1] for each in numbered if each}) == 1:
+        numbers = {each[0]: int(each[2]) for each in numbered if each}
+    return sorted(
+        records,
+        key=lambda each: (
+            each.kind != "post",
+            timed and each.created,
+            numbers.get(each.id, 0),
+            each.order or 0,
+            each.id,
+        ),
+    )
+
+
+def _unscoped(record: Record) -> Record:
+    parent = record.parent_id and record.parent_id.removeprefix(record.scope)
+    return record._replace(id=record.id.removeprefix(record.scope), parent_id=parent)
+
+
+def _clash(record: Record, cause: str) -> IdClash:
+    return IdClash(
+        f"the id {record.id} stands for different messages in the thread {record.thread_id}: {cause}"
+    )
+
+
+def _posts_apart(records: list[Record]) -> list[Record]:
+    """Tables of posts and of comments may each count from 1."""
+    posts = {each.id: each for each in records if each.kind == "post"}
+    twins = [each for each in records if each.kind != "post" and each.id in posts]
+    if not (twins := [each for each in twins if each.parent_id or differ(posts[each.id], each) or each.kind]):
+        return records
+    twin, parents = twins[0], [each.parent_id for each in records if each.kind != "post"]
+    if all(parent and not is_placeholder(parent) for parent in parents):
+        raise _clash(
+            twin,
+            "a post and a comment, so a reply to it could be to either. Leave the parent empty on replies "
+            "to a post, or give posts and comments different ids.",
+        )
+    return [each._replace(id=f"post-{each.id}") if each.kind == "post" else each for each in records]
+
+
+def _check_ids(records: Sequence[Record], earlier: Mapping[str, Message]) -> None:
+    copies: dict[str, list[Record | Message]] = defaultdict(list)
+    pairs = []
+    for record in (each for each in records if each.order is not None):
+        if first := next(iter(copies[record.id]), earlier.get(record.id)):
+            pairs.append((first, record))
+        copies[record.id].append(record)
+    if are_others(pairs):
+        one, other = next(pair for pair in pairs if differ(*pair))
+        raise _clash(
+            other,
+            f"{one.text[:40]!r} and {other.text[:40]!r}. Where ids count from 1 in each thread, "
+            "name the threads' column with --thread-column. Otherwise give each message an id of its own.",
+        )
+
+
+def _opening(records: list[Record], ids: set[str]) -> str | None:
+    """`records` are in order. A thread's id is often its first message's, but may be any reply's by chance."""
+    if post := next((each for each in records if each.kind == "post"), None):
+        return post.id
+    unsaid = [each for each in records if each.kind is None]
+    tops = [each for each in unsaid if each.parent_id is None]
+    named = [each for each in tops or unsaid if each.id == each.thread_id]
+    if not tops:  # its parent is itself, or a placeholder of the forum's own
+        return next(
+            (each.id for each in named if each.parent_id == each.id or each.parent_id not in ids), None
+        )
+    if named and (not named[0].id.isdigit() or named[0] is min(tops, key=lambda each: each.order or 0)):
+        return named[0].id
+    titled = {each.id for each in tops if each.title}
+    return titled.pop() if len(titled) == 1 else tops[0].id
+
+
+def arranged(records: list[Record], earlier: Mapping[str, Message]) -> list[Record]:
+    """One thread's records, each with its kind. A reply that has no parent gets the opening post."""
+    if all(each.kind and each.order is None for each in records):
+        return records
+    records = _posts_apart([_unscoped(each) if each.scope else each for each in records])
+    _check_ids(records, earlier)
+    ids = {each.id for each in records} | earlier.keys()
+
+    def has_no_parent(record: Record) -> bool:
+        parent = record.parent_id
+        return bool(parent) and parent not in ids and record.quotes is None and is_placeholder(str(parent))
+
+    records = in_order([each._replace(parent_id=None) if has_no_parent(each) else each for each in records])
+    opening = next((each.id for each in earlier.values() if each.kind == "post"), None) or _opening(
+        records, ids
+    )
+    found = []
+    for record in records:
+        parent, source = record.parent_id, record.parent_source
+        if record.id == opening and not record.kind:
+            record = record._replace(kind="post", parent_id=parent if parent in ids else None)
+        elif record.kind != "post" and record.quotes is None:
+            if parent is None and record.finds_parent:
+                # A table of comments names its post, which may come with a later input.
+                parent, source = opening or (record.kind and record.thread_id), "opening_post"
+            elif opening and parent == record.thread_id and parent not in ids:
+                parent = opening
+            record = record._replace(
+                kind="comment", parent_id=parent, parent_source=source if parent else None
+            )
+        found.append(record)
+    return found
+
+
+class Quoted:
+    """Finds the message that each quote of a thread is of."""
+
+    def __init__(self, oldest_first: Sequence[Message]) -> None:
+        self.messages = oldest_first
+        self.places = {message.id: place for place, message in enumerate(oldest_first)}
+
+    def _candidates(self, message: Message, named: str | None) -> list[Message]:
+        """The likeliest last."""
+        place, ancestors = self.places[message.id], list[int]()
+        above = self.places.get(message.parent_id or "")
+        while above is not None and above not in ancestors and len(ancestors) < _ANCESTORS:
+            ancestors.append(above)
+            above = self.places.get(self.messages[above].parent_id or "")
+        if message.parent_source == "opening_post":
+            ancestors = []
+        latest = range(max(0, place - LATEST), place)
+        places = [self.places[named]] if named else []
+        chosen = dict.fromkeys([*ancestors, *reversed(latest), 0, *places])
+        return [self.messages[each] for each in reversed(chosen) if each != place]
+
+    def _named(self, quote: Quote, message: Message) -> str | None:
+        names = (quote.of, f"{message.thread_id}/{quote.of}", f"post-{quote.of}") if quote.of else ()
+        return next((name for name in names if name in self.places and name != message.id), None)
+
+    def _of(self, quote: Quote, message: Message) -> Quote:
+        parent = self.places.get(message.parent_id or "")
+        named = self._named(quote, message)
+        is_likely = parent is not None and message.parent_source == "given" and not (named or quote.author)
+        if is_likely and quote.text in self.messages[parent or 0].text:
+            return Quote(quote.text, quote.before, message.parent_id)
+        found = quoted_message(quote._replace(of=named), self._candidates(message, named))
+        return Quote(quote.text, quote.before, found.id if found else None)
+
+    def resolved(self, message: Message) -> Message:
+        """A reply with no parent of its own answers the first earlier message that it quotes."""
+        quotes = tuple(self._of(quote, message) for quote in message.quotes)
+        earlier = (each.of for each in quotes if each.of and self.places[each.of] < self.places[message.id])
+        if message.parent_source == "opening_post" and (first := next(earlier, None)):
+            return replace(message, quotes=quotes, parent_id=first, parent_source="quote")
+        return replace(message, quotes=quotes)

@@ -1,0 +1,148 @@
+"""A table or nested JSON from no known tool. Its first rows show how it names the parents."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+from argray.corpus.ancestry import is_placeholder
+from argray.corpus.read.csv_files import column_key
+from argray.corpus.read.formats.base import Item, Unfit, path_to, value_at
+from argray.corpus.read.formats.pushshift import PREFIXES, lost_parents
+from argray.corpus.read.formats.table import ids
+from argray.corpus.read.formats.table.fields import NAMES_THE_POST, Fields, Row, keys_of
+from argray.corpus.read.formats.table.rows import Table
+from argray.corpus.records import as_text
+
+_LIKE_A_PARENT = re.compile(r"parent|repl(y|ies|ied)to|respon(se|ds)to|^answers$|^path$|^structure$")
+_NUMBER = re.compile(r"\d+([.,]0+)?")
+_FEW_COMMENTS = 10
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else str(value).strip()
+
+
+class AnyTable(Table):
+    name = "table"
+    usual_markup = None
+    paths: Literal["id", "parent"] | None = None
+    """The field whose values are paths from the top of the thread."""
+    placeholders: frozenset[str] = frozenset()
+    _follows_reddit = False
+
+    @cached_property
+    def _plain(self) -> bool:
+        """With the three columns that are asked for, no others are tried for a message's place."""
+        three = (getattr(self.settings, f"{field}_column") for field in ("id", "parent", "text"))
+        has_parts = self.glance.nested or self.beside.posts_apart or self.has("id link_id body")
+        return not has_parts and all(path_to(name, self.names) for name in three)
+
+    @property
+    def has_reddit_ids(self) -> bool:
+        return self._follows_reddit or (self.is_reddit and not self._plain)
+
+    def unnamed(self) -> dict[str, list[str]]:
+        tried = super().unnamed()
+        if self._plain:
+            tried |= {"id": ["id"], "parent": ["parent_id"], "text": ["text"], "thread": ["thread_id"]}
+            tried |= {"title": ["title"]} | {field: [field, *tried[field]] for field in ("author", "created")}
+        return tried
+
+    def fits(self) -> bool:
+        found = self.found.keys()
+        if self.has("message_id start end"):  # argray's own sentences
+            return False
+        if "text" not in found:
+            return found >= {"id", "title"} and self.has("subreddit|num_comments|comms_num")
+        return self.glance.nested or bool(found & {"id", "thread"})
+
+    def layout(self) -> tuple[list[str], list[str]]:
+        required, others = super().layout()
+        return required, others + [name for key, name in self.names.items() if _LIKE_A_PARENT.search(key)]
+
+    def _is_from_reddit(self, messages: Sequence[Item]) -> bool:
+        rows = map(self.fields.row, messages)
+        if any(_cell(row.get(field)).startswith(PREFIXES) for row in rows for field in ("parent", "thread")):
+            return True
+        marks = self.has("selftext|subreddit|comms_num|link_id|comment_link_id")
+        return not self._plain and (marks or any(map(self.permalink, messages)))
+
+    def _find_paths(self, messages: Sequence[Item], own: set[str]) -> None:
+        given = self.found.get("parent")
+        if given in (None, self.found.get("id")) and any(ids.above(name) in own for name in own):
+            self.paths = "id"
+            return
+        for path in given or filter(None, (path_to(name, self.names) for name in ("path", "structure"))):
+            cells = {_cell(value_at(message, path)) for message in messages} - own
+            routes = [
+                ids.steps(cell)
+                for cell in cells
+                if not (cell.startswith(PREFIXES) or _NUMBER.fullmatch(cell))
+            ]
+            known = [own.issuperset(route[1:]) for route in routes if len(route) > 1]
+            if 2 * sum(known) > len(known):
+                self.paths, self.found["parent"] = "parent", [path]
+                self.fields = Fields({**self.fields.tried, "parent": [".".join(path)]})
+
+    def _without_parents(self, messages: Sequence[Item], rows: Sequence[Row], own: set[str]) -> None:
+        """It is a table of posts or a flat forum, unless the parents hide under another name."""
+        for key, name in self.names.items():
+            cells = (_cell(message.get(name)).removesuffix(".0") for message in messages)
+            if _LIKE_A_PARENT.search(key) and "parent" not in self.named and not own.isdisjoint(cells):
+                raise Unfit(is_forum=True)
+        one_each = "id" not in self.found and len({_cell(row.get("thread")) for row in rows}) == len(rows)
+        self.only_posts = "title" in self.found and ("thread" not in self.found or one_each)
+        if self.only_posts:
+            self.kind = "post"
+        elif self.is_reddit and not (self.settings.is_flat and "thread" in self.found):
+            raise lost_parents(self.path, has_ids="thread" in self.found)
+        elif "thread" not in self.found:
+            raise Unfit
+
+    def _study_parents(self, rows: Sequence[Row], own: set[str]) -> None:
+        threads = defaultdict(set)
+        for row in rows:
+            threads[_cell(row.get("parent"))].add(_cell(row.get("thread")))
+        # No message is in two threads, so a parent that is in two is none.
+        spread = (name for name, some in threads.items() if len(some - {""}) > 1)
+        self.placeholders = frozenset(name for name in spread if not (name in own or _NUMBER.fullmatch(name)))
+        if column_key(self.columns().get("thread", "")) in keys_of(NAMES_THE_POST) and not self.only_posts:
+            has_posts = any(
+                _cell(row.get("id")) == _cell(row.get("thread")) and row.get("title") for row in rows
+            )
+            unasked = "thread" not in self.named and "title" not in self.found
+            if not (has_posts or self.glance.nested) and (self.beside.posts_apart or unasked):
+                self.kind = "comment"
+        has_tops = any(not name or is_placeholder(name) for name in threads)
+        self._follows_reddit = self.beside.reddit and (self.kind is not None or not has_tops)
+        if self.has_reddit_ids and any(name.startswith("t3_") for name in threads):
+            self.finds_parents = self.settings.is_flat
+
+    def study_messages(self, messages: Sequence[Item]) -> None:
+        own = {_cell(self.fields.row(message).get("id")) for message in messages} - {""}
+        self.is_reddit = self._is_from_reddit(messages)
+        self._find_paths(messages, own)
+        rows = list(map(self.fields.row, messages))
+        if self.glance.nested:
+            self.name = "nested JSON"
+        elif not self.paths and "parent" not in self.found:
+            self._without_parents(messages, rows, own)
+        elif self.is_reddit and not (self.paths or self.settings.is_flat):
+            replies = [row for row in rows if not row.get("title")]
+            if len(replies) > _FEW_COMMENTS and not any(row.get("parent") for row in replies):
+                raise lost_parents(self.path, has_ids="thread" in self.found)
+        self._study_parents(rows, own)
+        if self.kind:
+            self.name = f"table of {self.kind}s"
+
+    def parent(self, row: Row, name: str) -> str:
+        if self.paths == "id":
+            return ids.above(name)
+        if self.paths == "parent":
+            return next(
+                (step for step in reversed(ids.steps(as_text(row.get("parent")))) if step != name), ""
+            )
+        parent = super().parent(row, name)
+        return "" if parent in self.placeholders else parent

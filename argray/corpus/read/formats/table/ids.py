@@ -1,0 +1,40 @@
+"""Ids as tables hold them: turned into floats, given as paths, or left out."""
+
+import hashlib
+import re
+from typing import Any
+
+from argray.corpus.records import as_text
+from argray.errors import UserError
+
+_WHOLE_FLOAT = re.compile(r"(-?\d+)[.,]0+")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
+_EXACT_FLOATS = 1 << 53
+_STEP = re.compile(r"\s*[_./>,|-]\s*")
+
+
+def table_id(value: Any, column: str, own_id: str = "") -> str:
+    """pandas turns a column of whole numbers with gaps into floats, which `own_id` gives away."""
+    text = as_text(value.get("id") if isinstance(value, dict) else value).strip()
+    as_float = isinstance(value, float) or (own_id.isascii() and own_id.isdigit())
+    whole = _WHOLE_FLOAT.fullmatch(text) if as_float else None
+    if _ROUNDED.fullmatch(text) or (whole and (len(whole[1]) > 17 or int(whole[1]) >= _EXACT_FLOATS)):
+        raise UserError(
+            f"{column} is {text}, a long id that was saved as a number and lost its last digits. "
+            "Save the table again with its ids as text."
+        )
+    return whole[1] if whole else text
+
+
+def steps(path: str) -> list[str]:
+    return [step for step in _STEP.split(path) if step]
+
+
+def above(path: str) -> str:
+    """`1_2` of `1_2_1`, and nothing of `1`."""
+    return path[: max((each.start() for each in _STEP.finditer(path)), default=0)]
+
+
+def made_id(*content: object) -> str:
+    """For a message that has none. It is the same wherever the file is moved."""
+    return "m" + hashlib.blake2b(ascii(content).encode(), digest_size=6).hexdigest()

@@ -1,0 +1,125 @@
+"""Finding the messages in nested JSON: under any key, in lists or in maps by id, with no recursion."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from argray.corpus.read.csv_files import column_key
+from argray.corpus.read.formats.base import Item
+from argray.corpus.read.formats.table.fields import USUAL, Columns, keys_of
+
+_REPLIES = keys_of("replies comments children answers responses kids reply")
+_OF_A_THREAD = keys_of("posts messages post_stream")
+_OF_A_SITE = _OF_A_THREAD | keys_of("threads topics discussions submissions entries data items results hits")
+_HEADS = keys_of(
+    "post submission submission_metadata story question article topic thread op root comment node"
+)
+_NO_REPLIES = keys_of(
+    "attachments author crosspost_parent_list edits entities history links media options parent poll_data "
+    "polls preview quotes reactions related_topics revisions suggested_topics tags user"
+)
+"""What these hold may have an id and a text, but answers nothing."""
+_INNER = (dict, list)
+
+
+@dataclass(eq=False)
+class Node:
+    fields: Item
+    name: str | None
+    """Its key in a map by id."""
+    above: "Node | None"
+    group: Item | None
+    """Of a root: the object around it that stands for its thread."""
+    is_stub: bool = False
+
+
+class _Step(NamedTuple):
+    value: Any
+    key: str = ""
+    """Of the nearest message or wrapper, under which it stands."""
+    name: str | None = None
+    above: Node | None = None
+    group: Item | None = None
+    alone: bool = False
+    """Whether it is a message's own field, as its author is, and not one of a collection."""
+
+
+def is_flat(item: Item) -> bool:
+    return not any(value and isinstance(value, _INNER) for value in item.values())
+
+
+class Walker:
+    def __init__(self, *known: Columns) -> None:
+        fields = Columns(*map(" ".join, zip(USUAL, *known, strict=True)))
+        self.ids, self.texts, self.titles = keys_of(fields.id), keys_of(fields.text), keys_of(fields.title)
+        self.threads = keys_of(fields.thread)
+        self.of_a_message = self.ids | self.titles | self.threads | _REPLIES
+        self.of_a_message |= keys_of(f"{fields.author} {fields.parent}")
+
+    def _has_text(self, fields: Item) -> bool:
+        return any(not isinstance(fields[key], _INNER) for key in fields if column_key(key) in self.texts)
+
+    def _with_head(self, fields: Item) -> Item:
+        """`{"post": {...}, "comments": [...]}` is a post with its comments."""
+        heads = [key for key, value in fields.items() if column_key(key) in _HEADS and type(value) is dict]
+        if not heads or self._has_text(fields) or "id" in fields:
+            return fields
+        head = max(heads, key=lambda key: self._has_text(fields[key]))
+        rest = {key: value for key, value in fields.items() if key not in heads}
+        return fields[head] | {key: value for key, value in rest.items() if key not in fields[head]}
+
+    def _is_message(self, fields: Item, step: _Step) -> bool:
+        keys = set(map(column_key, fields))
+        if step.alone and step.key not in _REPLIES:
+            return False
+        if self._has_text(fields):
+            return bool(keys & self.of_a_message or step.key in _REPLIES or (step.name and step.above))
+        holds = {column_key(key) for key, value in fields.items() if isinstance(value, _INNER)}
+        if step.above:  # what is left of a deleted reply, whose own replies hang from it
+            is_reply = step.key in _REPLIES or step.key in holds
+            return is_reply and bool(keys & self.ids or (step.name and holds & (_REPLIES | {step.key})))
+        if holds & _OF_A_SITE:
+            return False
+        return bool(keys & self.titles and holds) or bool("id" in keys and holds & _REPLIES)
+
+    def _group(self, fields: Item, step: _Step) -> Item | None:
+        keys = set(map(column_key, fields))
+        is_thread = keys & self.threads or (keys & _OF_A_THREAD and keys & (self.titles | {"id"}))
+        return fields if is_thread and not step.above else step.group
+
+    def _below(self, fields: Item, step: _Step, node: Node | None) -> Iterable[_Step]:
+        group = None if node else self._group(fields, step)
+        is_map = not node and all(type(value) is dict for value in fields.values())
+        for name, value in fields.items():
+            if not value or not isinstance(value, _INNER) or (key := column_key(name)) in _NO_REPLIES:
+                continue
+            if node:
+                yield _Step(value, key, None, node, alone=True)
+            elif is_map and key not in _OF_A_SITE | _REPLIES:
+                yield _Step(value, step.key, name, step.above, group)
+            else:
+                yield _Step(value, step.key if step.key in _REPLIES else key, None, step.above, group)
+
+    def trees(self, item: Item) -> Iterator[list[Node]]:
+        """Each outermost message with all that is below it, in the order of the file."""
+        tree: list[Node] = []
+        waiting = [_Step(item)]
+        while waiting:
+            step = waiting.pop()
+            if isinstance(step.value, list):
+                members = (each for each in reversed(step.value) if isinstance(each, _INNER))
+                waiting += (step._replace(value=each, alone=False) for each in members)
+                continue
+            fields, node = self._with_head(step.value), None
+            if self._is_message(fields, step):
+                if tree and not step.above:
+                    yield tree
+                    tree = []
+                is_stub = "count" in fields and "children" in fields and not self._has_text(fields)
+                tree.append(node := Node(fields, step.name, step.above, step.group, is_stub))
+            elif step.above and fields.get("kind") == "more":
+                tree.append(Node(fields, None, step.above, None, is_stub=True))
+                continue
+            waiting += reversed(list(self._below(fields, step, node)))
+        if tree:
+            yield tree

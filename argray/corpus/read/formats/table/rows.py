@@ -1,0 +1,209 @@
+"""Rows, or JSON objects, to records, by a declaration of where their fields are."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from argray.corpus.ancestry import is_placeholder
+from argray.corpus.messages import Kind
+from argray.corpus.read.csv_files import column_key
+from argray.corpus.read.formats.base import Format, Item, path_to
+from argray.corpus.read.formats.pushshift import PERMALINK, PREFIXES, full_name, parent_name
+from argray.corpus.read.formats.table.fields import USUAL, Columns, Fields, Paths, Row, keys_of
+from argray.corpus.read.formats.table.ids import made_id, table_id
+from argray.corpus.read.formats.table.nesting import Node, Walker, is_flat
+from argray.corpus.read.formats.table.trees import Trees
+from argray.corpus.read.times import seconds
+from argray.corpus.records import Malformed, Record, as_count, as_text
+from argray.corpus.text.markups import recognise
+from argray.errors import UserError
+
+_NAME_KEYS = ("username", "login", "screenname", "handle", "name", "displayname", "id", "userid")
+_LINKS = ("permalink", "url", "link")
+_SAMPLED_MESSAGES = 1000
+
+
+class Place(NamedTuple):
+    id: str
+    thread: str | None
+    parent: str | None
+    kind: Kind | None
+
+
+def _name(value: Any, field: str) -> str | None:
+    """Of an author or a community, which APIs give as objects."""
+    if isinstance(value, dict):
+        there = {column_key(key): each for key, each in value.items() if each not in (None, "")}
+        if there and not there.keys() & _NAME_KEYS:
+            raise UserError(
+                f"the {field} is an object with no name: it has {', '.join(value)[:100]}. Say which to take, "
+                f"as in --{field}-column {field}.{next(iter(value))[:40]}"
+            )
+        value = next((there[key] for key in _NAME_KEYS if key in there), None)
+    return as_text(value).strip() or None
+
+
+def _as_reddit(name: str, thread: str, parent: str, is_post: bool) -> Place:
+    if is_post or name.startswith("t3_"):
+        return Place(post := str(full_name(name, "t3_")), post, None, "post")
+    post_id = full_name(thread, "t3_")
+    above = None if is_placeholder(parent) else parent_name(parent, post_id)
+    return Place(str(full_name(name, "t1_")), post_id, above, "comment")
+
+
+class Table(Format):
+    """A subclass gives its `signs`, its `known` columns, and a `place` where ids need working out."""
+
+    known: ClassVar[Columns] = USUAL
+    also: ClassVar[str] = ""
+    """Other columns that it reads."""
+    date_format: ClassVar[str | None] = None
+    kind: Kind | None = None
+    """Of every row, where the file has only one."""
+    finds_parents = True
+    """Whether a reply with no parent answers what it quotes, or else the opening post."""
+    deep = False
+
+    @cached_property
+    def named(self) -> dict[str, str]:
+        """The columns that flags name and this file has. An empty name says that there is none."""
+        named = self.settings.named_columns()
+        return {field: name for field, name in named.items() if not name or path_to(name, self.names)}
+
+    def unnamed(self) -> dict[str, list[str]]:
+        return {field: names.split() for field, names in self.known._asdict().items()}
+
+    @cached_property
+    def fields(self) -> Fields:
+        tried = self.unnamed()
+        for field, name in self.named.items():
+            # In nested JSON, posts and replies may have names of their own.
+            tried[field] = [name, *tried[field] * self.glance.nested] if name else []
+        return Fields(tried)
+
+    @cached_property
+    def found(self) -> Paths:
+        return self.fields.among(self.glance.names)
+
+    @property
+    def has_reddit_ids(self) -> bool:
+        return self.is_reddit
+
+    def layout(self) -> tuple[list[str], list[str]]:
+        required = [paths[0][0] for field, paths in self.found.items() if field in ("id", "parent", "text")]
+        others = [path[0] for paths in self.found.values() for path in paths]
+        others += [path[0] for path in self.kept_paths(self.names).values()]
+        also = keys_of(self.also).union(_LINKS)
+        return required or others[:1], others + [name for key, name in self.names.items() if key in also]
+
+    def columns(self) -> dict[str, str]:
+        return {field: ".".join(paths[0]) for field, paths in self.found.items()}
+
+    def other(self, message: Item, column: str) -> Any:
+        """A column of `also`, however the file spells it."""
+        return message.get(self.names.get(column_key(column), column))
+
+    def permalink(self, message: Item) -> re.Match[str] | None:
+        links = (self.other(message, name) for name in _LINKS)
+        return next(filter(None, (PERMALINK.fullmatch(link) for link in links if type(link) is str)), None)
+
+    def study(self, sample: Sequence[Item]) -> None:
+        nodes = [node for item in sample for tree in self._trees(item) for node in tree if not node.is_stub]
+        self.deep = any(node.above and node.above.above for node in nodes)
+        messages = [node.fields for node in nodes[:_SAMPLED_MESSAGES]]
+        self.study_messages(messages)
+        if not (self.settings.markup or self.usual_markup or self.is_reddit):
+            texts = (self.fields.row(message).get("text") for message in messages)
+            self.markup = recognise([text for text in texts if isinstance(text, str)])
+
+    def study_messages(self, messages: Sequence[Item]) -> None:
+        pass
+
+    @cached_property
+    def _walker(self) -> Walker:
+        return Walker(self.known, Columns(**{field: column_key(name) for field, name in self.named.items()}))
+
+    def _trees(self, item: Item) -> list[list[Node]]:
+        trees = [] if is_flat(item) else list(self._walker.trees(item))
+        return trees or [[Node(item, None, None, None)]]
+
+    def unpack(self, item: Item) -> Iterator[Item | None]:
+        for tree in self._trees(item):
+            if len(tree) == 1 and tree[0].fields is item:
+                yield item
+            else:
+                trees = Trees(self.fields.row, self.deep, "parent" in self.found, self.has_reddit_ids)
+                yield from trees.messages(tree, self.subreddit(tree[0].fields))
+
+    def _community(self, row: Row, message: Item) -> object:
+        return row.get("community") or (
+            link[1] if self.is_reddit and (link := self.permalink(message)) else None
+        )
+
+    def subreddit(self, message: Item) -> object:
+        community = self._community(self.fields.row(message), message)
+        return _name(community, "community") if isinstance(community, dict) else community
+
+    def id_in(self, row: Row, field: str, own_id: str = "") -> str:
+        return table_id(row.get(field), self.found.get(field, [(field,)])[0][0], own_id)
+
+    def parent(self, row: Row, name: str) -> str:
+        return self.id_in(row, "parent", name)
+
+    def place(self, row: Row, message: Item) -> Place:
+        name = self.id_in(row, "id")
+        thread, kind = self.id_in(row, "thread", name), row.get("kind") or self.kind
+        if "id" not in row and (thread or self.glance.nested):
+            content = (row.get(field) for field in ("thread", "title", "text", "author", "created"))
+            name = thread if kind == "post" else made_id(*content)
+        if not name:
+            raise Malformed(f"no {self.columns().get('id', 'id')}")
+        parent = self.parent(row, name)
+        if self.has_reddit_ids:
+            opens = bool(row.get("title")) and thread in ("", name) and (not parent or is_placeholder(parent))
+            return _as_reddit(name, thread, parent, kind == "post" or opens)
+        if not name.startswith(PREFIXES):  # Reddit's clients give an id bare, and the others with a prefix
+            thread, parent = (each[3:] if each.startswith(PREFIXES) else each for each in (thread, parent))
+        return Place(name, thread or (name if kind == "post" else None), parent or None, kind)
+
+    def _created(self, value: Any) -> float | None:
+        settings = self.settings
+        try:
+            return seconds(value, settings.date_format or self.date_format)
+        except UserError as error:
+            if "created" in self.named or self.has("created") or settings.date_format:
+                raise
+            if settings.since or settings.until:
+                raise
+            self.doubt = self.doubt or f"times are left out where in doubt: {error}"  # nobody asked for them
+            return None
+
+    def record(self, message: Item) -> Record:
+        row = self.fields.row(message)
+        name, thread, parent, kind = self.place(row, message)
+        author, community = _name(row.get("author"), "author"), self._community(row, message)
+        if author and self.has_reddit_ids:  # as BDFR, PRAW and R write a deleted account
+            author = None if author in ("DELETED", "None", "NA") else author.removeprefix("u/")
+        if (score := as_count(row.get("score"))) is None and str(row.get("score") or "NA") != "NA":
+            self.doubt = (
+                self.doubt
+                or f"a score such as {str(row['score'])[:30]!r} is no whole number, and is left out"
+            )
+        return Record(
+            name,
+            thread,
+            parent,
+            kind,
+            author,
+            self._created(row.get("created")),
+            as_text(row.get("title")),
+            as_text(row.get("text")),
+            community=None if isinstance(community, list) else _name(community, "community"),
+            score=score,
+            kept=self.kept(message),
+            deltas=as_count(row.get("deltas")) or 0,
+            markup=self.markup,
+            finds_parent=self.finds_parents,
+            order=0,
+        )

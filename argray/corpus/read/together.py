@@ -1,0 +1,131 @@
+"""What only the inputs together can show: which belong to one forum, and whether a flag names nothing."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from os.path import commonpath
+
+from upath import UPath
+
+from argray.corpus.read.formats import AnyTable, OwnMessages
+from argray.corpus.read.formats.base import Beside, path_to
+from argray.corpus.read.formats.table.rows import Table
+from argray.corpus.read.recognition import EXPECTED, Source
+from argray.corpus.records import Malformed, Record
+from argray.corpus.sameness import are_others
+from argray.corpus.settings import ReadSettings
+from argray.errors import UserError
+
+_COMPARED = 3
+_MESSAGES_TRIED = 1000
+
+
+def _lowest(source: Source) -> list[Record]:
+    """The records with the lowest ids, which two files that each count from 1 have in common."""
+    records = []
+    messages = (each for item in source.sample for each in source.format.unpack(item) if each)
+    for message in islice(messages, _MESSAGES_TRIED):
+        with suppress(Malformed, UserError):  # it is reported, with its line, when the file is read
+            records.append(source.format.record(message))
+    records.sort(key=lambda each: (len(each.thread_id or ""), each.thread_id or "", len(each.id), each.id))
+    return [each._replace(text=each.text[:2000], kept=()) for each in records[:_COMPARED]]
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What is kept of a look at one file."""
+
+    is_reddit: bool
+    only_posts: bool
+    is_table: bool
+    any_table: bool
+    has: frozenset[str]
+    """Of the columns that settings name."""
+    names: str
+    complete: bool
+    """Whether it can have no other columns."""
+    lowest: list[Record]
+
+    @classmethod
+    def of(cls, source: Source) -> "Seen":
+        found = source.format
+        named = [name for name in found.settings.named_columns().values() if path_to(name, found.names)]
+        inside = found.carried if isinstance(found, OwnMessages) else ()
+        is_table = isinstance(found, Table)
+        return cls(
+            found.is_reddit,
+            found.only_posts,
+            is_table,
+            isinstance(found, AnyTable),
+            frozenset([*named, *found.kept_paths(found.names), *inside]),
+            ", ".join(name for name in found.glance.names if name.isprintable())[:200],
+            not found.glance.items or len(source.sample) < _MESSAGES_TRIED // 10,
+            _lowest(source) if is_table and not found.is_reddit else [],
+        )
+
+
+def _absent(name: str, path: UPath, seen: Seen, remedy: str) -> UserError:
+    return UserError(f"{path}: no column called {name}, {remedy}. It has: {seen.names!r}.")
+
+
+def check_columns(files: Mapping[UPath, Seen], settings: ReadSettings) -> None:
+    """A flag need not fit every file. One that fits none is a slip, which must not pass unseen."""
+    anywhere = {"", *(name for seen in files.values() for name in seen.has)}
+    tables = {path: seen for path, seen in files.items() if seen.is_table}
+    for entry in settings.per_file:
+        if not (own := {path: seen for path, seen in files.items() if entry.matches(path)}):
+            raise UserError(f"--per-file names {entry.file}, and no input has such a name")
+        for path, seen in own.items():
+            if missing := [name for name in entry.named_columns().values() if name and name not in seen.has]:
+                raise _absent(missing[0], path, seen, "which --per-file names")
+    for field, name in settings.named_columns().items():
+        if tables and name not in anywhere and not settings.per_file:
+            raise _absent(name, *next(iter(tables.items())), f"which --{field}-column names")
+    for name in settings.keep:
+        if name not in anywhere and all(seen.complete for seen in files.values()):
+            raise _absent(name, *next(iter(files.items())), "which --keep names")
+    if all(seen.any_table and seen.only_posts and not seen.is_reddit for seen in files.values()):
+        path, seen = next(iter(files.items()))
+        lacking = _absent(settings.parent_column or "parent_id", path, seen, "and no input has replies")
+        raise UserError(f"{lacking} {EXPECTED}")
+
+
+def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
+    """Files that give the same ids to other messages are apart, each alone or with the rest of its folder."""
+    alike = defaultdict(list)
+    for path, seen in files.items():
+        for first in seen.lowest[:1]:
+            alike[first.thread_id, first.id, first.kind == "post"].append(path)
+    scopes = {}
+    for first_file, *others in (paths for paths in alike.values() if len(paths) > 1):
+        if not any(
+            are_others(zip(files[first_file].lowest, files[each].lowest, strict=False)) for each in others
+        ):
+            continue
+        paths = [first_file, *others]
+        top, folders = (
+            len(commonpath([path.parent.path for path in paths]).rstrip("/")),
+            {p.parent for p in paths},
+        )
+        if len(folders) == len(paths):
+            inside = (path for path, seen in files.items() if path.parent in folders and seen.lowest)
+            scopes |= {
+                path: f"{path.parent.path[top + 1 :] or '.'}/" for path in inside if path not in scopes
+            }
+        elif any(files[path].only_posts for path in paths):
+            raise UserError(
+                f"{first_file} and {others[0]} give the same ids to different posts, so it is not known "
+                "which a comment is under. Put each forum's files in a folder of its own."
+            )
+        else:
+            scopes |= {path: f"{path.path[top + 1 :]}/" for path in paths}
+    return scopes
+
+
+def besides(files: Mapping[UPath, Seen]) -> dict[UPath, Beside]:
+    """`files` are in their order."""
+    scopes, posts_apart = _scopes(files), any(seen.only_posts for seen in files.values())
+    reddit = posts_apart and any(seen.is_reddit for seen in files.values())
+    return {path: Beside(rank, scopes.get(path, ""), posts_apart, reddit) for rank, path in enumerate(files)}

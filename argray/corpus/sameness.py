@@ -1,0 +1,36 @@
+"""Whether two rows with one id are copies of a message, perhaps edited, or different messages."""
+
+import re
+from collections.abc import Iterable
+
+from argray.corpus.messages import Message
+from argray.corpus.records import Record
+from argray.corpus.text.removals import gone
+
+_WORD = re.compile(r"\w+")
+_SHARED_WORDS = 0.9
+
+Pair = tuple[Record | Message, Record]
+
+
+def differ(one: Record | Message, other: Record) -> bool:
+    """An edit mostly adds to a text. A text that is gone could have been any."""
+    if one.text == other.text or gone(one.text) or gone(other.text):
+        return False
+    texts = (f"{each.title} {each.text}".casefold() for each in (one, other))
+    fewer, more = sorted((set(_WORD.findall(text)) for text in texts), key=len)
+    return len(fewer & more) < _SHARED_WORDS * len(fewer)
+
+
+def _surely(one: Record | Message, other: Record) -> bool:
+    if isinstance(one, Message):
+        return False
+    authors = {one.author, other.author} - {None, "[deleted]"}
+    return len(authors) > 1 or len({one.parent_id, other.parent_id} - {None}) > 1
+
+
+def are_others(pairs: Iterable[Pair]) -> bool:
+    """Of rows paired by id. One text that differs may have been rewritten, but not most of them."""
+    same_id = [(one, other) for one, other in pairs if one.id == other.id]
+    differing = [pair for pair in same_id if differ(*pair)]
+    return any(_surely(*pair) for pair in differing) or 1 < len(differing) > len(same_id) / 2

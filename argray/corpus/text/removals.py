@@ -1,0 +1,35 @@
+"""What forums, and the tools that wipe an account, leave in place of a message."""
+
+import re
+
+_LONGEST_NOTICE = 400
+_NOTICE = re.compile(
+    r"""\s*(?:
+        \\?\[\s?(?P<deleted>deleted(?:\ by\ \w+)?)\s?\\?\]
+        | \\?\[\s?(?:removed(?:\ by\ (?:reddit\b.*|\w+))?|unavailable|dead|flagged)\s?\\?\]
+        | (?:<p>)?\((?P<withdrawn>(?:post|topic)\ (?:deleted|withdrawn)\ by\ author)[^()]*\)(?:</p>)?
+    )\s*""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_TOOLS = re.compile(
+    r"""(?:^|\.\.\.\ |\ [`*]+\ ?)[ *_`^(]*(?:
+        This\ (?:post|comment|message)\ (?:was|has\ been)\ (?:mass\ )?
+            (?:deleted|edited|removed|redacted|anonymized)[^\n]{0,60}?Redact
+        | This\ (?:post|comment)\ (?:was|has\ been)\ (?:overwritten|edited|deleted)\ (?:by|with|using)\s
+            [^\n]{0,60}?(?:script|Power\ ?Delete\ ?Suite)
+    )""",
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+
+
+def gone(text: str) -> str | None:
+    """Why the text is not the writer's any more, if it is not."""
+    if len(text) < _LONGEST_NOTICE and (notice := _NOTICE.fullmatch(text)):
+        return "deleted" if notice["deleted"] or notice["withdrawn"] else "removed"
+    if "edact" not in text and "overwritten" not in text and "Suite" not in text:
+        return None
+    # Whoever writes about such a notice quotes it, or goes on below it.
+    lines = [line for line in text[-2000:].splitlines() if line.strip()]
+    tool_lines = lines[:1] if "overwritten" in text[:60] else lines[-1:]
+    quoted = any(line.lstrip().startswith((">", "&gt;", '"')) for line in tool_lines)
+    return "overwritten" if not quoted and any(map(_TOOLS.search, tool_lines)) else None
