@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -30,6 +31,9 @@ class _Row(NamedTuple):
     def typed(self, column: str) -> str:
         """Without the apostrophe that keeps a cell from being a formula, a number or a date."""
         return self.cells.get(column, "").strip().lstrip("'’").strip()
+
+    def answer(self, column: str) -> str:
+        return unicodedata.normalize("NFKC", self.typed(column)).lower().rstrip(".")
 
 
 def _rows(path: UPath, encoding: str) -> list[_Row]:
@@ -69,9 +73,9 @@ def sentence_numbers(text: str, count: int, warn: Warn) -> tuple[int, ...]:
     elif found := re.fullmatch(r"([1-9]\d{0,3}) ?[-–] ?([1-9]\d{0,3})", text):
         start, end = sorted(map(int, found.groups()))
         numbers = list(range(start, end + 1))
-    elif re.fullmatch(r"\d{1,6}(?:(?:[\s,;+&\[\]]|and)+\d{1,6})*[,;.]?", text):
+    elif re.fullmatch(r"\d{1,6}(?:(?:[\s,;+&\[\]]|and)+\d{1,6})*[,;]?", text):
         numbers = list(map(int, re.findall(r"\d+", text)))
-    elif re.search(r"\d[-/.:]\w|\w[-/]\d", text):
+    elif re.search(r"^\d+[-/.:] ?\w|^\w+[-/]\d", text):
         raise ValueError("a spreadsheet may have made a date of it. Put spaces between sentence numbers")
     else:
         raise ValueError("expected sentence numbers such as 3 or 3 5, or as a target whole or none")
@@ -91,12 +95,12 @@ def _label(row: _Row, exchange: Exchange, where: str, warn: Warn) -> Label:
         about = f"{where}: {column} {row.typed(column)[:40]!r}"
         try:
             return sentence_numbers(
-                row.typed(column).lower(), len(exchange.sentences), lambda doubt: warn(f"{about}: {doubt}.")
+                row.answer(column), len(exchange.sentences), lambda doubt: warn(f"{about}: {doubt}.")
             )
         except ValueError as error:
             raise UserError(f"{about}: {error}.") from None
 
-    target, stance = (row.typed(column).lower().rstrip(".") for column in ("target", "stance"))
+    target, stance = row.answer("target"), row.answer("stance")
     if stance and stance not in _STANCES:
         raise UserError(f"{where}: stance {row.typed('stance')[:40]!r}: expected {', '.join(STANCES)}.")
     scope = _SCOPES.get(target, "sentence") if target else None
