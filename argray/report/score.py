@@ -129,7 +129,7 @@ def _tables(summary: Mapping[str, Any], totals: Totals) -> dict[str, Table]:
         ),
         Table(
             "confidence",
-            "Predictions by the probability that the model gives them. Quoted links are left out.",
+            "The model's links, and its stances towards any target, by the probability that it gives them.",
             ["From", "To", *(f"{name.title()}s" for name in sure)],
             bins,
         ),

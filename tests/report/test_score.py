@@ -86,7 +86,7 @@ def test_a_folder_of_the_first_release_gets_a_page_and_its_tables_keep_their_col
         assert list(table(out, name))[: len(before)] == before
     assert table(out, "links").Count.tolist() == [41, 6, 13, 0]
     assert set(table(RELEASED, "most-answered").Sentence) < set(table(out, "most-answered").Sentence)
-    assert table(out, "most-answered").Agree.isna().all()
+    assert table(out, "most-answered").Agree.isna().all() and table(out, "threads").Deltas.isna().all()
 
 
 def test_no_links_and_no_arguments(scored):

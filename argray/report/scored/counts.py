@@ -37,7 +37,7 @@ def thread_rows(part: Part) -> pd.DataFrame:
             "title": firsts["title"].where(firsts["title"].fillna("") != "", opening),
             "community": firsts["community"],
             "size": by_thread.size(),
-            "deltas": by_thread["deltas"].sum().astype(int),
+            "deltas": by_thread["deltas"].sum(min_count=1).astype("Int64"),
             **counts.reindex(firsts.index, fill_value=0).astype(int),
         }
     ).sort_index()
@@ -119,7 +119,7 @@ class Totals:
         )
         self.stances.update(links.groupby(["kind", "stance"]).size().to_dict())
         self.communities.update(messages["community"].value_counts().to_dict())
-        scores = {"link": guessed, "stance": links["sure"]}
+        scores = {"link": guessed, "stance": links["sure"][links["kind"] != "none"]}
         for name, values in (
             scores | {name: part.arguments[name] for name in ("validity", "novelty")}
         ).items():

@@ -4,7 +4,7 @@ const ORDERS = {
   size: ["Most messages", (thread) => thread.size],
   disagree: ["Most disagreement", (thread) => thread.disagree],
   agree: ["Most agreement", (thread) => thread.agree],
-  deltas: ["Most deltas", (thread) => thread.deltas],
+  deltas: ["Most deltas", (thread) => thread.deltas ?? 0],
 };
 
 function paged(all, size, place, asked) {

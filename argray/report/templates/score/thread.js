@@ -62,7 +62,7 @@ function excerpt(message, ...body) {
 
 function wayUp(message) {
   if (message.kind === "post") return "posted";
-  if (!message.parent) return message.root ? "its parent is not in the data, so it has no link" : "its parent is not in this page's sample";
+  if (!message.parent) return message.root ? `its parent is not in the data${message.links.length ? "" : ", so it has no link"}` : "its parent is not in this page's sample";
   const how = { quote: ", by its quote", opening_post: ", as it quotes nobody" }[message.parent_source];
   return [go(".way.up", inThread(message.parent, message), `↑ replies to ${name(message.parent)}`), how];
 }
