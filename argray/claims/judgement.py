@@ -1,4 +1,4 @@
-"""Whether a sentence asserts something that could be said again elsewhere, and whether it denies.
+"""Whether a sentence asserts something that could be said again elsewhere.
 
 The word lists are English. In another language only a sentence's length and its last mark count.
 """
@@ -54,7 +54,7 @@ gentle soft major massive hundred percent slight vote verdict judgement judgment
 GRAMMAR = frozenset(_GRAMMAR.split())
 _EMPTY = GRAMMAR | frozenset(_TALK.split()) | frozenset(_VERDICTS.split())
 
-_ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\w)/?[ur]/[\w-]+|@\w+")
+_ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\w)/?[ur]/[\w-]+|@\w+|\bemoticon_\w+")
 # A script without spaces has about a word in every two characters.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+(?:'[^\W\d_]+)?")
 _CLITIC = re.compile(r"'(?:s|re|ve|ll|d|m)$")
@@ -65,42 +65,39 @@ _COURTESY = re.compile(
     r"|(?:i'm |i am )?(?:so |really |very )*sorry (?:for|that|to|about|you)|i (?:really )?(?:hope|wish you)\b"
     r"|aita\b|wibta\b|posted by\b|originally posted|last edited|sent from my)"
 )
+_NOTICE = re.compile(
+    r"i(?: am|'m) a bot\b|action was performed automatically|beep,? boop|\d delta awarded"
+    r"|your (?:comment|post|submission) (?:has been|was) (?:\w+ )?removed|this is a footnote from"
+)
 _BOILERPLATE = re.compile(
-    r"\bi(?: am|'m) a bot\b|performed automatically|(?:contact|message) the mod|beep,? boop"
-    r"|your (?:comment|post|submission) (?:has been|was) (?:\w+ )?removed|delta(?:s|\(s\))? (?:awarded|in this)"
-    r"|delta system|this is a (?:footnote|copy of the above)|to appeal\b.*\bmod|see the wiki"
-    r"|(?:violat\w+|breaking) rule \w\b|(?:read|review) (?:through )?(?:our|the subreddit) rules"
-    r"|^\W*(?:deleted|removed)\W*$|click to expand"
+    r"(?:contact|message) the mod|delta(?:s|\(s\)) (?:awarded|in this)|delta system|a copy of the above"
+    r"|see the wiki|(?:violat\w+|breaking) rule \w\b|(?:our|the subreddit) rules before|click to expand"
 )
 _APPRAISAL = re.compile(
     r"\w{3} (?:is|are)(?:n't)? (?:\w+ )?(?:wrong|right|good|bad|better|fine|okay|real|true|false|fact)\b"
 )
-_DENIAL = re.compile(
-    r"\b(?:not|no|never|cannot|nobody|nothing|none|neither"
-    r"|(?:do|does|did|is|are|was|were|ca|wo|ai|has|have|had|would|should|could|must)n'?t)\b"
-)
-_NO_DENIAL = re.compile(r"^\W*no\s*[,.!;:—-]|\b(?:not (?:only|just)|no (?:matter|doubt|wonder)|or not)\b")
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return _ADDRESS.sub(" ", text).casefold().replace("’", "'").strip()
 
 
 def words(text: str) -> list[str]:
     """In lower case, without addresses, numbers and endings such as 's."""
-    return [_CLITIC.sub("", word) for word in _WORD.findall(_plain(text))]
+    return [_CLITIC.sub("", word) for word in _WORD.findall(plain(text))]
+
+
+def is_notice(text: str) -> bool:
+    """Whether it shows that its whole message is a bot's or a moderator's."""
+    return bool(_NOTICE.search(text.casefold().replace("’", "'")))
 
 
 def is_claim(text: str) -> bool:
     """Not a question, heading, courtesy, verdict, remark on the talk itself or bot's notice."""
-    plain, found = _plain(text), words(text)
-    if len(found) < (2 if plain.endswith(".") else 3) or _NO_STATEMENT.search(plain):
+    found, text = words(text), plain(text)
+    if len(found) < (2 if text.endswith(".") else 3) or _NO_STATEMENT.search(text):
         return False
     subjects = {word for word in found if len(word) > 1} - _EMPTY
-    if len(subjects) < (1 if _APPRAISAL.search(plain) else 2):
+    if len(subjects) < (1 if _APPRAISAL.search(text) else 2):
         return False
-    return not (_COURTESY.match(plain) or _BOILERPLATE.search(plain))
-
-
-def denies(text: str) -> bool:
-    return bool(_DENIAL.search(_NO_DENIAL.sub(" ", _plain(text))))
+    return not (_COURTESY.match(text) or _BOILERPLATE.search(text) or _NOTICE.search(text))

@@ -1,6 +1,7 @@
 import pytest
 
-from argray.claims.judgement import denies, is_claim
+from argray.claims.judgement import is_claim
+from argray.claims.wording import contradicts, wording
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,19 @@ def test_talk_about_the_talk_is_none(text):
     assert not is_claim(text)
 
 
-def test_a_denial_is_told_from_words_that_only_look_like_one():
-    assert all(map(denies, ["It doesn’t deter.", "it dont work", "There is no god.", "Guns never help."]))
-    assert not any(map(denies, ["No, it deters.", "It not only deters but pays.", "A knot is a want."]))
+@pytest.mark.parametrize(
+    ("one", "other", "opposed"),
+    [
+        ("Prison deters crime.", "Prison doesn’t deter crime.", True),
+        ("guns keep us safe", "guns dont keep us safe", True),
+        ("There is a god.", "There is no god.", True),
+        ("Abortion is moral.", "Abortion is immoral.", True),
+        ("Immigration raises wages.", "Immigration lowers wages.", True),
+        ("Tariffs are good.", "Tariffs are not bad.", False),
+        ("Prison deters crime.", "No, prison deters crime.", False),
+        ("Prison deters crime.", "Prison not only deters crime.", False),
+        ("Prison deters crime.", "Prison deters crime, but it is not cheap.", False),
+    ],
+)
+def test_a_denial_is_told_from_words_that_only_look_like_one(one, other, opposed):
+    assert contradicts(wording(one), wording(other)) == contradicts(wording(other), wording(one)) == opposed

@@ -37,7 +37,7 @@ def _links(scored: UPath, *columns: str) -> Iterator[Row]:
 
 
 def _edges(scored: UPath, names: Mapping[Key, str]) -> Iterator[tuple[str, str, Row]]:
-    """One from each replier to each one answered. Gephi takes no negative weight, so the sign stands apart."""
+    """One for each pair of names. Graph layouts want positive weights, so the sign stands apart."""
     sums: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: dict.fromkeys(_EDGE, 0))
     for link in _links(scored):
         source, target = (names.get((link["thread_id"], link[end])) for end in ("comment_id", "parent_id"))
@@ -53,11 +53,15 @@ def _edges(scored: UPath, names: Mapping[Key, str]) -> Iterator[tuple[str, str, 
 
 def _element(tag: str, attributes: Mapping[str, str], types: Iterable[str], values: Row) -> str:
     named = "".join(f" {name}={quoteattr(value)}" for name, value in attributes.items())
-    data = (f'<data key="{name}">{escape(str(values[name]))}</data>' for name in types if values[name] is not None)
+    data = (
+        f'<data key="{name}">{escape(str(values[name]))}</data>' for name in types if values[name] is not None
+    )
     return _NOT_XML.sub("\ufffd", f"<{tag}{named}>{''.join(data)}</{tag}>\n")
 
 
-def _graphml(types: Row, nodes: Iterable[tuple[str, Row]], edges: Iterable[tuple[str, str, Row]]) -> Iterator[str]:
+def _graphml(
+    types: Row, nodes: Iterable[tuple[str, Row]], edges: Iterable[tuple[str, str, Row]]
+) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
     for owner, declared in (("node", types), ("edge", _EDGE)):
         for name, kind in declared.items():
@@ -105,7 +109,10 @@ def _aif(scored: UPath) -> Iterator[str]:
             if link["stance"] not in _SCHEMES:
                 continue
             ends = []
-            for side, message, text in (("reply", "comment_id", "reply"), ("parent", "parent_id", "quotation")):
+            for side, message, text in (
+                ("reply", "comment_id", "reply"),
+                ("parent", "parent_id", "quotation"),
+            ):
                 place = {"thread_id": link["thread_id"], "message_id": link[message]}
                 place |= {end: link[f"{side}_{end}"] for end in ("start", "end")}
                 if (key := tuple(place.values())) not in numbers:

@@ -1,0 +1,1 @@
+"""The index: what it keeps of a scored corpus, and how it is built."""

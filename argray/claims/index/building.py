@@ -1,0 +1,142 @@
+"""The steps from gathered shards to groups of sentences. A step's file is its own done-marker."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from upath import UPath
+
+from argray.claims.groups import blocks
+from argray.claims.groups.linkage import group
+from argray.claims.index import nearest
+from argray.claims.index.folder import Store
+from argray.files import read_bytes, write_bytes
+
+_NODES_A_PIECE = 50_000
+_CALIBRATION_QUERIES = 500
+
+
+def _save(path: UPath, array: np.ndarray) -> None:
+    np.save(content := io.BytesIO(), array, allow_pickle=False)
+    write_bytes(path, content.getvalue())
+
+
+def _load(path: UPath) -> np.ndarray:
+    return np.load(io.BytesIO(read_bytes(path)), allow_pickle=False)
+
+
+def read_index(path: UPath) -> nearest.Index:
+    with path.open("rb") as file:
+        return nearest.from_file(file)
+
+
+def size_class(count: int) -> int:
+    """The same until a corpus has grown about fourfold. So long, its trained lists and its codes are kept."""
+    return (count // nearest.EXACT_MOST).bit_length() // 2
+
+
+@dataclass(frozen=True)
+class Builder:
+    """It is sent to workers. The graph's nodes are the distinct wordings of claims, numbered in row order."""
+
+    store: Store
+    codes: UPath
+    """Work that added shards leave valid."""
+    graph: UPath
+    """Work that they do not."""
+    seed: int = 0
+    on_gpu: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        return len(self.store) <= nearest.EXACT_MOST
+
+    @property
+    def trained_file(self) -> UPath:
+        return self.codes / "trained.faiss"
+
+    def codes_file(self, part: int) -> UPath:
+        return self.codes / f"{self.store.parts[part].name}.npy"
+
+    def _drawn(self, count: int) -> np.ndarray:
+        return self.store.vectors(np.random.default_rng(abs(self.seed)).choice(len(self.store), count, False))
+
+    def train(self) -> None:
+        sample = self._drawn(nearest.training_size(len(self.store)))
+        write_bytes(self.trained_file, nearest.to_bytes(nearest.trained(sample, self.on_gpu)))
+
+    def encoder(self) -> Callable[[int], None]:
+        encode = nearest.encoder(read_index(self.trained_file), self.on_gpu)
+        return lambda part: _save(self.codes_file(part), encode(self.store.vectors_of(part)))
+
+    def merged(self, rows: np.ndarray | None = None) -> nearest.Index:
+        """Of all rows, or of these alone, numbered anew."""
+        wanted = np.zeros(len(self.store), bool)
+        wanted[slice(None) if rows is None else rows] = True
+
+        def parts() -> Iterator[np.ndarray]:
+            for part, kept in enumerate(np.split(wanted, self.store.starts[1:-1])):
+                yield (self.store.vectors_of(part) if self.is_exact else _load(self.codes_file(part)))[kept]
+
+        if self.is_exact:
+            return nearest.exact(self.store.width, parts())
+        return nearest.merged(read_index(self.trained_file), parts())
+
+    def searchable(self) -> tuple[bytes, float]:
+        """The whole index, and its recall of the ten nearest."""
+        index, recall = self.merged(), 1.0
+        if not self.is_exact:
+            queries = self._drawn(min(len(self.store), _CALIBRATION_QUERIES))
+            recall = nearest.calibrate(index, self.store.vectors, queries, self.store.all_vectors())
+        return nearest.to_bytes(index), recall
+
+    @property
+    def nodes_file(self) -> UPath:
+        return self.graph / "nodes.faiss"
+
+    def index_nodes(self, nodes: np.ndarray) -> None:
+        write_bytes(self.nodes_file, nearest.to_bytes(self.merged(nodes)))
+
+    def edge_pieces(self, nodes: np.ndarray) -> list[tuple[UPath, int, np.ndarray]]:
+        """Each piece's file, its first node and its rows."""
+        starts = range(0, len(nodes), _NODES_A_PIECE)
+        return [(self.graph / f"edges-{at}.npy", at, nodes[at : at + _NODES_A_PIECE]) for at in starts]
+
+    def edge_finder(self) -> Callable[[UPath, int, np.ndarray], None]:
+        neighbours = nearest.neighbours(read_index(self.nodes_file), self.on_gpu)
+
+        def find(path: UPath, first: int, rows: np.ndarray) -> None:
+            found = neighbours(self.store.vectors(rows), blocks.NEIGHBOURS + 1)
+            _save(path, blocks.edges(first + np.arange(len(rows)), *found))
+
+        return find
+
+    def group_pieces(self, nodes: np.ndarray) -> list[tuple[UPath, np.ndarray, np.ndarray]]:
+        """Each piece's file, its rows, and their blocks. A node with no close neighbour is in none."""
+        graph = [_load(path) for path, *_ in self.edge_pieces(nodes)]
+        block = blocks.blocks(len(nodes), np.concatenate([np.empty(0, blocks.EDGE), *graph]))
+        order = np.argsort(block, kind="stable")
+        order = order[np.bincount(block)[block[order]] > 1]
+        rows, block = nodes[order], block[order]
+        cuts = np.unique(np.searchsorted(block, block[::_NODES_A_PIECE])).tolist()
+        return [
+            (self.graph / f"groups-{start}.npy", rows[start:end], block[start:end])
+            for start, end in zip(cuts, [*cuts[1:], len(rows)], strict=False)
+        ]
+
+    def find_groups(self, path: UPath, rows: np.ndarray, block: np.ndarray) -> None:
+        vectors, sentences = self.store.vectors(rows), self.store.sentences(rows, ["text", "thread_id"])
+        texts, threads = sentences["text"].to_pylist(), sentences["thread_id"].to_numpy()
+        centres, starts = np.empty(len(rows), np.int64), np.unique(block, return_index=True)[1].tolist()
+        for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
+            centres[start:end] = start + group(texts[start:end], vectors[start:end], threads[start:end])
+        similarities = np.einsum("ij,ij->i", vectors, vectors[centres]).clip(max=1)
+        _save(path, np.rec.fromarrays([rows, rows[centres], similarities], names="row,centre,similarity"))
+
+    def centres(self, firsts: np.ndarray, files: Sequence[UPath]) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, the central row of its group, or -1, and its similarity to that."""
+        centre, similarity = np.arange(len(firsts)), np.ones(len(firsts))
+        for found in map(_load, files):
+            centre[found["row"]], similarity[found["row"]] = found["centre"], found["similarity"]
+        return np.where(firsts < 0, -1, centre[firsts]), similarity[firsts]

@@ -1,0 +1,160 @@
+"""An index's folder. Its sentences are numbered from 0, shard after shard; such a number is a row."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import faiss
+import numpy as np
+import pyarrow as pa
+from upath import UPath
+
+from argray.corpus.records import thread_key
+from argray.files import read_bytes, read_table, write_bytes
+
+FAISS_FILE = "index.faiss"
+
+SENTENCES = pa.schema(
+    dict.fromkeys(["sentence_id", "message_id", "thread_id", "text", "title", "author"], pa.string())
+    | {"created": pa.timestamp("us", "UTC"), "start": pa.int64(), "place": pa.int64(), "wording": pa.int64()}
+)
+"""`place` counts within the shard. `wording` is a hash of the words, and null for what is no claim."""
+REPLIES = pa.schema(
+    dict.fromkeys(["sentence_id", "thread_id", "comment_id", "reply", "stance"], pa.string())
+    | {"confidence": pa.float64(), "score": pa.int64(), "strength": pa.float64()}
+)
+
+
+class Part(NamedTuple):
+    """One shard of the scored corpus."""
+
+    name: str
+    sentences: int
+    threads: Sequence[str]
+    """Its least and greatest thread id."""
+    keys: Sequence[int]
+    """And the least and greatest key of those."""
+
+    def may_hold(self, thread: str) -> bool:
+        if not self.threads or not self.threads[0] <= thread <= self.threads[1]:
+            return False
+        return self.keys[0] <= thread_key(thread) <= self.keys[1]
+
+
+def table_file(out: UPath, table: str, shard: str) -> UPath:
+    return out / table / f"{shard}.parquet"
+
+
+def vector_file(out: UPath, shard: str) -> UPath:
+    """Rows of little-endian float16, and nothing else."""
+    return out / "vectors" / f"{shard}.f16"
+
+
+def write_vectors(out: UPath, shard: str, vectors: np.ndarray) -> None:
+    write_bytes(vector_file(out, shard), vectors.astype("<f2").tobytes())
+
+
+@dataclass(frozen=True)
+class Store:
+    """Reads sentences, vectors and replies. It holds none of them, so it can be sent to a worker."""
+
+    out: UPath
+    parts: Sequence[Part]
+    width: int
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.cumsum([0, *(part.sentences for part in self.parts)])
+
+    @cached_property
+    def _files(self) -> list[UPath]:
+        return [vector_file(self.out, part.name) for part in self.parts]
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return [file.path for file in self._files]
+
+    def _floats(self, content: bytes) -> np.ndarray:
+        """FAISS widens half precision several times as fast as NumPy."""
+        codes = np.frombuffer(content, np.uint8).reshape(-1, 2 * self.width)
+        return faiss.ScalarQuantizer(self.width, faiss.ScalarQuantizer.QT_fp16).decode(codes)
+
+    def _by_part(self, rows: np.ndarray) -> Iterator[tuple[int, list[int]]]:
+        """Of rows in order, each part's number and the places in it."""
+        numbers = np.searchsorted(self.starts, rows, "right") - 1
+        places = (rows - self.starts[numbers]).tolist()
+        present, firsts = (each.tolist() for each in np.unique(numbers, return_index=True))
+        for number, first, end in zip(present, firsts, [*firsts[1:], len(rows)], strict=False):
+            yield number, places[first:end]
+
+    def vectors_of(self, number: int) -> np.ndarray:
+        return self._floats(read_bytes(self._files[number]))
+
+    def all_vectors(self) -> Iterator[np.ndarray]:
+        return map(self.vectors_of, range(len(self.parts)))
+
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        wanted, order = np.unique(rows, return_inverse=True)
+        size, found = 2 * self.width, list[bytes]()
+        if self.out.protocol:  # one request for each file, and all of them at once
+            asked = list(self._by_part(wanted))
+            spans = [(self._paths[n], places[0] * size, (places[-1] + 1) * size) for n, places in asked]
+            for start in range(0, len(asked), 32):
+                paths, starts, ends = map(list, zip(*spans[start : start + 32], strict=True))
+                contents = self.out.fs.cat_ranges(paths, starts, ends, on_error="raise")
+                for (_, places), content in zip(asked[start:], contents, strict=False):
+                    found += [content[at : at + size] for at in (np.array(places) - places[0]) * size]
+        else:
+            for number, places in self._by_part(wanted):
+                with open(self._paths[number], "rb", buffering=0) as file:  # noqa: PTH123
+                    for place in places:
+                        file.seek(place * size)
+                        found.append(file.read(size))
+        return self._floats(b"".join(found))[order]
+
+    def sentences(self, rows: np.ndarray, columns: list[str] | None = None) -> pa.Table:
+        """In the order asked for."""
+        wanted, order = np.unique(rows, return_inverse=True)
+        tables = [
+            read_table(
+                table_file(self.out, "sentences", self.parts[n].name), columns, [("place", "in", some)]
+            )
+            for n, some in self._by_part(wanted)
+        ]
+        empty = SENTENCES.empty_table().select(columns or SENTENCES.names)
+        return pa.concat_tables([empty, *tables]).take(order)
+
+    def whole(self, table: str, columns: list[str]) -> pa.Table:
+        return pa.concat_tables(read_table(table_file(self.out, table, p.name), columns) for p in self.parts)
+
+    def replies(self, sentences: Iterable[dict[str, Any]]) -> pa.Table:
+        """A later month, or the rest of a large thread, may answer a sentence from another shard."""
+        asked = [(each["thread_id"], each["sentence_id"]) for each in sentences]
+        tables = [
+            read_table(table_file(self.out, "replies", part.name), filters=[("sentence_id", "in", ids)])
+            for part in self.parts
+            if (ids := [sentence for thread, sentence in asked if part.may_hold(thread)])
+        ]
+        return pa.concat_tables([REPLIES.empty_table(), *tables])
+
+
+def _part(out: UPath, shard: str) -> Part:
+    own, answered = (
+        read_table(table_file(out, name, shard), ["thread_id"])[0] for name in ("sentences", "replies")
+    )
+    if not (threads := sorted({*own.unique().to_pylist(), *answered.unique().to_pylist()})):
+        return Part(shard, 0, [], [])
+    keys = sorted(map(thread_key, threads))
+    return Part(shard, len(own), [threads[0], threads[-1]], [keys[0], keys[-1]])
+
+
+def gathered(out: UPath, shards: Sequence[str]) -> Store:
+    with ThreadPoolExecutor(16) as pool:
+        parts = list(pool.map(partial(_part, out), shards))
+    filled = next(part for part in parts if part.sentences)
+    return Store(out, parts, vector_file(out, filled.name).stat().st_size // (2 * filled.sentences))

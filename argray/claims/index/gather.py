@@ -1,0 +1,98 @@
+"""What the index keeps of one shard of a scored corpus, so that a search needs that corpus no more."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from upath import UPath
+
+from argray.ace.embed import Embedder
+from argray.claims.index.folder import REPLIES, SENTENCES, table_file, write_vectors
+from argray.claims.judgement import is_claim, is_notice, words
+from argray.claims.settings import EMBEDDINGS
+from argray.corpus.messages import Message
+from argray.corpus.store.shards import Shard
+from argray.files import read_table, write_table
+from argray.pairs.linker import Linker
+
+_ROW_GROUP = 1000
+_TITLE = 200
+_AT_ONCE = 4096
+
+Messages = Mapping[tuple[str, str], Message]
+
+
+def _wording(text: str) -> int:
+    """Numbers stay, since they may be all that tells two claims apart."""
+    key = " ".join(words(text)) + "".join(filter(str.isdigit, text))
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=7).digest())
+
+
+def sentence_table(sentences: pa.Table, messages: Messages) -> pa.Table:
+    """Nothing that a bot's notice says is a claim."""
+    titles = {
+        each.thread_id: each.title or each.text[:_TITLE] for each in messages.values() if each.kind == "post"
+    }
+    rows = sentences.to_pylist()
+    notices = {(row["thread_id"], row["message_id"]) for row in rows if is_notice(row["text"])}
+    for place, row in enumerate(rows):
+        key = row["thread_id"], row["message_id"]
+        row |= {
+            "sentence_id": row["id"],
+            "title": titles.get(row["thread_id"], ""),
+            "author": messages[key].author,
+            "created": messages[key].created,
+            "place": place,
+            "wording": _wording(row["text"]) if key not in notices and is_claim(row["text"]) else None,
+        }
+    return pa.Table.from_pylist(rows, SENTENCES)
+
+
+def vote_weight(score: np.ndarray) -> np.ndarray:
+    """1 for no votes, 1.5 for 9 and 2 for 99. Votes against count the other way round."""
+    return (1 + np.log10(1 + np.abs(score)) / 2) ** np.sign(score)
+
+
+def reply_table(links: pa.Table, messages: Messages) -> pa.Table:
+    """The links that answer something. One to the whole parent counts for its main sentence."""
+    links = links.filter((pc.field("scope") != "none") & pc.field("sentence_id").is_valid())
+    keys = zip(links["thread_id"].to_pylist(), links["comment_id"].to_pylist(), strict=True)
+    score = pa.array([messages[key].score for key in keys], pa.int64())
+    agree, disagree, stance = (links[name].to_numpy() for name in ("p_agree", "p_disagree", "stance"))
+    chance = np.select([stance == "agree", stance == "disagree"], [agree, disagree], 1 - agree - disagree)
+    strength = links["confidence"].to_numpy() * chance * vote_weight(score.fill_null(0).to_numpy())
+    links = links.append_column("score", score).append_column("strength", pa.array(strength, pa.float64()))
+    return links.select(REPLIES.names).cast(REPLIES).replace_schema_metadata().sort_by("sentence_id")
+
+
+@dataclass(frozen=True)
+class Gatherer:
+    scored: UPath
+    out: UPath
+    open: Callable[[], Linker]
+    reuses: bool
+    """Whether the scored folder's own vectors, where it has any, are from the same model."""
+
+    @cached_property
+    def embed(self) -> Embedder:
+        return self.open().embedder
+
+    def _vectors(self, shard: Shard, texts: list[str]) -> np.ndarray:
+        if self.reuses and (stored := table_file(self.scored, EMBEDDINGS, shard.name)).exists():
+            return pc.list_flatten(read_table(stored)["vector"]).to_numpy()
+        some = [self.embed(texts[at : at + _AT_ONCE]) for at in range(0, len(texts), _AT_ONCE)]
+        return np.concatenate(some) if some else np.empty(0)
+
+    def __call__(self, shard: Shard) -> None:
+        """Its sentences' file says that its vectors are there, and its replies' that all is."""
+        messages = {(each.thread_id, each.id): each for each in shard.messages()}
+        if not (path := table_file(self.out, "sentences", shard.name)).exists():
+            sentences = read_table(table_file(self.scored, "sentences", shard.name))
+            write_vectors(self.out, shard.name, self._vectors(shard, sentences["text"].to_pylist()))
+            write_table(path, sentence_table(sentences, messages), _ROW_GROUP)
+        links = read_table(table_file(self.scored, "links", shard.name))
+        write_table(table_file(self.out, "replies", shard.name), reply_table(links, messages), _ROW_GROUP)

@@ -1,0 +1,139 @@
+"""Nearest neighbours with FAISS: exact while the corpus is small, and compressed beyond that.
+
+A compressed index sorts the vectors into lists, by k-means, and keeps four bits for every two dimensions.
+A search reads the nearest lists, and then ranks the best few anew from their vectors on disk.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import faiss
+import numpy as np
+
+EXACT_MOST = 50_000
+"""Sentences."""
+RECALL = 0.97
+"""Of the ten nearest. A search reads as many lists as this takes."""
+_POINTS_A_LIST = 50
+_SPARE = 30
+"""Candidates, beyond those asked for, that are ranked anew."""
+_QUERIES_AT_ONCE = 256
+
+Index = Any
+"""FAISS declares no types."""
+Found = tuple[np.ndarray, np.ndarray]
+"""For each query, similarities and rows, the nearest first. A row is -1 where there are too few."""
+ReadRows = Callable[[np.ndarray], np.ndarray]
+
+
+def to_bytes(index: Index) -> bytes:
+    return faiss.serialize_index(index).tobytes()
+
+
+def from_file(file: Any) -> Index:
+    return faiss.read_index(faiss.PyCallbackIOReader(file.read))
+
+
+def _fastest(flat: Index, on_gpu: bool) -> Index:
+    return faiss.index_cpu_to_all_gpus(flat) if on_gpu and faiss.get_num_gpus() else flat
+
+
+def exact(width: int, parts: Iterable[np.ndarray]) -> Index:
+    index = faiss.IndexFlatIP(width)
+    for vectors in parts:
+        index.add(vectors)
+    return index
+
+
+def training_size(count: int) -> int:
+    return min(count, _POINTS_A_LIST * round(2 * count**0.5))
+
+
+def trained(sample: np.ndarray, on_gpu: bool = False) -> Index:
+    """An empty compressed index, from `training_size` vectors."""
+    width, lists = sample.shape[1], max(1, len(sample) // _POINTS_A_LIST)
+    parts = width if width % 2 else width // 2
+    index = faiss.index_factory(width, f"IVF{lists},PQ{parts}x4np", faiss.METRIC_INNER_PRODUCT)
+    assigner = _fastest(faiss.IndexFlatIP(width), on_gpu)  # named, since the index does not own it
+    index.clustering_index = assigner
+    index.train(sample)
+    index.clustering_index = None
+    return index
+
+
+def encoder(empty: Index, on_gpu: bool = False) -> Callable[[np.ndarray], np.ndarray]:
+    """Gives a row of bytes for each vector: its list and its code."""
+    centres = _fastest(exact(empty.d, [empty.quantizer.reconstruct_n()]), on_gpu)
+
+    def encode(vectors: np.ndarray) -> np.ndarray:
+        codes = np.empty((len(vectors), empty.sa_code_size()), np.uint8)
+        lists = centres.assign(vectors, 1)
+        empty.encode_vectors(len(vectors), *map(faiss.swig_ptr, (vectors, lists, codes)), True)
+        return codes
+
+    return encode
+
+
+def merged(empty: Index, parts: Iterable[np.ndarray]) -> Index:
+    """The shards' codes as one index, laid out for FAISS's fast scan. Rows count on from shard to shard."""
+    whole = faiss.clone_index(empty)
+    for codes in parts:
+        whole.add_sa_codes(codes, np.arange(whole.ntotal, whole.ntotal + len(codes)))
+    fast = faiss.IndexIVFPQFastScan(whole)
+    return faiss.deserialize_index(faiss.serialize_index(fast))  # `fast` only borrows from `whole`
+
+
+def is_exact(index: Index) -> bool:
+    return isinstance(index, faiss.IndexFlat)
+
+
+def search(index: Index, read: ReadRows, queries: np.ndarray, count: int) -> Found:
+    if is_exact(index):
+        return index.search(queries, count)
+    _, rows = index.search(queries, count + max(count, _SPARE))
+    similarities = np.empty(rows.shape, np.float32)
+    for start in range(0, len(rows), _QUERIES_AT_ONCE):
+        some = slice(start, start + _QUERIES_AT_ONCE)
+        vectors = read(rows[some].clip(0).ravel()).reshape(*rows[some].shape, -1)
+        similarities[some] = (vectors @ queries[some, :, None])[..., 0]
+    similarities[rows < 0] = -np.inf
+    order = np.argsort(-similarities, axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(similarities, order, 1), np.take_along_axis(rows, order, 1)
+
+
+def true_similarities(queries: np.ndarray, parts: Iterable[np.ndarray], count: int) -> np.ndarray:
+    """By exact search, with one part in memory at a time."""
+    best = faiss.ResultHeap(len(queries), count, keep_max=True)
+    for vectors in filter(len, parts):
+        best.add_result(*faiss.knn(queries, vectors, count, metric=faiss.METRIC_INNER_PRODUCT))
+    best.finalize()
+    return best.D
+
+
+def recall(found: np.ndarray, truth: np.ndarray) -> float:
+    """From similarities, since of two sentences that are equally near, either will do."""
+    return float((found >= truth[:, -1:] - 1e-5).mean())
+
+
+def calibrate(index: Index, read: ReadRows, queries: np.ndarray, parts: Iterable[np.ndarray]) -> float:
+    """Set how many lists a search reads, and return its recall. The queries are in the index themselves."""
+    truth, index.nprobe = true_similarities(queries, parts, 11)[:, 1:], min(8, index.nlist)
+    while (reached := recall(search(index, read, queries, 11)[0][:, 1:], truth)) < RECALL:
+        if index.nprobe == index.nlist:
+            break
+        index.nprobe = min(index.nlist, round(index.nprobe * 1.3))
+    return reached
+
+
+def neighbours(index: Index, on_gpu: bool = False) -> Callable[[np.ndarray, int], Found]:
+    """A search for the neighbour graph, which needs only close ones. Its cost hardly grows with the index."""
+    if is_exact(index):
+        return _fastest(index, on_gpu).search
+    index.nprobe = min(8, index.nlist)
+
+    def estimate(vectors: np.ndarray, count: int) -> Found:
+        similarities, rows = index.search(vectors, count)
+        # Codes shrink every similarity, and a vector's to itself shows by how much.
+        return similarities / similarities[:, :1].clip(min=0.5), rows
+
+    return estimate

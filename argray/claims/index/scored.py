@@ -1,0 +1,101 @@
+"""A scored folder, as the index's input."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from upath import UPath
+
+from argray.claims.index.folder import table_file
+from argray.claims.settings import EMBEDDINGS
+from argray.corpus.store.additions import check_finished
+from argray.corpus.store.catalogue import open_corpus
+from argray.corpus.store.shards import Corpus, Shard
+from argray.errors import UserError
+from argray.files import check_version, digest_value, existing, locate_input, names_in, read_json
+from argray.pairs.loading import BUILTIN_KEY, PairModel
+
+MODEL_SETTINGS = ("pairs", "embedder", "pooling")
+
+
+def embedder_hashes(pairs: PairModel) -> dict[str, str]:
+    """A built-in ranker may change while its vectors stay the same."""
+    return {name: each for name, each in pairs.hashes().items() if name != BUILTIN_KEY}
+
+
+def _has_stance(path: UPath) -> bool:
+    try:
+        with path.open("rb") as file:
+            return "stance" in pq.read_schema(file).names
+    except pa.ArrowInvalid:
+        return False
+
+
+@dataclass(frozen=True)
+class Scored:
+    path: UPath
+    record: dict[str, Any]
+    summary: dict[str, Any]
+    corpus: Corpus
+
+    @classmethod
+    def at(cls, address: str) -> "Scored":
+        path = locate_input(address)
+        record = read_json(path / "run.json") if path.is_dir() and (path / "run.json").exists() else None
+        if not isinstance(record, dict) or record.get("command") != "score":
+            raise UserError(f"{address} is not a folder that `argray score` wrote")
+        check_version(record, path)
+        check_finished(path)
+        corpus = open_corpus(path)
+        files = [
+            table_file(path, name, each.name) for name in ("sentences", "links") for each in corpus.shards
+        ]
+        needed = {path / "summary.json", *files}
+        if not files or existing(needed) != needed or not all(map(_has_stance, files[len(files) // 2 :])):
+            raise UserError(
+                f"{address} is unfinished, or from an earlier argray. Run its `argray score` again first."
+            )
+        scored = cls(path, record, read_json(path / "summary.json"), corpus)
+        if not scored.sentences:
+            raise UserError(f"{address} holds no sentence to index")
+        return scored
+
+    @property
+    def shards(self) -> list[Shard]:
+        return self.corpus.shards
+
+    @property
+    def sentences(self) -> int:
+        return self.summary.get("sentences", 0)
+
+    @cached_property
+    def identity(self) -> dict[str, list[str]]:
+        """Lists that added inputs lengthen, and that differ for any other corpus."""
+        return {
+            "inputs": [each["hash"] for each in self.corpus.inputs],
+            "shards": [digest_value([each.name, each.slice]) for each in self.shards],
+        }
+
+    @property
+    def links_hash(self) -> str:
+        made = self.record["settings"] | self.record["contents"]
+        keys = (key for table, key in self.record["keys"].items() if table.partition("/")[0] == "links")
+        return digest_value({name: made.get(name) for key in keys for name in key})
+
+    def model_settings(self) -> dict[str, Any]:
+        """Those that name its embedder."""
+        found = {name: self.summary["config"][name] for name in MODEL_SETTINGS}
+        if (address := PairModel.at(found["pairs"]).address) and not locate_input(address).exists():
+            raise UserError(
+                f"{self.path} was scored with {found['pairs']}, which is not there. Give --pairs."
+            )
+        return found
+
+    def has_vectors_of(self, pairs: PairModel) -> bool:
+        return (
+            bool(names_in(self.path / EMBEDDINGS))
+            and embedder_hashes(pairs).items() <= self.record["contents"].items()
+            and pairs.embedding.pooling == self.record["settings"]["pooling"]
+        )

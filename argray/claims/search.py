@@ -1,0 +1,81 @@
+"""Asking an index, with no Ray."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from upath import UPath
+
+from argray.ace.settings import EmbedderSettings
+from argray.claims.index import nearest
+from argray.claims.index.building import read_index
+from argray.claims.index.folder import FAISS_FILE, Part, Store
+from argray.claims.settings import MANIFEST, Question, index_folder
+from argray.claims.wording import contradicts, wording
+from argray.errors import UserError, plain_errors
+from argray.files import check_version, read_json
+from argray.pairs.loading import PairModel
+from argray.pairs.settings import LinkSettings
+
+_SENTENCE = ["sentence_id", "message_id", "thread_id", "text", "similarity", "title", "created"]
+_REPLY = ["comment_id", "reply", "stance", "confidence", "score", "strength"]
+_CANDIDATES = 200
+"""At least so many of the nearest sentences have their replies looked at."""
+_HALVING = 0.05
+"""A reply's strength halves for each such step by which its sentence is less similar than the nearest."""
+
+
+def _finished(address: str | UPath) -> tuple[UPath, dict[str, Any]]:
+    if not (out := index_folder(address)):
+        raise UserError(f"{address} holds no finished index. Make one, or finish it, with `argray index`.")
+    manifest = read_json(out / MANIFEST)
+    check_version(manifest, out)
+    return out, manifest
+
+
+class CorpusIndex:
+    """An index and its embedder, loaded once. `pairs` names the model where its folder has moved."""
+
+    def __init__(self, address: str | UPath, runtime: LinkSettings, pairs: str | None = None) -> None:
+        out, manifest = _finished(address)
+        self._store = Store(out, [Part(**part) for part in manifest["parts"]], manifest["width"])
+        try:
+            self._index = read_index(out / FAISS_FILE)
+            stored = self._store.vectors(first := np.zeros(1, int))
+            text = self._store.sentences(first, ["text"])["text"].to_pylist()
+        except (FileNotFoundError, RuntimeError, ValueError) as error:
+            cause = f"{error.filename} is gone" if isinstance(error, OSError) else "a file is damaged"
+            raise UserError(f"{out}: {cause}. Run `argray index` again.") from None
+        model = PairModel.at(pairs or manifest["pairs"], EmbedderSettings(**manifest["embedding"]))
+        self._embed = model.open(runtime).embedder
+        # A hash would also refuse the same model in another precision, or converted by a later library.
+        if (again := self._embed(text)).shape != stored.shape or again[0] @ stored[0] < 0.9:
+            raise UserError(f"{out} was made with another embedder than that of {pairs or manifest['pairs']}")
+
+    def __len__(self) -> int:
+        return len(self._store)
+
+    def _nearest(self, text: str, count: int) -> pd.DataFrame:
+        query = self._embed([text]).astype(np.float32)
+        (similarities,), (rows,) = nearest.search(
+            self._index, self._store.vectors, query, min(count, len(self))
+        )
+        found = self._store.sentences(rows[rows >= 0]).to_pandas()
+        return found.assign(similarity=similarities[rows >= 0].clip(max=1).astype(float))[_SENTENCE]
+
+    @plain_errors()
+    def search(self, text: str, top: int = 10, stance: str | None = None) -> pd.DataFrame:
+        """The rows of `hits`: the nearest sentences, or the replies that take `stance` to them.
+
+        A sentence that denies the text is near it too. Its replies are left out: they take the other side.
+        """
+        asked = Question.parse({"text": text, "top": top, "stance": stance})
+        if not asked.stance:
+            return self._nearest(asked.text, asked.top)
+        near, said = self._nearest(asked.text, max(_CANDIDATES, 10 * asked.top)), wording(asked.text)
+        near = near.loc[np.array([not contradicts(said, wording(each), 0) for each in near.text], bool)]
+        replies = self._store.replies(near.to_dict("records")).drop_columns("thread_id").to_pandas()
+        hits = near.merge(replies[replies.stance == asked.stance], on="sentence_id")
+        hits["strength"] *= 0.5 ** ((near.similarity.max() - hits.similarity) / _HALVING)
+        hits = hits.sort_values("strength", ascending=False, kind="stable").astype({"score": "Int64"})
+        return hits[_SENTENCE + _REPLY].head(asked.top).reset_index(drop=True)

@@ -1,0 +1,195 @@
+"""`argray index`."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from argray.claims.groups.blocks import first_of_wording
+from argray.claims.groups.linkage import VERSION
+from argray.claims.groups.tables import claim_tables
+from argray.claims.index.building import Builder, size_class
+from argray.claims.index.folder import FAISS_FILE, Store, gathered, table_file, vector_file
+from argray.claims.index.gather import Gatherer
+from argray.claims.index.scored import MODEL_SETTINGS, Scored, embedder_hashes
+from argray.claims.settings import MANIFEST
+from argray.config import IndexConfig
+from argray.corpus.store.export import export, export_names
+from argray.errors import UserError
+from argray.files import (
+    FORMAT_VERSION,
+    digest_value,
+    existing,
+    names_in,
+    read_json,
+    remove,
+    write_bytes,
+    write_json,
+    write_table,
+)
+from argray.inference.settings import InferenceSettings
+from argray.pairs.loading import PairModel
+from argray.pairs.settings import LinkSettings
+from argray.report.claims import write_claims_report
+from argray.runtime.cluster import has_cluster
+from argray.runtime.mapping import Piece, finish
+from argray.runtime.out_folder import Folder, open_folder, out_folder
+from argray.runtime.progress import say
+from argray.runtime.run_record import exported_before
+from argray.runtime.workers import Workers
+
+SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
+"""Sentences. Fewer are indexed before Ray would have started, so the driver does it."""
+
+
+_TABLES = ("claims", "members")
+_OF_VECTORS = ["embedder", "pooling", "precision"]
+
+SetUp = Callable[[], Callable[..., None]]
+
+
+def _step(title: str, unit: str, pieces: Sequence[Piece], set_up: SetUp, workers: Workers | None) -> None:
+    """Each piece holds the arguments of the work."""
+
+    def unpacking() -> Callable[[Piece], None]:
+        work = set_up()
+        return lambda piece: work(*piece.shard)
+
+    finish(title, unit, pieces, unpacking, workers)
+
+
+def _gather(
+    folder: Folder, scored: Scored, pairs: PairModel, config: IndexConfig, workers: Workers | None
+) -> Store:
+    """Inputs may have been added to the scored folder. Any other change of it is refused."""
+    out, noted = folder.path, folder.work / "corpus.json"
+    before = read_json(noted) if noted.exists() else {}
+    if any(scored.identity[name][: len(earlier)] != earlier for name, earlier in before.items()):
+        raise UserError(f"{out} is the index of another corpus than {scored.path}. Choose another --out.")
+    write_json(noted, scored.identity)
+    granted = config.granted(workers.cpus, workers.gpus) if workers else config
+    runtime = LinkSettings(**granted.model_dump(include=set(InferenceSettings.model_fields)))
+    gatherer = Gatherer(scored.path, out, partial(pairs.open, runtime), scored.has_vectors_of(pairs))
+    pieces = [
+        Piece((shard,), table_file(out, "replies", shard.name), shard.slice.messages)
+        for shard in scored.shards
+    ]
+    vectors = existing(vector_file(out, shard.name) for shard in scored.shards)
+    texts = existing(table_file(out, "sentences", shard.name) for shard in scored.shards)
+    for name in (shard.name for shard in scored.shards if before):
+        if vector_file(out, name) not in vectors or table_file(out, "sentences", name) not in texts:
+            for table in ("replies", "sentences"):  # they would vouch for a file that was lost
+                remove(table_file(out, table, name))
+    _step("Embedding", "messages", pieces, lambda: gatherer, workers)
+    return gathered(out, [shard.name for shard in scored.shards])
+
+
+def compress(builder: Builder, workers: Workers | None) -> None:
+    _step("Training", "indexes", [Piece((), builder.trained_file, 1)], lambda: builder.train, workers)
+    parts = enumerate(builder.store.parts)
+    pieces = [Piece((number,), builder.codes_file(number), part.sentences) for number, part in parts]
+    _step("Compressing", "sentences", pieces, builder.encoder, workers)
+
+
+def group(builder: Builder, workers: Workers | None) -> tuple[np.ndarray, np.ndarray]:
+    def run(title: str, set_up: SetUp, pieces: Sequence[Any]) -> None:
+        _step(title, "sentences", [Piece(each, each[0], len(each[-1])) for each in pieces], set_up, workers)
+
+    firsts = first_of_wording(builder.store.whole("sentences", ["wording", "author", "thread_id"]))
+    nodes = np.unique(firsts[firsts >= 0])
+    if not builder.nodes_file.exists():
+        builder.index_nodes(nodes)
+    run("Finding neighbours", builder.edge_finder, builder.edge_pieces(nodes))
+    run("Grouping", lambda: builder.find_groups, pieces := builder.group_pieces(nodes))
+    return builder.centres(firsts, [path for path, *_ in pieces])
+
+
+def build(folder: Folder, builder: Builder, workers: Workers | None, about: dict[str, Any]) -> dict[str, Any]:
+    """An earlier index can be searched until the last moment. The manifest says that the new one is whole."""
+    out, store = folder.path, builder.store
+    if not builder.is_exact:
+        with folder.timed("compress"):
+            compress(builder, workers)
+    with folder.timed("group"):
+        claims, members = claim_tables(store, *group(builder, workers))
+    with folder.timed("merge"):
+        index, recall = builder.searchable()
+    for name in (MANIFEST, "summary.json", "report.html"):
+        remove(out / name)
+    write_bytes(out / FAISS_FILE, index)
+    write_table(table_file(out, "claims", "all"), claims)
+    write_table(table_file(out, "members", "all"), members)
+    found = {
+        "sentences": len(store),
+        "claims": len(claims),
+        "members": len(members),
+        "exact": builder.is_exact,
+        "recall_at_10": round(recall, 3),
+        "bytes_per_sentence": round(len(index) / len(store), 1),
+    }
+    layout = {"width": store.width, "parts": [part._asdict() for part in store.parts]}
+    write_json(out / MANIFEST, {"format_version": FORMAT_VERSION, **about, "found": found, **layout})
+    return found
+
+
+def _is_whole(out: UPath, scored: Scored) -> bool:
+    files = {out / FAISS_FILE, *(table_file(out, table, "all") for table in _TABLES)}
+    for name in (shard.name for shard in scored.shards):
+        files |= {
+            vector_file(out, name),
+            table_file(out, "sentences", name),
+            table_file(out, "replies", name),
+        }
+    return existing(files) == files
+
+
+def run(config: IndexConfig) -> dict[str, Any]:
+    scored, out = Scored.at(config.scored), out_folder("index", config)
+    if all(getattr(config, name) == IndexConfig.model_fields[name].default for name in MODEL_SETTINGS):
+        config = config.model_copy(update=scored.model_settings())
+    pairs = PairModel.at(config.pairs, config)
+    embedder = digest_value([embedder_hashes(pairs), pairs.embedding.pooling])
+    contents = {"embedder": embedder, "link or stance model": scored.links_hash}
+    keys = {"sentences": _OF_VECTORS, "replies": [*_OF_VECTORS, "link or stance model"]}
+    made = digest_value([contents, config.precision])
+    about = {"made": made, "state": digest_value([made, scored.identity, VERSION])}
+    about |= {
+        "pairs": pairs.address or pairs.name,
+        "embedding": config.model_dump(include={"embedder", "pooling"}),
+    }
+    codes = digest_value([embedder, config.precision, size_class(scored.sentences)])
+    small = scored.sentences <= (SMALL_EMBEDDED if scored.has_vectors_of(pairs) else SMALL_TO_EMBED)
+    alone, use_gpu = small and not (config.workers or has_cluster()), not pairs.is_static and config.use_gpu
+    formats = sorted({*config.export, *exported_before(out, "claims")})
+
+    with open_folder("index", config, contents, keys, export_names(formats, _TABLES), config.redo) as folder:
+        manifest = read_json(out / MANIFEST) if (out / MANIFEST).exists() else {}
+        if manifest.get("made") != made:
+            remove(out / MANIFEST)
+        if manifest.get("state") == about["state"] and _is_whole(out, scored):
+            say("Every sentence was already indexed.")
+            write_json(out / MANIFEST, manifest | about)
+            found, store = manifest["found"], gathered(out, [shard.name for shard in scored.shards])
+        else:
+            with (
+                nullcontext() if alone else folder.workers(config.workers, config.threads, use_gpu) as workers
+            ):
+                with folder.timed("embed"):
+                    store = _gather(folder, scored, pairs, config, workers)
+                work = folder.work / "codes" / codes, folder.work / "graph" / about["state"]
+                builder = Builder(store, *work, config.seed, on_gpu=bool(workers and workers.gpus))
+                found = build(folder, builder, workers, about)
+        for name in names_in(folder.work / "codes") - {codes}:
+            remove(folder.work / "codes" / name)
+        remove(folder.work / "graph")
+        source = {"scored": str(scored.path), "sample": scored.summary.get("sample", False)}
+        summary = folder.save("summary.json", found | source)
+        write_claims_report(store, summary, scored.path)
+        exported = export(out, formats, _TABLES, scored.path)
+
+    say(f"Indexed {found['sentences']:,} sentences, and found {found['claims']:,} claims that recur.")
+    folder.announce("claims/", "members/", FAISS_FILE, *exported, "summary.json", "report.html")
+    return summary

@@ -1,0 +1,70 @@
+"""`argray search`. It imports no Ray."""
+
+import shutil
+import sys
+import textwrap
+import unicodedata
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from argray.claims.search import CorpusIndex
+from argray.config import SearchConfig
+from argray.files import FORMAT_VERSION, locate, write_table
+from argray.inference.settings import InferenceSettings
+from argray.pairs.settings import LinkSettings
+from argray.runtime import locks
+from argray.runtime.progress import say
+from argray.runtime.run_record import NAMES, RunRecord, admit, check_free
+
+_LONGEST = 400
+
+
+def _write(hits: pd.DataFrame, config: SearchConfig) -> None:
+    """A later search into the same folder replaces this one."""
+    out, names = locate(str(config.out)), ["_work", *NAMES["search"]]
+    record = RunRecord(format_version=FORMAT_VERSION, command="search", settings={}, contents={}, names=names)
+    check_free(out, names)
+    with locks.locked(out):
+        admit(out, record, config, redo=False)
+        write_table(out / "hits" / "all.parquet", pa.Table.from_pandas(hits, preserve_index=False))
+    say(f"Wrote hits/ in {out}")
+
+
+def find(config: SearchConfig) -> pd.DataFrame:
+    runtime = LinkSettings(**config.model_dump(include=set(InferenceSettings.model_fields)))
+    hits = CorpusIndex(config.index, runtime, config.pairs).search(config.text, config.top, config.stance)
+    if config.out:
+        _write(hits, config)
+    return hits
+
+
+def _printable(text: str) -> str:
+    """A forum's text must not steer the terminal, nor fail on one that is not UTF-8."""
+    text = " ".join("".join(" " if unicodedata.category(c) == "Cc" else c for c in text).split())
+    text = text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "replace").decode(encoding)
+
+
+def table(hits: pd.DataFrame) -> str:
+    width, replies = max(40, shutil.get_terminal_size((110, 0)).columns - 13), "reply" in hits
+    lines = ["  Strength   Reply, and what it answers" if replies else "Similarity   Sentence"]
+    for hit in hits.to_dict("records"):
+        where = f"in {hit['thread_id']}" + (f": {hit['title']}" if hit["title"] else "")
+        answered = f"{hit.get('comment_id')} answers ({hit['similarity']:.2f}): {hit['text']}"
+        first, *rest = (hit["reply"], answered, where) if replies else (hit["text"], where)
+        cell = textwrap.wrap(_printable(first), width) or [""]
+        cell += [f"  {line}" for each in rest for line in textwrap.wrap(_printable(each), width - 2)]
+        lines += [f"{hit['strength' if replies else 'similarity']:10.2f}   {cell[0]}"]
+        lines += [f"{'':13}{line}" for line in cell[1:]]
+    return "\n".join(lines)
+
+
+def run(config: SearchConfig) -> dict[str, Any]:
+    if len(hits := find(config)):
+        print(table(hits))
+    else:
+        say(f"No reply near that text takes the stance {config.stance}.")
+    return {"hits": len(hits)}

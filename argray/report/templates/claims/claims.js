@@ -1,0 +1,33 @@
+"use strict";
+const list = document.getElementById("claims");
+const claims = [...list.children];
+const [filter, order] = ["filter", "order"].map((id) => document.getElementById(id));
+const said = new Map(
+  claims.map((claim) => [claim, [...claim.querySelectorAll("summary .prose, mark")].map((each) => each.textContent).join(" ").toLowerCase()]),
+);
+
+function narrow() {
+  const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
+  for (const claim of claims) claim.hidden = !words.every((word) => said.get(claim).includes(word));
+  const shown = claims.filter((claim) => !claim.hidden).length;
+  document.getElementById("found").textContent = words.length ? `${shown} of ${claims.length}` : "";
+}
+
+function arrange() {
+  list.append(...[...claims].sort((a, b) => b.dataset[order.value] - a.dataset[order.value]));
+}
+
+// The address names the claim last opened, so that it can be sent on, and Back returns to it.
+function follow() {
+  const claim = claims.find((each) => `#${each.id}` === location.hash);
+  if (!claim) return;
+  claim.open = true;
+  claim.scrollIntoView();
+}
+
+for (const claim of claims) claim.addEventListener("toggle", () => claim.open && history.replaceState(null, "", `#${claim.id}`));
+filter.addEventListener("input", narrow);
+order.addEventListener("change", arrange);
+addEventListener("hashchange", follow);
+document.getElementById("controls").hidden = false;
+follow();
