@@ -3,7 +3,21 @@
 The names here are the whole public API. The modules below them are internal.
 """
 
-from argray.api import audit, demo, evaluate, extract, ingest, load, mine, robustness, score, train, tune
+from argray.api import (
+    audit,
+    demo,
+    evaluate,
+    extract,
+    index,
+    ingest,
+    load,
+    mine,
+    robustness,
+    score,
+    search,
+    train,
+    tune,
+)
 from argray.errors import UserError
 
 __all__ = [
@@ -12,11 +26,13 @@ __all__ = [
     "demo",
     "evaluate",
     "extract",
+    "index",
     "ingest",
     "load",
     "mine",
     "robustness",
     "score",
+    "search",
     "train",
     "tune",
 ]

@@ -7,10 +7,11 @@ from typing import Any, Literal, get_args
 
 from upath import UPath
 
-from argray.config import COMMANDS, ModelSettings
+from argray.claims.settings import index_folder
+from argray.config import COMMANDS, ModelSettings, SearchConfig
 from argray.config_file import read_config
 from argray.errors import UserError, plain_errors
-from argray.pairs.settings import BUILTIN_NAME
+from argray.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES
 
 Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
@@ -55,6 +56,19 @@ def audit(scored: Place, **settings: Any) -> Result:
     return run_command("audit", scored=scored, **settings)
 
 
+def index(scored: Place, **settings: Any) -> Result:
+    """Index a scored folder, and find the claims that recur. Returns what `summary.json` holds."""
+    return run_command("index", scored=scored, **settings)
+
+
+@plain_errors()
+def search(index: Place, text: str, config: Place | None = None, **settings: Any) -> Any:
+    """Ask an index once, with no Ray. Returns the hits as a pandas DataFrame. To ask often, `load` it."""
+    given = (read_config(config) if config else {}) | settings | {"index": index, "text": text}
+    checked = SearchConfig.parse(given)
+    return importlib.import_module("argray.commands.search").find(checked)
+
+
 def mine(inputs: Places, **settings: Any) -> Result:
     """Turn a forum's quotes into five-way and links data. Returns what `summary.json` holds."""
     return run_command("mine", inputs=inputs, **settings)
@@ -91,13 +105,19 @@ def load(model: Place = BUILTIN_NAME, task: Task | None = None, **settings: Any)
 
     A built-in name means the pair model, unless `task` names another. A folder says its own task.
     A pair or stance model has `link`, `rank` and `stance`; docs/python.md has these, and a ValNov model's.
+    An index's folder opens as an object with `search`.
     """
     from argray.task_lookup import model_at, task_of
 
     checked = ModelSettings.parse(settings)
     if task not in (None, *get_args(Task)):
         raise UserError(f"task must be one of {', '.join(get_args(Task))}, not {task!r}")
-    own = task_of(name := _address(model, "model"), task)
+    name = _address(model, "model")
+    if not task and name not in BUILTIN_NAMES and index_folder(name):
+        from argray.claims.search import CorpusIndex
+
+        return CorpusIndex(name, checked)
+    own = task_of(name, task)
     if task and own != task:
         raise UserError(f"{model} holds a {own} model, and a {task} model was asked for")
     stored = model_at(name, checked, "valnov" if own == "valnov" else "stance", checked.stance)

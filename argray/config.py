@@ -2,10 +2,11 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from argray.ace.settings import AceSettings, EmbedderSettings
 from argray.audit.settings import AuditConfig
+from argray.claims.settings import IndexPlace, Question
 from argray.corpus.settings import CorpusSettings, Exports
 from argray.evaluation.noise_settings import RobustnessSettings
 from argray.inference.settings import InferenceSettings
@@ -47,10 +48,39 @@ class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     (for languages other than English) or `builtin-1` (the first release's)."""
     valnov: OptionalPlace = None
     """Score each message's argument too: `builtin`, `builtin-fast` or a folder from `train valnov`."""
+    index: Annotated[bool, Role.OPERATIONAL] = False
+    """Also run `argray index`, into index/, without embedding anything twice."""
     export: Exports = Field(default=[])
     """Also write the results under export/, in this format. May repeat."""
     dry_run: Annotated[bool, Role.OPERATIONAL] = False
     """Only say what would be read, what would be dropped, and how long it would take."""
+
+
+class IndexConfig(RedoSettings, InferenceSettings, EmbedderSettings, RunSettings):
+    """Index a scored corpus's sentences, and find the claims that recur."""
+
+    scored: Place
+    """A folder that `score` wrote."""
+    pairs: OptionalPlace = None
+    """The pair model whose embedder is used. Default: the one that scored the folder."""
+    export: Exports = Field(default=[])
+    """Also write export/: the claims as csv or jsonl, or the links as graphml or aif. May repeat."""
+
+    @field_validator("export")
+    @classmethod
+    def _no_corpus(cls, formats: list[str]) -> list[str]:
+        if "convokit" in formats:
+            raise ValueError("a ConvoKit corpus is written by `argray score`")
+        return formats
+
+
+class SearchConfig(InferenceSettings, Question, IndexPlace):
+    """Find the sentences nearest to a text, or the replies that dispute or support them."""
+
+    pairs: OptionalPlace = None
+    """The model folder that the index was made with, if it has moved."""
+    out: Annotated[Location | None, Role.OPERATIONAL] = None
+    """Folder or s3:// address to write the results to, as hits/."""
 
 
 class MineConfig(CorpusSettings):
@@ -101,9 +131,11 @@ class TrainBothConfig(RunSettings):
     """The preset of both."""
 
 
-COMMANDS: dict[str, type[RunSettings]] = {
+COMMANDS: dict[str, type[Settings]] = {
     "demo": DemoConfig,
     "score": ScoreConfig,
+    "index": IndexConfig,
+    "search": SearchConfig,
     "audit": AuditConfig,
     "ingest": IngestConfig,
     "mine": MineConfig,

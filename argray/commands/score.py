@@ -1,30 +1,34 @@
 """`argray score`."""
 
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import Any
 
 from upath import UPath
 
+from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
+from argray.commands import index
 from argray.commands.dry_run import dry_run
 from argray.commands.ingest import ingest_into
-from argray.config import ScoreConfig
+from argray.config import IndexConfig, ScoreConfig
 from argray.corpus.read.inputs import find_inputs
 from argray.corpus.store.export import export, export_names
 from argray.files import SAMPLE, locate
+from argray.inference.settings import InferenceSettings
 from argray.pairs.data.rows import SCOPES
 from argray.pairs.language import language_of, language_warnings, some_messages
 from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
 from argray.pairs.settings import BUILTIN_NAME, FIRST_BUILTIN_NAME, LinkSettings
 from argray.report.score import write_score_report
-from argray.runtime.cluster import has_cluster
+from argray.runtime.cluster import cluster, has_cluster
 from argray.runtime.out_folder import open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before, read_record
 from argray.runtime.stage_runner import count_rows, run_stages
 from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage, keys_of
+from argray.stages.embeddings import Embeddings
 from argray.stages.links import Links
 from argray.stages.sentences import Sentences, Split
 from argray.stages.stance import Stance
@@ -43,6 +47,7 @@ def stages(
     valnov: ValnovModel | None,
     runtime: LinkSettings,
     first_release: bool = False,
+    indexing: bool = False,
 ) -> list[Stage]:
     linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
     chain = [
@@ -52,6 +57,8 @@ def stages(
         Links(linker, cross_encodes=bool(pairs.address)),
         Stance(stance, linker, runtime),
     ]
+    if indexing:
+        chain.append(Embeddings(linker, accelerated=not pairs.is_static))
     if valnov:
         chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
     return chain
@@ -72,17 +79,24 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     pairs = PairModel.at(_pair_model(config, out), config)
     stance = StanceModel.at(config.stance, pairs)
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
-    chain = partial(stages, pairs, stance, valnov)
+    # An index that an earlier run made is renewed, not left stale.
+    indexing = config.index or bool((earlier := read_record(out)) and EMBEDDINGS in earlier.keys)
+    chain = partial(stages, pairs, stance, valnov, indexing=indexing)
     if config.dry_run:
         return dry_run(config, chain)
     contents, keys = stance.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
     inputs = find_inputs(config, out)
     small = sum(file.size for file in inputs.files) <= SMALL_BYTES * (8 if pairs.is_static else 1)
     alone = small and not (valnov or config.workers or has_cluster())
-    tables = ["messages", *(name for name in keys if "/" not in name)]
+    tables = ["messages", *(name for name in keys if "/" not in name and name != EMBEDDINGS)]
     formats = sorted({*config.export, *exported_before(out, "messages")})
 
-    with open_folder("score", config, contents, keys, export_names(formats, tables), config.redo) as folder:
+    with ExitStack() as stack:
+        folder = stack.enter_context(
+            open_folder("score", config, contents, keys, export_names(formats, tables), config.redo)
+        )
+        if indexing and not alone:
+            stack.enter_context(cluster())  # one Ray for both
         with (
             nullcontext()
             if alone
@@ -114,6 +128,9 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         summary = folder.save("summary.json", found)
         write_score_report(out, summary)
         exported = export(out, formats, tables)
+        if indexing:
+            shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
+            index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)))
 
     say(f"Linked {linked:,} comments, {rate:,} a second." if linked else "Every comment was already linked.")
     if judged := done.computed["stance"] - linked:

@@ -22,6 +22,8 @@ NAMES = {
         *("messages", "summary.json"),
     ),
     "audit": (),  # a draw and a measurement each name their own
+    "index": ("vectors", "index.faiss", "index.json", "claims", "members", "summary.json", *_REPORT),
+    "search": ("hits",),
     "extract": ("summary.json",),
     "train": ("model", "tensorboard", "summary.json"),
     "tune": ("model", "trials", "trials.csv", "best.yaml", "summary.json", *_REPORT),

@@ -103,7 +103,7 @@ def test_next_months_dump_adds_only_what_is_new(folder, sample_threads, tiny_ber
     written = []
     for month in (0, 1):
         (folder / "dumps" / f"{month}.jsonl").write_text("".join(lines[month::2]))
-        argray.score(folder / "dumps", out=folder / "out", **settings)
+        argray.score(folder / "dumps", out=folder / "out", index=True, **settings)
         written.append({(path, path.stat().st_mtime) for path in (folder / "out/links").iterdir()})
         time.sleep(1)  # S3 keeps whole seconds
     assert written[0] < written[1]
@@ -113,6 +113,8 @@ def test_next_months_dump_adds_only_what_is_new(folder, sample_threads, tiny_ber
         for out in (folder / "out", tmp_path)
     )
     pd.testing.assert_frame_equal(by_month, at_once, atol=1e-4)
+    asked = at_once.quotation[0]
+    assert argray.search(folder / "out", asked, precision="fp32").text[0] == asked
 
 
 def test_each_command_reads_what_the_last_wrote(bucket, ray_cluster, folder, sample_threads, tiny_bert):
