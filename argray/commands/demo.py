@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from argray.commands import evaluate, mine, robustness, score, train, tune
+from argray.commands import evaluate, index, mine, robustness, score, train, tune
 from argray.config import COMMANDS, DemoConfig
 from argray.errors import UserError
 from argray.files import SAMPLE
@@ -13,7 +13,9 @@ from argray.runtime.cluster import cluster
 from argray.runtime.out_folder import out_folder
 from argray.runtime.progress import say
 
+_CLAIMS = "index/report.html"
 _PAGES = [
+    Entry("Recurring claims", "What people keep claiming, and what is said against it.", _CLAIMS),
     Entry("Scored threads", "Each reply beside the sentence that it answers.", "score/report.html"),
     Entry("The pair model", "A tiny model against the built-in ranker.", "evaluate-pairs/report.html"),
     Entry("Validity and novelty", "A tiny model on its own dev rows.", "evaluate-valnov/report.html"),
@@ -46,7 +48,16 @@ def run(config: DemoConfig) -> dict[str, Any]:
         step("evaluate-valnov", "evaluate", measure, model=valnov, data=SAMPLE / "valnov-dev.csv")
         step("robustness", "robustness", stress, **tested, noise=["least-similar@1", "keyboard"])
         step("tune", "tune pairs", tune.run, **tiny, trials=2)
-        step("score", "score", score.run, inputs=threads, pairs=pairs, valnov=valnov)
+        step(
+            "score",
+            "score",
+            score.run,
+            inputs=[threads, SAMPLE / "debates.jsonl"],
+            pairs=pairs,
+            valnov=valnov,
+        )
+        step("index", "index", index.run, scored=str(out / "score"))
     write_index(out, _PAGES)
-    say(f"\nThe sample is model-written, so no figure here is a benchmark. Open {out / 'index.html'}")
+    say("\nThe sample is model-written, so no figure here is a benchmark.")
+    say(f"Every report is listed in {out / 'index.html'}\nFor the sample's claims, open {out / _CLAIMS}")
     return results
