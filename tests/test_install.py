@@ -37,7 +37,9 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     )
     assert result.returncode == 0, result.stderr
     out = tmp_path.resolve() / "runs" / "demo"
-    assert result.stderr.rstrip().endswith(str(out / "index.html"))
+    assert result.stderr.rstrip().endswith(str(out / "index" / "report.html"))
+    assert "Strongest counters" in (out / "index" / "report.html").read_text()
+    assert str(out / "index.html") in result.stderr
     assert (out / "score" / "report.html").is_file()
     assert "Traceback" not in result.stderr
 
