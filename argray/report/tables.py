@@ -18,6 +18,7 @@ _TITLES = {
     "calibration_error": "Calibration error",
     "stance_f1": "Stance F1",
     "stance_accuracy": "Stance accuracy",
+    "stance_calibration_error": "Stance calibration error",
     "share_agree": "Share that agrees",
     "share_disagree": "Share that disagrees",
     "share_neutral": "Share that is neutral",
@@ -40,6 +41,8 @@ _MEANINGS = {
     "stance_f1": "The mean of the F1 scores of agree, disagree and neutral, so a rare stance counts as much "
     "as a common one. A class's F1 is the harmonic mean of its precision and recall.",
     "stance_accuracy": "How often the stance matches the label.",
+    "stance_calibration_error": "The mean gap between the probability of the chosen stance and how often it "
+    "is right, in five bins of equal size. Lower is better.",
     "valnov_f1": "The mean of the F1 scores of the four classes that valid or not and novel or not make. A "
     "class's F1 is the harmonic mean of its precision and recall.",
     "validity_f1": "The mean of the F1 scores of the possible answers about validity.",

@@ -41,7 +41,7 @@ def test_the_page_gives_its_caveats_and_the_most_confident_mistakes(reports):
     page = (reports / "evaluate/report.html").read_text(encoding="utf-8")
     assert "only paragraphs that followed a quote" in page and "no benchmark" in page
     assert "Recall at 1: how often" in page
-    assert "<b>15.0</b><span>points of R@1 over =1+1 &amp; $x^$, paired" in page
+    assert "R@1 is <b>15.0 points above</b> the best baseline, =1+1 &amp; $x^$, on" in page
     assert 'title="right">This.</mark> <mark class="chosen" title="chosen">That &lt;b&gt;.</mark>' in page
     assert page.index("row-29") < page.index("row-10") and "row-9" not in page
 

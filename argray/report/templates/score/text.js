@@ -107,7 +107,7 @@ function inWords({ replies, agree, disagree }) {
 function tally({ replies, agree, disagree }) {
   const rest = replies - agree - disagree;
   const others = data.stance ? make("span.neutral", `○${rest}`) : make("span", `${rest}`);
-  const node = make("span.tally", agree && make("span.agree", `+${agree}`), disagree && make("span.disagree", `−${disagree}`), rest && others);
+  const node = make("span.tally", "\u2060", agree && make("span.agree", `+${agree}`), disagree && make("span.disagree", `−${disagree}`), rest && others);
   return set(node, { "aria-hidden": "true" });
 }
 

@@ -31,7 +31,7 @@ function label(link, ...more) {
   const sure = link.confidence === undefined ? "" : ` ${percent(link.confidence)}`;
   const how = link.kind === "quote" ? "quoted" : doubtful(link) ? make("i", `doubtful link${sure}`) : `link${sure}`;
   if (link.kind === "none") return make("div.label", sure && `${sure} sure`);
-  const stance = link.stance && [make("b", SIDES[link.stance]), ` ${percent(link.sure)}`];
+  const stance = link.stance && [make("b", SIDES[link.stance], link.sure < data.doubtful && "?"), ` ${percent(link.sure)}`];
   return make("div.label", joined([stance, how, ...more]));
 }
 
