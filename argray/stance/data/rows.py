@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from upath import UPath
 
 from argray.corpus.read.json_files import read_json_lines
-from argray.corpus.text.markdown import storable
+from argray.corpus.text.characters import storable
 from argray.errors import UserError
 from argray.pairs.benchmark import reply_paragraph
 from argray.pairs.data.reading import is_pair_data
