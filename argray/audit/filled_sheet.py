@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from upath import UPath
 
-from argray.audit.labels import STANCES, Label
+from argray.audit.labels import Label
 from argray.audit.scored import Exchange, Scored
 from argray.audit.sheet import sentences
 from argray.corpus.read.csv_files import read_rows
 from argray.corpus.read.lines import NotText, open_bytes
 from argray.errors import UserError
 from argray.pairs.data.rows import Scope
+from argray.stance.question import STANCES
 
 Warn = Callable[[str], None]
 

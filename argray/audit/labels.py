@@ -8,8 +8,6 @@ from argray.audit.scored import Exchange
 from argray.corpus.text.sentences import Span
 from argray.pairs.data.rows import Scope, Unquoted
 
-STANCES = ("agree", "disagree", "neutral")
-
 
 class Label(NamedTuple):
     exchange: Exchange

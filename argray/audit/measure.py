@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from argray.audit.draw import Draw
-from argray.audit.labels import STANCES, Label
+from argray.audit.labels import Label
 from argray.audit.shares import Labelled, Shares, Totals, corrected, estimate, trust_in
 from argray.evaluation.calibration import calibration
 from argray.pairs.data.rows import SCOPES
+from argray.stance.question import STANCES
 
 Json = dict[str, Any]
 

@@ -87,7 +87,8 @@ def _machinery(made: Summary) -> Iterator[str]:
     if any("multilingual-MiniLM" in each for each in checkpoints):
         yield "The multilingual embedder was made by distillation (Reimers and Gurevych, 2020)."
     if made.get("precision"):
-        yield f"Models ran in {made['precision']} on {'GPUs' if made['device'] == 'cuda' else 'CPUs'}."
+        precisions = {made["precision"], *(each["precision"] for each in models if "precision" in each)}
+        yield f"Models ran in {_listed(sorted(precisions))} on {'GPUs' if made['device'] == 'cuda' else 'CPUs'}."
 
 
 def _scoring(summary: Summary) -> Iterator[str]:
@@ -109,6 +110,8 @@ def _scoring(summary: Summary) -> Iterator[str]:
         yield f"Each link was classed as agreeing, disagreeing or neutral by {_model(models['stance'])}."
     if any("hash" not in models[role] for role in ("pairs", "stance") if role in models):
         yield f"The built-in models learned from quotes, and from a language model's labels, in {_FORUMS}."
+    if "stance" in models and "hash" not in models["stance"]:
+        yield "Stance was also learned from people's labels (Walker et al., 2012; Lei and Huang, 2022)."
     if "valnov" in models:
         yield f"Validity and novelty (Alshomary and Stahl, 2022) were scored by {_model(models['valnov'])}."
     yield from _machinery(made)
@@ -146,6 +149,8 @@ def _evaluating(result: Summary) -> Iterator[str]:
     files = _listed(f"{_file(each['path'])}, hash {each['hash']}" for each in made["inputs"])
     rows = f"{_count(result['n'], 'row')} of {result['data']} data ({files})"
     yield f"We tested {_model(models['model'])} on {rows}."
+    if "stance" in models:
+        yield f"Stance was judged by {_model(models['stance'])}."
     if "against" in models:
         yield f"It was compared with {_model(models['against'])} on the same rows, by a paired bootstrap."
     yield "Intervals are 95% bootstrap intervals that resample whole threads or topics."

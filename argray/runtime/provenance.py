@@ -13,7 +13,7 @@ from argray.ace.settings import EmbedderSettings
 from argray.corpus.store.additions import planned_additions
 from argray.files import digest_files, digest_value, locate, read_json
 from argray.inference.checkpoint import hub_revision
-from argray.inference.hardware import precision_used, resolve
+from argray.inference.hardware import instruction_sets, precision_used, resolve
 from argray.inference.settings import DeviceSettings, InferenceSettings
 from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
 from argray.pairs.ranker.first_release import FirstRanker
@@ -79,7 +79,7 @@ def _builtin(name: str, task: str, config: Any) -> Json:
 def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
     """Each under the setting that names it. A run that names none has checkpoints, to train or to embed."""
     settings, found = dict(config), {}
-    tested = next((task for task in ("valnov", "stance") if f"{task} model" in contents), "pairs")
+    tested = "valnov" if "valnov model" in contents else "pairs"
     for role, unset in _MODEL_SETTINGS.items():
         if role not in settings or not (name := settings[role] or unset):
             continue
@@ -90,6 +90,8 @@ def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
             found[role] = {"name": name} | _builtin(name, task, config)
         else:
             found[role] = {"name": name} | _trained(name, settings.get("doubt"))
+    if "stance model" not in contents or found.get("model", {}).get("task") == "stance":
+        found.pop("stance", None)
     used = [role for role in ("embedder", "encoder") if role in settings and contents.get(role)]
     return found or {role: _from_hub(settings[role]) for role in used}
 
@@ -126,8 +128,12 @@ def provenance(
 ) -> Json:
     settings = config.model_dump(mode="json")
     models, arithmetic = _models(config, contents), _arithmetic(config, gpus)
-    if {each.get("precision") for each in models.values() if each.get("task") != "stance"} == {"fp32"}:
-        arithmetic["precision"] = "fp32"  # every vector was looked up in a table
+    if settings.get("precision") == "auto" and arithmetic["precision"] == "int8":
+        for each in models.values():  # torch runs a trained ValNov model, and its int8 is slow without VNNI
+            if each.get("task") == "valnov" and "hash" in each and "AVX512VNNI" not in instruction_sets():
+                each["precision"] = "fp32"
+    if {each.get("precision") for role, each in models.items() if role != "stance"} == {"fp32"}:
+        arithmetic["precision"] = "fp32"
     thresholds = {role: each for role, model in models.items() if (each := model.pop("thresholds", None))}
     return {
         "command": command,
