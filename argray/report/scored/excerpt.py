@@ -92,7 +92,7 @@ def _cut(part: Part, chosen: pd.DataFrame, answered: pd.DataFrame) -> dict[str, 
     rows = chosen.merge(part.messages[part.messages["thread_id"].isin(chosen["thread_id"].unique())])
     rows = rows.drop(columns="title").astype({"score": "Int64", "deltas": "Int64"})
     rows["created"] = rows["created"].dt.strftime("%Y-%m-%d %H:%M")
-    messages = {
+    messages: dict[Key, Row] = {
         (row.pop("thread_id"), row["id"]): row | {"links": [], "answered": []} for row in _records(rows)
     }
 
@@ -150,7 +150,7 @@ class Excerpt:
         room = MOST_BYTES
         for thread, at, message in sorted(waiting, key=lambda each: each[2]["wanted"])[:MOST_MESSAGES]:
             wanted = message.pop("wanted")
-            heading = None if thread["id"] in kept else thread | {"messages": []}
+            heading: Row | None = None if thread["id"] in kept else thread | {"messages": []}
             if (size := len(script_json([message, heading]).encode(errors="replace"))) <= room:
                 room -= size
                 kept.setdefault(thread["id"], {})[at] = message
