@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from argray.corpus.messages import Message
-from argray.corpus.text.pasted import pasted_spans
+from argray.corpus.text.pasted import labelled, pasted_spans
 from argray.corpus.text.quotes import match_quote
 from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.pairs.data.mining import Exchange, quoted_passages
@@ -87,7 +87,7 @@ def _around_pasted(reply: Reply) -> Iterator[tuple[int, Verdict]]:
     for start, end in paragraph_spans(reply.comment):
         passage = None
         if any(first <= start and end <= last for first, last in pasted):
-            passage = match_quote(reply.comment[start:end], reply.parent)
+            passage = match_quote(labelled(reply.comment[start:end])[1], reply.parent)
             yield start, Verdict(passage or (0, 0), 0.0, "none", 1.0)
         elif above:
             yield start, _Quoted.of(above)

@@ -16,16 +16,23 @@ FEWEST_LETTERS, FEWEST_WORDS = 30, 6
 FEWEST_LETTERS_OF_A_PART = 50
 """For words that the parent has only inside a longer sentence, which a reply may well say itself."""
 
-_OTHER_MARKS = re.compile("[‘’“”«»「」]")
-_OTHER_STOPS = re.compile("[…。？！।؟۔։።]")
-_FOLDED = bytes.maketrans(string.ascii_uppercase.encode() + b"?!\n", string.ascii_lowercase.encode() + b"...")
-_SKIPPED = (string.punctuation + " ").encode().translate(None, b".?!")
+_OTHER_MARKS = re.compile("[‘“”«»「」]")
+_OTHER_STOPS = re.compile("[…。？！：।؟۔։።]")
+_FOLDED = bytes.maketrans(
+    string.ascii_uppercase.encode() + b"?!:)]\n", string.ascii_lowercase.encode() + b"." * 6
+)
+_SKIPPED = (string.punctuation + " ").encode().translate(None, b".?!:)]")
 _OPENS_A_QUOTE = tuple(">\"“'‘«「.…")
+_LABEL = re.compile(
+    r"[-*•> ]{0,9}(?:[(\[]?(?:(?:[QRC]|Question|Comment|Concern|Point|Quote|Re|Reviewer|You (?:said|wrote))"
+    r"(?: ?#?[\d.]{1,5})?|\d{1,2})[:：.)\]]+(?!\d)\s*)?"
+)
+"""Before the pasted words, as in `Q1: ` or `2. `."""
 
 
 def _runs(text: str) -> bytes:
     """Its letters, with a full stop between sentences. Made at the speed of C, as every reply needs it."""
-    if not text.isascii():
+    if not (text := text.replace("’", "")).isascii():
         text = _OTHER_STOPS.sub(".", _OTHER_MARKS.sub("", text))
     return text.encode().translate(_FOLDED, _SKIPPED)
 
@@ -42,6 +49,18 @@ def _spaced(text: str) -> str:
     return " ".join([*words(text), ""])
 
 
+def labelled(pasted: str) -> tuple[str, str]:
+    """The label, if any, and the rest."""
+    label = found[0] if (found := _LABEL.match(pasted)) else ""
+    return label, pasted[len(label) :]
+
+
+def _as_quote(pasted: str) -> str:
+    """A label has a line of its own, so that it does not keep the rest from being matched."""
+    label, rest = labelled(pasted.strip())
+    return f"{label.strip()}\n{rest}" if words(label) else rest
+
+
 def _repeated(text: str, there: str) -> Iterator[tuple[Span, str]]:
     """Each longest row of whole sentences whose words are `there` in a row too, with those words."""
     row, first, last = "", 0, 0
@@ -53,7 +72,9 @@ def _repeated(text: str, there: str) -> Iterator[tuple[Span, str]]:
             continue
         if row:
             yield (first, last), row
-        row, first, last = spaced if f" {spaced}" in there else "", start, end
+        bare = _spaced(labelled(text[start:end])[1])
+        row = next((each for each in (spaced, bare) if each and f" {each}" in there), "")
+        first, last = start, end
     if row:
         yield (first, last), row
 
@@ -62,7 +83,7 @@ def _is_enough(written: str, row: str, parent_text: str) -> bool:
     if written.isascii() and len(written.split()) < FEWEST_WORDS:  # as an address is
         return False
     opens_a_sentence = b"." + _runs(written)[:SURE_LETTERS] in b"." + _parent_runs(parent_text)
-    stands_out = written.startswith(_OPENS_A_QUOTE) or opens_a_sentence
+    stands_out = written.startswith(_OPENS_A_QUOTE) or labelled(written)[0] or opens_a_sentence
     return weight(row.replace(" ", "")) >= (FEWEST_LETTERS if stands_out else FEWEST_LETTERS_OF_A_PART)
 
 
@@ -106,7 +127,7 @@ def without_pasted(comment: Message, parent: Message) -> Message:
     cuts = [(each.before, each.before, each) for each in comment.quotes]
     for start, end in spans:  # a marked quote may stand among pasted words
         edges = sorted({start, end, *(each.before for each in comment.quotes if start < each.before < end)})
-        cuts += [(a, b, Quote(text[a:b].strip().lstrip(">"), a)) for a, b in pairwise(edges)]
+        cuts += [(a, b, Quote(_as_quote(text[a:b]), a)) for a, b in pairwise(edges)]
     own, quotes, place = "", list[Quote](), 0
     for start, end, quote in sorted(cuts, key=lambda cut: cut[:2]):
         if piece := text[place:start].strip():

@@ -34,6 +34,8 @@ PARENT = message(
         ),
         (f"> {FIRST}\n{SECOND}\n\nNo.", "No.", [(f"{FIRST}\n\n{SECOND}", 0)]),
         (f"{FIRST}\n\nNo.\n\n> Other.\n\nYes.", "No.\n\nYes.", [(FIRST, 0), ("Other.", 5)]),
+        (f"Q1: {FIRST}\nA1: No.", "A1: No.", [(f"Q1:\n{FIRST}", 0)]),
+        (f"2. {FIRST} No.", "No.", [(f"2.\n{FIRST}", 0)]),
         (f"No.\n\n{FIRST}", "No.", [(FIRST, 3)]),
         (
             "Fares pay for a third of every big network.\n\nNo.",
@@ -54,6 +56,7 @@ def test_pasted_words_become_a_quote(written, text, quotes):
     [
         FIRST,
         f"You may laugh. {FIRST}",
+        f"I agree: {FIRST}\n\nSad.",
         f"You say that {FIRST}\n\nNo.",
         "Ask any one of the drivers.\n\nI did.",
         "The mayor has ever taken a bus to work. I saw it.",
