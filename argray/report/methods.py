@@ -88,7 +88,8 @@ def _machinery(made: Summary) -> Iterator[str]:
         yield "The multilingual embedder was made by distillation (Reimers and Gurevych, 2020)."
     if made.get("precision"):
         precisions = {made["precision"], *(each["precision"] for each in models if "precision" in each)}
-        yield f"Models ran in {_listed(sorted(precisions))} on {'GPUs' if made['device'] == 'cuda' else 'CPUs'}."
+        device = "GPUs" if made["device"] == "cuda" else "CPUs"
+        yield f"Models ran in {_listed(sorted(precisions))} on {device}."
 
 
 def _scoring(summary: Summary) -> Iterator[str]:
@@ -114,6 +115,8 @@ def _scoring(summary: Summary) -> Iterator[str]:
         yield "Stance was also learned from people's labels (Walker et al., 2012; Lei and Huang, 2022)."
     if "valnov" in models:
         yield f"Validity and novelty (Alshomary and Stahl, 2022) were scored by {_model(models['valnov'])}."
+        if "hash" not in models["valnov"]:
+            yield "That model was fitted to arguments that a language model wrote and labelled."
     yield from _machinery(made)
 
 
