@@ -1,6 +1,6 @@
 """Time and peak memory of `score`, as ratios to a checkout of an earlier release.
 
-python -m benchmarks.against_release CHECKOUT FORUM_FILES [--pairs builtin-1 builtin]
+python -m benchmarks.against_release CHECKOUT FORUM_FILES [--pairs builtin builtin-fast]
 """
 
 import argparse
@@ -28,7 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path)
     parser.add_argument("inputs", type=Path, nargs="+")
-    parser.add_argument("--pairs", nargs="+", default=["builtin-1", "builtin"])
+    parser.add_argument("--pairs", nargs="+", default=["builtin-1", "builtin", "builtin-fast"])
     given = parser.parse_args()
     release, inputs = given.checkout.resolve(), [each.resolve() for each in given.inputs]
     for checkout in (release, ROOT):  # so that each has its converted embedder

@@ -47,10 +47,8 @@ def builtin_folder(name: str) -> Path:
     return BUILTIN.with_name(name.replace("-", "_"))
 
 
-def builtin_hash(name: str = BUILTIN_NAME, first_release: bool = False) -> str:
-    return digest_files(
-        sorted(builtin_folder(FIRST_BUILTIN_NAME if first_release else name).glob("ranker.*"))
-    )
+def builtin_hash(name: str = BUILTIN_NAME) -> str:
+    return digest_files(sorted(builtin_folder(name).glob("ranker.*")))
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME, FIRST_BUILTIN_NAME = BUILTIN_NAMES
 
 class LinkSettings(InferenceSettings):
     doubt: Annotated[float, Field(ge=0, le=1)] = 0.5
-    """A trained model's cross-encoder reads the sentences that fall short of the ranker's best by less
-    than this share of its chance. 0 is fastest, and 1 reads every shortlist whole."""
+    """How close a call must be for a trained model's cross-encoder to look again. At 0.25, if the likeliest
+    sentence has a chance of 60%, it rereads those over 45%. 0 is fastest, and 1 rereads the best four."""
 
 
 class ReadingSettings(AceSettings):

@@ -22,7 +22,7 @@ from argray.pairs.benchmark import LinksBenchmark, is_right, marked_pieces, repl
 from argray.pairs.data.reading import read_rows
 from argray.pairs.data.rows import Link
 from argray.pairs.loading import PairModel
-from argray.pairs.settings import LinkSettings
+from argray.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
 from argray.runtime.cluster import loopback_environment
 from argray.stages.base import Batch
 from argray.stages.vectors import Vectors
@@ -76,9 +76,13 @@ def script(track: Track) -> None:
         "argray": _score(track, dump, "--pairs", track.model),
         "The script by default": plain("torch", 32, peer.file),
         f"The script with {best}": plain(*best.values(), peer.file),
+        **{f"argray with {name}": _score(track, dump, "--pairs", name) for name in (BUILTIN_NAME, FAST_NAME)},
     }
     _score(track, saved(rows[:20] + rows[-20:], track.scratch / "few.jsonl.gz"), "--pairs", track.model)()
-    replace(track, repeats=1).race(len(rows), "messages", rivals)  # the script takes minutes
+    _, slow, _, usual, fast = replace(track, repeats=1).race(
+        len(rows), "messages", rivals
+    )  # it takes minutes
+    print(f"  The script by default takes {slow / usual:.1f}× {BUILTIN_NAME}, {slow / fast:.1f}× {FAST_NAME}")
     print(f"  R@1 on dev: {_recalls(track, best)}")
 
 
