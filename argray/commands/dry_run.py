@@ -1,5 +1,6 @@
 """`argray score --dry-run`: what a run would do, and how long it would take here. It starts no Ray."""
 
+import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -11,9 +12,14 @@ from argray.corpus.preview import Preview, preview
 from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread
 from argray.inference.hardware import resolve
+from argray.pairs.language import language_of, language_warnings
+from argray.pairs.loading import PairModel
+from argray.pairs.settings import BUILTIN_NAME
 from argray.runtime.out_folder import out_folder
 from argray.runtime.progress import say
 from argray.stages.base import Batch, Stage
+from argray.valnov.builtin.cost import DOWNLOADS, seconds_a_message
+from argray.valnov.settings import BUILTIN_ENCODERS
 
 _TIMED_SECONDS = 2
 _PIECE = 60
@@ -52,15 +58,37 @@ def _seconds_a_character(stages: Sequence[Stage], found: Preview) -> float:
     return (time.monotonic() - started) / max(1, characters)
 
 
+def _valnov_seconds(found: Preview, runtime: ScoreConfig) -> dict[str, float]:
+    """What each built-in model would add, with one worker."""
+    messages = [(thread.title, message) for thread in found.threads for message in thread.new]
+    sample = random.Random(runtime.seed).sample(messages, min(_PIECE, len(messages)))
+    return {name: found.tally.kept * each for name, each in seconds_a_message(sample, runtime).items()}
+
+
 def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]) -> dict[str, Any]:
+    """`chain` leaves out a built-in ValNov model, which would have to be downloaded."""
     out = out_folder("score", config)
-    found = preview(config, out)
+    found, pairs = preview(config, out), PairModel.at(config.pairs, config)
+    language = language_of([each for thread in found.threads for each in thread.new])
+    found.tally.warnings[:0] = language_warnings(language, pairs)
     for line in found.describe():
         say(line)
     here = resolve(config.model_copy(update={"threads": None}))
     on_gpu, threads = here.device == "cuda", config.threads or 1
     workers = config.workers or (1 if on_gpu else max(1, (here.threads or 1) // threads))
-    stages = chain(config.granted(threads, on_gpu))
-    seconds = round(_START_UP_SECONDS + found.characters * _seconds_a_character(stages, found) / workers)
+    runtime = config.granted(threads, on_gpu)
+    seconds = round(
+        _START_UP_SECONDS + found.characters * _seconds_a_character(chain(runtime), found) / workers
+    )
+    added = {}
+    # The estimate runs the default embedder, which another pair model would have to fetch or convert.
+    if config.valnov in BUILTIN_ENCODERS or pairs == PairModel.at(BUILTIN_NAME):
+        added = {name: round(each / workers) for name, each in _valnov_seconds(found, runtime).items()}
+    seconds += added.get(config.valnov or "", 0)
     say(f"Scoring would take roughly {timedelta(seconds=seconds)} with {workers} worker(s).")
-    return found.counts() | {"estimated_seconds": seconds}
+    for name, each in added.items():
+        share = (
+            "takes roughly {} of that" if name == config.valnov else "would take roughly {} for the arguments"
+        )
+        say(f"--valnov {name} {share.format(timedelta(seconds=each))}. It is a {DOWNLOADS[name]} download.")
+    return found.counts() | {"language": language, "estimated_seconds": seconds, "valnov_seconds": added}

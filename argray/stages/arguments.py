@@ -1,13 +1,24 @@
 """Each message to its main argument, with its validity and novelty."""
 
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
 
 import pyarrow as pa
 
+from argray.ace.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from argray.pairs.linker import Linker
+from argray.pairs.ranker.ranker import Ranker
 from argray.stages.base import Batch, Lazy, Stage
-from argray.valnov.arguments import SCHEMA, argument_rows
+from argray.valnov.arguments import SCHEMA, Finder, argument_rows
+from argray.valnov.builtin.conclusion import ConclusionModel
+from argray.valnov.decisions import Scorer
+from argray.valnov.first_release import first_release_scores
+
+
+def _has_default_vectors(linker: Linker) -> bool:
+    """As those of the built-in pair models are, whether the embedder is the default or fitted to it."""
+    built_in = linker.embedder.settings.embedder in (DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER)
+    return built_in and isinstance(linker.ranker, Ranker) and linker.ranker.reads_vectors
 
 
 class Arguments(Stage):
@@ -17,10 +28,20 @@ class Arguments(Stage):
     schema = SCHEMA
     accelerated = True
 
-    def __init__(self, assessor: Lazy[Any], linker: Lazy[Linker], key: Sequence[str]) -> None:
-        self.assessor, self.linker, self.key = assessor, linker, key
+    def __init__(
+        self, assessor: Lazy[Scorer], linker: Lazy[Linker], key: Sequence[str], first_release: bool = False
+    ) -> None:
+        """A folder that the first release began goes on choosing conclusions as its stored rows did."""
+        self.assessor, self.linker, self.key, self.first_release = assessor, linker, key, first_release
+
+    @cached_property
+    def finder(self) -> Finder:
+        linker = self.linker.model
+        if self.first_release:
+            return Finder(linker.embedder, first_release_scores, first_release=True)
+        return Finder(linker.embedder, ConclusionModel.load(_has_default_vectors(linker)))
 
     def __call__(self, batch: Batch) -> pa.Table:
-        models = self.assessor.model, self.linker.model.embedder
+        models = self.assessor.model, self.finder
         rows = [row for unit in batch.units for row in argument_rows(unit.title, unit.new, *models)]
         return pa.Table.from_pylist(rows, self.schema)

@@ -1,7 +1,7 @@
-"""The `arguments` table: each message's main claim, its premise, and what the model says of the two."""
+"""The `arguments` table: each message's conclusion, its premise, and what the model says of the two."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,12 +23,6 @@ SCHEMA = pa.schema(
 _FEWEST_WORDS = 4
 _PREMISE_BLOCKS, _BLOCK_TOKENS = 3, 42
 """About as long as the shared task's premises."""
-_CLAIM_MARKER = re.compile(
-    r"^(so|therefore|thus|hence|in short|in conclusion|overall|tl;?dr)\b"
-    r"|\b(should|ought to|i (think|believe)|my (point|view)|in my opinion|that['’]?s why|that is why)\b",
-    re.IGNORECASE,
-)
-_MARKED, _AT_AN_END, _FOR_EACH_EXTRA_WORD, _USUAL_WORDS = 0.15, 0.05, -0.005, 25
 
 
 def _body(message: Message) -> str:
@@ -36,51 +30,57 @@ def _body(message: Message) -> str:
     return message.text.removeprefix(message.title).strip()
 
 
-def _sentences(text: str) -> list[Span]:
-    """Those long enough to claim or support anything."""
-    spans = all_sentence_spans(text)
-    return [(start, end) for start, end in spans if len(text[start:end].split()) >= _FEWEST_WORDS]
-
-
-def main_claim(sentences: list[str], vectors: np.ndarray) -> int | None:
-    """The statement most like the other sentences, with a lead for one worded or placed as a claim."""
-    scores = (vectors @ vectors.sum(0) - 1) / (len(sentences) - 1)
-    scores[[0, -1]] += _AT_AN_END
-    for place, sentence in enumerate(sentences):
-        scores[place] += _MARKED * bool(_CLAIM_MARKER.search(sentence))
-        scores[place] += _FOR_EACH_EXTRA_WORD * max(0, len(sentence.split()) - _USUAL_WORDS)
-    statements = [place for place, each in enumerate(sentences) if not each.rstrip("\"'”’)!").endswith("?")]
-    return max(statements, key=lambda place: scores[place], default=None)
-
-
-def find_arguments(
-    topic: str, messages: Iterable[Message], embedder: Embedder
-) -> list[tuple[Message, Argument]]:
-    """A message needs two sentences, of which one is no question."""
-    bodies = [
-        (message, body, spans) for message in messages if len(spans := _sentences(body := _body(message))) > 1
+def candidates(message: Message, first_release: bool = False) -> list[Span]:
+    """The sentences after its title that are long enough to claim or support anything."""
+    body = _body(message)
+    offset = len(message.text.rstrip()) - len(body)
+    return [
+        (offset + start, offset + end)
+        for start, end in all_sentence_spans(body, first_release)
+        if len(body[start:end].split()) >= _FEWEST_WORDS
     ]
-    sentences = [[body[start:end] for start, end in spans] for _, body, spans in bodies]
-    claims = []
-    for (message, body, spans), texts, vectors in zip(
-        bodies, sentences, embedder.in_groups(sentences), strict=True
-    ):
-        if (place := main_claim(texts, vectors)) is not None:
-            start, end = spans[place]
-            claims.append((message, texts[place], f"{body[:start].rstrip()}\n{body[end:].lstrip()}"))
-    found = []
-    extractions = extract(embedder, [(claim, rest) for _, claim, rest in claims], _BLOCK_TOKENS)
-    for (message, claim, _), each in zip(claims, extractions, strict=True):
-        blocks = sorted(select(each.similarities, _PREMISE_BLOCKS, "most"))
-        premise = " ".join(" ".join(map(each.blocks.text, blocks)).split())
-        found.append((message, Argument(topic, premise, claim)))
-    return found
+
+
+def is_statement(sentence: str) -> bool:
+    return not sentence.rstrip("\"'”’)!").endswith("?")
+
+
+@dataclass(frozen=True)
+class Finder:
+    embedder: Embedder
+    rate: Callable[[list[str], np.ndarray], np.ndarray]
+    """Scores a message's sentences as its conclusion, given their vectors."""
+    first_release: bool = False
+    """Cut sentences as the first release did."""
+
+    def conclusions(self, messages: Iterable[Message]) -> list[tuple[Message, Span]]:
+        """A message needs two sentences, of which one is no question."""
+        cut = [(each, spans) for each in messages if len(spans := candidates(each, self.first_release)) > 1]
+        texts = [[message.text[start:end] for start, end in spans] for message, spans in cut]
+        found = []
+        for (message, spans), some, vectors in zip(cut, texts, self.embedder.in_groups(texts), strict=True):
+            if statements := [place for place, each in enumerate(some) if is_statement(each)]:
+                found.append((message, spans[max(statements, key=self.rate(some, vectors).item)]))
+        return found
+
+    def arguments(self, topic: str, messages: Iterable[Message]) -> list[tuple[Message, Argument]]:
+        """The premise is the blocks of the rest of the message that are most like its conclusion."""
+        chosen, asked = self.conclusions(messages), []
+        for message, (start, end) in chosen:
+            before, after = message.text[:start].removeprefix(message.title), message.text[end:]
+            asked.append((message.text[start:end], f"{before.strip()}\n{after.strip()}"))
+        found, extractions = [], extract(self.embedder, asked, _BLOCK_TOKENS)
+        for (message, _), (conclusion, _), each in zip(chosen, asked, extractions, strict=True):
+            blocks = sorted(select(each.similarities, _PREMISE_BLOCKS, "most"))
+            premise = " ".join(" ".join(map(each.blocks.text, blocks)).split())
+            found.append((message, Argument(topic, premise, conclusion)))
+        return found
 
 
 def argument_rows(
-    title: str, messages: Iterable[Message], assessor: Scorer, embedder: Embedder
+    title: str, messages: Iterable[Message], assessor: Scorer, finder: Finder
 ) -> list[dict[str, Any]]:
-    found = find_arguments(title, messages, embedder)
+    found = finder.arguments(title, messages)
     chances = assessor.decisions.probabilities(assessor.scores([argument for _, argument in found]))
     return [
         {"thread_id": message.thread_id, "message_id": message.id, **argument._asdict()}

@@ -8,13 +8,17 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit
 
 from argray.valnov.data.reading import Argument
 from argray.valnov.metrics import joint_class
 
 _BLUR = 0.2
 """In standard deviations of the scores. On 200 rows, the peak of an unblurred F1 is mostly luck."""
+
+
+def _sigmoid(logits: np.ndarray) -> np.ndarray:
+    """SciPy's would be imported by every command."""
+    return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Decisions:
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Shifted so that one half is the threshold."""
-        return expit(scores.astype(np.float64) - self.thresholds)
+        return _sigmoid(scores.astype(np.float64) - self.thresholds)
 
     def labels(self, scores: np.ndarray) -> np.ndarray:
         return np.where(self.probabilities(scores) > 0.5, 1, -1)
@@ -51,7 +55,7 @@ def _lines(values: np.ndarray, tail: float) -> np.ndarray:
 
 def _above(values: np.ndarray, lines: np.ndarray) -> np.ndarray:
     """Softly, with a row for each line."""
-    return expit((values - lines[:, None]) / (_BLUR * values.std() + 1e-9))
+    return _sigmoid((values - lines[:, None]) / (_BLUR * values.std() + 1e-9))
 
 
 def fit_thresholds(scores: np.ndarray, labels: np.ndarray) -> list[float]:

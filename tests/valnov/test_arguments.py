@@ -5,24 +5,28 @@ from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
 from argray.corpus.messages import Message
 from argray.inference.settings import InferenceSettings
-from argray.valnov.arguments import SCHEMA, argument_rows
+from argray.valnov.arguments import SCHEMA, Finder, argument_rows
+from argray.valnov.builtin.conclusion import ConclusionModel
+from argray.valnov.first_release import first_release_scores
 
 TITLE = "Cities need more bus lanes"
 REASONS = "Buses sit in the same jams as cars do. A bus lane lets a bus pass the traffic."
 CLAIM = "So the city should give buses their own lanes."
 
 
+def messages(*texts, title=""):
+    return [Message(str(n), "t", None, "comment", None, None, title, each) for n, each in enumerate(texts)]
+
+
 @pytest.fixture(scope="module")
-def rows_of(assessor):
+def finder():
     embedder = Embedder(EmbedderSettings(), InferenceSettings(precision="fp32", threads=1))
+    return Finder(embedder, ConclusionModel.load())
 
-    def rows_of(*texts, title=""):
-        messages = [
-            Message(str(n), "t", None, "comment", None, None, title, each) for n, each in enumerate(texts)
-        ]
-        return argument_rows(TITLE, messages, assessor, embedder)
 
-    return rows_of
+@pytest.fixture(scope="module")
+def rows_of(assessor, finder):
+    return lambda *texts, title="": argument_rows(TITLE, messages(*texts, title=title), assessor, finder)
 
 
 def test_the_claim_is_the_conclusion_and_the_rest_of_the_body_its_premise(rows_of, predictor):
@@ -48,3 +52,18 @@ def test_a_message_needs_a_claim_and_something_more(rows_of):
     assert (
         rows_of() == rows_of("", CLAIM, f"Yes. {CLAIM}", "Why would that be so? Who would pay for it?") == []
     )
+
+
+@pytest.mark.parametrize("reads_vectors", [True, False])
+def test_a_verdict_is_chosen_over_the_story_that_the_first_release_took(finder, reads_vectors):
+    verdict = "That is just not fair to you."
+    story = messages(
+        "My sister borrowed my car in March and said that she should be back by noon. "
+        f"She kept my car for 3 weeks. My car came back with an empty tank. {verdict}"
+    )
+
+    def chosen(rate):
+        ((_, argument),) = Finder(finder.embedder, rate).arguments("", story)
+        return argument.conclusion
+
+    assert chosen(ConclusionModel.load(reads_vectors)) == verdict != chosen(first_release_scores)

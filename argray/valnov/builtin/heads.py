@@ -1,4 +1,4 @@
-"""The built-in heads: a logistic regression from the signals to the four joint classes."""
+"""The built-in heads: a logistic regression for validity, and one for novelty."""
 
 import json
 from collections.abc import Sequence
@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import logsumexp
 
 from argray.files import FORMAT_VERSION, cache_folder
 from argray.inference.settings import InferenceSettings
@@ -18,9 +17,11 @@ from argray.valnov.decisions import Decisions
 
 @dataclass(frozen=True)
 class Heads:
+    """Each list has a number for validity and one for novelty."""
+
     encoder: str
     weights: dict[str, list[float]]
-    """For each signal by name, one for each of `metrics.JOINT_CLASSES`."""
+    """Of each signal, by name."""
     bias: list[float]
     margins: list[float]
 
@@ -34,10 +35,7 @@ class Heads:
         file.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(self), indent=2) + "\n")
 
     def __call__(self, signals: np.ndarray) -> np.ndarray:
-        """Logits of validity and novelty, each summed over the other's two answers."""
-        read = signals[:, [NAMES.index(name) for name in self.weights]]
-        joint = (read @ np.array(list(self.weights.values())) + self.bias).reshape(-1, 2, 2)
-        return np.hstack([np.diff(logsumexp(joint, axis=other)) for other in (2, 1)])
+        return signals @ [self.weights[name] for name in NAMES] + self.bias
 
 
 class BuiltinAssessor:

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_softmax
 
-from argray.corpus.text.sentences import sentence_spans
 from argray.files import digest_value, locate, read_json, write_json
 from argray.inference.checkpoint import find_checkpoint, fingerprint
 from argray.inference.encoder import Encoder
@@ -16,7 +15,7 @@ from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
 from argray.valnov.data.reading import Argument
 from argray.valnov.networks.nli_encoder import NLI_LABELS, forward_pair
-from argray.valnov.networks.word_cues import WORD_CUES, stems, word_cues
+from argray.valnov.networks.word_cues import WORD_CUES, sentences_of, stems, word_cues
 
 NAMES = (*NLI_LABELS, *WORD_CUES)
 
@@ -26,8 +25,7 @@ _MAX_TOKENS = 192
 
 def shortened(argument: Argument) -> Argument:
     """A long premise keeps, in their order, the sentences that share most words with the conclusion."""
-    premise, wanted = argument.premise, stems(argument.conclusion)
-    sentences = [premise[start:end] for start, end in sentence_spans(premise, (0, len(premise)))]
+    sentences, wanted = sentences_of(argument.premise), stems(argument.conclusion)
     kept, room = list[int](), _PREMISE_WORDS
     for place in sorted(range(len(sentences)), key=lambda at: -len(wanted & stems(sentences[at]))):
         if (size := len(sentences[place].split())) <= room or not kept:

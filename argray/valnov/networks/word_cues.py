@@ -29,11 +29,16 @@ def stems(text: str) -> set[str]:
     return {word[:_STEM] for word in _words(text) if word not in ENGLISH_STOP_WORDS}
 
 
+def sentences_of(premise: str) -> list[str]:
+    """Always cut as the first release did, since stored models were fitted to those cuts."""
+    spans = sentence_spans(premise, (0, len(premise)), first_release=True)
+    return [premise[start:end] for start, end in spans]
+
+
 def closest_sentence(premise: str, conclusion: str) -> str:
     """A conclusion that one sentence entails by itself is seldom novel."""
     wanted = stems(conclusion)
-    sentences = (premise[start:end] for start, end in sentence_spans(premise, (0, len(premise))))
-    return max(sentences, key=lambda sentence: len(wanted & stems(sentence)), default="")
+    return max(sentences_of(premise), key=lambda sentence: len(wanted & stems(sentence)), default="")
 
 
 def word_cues(argument: Argument) -> list[float]:

@@ -95,3 +95,9 @@ def test_rows_with_no_topic_are_grouped_by_premise():
 def test_data_that_cannot_train_is_refused(write, text, settings, message):
     with pytest.raises(UserError, match=message):
         ValnovTask(TrainValnovConfig.parse({"train": str(write(text))} | settings)).inventory()
+
+
+@pytest.mark.parametrize("text", [HEADER + "t,p,c,1,-1\n", TASK_B])
+def test_a_file_with_no_topic_column_is_one_with_empty_topics(write, text):
+    empty = read_file(write(text.replace("\nt,", "\n,")))
+    assert read_file(write(text.removeprefix("topic,").replace("\nt,", "\n"))) == empty
