@@ -60,7 +60,8 @@ def stages(
     if indexing:
         chain.append(Embeddings(linker, accelerated=not pairs.is_static))
     if valnov:
-        chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
+        assessor = Lazy(partial(valnov.open, runtime))
+        chain.append(Arguments(assessor, linker, [*key, *valnov.hashes()], first_release))
     return chain
 
 
@@ -81,6 +82,8 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
     # An index that an earlier run made is renewed, not left stale.
     indexing = config.index or bool((earlier := read_record(out)) and EMBEDDINGS in earlier.keys)
+    if config.dry_run and valnov and valnov.builtin:
+        valnov = None  # its time is estimated, so that nothing large is downloaded
     chain = partial(stages, pairs, stance, valnov, indexing=indexing)
     if config.dry_run:
         return dry_run(config, chain)
