@@ -3,6 +3,7 @@ import itertools
 import json
 import os
 import pickle
+import re
 import shutil
 
 import pandas as pd
@@ -10,6 +11,8 @@ import pytest
 
 import argray
 from argray.commands import ingest
+from argray.corpus.preview import preview
+from argray.corpus.settings import CorpusSettings
 from argray.corpus.store import catalogue, ingestion, regroup
 from argray.corpus.store.catalogue import open_corpus
 from argray.files import locate
@@ -208,3 +211,64 @@ def test_a_real_dump(real_data, out):
     summary = argray.ingest(real_data / "cmv" / "dev", out=out)
     assert (summary["read"], summary["kept"]) == (804, 799)
     assert not pd.read_parquet(out / "messages")["text"].str.contains("&gt;|Happy CMVing").any()
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        (
+            "1,,A\n2,1,\n3,1,\n4,1,\n5,1,B\n",
+            r"most rows were dropped \(3 of 5\): 3 have no words.*--text-column",
+        ),
+        (
+            "1,,A\n2,m1,B\n3,m2,C\n",
+            "nothing can be linked: 2 replies have a parent that is not.*--parent-column",
+        ),
+        ("1,,A\n2,,B\n3,,C\n4,,D\n5,4,E\n", "only 1 of 5 messages can be linked.*--thread-column"),
+        ("1,1,A\n2,2,B\n", "nothing can be linked: 2 are their own parents"),
+    ],
+    ids=range(4),
+)
+def test_a_run_that_comes_to_little_says_why_and_what_to_try(tmp_path, out, capsys, text, advice):
+    (tmp_path / "a.csv").write_text(f"id,parent_id,text\n{text}")
+    (warning,) = argray.ingest(tmp_path / "a.csv", out=out)["warnings"]
+    assert re.match(advice, warning) and warning in capsys.readouterr().err
+    assert f"Warning: {warning}" in preview(CorpusSettings(inputs=[tmp_path / "a.csv"])).describe()
+
+
+def test_ids_that_clash_leave_the_folder_free_for_the_right_flag(tmp_path, out):
+    (tmp_path / "a.csv").write_text("page,id,parent_id,text\ns,1,,A\ns,2,1,B\nt,1,,C\nt,2,1,D\n")
+    with pytest.raises(argray.UserError, match=r"a\.csv: the id 1 stands for different messages"):
+        argray.ingest(tmp_path / "a.csv", out=out)
+    assert argray.ingest(tmp_path / "a.csv", out=out, thread_column="page")["kept"] == 4
+
+
+def test_each_files_markup_is_stated_and_an_added_file_may_bring_its_own_settings(tmp_path, out):
+    one, two = tmp_path / "one.csv", tmp_path / "two.csv"
+    one.write_text("id,parent_id,text\n1,,[b]A[/b]\n")
+    two.write_text("id,parent_id,words\n2,1,<p>B</p>\n")
+    assert "one.csv: table in bbcode" in preview(CorpusSettings(inputs=[one])).describe()[0]
+    assert argray.ingest(one, out=tmp_path / "plain", markup="plain")["inputs"][0]["markup"] == "plain"
+    assert list(pd.read_parquet(tmp_path / "plain/messages").text) == ["[b]A[/b]"]
+    argray.ingest(one, out=out)
+    (config := tmp_path / "my.yaml").write_text("per-file:\n  - file: two.csv\n    text-column: words\n")
+    inputs = argray.ingest([one, two], out=out, config=config)["inputs"]
+    assert [(each["markup"], each["columns"]["text"]) for each in inputs] == [
+        ("bbcode", "text"),
+        ("html", "words"),
+    ]
+    assert list(pd.read_parquet(out / "messages").text) == ["A", "B"]
+    with pytest.raises(argray.UserError, match=r"two\.csv, which now has other --per-file settings"):
+        argray.ingest(
+            [one, two], out=out, per_file={"file": "two.csv", "text_column": "words", "markup": "plain"}
+        )
+
+
+def test_a_flat_thread_goes_on_in_a_later_input(tmp_path, out):
+    said = "The fares pay for a third of a big network."
+    (tmp_path / "a.csv").write_text(f"id,thread_id,text\n1,t,A\n2,t,{said}\n")
+    argray.ingest(tmp_path / "a.csv", out=out)
+    (tmp_path / "b.csv").write_text(f'id,thread_id,text\n3,t,"> {said}\n\nC"\n4,t,D\n')
+    argray.ingest(tmp_path / "*.csv", out=out)
+    assert_holds(out, expected := Read(tmp_path / "*.csv"))
+    assert expected.pairs == [("1", "2"), ("1", "4"), ("2", "3")]

@@ -6,6 +6,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from argray.corpus.messages import Quote
 from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.threads import threads_of
@@ -123,3 +124,47 @@ class Read:
         self.counts = tally.counts()
         self.dropped, self.noted = self.counts["dropped"], self.counts["noted"]
         assert tally.read == len(self.messages) + sum(self.dropped.values())
+
+    def answers(self):
+        """For the first word of each reply, that of its parent."""
+        texts = {(each.thread_id, each.id): each.text.split()[0].strip(".,") for each in self.messages}
+        replies = (each for each in self.messages if each.kind == "comment")
+        return {
+            texts[each.thread_id, each.id]: texts.get((each.thread_id, each.parent_id)) for each in replies
+        }
+
+
+TITLE = "Free buses"
+CLAIM = "Collecting the fares costs more than it brings in."
+OPENING = f"Our town spends a fortune. {CLAIM}"
+ANSWER = "Only in small towns is that true, and ours is not one."
+REJOINDER = "Ours is smaller than you think."
+
+
+def assert_is_the_debate(found):
+    """A post, an answer that quotes it, and a rejoinder to that, all in one thread."""
+    top, answer, rejoinder = (
+        next(each for each in found.messages if each.text == text)
+        for text in (f"{TITLE}\n\n{OPENING}", ANSWER, REJOINDER)
+    )
+    assert len(found.messages) == 3 and len({each.thread_id for each in found.messages}) == 1
+    assert found.pairs == sorted([(top.id, answer.id), (answer.id, rejoinder.id)])
+    assert (top.kind, answer.kind, answer.quotes) == ("post", "comment", (Quote(CLAIM, 0, top.id),))
+    return top, answer, rejoinder
+
+
+def write_files(folder, files):
+    """Text as it is, and anything else as its name's ending asks."""
+    for name, content in files.items():
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            path.write_bytes(content.encode())
+        elif name.endswith(".json"):
+            path.write_text(json.dumps(content, indent=1))
+        else:
+            {".csv": write_csv, ".jsonl": write_lines, ".parquet": write_parquet}[path.suffix](path, content)
+    return folder
+
+
+def rows(names, *values):
+    return [dict(zip(names.split(), each, strict=True)) for each in values]

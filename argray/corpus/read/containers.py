@@ -47,13 +47,14 @@ def _frame_rows(value: dict[str, Any]) -> Any:
     first, *others = columns = list(value.values()) or [None]
     if not others or any(type(each) is not type(first) for each in others):
         return value
-    if type(first) is list and first and all(len(each) == len(first) for each in others):
+    if type(first) is list and all(len(each) == len(first) for each in others):
         rows = [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
-        return rows if any(isinstance(cell, str) for cell in rows[0].values()) else value
-    if type(first) is dict and all(each.keys() == first.keys() for each in others):
+    elif type(first) is dict and all(each.keys() == first.keys() for each in others):
         by_column = all(map(str.isdigit, first)) or set(map(column_key, value)) & {"id", "text", "body"}
-        return [{name: cells[key] for name, cells in value.items()} for key in first] if by_column else value
-    return value
+        rows = [{name: cells[key] for name, cells in value.items()} for key in first if by_column]
+    else:
+        return value
+    return rows if rows and any(isinstance(cell, str) for cell in rows[0].values()) else value
 
 
 def _members(value: Any) -> list[Any]:

@@ -145,10 +145,13 @@ class _Recogniser:
         named = {field: column_key(name) for field, name in self.settings.named_columns().items()}
         walker, nested = Walker(Columns(**named)), False
         for item in items[:_ITEMS_WALKED]:
-            for tree in () if is_flat(item) or is_thing(item) else walker.trees(item):
+            # A dump's own lines have polls and contests in them, but no replies.
+            is_dumped = "subreddit_id" in item and not any(map(item.get, ("comments", "replies", "children")))
+            for tree in () if is_dumped or is_flat(item) or is_thing(item) else walker.trees(item):
                 nested |= len(tree) > 1 or tree[0].fields is not item
                 names |= dict.fromkeys(name for node in tree for name in node.fields)
-        has_lists = any(isinstance(item.get(key), list) for item in items for key in ("comments", "replies"))
+        has_lists = any(isinstance(item.get("comments"), list) for item in items)
+        has_lists |= "link_id" not in names and any(item.get("replies") in ([], {}) for item in items)
         return Glance(list(names), items, nested or has_lists)
 
     def json(self) -> Source:

@@ -1,16 +1,15 @@
 """What only the inputs together can show: which belong to one forum, and whether a flag names nothing."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from os.path import commonpath
 
 from upath import UPath
 
 from argray.corpus.read.formats import AnyTable, OwnMessages
-from argray.corpus.read.formats.base import Beside, path_to
+from argray.corpus.read.formats.base import Beside, Item, by_key, path_to
 from argray.corpus.read.formats.table.rows import Table
 from argray.corpus.read.recognition import EXPECTED, Source
 from argray.corpus.records import Malformed, Record
@@ -22,11 +21,15 @@ _COMPARED = 3
 _MESSAGES_TRIED = 1000
 
 
+def _messages(source: Source) -> Iterator[Item]:
+    unpacked = (each for item in source.sample for each in source.format.unpack(item) if each)
+    return islice(unpacked, _MESSAGES_TRIED)
+
+
 def _lowest(source: Source) -> list[Record]:
     """The records with the lowest ids, which two files that each count from 1 have in common."""
     records = []
-    messages = (each for item in source.sample for each in source.format.unpack(item) if each)
-    for message in islice(messages, _MESSAGES_TRIED):
+    for message in _messages(source):
         with suppress(Malformed, UserError):  # it is reported, with its line, when the file is read
             records.append(source.format.record(message))
     records.sort(key=lambda each: (len(each.thread_id or ""), each.thread_id or "", len(each.id), each.id))
@@ -52,14 +55,16 @@ class Seen:
     def of(cls, source: Source) -> "Seen":
         found = source.format
         named = [name for name in found.settings.named_columns().values() if path_to(name, found.names)]
-        inside = found.carried if isinstance(found, OwnMessages) else ()
+        kept = [*found.kept_paths(found.names), *(found.carried if isinstance(found, OwnMessages) else ())]
+        for message in _messages(source) if found.settings.keep else ():
+            kept += found.kept_paths(by_key(message))
         is_table = isinstance(found, Table)
         return cls(
             found.is_reddit,
             found.only_posts,
             is_table,
             isinstance(found, AnyTable),
-            frozenset([*named, *found.kept_paths(found.names), *inside]),
+            frozenset([*named, *kept]),
             ", ".join(name for name in found.glance.names if name.isprintable())[:200],
             not found.glance.items or len(source.sample) < _MESSAGES_TRIED // 10,
             _lowest(source) if is_table and not found.is_reddit else [],
@@ -105,22 +110,19 @@ def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
         ):
             continue
         paths = [first_file, *others]
-        top, folders = (
-            len(commonpath([path.parent.path for path in paths]).rstrip("/")),
-            {p.parent for p in paths},
-        )
+        folders = {path.parent for path in paths}
+        shared = (f"{each}".rstrip("/") + "/" for each in first_file.parents)
+        top = next((len(each) for each in shared if all(str(path).startswith(each) for path in paths)), 0)
         if len(folders) == len(paths):
             inside = (path for path, seen in files.items() if path.parent in folders and seen.lowest)
-            scopes |= {
-                path: f"{path.parent.path[top + 1 :] or '.'}/" for path in inside if path not in scopes
-            }
+            scopes |= {path: f"{str(path.parent)[top:] or '.'}/" for path in inside if path not in scopes}
         elif any(files[path].only_posts for path in paths):
             raise UserError(
                 f"{first_file} and {others[0]} give the same ids to different posts, so it is not known "
                 "which a comment is under. Put each forum's files in a folder of its own."
             )
         else:
-            scopes |= {path: f"{path.path[top + 1 :]}/" for path in paths}
+            scopes |= {path: f"{str(path)[top:]}/" for path in paths}
     return scopes
 
 

@@ -6,15 +6,17 @@ _LONGEST_NOTICE = 400
 _NOTICE = re.compile(
     r"""\s*(?:
         \\?\[\s?(?P<deleted>deleted(?:\ by\ \w+)?)\s?\\?\]
-        | \\?\[\s?(?:removed(?:\ by\ (?:reddit\b.*|\w+))?|unavailable|dead|flagged)\s?\\?\]
+        | \\?\[\s?(?:removed(?:\ by\ (?:reddit\b(?:[^\[\]]|\[[^\[\]]*\])*?|\w+))?
+            |unavailable|dead|flagged)\s?\\?\]
         | (?:<p>)?\((?P<withdrawn>(?:post|topic)\ (?:deleted|withdrawn)\ by\ author)[^()]*\)(?:</p>)?
     )\s*""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 _TOOLS = re.compile(
-    r"""(?:^|\.\.\.\ |\ [`*]+\ ?)[ *_`^(]*(?:
+    r"""(?:^|\.\.\.\ |--\ |\ [`*]+\ ?)[ *_`^(]*(?:
         This\ (?:post|comment|message)\ (?:was|has\ been)\ (?:mass\ )?
             (?:deleted|edited|removed|redacted|anonymized)[^\n]{0,60}?Redact
+        | mass\ (?:edited|deleted)\ with\ \S*redact
         | This\ (?:post|comment)\ (?:was|has\ been)\ (?:overwritten|edited|deleted)\ (?:by|with|using)\s
             [^\n]{0,60}?(?:script|Power\ ?Delete\ ?Suite)
     )""",

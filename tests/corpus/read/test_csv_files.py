@@ -43,6 +43,13 @@ def test_the_same_rows_as_a_clean_file(read, text):
     assert [row for _, row in read(text)] == ROWS
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r\r\n"])
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_lone_carriage_return_in_a_cell_ends_no_row(read, end, delimiter):
+    text = "id,the_text\n1,One.\rTwo.\n2,Three.\n".replace("\n", end).replace(",", delimiter)
+    assert [(line, row["the_text"]) for line, row in read(text)] == [(2, "One.\nTwo."), (3, "Three.")]
+
+
 @pytest.mark.parametrize("cell", ['"No" is my answer', '"Unclosed'])
 def test_tsv_in_which_nothing_is_quoted(read, cell):
     assert [row["the_text"] for _, row in read(f'id\tthe_text\n1\t{cell}\n2\tsix feet 2"\n')] == [

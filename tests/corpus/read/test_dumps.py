@@ -53,6 +53,11 @@ def test_every_compression_in_several_frames(read, ending):
     assert read(packed, f"dump.{ending}").messages == read(CLEAN).messages
 
 
+@pytest.mark.parametrize("ending", PACKERS)
+def test_a_compressed_file_with_no_ending(read, ending):
+    assert read(PACKERS[ending](CLEAN), "download").messages == read(CLEAN).messages
+
+
 def test_the_window_is_one_that_a_default_decoder_refuses():
     with pytest.raises(zstd.ZstdError):
         zstd.decompress(wide_zstd(CLEAN))
@@ -177,6 +182,43 @@ def test_what_was_deleted(read):
         ("A title", True),
     ]
     assert found.dropped == {"deleted": 1, "empty": 1, "removed": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("[ Removed by Reddit ]", "removed"),
+        ("[ Removed by reddit in response to a copyright notice. ]", "removed"),
+        (
+            "[ Removed by Reddit on account of violating the [content policy](/help/contentpolicy). ]",
+            "removed",
+        ),
+        ("\\[deleted by user\\]", "deleted"),
+        ("(post withdrawn by author, will be automatically deleted in 24 hours unless flagged)", "deleted"),
+        (
+            "kettle fares\n\n *This post was mass deleted and anonymized with [Redact](https://x.example)*",
+            "overwritten",
+        ),
+        ("kettle fares ` this message was mass deleted/edited with redact.dev `", "overwritten"),
+        ("Gone! -- mass edited with redact.dev", "overwritten"),
+        (
+            "This comment has been overwritten by an open source script.\n\nTo do the same, add it.",
+            "overwritten",
+        ),
+        ("> This post was mass deleted and anonymized with Redact\n\nWhy do people do that?", None),
+        ("Half the thread says that this post was mass deleted with Redact.", None),
+        ("[Removed by Reddit] is all that I see, and [deleted]", None),
+    ],
+    ids=range(12),
+)
+def test_notices_that_stand_for_a_message_that_is_gone(read, text, reason):
+    found = read([post(text=text), comment("a", text=text)])
+    assert found.dropped == ({reason: 1} if reason else {})
+    assert (found.by_id["t3_p"].text == "A title") == bool(reason)
+
+
+def test_a_moderators_removal_notice_is_a_bots(read):
+    assert read([post(), comment("a", author="town-ModTeam")]).dropped == {"bot": 1}
 
 
 def test_bots_are_a_setting(read):

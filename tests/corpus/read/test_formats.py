@@ -158,6 +158,8 @@ def test_a_roots_parent_and_threads_from_parents(tmp_path, none):
         "1703514600000",
         "1.7035146E09",
         "1703514600,0",
+        "20231225143000",
+        "202312251430",
         "2023-12-25T15:30:00+01:00",
         "2023-12-25 14:30:00 UTC",
         "2023/12/25 14:30",
@@ -173,7 +175,11 @@ def test_times(tmp_path, time):
 
 
 @pytest.mark.parametrize(
-    "time", ["01/02/2024", "14:30", "yesterday", "2024-02-01 10:00 XST", "1.7E+09", "45323.4", "20240201"]
+    "time",
+    [
+        *("01/02/2024", "14:30", "yesterday", "2024-02-01 10:00 XST", "1.7E+09", "45323.4", "20240201"),
+        *("2024", "202401", "24-01-15", "2049011510", "240115103000", "15 Jan 69"),
+    ],
 )
 def test_a_time_in_doubt_is_not_guessed(tmp_path, time):
     with pytest.raises(UserError, match=r"line 2: the time .*--date-format"):
@@ -188,12 +194,19 @@ def test_a_time_in_doubt_is_not_guessed(tmp_path, time):
         ("1706745600", "%d/%m/%Y", datetime(2024, 2, 1, tzinfo=UTC)),
         ("45323.4375", "days", datetime(2024, 2, 1, 10, 30, tzinfo=UTC)),
         ("43200", "seconds", datetime(1970, 1, 1, 12, tzinfo=UTC)),
+        ("24-01-15", "%y-%m-%d", datetime(2024, 1, 15, tzinfo=UTC)),
+        ("2024", "%Y", datetime(2024, 1, 1, tzinfo=UTC)),
         ("yesterday", "none", None),
     ],
 )
 def test_date_format(tmp_path, time, date_format, created):
     found = table(tmp_path, f"id,parent_id,text,created\n1,,A,{time}\n", date_format=date_format)
     assert found.messages[0].created == created
+
+
+def test_a_time_in_doubt_in_a_column_that_nobody_named_is_left_out(tmp_path):
+    found = table(tmp_path, "id,parent_id,text,date\n1,,A,01/02/2024\n")
+    assert found.messages[0].created is None and "--date-format" in found.counts["warnings"][0]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])

@@ -69,22 +69,30 @@ class AnyTable(Table):
         marks = self.has("selftext|subreddit|comms_num|link_id|comment_link_id")
         return not self._plain and (marks or any(map(self.permalink, messages)))
 
+    def _take(self, field: Literal["id", "parent"], path: tuple[str, ...]) -> None:
+        self.paths, self.found[field] = field, [path]
+        self.fields = Fields({**self.fields.tried, field: [".".join(path)]})
+
     def _find_paths(self, messages: Sequence[Item], own: set[str]) -> None:
+        """A path lists the ids of a message's ancestors, or counts replies as `1_2_1` does."""
         given = self.found.get("parent")
         if given in (None, self.found.get("id")) and any(ids.above(name) in own for name in own):
             self.paths = "id"
             return
         for path in given or filter(None, (path_to(name, self.names) for name in ("path", "structure"))):
-            cells = {_cell(value_at(message, path)) for message in messages} - own
-            routes = [
-                ids.steps(cell)
-                for cell in cells
-                if not (cell.startswith(PREFIXES) or _NUMBER.fullmatch(cell))
-            ]
-            known = [own.issuperset(route[1:]) for route in routes if len(route) > 1]
-            if 2 * sum(known) > len(known):
-                self.paths, self.found["parent"] = "parent", [path]
-                self.fields = Fields({**self.fields.tried, "parent": [".".join(path)]})
+            cells = [_cell(value_at(message, path)) for message in messages]
+            odd = (
+                each for each in {*cells} - own if not (each.startswith(PREFIXES) or _NUMBER.fullmatch(each))
+            )
+            routes = [route for route in map(ids.steps, odd) if len(route) > 1]
+            there = set(cells)
+            counts = all(cells) and any(ids.above(cell) in there for cell in there - own)
+            rows = zip(cells, map(self.fields.row, messages), strict=True)
+            ends_in_id = all(ids.steps(cell)[-1:] == [_cell(row.get("id"))] for cell, row in rows)
+            if counts and not ends_in_id:
+                self._take("id", path)
+            elif 2 * sum(own.issuperset(route[1:]) for route in routes) > len(routes):
+                self._take("parent", path)
 
     def _without_parents(self, messages: Sequence[Item], rows: Sequence[Row], own: set[str]) -> None:
         """It is a table of posts or a flat forum, unless the parents hide under another name."""

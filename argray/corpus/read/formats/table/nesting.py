@@ -16,10 +16,12 @@ _HEADS = keys_of(
 )
 _NO_REPLIES = keys_of(
     "attachments author crosspost_parent_list edits entities history links media options parent poll_data "
-    "polls preview quotes reactions related_topics revisions suggested_topics tags user"
+    "polls preview quotes reactions related_topics revisions suggested_topics tags user "
+    "annotations footnotes paragraphs segments sentences spans tokens translations versions"
 )
 """What these hold may have an id and a text, but answers nothing."""
 _INNER = (dict, list)
+_FEW_WORDS = 3
 
 
 @dataclass(eq=False)
@@ -31,6 +33,7 @@ class Node:
     group: Item | None
     """Of a root: the object around it that stands for its thread."""
     is_stub: bool = False
+    key: str = ""
 
 
 class _Step(NamedTuple):
@@ -54,7 +57,9 @@ class Walker:
         self.ids, self.texts, self.titles = keys_of(fields.id), keys_of(fields.text), keys_of(fields.title)
         self.threads = keys_of(fields.thread)
         self.of_a_message = self.ids | self.titles | self.threads | _REPLIES
-        self.of_a_message |= keys_of(f"{fields.author} {fields.parent}")
+        self.of_a_message |= keys_of(f"{fields.author} {fields.parent} {fields.created}")
+        self.passed_over: set[str] = set()
+        """Keys under which a message held sentences with no sign that they are replies."""
 
     def _has_text(self, fields: Item) -> bool:
         return any(not isinstance(fields[key], _INNER) for key in fields if column_key(key) in self.texts)
@@ -72,9 +77,14 @@ class Walker:
         keys = set(map(column_key, fields))
         if step.alone and step.key not in _REPLIES:
             return False
-        if self._has_text(fields):
-            return bool(keys & self.of_a_message or step.key in _REPLIES or (step.name and step.above))
         holds = {column_key(key) for key, value in fields.items() if isinstance(value, _INNER)}
+        if self._has_text(fields):
+            recurs = step.above and (step.name or step.key in holds or step.key == step.above.key)
+            if keys & self.of_a_message or step.key in _REPLIES or recurs:
+                return True
+            if step.above and any(str(value).count(" ") > _FEW_WORDS for value in fields.values()):
+                self.passed_over.add(step.key)
+            return False
         if step.above:  # what is left of a deleted reply, whose own replies hang from it
             is_reply = step.key in _REPLIES or step.key in holds
             return is_reply and bool(keys & self.ids or (step.name and holds & (_REPLIES | {step.key})))
@@ -107,8 +117,14 @@ class Walker:
         while waiting:
             step = waiting.pop()
             if isinstance(step.value, list):
-                members = (each for each in reversed(step.value) if isinstance(each, _INNER))
-                waiting += (step._replace(value=each, alone=False) for each in members)
+                members: Iterable[Any] = reversed(step.value)
+                if step.above and step.key in _REPLIES:  # bare texts are replies, and bare ids are not
+                    members = (
+                        {"text": each} if type(each) is str and " " in each else each for each in members
+                    )
+                waiting += (
+                    step._replace(value=each, alone=False) for each in members if isinstance(each, _INNER)
+                )
                 continue
             fields, node = self._with_head(step.value), None
             if self._is_message(fields, step):
@@ -116,7 +132,7 @@ class Walker:
                     yield tree
                     tree = []
                 is_stub = "count" in fields and "children" in fields and not self._has_text(fields)
-                tree.append(node := Node(fields, step.name, step.above, step.group, is_stub))
+                tree.append(node := Node(fields, step.name, step.above, step.group, is_stub, step.key))
             elif step.above and fields.get("kind") == "more":
                 tree.append(Node(fields, None, step.above, None, is_stub=True))
                 continue

@@ -126,6 +126,9 @@ class Table(Format):
 
     def _trees(self, item: Item) -> list[list[Node]]:
         trees = [] if is_flat(item) else list(self._walker.trees(item))
+        if self._walker.passed_over and not self.doubt:
+            key = min(self._walker.passed_over)
+            self.doubt = f"the texts under {key!r} have no id, author or time, and were not taken for replies"
         return trees or [[Node(item, None, None, None)]]
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
