@@ -54,6 +54,7 @@ gentle soft major massive hundred percent slight vote verdict judgement judgment
 GRAMMAR = frozenset(_GRAMMAR.split())
 _EMPTY = GRAMMAR | frozenset(_TALK.split()) | frozenset(_VERDICTS.split())
 
+VERDICT = re.compile(r"(?i)\b(?:nta|yta|esh|nah|ywbta|ywnbta)\b")
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\w)/?[ur]/[\w-]+|@\w+|\bemoticon_\w+")
 # A script without spaces has about a word in every two characters.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+(?:'[^\W\d_]+)?")
@@ -68,11 +69,14 @@ _COURTESY = re.compile(
 _NOTICE = re.compile(
     r"i(?: am|'m) a bot\b|action was performed automatically|beep,? boop|\d delta awarded"
     r"|your (?:comment|post|submission) (?:has been|was) (?:\w+ )?removed|this is a footnote from"
+    r"|anonymized with redact|another bot replied"
 )
 _BOILERPLATE = re.compile(
     r"(?:contact|message) the mod|delta(?:s|\(s\)) (?:awarded|in this)|delta system|a copy of the above"
     r"|see the wiki|(?:violat\w+|breaking) rule \w\b|(?:our|the subreddit) rules before|click to expand"
+    r"|^\W*(?:jesus christ|oh my god)\W*$|nail on the head|throwaway (?:account|because|as|since|for)"
 )
+_ASSERTS = re.compile(r"(?i)\b(?:is|are|was|were|should|must|can|will|has|have|do|does|cmv)\b|n['’]t\b")
 _APPRAISAL = re.compile(
     r"\w{3} (?:is|are)(?:n't)? (?:\w+ )?(?:wrong|right|good|bad|better|fine|okay|real|true|false|fact)\b"
 )
@@ -92,10 +96,20 @@ def is_notice(text: str) -> bool:
     return bool(_NOTICE.search(text.casefold().replace("’", "'")))
 
 
+def _is_title(text: str) -> bool:
+    """Of a book, a page or a section: no full stop, a capital on each long word, and no word that asserts."""
+    long = [word for word in text.split() if len(word) > 3]
+    if text.endswith((".", "!")) or not long or text.isupper():
+        return False
+    return " | " in text or (all(word.istitle() for word in long) and not _ASSERTS.search(text))
+
+
 def is_claim(text: str) -> bool:
     """Not a question, heading, courtesy, verdict, remark on the talk itself or bot's notice."""
+    if _is_title(text):
+        return False
     found, text = words(text), plain(text)
-    if len(found) < (2 if text.endswith(".") else 3) or _NO_STATEMENT.search(text):
+    if len(found) < (2 if text.endswith(".") and text.count(" ") == 1 else 3) or _NO_STATEMENT.search(text):
         return False
     subjects = {word for word in found if len(word) > 1} - _EMPTY
     if len(subjects) < (1 if _APPRAISAL.search(text) else 2):

@@ -26,9 +26,10 @@ _HALVING = 0.05
 
 
 def _finished(address: str | UPath) -> tuple[UPath, dict[str, Any]]:
-    if not (out := index_folder(address)):
+    out = index_folder(address)
+    manifest = read_json(out / MANIFEST) if out else None
+    if not (out and isinstance(manifest, dict) and "format_version" in manifest):
         raise UserError(f"{address} holds no finished index. Make one, or finish it, with `argray index`.")
-    manifest = read_json(out / MANIFEST)
     check_version(manifest, out)
     return out, manifest
 

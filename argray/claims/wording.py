@@ -1,11 +1,12 @@
 """What a sentence affirms and what it denies, word by word. The rules are for English."""
 
+import functools
 import re
 from typing import NamedTuple
 
-from argray.claims.judgement import GRAMMAR, plain, words
+from argray.claims.judgement import GRAMMAR, VERDICT, plain, words
 
-_STEM = 5
+_STEM = 4
 """Letters kept of a word, so that `deters` and `deterrent` meet."""
 _REACH = 3
 """Words that a `not` denies, within its clause."""
@@ -20,17 +21,22 @@ _PREFIXED = re.compile(
     r"|ration|relev|respons)|in(?=effect|effici|correct|human|valid|accura|appropri|adequ|consist|compat|sane"
     r"|equal|justice|toler|secur|compet|signif|expens)|dis(?=honest|respect|agree|approv|allow|advant|prov|lik)"
 )
-_OPPOSITES = """
-bad:good worse:better worst:best wrong:right false:true less:more fewer:more lower:higher lowers:raises
-decrease:increase decreases:increases reduce:increase reduces:increases reduced:increased hurts:helps
-hurt:help harms:helps harm:help harmful:helpful harmless:harmful useless:useful dangerous:safe
-banned:allowed ban:allow forbidden:allowed guilty:innocent weak:strong cheap:expensive hate:love
-oppose:support discourages:encourages prevents:causes fake:real
+_POLES = """
+more higher raise raises raised increase increases increased / less fewer lower lowers lowered reduce reduces
+reduced decrease decreases decreased; good better best / bad worse worst; right / wrong; true / false;
+help helps helped helpful harmless / hurt hurts harm harms harmed harmful; useful / useless; safe safer /
+dangerous; allow allowed / ban banned forbidden; innocent / guilty; strong / weak; expensive / cheap;
+love / hate; support / oppose; encourages / discourages; cause causes / prevent prevents; real / fake
 """
-_OPPOSITE = dict(pair.split(":") for pair in _OPPOSITES.split())
+_POLE = {
+    word: (scale.split()[0], bool(side))
+    for scale in _POLES.split(";")
+    for side, some in enumerate(scale.split("/"))
+    for word in some.split()
+}
+"""For a word, the first of its scale, and whether it is the opposite of that."""
 SAME_WORDS = 0.79
 """The share of their words that two sentences have in common, if one is the other's negation."""
-_GRADES = {"more", "less"}
 
 
 class Wording(NamedTuple):
@@ -40,22 +46,23 @@ class Wording(NamedTuple):
     denied: set[str]
 
 
+@functools.lru_cache(1 << 16)
 def _stem(word: str) -> str:
     return re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word)[:_STEM]
 
 
 def wording(text: str) -> Wording:
     affirmed, denied = set[str](), set[str]()
-    for clause in _CLAUSE.split(_NO_DENIAL.sub(" ", plain(text))):
+    for clause in _CLAUSE.split(_NO_DENIAL.sub(" ", VERDICT.sub(" ", plain(text)))):
         reach = 0
         for word in words(clause):
             if _NEGATOR.fullmatch(word):
                 reach = _REACH
-            elif word not in GRAMMAR or word in _GRADES:
-                base = (
-                    word[prefix.end() :] if (prefix := _PREFIXED.match(word)) else _OPPOSITE.get(word, word)
-                )
-                (denied if (reach > 0) != (base != word) else affirmed).add(_stem(base))
+            elif word not in GRAMMAR or word in _POLE:
+                prefix = _PREFIXED.match(word)
+                word = word[prefix.end() :] if prefix else word
+                word, opposite = _POLE.get(word, (word, False))
+                (denied if (reach > 0) ^ opposite ^ bool(prefix) else affirmed).add(_stem(word))
                 reach -= 1
     return Wording(affirmed - denied, denied - affirmed)
 

@@ -10,6 +10,7 @@ from argray.claims.wording import contradicts, wording
         "Abortion is murder.",
         "Stealing is wrong.",
         "God exists.",
+        "Rent Control Is Bad For Tenants",
         "the death penalty deters crime",
         "NTA, your house means your rules.",
         "Thanks to vaccines, smallpox is gone.",
@@ -26,6 +27,7 @@ def test_a_statement_about_something_is_a_claim(text):
     [
         "",
         "Context",
+        "The Economics of Rent Control",
         "(continued)",
         "Thanks!",
         "NTA",

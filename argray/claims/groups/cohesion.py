@@ -1,35 +1,54 @@
-"""Whether some sentences make one claim, and do not just share a topic or a name."""
+"""Whether some sentences make one claim, and do not just share a topic or a name.
+
+Within a thread, sentences are near each other for their subject alone. So the fewer threads they come from,
+the more is asked of them.
+"""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-LEAST_FIT, FEW_THREADS = 0.66, 0.22
-"""A member's least similarity to the mean of the others is the first, plus the second over the root of the
-number of threads. Within a thread, sentences are near each other for their subject alone."""
-PARAPHRASE = 0.85
-"""From this similarity on, a member needs no word in common with the others."""
+LEAST_FIT, FEW_THREADS = 0.64, 0.22
+"""A member's least similarity to the mean of the others: the first, plus the second over √threads."""
+WIDE_THREADS, WIDE_SHARE = 10, 0.8
+"""That is enough for sentences from this many threads, if nearly all are from different ones."""
+NARROW_FIT = 0.8
+"""Others need this fit too, and key words: for what is spoken of, and for what is said of it."""
+PARAPHRASES, PARAPHRASE_FIT = 3, 0.85
+"""So few sentences that fit so well need no word in common."""
 KEY_SHARE = 0.3
 """Of the other members, that use a key word."""
-KEY_WORDS = 2
-"""That a member needs: what is spoken of, and what is said of it."""
-WIDE_THREADS, WIDE_SHARE = 4, 0.8
-"""Sentences from this many threads, and nearly all from different ones, are not held to key words."""
-MAIN_SHARE = 0.6
+MAIN_SHARE = 0.65
 """Of a sentence's words. If as many are key words, to deny one is to deny the claim, and no aside."""
+CORE_SHARE = 0.6
+"""Of the sentences, that must be left once those that do not belong are gone."""
 
 
-def fitting(vectors: np.ndarray, signs: csr_array, threads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each of some sentences, whether it belongs with the others, and its similarity to their mean."""
-    others = vectors.sum(0) - vectors
-    fit = np.einsum("ij,ij->i", vectors, others) / np.linalg.norm(others, axis=1).clip(min=1e-9)
-    owner = np.repeat(np.arange(len(vectors)), np.diff(signs.indptr))
-    is_key = np.bincount(signs.indices)[signs.indices] - 1 >= KEY_SHARE * (len(vectors) - 1)
+def _key_words(signs: csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """For each sentence, whether it has key words enough, and whether it denies what the others say."""
+    lengths = np.diff(signs.indptr)
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    is_key = np.bincount(signs.indices)[signs.indices] - 1 >= KEY_SHARE * (len(lengths) - 1)
     # A word that half of them deny has no side, and then nobody belongs.
     against = is_key & (np.bincount(signs.indices, signs.data)[signs.indices] * signs.data <= 0)
-    keys, clashes = (np.bincount(owner, each, len(vectors)) for each in (is_key, against))
-    apart = len(set(threads.tolist()))
-    near = fit >= LEAST_FIT + FEW_THREADS / apart**0.5
-    widespread = apart >= max(WIDE_THREADS, WIDE_SHARE * len(vectors))
-    worded = (keys >= KEY_WORDS) | (fit >= PARAPHRASE) | widespread
-    denies = (clashes > 0) & (keys >= MAIN_SHARE * np.diff(signs.indptr))
-    return near & worded & ~denies, fit
+    keys, clashes = (np.bincount(owner, each, len(lengths)) for each in (is_key, against))
+    enough = (keys >= 3) | ((keys == 2) & (lengths <= 5))  # in a long sentence, two are just a term
+    return enough, (clashes > 0) & (keys >= MAIN_SHARE * lengths)
+
+
+def core(members: np.ndarray, vectors: np.ndarray, signs: csr_array, threads: np.ndarray) -> np.ndarray:
+    """Those that belong together, the most central first. Empty, if that is too few of them."""
+    least = max(2, CORE_SHARE * len(members))
+    while len(members) >= least:
+        own, apart = vectors[members], len(set(threads[members].tolist()))
+        others = own.sum(0) - own
+        fit = np.einsum("ij,ij->i", own, others) / np.linalg.norm(others, axis=1).clip(min=1e-9)
+        widespread = apart >= max(WIDE_THREADS, WIDE_SHARE * len(members))
+        belongs = fit >= max(LEAST_FIT + FEW_THREADS / apart**0.5, 0 if widespread else NARROW_FIT)
+        if belongs.sum() >= least:
+            worded, denies = _key_words(signs[members])
+            paraphrase = (fit >= PARAPHRASE_FIT) & (len(members) <= PARAPHRASES)
+            belongs &= ~denies & (widespread | worded | paraphrase)
+        if belongs.all():
+            return members[np.argsort(-fit.round(5), kind="stable")]
+        members = members[belongs]
+    return members[:0]

@@ -15,18 +15,19 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from argray.ace.embed import unit
-from argray.claims.groups.blocks import LEAST_SIMILARITY
-from argray.claims.groups.cohesion import fitting
+from argray.claims.groups.cohesion import core
+from argray.claims.judgement import VERDICT
 from argray.claims.wording import SAME_WORDS, Wording, wording
 
 VERSION = 1
 """Raise it when the groups change, and a rerun makes them again."""
 SURROUNDINGS = 64
+"""A sentence's nearest in its block."""
 CENTRING = 0.3
-PEERS = 10
-THRESHOLD = 0.29
+"""The share of their mean that is taken from its vector."""
+PEERS = 14
+THRESHOLD = 0.28
 """The mean likeness down to which two groups are joined."""
-CORE_SHARE = 0.6
 METRIC = Path(__file__).with_name("metric.safetensors")
 """A linear map of the built-in embedder's vectors, which stresses what tells one reason from another."""
 _NEVER = 1e8
@@ -70,8 +71,8 @@ def opposed(signs: csr_array) -> np.ndarray:
     return (clashes | clashes.T) & (_cosines(abs(signs)) >= SAME_WORDS)
 
 
-def _likeness(vectors: np.ndarray, cosines: np.ndarray, signs: csr_array) -> np.ndarray:
-    around = _top(cosines, SURROUNDINGS)
+def _likeness(vectors: np.ndarray, signs: csr_array) -> np.ndarray:
+    around = _top(vectors @ vectors.T, SURROUNDINGS)
     around.data[:] = 1 / SURROUNDINGS  # a small block has few surroundings, and so little is taken away
     centred = vectors - CENTRING * (around @ vectors)
     centred = unit(centred @ metric() if len(metric()) == centred.shape[1] else centred)
@@ -88,20 +89,9 @@ def _smoothed(likeness: np.ndarray, allowed: np.ndarray) -> np.ndarray:
 
 def _tree(vectors: np.ndarray, signs: csr_array) -> np.ndarray:
     """Average linkage, in which no branch joins a sentence and its negation before all else is joined."""
-    cosines, apart = vectors @ vectors.T, opposed(signs)
-    likeness = _smoothed(_likeness(vectors, cosines, signs), (cosines >= LEAST_SIMILARITY) & ~apart)
+    apart = opposed(signs)
+    likeness = _smoothed(_likeness(vectors, signs), ~apart)
     return linkage(squareform((1 - likeness).clip(0) + _NEVER * apart, checks=False), "average")
-
-
-def _core(members: np.ndarray, vectors: np.ndarray, signs: csr_array, threads: np.ndarray) -> np.ndarray:
-    """Those that belong together, the most central first. None, if that is too few of them."""
-    least = max(2, CORE_SHARE * len(members))
-    while len(members) >= least:
-        belongs, fit = fitting(vectors[members], signs[members], threads[members])
-        if belongs.all():
-            return members[np.argsort(-fit.round(5), kind="stable")]
-        members = members[belongs]
-    return members[:0]
 
 
 def _cut(tree: np.ndarray, vectors: np.ndarray, signs: csr_array, threads: np.ndarray) -> np.ndarray:
@@ -115,8 +105,8 @@ def _cut(tree: np.ndarray, vectors: np.ndarray, signs: csr_array, threads: np.nd
             continue
         left, right, distance, size = tree[node - count]
         members = np.sort(order[start : start + int(size)])
-        if distance <= 1 - THRESHOLD and len(core := _core(members, vectors, signs, threads)):
-            centres[core] = core[0]
+        if distance <= 1 - THRESHOLD and len(claim := core(members, vectors, signs, threads)):
+            centres[claim] = claim[0]
         else:
             on_left = 1 if left < count else int(tree[int(left) - count, 3])
             waiting += [(int(left), start), (int(right), start + on_left)]
@@ -126,4 +116,6 @@ def _cut(tree: np.ndarray, vectors: np.ndarray, signs: csr_array, threads: np.nd
 def group(texts: Sequence[str], vectors: np.ndarray, threads: np.ndarray) -> np.ndarray:
     """For each sentence, the central one of its group."""
     signs = signs_of([wording(text) for text in texts])
+    # Sentences that give a verdict are near each other for that alone, as if they shared a thread.
+    threads = np.where([bool(VERDICT.search(text)) for text in texts], None, threads)
     return _cut(_tree(vectors, signs), vectors, signs, threads)

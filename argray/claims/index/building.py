@@ -88,7 +88,7 @@ class Builder:
         index, recall = self.merged(), 1.0
         if not self.is_exact:
             queries = self._drawn(min(len(self.store), _CALIBRATION_QUERIES))
-            recall = nearest.calibrate(index, self.store.vectors, queries, self.store.all_vectors())
+            recall = nearest.calibrate(index, queries, self.store.all_vectors())
         return nearest.to_bytes(index), recall
 
     @property

@@ -15,6 +15,8 @@ from argray.corpus.records import thread_key
 from argray.files import read_bytes, read_table, write_bytes
 
 FAISS_FILE = "index.faiss"
+_AT_ONCE = 16
+"""Files asked for."""
 
 SENTENCES = pa.schema(
     dict.fromkeys(["sentence_id", "message_id", "thread_id", "text", "title", "author"], pa.string())
@@ -101,11 +103,11 @@ class Store:
     def vectors(self, rows: np.ndarray) -> np.ndarray:
         wanted, order = np.unique(rows, return_inverse=True)
         size, found = 2 * self.width, list[bytes]()
-        if self.out.protocol:  # one request for each file, and all of them at once
+        if self.out.protocol:  # one request for each file, however many of its rows
             asked = list(self._by_part(wanted))
             spans = [(self._paths[n], places[0] * size, (places[-1] + 1) * size) for n, places in asked]
-            for start in range(0, len(asked), 32):
-                paths, starts, ends = map(list, zip(*spans[start : start + 32], strict=True))
+            for start in range(0, len(asked), _AT_ONCE):
+                paths, starts, ends = map(list, zip(*spans[start : start + _AT_ONCE], strict=True))
                 contents = self.out.fs.cat_ranges(paths, starts, ends, on_error="raise")
                 for (_, places), content in zip(asked[start:], contents, strict=False):
                     found += [content[at : at + size] for at in (np.array(places) - places[0]) * size]
@@ -154,7 +156,7 @@ def _part(out: UPath, shard: str) -> Part:
 
 
 def gathered(out: UPath, shards: Sequence[str]) -> Store:
-    with ThreadPoolExecutor(16) as pool:
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
         parts = list(pool.map(partial(_part, out), shards))
     filled = next(part for part in parts if part.sentences)
     return Store(out, parts, vector_file(out, filled.name).stat().st_size // (2 * filled.sentences))

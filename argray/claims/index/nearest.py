@@ -15,6 +15,7 @@ EXACT_MOST = 50_000
 RECALL = 0.97
 """Of the ten nearest. A search reads as many lists as this takes."""
 _POINTS_A_LIST = 50
+_MOST_LISTS_READ = 1000
 _SPARE = 30
 """Candidates, beyond those asked for, that are ranked anew."""
 _QUERIES_AT_ONCE = 256
@@ -101,28 +102,32 @@ def search(index: Index, read: ReadRows, queries: np.ndarray, count: int) -> Fou
     return np.take_along_axis(similarities, order, 1), np.take_along_axis(rows, order, 1)
 
 
-def true_similarities(queries: np.ndarray, parts: Iterable[np.ndarray], count: int) -> np.ndarray:
+def _truly_nearest(queries: np.ndarray, parts: Iterable[np.ndarray], count: int) -> Found:
     """By exact search, with one part in memory at a time."""
-    best = faiss.ResultHeap(len(queries), count, keep_max=True)
+    best, start = faiss.ResultHeap(len(queries), count, keep_max=True), 0
     for vectors in filter(len, parts):
-        best.add_result(*faiss.knn(queries, vectors, count, metric=faiss.METRIC_INNER_PRODUCT))
+        similarities, rows = faiss.knn(queries, vectors, count, metric=faiss.METRIC_INNER_PRODUCT)
+        best.add_result(similarities, start + rows)
+        start += len(vectors)
     best.finalize()
-    return best.D
+    return best.D, best.I
 
 
-def recall(found: np.ndarray, truth: np.ndarray) -> float:
-    """From similarities, since of two sentences that are equally near, either will do."""
-    return float((found >= truth[:, -1:] - 1e-5).mean())
+def calibrate(index: Index, queries: np.ndarray, parts: Iterable[np.ndarray]) -> float:
+    """Set how many lists a search reads, and return its recall. The queries are in the index themselves.
 
-
-def calibrate(index: Index, read: ReadRows, queries: np.ndarray, parts: Iterable[np.ndarray]) -> float:
-    """Set how many lists a search reads, and return its recall. The queries are in the index themselves."""
-    truth, index.nprobe = true_similarities(queries, parts, 11)[:, 1:], min(8, index.nlist)
-    while (reached := recall(search(index, read, queries, 11)[0][:, 1:], truth)) < RECALL:
-        if index.nprobe == index.nlist:
-            break
-        index.nprobe = min(index.nlist, round(index.nprobe * 1.3))
-    return reached
+    Ranking anew is exact, so a true neighbour is found whenever it is a candidate.
+    """
+    similarities, rows = _truly_nearest(queries, parts, 12)
+    untied = similarities[:, 10] > similarities[:, 11] + 1e-5  # or either sentence would do
+    queries, truth, index.nprobe = queries[untied], rows[untied, 1:11], min(8, index.nlist)
+    while len(queries):
+        _, candidates = index.search(queries, 11 + _SPARE)
+        recall = float((truth[:, :, None] == candidates[:, None]).any(2).mean())
+        if recall >= RECALL or index.nprobe >= min(index.nlist, _MOST_LISTS_READ):
+            return recall
+        index.nprobe = min(index.nlist, round(index.nprobe * 1.25))
+    return 1.0
 
 
 def neighbours(index: Index, on_gpu: bool = False) -> Callable[[np.ndarray, int], Found]:

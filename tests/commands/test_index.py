@@ -1,0 +1,188 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import pandas as pd
+import pytest
+
+import argray
+from argray.ace.embed import Embedder
+from argray.claims.index import nearest
+from argray.commands import index, score, search
+from argray.files import SAMPLE
+
+DETERS = "the death penalty deters murder"
+NOTICE = "Personal attacks lead to a permanent ban. I am a bot, and this action was performed automatically."
+
+
+def table(folder, name):
+    return pd.read_parquet(folder / name)
+
+
+def groups(folder):
+    return sorted(map(sorted, table(folder, "members").groupby("claim_id").sentence_id.agg(list)))
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """Two months, scored and indexed one after the other. The second answers the first."""
+    root, embedded = tmp_path_factory.mktemp("index"), Counter()
+    rows = list(map(json.loads, (SAMPLE / "debates.jsonl").read_text().splitlines()))
+    reply = next(row for row in rows if "body" in row)
+    rows += [reply | {"id": "late", "body": "&gt; The death penalty deters murder.\n\nNo, that is wrong."}]
+    for post in ("t3_s2d01", "t3_s2d02"):
+        rows += [reply | {"id": f"bot{post}", "link_id": post, "parent_id": post, "body": NOTICE}]
+    for name, some in (("early", rows[:30]), ("late", rows[30:])):
+        (root / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in some))
+    embed = Embedder.__call__
+    with pytest.MonkeyPatch.context() as patch:
+        for command in (score, index):
+            patch.setattr(command, "has_cluster", lambda: False)
+        patch.setattr(Embedder, "__call__", lambda self, texts: embedded.update(texts) or embed(self, texts))
+        argray.score(root / "early.jsonl", out=root / "scored", index=True)
+        root.joinpath("embedded.json").write_text(json.dumps(embedded))
+        shutil.copytree(root / "scored", root / "first")
+        argray.score([root / "early.jsonl", root / "late.jsonl"], out=root / "scored")
+    return root
+
+
+@pytest.fixture(autouse=True)
+def in_this_process(monkeypatch):
+    monkeypatch.setattr(index, "has_cluster", lambda: False)
+
+
+@pytest.fixture(scope="module")
+def loaded(runs):
+    return argray.load(runs / "scored")
+
+
+def test_score_with_index_embeds_each_sentence_once(runs):
+    embedded, sentences = json.loads((runs / "embedded.json").read_text()), table(runs / "first", "sentences")
+    assert {text: embedded[text] for text in sentences.text} == Counter(sentences.text)
+
+
+def test_claims_recur_and_count_their_replies(runs):
+    out = runs / "scored" / "index"
+    claims, sentences = table(out, "claims").set_index("id"), table(out.parent, "sentences").set_index("id")
+    members = table(out, "members").join(sentences.text, on="sentence_id")
+    claim_of = dict(zip(members.text, members.claim_id, strict=True))
+    deters = claim_of["The death penalty deters murder."]
+    assert deters == claim_of["Capital punishment deters murder."]
+    assert deters != claim_of["The death penalty does not deter murder."]
+    assert not members.text.str.contains("Thanks|bot|permanent ban").any()
+    assert members.sentence_id.is_unique
+    assert members.claim_id.value_counts().to_dict() == claims.sentences.to_dict()
+    assert (claims.text.map(claim_of) == claims.index).all()
+    links = table(out.parent, "links").query("scope != 'none'").merge(members, on="sentence_id")
+    assert "t1_late" in set(links[links.claim_id == deters].comment_id)
+    for column, some in {"replies": links, "disagree": links[links.stance == "disagree"]}.items():
+        assert some.claim_id.value_counts().to_dict() == claims[column][claims[column] > 0].to_dict()
+
+
+def test_search_gives_the_nearest_sentences(loaded, runs):
+    hits = loaded.search(DETERS, top=3)
+    assert hits.text[0] == "The death penalty deters murder."
+    assert (hits.thread_id[0], hits.title[0]) == ("t3_s2d00", "CMV: We should keep the death penalty")
+    assert len(hits) == 3
+    assert hits.similarity.is_monotonic_decreasing
+    assert len(loaded.search(DETERS, top=10_000)) == len(loaded) == len(table(runs / "scored", "sentences"))
+
+
+def test_search_by_stance_gives_what_disputes_the_text_and_not_its_negation(loaded):
+    hits = loaded.search(DETERS, top=100, stance="disagree")
+    assert set(hits.stance) == {"disagree"}
+    assert hits.strength.is_monotonic_decreasing
+    assert "t1_late" in set(hits.comment_id[:4])
+    assert not hits.text.str.contains("not deter|n't deter").any()
+
+
+def test_the_search_command_imports_no_ray_and_writes_hits(runs, tmp_path):
+    asked = ["search", runs / "scored" / "index", DETERS, "--top=2", "--out", tmp_path]
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "argray", *asked], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-500:]
+    assert "ray" not in {line.rsplit("|", 1)[-1].strip() for line in done.stderr.splitlines()}
+    assert all(text in done.stdout for text in table(tmp_path, "hits").text)
+    assert len(table(tmp_path, "hits")) == 2
+
+
+def test_a_hit_cannot_steer_the_terminal(loaded):
+    assert "\x1b" not in search.table(loaded.search(DETERS).assign(text="\x1b[2Jgone"))
+
+
+def test_a_kill_at_any_write_loses_nothing_and_added_months_keep_what_was_made(runs, tmp_path, monkeypatch):
+    """The index is compressed, and each run gets one write further than the last."""
+    monkeypatch.setattr(nearest, "EXACT_MOST", 30)
+    argray.index(runs / "first", out=tmp_path)
+    kept = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("r000*")}
+    fsync, seen = os.fsync, set()
+
+    def dying(file):
+        (draft,) = tmp_path.rglob(".*.*.*")
+        if (name := (draft.parent, draft.name.rpartition(".")[0])) not in seen:
+            seen.add(name)
+            raise KeyboardInterrupt
+        fsync(file)
+
+    monkeypatch.setattr(os, "fsync", dying)
+    summary = None
+    while not summary:
+        try:
+            summary = argray.index(runs / "scored", out=tmp_path)
+        except KeyboardInterrupt:
+            continue
+    assert len(seen) > 10
+    assert not summary["exact"]
+    assert kept
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert groups(tmp_path) == groups(runs / "scored" / "index")
+    assert not list(tmp_path.rglob("*.p*kl*"))
+
+
+def test_ray_workers_make_the_same_index(runs, tmp_path, ray_cluster, monkeypatch):
+    summary = argray.index(runs / "scored", out=tmp_path, workers=1, export=["csv", "graphml"])
+    assert groups(tmp_path) == groups(runs / "scored" / "index")
+    assert len(pd.read_csv(tmp_path / "export" / "claims.csv")) == summary["claims"]
+    assert "t1_late" in (tmp_path / "export" / "messages.graphml").read_text()
+
+
+def test_a_corpus_with_no_claim_is_still_searched(tmp_path, monkeypatch):
+    monkeypatch.setattr(score, "has_cluster", lambda: False)
+    (tmp_path / "forum.csv").write_text("id,parent_id,text\n1,,Context\n2,,Thanks!\n")
+    argray.score(tmp_path / "forum.csv", out=tmp_path / "out", index=True)
+    assert table(tmp_path / "out" / "index", "claims").empty
+    found = argray.load(tmp_path / "out")
+    assert list(found.search("thank you").text) == ["Thanks!", "Context"]
+    assert found.search("thank you", stance="agree").empty
+
+
+def test_mistakes_are_named_and_change_nothing(runs, loaded, tmp_path):
+    def refused(message, command, *arguments, **settings):
+        with pytest.raises(argray.UserError, match=message):
+            command(*arguments, **settings)
+
+    scored, copy = runs / "scored", tmp_path / "scored"
+    shutil.copytree(scored, copy)
+    refused("not a folder that `argray score` wrote", argray.index, runs / "early.jsonl", out=tmp_path / "x")
+    refused("written by `argray score`", argray.index, copy, out=copy)
+    refused("another corpus", argray.index, runs / "first", out=copy / "index")
+    refused("--redo", argray.index, copy, out=copy / "index", precision="fp32")
+    refused("no finished index", argray.search, runs, DETERS)
+    refused("written by `argray index`", argray.search, copy, DETERS, out=copy / "index")
+    refused("TEXT.*empty", loaded.search, " ")
+    refused("--stance 'against'", loaded.search, DETERS, stance="against")
+    assert groups(copy / "index") == groups(scored / "index")
+
+    (copy / "index" / "index.faiss").unlink()
+    refused("index.faiss is gone", argray.search, copy, DETERS)
+    argray.index(copy, out=copy / "index")
+    assert (copy / "index" / "index.faiss").read_bytes() == (scored / "index" / "index.faiss").read_bytes()
+    manifest = copy / "index" / "index.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
+    refused("format version 99", argray.load, copy)
+    shutil.rmtree(copy / "sentences")
+    refused("Run its `argray score` again", argray.index, copy, out=tmp_path / "x")
