@@ -50,11 +50,11 @@ def b_cubed(truth: pd.Series, found: pd.Series) -> tuple[float, float, float]:
     return precision, recall, 2 * precision * recall / (precision + recall)
 
 
-def claims_of(arguments: pd.DataFrame, folder: Path) -> pd.Series:
+def claims_of(arguments: pd.DataFrame, folder: Path, pairs: str) -> pd.Series:
     """An argument of several sentences takes its largest claim. One in no claim is a group of its own."""
     posts = pd.DataFrame({"id": arguments.arg_id, "parent_id": None, "text": arguments.argument})
     posts.to_csv(folder / "posts.csv", index=False)
-    argray.score(folder / "posts.csv", out=folder / "out", index=True)
+    argray.score(folder / "posts.csv", out=folder / "out", pairs=pairs, index=True)
     members = pd.read_parquet(folder / "out" / "index" / "members")
     members = members.sort_values("claim_id", key=lambda ids: ids.str[1:].astype(int))
     claims = members.drop_duplicates("message_id").set_index("message_id").claim_id
@@ -65,6 +65,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path)
     parser.add_argument("--split", choices=["train", "dev", "test"], default="dev")
+    parser.add_argument("--pairs", default="builtin")
     parser.add_argument("--fit", action="store_true")
     given = parser.parse_args()
     if given.fit:
@@ -73,7 +74,7 @@ def main() -> None:
         save_file({"weight": fit_metric(train, vectors)}, METRIC)
     arguments = read_arguments(given.clone, given.split)
     with tempfile.TemporaryDirectory() as folder:
-        figures = b_cubed(arguments.key_point_id, claims_of(arguments, Path(folder)))
+        figures = b_cubed(arguments.key_point_id, claims_of(arguments, Path(folder), given.pairs))
     print(f"{len(arguments)} arguments: precision, recall, F1", *(f"{100 * each:.1f}" for each in figures))
 
 

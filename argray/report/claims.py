@@ -45,11 +45,12 @@ def _with_context(store: Store, wordings: pd.DataFrame) -> pd.DataFrame:
     rows = np.unique(
         (wordings.row.to_numpy()[:, None] + np.arange(-_AROUND, _AROUND + 1)).clip(0, len(store) - 1)
     )
-    near = store.sentences(rows, ["thread_id", "message_id", "text"]).to_pylist()
+    near = store.sentences(rows, ["thread_id", "message_id", "title", "text"]).to_pylist()
     at = dict(zip(rows.tolist(), near, strict=True))
 
     def beside(row: int, steps: range) -> str:
         others = (at[row + step] for step in steps if row + step in at)
+        others = (each for each in others if each["text"] != each["title"])
         return " ".join(each["text"] for each in others if each | {"text": ""} == at[row] | {"text": ""})
 
     before, after = range(-_AROUND, 0), range(1, _AROUND + 1)

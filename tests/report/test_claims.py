@@ -1,0 +1,62 @@
+import csv
+
+import pytest
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
+
+import argray
+from argray.commands import index, score
+from tests.report.conftest import MARKUP
+
+RENTS, PARKS = f"Rent control reduces housing supply {MARKUP}", "City parks improve public health."
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    """Parks are claimed more often, and rents disputed."""
+    root = tmp_path_factory.mktemp("claims") / "a #folder"
+    rows = [[f"p{n}", "", text, f"2024-0{n + 1}-05"] for n, text in enumerate([RENTS] * 2 + [PARKS] * 3)]
+    rows += [
+        [
+            "r",
+            "p0",
+            f"> Rent control reduces housing supply\n\nNo, you are wrong, that is false. {MARKUP}",
+            "",
+        ]
+    ]
+    root.mkdir()
+    with (root / "forum.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["id", "parent_id", "text", "created"], *rows])
+    with pytest.MonkeyPatch.context() as patch:
+        for command in (score, index):
+            patch.setattr(command, "has_cluster", lambda: False)
+        argray.score(root / "forum.csv", out=root / "out", index=True)
+    return root / "out" / "index" / "report.html"
+
+
+def listed(browser):
+    return [
+        each.text[:4] for each in browser.find_elements(By.CSS_SELECTOR, ".claim summary .prose") if each.text
+    ]
+
+
+def test_claims_are_sorted_filtered_and_counted_over_time(page, visit):
+    browser = visit(page)
+    assert listed(browser) == ["City", "Rent"]
+    bars = browser.find_elements(By.CSS_SELECTOR, "#c1 .times i")
+    assert [bar.get_attribute("title") for bar in bars] == ["", "", "2024-03: 1", "2024-04: 1", "2024-05: 1"]
+    Select(browser.find_element(By.ID, "order")).select_by_value("contested")
+    assert listed(browser) == ["Rent", "City"]
+    browser.find_element(By.ID, "filter").send_keys("PARKS")
+    assert listed(browser) == ["City"]
+
+
+def test_a_claim_opens_to_its_counter_and_its_thread_and_text_stays_text(page, visit):
+    browser = visit(page, width=360, place="#c2")
+    counter = browser.find_element(By.CSS_SELECTOR, "#c2 .opened .disagree .answer")
+    assert "you are wrong" in counter.text
+    assert "{{7*7}}" in counter.text
+    assert not browser.find_elements(By.CSS_SELECTOR, "main img")
+    address = counter.find_element(By.TAG_NAME, "a").get_attribute("href")
+    assert address == (page.parent.parent / "report.html").as_uri() + "#thread=p0&message=r"
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
