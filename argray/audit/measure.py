@@ -18,6 +18,8 @@ Json = dict[str, Any]
 
 _FEW_GROUPS = 24
 """Of more than this, only those with a label are listed."""
+_OTHERWISE = np.array([[0, 0.9, 0.1], [0.9, 0, 0.1], [0.5, 0.5, 0]])
+"""For each of `SCOPES`, about how often each other one is the truth when it is wrong."""
 
 
 def stance_chances(links: pd.DataFrame) -> np.ndarray:
@@ -25,9 +27,9 @@ def stance_chances(links: pd.DataFrame) -> np.ndarray:
 
 
 def scope_chances(links: pd.DataFrame) -> np.ndarray:
-    """A link states only its own scope's. Any guess at the others leaves the shares unbiased."""
-    chosen, confidence = links.scope.to_numpy()[:, None] == SCOPES, links.confidence.to_numpy()[:, None]
-    return np.where(chosen, confidence, (1 - confidence) / 2)
+    """Half of a link's doubt is taken to be about its scope. Any guess here leaves the shares unbiased."""
+    said, doubt = pd.Categorical(links.scope, SCOPES).codes, (1 - links.confidence.to_numpy()[:, None]) / 2
+    return (1 - doubt) * np.eye(len(SCOPES))[said] + doubt * _OTHERWISE[said]
 
 
 def _figures(shares: Shares, names: Sequence[str]) -> Json:

@@ -169,6 +169,12 @@ def _paragraph(summary: Summary) -> str:
         sentences += _auditing(summary)
     elif made.get("command", "score") == "score" and "links" in summary:
         sentences += _scoring(summary)
+    elif made.get("command") == "index":
+        found = f"{summary['members']:,} of {_count(summary['sentences'], 'sentence')}"
+        sentences += [
+            f"It grouped {found} into {_count(summary['claims'], 'claim')} that recur.",
+            *_machinery(made),
+        ]
     elif "model" in made.get("models", {}):
         sentences += _evaluating(summary)
     else:

@@ -135,6 +135,10 @@ def provenance(
     if {each.get("precision") for role, each in models.items() if role != "stance"} == {"fp32"}:
         arithmetic["precision"] = "fp32"
     thresholds = {role: each for role, model in models.items() if (each := model.pop("thresholds", None))}
+    if command == "index":
+        from argray.claims.groups import blocks, linkage  # FAISS is no part of the other commands
+
+        thresholds["claims"] = {"least_similarity": blocks.LEAST_SIMILARITY, "likeness": linkage.THRESHOLD}
     return {
         "command": command,
         "argray": VERSION,

@@ -54,5 +54,6 @@ def test_an_evaluation_names_its_model_and_its_data(tmp_path):
     hashes = PairModel.at(config.model).hashes()
     made = provenance("evaluate", config, hashes, locate(tmp_path), 0)
     assert made["inputs"] == [described(data)] and made["thresholds"]["model"]["doubt"] == 0.3
+    assert list(made["models"]) == ["model"]  # links data asks for no stance
     text = methods_paragraph({"n": 5, "data": "links", "provenance": made})
     assert hashes["pair model"] in text and "5 rows of links data (links-dev.jsonl.gz" in text
