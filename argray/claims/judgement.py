@@ -74,12 +74,21 @@ _NOTICE = re.compile(
 _BOILERPLATE = re.compile(
     r"(?:contact|message) the mod|delta(?:s|\(s\)) (?:awarded|in this)|delta system|a copy of the above"
     r"|see the wiki|(?:violat\w+|breaking) rule \w\b|(?:our|the subreddit) rules before|click to expand"
-    r"|^\W*(?:jesus christ|oh my god)\W*$|nail on the head|throwaway (?:account|because|as|since|for)"
+    r"|throwaway (?:account|because|as|since|for)|the free encyclopedia|^\W*(?:posted|born|died|date|joined):"
+)
+_IDIOM = re.compile(
+    r"^\W*(?:jesus christ|oh my god)\W*$|nail on the head|took the words"
+    r"|rocket science|bridge\b.{0,25}\bs[ae]l"
+)
+_AUTOBIOGRAPHY = re.compile(
+    r"^\W*(?:and |so )?(?:(?:my \w+ and )?i|we)"
+    r"(?:'ve been| have been| had been| was born|(?:'m| am| are|'re) \d)"
 )
 _ASSERTS = re.compile(r"(?i)\b(?:is|are|was|were|should|must|can|will|has|have|do|does|cmv)\b|n['’]t\b")
 _APPRAISAL = re.compile(
     r"\w{3} (?:is|are)(?:n't)? (?:\w+ )?(?:wrong|right|good|bad|better|fine|okay|real|true|false|fact)\b"
 )
+_NO_CLAIM = _BOILERPLATE, _NOTICE, _IDIOM, _AUTOBIOGRAPHY
 
 
 def plain(text: str) -> str:
@@ -101,11 +110,13 @@ def _is_title(text: str) -> bool:
     long = [word for word in text.split() if len(word) > 3]
     if text.endswith((".", "!")) or not long or text.isupper():
         return False
-    return " | " in text or (all(word.istitle() for word in long) and not _ASSERTS.search(text))
+    return " | " in text or (
+        all(word[0].isupper() or not word[0].isalpha() for word in long) and not _ASSERTS.search(text)
+    )
 
 
 def is_claim(text: str) -> bool:
-    """Not a question, heading, courtesy, verdict, remark on the talk itself or bot's notice."""
+    """Not a question, heading, courtesy, verdict, idiom, notice, or remark on the talk or the speaker."""
     if _is_title(text):
         return False
     found, text = words(text), plain(text)
@@ -114,4 +125,4 @@ def is_claim(text: str) -> bool:
     subjects = {word for word in found if len(word) > 1} - _EMPTY
     if len(subjects) < (1 if _APPRAISAL.search(text) else 2):
         return False
-    return not (_COURTESY.match(text) or _BOILERPLATE.search(text) or _NOTICE.search(text))
+    return not (_COURTESY.match(text) or any(each.search(text) for each in _NO_CLAIM))

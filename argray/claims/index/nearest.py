@@ -80,8 +80,9 @@ def merged(empty: Index, parts: Iterable[np.ndarray]) -> Index:
     whole = faiss.clone_index(empty)
     for codes in parts:
         whole.add_sa_codes(codes, np.arange(whole.ntotal, whole.ntotal + len(codes)))
-    fast = faiss.IndexIVFPQFastScan(whole)
-    return faiss.deserialize_index(faiss.serialize_index(fast))  # `fast` only borrows from `whole`
+    content = faiss.serialize_index(faiss.IndexIVFPQFastScan(whole))  # which only borrows from `whole`
+    del whole
+    return faiss.deserialize_index(content)
 
 
 def is_exact(index: Index) -> bool:
