@@ -45,7 +45,7 @@ def weight(letters: str) -> int:
 
 
 def _letters(text: str) -> str:
-    if text.isascii():
+    if (text := text.replace("’", "").replace("“", "").replace("”", "")).isascii():
         return text.encode().translate(None, _NO_ASCII_LETTER).decode().lower()
     return _NO_LETTER.sub("", text).casefold()
 

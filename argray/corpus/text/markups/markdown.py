@@ -48,8 +48,7 @@ _PLAINLY_MARKED = re.compile(
     r"\*(?<![^\s(]\*)(\*{0,2})([^\W_][^*_`\[\]<\\~\n]*+)(?<!\s)\1\*(?![^\s.,;:!?)])"
     r"|\[(?<!!\[)([^*_`\[\]<\\~\n]++)\]\(https?://[^\s()<>\\`]*+\)"
 )
-_ANY_MARKUP = re.compile(r"[*_`\[<\\~>|^#]")
-_ODD_LINE = re.compile(rf"\n(?:(?<!\n\n)(?!\n)|{_BLOCK_START})")
+_ANY_MARKUP = re.compile(r"[*_`\[<\\~>|^#&]")
 _HARD_BREAK = re.compile(r"  \n")
 
 
@@ -240,10 +239,20 @@ def _settle(blocks: list[_Block], noted: Counter[str]) -> None:
             blocks[place] = _Block("\n".join(lines[: -found[0]]))
 
 
+def _bare_paragraphs(text: str) -> list[Paragraph] | None:
+    """Of a text with no marks, if it has no odd character, list, code or line break either, as most do."""
+    found: list[Paragraph] = []
+    for each in text.rstrip().split("\n\n"):
+        if not each.isprintable() or _BLOCK_MARKUP.match(each):
+            return None
+        found.append((" ".join(each.split()) if "  " in each else each.rstrip(), None))
+    return found
+
+
 def read(text: str, noted: Counter[str]) -> list[Paragraph]:
+    if not _ANY_MARKUP.search(text) and (bare := _bare_paragraphs(text)):
+        return bare
     text = visible(unescaped(text))
-    if not (_ANY_MARKUP.search(text) or _ODD_LINE.search(f"\n\n{text.rstrip()}")):
-        return [(single_spaced(each), None) for each in text.split("\n\n")]
     reading = _Reading(text, noted)
     if has_quote_tags(text):
         blocks = [
