@@ -27,6 +27,7 @@ nav:
       - flags.md
       - python.md
       - formats.md
+      - markup.md
       - results.md
       - speed.md
       - papers.md

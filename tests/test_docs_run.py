@@ -30,7 +30,7 @@ SMALLER = {
     "tune": ["--preset=tiny", "--trials=1", "--epochs=1"],
 }
 PAGES_IN_ORDER = {
-    "scoring": ["README.md", "scoring.md", "formats.md"],
+    "scoring": ["README.md", "scoring.md", "formats.md", "markup.md"],
     "pairs": ["training.md", "python.md", "robustness.md"],
     "valnov": ["valnov.md", "sweeps.md"],
 }
@@ -54,6 +54,7 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_mode
     forum.write_lines(tmp_path / "DUMPS" / "threads.jsonl", rows)
     (tmp_path / "listings" / "new").mkdir(parents=True)
     forum.write_listings(tmp_path / "listings" / "new", forum.FORUM)
+    (tmp_path / "posts.csv").write_text("id,parent_id,text\n1,,A post.\n2,1,[b]A reply.[/b]\n")
     (tmp_path / "forum.csv").write_text("id,reply_to,body\n1,,A post.\n2,1,A reply.\n")
     for split, some in (("train", sample_rows[1]), ("test", sample_rows[1][:2])):
         (tmp_path / f"{split}.jsonl").write_bytes(FiveWayNoiser().file(some))
