@@ -8,7 +8,6 @@ from upath import UPath
 
 from argray.ace.settings import EmbedderSettings
 from argray.claims.index import nearest
-from argray.claims.index.building import read_index
 from argray.claims.index.folder import FAISS_FILE, Part, Store
 from argray.claims.settings import MANIFEST, Question, index_folder
 from argray.claims.wording import contradicts, wording
@@ -41,7 +40,7 @@ class CorpusIndex:
         out, manifest = _finished(address)
         self._store = Store(out, [Part(**part) for part in manifest["parts"]], manifest["width"])
         try:
-            self._index = read_index(out / FAISS_FILE)
+            self._index = nearest.read_index(out / FAISS_FILE)
             stored = self._store.vectors(first := np.zeros(1, int))
             text = self._store.sentences(first, ["text"])["text"].to_pylist()
         except (FileNotFoundError, RuntimeError, ValueError) as error:

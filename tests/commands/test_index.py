@@ -144,6 +144,7 @@ def test_a_kill_at_any_write_loses_nothing_and_added_months_keep_what_was_made(r
 
 
 def test_ray_workers_make_the_same_index(runs, tmp_path, ray_cluster, monkeypatch):
+    monkeypatch.setattr(nearest, "EXACT_MOST", 30)
     summary = argray.index(runs / "scored", out=tmp_path, workers=1, export=["csv", "graphml"])
     assert groups(tmp_path) == groups(runs / "scored" / "index")
     assert len(pd.read_csv(tmp_path / "export" / "claims.csv")) == summary["claims"]

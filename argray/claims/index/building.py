@@ -26,11 +26,6 @@ def _load(path: UPath) -> np.ndarray:
     return np.load(io.BytesIO(read_bytes(path)), allow_pickle=False)
 
 
-def read_index(path: UPath) -> nearest.Index:
-    with path.open("rb") as file:
-        return nearest.from_file(file)
-
-
 def size_class(count: int) -> int:
     """The same until a corpus has grown about fourfold. So long, its trained lists and its codes are kept."""
     return (count // nearest.EXACT_MOST).bit_length() // 2
@@ -67,7 +62,7 @@ class Builder:
         write_bytes(self.trained_file, nearest.to_bytes(nearest.trained(sample, self.on_gpu)))
 
     def encoder(self) -> Callable[[int], None]:
-        encode = nearest.encoder(read_index(self.trained_file), self.on_gpu)
+        encode = nearest.encoder(nearest.read_index(self.trained_file), self.on_gpu)
         return lambda part: _save(self.codes_file(part), encode(self.store.vectors_of(part)))
 
     def merged(self, rows: np.ndarray | None = None) -> nearest.Index:
@@ -81,7 +76,7 @@ class Builder:
 
         if self.is_exact:
             return nearest.exact(self.store.width, parts())
-        return nearest.merged(read_index(self.trained_file), parts())
+        return nearest.merged(nearest.read_index(self.trained_file), parts())
 
     def searchable(self) -> tuple[bytes, float]:
         """The whole index, and its recall of the ten nearest."""
@@ -104,7 +99,7 @@ class Builder:
         return [(self.graph / f"edges-{at}.npy", at, nodes[at : at + _NODES_A_PIECE]) for at in starts]
 
     def edge_finder(self) -> Callable[[UPath, int, np.ndarray], None]:
-        neighbours = nearest.neighbours(read_index(self.nodes_file), self.on_gpu)
+        neighbours = nearest.neighbours(nearest.read_index(self.nodes_file), self.on_gpu)
 
         def find(path: UPath, first: int, rows: np.ndarray) -> None:
             found = neighbours(self.store.vectors(rows), blocks.NEIGHBOURS + 1)

@@ -9,6 +9,7 @@ from typing import Any
 
 import faiss
 import numpy as np
+from upath import UPath
 
 EXACT_MOST = 50_000
 """Sentences."""
@@ -31,8 +32,9 @@ def to_bytes(index: Index) -> bytes:
     return faiss.serialize_index(index).tobytes()
 
 
-def from_file(file: Any) -> Index:
-    return faiss.read_index(faiss.PyCallbackIOReader(file.read))
+def read_index(path: UPath) -> Index:
+    with path.open("rb") as file:
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
 
 
 def _fastest(flat: Index, on_gpu: bool) -> Index:
