@@ -98,7 +98,11 @@ def _pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
                 source = source or _source(node)
             edge = "\n\n" if tag in _BLOCKS else '"' if tag == "q" else ""
             before = "\n" if tag == "br" else "; " if tag in ("td", "th") and _has_cell_before(node) else edge
-            inside = [edge, *reversed(list(node.iter(include_text=tag != "tr"))), before]
+            inside: list[LexborNode | str] = [
+                edge,
+                *reversed(list(node.iter(include_text=tag != "tr"))),
+                before,
+            ]
             waiting += [(each, source, literal or tag == "pre") for each in inside]
 
 
