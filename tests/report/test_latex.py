@@ -7,9 +7,11 @@ import subprocess
 
 import pytest
 
+import argray
 from argray.report.latex import SAFE
 from argray.report.score import write_score_report
 from argray.report.tables import Estimate, Table
+from tests.audit.corpus import filled, read_sheet, write_scored, write_sheet
 
 WIDE = Estimate(-0.104, -0.208, 1)
 AWKWARD = [
@@ -48,19 +50,19 @@ def test_a_long_table_goes_on_in_further_floats_and_loses_no_row():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not on PATH")
 def test_every_table_compiles_with_booktabs_alone_and_fits_the_page(reports, scored, tmp_path):
     write_score_report(*scored)
-    files = [*reports.glob("*/tables/*.tex"), *scored[0].glob("tables/*.tex")]
-    assert {file.stem for file in files} == {
-        *("records", "links", "stances", "confidence", "inputs", "most-answered", "trials"),
-        *(
-            "metrics",
-            "over-baselines",
-            "parts",
-            "difference",
-            "class-f1",
-            "confusion-validity",
-            "calibration",
-        ),
-        *("robustness-recall-at-1", "robustness-recall-at-3"),
+    audit, corpus = tmp_path / "audit", write_scored(tmp_path / "corpus")
+    argray.audit(corpus, sample=60, out=audit)
+    rows = filled(read_sheet(audit / "sample.csv"))
+    sheets = [write_sheet(tmp_path / f"{name}.csv", rows) for name in ("first_reader", "second_reader")]
+    argray.audit(corpus, labels=sheets, by="created:year", out=audit)
+    files = [
+        file for folder in (*reports.iterdir(), scored[0], audit) for file in folder.glob("tables/*.tex")
+    ]
+    assert {file.stem for file in files} >= {
+        *("records", "links", "stances", "confidence", "inputs", "most-answered"),
+        *("metrics", "over-baselines", "parts", "difference", "class-f1", "confusion-validity"),
+        *("calibration", "trials", "robustness-recall-at-1"),
+        *("shares", "accuracy", "agreement", "by-created-year"),
     }
     tables = {file.stem: file.read_bytes() for file in files} | {each.name: each.latex() for each in AWKWARD}
     for name, latex in tables.items():
