@@ -36,9 +36,8 @@ def _by_number(values: pd.Series, cuts: str, asked: str) -> pd.Categorical:
         place = np.searchsorted(np.unique(ends), values)
     groups = pd.Categorical(np.where(values.isna(), np.nan, place))
     ranges = values.groupby(groups, observed=True).agg(["min", "max"]).to_numpy()
-    return groups.rename_categories(
-        [" to ".join(dict.fromkeys(f"{n:.15g}" for n in each)) for each in ranges]
-    )
+    names = (" to ".join(dict.fromkeys(f"{end:.15g}" for end in each)) for each in ranges)
+    return groups.rename_categories([name.replace("-", "−") for name in names])  # a hyphen starts a formula
 
 
 def grouped(values: pd.Series, cuts: str, asked: str) -> pd.Categorical:

@@ -116,7 +116,10 @@ def run(config: AuditConfig) -> Json:
     config, drawing = _as_drawn(config, out), bool(config.sample or not config.labels)
     strata = scored.groups(config.balance, "--balance") if config.balance else None
     draw = Draw.of(scored.links.index, config.seed, strata)
-    about = {"links": len(scored.links), "seed": config.seed, "balance": config.balance}
+    balance = config.balance if len(draw.strata.categories) > 1 else None
+    if config.balance and not balance:
+        say(f"--balance {config.balance} finds only one group, so every link has the same chance.")
+    about = {"links": len(scored.links), "seed": config.seed, "balance": balance}
     measured = _measure(config, scored, draw) if config.labels else None
 
     with open_folder("audit", config, {}, exports=_DRAWN * drawing + _MEASURED * bool(measured)) as folder:
