@@ -17,6 +17,7 @@ nav:
   - argray: index.md
   - How to:
       - scoring.md
+      - claims.md
       - reports.md
       - training.md
       - valnov.md

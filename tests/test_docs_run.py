@@ -30,7 +30,7 @@ SMALLER = {
     "tune": ["--preset=tiny", "--trials=1", "--epochs=1"],
 }
 PAGES_IN_ORDER = {
-    "scoring": ["README.md", "scoring.md", "formats.md", "markup.md"],
+    "scoring": ["README.md", "scoring.md", "claims.md", "formats.md", "markup.md"],
     "pairs": ["training.md", "python.md", "robustness.md"],
     "valnov": ["valnov.md", "sweeps.md"],
 }
