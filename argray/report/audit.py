@@ -152,7 +152,7 @@ def _reliability(calibrations: Figures) -> Plot:
             axes.plot(*points, "o-", color=BLUE if name == "link" else ORANGE, label=about, clip_on=False)
         axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="The model's confidence", ylabel="Share that was right")
         axes.grid()
-        axes.legend(loc="upper left")
+        axes.legend(loc="lower right")
 
     caption = (
         "A model that is as sure as it should be follows the diagonal. Each dot is a fifth of the labelled "
