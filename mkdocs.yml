@@ -19,6 +19,8 @@ nav:
       - scoring.md
       - claims.md
       - reports.md
+      - audit.md
+      - tutorial.md
       - training.md
       - valnov.md
       - sweeps.md
