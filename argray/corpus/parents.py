@@ -63,8 +63,8 @@ def _posts_apart(records: list[Record]) -> list[Record]:
     if all(parent and not is_placeholder(parent) for parent in parents):
         raise _clash(
             twin,
-            "a post and a comment, so a reply to it could be to either. Leave the parent empty on replies "
-            "to a post, or give posts and comments different ids.",
+            "a post and a comment, so a reply to it could be to either. Leave the parent empty on "
+            "replies to a post, or give posts and comments different ids.",
         )
     return [each._replace(id=f"post-{each.id}") if each.kind == "post" else each for each in records]
 

@@ -12,7 +12,7 @@ from argray.corpus.text.characters import storable
 from argray.corpus.text.markups import Markup
 
 KEYS = 1 << 63
-_WHOLE = re.compile(r"[-+]?(?:\d{1,18}|\d{1,3}(?:[,'\s]\d{3}){1,5})(?=(?:[.,]0+)?$)")
+_GROUPED = re.compile(r"[-+]?\d{1,3}(?:[,'\s]\d{3})+")
 
 
 class Malformed(ValueError):
@@ -64,19 +64,31 @@ def thread_key(thread_id: str, salt: str = "") -> int:
 
 
 def as_text(value: Any) -> str:
+    if value is None:
+        return ""
     if isinstance(value, str):
         return value if value.isascii() else storable(value)
     if isinstance(value, dict | list | bytes):
         raise Malformed(f"expected text, not {type(value).__name__}")
-    return "" if value is None or value != value else str(value)  # pandas writes a gap as NaN
+    return "" if value != value else str(value)  # pandas writes a gap as NaN
 
 
 def as_count(value: Any) -> int | None:
     """None for what is no whole number."""
     if type(value) is int:
         return value if -KEYS <= value < KEYS else None
-    whole = None if value is None else _WHOLE.match(str(value).strip().replace("−", "-"))
-    return int(re.sub(r"[^-\d]", "", whole[0])) if whole else None
+    if value is None or value == "":
+        return None
+    text = str(value).strip().replace("−", "-")
+    try:
+        number = float(
+            re.sub(r"[^-\d]", "", text)
+            if isinstance(value, str) and _GROUPED.fullmatch(text)
+            else text.replace(",", ".")
+        )
+    except ValueError:
+        return None
+    return int(number) if number.is_integer() and abs(number) < KEYS else None
 
 
 def to_table(records: Sequence[Record]) -> pa.Table:

@@ -81,13 +81,13 @@ def test_a_field_is_kept_from_inside_a_listing_or_a_convokit_meta(tmp_path):
 
 
 def test_scores_as_tables_hold_them(tmp_path):
-    scores = ["7", "-2.0", "1,234", "", "NA", "4.5"]
+    scores = ["7", "-2.0", "1,234", "1.2E+03", "", "NA", "4.5"]
     lines = rows(
         "id parent_id text Votes board", *((n, 0, "Hi", each, "Town") for n, each in enumerate(scores))
     )
     found = Read(write_files(tmp_path, {"a.csv": lines}), community_column="board")
     assert [(each.score, each.community) for each in found.messages] == [
-        (score, "Town") for score in (7, -2, 1234, None, None, None)
+        (score, "Town") for score in (7, -2, 1234, 1200, None, None, None)
     ]
     assert "'4.5' is no whole number" in found.counts["warnings"][0]
 

@@ -83,7 +83,9 @@ def units(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> I
         if len(unit.messages) >= UNIT_MESSAGES or characters >= UNIT_CHARACTERS:
             yield _by_parent(unit)
             unit, characters = Thread(unit.id, title), 0
-        quoted = [everything.get(quote.of or "") for quote in message.quotes] if parent else []
+        quoted = (
+            [everything.get(each.of or "") for each in message.quotes] if parent and message.quotes else ()
+        )
         for each in filter(None, (parent, *quoted, message)):
             characters += len(each.text) * (each.id not in unit.messages)
             unit.messages[each.id] = each

@@ -26,7 +26,7 @@ _TOOLS = re.compile(
 
 def gone(text: str) -> str | None:
     """Why the text is not the writer's any more, if it is not."""
-    if len(text) < _LONGEST_NOTICE and (notice := _NOTICE.fullmatch(text)):
+    if len(text) < _LONGEST_NOTICE and ("]" in text or ")" in text) and (notice := _NOTICE.fullmatch(text)):
         return "deleted" if notice["deleted"] or notice["withdrawn"] else "removed"
     if "edact" not in text and "overwritten" not in text and "Suite" not in text:
         return None

@@ -76,9 +76,8 @@ def xml(name, items):
         cells = " ".join(f"{key}={quoteattr(str(value))}" for key, value in row.items() if value is not None)
         return f"  <row {cells} />\r\n".replace("fortune", "for&#x1B;tune")
 
-    return (
-        f'\ufeff<?xml version="1.0" encoding="utf-8"?>\r\n<{name}>\r\n{"".join(map(element, items))}</{name}>'
-    )
+    inside = "".join(map(element, items))
+    return f'\ufeff<?xml version="1.0" encoding="utf-8"?>\r\n<{name}>\r\n{inside}</{name}>'
 
 
 def bdfr(name, parent, body, replies=()):
@@ -88,7 +87,8 @@ def bdfr(name, parent, body, replies=()):
 
 def mail(name, headers, body):
     return (
-        f"From bo at example.org  Sat Jun  1 12:00:00 2024\nFrom: bo at example.org (Bo)\nMessage-ID: <{name}@x>\n"
+        f"From bo at example.org  Sat Jun  1 12:00:00 2024\nFrom: bo at example.org (Bo)\n"
+        f"Message-ID: <{name}@x>\n"
         f"Date: Sat, 1 Jun 2024 14:00:00 +0200\nList-Id: Town <town.example.org>\n{headers}\n\n{body}\n\n"
     )
 
@@ -104,12 +104,16 @@ MBOX = (
         "c",
         'References: <a@x>\n <b@x>\nContent-Type: multipart/mixed; boundary="b"',
         "--b\nContent-Type: text/html; charset=latin-1\nContent-Transfer-Encoding: quoted-printable\n\n"
-        f"<div>{REJOINDER[:6]}=\n{REJOINDER[6:]}</div>\n--b\nContent-Disposition: attachment\n\nMinutes.\n--b--",
+        f"<div>{REJOINDER[:6]}=\n{REJOINDER[6:]}</div>\n--b\nContent-Disposition: attachment\n\n"
+        "Minutes.\n--b--",
     )
 )
 
 TOOLS = {
     "Discourse, a query": {"posts.csv": [row | {"topic_title": TITLE} for row in DISCOURSE]},
+    "Discourse, its numbers as floats": {
+        "posts.csv": pd.DataFrame(DISCOURSE).astype({"post_number": float}).assign(title=TITLE).to_csv()
+    },
     "Discourse, a topic": {
         "40.json": {
             "post_stream": {"posts": STREAM, "stream": [501, 502]},

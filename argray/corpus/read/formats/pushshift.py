@@ -22,7 +22,10 @@ _FEW_COMMENTS = 10
 
 
 def full_name(value: Any, prefix: str) -> str | None:
-    if type(value) is not str or not value.isascii():
+    if type(value) is str and value.isascii():
+        if value.isalnum():
+            return prefix + value
+    else:
         value = np.base_repr(value, 36).lower() if type(value) is int else as_text(value)
     if not (name := value.strip()):
         return None
@@ -31,7 +34,7 @@ def full_name(value: Any, prefix: str) -> str | None:
 
 def parent_name(value: Any, post: str | None) -> str | None:
     """A parent with no prefix is the post if it has the post's number."""
-    name = full_name(value, "t3_")
+    name = value if value == post else full_name(value, "t3_")
     return name if name in (post, value) else full_name(value, "t1_")
 
 
@@ -82,7 +85,8 @@ class Pushshift(Format):
             raise lost_parents(self.path, has_ids=True)
 
     def record(self, message: Item) -> Record:
-        get, post, (community, score) = message.get, _is_post(message), self._columns
+        get, post, settings = message.get, _is_post(message), self.settings
+        community, score = self._columns
         if not (name := full_name(get("id"), "t3_" if post else "t1_")):
             raise Malformed("no id")
         if not post and "body" not in message and "link_id" not in message:
@@ -94,14 +98,14 @@ class Pushshift(Format):
             None if post else parent_name(get("parent_id"), thread),
             "post" if post else "comment",
             as_text(get("author")) or None,
-            seconds(get("created_utc"), self.settings.date_format),
+            seconds(get("created_utc"), settings.date_format),
             as_text(get("title")) if post else "",
             as_text((post and get("selftext")) or get("body")),
             None,
             as_text(get(community)) or None,
             as_count(get(score)),
-            self.kept(message),
+            self.kept(message) if settings.keep else (),
             0,
             self.markup,
         )
-        return record._replace(finds_parent=True, order=0) if self.settings.flat else record
+        return record._replace(finds_parent=True, order=0) if settings.flat else record

@@ -27,6 +27,7 @@ class Discourse(Table):
         community="category_name category category_id",
     )
     also = "post_type"
+    numbered = True
 
     def place(self, row: Row, message: Item) -> Place:
         if as_count(self.other(message, "post_type")) == _SMALL_ACTION:  # such as "closed this topic"
@@ -35,8 +36,8 @@ class Discourse(Table):
         if self.named.keys() & {"id", "parent"} and self.named.get("id") != self.names["postnumber"]:
             return found._replace(kind=None)
         name, thread, parent, _ = found
-        if not thread:
-            raise Malformed("no topic_id")
+        if not thread or not name.isdigit():
+            raise Malformed("no topic_id, or no post_number")
         topic = "" if "id" in self.named else f"{thread}/"
         above = topic + parent if parent and as_count(parent) else None
         return Place(topic + name, thread, above, "post" if name == "1" else "comment")
@@ -69,7 +70,7 @@ class HackerNews(Table):
     )
     also = "deleted"
     usual_markup = "html"
-    finds_parents = False
+    numbered, finds_parents = True, False
 
     def place(self, row: Row, message: Item) -> Place:
         name, thread, parent, _ = super().place(row, message)
@@ -98,7 +99,7 @@ class StackExchangePosts(Table):
     )
     also = "PostTypeId"
     usual_markup = "html"
-    finds_parents = False
+    numbered, finds_parents = True, False
 
     def place(self, row: Row, message: Item) -> Place:
         if (as_count(self.other(message, "PostTypeId")) or 1) > 2:  # a tag's wiki page, and the like
@@ -113,7 +114,7 @@ class StackExchangeComments(Table):
     name = "Stack Exchange comments"
     signs = ("Id PostId Text CreationDate UserId|UserDisplayName|Score",)
     known = StackExchangePosts.known._replace(parent="PostId", text="Text", author="UserId UserDisplayName")
-    finds_parents = False
+    numbered, finds_parents = True, False
 
     def fits(self) -> bool:
         return super().fits() and not self.has("parent_id|PostHistoryTypeId")

@@ -63,6 +63,8 @@ class Table(Format):
     """Of every row, where the file has only one."""
     finds_parents = True
     """Whether a reply with no parent answers what it quotes, or else the opening post."""
+    numbered: ClassVar[bool] = False
+    """Whether ids are whole numbers, so that `17.0` is `17` wherever it stands."""
     deep = False
 
     @cached_property
@@ -149,7 +151,9 @@ class Table(Format):
         return _name(community, "community") if isinstance(community, dict) else community
 
     def id_in(self, row: Row, field: str, own_id: str = "") -> str:
-        return table_id(row.get(field), self.found.get(field, [(field,)])[0][0], own_id)
+        return table_id(
+            row.get(field), self.found.get(field, [(field,)])[0][0], "0" if self.numbered else own_id
+        )
 
     def parent(self, row: Row, name: str) -> str:
         return self.id_in(row, "parent", name)
