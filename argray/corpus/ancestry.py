@@ -42,7 +42,7 @@ def find_threads(links: pa.Table, known: pa.Table) -> pa.Table:
 
     A thread is named after its root, or after the absent message that its top replies to, so that
     replies to one absent message stay together. A cycle is named after its least id. If `links` says the
-    `kind` of none, a word that is the parent of every top is a placeholder.
+    `kind` of none, a parent that every top has, and that is unlike an id, is a placeholder.
     """
     # Where copies of an id disagree, the choice does not depend on their order.
     links = links.sort_by([("id", "ascending"), ("parent_id", "descending")])
@@ -56,7 +56,8 @@ def find_threads(links: pa.Table, known: pa.Table) -> pa.Table:
     named = pc.if_else(pc.match_substring_regex(absent, f"^(?:.*/)?(?:{_NO_PARENT})$"), None, absent)
     if "kind" in links.column_names and links["kind"].null_count == len(links) and len(tops) > 1:
         first, *others = absent.unique().to_pylist()
-        if first and not others and not re.search(r"\d", first):
+        numbers = pc.any(pc.utf8_is_digit(links["id"])).as_py()
+        if first and not others and (not re.search(r"\d", first) or (first.isdigit() and not numbers)):
             named = pa.nulls(len(tops), pa.string())
     names = pc.coalesce(look_up(known[::-1], absent), named, links["id"].take(tops))
     return pa.table({"id": links["id"], "thread_id": names.take(top_of_each)})

@@ -28,7 +28,8 @@ def count_awards(records: Sequence[Record], earlier: Mapping[str, Message], awar
     for each in filter(_confirms, records):
         awards.setdefault(str(each.parent_id), None)
     if awards:
-        parents = {each.id: each.parent_id for each in (*earlier.values(), *records) if each.parent_id}
+        parents = {name: each.parent_id for name, each in earlier.items()}
+        parents |= {each.id: each.parent_id for each in records if each.parent_id}
         awards |= {giver: winner or parents.get(giver) for giver, winner in awards.items()}
 
 

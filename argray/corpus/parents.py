@@ -86,7 +86,7 @@ def _check_ids(records: Sequence[Record], earlier: Mapping[str, Message]) -> Non
 
 
 def _opening(records: list[Record], ids: set[str]) -> str | None:
-    """`records` are in order. A thread's id is often its first message's, but may be any reply's by chance."""
+    """`records` are in order. A thread's id is often its first message's, but may be a reply's by chance."""
     if post := next((each for each in records if each.kind == "post"), None):
         return post.id
     unsaid = [each for each in records if each.kind is None]

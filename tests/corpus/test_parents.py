@@ -131,6 +131,11 @@ def test_ids_from_one_in_each_file(read):
     assert [(each.thread_id, each.id) for each in found.messages][2:4] == [("0.csv/1", "3"), ("1.csv/1", "1")]
 
 
+def test_one_thread_id_in_two_files_that_each_count_from_one(read):
+    found = read("thread_id,id,text\nt,1,A\nt,2,B\n", "thread_id,id,text\nt,1,D\nt,2,E\n")
+    assert found.answers() == {"B": "A", "E": "D"} and "kept apart" in found.counts["warnings"][0]
+
+
 def test_two_exports_of_one_thread_are_not_set_apart(read):
     found = read(
         f"id,parent_id,text\n{ONE}", "id,parent_id,text\n1,,A and an edit\n2,1,Redone\n3,2,C\n4,3,D\n"

@@ -16,9 +16,10 @@ from argray.errors import UserError
 
 BODY, IS_HTML = "\0body", "\0html"
 # `mailbox` needs a local, uncompressed file, and ends a mail at any line that starts with "From ".
-SEPARATOR = re.compile(rb"From \S.{0,300}\d\d?:\d\d.{0,30}\d{4}")
+SEPARATOR = re.compile(rb"From (?=.{0,300}(?:@|\d:\d\d)).{1,400}\n[\w-]+:\s")
+"""With the header that follows it."""
 _ESCAPED = re.compile(rb"^>(>*From )", re.MULTILINE)
-_SOFT_BREAK = re.compile(r"^(>*)((?!-- $).* )\n\1(?![>\n]) ?", re.MULTILINE)
+_SOFT_BREAK = re.compile(r"^(>*+)((?!-- $).* )\n\1(?![>\n]) ?", re.MULTILINE)
 
 
 def _decoded(content: bytes | str, charset: str | None, encoding: str) -> str:
@@ -63,10 +64,10 @@ def _raw_mails(path: UPath, on_progress: OnProgress | None) -> Iterator[tuple[in
     start, size, lines = 0, 0, list[bytes]()
     for first, block in read_blocks(path, on_progress=on_progress):
         for number, line in enumerate(split_block(block), first):
-            if SEPARATOR.match(line):
+            if lines and lines[-1].startswith(b"From ") and SEPARATOR.match(b"%b\n%b\n" % (lines[-1], line)):
                 if start:
-                    yield start, lines
-                start, size, lines = number, 0, []
+                    yield start, lines[:-1]
+                start, size, lines = number - 1, 0, [line.removesuffix(b"\r")]
             elif (size := size + len(line) + 1) > LONGEST_LINE:
                 raise UserError(f"{path}, line {start}: a mail over the limit of {LONGEST_LINE >> 20} MiB")
             else:

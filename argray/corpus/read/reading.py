@@ -48,6 +48,9 @@ class _Reader:
         record = record._replace(order=(self.beside.rank << 40) + self.tally.read - self.before)
         if not (scope := self.beside.scope):
             return record
+        if record.thread_id and not record.kind:  # they may also be pages of one thread
+            apart = "another input has its threads' ids with other messages, so the threads are kept apart"
+            self.format.doubt = self.format.doubt or apart
         thread, parent = (each and scope + each for each in (record.thread_id, record.parent_id))
         return record._replace(id=scope + record.id, thread_id=thread, parent_id=parent, scope=scope)
 

@@ -150,7 +150,9 @@ class _Recogniser:
             for tree in () if is_dumped or is_flat(item) or is_thing(item) else walker.trees(item):
                 nested |= len(tree) > 1 or tree[0].fields is not item
                 names |= dict.fromkeys(name for node in tree for name in node.fields)
-        has_lists = any(isinstance(item.get("comments"), list) for item in items)
+        has_lists = any(
+            isinstance(item.get("comments"), list) or item.get("comments") == {} for item in items
+        )
         has_lists |= "link_id" not in names and any(item.get("replies") in ([], {}) for item in items)
         return Glance(list(names), items, nested or has_lists)
 

@@ -103,7 +103,7 @@ def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
     for path, seen in files.items():
         for first in seen.lowest[:1]:
             alike[first.thread_id, first.id, first.kind == "post"].append(path)
-    scopes = {}
+    scopes: dict[UPath, str] = {}
     for first_file, *others in (paths for paths in alike.values() if len(paths) > 1):
         if not any(
             are_others(zip(files[first_file].lowest, files[each].lowest, strict=False)) for each in others

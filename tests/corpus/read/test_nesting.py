@@ -52,6 +52,16 @@ SHAPES = {
         "posts": [{"id": 1, "text": OPENING}, A | {"id": 2}, {"id": 7, "text": f"> {ANSWER}\n\n{REJOINDER}"}],
     },
     "other names": tree("kids", {"id": 1, "title": TITLE, "content": OPENING}, {"id": 2, "body": A["text"]}),
+    "ids named after their kind": {
+        "items": [
+            without_id(TOP, question_id=1)
+            | {
+                "answers": [
+                    without_id(A, answer_id=2, comments=[{"comment_id": 1, "post_id": 2, "body": REJOINDER}])
+                ]
+            }
+        ]
+    },
     "beside what is no reply": tree("replies")
     | {"attachments": [{"id": "x", "text": "A map"}], "quoted": {"id": "y", "text": "Elsewhere"}}
     | {"author": {"id": 4, "name": "ann", "text": "About me"}, "hashtags": [{"text": "bus"}]},
@@ -76,6 +86,19 @@ def test_each_way_that_pandas_writes_json(tmp_path, orient):
     frame = pd.DataFrame(FLAT).fillna("")
     text = json.dumps(frame.to_dict("list")) if orient == "list" else frame.to_json(orient=orient)
     assert_is_the_debate(Read(write_files(tmp_path, {"frame.json": text})))
+
+
+def test_threads_that_each_count_from_one(tmp_path):
+    threads = [{"id": 1, "text": top, "replies": [{"id": 2, "text": reply}]} for top, reply in ("AB", "CD")]
+    found = Read(write_files(tmp_path, {"a.jsonl": threads}))
+    assert found.answers() == {"B": "A", "D": "C"}
+    assert {each.parent_source for each in found.messages} == {None, "given"}
+
+
+@pytest.mark.parametrize("none", [[], {}])
+def test_a_post_that_nobody_answered(tmp_path, none):
+    (message,) = Read(write_files(tmp_path, {"a.json": without_id(TOP, comments=none)})).messages
+    assert (message.kind, message.title) == ("post", TITLE)
 
 
 def test_the_replies_to_a_deleted_one_are_read(tmp_path):

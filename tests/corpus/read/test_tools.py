@@ -98,7 +98,8 @@ MBOX = (
     + mail(
         "b",
         "Subject: Re: Free buses\nIn-Reply-To: <a@x> (Ann's mail)\nContent-Type: text/plain; format=flowed",
-        f"On Sat, 1 Jun 2024, Ann wrote:\n> {CLAIM[:21]}\n> {CLAIM[21:]}\n{ANSWER[:8]}\n{ANSWER[8:]}\n-- \nBo",
+        f"On Sat, 1 Jun 2024, Ann wrote:\n"
+        f"> {CLAIM[:21]}\n> {CLAIM[21:]}\n{ANSWER[:8]}\n{ANSWER[8:]}\n-- \nBo",
     )
     + mail(
         "c",
@@ -238,10 +239,10 @@ def test_two_sites_each_count_from_one(tmp_path):
 
 
 def test_a_mail_keeps_a_line_that_starts_with_from_and_any_header(tmp_path):
-    text = mail("a", "X-Mailer: Pen", "From here on it is free.\n\n>From then on, not. Caf\xe9.")
+    text = mail("a", "X-Mailer: Pen", "From 10:30 on it is free.\n\n>From then on, not. Caf\xe9.")
     (tmp_path / "list").write_bytes(gzip.compress(text.encode("cp1252")))
     (message,) = Read(tmp_path, keep="X-Mailer", encoding="cp1252").messages
-    assert message.text == "From here on it is free.\n\nFrom then on, not. Café."
+    assert message.text == "From 10:30 on it is free.\n\nFrom then on, not. Café."
     assert (message.community, message.kept) == ("town.example.org", (("X-Mailer", "Pen"),))
 
 
@@ -270,7 +271,12 @@ LOST = [
 
 @pytest.mark.parametrize(
     "files",
-    [{"RC.jsonl": LOST}, {"RC.parquet": LOST}, {"RC.csv": [row | {"parent_id": ""} for row in LOST]}],
+    [
+        {"RC.jsonl": LOST},
+        {"RC.parquet": LOST},
+        {"RC.csv": [row | {"parent_id": ""} for row in LOST]},
+        {"RC.csv": [{"comment_id": row["id"], "post_id": "p1", "body": row["body"]} for row in LOST]},
+    ],
     ids=lambda files: next(iter(files)),
 )
 def test_a_reddit_export_that_lost_its_parents_is_read_only_as_a_flat_forum(tmp_path, files):

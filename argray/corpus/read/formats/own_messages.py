@@ -26,9 +26,9 @@ class OwnMessages(Format):
         return message.get("community")
 
     def record(self, message: Item) -> Record:
-        first_release = {"deltas": None, "parent_source": "given" if message["parent_id"] else None}
+        first_release: Item = {"deltas": None, "parent_source": "given" if message["parent_id"] else None}
         fields = first_release | {name: message[name] for name in SCHEMA.names if name in message}
         fields.pop("quoted_ids", None)
         kept = tuple((name, str(message[name])) for name in self.carried if message[name] is not None)
-        made = {"created": seconds(message["created"]), "quotes": stored_quotes(message), "kept": kept}
+        made: Item = {"created": seconds(message["created"]), "quotes": stored_quotes(message), "kept": kept}
         return Record(**fields | made)

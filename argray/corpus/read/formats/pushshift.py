@@ -81,7 +81,7 @@ class Pushshift(Format):
         self.only_posts = not comments
         # In a few lines of a dump, a null parent is a fault of those lines.
         enough = len(comments) > _FEW_COMMENTS * bool(self.glance.items)
-        if enough and not (self.settings.is_flat or any(item.get("parent_id") for item in comments)):
+        if enough and not (self.settings.flat or any(item.get("parent_id") for item in comments)):
             raise lost_parents(self.path, has_ids=True)
 
     def record(self, message: Item) -> Record:

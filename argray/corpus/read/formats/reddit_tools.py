@@ -65,7 +65,7 @@ class RedditExtractor(Table):
     is_reddit = True
 
     def fits(self) -> bool:
-        return super().fits() and not self.has("id|post_id|parent_id")
+        return super().fits() and not (self.glance.nested or self.has("id|post_id|parent_id"))
 
     def study_messages(self, messages: Sequence[Item]) -> None:
         self.only_posts = "id" not in self.found
@@ -105,6 +105,9 @@ class WithPosts(Table):
     kind = "comment"
     _last: object = None
 
+    def fits(self) -> bool:
+        return super().fits() and not self.glance.nested
+
     @cached_property
     def _post_fields(self) -> Fields:
         return Fields({field: names.split() for field, names in self.of_post._asdict().items()})
@@ -126,7 +129,7 @@ class WithPosts(Table):
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
         row = self.fields.row(item)
-        if row.get("thread") and row["thread"] != self._last:
+        if row.get("thread") and (row["thread"] != self._last or not row.get("id")):
             self._last = row["thread"]
             post = dict.fromkeys(("text", "author", "created", "score", "parent")) | self._post_fields.row(
                 item
@@ -134,7 +137,7 @@ class WithPosts(Table):
             if not row.get("id"):  # the post has a row of its own
                 post = {field: post.get(field) or row.get(field) for field in post}
             yield item | {SETTLED: post | {"id": row["thread"], "kind": "post"}}
-        if row.get("id"):
+        if row.get("id") or not row.get("thread"):
             yield item
 
 

@@ -46,7 +46,9 @@ class Discourse(Table):
         record = super().record(message)
         if record.score is None and isinstance(actions := message.get("actions_summary"), list):
             likes = (
-                each.get("count") for each in actions if isinstance(each, dict) and each.get("id") == _LIKE
+                each.get("count")
+                for each in actions
+                if isinstance(each, dict) and as_count(each.get("id")) == _LIKE
             )
             record = record._replace(score=as_count(next(likes, 0)) or 0)
         is_cooked = record.text == self.other(message, "cooked")

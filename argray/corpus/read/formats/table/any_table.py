@@ -43,6 +43,10 @@ class AnyTable(Table):
     def has_reddit_ids(self) -> bool:
         return self._follows_reddit or (self.is_reddit and not self._plain)
 
+    @property
+    def _names_the_post(self) -> bool:
+        return column_key(self.columns().get("thread", "")) in keys_of(NAMES_THE_POST)
+
     def unnamed(self) -> dict[str, list[str]]:
         tried = super().unnamed()
         if self._plain:
@@ -55,7 +59,7 @@ class AnyTable(Table):
         if self.has("message_id start end"):  # argray's own sentences
             return False
         if "text" not in found:
-            return found >= {"id", "title"} and self.has("subreddit|num_comments|comms_num")
+            return found >= {"id", "title"} and self.has("subreddit|num_comments|comms_num|post_id")
         return self.glance.nested or bool(found & {"id", "thread"})
 
     def layout(self) -> tuple[list[str], list[str]]:
@@ -102,9 +106,10 @@ class AnyTable(Table):
                 raise Unfit(is_forum=True)
         one_each = "id" not in self.found and len({_cell(row.get("thread")) for row in rows}) == len(rows)
         self.only_posts = "title" in self.found and ("thread" not in self.found or one_each)
+        under_posts = self.beside.reddit and self._names_the_post
         if self.only_posts:
             self.kind = "post"
-        elif self.is_reddit and not (self.settings.is_flat and "thread" in self.found):
+        elif (self.is_reddit or under_posts) and not (self.settings.is_flat and "thread" in self.found):
             raise lost_parents(self.path, has_ids="thread" in self.found)
         elif "thread" not in self.found:
             raise Unfit
@@ -116,7 +121,7 @@ class AnyTable(Table):
         # No message is in two threads, so a parent that is in two is none.
         spread = (name for name, some in threads.items() if len(some - {""}) > 1)
         self.placeholders = frozenset(name for name in spread if not (name in own or _NUMBER.fullmatch(name)))
-        if column_key(self.columns().get("thread", "")) in keys_of(NAMES_THE_POST) and not self.only_posts:
+        if self._names_the_post and not self.only_posts:
             has_posts = any(
                 _cell(row.get("id")) == _cell(row.get("thread")) and row.get("title") for row in rows
             )

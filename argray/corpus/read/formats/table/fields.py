@@ -41,7 +41,7 @@ NAMES_THE_POST = (
 
 # `reply_to` is left out: as often as not it holds a user's name.
 USUAL = Columns(
-    id="comment_id reply_id answer_id id message_id cid post_id question_id submission_id",
+    id="comment_id reply_id answer_id id message_id cid post_id question_id submission_id sid",
     parent="parent_id comment_parent_id parent_comment_id parent_post_id parent reply_to_id in_reply_to_id "
     "in_reply_to",
     text="text comment_body comment_text body selftext content message comment post_text post_body "

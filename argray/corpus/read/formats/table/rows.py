@@ -138,8 +138,12 @@ class Table(Format):
             if len(tree) == 1 and tree[0].fields is item:
                 yield item
             else:
-                trees = Trees(self.fields.row, self.deep, "parent" in self.found, self.has_reddit_ids)
-                yield from trees.messages(tree, self.subreddit(tree[0].fields))
+                yield from self._placer.messages(tree, self.subreddit(tree[0].fields))
+
+    @cached_property
+    def _placer(self) -> Trees:
+        has_parents = "parent" in self.found or self.has("replies|children")
+        return Trees(self.fields.row, self.deep, has_parents, self.has_reddit_ids)
 
     def _community(self, row: Row, message: Item) -> object:
         return row.get("community") or (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from argray.corpus.ancestry import is_placeholder
 from argray.corpus.read.csv_files import column_key
@@ -37,6 +37,8 @@ class Trees:
     has_parents: bool
     prefixed: bool
     """Whether a post's id will differ from any comment's by a prefix."""
+    firsts: dict[str, object] = field(default_factory=dict)
+    """What the first post numbered 0 or 1 says."""
 
     def _names(self, rows: dict[Node, Row]) -> dict[Node, str]:
         names: dict[Node, str] = {}
@@ -44,7 +46,7 @@ class Trees:
             with suppress(Malformed):
                 names[node] = table_id(row.get("id"), "id") or node.name or ""
             if not names.get(node):
-                content = (row.get(field) for field in ("title", "text", "author", "created"))
+                content = (row.get(key) for key in ("title", "text", "author", "created"))
                 names[node] = made_id(node.above and names[node.above], *content)
         return names
 
@@ -53,6 +55,9 @@ class Trees:
             return found
         if row.get("thread") or _given_parent(row):
             return {"thread": row.get("thread")}
+        said = row.get("title") or row.get("text")
+        if name in ("0", "1") and self.firsts.setdefault(name, said) != said:  # each thread counts anew
+            name = made_id(row.get("title"), row.get("text"))
         return {"thread": name, "parent": None, "kind": "post"}
 
     def messages(self, tree: list[Node], community: object) -> Iterator[Item | None]:
@@ -64,9 +69,7 @@ class Trees:
         if not self.prefixed and any(names[node] == given for node in replies):
             names[root] = f"post-{given}"
         yield root.fields | {SETTLED: top | {"id": names[root]}}
-        shared = {field: top[field] for field in ("thread", "community") if field in top} | {
-            "kind": "comment"
-        }
+        shared = {key: top[key] for key in ("thread", "community") if key in top} | {"kind": "comment"}
         texts: dict[str, object] = {}
         for node in replies:
             if node.is_stub:
