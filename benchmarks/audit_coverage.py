@@ -62,8 +62,8 @@ def simulate(
         totals = Totals.of(chances[rows], own, threads)
         fixed, alone = corrected(labelled.where(inside[sample]), totals, trust_in(labelled))
         raw = estimate(Labelled(said[rows], said[rows], own, np.ones(len(rows))), totals)
-        covered = ((each.low_K <= wanted) & (wanted <= each.high_K) for each in (fixed, raw))
-        outcomes.append(Outcome(*covered, fixed.width_K, alone.width_K))
+        held, raw_held = ((each.low_K <= wanted) & (wanted <= each.high_K) for each in (fixed, raw))
+        outcomes.append(Outcome(held, raw_held, fixed.width_K, alone.width_K))
     return Outcome(*np.mean(outcomes, axis=0))
 
 

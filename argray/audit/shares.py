@@ -112,7 +112,7 @@ def estimate(labelled: Labelled, totals: Totals, trust: float = 0.0) -> Shares:
     shrunk = (size * value + 1) / (size + 2)
     effective = 1 / ((unclustered + floor) / (alone + floor) / size + of_threads / (shrunk * (1 - shrunk)))
     # A few large threads tell no more of the spread than a few would, however many small ones there are.
-    return _wilson(value, effective, max(1, 1 / (unit_parts @ unit_parts) - 1))
+    return _wilson(value, effective, max(1, 1 / float(unit_parts @ unit_parts) - 1))
 
 
 def corrected(labelled: Labelled, totals: Totals, trust: float) -> tuple[Shares, Shares]:

@@ -146,6 +146,15 @@ def _auditing(result: Summary) -> Iterator[str]:
     )
 
 
+def _indexing(summary: Summary) -> Iterator[str]:
+    yield (
+        f"Of {_count(summary['sentences'], 'sentence')} indexed with FAISS, {summary['members']:,} were "
+        f"grouped into {_count(summary['claims'], 'recurring claim')}, by average linkage over their nearest "
+        "neighbours."
+    )
+    yield from _machinery(summary["provenance"])
+
+
 def _evaluating(result: Summary) -> Iterator[str]:
     made = result["provenance"]
     models = made["models"]
@@ -170,11 +179,7 @@ def _paragraph(summary: Summary) -> str:
     elif made.get("command", "score") == "score" and "links" in summary:
         sentences += _scoring(summary)
     elif made.get("command") == "index":
-        found = f"{summary['members']:,} of {_count(summary['sentences'], 'sentence')}"
-        sentences += [
-            f"It grouped {found} into {_count(summary['claims'], 'claim')} that recur.",
-            *_machinery(made),
-        ]
+        sentences += _indexing(summary)
     elif "model" in made.get("models", {}):
         sentences += _evaluating(summary)
     else:

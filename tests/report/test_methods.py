@@ -55,3 +55,10 @@ def test_a_summary_with_no_provenance_claims_no_version_or_model():
 
 def test_the_citation_file_names_this_version():
     assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == VERSION
+
+
+def test_an_index_has_its_own_sentence():
+    summary = {"sentences": 1200, "members": 30, "claims": 1, "provenance": MADE | {"command": "index"}}
+    assert "1,200 sentences indexed with FAISS, 30 were grouped into 1 recurring claim," in methods_paragraph(
+        summary
+    )
