@@ -56,10 +56,12 @@ def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> N
                 output_names=["vectors"],
                 dynamic_axes={name: {0: "rows", 1: "tokens"} for name in example} | {"vectors": {0: "rows"}},
             )
+            config = model.model.config
+            del model  # each step below holds its own copy of the weights
             optimize_model(
                 str(traced),
-                num_heads=getattr(model.model.config, "num_attention_heads", 0),
-                hidden_size=model.model.config.hidden_size,
+                num_heads=getattr(config, "num_attention_heads", 0),
+                hidden_size=config.hidden_size,
                 optimization_options=fusions,
                 opt_level=0,
             ).save_model_to_file(str(fused), use_external_data_format=large)

@@ -9,10 +9,7 @@ from argray.ace.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, Embedde
 from argray.ace.static import StaticEmbedder
 from argray.errors import UserError
 from argray.files import digest_files, digest_value, locate
-from argray.inference.checkpoint import hub_revision
 from argray.inference.encoder import Encoder
-from argray.inference.hardware import precision_used
-from argray.inference.settings import InferenceSettings
 from argray.pairs.linker import Linker, Reader
 from argray.pairs.ranker.first_release import FirstRanker
 from argray.pairs.ranker.ranker import BUILTIN, Ranker
@@ -96,22 +93,12 @@ class PairModel:
             embedder = digest_value([embedder, digest_files([self._fitted])])
         return {BUILTIN_KEY: builtin_hash(str(self.name)), "embedder": embedder}
 
-    def provenance(self, runtime: InferenceSettings) -> dict[str, str | None]:
-        """What really runs under the workers' settings. A trained model's embedder is in its folder."""
-        embedder = None if self.address else self.embedding.embedder
-        return {
-            "model": self.name or self.address,
-            "embedder": embedder,
-            "revision": hub_revision(embedder) if embedder else None,
-            "precision": "fp32" if self.is_static else precision_used(runtime),
-        }
-
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Linker:
         """With `isolating`, a result depends on what one call is given, and on no earlier call."""
         embed = IsolatingEmbedder if isolating else Embedder
         if fitted := self._fitted:
             embedder = (StaticEmbedder if self.is_static else embed)(self.embedding, runtime, fitted)
-            return Linker(embedder, Ranker.load())
+            return Linker(embedder, Ranker.load(fitted.parent))
         if not self.address:
             first = self.name == FIRST_BUILTIN_NAME
             builtin = FirstRanker.load() if first else builtin_ranker(self.embedding)
