@@ -25,7 +25,7 @@ def _confirms(record: Record) -> bool:
 
 def count_awards(records: Sequence[Record], earlier: Mapping[str, Message], awards: Awards) -> None:
     """Add to `awards`, which holds those of earlier inputs. A comment gives one delta at most."""
-    for each in filter(_confirms, records):
+    for each in filter(_confirms, [each for each in records if "onfirmed" in each.text[:20]]):
         awards.setdefault(str(each.parent_id), None)
     if awards:
         parents = {name: each.parent_id for name, each in earlier.items()}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import zip_longest
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
@@ -84,9 +85,9 @@ def stored_name(column: str) -> str:
 
 def to_table(messages: Iterable[Message], keep: Sequence[str] = ()) -> pa.Table:
     messages = list(messages)
-    columns = {name: [getattr(each, name) for each in messages] for name in _PLAIN}
-    columns["quotes"] = [[quote[:2] for quote in each.quotes] for each in messages]
-    columns["quoted_ids"] = [[quote.of for quote in each.quotes] for each in messages]
+    columns: dict[str, list[Any]] = {name: list(map(attrgetter(name), messages)) for name in _PLAIN}
+    columns["quotes"] = [each.quotes and [quote[:2] for quote in each.quotes] for each in messages]
+    columns["quoted_ids"] = [each.quotes and [quote.of for quote in each.quotes] for each in messages]
     table = pa.table(columns, SCHEMA)
     kept = [dict(each.kept) for each in messages] if keep else []
     for name in keep:

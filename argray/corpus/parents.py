@@ -26,6 +26,8 @@ class IdClash(UserError):
 def in_order(records: Sequence[Record]) -> list[Record]:
     """Oldest first: by time, else by the numbers in their ids, else as their files have them."""
     timed = all(each.created is not None for each in records)
+    if timed and all(each.order is None for each in records):
+        return sorted(records, key=lambda each: (each.kind != "post", each.created, each.id))
     numbered = [_NUMBERED.fullmatch(each.id) for each in records if each.kind != "post"]
     numbers = {}
     if all(numbered) and len({each[1] for each in numbered if each}) == 1:

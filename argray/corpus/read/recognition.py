@@ -64,9 +64,10 @@ def _refusal(message: str, is_forum: bool) -> UserError:
 
 def _first_items(container: Container) -> Iterator[Any]:
     chunks: list[int] = []
-    for _, item in islice(container.items(chunks.append), _ITEMS_TRIED):
+    for count, (_, item) in enumerate(islice(container.items(chunks.append), _ITEMS_TRIED), 1):
         yield item
-        if len(chunks) > _CHUNKS_TRIED:
+        is_dump = isinstance(item, dict) and all(map(item.get, ("link_id", "parent_id", "body")))
+        if len(chunks) > _CHUNKS_TRIED or (is_dump and count >= _ITEMS_WALKED):  # a dump needs no study
             return
 
 

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.corpus.ancestry import find_threads, look_up
 from argray.corpus.records import SCHEMA, Record, from_table, thread_key, to_table
-from argray.files import read_table, write_table
+from argray.files import read_table, write_bytes, write_table
 
 _BATCH_BYTES = 96 << 20
 _RECORD_BYTES = 400
@@ -25,7 +26,12 @@ def read_between(path: UPath, column: str, low: int | str, high: int | str) -> p
 
 def write_sorted(path: UPath, table: pa.Table) -> None:
     keys = pa.array(map(_key, table["thread_id"].to_pylist()), pa.int64())
-    write_table(path, table.append_column("key", keys).take(pc.sort_indices(keys)), _ROW_GROUP)
+    table, sink = table.append_column("key", keys).take(pc.sort_indices(keys)), pa.BufferOutputStream()
+    # It is read once, by key, so dictionaries and the other columns' statistics would only cost time.
+    pq.write_table(
+        table, sink, _ROW_GROUP, compression="zstd", use_dictionary=False, write_statistics=["key"]
+    )
+    write_bytes(path, sink.getvalue().to_pybytes())
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:

@@ -75,7 +75,7 @@ def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | No
         record.parent_id,
         kind,
         author,
-        None if record.created is None else _EPOCH + timedelta(seconds=record.created),
+        None if record.created is None else _EPOCH + timedelta(0, record.created),
         title,
         text,
         quotes,

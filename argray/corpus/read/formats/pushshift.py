@@ -22,10 +22,7 @@ _FEW_COMMENTS = 10
 
 
 def full_name(value: Any, prefix: str) -> str | None:
-    if type(value) is str and value.isascii():
-        if value.isalnum():
-            return prefix + value
-    else:
+    if type(value) is not str or not value.isascii():
         value = np.base_repr(value, 36).lower() if type(value) is int else as_text(value)
     if not (name := value.strip()):
         return None
@@ -34,7 +31,7 @@ def full_name(value: Any, prefix: str) -> str | None:
 
 def parent_name(value: Any, post: str | None) -> str | None:
     """A parent with no prefix is the post if it has the post's number."""
-    name = value if value == post else full_name(value, "t3_")
+    name = post if value == post else full_name(value, "t3_")
     return name if name in (post, value) else full_name(value, "t1_")
 
 
