@@ -74,7 +74,8 @@ def test_a_scored_folder_takes_another_input(release, ray_cluster):
 @pytest.mark.slow
 def test_a_scored_folder_goes_on_cutting_sentences_as_its_release_did(release, ray_cluster):
     rows = [("a", None, "It costs approx. five pounds.Nobody pays."), ("b", "a", "I pay every day.")]
-    pd.DataFrame(rows, columns=["id", "parent_id", "text"]).to_csv("more.csv", index=False)
+    more = pd.DataFrame(rows, columns=["id", "parent_id", "text"]).assign(created="2024-01-01")
+    more.to_csv("more.csv", index=False)
     argray.score(BOTH[0], **SCORED)
     before = pd.read_parquet("scored/sentences")
     argray.score([BOTH[0], "more.csv"], **SCORED)
