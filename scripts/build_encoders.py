@@ -157,7 +157,7 @@ def multilingual_ranker(embedder: Embedder, rows: list[Unquoted]) -> Ranker:
     documents = documents_of(embed_texts(_texts(rows), embedder), ranker.rarity)
     english = lessons_of(rows, documents, ranker.lexicon)
     foreign = lessons_of(rows, *as_if_foreign(documents, ranker.lexicon))
-    return learn_unquoted(ranker, english + foreign, [], _ON_UNQUOTED, seed=0)
+    return learn_unquoted(ranker, english + foreign, [], _ON_UNQUOTED._replace(epochs=1), seed=0)
 
 
 def finish(ranker: Ranker, documents: Documents, dev: Sequence[Labelled], folder: Path) -> None:

@@ -16,7 +16,8 @@ _FREQUENT = 2e-3
 """A token that makes up this share of all text starts at half the weight of a rare one."""
 _PULL, _ROUNDS, _STEPS = 1.5, 2, 8
 _RIDGE = 0.3
-_RARE = 6.0
+_RARE = 4.0
+"""Rarer pieces are left out: there are so many that they would fill the buckets of other words."""
 
 
 def lone_tokens(teacher: Embedder) -> np.ndarray:
@@ -101,8 +102,10 @@ def rarity_in_any_language(english: np.ndarray, tokenizer: Path) -> np.ndarray:
         distinct, which = np.unique(hashes, return_inverse=True)
         surprise, buckets = -np.log(np.bincount(which, chances[piece])), distinct % BUCKETS
         if not kind:  # words that are common in English say what a surprise comes to as a rarity
-            known = english[0, buckets] * RARITY_STEP
-            shift = np.median((known - surprise)[known < 3])
+            least = np.full(BUCKETS, np.inf)  # rare words share their buckets
+            np.minimum.at(least, buckets, surprise)
+            known = english[0] * RARITY_STEP
+            shift = np.median((known - least)[known < 3])
         steps = ((surprise + shift).clip(min=1) / RARITY_STEP).round()
         common = surprise + shift < _RARE
         np.minimum.at(table[kind], buckets[common], steps[common].astype(np.uint8))
