@@ -44,7 +44,7 @@ def build(store: Store, with_claims: bool) -> tuple[bytes, float]:
 
 def ask(store: Store, content: bytes) -> None:
     """Other sentences than those that set the search's effort. A query's own sentence does not count."""
-    index = faiss.deserialize_index(np.frombuffer(content, np.uint8))
+    index: nearest.Index = faiss.deserialize_index(np.frombuffer(content, np.uint8))
     queries = store.vectors(np.random.default_rng(1).choice(len(store), QUERIES, replace=False))
     flat = nearest.exact(store.width, store.all_vectors())
     searches = partial(nearest.search, index, store.vectors, count=11), partial(flat.search, k=11)

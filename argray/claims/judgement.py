@@ -54,7 +54,8 @@ gentle soft major massive hundred percent slight vote verdict judgement judgment
 GRAMMAR = frozenset(_GRAMMAR.split())
 _EMPTY = GRAMMAR | frozenset(_TALK.split()) | frozenset(_VERDICTS.split())
 
-VERDICT = re.compile(r"(?i)\b(?:nta|yta|esh|nah|ywbta|ywnbta)\b")
+VERDICT = re.compile(r"(?i)\b(?:nta|yta|esh|nah|ywbta|ywnbta|cmv)\b")
+"""Or another tag of a forum's own."""
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\w)/?[ur]/[\w-]+|@\w+|\bemoticon_\w+")
 # A script without spaces has about a word in every two characters.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+(?:'[^\W\d_]+)?")

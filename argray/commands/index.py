@@ -12,8 +12,8 @@ from argray.claims.groups.blocks import first_of_wording
 from argray.claims.groups.linkage import VERSION
 from argray.claims.groups.tables import claim_tables
 from argray.claims.index.building import Builder, size_class
-from argray.claims.index.folder import FAISS_FILE, Store, gathered, table_file, vector_file
-from argray.claims.index.gather import Gatherer
+from argray.claims.index.folder import FAISS_FILE, Store, gathered, table_file
+from argray.claims.index.gather import Gatherer, forget_damaged
 from argray.claims.index.scored import MODEL_SETTINGS, Scored, embedder_hashes
 from argray.claims.settings import MANIFEST
 from argray.config import IndexConfig
@@ -43,8 +43,6 @@ from argray.runtime.workers import Workers
 
 SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
 """Sentences. Fewer are indexed before Ray would have started, so the driver does it."""
-
-
 _TABLES = ("claims", "members")
 _OF_VECTORS = ["embedder", "pooling", "precision"]
 
@@ -77,12 +75,6 @@ def _gather(
         Piece((shard,), table_file(out, "replies", shard.name), shard.slice.messages)
         for shard in scored.shards
     ]
-    vectors = existing(vector_file(out, shard.name) for shard in scored.shards)
-    texts = existing(table_file(out, "sentences", shard.name) for shard in scored.shards)
-    for name in (shard.name for shard in scored.shards if before):
-        if vector_file(out, name) not in vectors or table_file(out, "sentences", name) not in texts:
-            for table in ("replies", "sentences"):  # they would vouch for a file that was lost
-                remove(table_file(out, table, name))
     _step("Embedding", "messages", pieces, lambda: gatherer, workers)
     return gathered(out, [shard.name for shard in scored.shards])
 
@@ -130,20 +122,14 @@ def build(folder: Folder, builder: Builder, workers: Workers | None, about: dict
         "recall_at_10": round(recall, 3),
         "bytes_per_sentence": round(len(index) / len(store), 1),
     }
-    layout = {"width": store.width, "parts": [part._asdict() for part in store.parts]}
+    layout = {"bytes": len(index), "width": store.width, "parts": [part._asdict() for part in store.parts]}
     write_json(out / MANIFEST, {"format_version": FORMAT_VERSION, **about, "found": found, **layout})
     return found
 
 
-def _is_whole(out: UPath, scored: Scored) -> bool:
+def _is_whole(out: UPath, manifest: dict[str, Any]) -> bool:
     files = {out / FAISS_FILE, *(table_file(out, table, "all") for table in _TABLES)}
-    for name in (shard.name for shard in scored.shards):
-        files |= {
-            vector_file(out, name),
-            table_file(out, "sentences", name),
-            table_file(out, "replies", name),
-        }
-    return existing(files) == files
+    return existing(files) == files and (out / FAISS_FILE).stat().st_size == manifest["bytes"]
 
 
 def run(config: IndexConfig) -> dict[str, Any]:
@@ -155,7 +141,7 @@ def run(config: IndexConfig) -> dict[str, Any]:
     contents = {"embedder": embedder, "link or stance model": scored.links_hash}
     keys = {"sentences": _OF_VECTORS, "replies": [*_OF_VECTORS, "link or stance model"]}
     made = digest_value([contents, config.precision])
-    about = {"made": made, "state": digest_value([made, scored.identity, VERSION])}
+    about: dict[str, Any] = {"made": made, "state": digest_value([made, scored.identity, VERSION])}
     about |= {
         "pairs": pairs.address or pairs.name,
         "embedding": config.model_dump(include={"embedder", "pooling"}),
@@ -169,7 +155,8 @@ def run(config: IndexConfig) -> dict[str, Any]:
         manifest = read_json(out / MANIFEST) if (out / MANIFEST).exists() else {}
         if manifest.get("made") != made:
             remove(out / MANIFEST)
-        if manifest.get("state") == about["state"] and _is_whole(out, scored):
+        sound = forget_damaged(out, [shard.name for shard in scored.shards])
+        if sound and manifest.get("state") == about["state"] and _is_whole(out, manifest):
             say("Every sentence was already indexed.")
             write_json(out / MANIFEST, manifest | about)
             found, store = manifest["found"], gathered(out, [shard.name for shard in scored.shards])

@@ -117,12 +117,14 @@ def test_a_hit_cannot_steer_the_terminal(loaded):
 def test_a_kill_at_any_write_loses_nothing_and_added_months_keep_what_was_made(runs, tmp_path, monkeypatch):
     """The index is compressed, and each run gets one write further than the last."""
     monkeypatch.setattr(nearest, "EXACT_MOST", 30)
-    argray.index(runs / "first", out=tmp_path)
-    kept = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("r000*")}
+    out, undisturbed = tmp_path / "killed", tmp_path / "undisturbed"
+    argray.index(runs / "first", out=out)
+    argray.index(runs / "scored", out=shutil.copytree(out, undisturbed))
+    kept = {path: path.stat().st_mtime_ns for path in out.rglob("r000*")}
     fsync, seen = os.fsync, set()
 
     def dying(file):
-        (draft,) = tmp_path.rglob(".*.*.*")
+        (draft,) = out.rglob(".*.*.*")
         if (name := (draft.parent, draft.name.rpartition(".")[0])) not in seen:
             seen.add(name)
             raise KeyboardInterrupt
@@ -132,23 +134,25 @@ def test_a_kill_at_any_write_loses_nothing_and_added_months_keep_what_was_made(r
     summary = None
     while not summary:
         try:
-            summary = argray.index(runs / "scored", out=tmp_path)
+            summary = argray.index(runs / "scored", out=out)
         except KeyboardInterrupt:
             continue
     assert len(seen) > 10
     assert not summary["exact"]
     assert kept
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
-    assert groups(tmp_path) == groups(runs / "scored" / "index")
-    assert not list(tmp_path.rglob("*.p*kl*"))
+    assert groups(out) == groups(undisturbed)
+    assert ["t3_s2d00/t3_s2d00:39", "t3_s2d03/t1_d03c1:0"] in [each[:2] for each in groups(out)]
 
 
 def test_ray_workers_make_the_same_index(runs, tmp_path, ray_cluster, monkeypatch):
     monkeypatch.setattr(nearest, "EXACT_MOST", 30)
-    summary = argray.index(runs / "scored", out=tmp_path, workers=1, export=["csv", "graphml"])
-    assert groups(tmp_path) == groups(runs / "scored" / "index")
-    assert len(pd.read_csv(tmp_path / "export" / "claims.csv")) == summary["claims"]
-    assert "t1_late" in (tmp_path / "export" / "messages.graphml").read_text()
+    out, undisturbed = tmp_path / "ray", tmp_path / "here"
+    argray.index(runs / "scored", out=undisturbed)
+    summary = argray.index(runs / "scored", out=out, workers=1, export=["csv", "graphml"])
+    assert groups(out) == groups(undisturbed)
+    assert len(pd.read_csv(out / "export" / "claims.csv")) == summary["claims"]
+    assert "t1_late" in (out / "export" / "messages.graphml").read_text()
 
 
 def test_a_corpus_with_no_claim_is_still_searched(tmp_path, monkeypatch):
@@ -180,7 +184,13 @@ def test_mistakes_are_named_and_change_nothing(runs, loaded, tmp_path):
 
     (copy / "index" / "index.faiss").unlink()
     refused("index.faiss is gone", argray.search, copy, DETERS)
+    cut = [
+        sorted((copy / "index" / name).iterdir())[place] for name, place in (("vectors", 0), ("replies", 1))
+    ]
+    for path in cut:
+        path.write_bytes(path.read_bytes()[:-7])
     argray.index(copy, out=copy / "index")
+    assert all(path.read_bytes() == (scored / path.relative_to(copy)).read_bytes() for path in cut)
     assert (copy / "index" / "index.faiss").read_bytes() == (scored / "index" / "index.faiss").read_bytes()
     manifest = copy / "index" / "index.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))

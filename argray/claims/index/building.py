@@ -13,6 +13,7 @@ from argray.claims.index import nearest
 from argray.claims.index.folder import Store
 from argray.files import read_bytes, write_bytes
 
+_GROUPED = np.dtype([("row", "<i8"), ("centre", "<i8"), ("similarity", "<f4")])
 _NODES_A_PIECE = 50_000
 _CALIBRATION_QUERIES = 500
 
@@ -127,7 +128,7 @@ class Builder:
         for start, end in zip(starts, [*starts[1:], len(rows)], strict=True):
             centres[start:end] = start + group(texts[start:end], vectors[start:end], threads[start:end])
         similarities = np.einsum("ij,ij->i", vectors, vectors[centres]).clip(max=1)
-        _save(path, np.rec.fromarrays([rows, rows[centres], similarities], names="row,centre,similarity"))
+        _save(path, np.rec.fromarrays([rows, rows[centres], similarities], _GROUPED))
 
     def centres(self, firsts: np.ndarray, files: Sequence[UPath]) -> tuple[np.ndarray, np.ndarray]:
         """For each row, the central row of its group, or -1, and its similarity to that."""

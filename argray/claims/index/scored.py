@@ -75,6 +75,7 @@ class Scored:
         """Lists that added inputs lengthen, and that differ for any other corpus."""
         return {
             "inputs": [each["hash"] for each in self.corpus.inputs],
+            "text": [digest_value([self.corpus.privacy, self.record["settings"].get("markup")])],
             "shards": [digest_value([each.name, each.slice]) for each in self.shards],
         }
 
