@@ -75,6 +75,7 @@ _NOTICE = re.compile(
 _BOILERPLATE = re.compile(
     r"(?:contact|message) the mod|delta(?:s|\(s\)) (?:awarded|in this)|delta system|a copy of the above"
     r"|see the wiki|(?:violat\w+|breaking) rule \w\b|(?:our|the subreddit) rules before|click to expand"
+    r"|!delta|award\w* (?:\w+ ){0,2}delta|chang\w+ (?:my|your) view|^please provide"
     r"|throwaway (?:account|because|as|since|for)|the free encyclopedia|^\W*(?:posted|born|died|date|joined):"
 )
 _IDIOM = re.compile(

@@ -35,6 +35,7 @@ def run(config: DemoConfig) -> dict[str, Any]:
         results[name] = pipeline(COMMANDS[command].parse(shared | settings))
 
     threads, pairs, valnov = SAMPLE / "threads.jsonl", str(out / "pairs/model"), str(out / "valnov/model")
+    forum = [threads, SAMPLE / "debates.jsonl"]
     mined = {split: str(out / "mine" / f"{split}.jsonl.gz") for split in ("train", "dev", "test")}
     tiny = {"preset": "tiny", "workers": config.workers or 1}  # more would take longer to start than to train
     learnt = tiny | {"train": mined["train"], "dev": mined["dev"]}
@@ -48,14 +49,7 @@ def run(config: DemoConfig) -> dict[str, Any]:
         step("evaluate-valnov", "evaluate", measure, model=valnov, data=SAMPLE / "valnov-dev.csv")
         step("robustness", "robustness", stress, **tested, noise=["least-similar@1", "keyboard"])
         step("tune", "tune pairs", tune.run, **tiny, trials=2)
-        step(
-            "score",
-            "score",
-            score.run,
-            inputs=[threads, SAMPLE / "debates.jsonl"],
-            pairs=pairs,
-            valnov=valnov,
-        )
+        step("score", "score", score.run, inputs=forum, pairs=pairs, valnov=valnov)
         step("index", "index", index.run, scored=str(out / "score"))
     write_index(out, _PAGES)
     say("\nThe sample is model-written, so no figure here is a benchmark.")

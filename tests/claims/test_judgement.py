@@ -27,6 +27,7 @@ def test_a_statement_about_something_is_a_claim(text):
     [
         "",
         "Context",
+        "If I changed your view even slightly, please award a delta.",
         "Posted: March 1, 2005 7:30 pm.",
         "We’ve been married for three years.",
         "You took the words right out of my mouth!",
