@@ -29,7 +29,9 @@ from argray.valnov.data.noise import ValnovNoiser
 def _noiser(benchmark: Benchmark[Any]) -> Noiser[Any]:
     if benchmark.task == "valnov":
         return ValnovNoiser()
-    return {"five-way": FiveWayNoiser, "stance": StanceNoiser}.get(benchmark.name, LinksNoiser)()
+    if benchmark.name == "stance":
+        return StanceNoiser()
+    return FiveWayNoiser() if benchmark.name == "five-way" else LinksNoiser()
 
 
 def _reads_blocks(model: Model) -> bool:

@@ -39,9 +39,10 @@ class Stance(Stage):
         text, links = texts_by_id(batch), batch["links"].select(_READ).to_pylist()
         texts = [
             (
-                *(text[link["thread_id"], link[name]] for name in ("parent_id", "comment_id")),
-                link["parent_kind"],
+                text[each["thread_id"], each["parent_id"]],
+                text[each["thread_id"], each["comment_id"]],
+                each["parent_kind"],
             )
-            for link in links
+            for each in links
         ]
         return pa.Table.from_pylist(list(self.judge.of_links(links, texts, embedded_by_text(batch))), COLUMNS)

@@ -86,6 +86,11 @@ def calibrated(light: np.ndarray, reader: np.ndarray | None, chances: np.ndarray
 class StanceTask(Task[TrainStanceConfig, Example]):
     metric = "stance_f1"
 
+    @property
+    def learns_vectors(self) -> bool:
+        """If not, the training rows are not embedded."""
+        return not self.config.cross_encoder
+
     def _read(self, files: Sequence[str], noise: Sequence[str] = ()) -> list[Lesson]:
         """Rows with no `forum` have their file as their source."""
         lessons = []
@@ -127,7 +132,8 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         return Inventory(hashes, *(frozenset(each.thread for each in some) for some in (train, dev)))
 
     def prepared_from(self) -> dict[str, Any]:
-        return self.config.model_dump(include={"pooling", "cross_encoder", "most_rows", "noise", "seed"})
+        names = {"pooling", "most_rows", "noise", "seed"}
+        return self.config.model_dump(include=names) | {"vectors": self.learns_vectors}
 
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Example]:
         config, (train, dev) = self.config, self._split(self.config.noise)
@@ -135,8 +141,9 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
         embedder, leaning = SharedEmbedder(config, runtime, mapper, cache), leanings(train)
         probes, lessons = probes_of(embedder), train + dev
-        unread = len(train) if config.cross_encoder else 0
-        vectors = embedded_vectors([each.question for each in lessons[unread:]], embedder, probes.shape[1])
+        unread, width = 0 if self.learns_vectors else len(train), probes.shape[1]
+        vectors = embedded_vectors([each.question for each in lessons[unread:]], embedder, width)
+        blanks = [np.zeros((3, width), dtype=np.float16)] * unread
         examples = [
             Example(
                 words_of(each.question),
@@ -145,7 +152,7 @@ class StanceTask(Task[TrainStanceConfig, Example]):
                 each.chances,
                 leaning.get(each.source, _EVEN),
             )
-            for each, its in zip(lessons, [*np.zeros((unread, 0)), *vectors.astype(np.float16)], strict=True)
+            for each, its in zip(lessons, [*blanks, *vectors.astype(np.float16)], strict=True)
         ]
         if self._start:
             start = for_embedder(Light.load(self._start.files()[0]), probes)

@@ -13,7 +13,7 @@ def evenly(lessons: Sequence[Lesson], most: int | None) -> list[Lesson]:
     """At most this many, taken from each source and stance in turn. No seed moves them."""
     if most is None or len(lessons) <= most:
         return list(lessons)
-    taken, turns = Counter[tuple[str, int]](), []
+    taken, turns = Counter[tuple[str, int]](), list[tuple[int, int, Lesson]]()
     for lesson in sorted(lessons, key=lambda each: digest_value(each.question.texts)):
         taken[kind := (lesson.source, int(np.argmax(lesson.chances)))] += 1
         turns.append((taken[kind], len(turns), lesson))

@@ -15,7 +15,7 @@ Array = Any
 """NumPy's or torch's."""
 
 WORD_WIDTH, _FILTERS, _HIDDEN = 48, 96, 64
-_VECTOR_SCALE, _PRODUCT_SCALE = 8, 60
+_VECTOR_SCALE, _PRODUCT_SCALE = 4, 30
 
 
 def shapes(members: int, words: int, width: int) -> dict[str, tuple[int, ...]]:
