@@ -22,6 +22,7 @@ nav:
       - audit.md
       - tutorial.md
       - training.md
+      - stance.md
       - valnov.md
       - sweeps.md
       - robustness.md

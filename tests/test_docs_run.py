@@ -16,6 +16,7 @@ from argray import cli
 from argray.corpus.read.lines import zstd
 from argray.files import SAMPLE
 from argray.pairs.data.noise import FiveWayNoiser
+from argray.stance.data.rows import SAMPLE as STANCE_SAMPLE
 from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.model_folder import read_manifest
@@ -32,6 +33,7 @@ SMALLER = {
 PAGES_IN_ORDER = {
     "scoring": ["README.md", "scoring.md", "claims.md", "formats.md", "markup.md"],
     "pairs": ["training.md", "python.md", "robustness.md"],
+    "stance": ["stance.md"],
     "valnov": ["valnov.md", "sweeps.md"],
 }
 
@@ -64,6 +66,8 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_mode
         shutil.copy(SAMPLE / f"valnov-{'train' if split == 'train' else 'dev'}.csv", f"TaskA_{split}.csv")
         row = {"topic": split, "Premise": "It rains.", "Conclusion 1": "It is wet.", "Conclusion 2": "Stay."}
         forum.write_csv(tmp_path / f"TaskB_{split}.csv", [row | {"Validity": -1, "Novelty": 1}])
+    for split in ("train", "dev"):
+        shutil.copy(STANCE_SAMPLE, f"stance-{split}.jsonl")
     train = argray.train
     monkeypatch.setattr(argray, "train", lambda task, **given: train(task, preset="tiny", workers=1, **given))
     monkeypatch.setattr("argray.commands.train.fit", fit_here)

@@ -30,7 +30,7 @@ from argray.training.model_folder import read_manifest, whole_manifest
 from labels.forums import add_sources, given_sources, training_messages
 from labels.join import joined, read_labels
 from scripts.stance.labelled_rows import labelled_rows, unlabelled_rows
-from scripts.stance.made_rows import made_rows
+from scripts.stance.made_rows import made_rows, turned_rows
 from scripts.stance.weak_rows import weak_rows
 
 ON_WEAK = {
@@ -42,6 +42,7 @@ ON_WEAK = {
     "dropout": 0.2,
 }
 ON_LABELS = {"epochs": 3, "learning_rate": 2e-3}
+_ON_TURNS = {"epochs": 1, "learning_rate": 7e-4}
 _ONE_THREAD_IN = {"college": 2, "4forums": 4}
 """Of the large forums, for the weak labels."""
 _CLAIMS = 240
@@ -131,7 +132,12 @@ def main() -> None:
     )
     if not (taught := out / "taught.jsonl").exists():
         write_taught(teacher, out / "unlabelled.jsonl", taught)
-    install(trained(out / "final", start=words, train=[*labels, taught], dev=dev, **ON_LABELS))
+    student = trained(out / "student", start=words, train=[*labels, taught], dev=dev, **ON_LABELS)
+    whole = [
+        row for file in (*data_files(data, "train"), out / "short.jsonl") for row in read_rows(locate(file))
+    ]
+    _write(turned := out / "turned.jsonl", turned_rows(whole))
+    install(trained(out / "final", start=student, train=[*labels, turned], dev=dev, **_ON_TURNS))
     print(f"Wrote {BUILTIN}")
 
 

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from argray.stance.data.rows import StanceRow
 from argray.stance.question import Stance
@@ -69,3 +69,19 @@ def made_rows(sentences: Iterable[tuple[str, str]], claims: int) -> Iterator[Sta
                 reply=reply,
                 stance=stance,
             )
+
+
+_CONCESSIONS = ("Yes", "Yeah", "Yea", "Yep", "Sure", "True", "Right", "Maybe", "OK", "I agree", "That's true")
+_OPENS_WITH_A_SIDE = re.compile(r"(?i)\W|(?:yes|yea|yep|yup|no|nope|nah|but|and|well|so|oh|ok|true|sure|lol)")
+_TURNS: dict[Stance, tuple[str, int]] = {"disagree": ("but", 600), "agree": ("and", 200)}
+
+
+def turned_rows(rows: Sequence[StanceRow]) -> Iterator[StanceRow]:
+    """Labelled replies after "Yes, but" or "Yes, and". Alone, a first "Yes" would outweigh what follows."""
+    chance = random.Random(0)
+    for stance, (turn, count) in _TURNS.items():
+        fit = [row for row in rows if row.stance == stance and len(row.reply) < 140]
+        fit = [row for row in fit if not _OPENS_WITH_A_SIDE.match(row.reply)]
+        for row in chance.sample(fit, min(count, len(fit))):
+            reply = f"{chance.choice(_CONCESSIONS)}{chance.choice([',', ',', ''])} {turn} {row.reply}"
+            yield row.model_copy(update={"reply": reply, "forum": "made-turns", "rating": None})
