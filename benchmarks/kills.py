@@ -1,10 +1,13 @@
-"""Kill `score` at random moments, and count the rows and the work that are lost.
+"""Kill `score --index` at random moments, and count the rows and the work that are lost.
 
-python -m benchmarks.kills FORUM_FILES [--sample 0.25] [--kills 20]
+python -m benchmarks.kills FORUM_FILES [--sample 0.2] [--kills 200]
+
+It starts a head and two worker nodes on this machine's loopback. A kill comes after a random number of files
+has been written, so that most fall in the work and not in a start.
 """
 
 import argparse
-import functools
+import itertools
 import multiprocessing
 import os
 import random
@@ -12,109 +15,177 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import pandas as pd
 import psutil
+from ray._private import ray_constants
+from ray.cluster_utils import Cluster
 
 import argray
+from argray.pairs.settings import FAST_NAME
+from argray.runtime.cluster import loopback_environment
+from argray.runtime.out_folder import Folder
+from argray.stages.vectors import Vectors
 
 WORKERS = 2
-_LONGEST_LIFE = 22
-"""Seconds to a kill. About half of them fall before any scoring: in Ray's start, reading or cleaning."""
+_TABLES = (
+    "messages",
+    "sentences",
+    "links",
+    "index/sentences",
+    "index/replies",
+    "index/claims",
+    "index/members",
+)
+_NODE = {"num_cpus": 1, "object_store_memory": 100 << 20}
+_FILES_TO_A_KILL = {"read": 1, "clean": 1, "score": 12, "embed": 20, "compress": 8}
+"""On average, and 1 in the other steps, which write few."""
+_SOON_MISSED = {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_delay_ms": "0"}
 
 
-def _score(settings: dict[str, Any], log: Path) -> None:
-    """With a line in the log each time that a worker starts a shard."""
-    from argray.stages.vectors import Vectors
+def _score(settings: dict[str, Any], notes: Path) -> None:
+    """It notes its step, and a worker notes each shard that it starts."""
+    timed = Folder.timed
+
+    @contextmanager
+    def noted(folder: Folder, step: str) -> Iterator[None]:
+        (notes / "step").write_text(step)
+        with timed(folder, step):
+            yield
+        (notes / "step").write_text(f"after {step}")
 
     class Logged(Vectors):
         def __call__(self, batch: Any) -> Any:
-            with log.open("a") as file:
+            with (notes / "shards").open("a") as file:
                 print(batch["messages"]["id"][-1], os.getpid(), file=file)
             return super().__call__(batch)
 
-    with patch("argray.commands.score.Vectors", Logged):
+    with patch("argray.commands.score.Vectors", Logged), patch.object(Folder, "timed", noted):
         argray.score(**settings)
 
 
-def _end(processes: list[psutil.Process]) -> None:
-    for each in processes:
-        with suppress(psutil.NoSuchProcess):
-            each.kill()
+def _workers() -> list[psutil.Process]:
+    found = []
+    for each in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            found += [each] if each.cmdline()[:1] and each.cmdline()[0].startswith("ray::Map") else []
+    return found
 
 
-def _is_worker(process: psutil.Process) -> bool:
-    with suppress(psutil.Error):
-        return process.name().startswith(("ray::MapWorker", "ray::MapBatches"))
-    return False
+class Run:
+    """One output folder, and the drivers that follow each other in it."""
 
+    def __init__(
+        self, cluster: Cluster, settings: dict[str, Any], notes: Path, chance: random.Random
+    ) -> None:
+        self.cluster, self.notes, self.chance, self.out = cluster, notes, chance, notes / "out"
+        self.settings = settings | {"out": self.out}
+        self.driver = self._started()
 
-def _disturbed(
-    settings: dict[str, Any], log: Path, most: int, chance: random.Random
-) -> list[tuple[str, set[int]]]:
-    """Run to the end, through at most so many kills. Returns each one's kind, and whom it ended."""
-    kills: list[tuple[str, set[int]]] = []
-    start = functools.partial(
-        multiprocessing.get_context("spawn").Process, target=_score, args=(settings, log)
-    )
-    (run := start()).start()
-    while True:
-        run.join(chance.uniform(1, _LONGEST_LIFE) if len(kills) < most else None)
-        if run.exitcode is not None:
-            return kills if run.exitcode == 0 else sys.exit("a run failed by itself")
-        driver = psutil.Process(run.pid)
-        others = driver.children(recursive=True)
-        workers = list(filter(_is_worker, others))
-        kind = chance.choice(["driver", "everything", *["worker"] * 2 * bool(workers)])
+    def _started(self) -> BaseProcess:
+        (self.notes / "step").write_text("start")
+        driver = multiprocessing.get_context("forkserver").Process(
+            target=_score, args=(self.settings, self.notes)
+        )
+        driver.start()
+        return driver
+
+    @property
+    def step(self) -> str:
+        return (self.notes / "step").read_text()
+
+    def _files(self) -> set[tuple[str, str]]:
+        return {(folder, name) for folder, _, names in os.walk(self.out) for name in names}
+
+    def goes_on(self) -> bool:
+        """Wait for the moment of a kill, or for the run's end."""
+        before, luck = self._files(), self.chance.expovariate(1)
+        while self.driver.is_alive():
+            if len(self._files() - before) > luck * _FILES_TO_A_KILL.get(self.step, 1):
+                break
+            time.sleep(0.1)
+        self.driver.join(self.chance.uniform(0, 0.5))
+        return self.driver.is_alive()
+
+    def kill(self) -> str:
+        workers, nodes = _workers(), list(self.cluster.worker_nodes)
+        kind = self.chance.choice(["driver", "driver", "node", "all", *["worker"] * 3 * bool(workers)])
         if kind == "worker":
-            _end(victims := [chance.choice(workers)])
-        else:
-            _end([driver, *others] if kind == "everything" else [driver])
-            run.join()
-            time.sleep(2)  # what the driver leaves behind has this long to do harm
-            _end(victims := others)
-            (run := start()).start()
-        kills.append((kind, {each.pid for each in victims}))
+            with suppress(psutil.NoSuchProcess):
+                self.chance.choice(workers).kill()
+        if restarts := kind in ("driver", "all"):
+            self.driver.kill()
+            self.driver.join()
+        for node in {"node": [self.chance.choice(nodes)], "all": nodes}.get(kind, []):
+            self.cluster.remove_node(node, allow_graceful=False)
+            self.cluster.add_node(**_NODE)
+        if restarts:  # at once, while what the last driver left behind may still be writing
+            self.driver = self._started()
+        return kind
+
+    def tables(self) -> list[pd.DataFrame]:
+        self.driver.join()
+        if self.driver.exitcode:
+            sys.exit("a run failed by itself")
+        return [pd.read_parquet(self.out / name) for name in _TABLES]
+
+    def waste(self) -> str:
+        starts = [line.split() for line in (self.notes / "shards").read_text().splitlines()]
+        names = [name for name, _ in starts]
+        wasted = Counter(pid for n, (name, pid) in enumerate(starts) if name in names[n + 1 :])
+        most = max(wasted.values(), default=0)
+        return (
+            f"{wasted.total()} of {len(set(names))} shards were begun again, at most {most} of one worker's"
+        )
 
 
-def _rows(out: Path) -> pd.DataFrame:
-    tables = (pd.read_parquet(out / name).sort_values("id") for name in ("messages", "sentences", "links"))
-    return pd.concat(tables, ignore_index=True)
+@contextmanager
+def _nodes(scratch: Path) -> Iterator[Cluster]:
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    with patch.dict(os.environ, loopback_environment(scratch) | _SOON_MISSED):
+        cluster = Cluster(True, head_node_args=_NODE | {"num_cpus": 0, "include_dashboard": False})
+        try:
+            for _ in range(WORKERS):
+                cluster.add_node(**_NODE)
+            os.environ["RAY_ADDRESS"] = cluster.address
+            yield cluster
+        finally:
+            cluster.shutdown()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("inputs", nargs="+")
-    parser.add_argument("--sample", type=float, default=0.25)
-    parser.add_argument("--kills", type=int, default=20)
-    given, chance = parser.parse_args(), random.Random(0)
+    parser.add_argument(
+        "--sample", type=float, default=0.2, help="under 50,000 sentences, no index is compressed"
+    )
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
     settings = {"inputs": given.inputs, "sample": given.sample, "workers": WORKERS}
-    settings |= {"embedder": "google/bert_uncased_L-2_H-128_A-2"}
-    kinds: Counter[str] = Counter()
-    redone: Counter[int] = Counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        argray.score(**settings, out=Path(scratch, "whole"))
-        expected = _rows(Path(scratch, "whole"))
-        while kinds.total() < given.kills:  # a run may end before its kills do
-            out = Path(tempfile.mkdtemp(dir=scratch))
-            kills = _disturbed(settings | {"out": out}, out / "log", given.kills - kinds.total(), chance)
-            pd.testing.assert_frame_equal(_rows(out), expected, atol=1e-4)
-            starts = [line.split() for line in (out / "log").read_text().splitlines()]
-            names = [name for name, _ in starts]
-            wasted = Counter(int(pid) for n, (name, pid) in enumerate(starts) if name in names[n + 1 :])
-            kinds.update(kind for kind, _ in kills)
-            redone.update(sum(wasted[pid] for pid in pids) for _, pids in kills)
-            spared = wasted.keys() - {pid for _, pids in kills for pid in pids}
-            print(
-                f"{len(kills)} kills: the same {len(expected):,} rows. Of {len(set(names))} shards, "
-                f"{wasted.total()} were started again: at most {max(wasted.values(), default=0)} of one "
-                f"worker's, and those of {len(spared)} workers that were not killed."
-            )
-    print(f"Kills: {dict(kinds)}. By the shards that each one cost: {dict(sorted(redone.items()))}")
+    settings |= {"pairs": FAST_NAME, "index": True}
+    chance, kills = random.Random(given.seed), list[tuple[str, str]]()
+    multiprocessing.set_forkserver_preload(["argray.commands.score"])
+    with tempfile.TemporaryDirectory() as scratch, _nodes(Path(scratch)) as cluster:
+        runs = (
+            Run(cluster, settings, Path(tempfile.mkdtemp(dir=scratch)), chance) for _ in itertools.count()
+        )
+        expected = next(runs).tables()
+        while (before := len(kills)) < given.kills:
+            run = next(runs)
+            while len(kills) < given.kills and run.goes_on():
+                kills.append((run.step, run.kill()))
+            for table, whole in zip(run.tables(), expected, strict=True):
+                pd.testing.assert_frame_equal(table, whole, atol=1e-4)
+            rows = sum(map(len, expected))
+            print(f"{len(kills) - before} kills: the same {rows:,} rows. {run.waste()}.", flush=True)
+    print(pd.crosstab(*zip(*kills, strict=True), rownames=["step"], colnames=["killed"], margins=True))
 
 
 if __name__ == "__main__":
