@@ -2,12 +2,16 @@
 
 from typing import Any, Protocol
 
+from upath import UPath
+
 from argray.ace.settings import EmbedderSettings
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark
 from argray.files import locate_input
-from argray.pairs import benchmark as pair_benchmark
-from argray.pairs.data.reading import is_pair_data
+from argray.pairs.benchmarks.five_way import FiveWayBenchmark
+from argray.pairs.benchmarks.links import LinksBenchmark, UnquotedBenchmark
+from argray.pairs.data.reading import is_pair_data, read_rows
+from argray.pairs.data.rows import FiveWay, Link, Unquoted
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import BUILTIN_NAMES, LinkSettings
 from argray.stance import benchmark as stance_benchmark
@@ -17,6 +21,12 @@ from argray.training.model_folder import read_manifest
 from argray.valnov import benchmark as valnov_benchmark
 from argray.valnov.loading import ValnovModel
 from argray.valnov.settings import BUILTIN_ENCODERS
+
+_PAIR_BENCHMARKS: dict[type, Any] = {
+    FiveWay: FiveWayBenchmark,
+    Link: LinksBenchmark,
+    Unquoted: UnquotedBenchmark,
+}
 
 
 class Model(Protocol):
@@ -56,11 +66,13 @@ def model_at(
     return StanceModel.at(stance, pairs) if task == StanceModel.task else pairs
 
 
-def read_benchmark(address: str, encoding: str) -> Benchmark[Any]:
+def read_benchmark(address: str | UPath, encoding: str = "utf-8") -> Benchmark[Any]:
     path = locate_input(address)
     if path.is_dir():
         raise UserError(f"{address} is a folder: name one file of five-way, links, stance or ValNov data")
     if kind_of_file(path, encoding):
         return stance_benchmark.read_benchmark(path, encoding)
-    reader = pair_benchmark if is_pair_data(path, encoding) else valnov_benchmark
-    return reader.read_benchmark(path, encoding)
+    if is_pair_data(path, encoding):
+        rows = read_rows(path, encoding)
+        return _PAIR_BENCHMARKS[type(rows[0])](rows)
+    return valnov_benchmark.read_benchmark(path, encoding)

@@ -12,7 +12,7 @@ from typing import Any
 import argray
 from argray.evaluation.intervals import compare, estimate
 from argray.files import digest_files, locate, read_json, write_json
-from argray.pairs.benchmark import FiveWayBenchmark
+from argray.pairs.benchmarks.five_way import FiveWayBenchmark
 from argray.pairs.data.reading import read_rows, rows_of_each_thread
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings

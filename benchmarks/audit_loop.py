@@ -18,7 +18,7 @@ from argray.corpus.text.sentences import paragraph_spans
 from argray.evaluation.intervals import compare, estimate
 from argray.files import cache_folder, digest_value, locate
 from argray.inference.settings import InferenceSettings
-from argray.pairs.benchmark import as_reply, is_right
+from argray.pairs.benchmarks.marks import as_reply, is_right
 from argray.pairs.data.reading import read_rows
 from argray.pairs.data.rows import Unquoted
 from argray.pairs.linker import shortlists

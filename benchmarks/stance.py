@@ -23,10 +23,10 @@ from argray.files import locate
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 from argray.stages.base import Batch
-from argray.stance.benchmark import stance_marks, stance_scores
 from argray.stance.data.rows import question_of, read_rows
 from argray.stance.judge import columns_of
 from argray.stance.loading import StanceModel
+from argray.stance.metrics import stance_marks, stance_scores
 from scripts.stance.build import ON_LABELS, data_files, trained
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from argray.ace.settings import EmbedderSettings
 from argray.files import cache_folder, locate
 from argray.inference.settings import InferenceSettings
-from argray.pairs.benchmark import as_reply, is_right
+from argray.pairs.benchmarks.marks import as_reply, is_right
 from argray.pairs.data.reading import read_rows
 from argray.pairs.linker import shortlists
 from argray.pairs.ranker.documents import read_documents

@@ -18,7 +18,8 @@ from argray.corpus.text.sentences import all_sentence_spans
 from argray.files import cache_folder, locate
 from argray.inference.checkpoint import find_checkpoint
 from argray.inference.settings import InferenceSettings
-from argray.pairs.benchmark import as_reply, link_scores
+from argray.pairs.benchmarks.links import link_scores
+from argray.pairs.benchmarks.marks import as_reply
 from argray.pairs.data.reading import read_rows
 from argray.pairs.data.rows import Labelled, Link, Unquoted
 from argray.pairs.linker import shortlists

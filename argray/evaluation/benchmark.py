@@ -78,6 +78,12 @@ class Benchmark(ABC, Generic[Row]):
         return {}
 
 
+def forum_parts(forums: Sequence[str | None]) -> dict[str, np.ndarray]:
+    """A mask of each forum's rows, if there are several forums."""
+    names = sorted(set(filter(None, forums)))
+    return {f"forum {name}": np.array(forums) == name for name in names if len(names) > 1}
+
+
 def measure(
     benchmark: Benchmark[Any],
     predictions: Sequence[Prediction],

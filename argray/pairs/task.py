@@ -13,7 +13,8 @@ from torch import Tensor
 from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.files import digest_value, locate
 from argray.inference.checkpoint import find_checkpoint, fingerprint, load_pretrained
-from argray.pairs.benchmark import FiveWayBenchmark, five_way_marks, link_scores
+from argray.pairs.benchmarks.five_way import FiveWayBenchmark, five_way_marks
+from argray.pairs.benchmarks.links import link_scores
 from argray.pairs.cross_encoder import losses
 from argray.pairs.cross_encoder.examples import Group
 from argray.pairs.cross_encoder.network import CrossEncoder

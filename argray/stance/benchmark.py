@@ -8,55 +8,14 @@ import orjson
 from upath import UPath
 
 from argray.errors import UserError
-from argray.evaluation.benchmark import Benchmark, Mistake, Prediction
-from argray.evaluation.calibration import calibration
-from argray.pairs.benchmark import UnquotedBenchmark, as_reply, link_prediction, reply_paragraph
+from argray.evaluation.benchmark import Benchmark, Mistake, Prediction, forum_parts
+from argray.pairs.benchmarks.links import UnquotedBenchmark, link_prediction
+from argray.pairs.benchmarks.marks import as_reply, reply_paragraph
 from argray.pairs.ranker.documents import embed_texts
-from argray.stance.data.rows import Row, StanceRow, question_of, read_rows
+from argray.stance.data.rows import StanceRow, question_of, read_rows
 from argray.stance.judge import Judge, columns_of
+from argray.stance.metrics import class_f1, confusion, stance_calibration, stance_marks, stance_scores
 from argray.stance.question import STANCES
-
-_UNLABELLED = -1
-
-
-def confusion(marks: np.ndarray) -> np.ndarray:
-    """Counts, with the labels down and the predictions across."""
-    labels, said = marks[marks[:, 0] != _UNLABELLED, :2].astype(int).T
-    return np.bincount(3 * labels + said, minlength=9).reshape(3, 3)
-
-
-def class_f1(counts: np.ndarray) -> dict[str, float]:
-    """Of each stance that is among the labels or the predictions."""
-    totals = counts.sum(0) + counts.sum(1)
-    return {name: float(2 * counts[n, n] / totals[n]) for n, name in enumerate(STANCES) if totals[n]}
-
-
-def _calibration(marks: np.ndarray) -> dict[str, Any]:
-    labels, said, claimed = marks[marks[:, 0] != _UNLABELLED].T
-    return calibration(claimed, labels == said)
-
-
-def stance_scores(marks: np.ndarray) -> dict[str, float]:
-    """Marks are the label, the prediction and its chance. A baseline has only the first two."""
-    counts = confusion(marks)
-    if not counts.any():  # a resample of partly labelled links
-        return dict.fromkeys(
-            ["stance_f1", "stance_accuracy", "stance_calibration_error"][: marks.shape[1]], 0
-        )
-    scores = {
-        "stance_f1": float(np.mean(list(class_f1(counts).values()))),
-        "stance_accuracy": float(counts.trace() / counts.sum()),
-    }
-    return scores | ({"stance_calibration_error": _calibration(marks)["error"]} if marks.shape[1] > 2 else {})
-
-
-def stance_marks(rows: Sequence[Row], predictions: Sequence[Prediction]) -> np.ndarray:
-    marks = []
-    for row, each in zip(rows, predictions, strict=True):
-        chances = [each["p_agree"], each["p_disagree"], 1 - each["p_agree"] - each["p_disagree"]]
-        said = STANCES.index(each["stance"])
-        marks.append((STANCES.index(row.stance) if row.stance else _UNLABELLED, said, chances[said]))
-    return np.array(marks, dtype=float)
 
 
 def _details(marks: np.ndarray) -> dict[str, Any]:
@@ -78,9 +37,7 @@ class StanceBenchmark(Benchmark[StanceRow]):
         return [row.thread for row in self.rows]
 
     def parts(self) -> dict[str, np.ndarray]:
-        forums = np.array([row.forum for row in self.rows])
-        names = sorted({row.forum for row in self.rows if row.forum})
-        return {f"forum {name}": forums == name for name in names if len(names) > 1}
+        return forum_parts([row.forum for row in self.rows])
 
     def predict(self, model: Judge) -> list[Prediction]:
         return [columns_of(chances) for row in self.rows for chances in model([question_of(row)])]
@@ -98,7 +55,7 @@ class StanceBenchmark(Benchmark[StanceRow]):
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
         marks = self.marks(predictions)
-        return _details(marks) | {"calibration": _calibration(marks)}
+        return _details(marks) | {"calibration": stance_calibration(marks)}
 
     def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
         lines = (

@@ -3,11 +3,10 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from torch import Tensor, nn
+from torch import Tensor
 
 from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.errors import UserError
@@ -16,17 +15,18 @@ from argray.inference.checkpoint import fingerprint
 from argray.inference.settings import InferenceSettings
 from argray.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER
 from argray.pairs.vector_cache import SharedEmbedder
-from argray.stance.benchmark import stance_scores
-from argray.stance.cross_encoder import CrossEncoder
+from argray.stance.calibrate import calibrated
 from argray.stance.data.balance import evenly, leanings
 from argray.stance.data.noise import noisy_rows
 from argray.stance.data.rows import SAMPLE, Lesson, lesson_of, read_rows
+from argray.stance.ensemble import Ensemble, Example
 from argray.stance.judge import Calibration
 from argray.stance.light.model import Light, joined, probes_of
-from argray.stance.light.trained import TrainedLight, for_embedder, untaught
+from argray.stance.light.trained import for_embedder, untaught
 from argray.stance.light.vectors import embedded_vectors
-from argray.stance.light.words import Words, words_of
+from argray.stance.light.words import words_of
 from argray.stance.loading import KEY, StanceModel
+from argray.stance.metrics import stance_scores
 from argray.stance.settings import NOTHING, TrainStanceConfig
 from argray.training.mapper import Mapper
 from argray.training.split import held_out
@@ -35,52 +35,6 @@ from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 _PHRASE_RATE = 30
 """Times the learning rate. A phrase is seldom seen, and so must move far when it is."""
 _EVEN = np.zeros(3, dtype=np.float32)
-_PULL = 4.0
-"""Towards no correction, in rows of dev data, so that a small dev set cannot wreck the calibration."""
-
-
-class Example(NamedTuple):
-    words: Words
-    vectors: np.ndarray
-    pair: tuple[str, str]
-    chances: tuple[float, ...]
-    leaning: np.ndarray
-    """Of its source."""
-
-
-class Network(nn.Module):
-    """With a cross-encoder, only that learns, and the light model is heard on the dev data alone."""
-
-    def __init__(self, config: TrainStanceConfig, start: Light) -> None:
-        super().__init__()
-        self.light = TrainedLight(start, config.dropout).requires_grad_(not config.cross_encoder)
-        self.reader = (
-            CrossEncoder(config.encoder, config.max_tokens, config.frozen_layers)
-            if config.cross_encoder
-            else None
-        )
-
-    def forward(self, examples: Sequence[Example]) -> Outputs:
-        outputs = {"reader": self.reader([each.pair for each in examples])[:, None]} if self.reader else {}
-        if not (self.reader and self.training):
-            vectors = np.array([each.vectors for each in examples], dtype=np.float32)
-            outputs["light"] = self.light([each.words for each in examples], vectors)
-        return outputs
-
-
-def calibrated(light: np.ndarray, reader: np.ndarray | None, chances: np.ndarray) -> Calibration:
-    """The networks' weights and the stances' bias under which these labels are likeliest."""
-    start = np.array([1.0, 0, 0, 0, 0] if reader is None else [0.6, 0.6, 0, 0, 0])
-
-    def of(numbers: np.ndarray) -> Calibration:
-        first, second, *bias = numbers.tolist()
-        return Calibration(first, second, bias)
-
-    def cost(numbers: np.ndarray) -> float:
-        said = of(numbers)(light, 0.0 if reader is None else reader)
-        return _PULL * ((numbers - start) ** 2).sum() - (chances * np.log(said)).sum()
-
-    return of(minimize(cost, start, bounds=[(0, None)] * 2 + [(None, None)] * 3).x)
 
 
 class StanceTask(Task[TrainStanceConfig, Example]):
@@ -160,13 +114,13 @@ class StanceTask(Task[TrainStanceConfig, Example]):
             start = untaught([each.words for each in examples[: len(train)]], probes, config.seed)
         return Prepared(examples[: len(train)], examples[len(train) :], start)
 
-    def build(self, prepared: Prepared[Example]) -> Network:
-        return Network(self.config, prepared.shared)
+    def build(self, prepared: Prepared[Example]) -> Ensemble:
+        return Ensemble(self.config, prepared.shared)
 
     def cost(self, example: Example) -> float:
         return len(example.words.hashes)
 
-    def parameter_groups(self, model: Network) -> list[dict[str, Any]]:
+    def parameter_groups(self, model: Ensemble) -> list[dict[str, Any]]:
         if model.reader:
             return [{"params": list(model.reader.parameters())}]
         named = model.light.named
@@ -177,7 +131,7 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         }
         return [{"params": list(named.values())}, phrases]
 
-    def loss(self, model: Network, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
+    def loss(self, model: Ensemble, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
         """Each network learns apart, so that their mistakes differ."""
         logits = outputs["reader" if model.reader else "light"]
         leaning, chances = (
@@ -196,7 +150,9 @@ class StanceTask(Task[TrainStanceConfig, Example]):
     def measure(self, outputs: Outputs, prepared: Prepared[Example]) -> dict[str, float]:
         return self._calibrated(outputs, prepared.dev)[1]
 
-    def export(self, model: Network, outputs: Outputs, prepared: Prepared[Example], folder: Path) -> Exported:
+    def export(
+        self, model: Ensemble, outputs: Outputs, prepared: Prepared[Example], folder: Path
+    ) -> Exported:
         config, (calibration, scores) = self.config, self._calibrated(outputs, prepared.dev)
         model.light.light().save(folder)
         entries = {

@@ -18,7 +18,8 @@ import numpy as np
 import argray
 from argray.files import locate
 from argray.inference.checkpoint import find_checkpoint
-from argray.pairs.benchmark import LinksBenchmark, is_right, marked_pieces, reply_paragraph
+from argray.pairs.benchmarks.links import LinksBenchmark
+from argray.pairs.benchmarks.marks import is_right, marked_pieces, reply_paragraph
 from argray.pairs.data.reading import read_rows
 from argray.pairs.data.rows import Link
 from argray.pairs.loading import PairModel

@@ -7,14 +7,10 @@ from hypothesis import strategies as st
 
 from argray.evaluation.benchmark import measure
 from argray.files import locate
-from argray.pairs.benchmark import (
-    FiveWayBenchmark,
-    LinksBenchmark,
-    UnquotedBenchmark,
-    is_right,
-    rank_chances,
-    read_benchmark,
-)
+from argray.pairs.benchmarks.five_way import FiveWayBenchmark
+from argray.pairs.benchmarks.links import LinksBenchmark, UnquotedBenchmark
+from argray.pairs.benchmarks.marks import is_right, rank_chances
+from argray.pairs.data.reading import read_rows
 from argray.pairs.data.rows import Link, Unquoted
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
@@ -100,7 +96,7 @@ def test_a_prediction_depends_on_no_other_row_and_on_no_label(sample_rows):
 
 @pytest.mark.slow
 def test_the_builtin_ranker_holds_its_level_on_real_dev_data(real_data):
-    benchmark = read_benchmark(locate(real_data / "unquoted" / "dev.jsonl.gz"))
+    benchmark = UnquotedBenchmark(read_rows(locate(real_data / "unquoted" / "dev.jsonl.gz")))
     figures = measure(benchmark, benchmark.predict(PairModel.at(None).open(LinkSettings(), isolating=True)))
     assert figures["metrics"]["link_accuracy"]["value"] > 0.61
     assert figures["metrics"]["calibration_error"]["value"] == figures["calibration"]["error"] < 0.07

@@ -6,7 +6,8 @@ import torch
 
 from argray.errors import UserError
 from argray.files import cache_folder, locate
-from argray.pairs.benchmark import FiveWayBenchmark, UnquotedBenchmark
+from argray.pairs.benchmarks.five_way import FiveWayBenchmark
+from argray.pairs.benchmarks.links import UnquotedBenchmark
 from argray.pairs.data.reading import both_kinds
 from argray.pairs.loading import PairModel
 from argray.pairs.ranker.ranker import Ranker

@@ -11,10 +11,10 @@ import argray
 from argray.evaluation.benchmark import measure
 from argray.evaluation.noise_settings import Condition
 from argray.files import locate
-from argray.stance.benchmark import stance_scores
 from argray.stance.data.balance import evenly
 from argray.stance.data.noise import StanceNoiser
 from argray.stance.data.rows import SAMPLE, StanceRow, lesson_of, read_rows
+from argray.stance.metrics import stance_scores
 from argray.task_lookup import read_benchmark
 
 ROW = {"quotation": "Trams should be free.", "reply": "No, they should not.", "stance": "disagree"}

@@ -7,9 +7,9 @@ import pytest
 import argray
 from argray.files import locate
 from argray.pairs.ranker.judgement import softmax
+from argray.stance.calibrate import calibrated
 from argray.stance.cross_encoder import CrossEncoder
 from argray.stance.data.rows import SAMPLE, read_rows
-from argray.stance.task import calibrated
 from argray.training.model_folder import read_manifest
 
 

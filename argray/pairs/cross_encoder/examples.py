@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from argray.ace.embed import Embedder
-from argray.pairs.benchmark import as_reply, is_right
+from argray.pairs.benchmarks.marks import as_reply, is_right
 from argray.pairs.cross_encoder.inputs import Argument, Pair, compose, sides
 from argray.pairs.data.hard_samples import hard_sides
 from argray.pairs.data.rows import FiveWay, Labelled

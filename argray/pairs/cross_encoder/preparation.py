@@ -10,7 +10,7 @@ from argray.ace.embed import Embedder
 from argray.errors import UserError
 from argray.files import cached
 from argray.inference.settings import InferenceSettings
-from argray.pairs.benchmark import as_reply
+from argray.pairs.benchmarks.marks import as_reply
 from argray.pairs.cross_encoder.examples import Group, Question, five_way_questions, groups, link_question
 from argray.pairs.data.noise import training_rows
 from argray.pairs.data.reading import AnyRow

@@ -13,7 +13,7 @@ from upath import UPath
 from argray.corpus.read.json_files import read_json_lines
 from argray.corpus.text.characters import storable
 from argray.errors import UserError
-from argray.pairs.benchmark import reply_paragraph
+from argray.pairs.benchmarks.marks import reply_paragraph
 from argray.pairs.data.reading import is_pair_data
 from argray.pairs.data.rows import Unquoted
 from argray.stance.question import STANCES, Question, Stance

@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from argray.errors import UserError
-from argray.pairs.benchmark import as_reply, link_scores
+from argray.pairs.benchmarks.links import link_scores
+from argray.pairs.benchmarks.marks import as_reply
 from argray.pairs.linker import shortlists
 from argray.pairs.ranker.documents import read_documents
 from argray.pairs.ranker.fitting.calibrate import calibrated

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
-from argray.pairs.benchmark import is_right
+from argray.pairs.benchmarks.marks import is_right
 from argray.pairs.data.rows import Labelled, Unquoted
 from argray.pairs.ranker.judgement import SHORTLIST, Line, Shortlist, logit
 from argray.pairs.ranker.ranker import Ranker

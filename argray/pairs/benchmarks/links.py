@@ -1,55 +1,27 @@
-"""How predictions on five-way data, links and unquoted links are made and marked."""
+"""Finding what a paragraph answers, where it followed a quote and where it did not."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-import orjson
-from upath import UPath
 
-from argray.corpus.text.sentences import Span, paragraph_spans
-from argray.evaluation.benchmark import Benchmark, Mistake, Prediction
+from argray.evaluation.benchmark import Mistake, Prediction, forum_parts
 from argray.evaluation.calibration import calibration
-from argray.pairs.data.reading import read_rows
-from argray.pairs.data.rows import SCOPES, FiveWay, Labelled, Link, Unquoted
-from argray.pairs.linker import Linker, Reply
+from argray.pairs.benchmarks.base import PairBenchmark, tfidf_cosines
+from argray.pairs.benchmarks.marks import (
+    as_reply,
+    is_right,
+    marked_pieces,
+    overlaps,
+    rank_chances,
+    reply_paragraph,
+)
+from argray.pairs.data.rows import SCOPES, Labelled, Link, Unquoted
+from argray.pairs.linker import Linker
 from argray.pairs.ranker.first_release import FirstRanker
-from argray.pairs.ranker.judgement import Shortlist, softmax
+from argray.pairs.ranker.judgement import Shortlist
 from argray.pairs.ranker.ranker import Ranker
-
-Row = TypeVar("Row", Link, Unquoted, FiveWay)
-
-# The mark has its own splitter, so that figures stay comparable when the product's changes.
-_MARK_BREAK = re.compile(r'(?<=[.?!])\s+(?=["(]?[A-Z])|\n+')
-
-
-def marked_pieces(text: str) -> list[Span]:
-    edges = [0, *(edge for gap in _MARK_BREAK.finditer(text) for edge in gap.span()), len(text)]
-    return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
-
-
-def _overlaps(piece: Span, spans: Iterable[Span | None]) -> bool:
-    return any(span and piece[0] < span[1] and span[0] < piece[1] for span in spans)
-
-
-def is_right(row: Labelled, first_character: int, scope: str = "sentence") -> bool:
-    """The mark. A parent's main sentence and the parent as a whole stand for each other."""
-    label, main = (row.scope, row.main_span) if isinstance(row, Unquoted) else ("sentence", None)
-    if scope != "sentence":
-        return scope == label or (scope == "message" and bool(main and _overlaps(main, row.target_spans)))
-    accepted = [*row.target_spans, main if label == "message" else None]
-    return any(a <= first_character < b and _overlaps((a, b), accepted) for a, b in marked_pieces(row.parent))
-
-
-def reply_paragraph(row: Labelled) -> Span:
-    return next(span for span in paragraph_spans(row.comment) if span[1] > row.reply_span[0])
-
-
-def as_reply(row: Labelled) -> Reply:
-    """All that a model may see of a row, and which paragraph is marked."""
-    return Reply(row.parent, row.comment, row.parent_kind, reply_paragraph(row).__eq__)
 
 
 def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker | FirstRanker) -> Prediction:
@@ -67,94 +39,7 @@ def _predicted(rows: Sequence[Labelled], model: Linker) -> list[Prediction]:
     return [link_prediction(row, model.link([as_reply(row)])[0][0], model.ranker) for row in rows]
 
 
-def rank_chances(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The chance that the first right candidate stands at each rank, when ties fall at random."""
-    chances = np.zeros(len(scores))
-    if right.any():
-        best = scores[right].max()
-        above, tied, wanted = (scores > best).sum(), (scores == best).sum(), (scores[right] == best).sum()
-        unfound = 1.0
-        for place in range(tied - wanted + 1):
-            chances[above + place] = unfound * wanted / (tied - place)
-            unfound -= chances[above + place]
-    return chances
-
-
-def five_way_marks(scores: Sequence[float] | np.ndarray, answer: int) -> tuple[float, float]:
-    chances = rank_chances(np.asarray(scores), np.arange(len(scores)) == answer)
-    return chances[0], chances @ (1 / np.arange(1, len(chances) + 1))
-
-
-def _tfidf(questions: Sequence[tuple[str, Sequence[str]]]) -> list[np.ndarray]:
-    """The cosine of each text with each of its candidates."""
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    texts = dict.fromkeys(text for asked, candidates in questions for text in (asked, *candidates))
-    place = {text: number for number, text in enumerate(texts)}
-    vectors = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+|^").fit_transform(texts)
-    return [
-        (vectors[[place[text] for text in candidates]] @ vectors[place[asked]].T).toarray()[:, 0]
-        for asked, candidates in questions
-    ]
-
-
-class _PairBenchmark(Benchmark[Row]):
-    task = "pairs"
-
-    def groups(self) -> list[str]:
-        return [row.thread for row in self.rows]
-
-    def parts(self) -> dict[str, np.ndarray]:
-        posts = np.array([row.parent_kind == "post" for row in self.rows])
-        return {"replies to posts": posts, "replies to comments": ~posts}
-
-    def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
-        rows = zip(self.rows, predictions, self.marks(predictions)[:, 0].tolist(), strict=True)
-        lines = ({"id": row.id, "thread": row.thread, **each, "right": right} for row, each, right in rows)
-        return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)
-
-
-class FiveWayBenchmark(_PairBenchmark[FiveWay]):
-    name = "five-way"
-
-    def predict(self, model: Linker) -> list[Prediction]:
-        scores = [model.rank(row) for row in self.rows]
-        return [{"choice": int(each.argmax()), "scores": each.tolist()} for each in scores]
-
-    def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
-        return np.array(
-            [five_way_marks(p["scores"], row.answer) for row, p in zip(self.rows, predictions, strict=True)]
-        )
-
-    @staticmethod
-    def statistic(marks: np.ndarray) -> dict[str, float]:
-        return dict(zip(("p_at_1", "mrr"), marks.mean(0).tolist(), strict=True))
-
-    def baselines(self) -> dict[str, np.ndarray]:
-        cosines = _tfidf([(row.quotation, [each.reply for each in row.candidates]) for row in self.rows])
-        return {
-            "random": self.marks([{"scores": np.zeros_like(each)} for each in cosines]),
-            "TF-IDF": self.marks([{"scores": each} for each in cosines]),
-        }
-
-    def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
-        return [
-            Mistake(
-                row.id,
-                float(softmax(np.array(each["scores"])).max()),
-                {
-                    "Quotation": row.quotation,
-                    "True reply": row.candidates[row.answer].reply,
-                    "Chosen reply": row.candidates[each["choice"]].reply,
-                    "The quotation's context": row.quotation_context,
-                },
-            )
-            for row, each in zip(self.rows, predictions, strict=True)
-            if each["choice"] != row.answer
-        ]
-
-
-class LinksBenchmark(_PairBenchmark[Link]):
+class LinksBenchmark(PairBenchmark[Link]):
     name = "links"
 
     def predict(self, model: Linker) -> list[Prediction]:
@@ -176,13 +61,16 @@ class LinksBenchmark(_PairBenchmark[Link]):
             questions.append(
                 (row.comment[slice(*reply_paragraph(row))], [row.parent[a:b] for a, b in pieces])
             )
-            rights.append(np.array([_overlaps(piece, row.target_spans) for piece in pieces]))
+            rights.append(np.array([overlaps(piece, row.target_spans) for piece in pieces]))
 
         def marks(scores: Sequence[np.ndarray]) -> np.ndarray:
             chances = map(rank_chances, scores, rights)
             return np.array([(each[0], each[:3].sum()) for each in chances])
 
-        return {"random": marks([np.zeros(len(each)) for each in rights]), "TF-IDF": marks(_tfidf(questions))}
+        return {
+            "random": marks([np.zeros(len(each)) for each in rights]),
+            "TF-IDF": marks(tfidf_cosines(questions)),
+        }
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
         probabilities = np.array([each["probability"] for each in predictions])
@@ -207,7 +95,7 @@ class LinksBenchmark(_PairBenchmark[Link]):
         ]
 
 
-class UnquotedBenchmark(_PairBenchmark[Unquoted]):
+class UnquotedBenchmark(PairBenchmark[Unquoted]):
     name = "unquoted links"
 
     def __init__(self, rows: Sequence[Unquoted]) -> None:
@@ -218,9 +106,7 @@ class UnquotedBenchmark(_PairBenchmark[Unquoted]):
         its scope."""
 
     def parts(self) -> dict[str, np.ndarray]:
-        forums = np.array([row.forum for row in self.rows])
-        names = sorted({row.forum for row in self.rows if row.forum})
-        return super().parts() | {f"forum {name}": forums == name for name in names if len(names) > 1}
+        return super().parts() | forum_parts([row.forum for row in self.rows])
 
     def predict(self, model: Linker) -> list[Prediction]:
         return _predicted(self.rows, model)
@@ -293,9 +179,3 @@ def link_scores(rows: Sequence[Labelled], found: Sequence[Shortlist], ranker: Ra
             own, predictions = zip(*said, strict=True)
             scores |= benchmark.statistic(benchmark(own).marks(predictions))
     return scores
-
-
-def read_benchmark(path: UPath, encoding: str = "utf-8") -> Benchmark[Any]:
-    rows = read_rows(path, encoding)
-    kinds: dict[type, Any] = {Link: LinksBenchmark, Unquoted: UnquotedBenchmark, FiveWay: FiveWayBenchmark}
-    return kinds[type(rows[0])](rows)

@@ -1,0 +1,1 @@
+"""How the pair model is tested on each kind of data."""
