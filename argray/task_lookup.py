@@ -2,9 +2,8 @@
 
 from typing import Any, Protocol
 
-from upath import UPath
-
 from argray.ace.settings import EmbedderSettings
+from argray.corpus.read.csv_files import MissingColumns
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark
 from argray.files import locate_input
@@ -66,7 +65,7 @@ def model_at(
     return StanceModel.at(stance, pairs) if task == StanceModel.task else pairs
 
 
-def read_benchmark(address: str | UPath, encoding: str = "utf-8") -> Benchmark[Any]:
+def read_benchmark(address: str, encoding: str = "utf-8") -> Benchmark[Any]:
     path = locate_input(address)
     if path.is_dir():
         raise UserError(f"{address} is a folder: name one file of five-way, links, stance or ValNov data")
@@ -75,4 +74,9 @@ def read_benchmark(address: str | UPath, encoding: str = "utf-8") -> Benchmark[A
     if is_pair_data(path, encoding):
         rows = read_rows(path, encoding)
         return _PAIR_BENCHMARKS[type(rows[0])](rows)
-    return valnov_benchmark.read_benchmark(path, encoding)
+    try:
+        return valnov_benchmark.read_benchmark(path, encoding)
+    except MissingColumns as error:
+        if error.found:
+            raise
+        raise UserError(f"{error} Only ValNov data is CSV: the other kinds are JSON Lines.") from None

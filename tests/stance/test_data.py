@@ -33,8 +33,18 @@ def test_the_f1_is_scikit_learns(marks):
 
 
 def test_a_row_needs_only_its_texts_and_its_label_in_any_case(tmp_path):
-    first, second = read_rows(locate(written(tmp_path, ROW | {"stance": " Agree "}, ROW | {"id": 7})))
+    first, second = read_rows(
+        locate(written(tmp_path, ROW | {"stance": " Agree "}, ROW | {"id": 7, "reply": "Yes."}))
+    )
     assert (first.id, first.stance, second.id) == ("1", "agree", "7") and first.thread != second.thread
+
+
+def test_a_row_with_no_thread_is_known_by_its_texts_and_not_by_its_file(tmp_path):
+    def threads(*rows):
+        return [row.thread for row in read_rows(locate(written(tmp_path, *rows)))]
+
+    (first,), (other, same) = threads(ROW), threads(ROW | {"reply": "Yes."}, ROW)
+    assert first == same != other
 
 
 @pytest.mark.parametrize(
@@ -44,6 +54,7 @@ def test_a_row_needs_only_its_texts_and_its_label_in_any_case(tmp_path):
             [ROW, ROW | {"stance": "support"}],
             "line 2: stance: Input should be 'agree', 'disagree' or 'neutral'",
         ),
+        ([ROW, ROW | {"stance": 0}], "line 2: stance: Input should be"),
         ([ROW, {"reply": "No."}], "line 2: quotation: Field required"),
         ([ROW, [1]], "line 2: expected a JSON object"),
         ([ROW, ROW | {"stance": None}], "row 2 has no stance"),

@@ -46,7 +46,7 @@ def test_calibration_finds_the_true_weights_and_shares():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"train": SAMPLE.parents[2] / "sample" / "valnov-dev.csv"}, "expected JSON Lines of stance data"),
+        ({"train": SAMPLE.with_name("valnov-dev.csv")}, "expected JSON Lines of stance data"),
         ({"noise": "no-context"}, "Stance data has no context"),
         ({"start": "builtin-fast"}, "no stance model called builtin-fast"),
     ],

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from upath import UPath
 
 from argray.corpus.read.json_files import read_json_lines
@@ -23,6 +23,7 @@ from argray.pairs.data.mining import exchanges, five_way_rows, mine_links
 from argray.pairs.data.rows import Candidate, FiveWay, Link, Unquoted
 
 Row = TypeVar("Row", bound=Link | Unquoted | FiveWay)
+Checked = TypeVar("Checked", bound=BaseModel)
 AnyRow = Link | Unquoted | FiveWay
 _TELLING_FIELDS: dict[str, type[AnyRow]] = {
     "candidates": FiveWay,
@@ -38,9 +39,12 @@ def _first_line(path: UPath, encoding: str) -> str:
         return next((line.strip("\0 \t") for _, line in lines if line.strip("\0 \t")), "")
 
 
+def is_json_lines(path: UPath, encoding: str = "utf-8") -> bool:
+    return _first_line(path, encoding).startswith("{")
+
+
 def is_pair_data(path: UPath, encoding: str = "utf-8") -> bool:
-    line = _first_line(path, encoding)
-    return line.startswith("{") or line.count("#") >= FIELDS // 2
+    return is_json_lines(path, encoding) or _first_line(path, encoding).count("#") >= FIELDS // 2
 
 
 def _mended(value: Any) -> Any:
@@ -49,6 +53,16 @@ def _mended(value: Any) -> Any:
     if isinstance(value, list):
         return [_mended(each) for each in value]
     return storable(value) if isinstance(value, str) else value
+
+
+def checked_row(kind: type[Checked], value: dict[str, Any], where: str) -> Checked:
+    """A field that is null counts as absent."""
+    try:
+        return kind.model_validate(_mended(value))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = "".join(f"{part}: " for part in fault["loc"])
+        raise UserError(f"{where}: {field}{fault['msg'].removeprefix('Value error, ')}") from None
 
 
 def _json_rows(path: UPath, encoding: str) -> Iterator[AnyRow]:
@@ -62,14 +76,7 @@ def _json_rows(path: UPath, encoding: str) -> Iterator[AnyRow]:
                 "(parent, comment, reply_span, quoted_span) or unquoted links (with scope and target_spans). "
                 "`argray mine` makes the first two from forum files."
             )
-        try:
-            yield kind.model_validate(_mended(value))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            field = "".join(f"{part}: " for part in fault["loc"])
-            raise UserError(
-                f"{path}, line {number}: {field}{fault['msg'].removeprefix('Value error, ')}"
-            ) from None
+        yield checked_row(kind, value, f"{path}, line {number}")
 
 
 def _twelve_field_rows(path: UPath, encoding: str) -> Iterator[FiveWay]:

@@ -1,31 +1,34 @@
 """Labelled rows: stance files, and unquoted links that have a stance."""
 
-from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 from statistics import NormalDist
 from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from upath import UPath
 
+from argray import files
 from argray.corpus.read.json_files import read_json_lines
-from argray.corpus.text.characters import storable
 from argray.errors import UserError
 from argray.pairs.benchmarks.marks import reply_paragraph
-from argray.pairs.data.reading import is_pair_data
+from argray.pairs.data.reading import checked_row, is_json_lines
 from argray.pairs.data.rows import Unquoted
 from argray.stance.question import STANCES, Question, Stance
 
-SAMPLE = Path(__file__).with_name("sample.jsonl")
-"""Model-written rows, for trying the commands."""
+SAMPLE = files.SAMPLE / "stance.jsonl"
 
 _RATING_CUT = NormalDist(1.0, 0.7)
 """A rating is a mean over a few people, so one near the cut might have fallen on its other side."""
 
 _Chance = Annotated[float, Field(ge=0, le=1)]
-_Label = Annotated[Stance | None, BeforeValidator(lambda value: str(value or "").strip().lower() or None)]
+
+
+def _tidied(label: object) -> str | None:
+    return None if label is None else str(label).strip().lower() or None
+
+
+_Label = Annotated[Stance | None, BeforeValidator(_tidied)]
 
 
 class StanceRow(BaseModel):
@@ -99,18 +102,19 @@ def _kind(value: Any) -> type[Row] | None:
     return StanceRow if value.keys() & {"quotation", "reply"} else None
 
 
-def _values(path: UPath, encoding: str) -> Iterator[tuple[int, Any]]:
-    return read_json_lines(path, encoding) if is_pair_data(path, encoding) else iter(())
-
-
 def kind_of_file(path: UPath, encoding: str = "utf-8") -> type[Row] | None:
     """By its first line. None for data of another task."""
-    with closing(value for _, value in _values(path, encoding)) as values:
+    if not is_json_lines(path, encoding):
+        return None
+    with closing(value for _, value in read_json_lines(path, encoding)) as values:
         return _kind(next(values, None))
 
 
 def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
-    """They are all of one kind. A row with no id has its line's number, and with no thread is its own."""
+    """They are all of one kind. A row with no id has its line's number.
+
+    One with no thread has a hash of its texts, so that it is known again in another file.
+    """
     if not (kind := kind_of_file(path, encoding)):
         raise UserError(
             f"{path}: expected JSON Lines of stance data (quotation, reply, stance), "
@@ -120,11 +124,8 @@ def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
     for number, value in read_json_lines(path, encoding):
         if not isinstance(value, dict):
             raise UserError(f"{path}, line {number}: expected a JSON object")
-        given = {name: storable(v) if isinstance(v, str) else v for name, v in value.items() if v is not None}
-        try:
-            rows.append(kind.model_validate({"id": number, "thread": f"{path.name}:{number}"} | given))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            cause = "".join(f"{part}: " for part in fault["loc"]) + fault["msg"].removeprefix("Value error, ")
-            raise UserError(f"{path}, line {number}: {cause}") from None
+        texts = [value.get(name) for name in ("quotation", "reply", "parent", "comment")]
+        defaults = {"id": number, "thread": files.digest_value(texts)}
+        missing = {name: each for name, each in defaults.items() if value.get(name) is None}
+        rows.append(checked_row(kind, value | missing, f"{path}, line {number}"))
     return rows
