@@ -109,11 +109,21 @@ class ModelConfig(ModelSettings, RunSettings):
     """What the commands that test a model take."""
 
     model: Place
-    """A model folder, `builtin`, `builtin-fast`, `builtin-multilingual` or `builtin-1`."""
+    """A model folder, `builtin` or `builtin-fast`; for any data but ValNov's, also `builtin-multilingual` or
+    `builtin-1`. The data says which task is tested."""
     data: Place
     """A file of five-way, links, unquoted links, stance or ValNov data."""
     against: OptionalPlace = None
-    """Another model, to compare with on the same rows."""
+    """Another model, to compare with on the same rows. --stance and --embedder apply to it too."""
+
+    @model_validator(mode="after")
+    def _two_models_differ(self) -> Self:
+        if self.stance and self.against == self.model:
+            raise ValueError(
+                "--stance applies to --against too. To compare stance models, give one as MODEL, "
+                "the other as --against, and no --stance."
+            )
+        return self
 
 
 class EvaluateConfig(ModelConfig):

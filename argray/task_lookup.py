@@ -16,10 +16,9 @@ from argray.pairs.settings import BUILTIN_NAMES, LinkSettings
 from argray.stance import benchmark as stance_benchmark
 from argray.stance.data.rows import kind_of_file
 from argray.stance.loading import StanceModel
-from argray.training.model_folder import read_manifest
+from argray.training.model_folder import read_manifest, sounds_built_in
 from argray.valnov import benchmark as valnov_benchmark
 from argray.valnov.loading import ValnovModel
-from argray.valnov.settings import BUILTIN_ENCODERS
 
 _PAIR_BENCHMARKS: dict[type, Any] = {
     FiveWay: FiveWayBenchmark,
@@ -42,11 +41,13 @@ class Model(Protocol):
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Any: ...
 
 
+def _is_folder(name: str) -> bool:
+    return name not in BUILTIN_NAMES and not sounds_built_in(name)
+
+
 def task_of(name: str, task: str | None = None) -> str:
     """A folder says its own task. A built-in name is that of `task`'s model, or else the pair model's."""
-    if name in BUILTIN_NAMES or name in BUILTIN_ENCODERS:
-        return task or "pairs"
-    return read_manifest(name)["task"]
+    return read_manifest(name)["task"] if _is_folder(name) else task or PairModel.task
 
 
 def model_at(
@@ -54,11 +55,12 @@ def model_at(
 ) -> Model:
     """Where `task` is stance, a pair model comes with the stance model that `stance` names."""
     own = task_of(name, task)
+    is_stance_folder = own == StanceModel.task and _is_folder(name)
+    if stance and (is_stance_folder or own == ValnovModel.task):
+        raise UserError(f"{name} is a {own} model, and --stance goes with a pair model")
     if own == ValnovModel.task:
         return ValnovModel.at(name)
-    if own == StanceModel.task and name not in BUILTIN_NAMES:
-        if stance:
-            raise UserError(f"{name} is a stance model already: --stance goes with a pair model")
+    if is_stance_folder:
         pairs = PairModel.at(None, embedding)
         return StanceModel.at(name, None if pairs == PairModel.at(None) else pairs)
     pairs = PairModel.at(name, embedding)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import argray
 from argray.errors import UserError
 from argray.task_lookup import read_benchmark
 
@@ -34,3 +35,23 @@ def test_stance_data_as_csv_is_told_its_format(tmp_path):
     (tmp_path / "data.csv").write_text("quotation,reply,stance\na,b,agree\n")
     with pytest.raises(UserError, match="the other kinds are JSON Lines"):
         read_benchmark(str(tmp_path / "data.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "cause"),
+    [
+        ("builtin-fsat", {}, "no pair model called builtin-fsat. Built in: builtin, builtin-fast, "),
+        ("builtin-fsat", {"task": "stance", "pooling": "cls"}, "no pair model called builtin-fsat"),
+        ("builtin-multilingual", {"task": "valnov"}, "no valnov model called builtin-multilingual"),
+        ("builtin", {"stance": "builtin-fast"}, "no stance model called builtin-fast"),
+        ("builtin", {"task": "valnov", "stance": "builtin"}, "--stance goes with a pair model"),
+    ],
+)
+def test_a_name_that_fits_no_model_is_refused(name, settings, cause):
+    with pytest.raises(UserError, match=cause):
+        argray.load(name, **settings)
+
+
+def test_a_stance_model_is_not_compared_with_itself():
+    with pytest.raises(UserError, match="--stance applies to --against too"):
+        argray.evaluate("builtin", "rows.jsonl", stance="runs/stance/model", against="builtin")

@@ -8,20 +8,21 @@ from argray.ace.embed import Embedder, IsolatingEmbedder, embedder_fingerprint
 from argray.ace.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, EmbedderSettings
 from argray.ace.static import StaticEmbedder
 from argray.errors import UserError
-from argray.files import digest_files, digest_value, locate
+from argray.files import digest_files, digest_value
 from argray.inference.encoder import Encoder
 from argray.pairs.linker import Linker, Reader
 from argray.pairs.ranker.first_release import FirstRanker
 from argray.pairs.ranker.ranker import BUILTIN, Ranker
 from argray.pairs.settings import (
     BUILTIN_NAME,
+    BUILTIN_NAMES,
     FAST_NAME,
     FIRST_BUILTIN_NAME,
     MULTILINGUAL_NAME,
     LinkSettings,
     ReadingSettings,
 )
-from argray.training.model_folder import open_model, read_manifest
+from argray.training.model_folder import folder_address, open_model, read_manifest
 
 EMBEDDER_FOLDER, ENCODER_FOLDER = "embedder", "encoder"
 
@@ -33,11 +34,8 @@ _FITTED = {FAST_NAME: DEFAULT_EMBEDDER, MULTILINGUAL_NAME: MULTILINGUAL_EMBEDDER
 
 
 def builtin_ranker(embedding: EmbedderSettings) -> Ranker:
-    own = Path(embedding.embedder).name == Path(DEFAULT_EMBEDDER).name and embedding.pooling in (
-        "auto",
-        "mean",
-    )
-    return replace(Ranker.load(), reads_vectors=own)
+    is_default = Path(embedding.embedder).name == Path(DEFAULT_EMBEDDER).name
+    return replace(Ranker.load(), reads_vectors=is_default and embedding.pooling in ("auto", "mean"))
 
 
 def builtin_folder(name: str) -> Path:
@@ -66,14 +64,15 @@ class PairModel:
         embedding = EmbedderSettings(embedder=settings.embedder, pooling=settings.pooling)
         if name in (None, BUILTIN_NAME, FIRST_BUILTIN_NAME):
             return cls(None, embedding, str(name or BUILTIN_NAME))
+        address = None if name in _FITTED else folder_address(str(name), "pair", BUILTIN_NAMES)
         if embedding != EmbedderSettings():
             raise UserError(
                 f"{name} holds its own embedder: --embedder and --pooling are for {BUILTIN_NAME} "
                 f"and {FIRST_BUILTIN_NAME}"
             )
-        if name in _FITTED:
-            return cls(None, EmbedderSettings(embedder=_FITTED[str(name)]), str(name))
-        return cls(str(locate(str(name))), embedding)
+        if address:
+            return cls(address, embedding)
+        return cls(None, EmbedderSettings(embedder=_FITTED[str(name)]), str(name))
 
     @property
     def is_static(self) -> bool:

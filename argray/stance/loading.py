@@ -6,7 +6,6 @@ from typing import Any
 
 from argray.ace.embed import Embedder, IsolatingEmbedder
 from argray.ace.settings import EmbedderSettings
-from argray.errors import UserError
 from argray.files import digest_files, locate, read_json
 from argray.inference.encoder import Encoder
 from argray.pairs.linker import Linker
@@ -14,7 +13,7 @@ from argray.pairs.loading import BUILTIN_KEY, EMBEDDER_FOLDER, ENCODER_FOLDER, P
 from argray.pairs.settings import BUILTIN_NAME, LinkSettings
 from argray.stance.judge import Calibration, Judge, Reader
 from argray.stance.light.model import Light
-from argray.training.model_folder import open_model, read_manifest
+from argray.training.model_folder import folder_address, open_model, read_manifest
 
 BUILTIN = Path(__file__).with_name("builtin")
 BUILTIN_ENTRIES = BUILTIN / "stance.json"
@@ -36,9 +35,7 @@ class StanceModel:
     def at(cls, name: str | None, pairs: PairModel | None = None) -> "StanceModel":
         if name is None or name == BUILTIN_NAME:
             return cls(None, pairs)
-        if name.startswith(BUILTIN_NAME) and not locate(name).exists():
-            raise UserError(f"there is no stance model called {name}: {BUILTIN_NAME} serves every pair model")
-        return cls(str(locate(name)), pairs)
+        return cls(folder_address(name, cls.task, [BUILTIN_NAME]), pairs)
 
     @property
     def address(self) -> str | None:

@@ -3,7 +3,7 @@
 import json
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +85,17 @@ def copy_model(source: UPath, target: UPath) -> None:
     finally:
         if not draft.protocol:
             shutil.rmtree(str(draft), ignore_errors=True)
+
+
+def sounds_built_in(name: str) -> bool:
+    return name.startswith("builtin") and not locate(name).exists()
+
+
+def folder_address(name: str, kind: str, builtins: Iterable[str]) -> str:
+    """For a name that is none of `builtins`, and may be one of them mistyped."""
+    if sounds_built_in(name):
+        raise UserError(f"there is no {kind} model called {name}. Built in: {', '.join(builtins)}")
+    return str(locate(name))
 
 
 def read_manifest(address: str | Path | UPath, task: str | None = None) -> dict[str, Any]:

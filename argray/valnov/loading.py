@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from argray.errors import UserError
-from argray.files import digest_files, digest_value, locate
+from argray.files import digest_files, digest_value
 from argray.inference.checkpoint import fingerprint
 from argray.inference.settings import InferenceSettings
-from argray.training.model_folder import read_manifest
+from argray.training.model_folder import folder_address, read_manifest
 from argray.valnov.decisions import Scorer
 from argray.valnov.settings import BUILTIN_ENCODERS
 
@@ -30,10 +29,7 @@ class ValnovModel:
     def at(cls, name: str) -> "ValnovModel":
         if name in BUILTIN_ENCODERS:
             return cls(None, name)
-        if name.startswith("builtin") and not locate(name).exists():
-            known = " and ".join(BUILTIN_ENCODERS)
-            raise UserError(f"there is no valnov model called {name}: the built-in ones are {known}")
-        return cls(str(locate(name)))
+        return cls(folder_address(name, cls.task, BUILTIN_ENCODERS))
 
     def hashes(self) -> dict[str, str]:
         """This also checks the model, and downloads a built-in one's NLI model."""
