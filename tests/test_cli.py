@@ -50,6 +50,8 @@ def test_each_command_is_a_job_and_a_function():
         (["score", "x", "--config", "missing.yaml"], "missing.yaml"),
         (["evaluate", "nowhere", "x"], "is not a model folder"),
         (["evaluate", "builtin", "nowhere.jsonl"], "nowhere.jsonl"),
+        (["train", "pairs", "--noise", "least-similar"], "Use --selection least"),
+        (["train", "valnov", "--noise", "no-context"], "A ValNov row has no context"),
         (["train", "pairs", "--preset", "huge"], "there are default, paper"),
     ],
 )

@@ -47,12 +47,17 @@ class Noiser(ABC, Generic[Row]):
         ]
         return noisy, sum(changed for changed, _ in counts) / max(1, sum(total for _, total in counts))
 
-    def training_row(self, row: Row, names: Sequence[str], seed: int) -> Row:
-        """Half of all rows stay clean, and each of the others takes one of the named conditions."""
-        choices, chance = conditions(names), random.Random(digest_value([seed, self.id(row)]))
+    def training_conditions(self, names: Sequence[str]) -> list[Condition]:
+        """A kind that does not apply is refused."""
+        choices = conditions(names)
         for kind, _ in choices:
             if reason := {"least-similar": "Use --selection least.", **self.skipped}.get(kind):
                 raise UserError(f"--noise {kind} does not apply to this training. {reason}")
+        return choices
+
+    def training_row(self, row: Row, names: Sequence[str], seed: int) -> Row:
+        """Half of all rows stay clean, and each of the others takes one of the named conditions."""
+        choices, chance = self.training_conditions(names), random.Random(digest_value([seed, self.id(row)]))
         if not choices or chance.random() < 0.5:
             return row
         return self.noisy(row, Noise(chance.choice(choices), seed, self.id(row)))

@@ -19,6 +19,7 @@ from argray.pairs.cross_encoder import losses
 from argray.pairs.cross_encoder.examples import Group
 from argray.pairs.cross_encoder.network import CrossEncoder
 from argray.pairs.cross_encoder.preparation import prepare
+from argray.pairs.data.noise import FiveWayNoiser
 from argray.pairs.data.reading import AnyRow, read_rows, sample_links
 from argray.pairs.loading import BUILTIN_KEY, EMBEDDER_FOLDER, ENCODER_FOLDER, builtin_hash, manifest_entries
 from argray.pairs.ranker.fitting.calibrate import calibrated
@@ -71,6 +72,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
         }
 
     def inventory(self) -> Inventory:
+        FiveWayNoiser().training_conditions(self.config.noise)
         return Inventory(self._hashes, *(frozenset(row.thread for row in rows) for rows in self.splits))
 
     def prepared_from(self) -> dict[str, Any]:

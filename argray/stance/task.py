@@ -10,15 +10,15 @@ from torch import Tensor
 
 from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.errors import UserError
-from argray.files import digest_value, locate, locate_input
+from argray.files import digest_value, locate_input
 from argray.inference.checkpoint import fingerprint
 from argray.inference.settings import InferenceSettings
 from argray.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER
 from argray.pairs.vector_cache import SharedEmbedder
 from argray.stance.calibrate import calibrated
 from argray.stance.data.balance import evenly, leanings
-from argray.stance.data.noise import noisy_rows
-from argray.stance.data.rows import SAMPLE, Lesson, lesson_of, read_rows
+from argray.stance.data.noise import noiser_of
+from argray.stance.data.rows import SAMPLE, Lesson, Row, lesson_of, read_rows
 from argray.stance.ensemble import Ensemble, Example
 from argray.stance.judge import Calibration
 from argray.stance.light.model import Light, joined, probes_of
@@ -31,6 +31,9 @@ from argray.stance.settings import NOTHING, TrainStanceConfig
 from argray.training.mapper import Mapper
 from argray.training.split import held_out
 from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
+
+Rows = list[tuple[Row, str]]
+"""Each with its file, which is its source unless it has a `forum`."""
 
 _PHRASE_RATE = 30
 """Times the learning rate. A phrase is seldom seen, and so must move far when it is."""
@@ -45,37 +48,37 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         """If not, the training rows are not embedded."""
         return not self.config.cross_encoder
 
-    def _read(self, files: Sequence[str], noise: Sequence[str] = ()) -> list[Lesson]:
-        """Rows with no `forum` have their file as their source."""
-        lessons = []
-        for file in files:
+    def _read(self, files: Sequence[str]) -> Rows:
+        """Files are told apart by their place, since those of two audits have one name."""
+        found = []
+        for place, file in enumerate(files):
             rows = [row for row in read_rows(locate_input(file), self.config.encoding) if row.stance]
             if not rows:
                 raise UserError(f"{file}: no row has a stance")
-            lessons += [
-                lesson_of(row, locate(file).name) for row in noisy_rows(rows, noise, self.config.seed)
-            ]
-        return lessons
+            found += [(row, f"file {place}") for row in rows]
+        return found
 
-    def _split(self, noise: Sequence[str]) -> tuple[list[Lesson], list[Lesson]]:
-        files = self.config.train or [str(SAMPLE)]
-        train = self._read(files, noise)
+    @functools.cached_property
+    def splits(self) -> tuple[Rows, Rows]:
+        rows = self._read(self.config.train or [str(SAMPLE)])
         if self.config.dev:
-            return train, self._read(self.config.dev)
-        held = held_out((each.thread for each in train), self.group_name)
-        clean = self._read(files) if noise else train
-        return [each for each in train if each.thread not in held], [
-            each for each in clean if each.thread in held
-        ]
+            return rows, self._read(self.config.dev)
+        held = held_out((row.thread for row, _ in rows), self.group_name)
+        train = [(row, file) for row, file in rows if row.thread not in held]
+        return train, [(row, file) for row, file in rows if row.thread in held]
+
+    def _lessons(self, rows: Rows, noise: Sequence[str] = ()) -> list[Lesson]:
+        seed = self.config.seed
+        return [lesson_of(noiser_of(row).training_row(row, noise, seed), file) for row, file in rows]
 
     @functools.cached_property
     def _start(self) -> StanceModel | None:
         return None if self.config.start == NOTHING else StanceModel.at(self.config.start)
 
     def inventory(self) -> Inventory:
-        config, (train, dev) = self.config, self._split(())
-        if config.noise:
-            self._split(config.noise)  # refuses a kind that does not apply
+        config, (train, dev) = self.config, map(self._lessons, self.splits)
+        for row, _ in self.splits[0]:
+            noiser_of(row).training_conditions(config.noise)
         hashes = {
             "training data": digest_value([digest_value(each) for each in train]),
             "dev data": digest_value([digest_value(each) for each in dev]),
@@ -90,8 +93,8 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         return self.config.model_dump(include=names) | {"vectors": self.learns_vectors}
 
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Example]:
-        config, (train, dev) = self.config, self._split(self.config.noise)
-        train = evenly(train, config.most_rows)
+        config, dev = self.config, self._lessons(self.splits[1])
+        train = evenly(self._lessons(self.splits[0], config.noise), config.most_rows)
         runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
         embedder, leaning = SharedEmbedder(config, runtime, mapper, cache), leanings(train)
         probes, lessons = probes_of(embedder), train + dev

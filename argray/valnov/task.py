@@ -67,6 +67,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         return self.config.method == "paper"
 
     def inventory(self) -> Inventory:
+        ValnovNoiser().training_conditions(self.config.noise)
         train, dev = (frozenset(row.group for row in rows) for rows in (self.splits.train, self.splits.dev))
         check_encoder(find_checkpoint(self.config.encoder), self.architecture)
         return Inventory(self.splits.hashes() | {"encoder": fingerprint(self.config.encoder)}, train, dev)

@@ -10,6 +10,8 @@ from argray.pairs.ranker.judgement import softmax
 from argray.stance.calibrate import calibrated
 from argray.stance.cross_encoder import CrossEncoder
 from argray.stance.data.rows import SAMPLE, read_rows
+from argray.stance.settings import TrainStanceConfig
+from argray.stance.task import StanceTask
 from argray.training.model_folder import read_manifest
 
 
@@ -41,6 +43,12 @@ def test_calibration_finds_the_true_weights_and_shares():
     light, reader = np.random.default_rng(0).normal(0, 2, (2, 20_000, 3))
     found = calibrated(light, reader, softmax(0.3 * light + 0.8 * reader + [0.5, 0, -0.5]))
     assert [found.light, found.reader, *found.bias] == pytest.approx([0.3, 0.8, 0.5, 0, -0.5], abs=0.01)
+
+
+def test_two_files_of_one_name_are_two_sources(tmp_path):
+    files = [SAMPLE, shutil.copy(SAMPLE, tmp_path)]
+    train, _ = StanceTask(TrainStanceConfig.parse({"train": files})).splits
+    assert len({file for _, file in train}) == 2
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from argray.evaluation.noise import Noise
 from argray.evaluation.noise_sets import Noiser
 from argray.pairs.data.noise import LinksNoiser
-from argray.stance.data.rows import LinkedRow, Row, StanceRow
+from argray.stance.data.rows import Row, StanceRow
 
 
 class StanceNoiser(Noiser[StanceRow]):
@@ -31,7 +31,5 @@ class StanceNoiser(Noiser[StanceRow]):
         return b"".join(row.model_dump_json(exclude_none=True).encode() + b"\n" for row in rows)
 
 
-def noisy_rows(rows: Sequence[Row], names: Sequence[str], seed: int) -> list[Any]:
-    """For training."""
-    noisers: dict[type, Noiser[Any]] = {StanceRow: StanceNoiser(), LinkedRow: LinksNoiser()}
-    return [noisers[type(row)].training_row(row, names, seed) for row in rows]
+def noiser_of(row: Row) -> Noiser[Any]:
+    return StanceNoiser() if isinstance(row, StanceRow) else LinksNoiser()
