@@ -26,8 +26,7 @@ def _conclude(folder: Folder, ledger: Ledger) -> dict[str, Any]:
         cause = f"The first failed: {errors[0]}" if errors else "Run the command again with more --minutes"
         raise UserError(f"no trial finished (see {folder.path / 'trials.csv'}). {cause}")
     config, files = ledger.space.config(best.point), ledger.files(best.point)
-    kept = config.affecting_results() | {"train": config.train, "dev": config.dev}
-    write_bytes(folder.path / "best.yaml", yaml.safe_dump(kept, sort_keys=False).encode())
+    write_bytes(folder.path / "best.yaml", yaml.safe_dump(config.to_repeat(), sort_keys=False).encode())
     copy_model(files.model, folder.path / "model")
     result = {
         "task": config.task,

@@ -74,6 +74,8 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
         "tiny": {"encoder": _TINY_BERT, "max_tokens": 64, "frozen_layers": 0},
     }
 
+    preset: str = "default"
+    """default, tiny, paper or paper-small. --config and flags override it."""
     start: Literal["builtin", "nothing"] = "builtin"
     """What the ranker starts from. From nothing, it needs many thousands of quoted and unquoted links."""
     cross_encoder: bool = True

@@ -1,16 +1,22 @@
 """Settings of the stance model's training, and the presets."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from argray.ace.settings import EmbedderSettings
 from argray.evaluation.noise_settings import NoiseNames
+from argray.inference.checkpoint import portable_name
 from argray.inference.settings import Checkpoint
+from argray.pairs.settings import BUILTIN_NAME
 from argray.settings import Location, Role
 from argray.training.settings import Space, SweepSettings, TrainSettings
 
 NOTHING = "nothing"
+
+
+def _portable(start: str) -> str:
+    return start if start in (BUILTIN_NAME, NOTHING) else portable_name(start)
 
 
 class TrainStanceConfig(EmbedderSettings, TrainSettings):
@@ -28,7 +34,9 @@ class TrainStanceConfig(EmbedderSettings, TrainSettings):
         "tiny": {"epochs": 1},
     }
 
-    start: Annotated[Location, Role.OPERATIONAL] = "builtin"
+    preset: str = "default"
+    """default, accurate (with a cross-encoder) or tiny. --config and flags override it."""
+    start: Annotated[Location, AfterValidator(_portable), Role.READ, Role.OPERATIONAL] = BUILTIN_NAME
     """The light model to start from: `builtin`, a folder from `train stance`, or `nothing`."""
     cross_encoder: bool = False
     """Leave the light model as it starts, and train a cross-encoder that votes beside it."""
@@ -52,6 +60,14 @@ class TrainStanceConfig(EmbedderSettings, TrainSettings):
     """Examples that one loss is computed on, over all workers together."""
     learning_rate: PositiveFloat = 1e-3
     """The peak, reached after the warm-up. It then falls in a line to zero."""
+
+    @model_validator(mode="after")
+    def _cross_encoder_has_its_rate(self) -> Self:
+        if self.cross_encoder and self.preset != "accurate" and self.learning_rate >= 1e-3:
+            raise ValueError(
+                "--cross-encoder needs a far lower --learning-rate: start from --preset accurate"
+            )
+        return self
 
     def built_in_space(self) -> Space:
         return {"balance": [0.0, 0.5, 1.0], "dropout": [0.2, 0.4, 0.6]} | super().built_in_space()

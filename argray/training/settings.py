@@ -65,6 +65,11 @@ class TrainSettings(DeviceSettings, RunSettings):
         """A preset's values, where a switch that the user has given calls for others."""
         return start
 
+    def to_repeat(self) -> dict[str, Any]:
+        """A config that trains the same model on any machine: all but where and on what it runs."""
+        read = {name for name in type(self).model_fields if self.has_role(name, Role.READ)}
+        return self.affecting_results() | self.model_dump(mode="json", include=read)
+
     def built_in_space(self) -> Space:
         """The built-in sweep for this preset."""
         return {"learning_rate": {"low": self.learning_rate / 5, "high": self.learning_rate * 5, "log": True}}

@@ -108,7 +108,7 @@ class TrainValnovConfig(Architecture, TrainSettings):
     @classmethod
     def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         """--no-nli starts from an encoder of the same size that never saw NLI data."""
-        if str(given.get("nli")).lower() != "false":
+        if Architecture.parse({"nli": given.get("nli", True)}).nli:
             return start
         encoder = start.get("encoder", LARGE_NLI)
         return start | {"encoder": _WITHOUT_NLI.get(encoder, encoder)}
