@@ -8,10 +8,11 @@ from typing import Any, Literal, get_args
 from upath import UPath
 
 from argray.claims.settings import index_folder
-from argray.config import COMMANDS, ModelSettings, SearchConfig
+from argray.config import COMMANDS, ModelSettings
 from argray.config_file import read_config
 from argray.errors import UserError, plain_errors
 from argray.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES
+from argray.settings import Settings
 
 Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
@@ -26,12 +27,17 @@ def _address(place: object, name: str) -> str:
     return str(address)
 
 
+def _checked(command: str, config: Place | None, settings: dict[str, Any]) -> Settings:
+    """`settings` override those of the file `config`."""
+    if command not in COMMANDS:
+        raise UserError(f"there is no command {command!r}; there are: {', '.join(COMMANDS)}")
+    return COMMANDS[command].parse((read_config(_address(config, "config")) if config else {}) | settings)
+
+
 @plain_errors()
 def run_command(command: str, /, config: Place | None = None, **settings: Any) -> Result:
     """Check the settings, and only then import the command's module, which takes seconds."""
-    if command not in COMMANDS:
-        raise UserError(f"there is no command {command!r}; there are: {', '.join(COMMANDS)}")
-    checked = COMMANDS[command].parse((read_config(config) if config else {}) | settings)
+    checked = _checked(command, config, settings)
     module = "train_both" if command == "train" else command.split()[0]
     return importlib.import_module(f"argray.commands.{module}").run(checked)
 
@@ -64,8 +70,7 @@ def index(scored: Place, **settings: Any) -> Result:
 @plain_errors()
 def search(index: Place, text: str, config: Place | None = None, **settings: Any) -> Any:
     """Ask an index once, with no Ray. Returns the hits as a pandas DataFrame. To ask often, `load` it."""
-    given = (read_config(config) if config else {}) | settings | {"index": index, "text": text}
-    checked = SearchConfig.parse(given)
+    checked = _checked("search", config, settings | {"index": index, "text": text})
     return importlib.import_module("argray.commands.search").find(checked)
 
 
@@ -80,7 +85,7 @@ def extract(data: Place, **settings: Any) -> Result:
 
 
 def train(task: Task | None = None, **settings: Any) -> Result:
-    """Train one model, or with no task both on the bundled sample. Returns what `summary.json` holds."""
+    """Train one model, or with no task `pairs` and `valnov` on the bundled sample. Returns its summary."""
     return run_command(f"train {task}" if task else "train", **settings)
 
 

@@ -22,8 +22,12 @@ def _choices(annotation: Any) -> list[str]:
 
 
 def help_for(field: FieldInfo) -> str:
-    has_default = not field.is_required() and field.default not in (None, [], (), {})
-    return (field.description or "") + f" Default: {field.default}." * has_default
+    about, default = field.description or "", field.default
+    if field.is_required() or default in (None, [], (), {}):
+        return about
+    return (
+        f"{about} Default: {', '.join(map(str, default)) if isinstance(default, list | tuple) else default}."
+    )
 
 
 def value_name(field: FieldInfo) -> str | None:
@@ -45,9 +49,14 @@ def _add_fields(parser: argparse.ArgumentParser, config: type[Settings]) -> None
             parser.add_argument(flag(name), action=action, metavar=value_name(field), **options)
 
 
+def _commands_under(words: Sequence[str]) -> dict[str, type[Settings]]:
+    """Those that begin with these words and have more, by the rest of their names."""
+    start = "".join(f"{word} " for word in words)
+    return {name.removeprefix(start): config for name, config in COMMANDS.items() if name.startswith(start)}
+
+
 def _command_parser(command: str) -> argparse.ArgumentParser:
-    config = COMMANDS[command]
-    tasks = [name.split()[1] for name in COMMANDS if name.startswith(f"{command} ")]
+    config, tasks = COMMANDS[command], _commands_under([command])
     parser = argparse.ArgumentParser(
         prog=f"argray {command}",
         description=config.__doc__,
@@ -60,13 +69,16 @@ def _command_parser(command: str) -> argparse.ArgumentParser:
 
 
 def _overview(arguments: Sequence[str]) -> NoReturn:
-    """Answer a command line that names no command."""
-    parser = argparse.ArgumentParser(prog="argray", description="Who answers what in online debate.")
+    """Answer a command line that names no command, or only the first word of one."""
+    named = list(arguments[:1]) if _commands_under(arguments[:1]) else []
+    parser = argparse.ArgumentParser(
+        prog=" ".join(["argray", *named]), description="Who answers what in online debate."
+    )
     parser.add_argument("--version", action="version", version=f"argray {VERSION}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, config in COMMANDS.items():
+    commands = parser.add_subparsers(metavar="TASK" if named else "COMMAND", required=True)
+    for name, config in _commands_under(named).items():
         commands.add_parser(name, help=config.__doc__)
-    parser.parse_args([each.partition("=")[0] for each in arguments[:1]])
+    parser.parse_args([each.partition("=")[0] for each in arguments[len(named) :][:1]])
     parser.error("the command comes first")
 
 
@@ -79,7 +91,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     parser = _command_parser(command)
     given, unknown = parser.parse_known_intermixed_args(arguments[words:])
     if unknown:  # the value of a mistyped flag may be a salt
-        parser.error(f"unrecognized argument: {unknown[0].partition('=')[0]}")
+        hint = f". {parser.epilog}" if parser.epilog else ""
+        parser.error(f"unrecognized argument: {unknown[0].partition('=')[0]}{hint}")
     try:
         run_command(command, **vars(given))
     except UserError as error:

@@ -135,7 +135,7 @@ class RobustnessConfig(RobustnessSettings, ModelConfig):
 
 
 class TrainBothConfig(RunSettings):
-    """Train both models on the bundled sample."""
+    """Train the pair model and the ValNov model on the bundled sample."""
 
     preset: str = "tiny"
     """The preset of both."""

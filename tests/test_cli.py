@@ -33,6 +33,18 @@ def test_every_setting_has_help(command, capsys):
     assert all(field.description for field in COMMANDS[command].model_fields.values())
 
 
+def test_a_command_that_needs_a_task_names_the_tasks(capsys):
+    assert status_and_error(capsys, "tune", "--help") == (0, "")
+    for arguments in (["tune", "links"], ["train", "--train", "x"]):
+        status, error = status_and_error(capsys, *arguments)
+        assert status == 2 and all(task in error for task in ("pairs", "stance", "valnov"))
+
+
+def test_a_config_must_be_a_path():
+    with pytest.raises(argray.UserError, match="config must be a name or a path"):
+        argray.train("pairs", config={"epochs": 1})
+
+
 def test_each_command_is_a_job_and_a_function():
     assert sorted(path.stem for path in (ROOT / "jobs").glob("*.py")) == NAMES
     assert sorted(argray.__all__) == sorted([*NAMES, "load", "UserError"])

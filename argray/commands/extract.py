@@ -23,7 +23,7 @@ def stages(config: ExtractConfig) -> list[Stage]:
 def run(config: ExtractConfig) -> dict[str, Any]:
     rows = [row for row in read_rows(locate(config.data), config.encoding) if isinstance(row, FiveWay)]
     if not rows:
-        raise UserError(f"{config.data} is links data, and extract takes five-way data")
+        raise UserError(f"{config.data} is not five-way data, which is all that extract takes")
     starts = range(0, len(rows), ROWS_A_SHARD)
     shards = [FiveWayShard(f"{start:09}", rows[start : start + ROWS_A_SHARD]) for start in starts]
     contents = {"data": digest_files([locate(config.data)]), "embedder": embedder_fingerprint(config)}

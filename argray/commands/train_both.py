@@ -1,4 +1,4 @@
-"""`argray train` with no task named: both models, on the bundled sample."""
+"""`argray train` with no task named: the pair model and the ValNov model, on the bundled sample."""
 
 from typing import Any
 
