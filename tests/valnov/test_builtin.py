@@ -67,7 +67,7 @@ def test_a_long_premise_keeps_the_sentence_that_the_conclusion_rests_on():
 
 
 def test_a_task_that_does_not_fit_is_refused(predictor):
-    with pytest.raises(UserError, match="Built in: builtin, builtin-fast$"):
+    with pytest.raises(UserError, match=r"Built in: builtin, builtin-fast$"):
         ValnovModel.at("builtin-1")
     with pytest.raises(UserError, match="holds a valnov model"):
         argray.load(predictor._stored.address, task="pairs")
