@@ -3,20 +3,28 @@
 from typing import Any, Protocol
 
 from argray.ace.settings import EmbedderSettings
+from argray.corpus.read.csv_files import MissingColumns
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark
 from argray.files import locate_input
-from argray.pairs import benchmark as pair_benchmark
-from argray.pairs.data.reading import is_pair_data
+from argray.pairs.benchmarks.five_way import FiveWayBenchmark
+from argray.pairs.benchmarks.links import LinksBenchmark, UnquotedBenchmark
+from argray.pairs.data.reading import is_pair_data, read_rows
+from argray.pairs.data.rows import FiveWay, Link, Unquoted
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import BUILTIN_NAMES, LinkSettings
 from argray.stance import benchmark as stance_benchmark
 from argray.stance.data.rows import kind_of_file
 from argray.stance.loading import StanceModel
-from argray.training.model_folder import read_manifest
+from argray.training.model_folder import read_manifest, sounds_built_in
 from argray.valnov import benchmark as valnov_benchmark
 from argray.valnov.loading import ValnovModel
-from argray.valnov.settings import BUILTIN_ENCODERS
+
+_PAIR_BENCHMARKS: dict[type, Any] = {
+    FiveWay: FiveWayBenchmark,
+    Link: LinksBenchmark,
+    Unquoted: UnquotedBenchmark,
+}
 
 
 class Model(Protocol):
@@ -33,11 +41,13 @@ class Model(Protocol):
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Any: ...
 
 
+def _is_folder(name: str) -> bool:
+    return name not in BUILTIN_NAMES and not sounds_built_in(name)
+
+
 def task_of(name: str, task: str | None = None) -> str:
     """A folder says its own task. A built-in name is that of `task`'s model, or else the pair model's."""
-    if name in BUILTIN_NAMES or name in BUILTIN_ENCODERS:
-        return task or "pairs"
-    return read_manifest(name)["task"]
+    return read_manifest(name)["task"] if _is_folder(name) else task or PairModel.task
 
 
 def model_at(
@@ -45,22 +55,30 @@ def model_at(
 ) -> Model:
     """Where `task` is stance, a pair model comes with the stance model that `stance` names."""
     own = task_of(name, task)
+    is_stance_folder = own == StanceModel.task and _is_folder(name)
+    if stance and (is_stance_folder or own == ValnovModel.task):
+        raise UserError(f"{name} is a {own} model, and --stance goes with a pair model")
     if own == ValnovModel.task:
         return ValnovModel.at(name)
-    if own == StanceModel.task and name not in BUILTIN_NAMES:
-        if stance:
-            raise UserError(f"{name} is a stance model already: --stance goes with a pair model")
+    if is_stance_folder:
         pairs = PairModel.at(None, embedding)
         return StanceModel.at(name, None if pairs == PairModel.at(None) else pairs)
     pairs = PairModel.at(name, embedding)
     return StanceModel.at(stance, pairs) if task == StanceModel.task else pairs
 
 
-def read_benchmark(address: str, encoding: str) -> Benchmark[Any]:
+def read_benchmark(address: str, encoding: str = "utf-8") -> Benchmark[Any]:
     path = locate_input(address)
     if path.is_dir():
         raise UserError(f"{address} is a folder: name one file of five-way, links, stance or ValNov data")
     if kind_of_file(path, encoding):
         return stance_benchmark.read_benchmark(path, encoding)
-    reader = pair_benchmark if is_pair_data(path, encoding) else valnov_benchmark
-    return reader.read_benchmark(path, encoding)
+    if is_pair_data(path, encoding):
+        rows = read_rows(path, encoding)
+        return _PAIR_BENCHMARKS[type(rows[0])](rows)
+    try:
+        return valnov_benchmark.read_benchmark(path, encoding)
+    except MissingColumns as error:
+        if error.found:
+            raise
+        raise UserError(f"{error} Only ValNov data is CSV: the other kinds are JSON Lines.") from None

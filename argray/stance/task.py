@@ -3,84 +3,41 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from torch import Tensor, nn
+from torch import Tensor
 
 from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.errors import UserError
-from argray.files import digest_value, locate, locate_input
+from argray.files import digest_value, locate_input
 from argray.inference.checkpoint import fingerprint
 from argray.inference.settings import InferenceSettings
 from argray.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER
 from argray.pairs.vector_cache import SharedEmbedder
-from argray.stance.benchmark import stance_scores
-from argray.stance.cross_encoder import CrossEncoder
+from argray.stance.calibrate import calibrated
 from argray.stance.data.balance import evenly, leanings
-from argray.stance.data.noise import noisy_rows
-from argray.stance.data.rows import SAMPLE, Lesson, lesson_of, read_rows
+from argray.stance.data.noise import noiser_of
+from argray.stance.data.rows import SAMPLE, Lesson, Row, lesson_of, read_rows
+from argray.stance.ensemble import Ensemble, Example
 from argray.stance.judge import Calibration
 from argray.stance.light.model import Light, joined, probes_of
-from argray.stance.light.trained import TrainedLight, for_embedder, untaught
+from argray.stance.light.trained import for_embedder, untaught
 from argray.stance.light.vectors import embedded_vectors
-from argray.stance.light.words import Words, words_of
+from argray.stance.light.words import words_of
 from argray.stance.loading import KEY, StanceModel
+from argray.stance.metrics import stance_scores
 from argray.stance.settings import NOTHING, TrainStanceConfig
 from argray.training.mapper import Mapper
 from argray.training.split import held_out
 from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 
+Rows = list[tuple[Row, str]]
+"""Each with its file, which is its source unless it has a `forum`."""
+
 _PHRASE_RATE = 30
 """Times the learning rate. A phrase is seldom seen, and so must move far when it is."""
 _EVEN = np.zeros(3, dtype=np.float32)
-_PULL = 4.0
-"""Towards no correction, in rows of dev data, so that a small dev set cannot wreck the calibration."""
-
-
-class Example(NamedTuple):
-    words: Words
-    vectors: np.ndarray
-    pair: tuple[str, str]
-    chances: tuple[float, ...]
-    leaning: np.ndarray
-    """Of its source."""
-
-
-class Network(nn.Module):
-    """With a cross-encoder, only that learns, and the light model is heard on the dev data alone."""
-
-    def __init__(self, config: TrainStanceConfig, start: Light) -> None:
-        super().__init__()
-        self.light = TrainedLight(start, config.dropout).requires_grad_(not config.cross_encoder)
-        self.reader = (
-            CrossEncoder(config.encoder, config.max_tokens, config.frozen_layers)
-            if config.cross_encoder
-            else None
-        )
-
-    def forward(self, examples: Sequence[Example]) -> Outputs:
-        outputs = {"reader": self.reader([each.pair for each in examples])[:, None]} if self.reader else {}
-        if not (self.reader and self.training):
-            vectors = np.array([each.vectors for each in examples], dtype=np.float32)
-            outputs["light"] = self.light([each.words for each in examples], vectors)
-        return outputs
-
-
-def calibrated(light: np.ndarray, reader: np.ndarray | None, chances: np.ndarray) -> Calibration:
-    """The networks' weights and the stances' bias under which these labels are likeliest."""
-    start = np.array([1.0, 0, 0, 0, 0] if reader is None else [0.6, 0.6, 0, 0, 0])
-
-    def of(numbers: np.ndarray) -> Calibration:
-        first, second, *bias = numbers.tolist()
-        return Calibration(first, second, bias)
-
-    def cost(numbers: np.ndarray) -> float:
-        said = of(numbers)(light, 0.0 if reader is None else reader)
-        return _PULL * ((numbers - start) ** 2).sum() - (chances * np.log(said)).sum()
-
-    return of(minimize(cost, start, bounds=[(0, None)] * 2 + [(None, None)] * 3).x)
 
 
 class StanceTask(Task[TrainStanceConfig, Example]):
@@ -91,37 +48,37 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         """If not, the training rows are not embedded."""
         return not self.config.cross_encoder
 
-    def _read(self, files: Sequence[str], noise: Sequence[str] = ()) -> list[Lesson]:
-        """Rows with no `forum` have their file as their source."""
-        lessons = []
-        for file in files:
+    def _read(self, files: Sequence[str]) -> Rows:
+        """Files are told apart by their place, since those of two audits have one name."""
+        found = []
+        for place, file in enumerate(files):
             rows = [row for row in read_rows(locate_input(file), self.config.encoding) if row.stance]
             if not rows:
                 raise UserError(f"{file}: no row has a stance")
-            lessons += [
-                lesson_of(row, locate(file).name) for row in noisy_rows(rows, noise, self.config.seed)
-            ]
-        return lessons
+            found += [(row, f"file {place}") for row in rows]
+        return found
 
-    def _split(self, noise: Sequence[str]) -> tuple[list[Lesson], list[Lesson]]:
-        files = self.config.train or [str(SAMPLE)]
-        train = self._read(files, noise)
+    @functools.cached_property
+    def splits(self) -> tuple[Rows, Rows]:
+        rows = self._read(self.config.train or [str(SAMPLE)])
         if self.config.dev:
-            return train, self._read(self.config.dev)
-        held = held_out((each.thread for each in train), self.group_name)
-        clean = self._read(files) if noise else train
-        return [each for each in train if each.thread not in held], [
-            each for each in clean if each.thread in held
-        ]
+            return rows, self._read(self.config.dev)
+        held = held_out((row.thread for row, _ in rows), self.group_name)
+        train = [(row, file) for row, file in rows if row.thread not in held]
+        return train, [(row, file) for row, file in rows if row.thread in held]
+
+    def _lessons(self, rows: Rows, noise: Sequence[str] = ()) -> list[Lesson]:
+        seed = self.config.seed
+        return [lesson_of(noiser_of(row).training_row(row, noise, seed), file) for row, file in rows]
 
     @functools.cached_property
     def _start(self) -> StanceModel | None:
         return None if self.config.start == NOTHING else StanceModel.at(self.config.start)
 
     def inventory(self) -> Inventory:
-        config, (train, dev) = self.config, self._split(())
-        if config.noise:
-            self._split(config.noise)  # refuses a kind that does not apply
+        config, (train, dev) = self.config, map(self._lessons, self.splits)
+        for row, _ in self.splits[0]:
+            noiser_of(row).training_conditions(config.noise)
         hashes = {
             "training data": digest_value([digest_value(each) for each in train]),
             "dev data": digest_value([digest_value(each) for each in dev]),
@@ -136,8 +93,8 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         return self.config.model_dump(include=names) | {"vectors": self.learns_vectors}
 
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Example]:
-        config, (train, dev) = self.config, self._split(self.config.noise)
-        train = evenly(train, config.most_rows)
+        config, dev = self.config, self._lessons(self.splits[1])
+        train = evenly(self._lessons(self.splits[0], config.noise), config.most_rows)
         runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
         embedder, leaning = SharedEmbedder(config, runtime, mapper, cache), leanings(train)
         probes, lessons = probes_of(embedder), train + dev
@@ -160,13 +117,13 @@ class StanceTask(Task[TrainStanceConfig, Example]):
             start = untaught([each.words for each in examples[: len(train)]], probes, config.seed)
         return Prepared(examples[: len(train)], examples[len(train) :], start)
 
-    def build(self, prepared: Prepared[Example]) -> Network:
-        return Network(self.config, prepared.shared)
+    def build(self, prepared: Prepared[Example]) -> Ensemble:
+        return Ensemble(self.config, prepared.shared)
 
     def cost(self, example: Example) -> float:
         return len(example.words.hashes)
 
-    def parameter_groups(self, model: Network) -> list[dict[str, Any]]:
+    def parameter_groups(self, model: Ensemble) -> list[dict[str, Any]]:
         if model.reader:
             return [{"params": list(model.reader.parameters())}]
         named = model.light.named
@@ -177,7 +134,7 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         }
         return [{"params": list(named.values())}, phrases]
 
-    def loss(self, model: Network, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
+    def loss(self, model: Ensemble, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
         """Each network learns apart, so that their mistakes differ."""
         logits = outputs["reader" if model.reader else "light"]
         leaning, chances = (
@@ -196,7 +153,9 @@ class StanceTask(Task[TrainStanceConfig, Example]):
     def measure(self, outputs: Outputs, prepared: Prepared[Example]) -> dict[str, float]:
         return self._calibrated(outputs, prepared.dev)[1]
 
-    def export(self, model: Network, outputs: Outputs, prepared: Prepared[Example], folder: Path) -> Exported:
+    def export(
+        self, model: Ensemble, outputs: Outputs, prepared: Prepared[Example], folder: Path
+    ) -> Exported:
         config, (calibration, scores) = self.config, self._calibrated(outputs, prepared.dev)
         model.light.light().save(folder)
         entries = {

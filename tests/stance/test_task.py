@@ -7,9 +7,11 @@ import pytest
 import argray
 from argray.files import locate
 from argray.pairs.ranker.judgement import softmax
+from argray.stance.calibrate import calibrated
 from argray.stance.cross_encoder import CrossEncoder
 from argray.stance.data.rows import SAMPLE, read_rows
-from argray.stance.task import calibrated
+from argray.stance.settings import TrainStanceConfig
+from argray.stance.task import StanceTask
 from argray.training.model_folder import read_manifest
 
 
@@ -43,10 +45,16 @@ def test_calibration_finds_the_true_weights_and_shares():
     assert [found.light, found.reader, *found.bias] == pytest.approx([0.3, 0.8, 0.5, 0, -0.5], abs=0.01)
 
 
+def test_two_files_of_one_name_are_two_sources(tmp_path):
+    files = [SAMPLE, shutil.copy(SAMPLE, tmp_path)]
+    train, _ = StanceTask(TrainStanceConfig.parse({"train": files})).splits
+    assert len({file for _, file in train}) == 2
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"train": SAMPLE.parents[2] / "sample" / "valnov-dev.csv"}, "expected JSON Lines of stance data"),
+        ({"train": SAMPLE.with_name("valnov-dev.csv")}, "expected JSON Lines of stance data"),
         ({"noise": "no-context"}, "Stance data has no context"),
         ({"start": "builtin-fast"}, "no stance model called builtin-fast"),
     ],
