@@ -10,7 +10,7 @@ from typing import NamedTuple
 from upath import UPath
 
 from argray.audit.labels import Label
-from argray.audit.scored import Exchange, Scored
+from argray.audit.scored import Exchange, ScoredLinks
 from argray.audit.sheet import sentences
 from argray.corpus.read.csv_files import read_rows
 from argray.corpus.read.lines import NotText, open_bytes
@@ -130,7 +130,7 @@ def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
     }
 
 
-def read_labels(path: UPath, scored: Scored, encoding: str, warn: Warn) -> dict[str, Label]:
+def read_labels(path: UPath, scored: ScoredLinks, encoding: str, warn: Warn) -> dict[str, Label]:
     """The rows that have a target or a stance, by link."""
     rows = [row for row in _rows(path, encoding) if row.typed("target") or row.typed("stance")]
     if not rows:

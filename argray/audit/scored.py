@@ -59,7 +59,7 @@ def _read(folder: UPath, columns: Sequence[str], filters: Any = None) -> pa.Tabl
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredLinks:
     path: UPath
     summary: dict[str, Any]
     links: pd.DataFrame

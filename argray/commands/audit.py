@@ -11,12 +11,13 @@ from argray.audit.draw import Draw
 from argray.audit.filled_sheet import read_labels
 from argray.audit.labels import training_file
 from argray.audit.measure import measure
-from argray.audit.scored import Scored
+from argray.audit.scored import ScoredLinks
 from argray.audit.settings import DEFAULT_SAMPLE, AuditConfig
 from argray.audit.sheet import sheet
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
-from argray.report.audit import forget_report, write_audit_report, write_labelling_page
+from argray.report.audit import forget_report, write_audit_report
+from argray.report.labelling import write_labelling_page
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import read_record
@@ -60,7 +61,7 @@ def _write_sheet(folder: Folder, content: bytes) -> bool:
     return True
 
 
-def _draw(config: AuditConfig, scored: Scored, draw: Draw, about: Json, folder: Folder) -> Json:
+def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, folder: Folder) -> Json:
     rows = draw.order[: config.sample or DEFAULT_SAMPLE]
     chances, exchanges = draw.chances(rows), scored.exchanges(scored.links.index[rows])
     written = _write_sheet(folder, sheet(exchanges))
@@ -73,7 +74,7 @@ def _draw(config: AuditConfig, scored: Scored, draw: Draw, about: Json, folder: 
     return summary
 
 
-def _measure(config: AuditConfig, scored: Scored, draw: Draw) -> tuple[Json, bytes]:
+def _measure(config: AuditConfig, scored: ScoredLinks, draw: Draw) -> tuple[Json, bytes]:
     """The figures, and the labels as training data."""
     paths, warnings = list(map(locate_input, config.labels)), list[str]()
     if len(set(paths)) < len(paths):
@@ -112,7 +113,7 @@ def _tell(result: Json) -> None:
 
 
 def run(config: AuditConfig) -> Json:
-    out, scored = out_folder("audit", config), Scored.at(config.scored)
+    out, scored = out_folder("audit", config), ScoredLinks.at(config.scored)
     config, drawing = _as_drawn(config, out), bool(config.sample or not config.labels)
     strata = scored.groups(config.balance, "--balance") if config.balance else None
     draw = Draw.of(scored.links.index, config.seed, strata)

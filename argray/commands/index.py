@@ -14,7 +14,7 @@ from argray.claims.groups.tables import claim_tables
 from argray.claims.index.building import Builder, size_class
 from argray.claims.index.folder import FAISS_FILE, Store, gathered, table_file
 from argray.claims.index.gather import Gatherer, forget_damaged
-from argray.claims.index.scored import MODEL_SETTINGS, Scored, embedder_hashes
+from argray.claims.index.scored import MODEL_SETTINGS, ScoredCorpus, embedder_hashes
 from argray.claims.settings import MANIFEST
 from argray.config import IndexConfig
 from argray.corpus.store.export import export, export_names
@@ -60,7 +60,7 @@ def _step(title: str, unit: str, pieces: Sequence[Piece], set_up: SetUp, workers
 
 
 def _gather(
-    folder: Folder, scored: Scored, pairs: PairModel, config: IndexConfig, workers: Workers | None
+    folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig, workers: Workers | None
 ) -> Store:
     """Inputs may have been added to the scored folder. Any other change of it is refused."""
     out, noted = folder.path, folder.work / "corpus.json"
@@ -133,7 +133,7 @@ def _is_whole(out: UPath, manifest: dict[str, Any]) -> bool:
 
 
 def run(config: IndexConfig) -> dict[str, Any]:
-    scored, out = Scored.at(config.scored), out_folder("index", config)
+    scored, out = ScoredCorpus.at(config.scored), out_folder("index", config)
     if all(getattr(config, name) == IndexConfig.model_fields[name].default for name in MODEL_SETTINGS):
         config = config.model_copy(update=scored.model_settings())
     pairs = PairModel.at(config.pairs, config)

@@ -1,1 +1,1 @@
-"""Self-contained HTML reports."""
+"""Self-contained HTML pages, one file each. `elements` has the tables and plots that they are made of."""

@@ -1,4 +1,4 @@
-"""The page on which an audit's sample is labelled, and the report of its figures."""
+"""The report of `audit --labels`."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
@@ -6,13 +6,21 @@ from typing import Any
 
 from upath import UPath
 
-from argray.audit import sheet
-from argray.audit.scored import Exchange
-from argray.corpus.text.sentences import paragraph_spans
-from argray.files import digest_value, remove
-from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
-from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Cell, Estimate, Fixed, Table, percent
+from argray.files import remove
+from argray.report.elements.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Figure,
+    draw,
+    interval,
+    label,
+    panels,
+    reliability_axes,
+)
+from argray.report.elements.plot import Plot
+from argray.report.elements.tables import Cell, Estimate, Fixed, Table, percent
+from argray.report.page import slug, write_page
 
 Figures = Mapping[str, Any]
 
@@ -28,36 +36,12 @@ _ACCURACIES = {"link_accuracy": "Link accuracy", "stance_accuracy": "Stance accu
 _PLOTTED_GROUPS = 12
 
 
-def _row(exchange: Exchange) -> dict[str, Any]:
-    """The browser keeps a label under `key`, so it outlasts a new draw and never meets another text."""
-    starts, cells = {start for start, _ in paragraph_spans(exchange.parent)}, sheet.cells(exchange)
-    return {
-        "key": digest_value(cells[:3]),
-        "cells": cells,
-        "kind": exchange.parent_kind,
-        "sentences": sheet.sentences(exchange),
-        "opens": [start in starts for start, _ in exchange.sentences],
-        "context": list(sheet.context(exchange)),
-    }
-
-
-def write_labelling_page(out: UPath, exchanges: Sequence[Exchange]) -> None:
-    data = {"columns": sheet.COLUMNS, "rows": list(map(_row, exchanges))}
-    write_page(out / "audit.html", "audit/labelling.html", {"run": {}, "data": data})
-
-
 def _estimate(figures: Figures, kind: str, name: str) -> Estimate | None:
     return Estimate.of(figures[kind][name]) if name in figures.get(kind, {}) else None
 
 
 def _shares(result: Figures) -> dict[str, str]:
     return {name: title for name, title in _SHARES.items() if name in result["metrics"]}
-
-
-def _mark(axes: Axes, row: float, figure: Estimate | None, colour: str, name: str = "") -> None:
-    if figure:
-        axes.plot([100 * figure.low, 100 * figure.high], [row, row], color=colour, clip_on=False)
-        axes.plot(100 * figure.value, row, "o", color=colour, label=name, clip_on=False)
 
 
 def _overall(result: Figures) -> tuple[Table, Plot]:
@@ -71,10 +55,9 @@ def _overall(result: Figures) -> tuple[Table, Plot]:
         figure.set_size_inches(6.4, 1 + 0.45 * len(shares))
         axes = figure.subplots()
         for row, name in enumerate(shares):
-            _mark(axes, row - 0.12, _estimate(result, "metrics", name), BLUE, "" if row else "Corrected")
-            _mark(
-                axes, row + 0.16, _estimate(result, "labels_alone", name), GREY, "" if row else "Labels alone"
-            )
+            fixed, alone = (_estimate(result, kind, name) for kind in ("metrics", "labels_alone"))
+            interval(axes, row - 0.12, fixed, BLUE, "" if row else "Corrected")
+            interval(axes, row + 0.16, alone, GREY, "" if row else "Labels alone")
         raw = [100 * result["model_shares"][name] for name in shares]
         places = [row - 0.12 for row in range(len(raw))]
         axes.plot(raw, places, "x", color=ORANGE, label="Model alone", clip_on=False)
@@ -106,7 +89,7 @@ def _grouped(column: str, result: Figures) -> dict[str, Any]:
         figure.set_figheight((0.9 + 0.28 * len(plotted)) * len(shares) / 3)
         for axes, (name, heading) in zip(grid, shares.items(), strict=True):
             for row, each in enumerate(plotted.values()):
-                _mark(axes, row, _estimate(each, "metrics", name), BLUE)
+                interval(axes, row, _estimate(each, "metrics", name), BLUE)
                 axes.plot(100 * each["model_shares"][name], row, "x", color=ORANGE, clip_on=False)
             axes.set(xlim=(0, 100), ylim=(len(plotted) - 0.5, -0.5), title=f"{heading} (%)")
             axes.set_yticks(range(len(plotted)), [label(each, 24) for each in plotted])
@@ -143,15 +126,11 @@ def _accuracy(result: Figures) -> Table:
 
 def _reliability(calibrations: Figures) -> Plot:
     def paint(figure: Figure) -> None:
-        figure.set_size_inches(3.9, 3.6)
-        axes = figure.subplots()
-        axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+        axes = reliability_axes(figure)
         for name, each in calibrations.items():
             points = [[one[key] for one in each["bins"]] for key in ("probability", "accuracy")]
             about = f"{name.capitalize()}: off by {percent(each['error'])} points"
             axes.plot(*points, "o-", color=BLUE if name == "link" else ORANGE, label=about, clip_on=False)
-        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="The model's confidence", ylabel="Share that was right")
-        axes.grid()
         axes.legend(loc="lower right")
 
     caption = (

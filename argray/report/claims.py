@@ -12,8 +12,8 @@ from upath import UPath
 from argray.claims.groups.tables import QUIET_REPLIES
 from argray.claims.index.folder import Store, table_file
 from argray.files import read_table
+from argray.report.elements.tables import Table
 from argray.report.page import write_page
-from argray.report.tables import Table
 
 Row = dict[Hashable, Any]
 

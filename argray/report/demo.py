@@ -20,5 +20,5 @@ def is_own_page(path: UPath) -> bool:
 
 
 def write_index(out: UPath, entries: Sequence[Entry]) -> None:
-    context = {"run": {"sample": True}, "entries": [Entry(*entry) for entry in entries]}
-    write_page(out / "index.html", "index.html", context)
+    context = {"run": {"sample": True}, "entries": entries}
+    write_page(out / "index.html", "demo.html", context)

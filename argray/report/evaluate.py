@@ -10,9 +10,21 @@ from upath import UPath
 from argray.evaluation.benchmark import Mistake
 from argray.evaluation.pictures import HeatMap, Vectors
 from argray.report import pictures
-from argray.report.canvas import BLUE, GREY, ORANGE, Figure, draw, label, panels
-from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Cell, Estimate, Fixed, Table, meanings, metric_title, percent
+from argray.report.elements.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Figure,
+    draw,
+    interval,
+    label,
+    panels,
+    reliability_axes,
+)
+from argray.report.elements.glossary import meanings, metric_title
+from argray.report.elements.plot import Plot
+from argray.report.elements.tables import Cell, Estimate, Fixed, Table, percent
+from argray.report.page import slug, write_page
 
 WORST = 20
 _BASELINES = {
@@ -46,9 +58,7 @@ def _intervals(result: Figures) -> Plot:
         for axes, metric in zip(grid, metrics, strict=True):
             for row, (name, figures) in enumerate(systems.items()):
                 if found := figures.get(metric):
-                    colour = colours.get(name, GREY)
-                    axes.plot([100 * found["low"], 100 * found["high"]], [row, row], color=colour)
-                    axes.plot(100 * found["value"], row, "o", color=colour, clip_on=False)
+                    interval(axes, row, Estimate.of(found), colours.get(name, GREY))
             axes.set(xlim=(0, 100), ylim=(len(systems) - 0.5, -0.5), title=f"{metric_title(metric)} (%)")
             axes.set_yticks(range(len(systems)), [label(name, 36) for name in systems])
 
@@ -119,13 +129,9 @@ def _calibration(calibration: Figures) -> tuple[Plot, Table]:
     said, right, counts = (np.array([each[key] for each in bins]) for key in ("probability", "accuracy", "n"))
 
     def paint(figure: Figure) -> None:
-        figure.set_size_inches(3.9, 3.6)
-        axes = figure.subplots()
-        axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+        axes = reliability_axes(figure)
         axes.plot(said, right, color=BLUE, linewidth=1)
         axes.scatter(said, right, s=150 * counts / counts.max(initial=1), color=BLUE, clip_on=False)
-        axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Probability given", ylabel="Share that was right")
-        axes.grid()
 
     error = f"Expected calibration error: {percent(calibration['error'])} points."
     caption = f"A calibrated model follows the diagonal. A dot's area is its number of predictions. {error}"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from argray.report.tables import percent
+from argray.report.elements.tables import counted, percent
 
 Summary = Mapping[str, Any]
 
@@ -36,10 +36,6 @@ _FORUMS = (
 )
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _listed(parts: Iterable[str]) -> str:
     *rest, last = parts
     return f"{', '.join(rest)} and {last}" if rest else last
@@ -64,13 +60,13 @@ def _model(model: Summary) -> str:
 def _reading(summary: Summary) -> Iterator[str]:
     config = summary.get("config", {})
     dropped = [f"{count:,} {reason.replace('_', ' ')}" for reason, count in summary["dropped"].items()]
-    yield f"Of {_count(summary['read'], 'record')} read, {summary['kept']:,} were kept" + (
+    yield f"Of {counted(summary['read'], 'record')} read, {summary['kept']:,} were kept" + (
         f" (dropped: {', '.join(dropped)})." if dropped else "."
     )
     if config.get("sample", 1) < 1:
         yield f"Threads were sampled at a rate of {100 * config['sample']:g}% (seed {config['seed']})."
     if missing := summary["noted"].get("missing_parents"):
-        yield f"For {_count(missing, 'comment')} the parent was not in the data, so they were not linked."
+        yield f"For {counted(missing, 'comment')} the parent was not in the data, so they were not linked."
 
 
 def _machinery(made: Summary) -> Iterator[str]:
@@ -125,7 +121,7 @@ def _auditing(result: Summary) -> Iterator[str]:
     yield from _scoring(result["scored"])
     how = f"in equal numbers by {draw['balance']}, and weighted back" if draw["balance"] else "at random"
     yield (
-        f"Of the {_count(draw['links'], 'link')}, {result['n']:,} in {_count(result['groups'], 'thread')} "
+        f"Of the {counted(draw['links'], 'link')}, {result['n']:,} in {counted(result['groups'], 'thread')} "
         f"were drawn {how} (seed {draw['seed']}), and labelled by [say who] on a sheet that shows no "
         "prediction."
     )
@@ -134,7 +130,7 @@ def _auditing(result: Summary) -> Iterator[str]:
             yield f"The {what} matched the label in {_figure(metrics[name])}."
     for pair in result["agreement"][:1]:
         if kappas := [
-            f"{each['kappa']['value']:.2f} on {name} ({_count(each['n'], 'row')})"
+            f"{each['kappa']['value']:.2f} on {name} ({counted(each['n'], 'row')})"
             for name, each in pair["on"].items()
             if each["kappa"]
         ]:
@@ -148,9 +144,9 @@ def _auditing(result: Summary) -> Iterator[str]:
 
 def _indexing(summary: Summary) -> Iterator[str]:
     yield (
-        f"Of {_count(summary['sentences'], 'sentence')} indexed with FAISS, {summary['members']:,} were "
-        f"grouped into {_count(summary['claims'], 'recurring claim')}, by average linkage over their nearest "
-        "neighbours."
+        f"Of {counted(summary['sentences'], 'sentence')} indexed with FAISS, {summary['members']:,} were "
+        f"grouped into {counted(summary['claims'], 'recurring claim')}, by average linkage over their "
+        "nearest neighbours."
     )
     yield from _machinery(summary["provenance"])
 
@@ -159,7 +155,7 @@ def _evaluating(result: Summary) -> Iterator[str]:
     made = result["provenance"]
     models = made["models"]
     files = _listed(f"{_file(each['path'])}, hash {each['hash']}" for each in made["inputs"])
-    rows = f"{_count(result['n'], 'row')} of {result['data']} data ({files})"
+    rows = f"{counted(result['n'], 'row')} of {result['data']} data ({files})"
     yield f"We tested {_model(models['model'])} on {rows}."
     if "stance" in models:
         yield f"Stance was judged by {_model(models['stance'])}."

@@ -1,10 +1,8 @@
 """One HTML file that needs nothing else, with its tables and plots as files beside it."""
 
-import base64
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,22 +10,10 @@ from jinja2.utils import htmlsafe_json_dumps
 from upath import UPath
 
 from argray.files import write_bytes
+from argray.report.elements.plot import Plot
+from argray.report.elements.tables import Estimate, Table, counted, percent, shown
 from argray.report.methods import methods_paragraph
-from argray.report.tables import Estimate, Table, percent, shown
 from argray.version import VERSION
-
-
-@dataclass(frozen=True)
-class Plot:
-    name: str
-    """The stem of its file."""
-    caption: str
-    svg: bytes
-
-    @property
-    def address(self) -> str:
-        """As an image, an SVG runs no script and shares no ids with the page's other plots."""
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
 
 
 def slug(name: str) -> str:
@@ -44,10 +30,6 @@ def _brief(value: Any) -> str:
     """A setting may be a list of a million files."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     return text if len(text) <= 500 else text[:500] + "…"
-
-
-def _counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
@@ -69,7 +51,7 @@ def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
         lstrip_blocks=True,
     )
     environment.filters |= {"shown": shown, "percent": percent, "script_json": script_json, "brief": _brief}
-    environment.filters["counted"] = _counted
+    environment.filters["counted"] = counted
     environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
     environment.globals |= {"export": export, "version": VERSION, "methods_paragraph": methods_paragraph}
     write_bytes(path, environment.get_template(template).render(context).encode(errors="replace"))

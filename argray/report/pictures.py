@@ -3,8 +3,8 @@
 import numpy as np
 
 from argray.evaluation.pictures import HeatMap, Vectors
-from argray.report.canvas import BLUE, GREY, Figure, draw, label
-from argray.report.page import Plot
+from argray.report.elements.canvas import BLUE, GREY, Figure, draw, label
+from argray.report.elements.plot import Plot
 
 _MOST_BLOCKS = 20
 _MOST_POINTS = 1000

@@ -8,9 +8,11 @@ import numpy as np
 from upath import UPath
 
 from argray.evaluation.noise_settings import NOISES
-from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, panels
-from argray.report.page import Plot, slug, write_page
-from argray.report.tables import Cell, Estimate, Fixed, Table, meanings, metric_title
+from argray.report.elements.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, panels
+from argray.report.elements.glossary import meanings, metric_title
+from argray.report.elements.plot import Plot
+from argray.report.elements.tables import Cell, Estimate, Fixed, Table
+from argray.report.page import slug, write_page
 
 Conditions = Mapping[str, Mapping[str, Any]]
 

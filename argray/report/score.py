@@ -9,12 +9,12 @@ import pandas as pd
 from upath import UPath
 
 from argray.files import write_bytes
+from argray.report.elements.long_table import LongTable
+from argray.report.elements.tables import Cell, Fixed, Table
 from argray.report.page import write_page
 from argray.report.scored.counts import BINS, DOUBTFUL, Totals, answered_rows, ranked, thread_rows
 from argray.report.scored.excerpt import LONGEST_TEXT, Excerpt
-from argray.report.scored.long_table import LongTable
-from argray.report.scored.parts import Scored
-from argray.report.tables import Cell, Fixed, Table
+from argray.report.scored.parts import ScoredParts
 
 TOP = 10
 TOP_WITH_TIES = 25
@@ -158,7 +158,7 @@ def _top_table(top: pd.DataFrame, has_stance: bool) -> Table:
 
 
 def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
-    scored, totals, top = Scored(out), Totals(), pd.DataFrame(columns=list(_ANSWERED))
+    scored, totals, top = ScoredParts(out), Totals(), pd.DataFrame(columns=list(_ANSWERED))
     excerpt = Excerpt(scored.messages)
     with TemporaryDirectory(prefix="argray-") as scratch:
         all_answered = LongTable(Path(scratch, "answered"), _ANSWERED, ["listed", "replies"])

@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 from upath import UPath
 
-from argray.report.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
-from argray.report.page import Plot, write_page
-from argray.report.tables import Cell, Fixed, Table, meanings, metric_title, shown
+from argray.report.elements.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
+from argray.report.elements.glossary import meanings, metric_title
+from argray.report.elements.plot import Plot
+from argray.report.elements.tables import Cell, Fixed, Table, shown
+from argray.report.page import write_page
 
 Curves = Mapping[Any, Sequence[tuple[float, float]]]
 

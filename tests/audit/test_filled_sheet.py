@@ -3,7 +3,7 @@ import pytest
 from argray import UserError
 from argray.audit.filled_sheet import read_labels, sentence_numbers
 from argray.audit.labels import Label
-from argray.audit.scored import Exchange, Scored
+from argray.audit.scored import Exchange, ScoredLinks
 from argray.audit.sheet import cells, sheet
 from argray.files import locate
 from tests.audit.corpus import filled, read_sheet, write_sheet
@@ -11,7 +11,7 @@ from tests.audit.corpus import filled, read_sheet, write_sheet
 
 @pytest.fixture(scope="module")
 def corpus(scored):
-    return Scored.at(scored)
+    return ScoredLinks.at(scored)
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ import pytest
 from upath import UPath
 
 from argray.evaluation.pictures import HeatMap, Vectors
+from argray.report.elements.tables import Table
 from argray.report.evaluate import write_evaluate_report
 from argray.report.pictures import heat_map, tsne
-from argray.report.tables import Table
 from argray.report.tune import write_tune_report
 
 
@@ -77,6 +77,6 @@ def test_runs_with_no_figures_still_get_a_page(tmp_path):
 def test_plotting_leaves_the_home_folder_alone(tmp_path):
     (home := tmp_path / "home").mkdir()
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("MPL", "XDG"))}
-    code = "from argray.report.canvas import draw; draw('a', 'b', lambda figure: figure.subplots())"
+    code = "from argray.report.elements.canvas import draw; draw('a', 'b', lambda figure: figure.subplots())"
     subprocess.run([sys.executable, "-c", code], env=environment | {"HOME": str(home)}, check=True)
     assert {entry.name for entry in home.iterdir()} <= {".cache", "Library"}

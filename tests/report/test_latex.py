@@ -8,9 +8,9 @@ import subprocess
 import pytest
 
 import argray
-from argray.report.latex import SAFE
+from argray.report.elements.latex import SAFE
+from argray.report.elements.tables import Estimate, Table
 from argray.report.score import write_score_report
-from argray.report.tables import Estimate, Table
 from tests.audit.corpus import filled, read_sheet, write_scored, write_sheet
 
 WIDE = Estimate(-0.104, -0.208, 1)

@@ -34,14 +34,14 @@ def _has_stance(path: UPath) -> bool:
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredCorpus:
     path: UPath
     record: dict[str, Any]
     summary: dict[str, Any]
     corpus: Corpus
 
     @classmethod
-    def at(cls, address: str) -> "Scored":
+    def at(cls, address: str) -> "ScoredCorpus":
         path = locate_input(address)
         record = read_json(path / "run.json") if path.is_dir() and (path / "run.json").exists() else None
         if not isinstance(record, dict) or record.get("command") != "score":

@@ -110,7 +110,7 @@ def _completed(links: pd.DataFrame, sentences: pd.DataFrame, messages: pd.DataFr
     return links.fillna({"start": 0, "end": 0}).astype({"start": int, "end": int})
 
 
-class Scored:
+class ScoredParts:
     """Each stored file holds one range of thread keys, so a part is read from a few of them."""
 
     def __init__(self, out: UPath) -> None:

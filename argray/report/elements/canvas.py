@@ -10,7 +10,8 @@ from typing import Any
 from unittest.mock import patch
 
 from argray.files import cache_folder
-from argray.report.page import Plot
+from argray.report.elements.plot import Plot
+from argray.report.elements.tables import Estimate
 
 
 def _own_folder() -> dict[str, str]:
@@ -30,7 +31,18 @@ with patch.dict(os.environ, _own_folder()):
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["BLUE", "GREY", "ORANGE", "Axes", "Figure", "draw", "label", "panels"]
+__all__ = [
+    "BLUE",
+    "GREY",
+    "ORANGE",
+    "Axes",
+    "Figure",
+    "draw",
+    "interval",
+    "label",
+    "panels",
+    "reliability_axes",
+]
 
 BLUE, ORANGE, GREY = "#1f5f99", "#d9822b", "#9aa5b1"
 
@@ -73,6 +85,23 @@ def panels(figure: Figure, count: int, vertical: str = "", across: int = 3) -> l
     for axes in grid[:count:across]:
         axes.set_ylabel(vertical)
     return grid[:count]
+
+
+def interval(axes: Axes, row: float, share: Estimate | None, colour: str, name: str = "") -> None:
+    """A dot on a line, in percent."""
+    if share:
+        axes.plot([100 * share.low, 100 * share.high], [row, row], color=colour, clip_on=False)
+        axes.plot(100 * share.value, row, "o", color=colour, label=name, clip_on=False)
+
+
+def reliability_axes(figure: Figure) -> Axes:
+    """With the diagonal that a calibrated model follows."""
+    figure.set_size_inches(3.9, 3.6)
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="The model's confidence", ylabel="Share that was right")
+    axes.grid()
+    return axes
 
 
 def draw(name: str, caption: str, paint: Callable[[Figure], None]) -> Plot:

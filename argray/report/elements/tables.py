@@ -2,53 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from argray.corpus.store.export import no_formula
-from argray.report.latex import latex_table
-
-_TITLES = {
-    "p_at_1": "P@1",
-    "mrr": "MRR",
-    "recall_at_1": "R@1",
-    "recall_at_3": "R@3",
-    "link_accuracy": "Link accuracy",
-    "calibration_error": "Calibration error",
-    "stance_f1": "Stance F1",
-    "stance_accuracy": "Stance accuracy",
-    "stance_calibration_error": "Stance calibration error",
-    "share_agree": "Share that agrees",
-    "share_disagree": "Share that disagrees",
-    "share_neutral": "Share that is neutral",
-    "valnov_f1": "Joint F1",
-    "validity_f1": "Validity F1",
-    "novelty_f1": "Novelty F1",
-    "task_b_f1": "Task B F1",
-}
-_MEANINGS = {
-    "p_at_1": "Precision at 1: how often the true reply is ranked first of the five candidates.",
-    "mrr": "Mean reciprocal rank: 100 where the true reply is first, 50 where it is second, 33 where third, "
-    "and so on, averaged.",
-    "recall_at_1": "Recall at 1: how often the sentence that is ranked first lies in the passage that the "
-    "commenter quoted. The model does not see the quote.",
-    "recall_at_3": "Recall at 3: how often one of the first three sentences does.",
-    "link_accuracy": "How often the link matches the label: a labelled sentence, the parent as a whole, or "
-    "nothing. The parent's main sentence and the whole count as the same.",
-    "calibration_error": "The mean gap between the model's confidence in its links and how often they are "
-    "right, in five bins of equal size. Lower is better.",
-    "stance_f1": "The mean of the F1 scores of agree, disagree and neutral, so a rare stance counts as much "
-    "as a common one. A class's F1 is the harmonic mean of its precision and recall.",
-    "stance_accuracy": "How often the stance matches the label.",
-    "stance_calibration_error": "The mean gap between the probability of the chosen stance and how often it "
-    "is right, in five bins of equal size. Lower is better.",
-    "valnov_f1": "The mean of the F1 scores of the four classes that valid or not and novel or not make. A "
-    "class's F1 is the harmonic mean of its precision and recall.",
-    "validity_f1": "The mean of the F1 scores of the possible answers about validity.",
-    "novelty_f1": "The mean of the F1 scores of the possible answers about novelty.",
-    "task_b_f1": "The mean F1 in saying which of two conclusions is more valid, and which more novel.",
-}
+from argray.report.elements.latex import latex_table
 
 
 @dataclass(frozen=True)
@@ -78,17 +37,12 @@ class Fixed(float):
 Cell = str | int | float | Estimate | None
 
 
-def metric_title(metric: str) -> str:
-    return _TITLES.get(metric, metric.replace("_", " "))
-
-
-def meanings(metrics: Iterable[str]) -> dict[str, str]:
-    """What each metric measures, by its title."""
-    return {metric_title(metric): _MEANINGS[metric] for metric in metrics if metric in _MEANINGS}
-
-
 def percent(share: float) -> str:
     return f"{100 * share:z.1f}".replace("-", "−")
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def shown(cell: Cell) -> str:

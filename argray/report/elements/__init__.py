@@ -1,0 +1,1 @@
+"""Tables and plots, which a page shows and writes as files beside it."""

@@ -1,0 +1,17 @@
+"""A finished plot. It is apart from `canvas`, so that a page with none does not import matplotlib."""
+
+import base64
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    """The stem of its file."""
+    caption: str
+    svg: bytes
+
+    @property
+    def address(self) -> str:
+        """As an image, an SVG runs no script and shares no ids with the page's other plots."""
+        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
