@@ -48,6 +48,8 @@ def _rows(path: UPath, encoding: str) -> list[_Row]:
         start = stream.read(4)
     if start in _WORKBOOKS:
         raise UserError(f"{path} is a workbook. Save its sheet as CSV.")
+    if start.startswith(b"{"):
+        raise UserError(f"{path} is JSON, for `train` and `evaluate`. --labels takes the filled CSV.")
     try:
         return read("utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else encoding)
     except NotText:
@@ -154,5 +156,5 @@ def read_labels(path: UPath, scored: ScoredLinks, encoding: str, warn: Warn) -> 
             )
     labels = _with_neutral(labels)
     if halves := sum(None in (each.scope, each.stance) for each in labels.values()):
-        warn(f"{path}: {halves:,} row(s) have only a target or only a stance, and count for that alone.")
+        warn(f"{path}: a row with only a target or only a stance counts for that alone ({halves:,} such).")
     return labels

@@ -26,6 +26,8 @@ def _by_number(values: pd.Series, cuts: str, asked: str) -> pd.Categorical:
     try:
         values = pd.to_numeric(values).astype(float)
         starts = sorted({float(each) for each in cuts.split(",")}) if cuts else []
+        if not np.isfinite(starts).all():
+            raise ValueError
     except (TypeError, ValueError):
         raise UserError(f"{asked}: the column must hold numbers, and the cuts be such as 2,10") from None
     known = values.dropna()

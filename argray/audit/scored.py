@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.audit.groups import grouped
+from argray.claims.scored_folder import footer, open_scored, table_files
 from argray.corpus.text.sentences import Span
 from argray.errors import UserError
-from argray.files import check_version, locate_input, read_json, read_table
+from argray.files import read_table
 
 _COLUMNS = (
     *("id", "thread_id", "comment_id", "parent_id", "parent_kind", "reply_start", "reply_end"),
@@ -40,20 +40,15 @@ class Exchange:
         return self.comment[slice(*self.reply_span)]
 
 
-def _files(folder: UPath) -> list[UPath]:
-    return sorted(folder.glob("[!._]*.parquet"))
-
-
 def _schema(file: UPath) -> pa.Schema:
-    with file.open("rb") as stream:
-        return pq.read_schema(stream)
+    return footer(file).schema.to_arrow_schema()
 
 
-def _read(folder: UPath, columns: Sequence[str], filters: Any = None) -> pa.Table:
+def _read(scored: UPath, table: str, columns: Sequence[str], filters: Any = None) -> pa.Table:
     """A column is null in the files that an earlier release wrote without it."""
     tables = [
         read_table(file, [name for name in _schema(file).names if name in columns], filters)
-        for file in _files(folder)
+        for file in table_files(scored, table)
     ]
     return pa.concat_tables(tables, promote_options="permissive")
 
@@ -67,25 +62,14 @@ class ScoredLinks:
 
     @classmethod
     def at(cls, address: str) -> Self:
-        path = locate_input(address)
-        summary = read_json(path / "summary.json") if (path / "summary.json").is_file() else None
-        if not isinstance(summary, dict) or "comments_linked" not in summary:
-            raise UserError(f"{path} is not a folder that `argray score` has finished")
-        check_version(summary, path)
-        if not (count := sum(summary["links"].values())):
-            raise UserError(f"{path} has no links to audit")
-        again = "Run its `argray score` command again, with the same --out."
-        files = _files(path / "links")
-        if not _files(path / "sentences") or any({*_COLUMNS} - {*_schema(file).names} for file in files):
-            raise UserError(f"{path} lacks stance or sentences, as an earlier release's folders do. {again}")
-        links = _read(path / "links", _COLUMNS) if files else []
-        if len(links) != count:
-            raise UserError(f"{path} has {len(links):,} links, and its summary counts {count:,}. {again}")
-        return cls(path, summary, pa.table(links).to_pandas().set_index("id"))
+        path, summary = open_scored(address)
+        if not any(summary["links"].values()):
+            raise UserError(f"{address} has no links to audit")
+        return cls(path, summary, _read(path, "links", _COLUMNS).to_pandas().set_index("id"))
 
     def groups(self, asked: str, flag: str) -> pd.Categorical:
         """Each link's group. `asked` names a column of `messages`, and may add cuts after a colon."""
-        fields = (field for file in _files(self.path / "messages") for field in _schema(file))
+        fields = (field for file in table_files(self.path, "messages") for field in _schema(file))
         names = list(dict.fromkeys(each.name for each in fields if not pa.types.is_nested(each.type)))
         column, _, cuts = (asked, "", "") if asked in names or ":" not in asked else asked.rpartition(":")
         if column not in names:
@@ -93,7 +77,7 @@ class ScoredLinks:
                 f"{flag} {asked}: messages has no such column. It has {', '.join(names)}; "
                 "`argray score --keep` adds others."
             )
-        messages = _read(self.path / "messages", ["thread_id", "id", column]).to_pandas()
+        messages = _read(self.path, "messages", ["thread_id", "id", column]).to_pandas()
         values = messages.set_index(["thread_id", "id"], drop=False)[column]
         replies = pd.MultiIndex.from_frame(self.links[["thread_id", "comment_id"]])
         return grouped(values[~values.index.duplicated()].reindex(replies), cuts, f"{flag} {asked}")
@@ -102,13 +86,12 @@ class ScoredLinks:
         links = self.links.loc[list(ids)]
         threads, parents = ("thread_id", "in", {*links.thread_id}), {*links.parent_id}
         wanted = [threads, ("id", "in", {*parents, *links.comment_id})]
-        rows = _read(self.path / "messages", ["thread_id", "id", "text", "quotes"], wanted).to_pylist()
+        rows = _read(self.path, "messages", ["thread_id", "id", "text", "quotes"], wanted).to_pylist()
         messages = {(row["thread_id"], row["id"]): row for row in rows}
         spans = defaultdict(list)
         columns = ["thread_id", "message_id", "start", "end"]
-        for row in _read(
-            self.path / "sentences", columns, [threads, ("message_id", "in", parents)]
-        ).to_pylist():
+        sentences = _read(self.path, "sentences", columns, [threads, ("message_id", "in", parents)])
+        for row in sentences.to_pylist():
             spans[row["thread_id"], row["message_id"]].append((row["start"], row["end"]))
         found = []
         for link in links.itertuples():

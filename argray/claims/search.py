@@ -1,5 +1,7 @@
 """Asking an index, with no Ray."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -33,19 +35,26 @@ def _finished(address: str | UPath) -> tuple[UPath, dict[str, Any]]:
     return out, manifest
 
 
+@contextmanager
+def _undamaged(out: UPath) -> Iterator[None]:
+    """FAISS raises `RuntimeError` for a file that is cut short, and Arrow and NumPy `ValueError`."""
+    try:
+        yield
+    except (FileNotFoundError, RuntimeError, ValueError) as error:
+        cause = f"{error.filename or error} is gone" if isinstance(error, OSError) else "a file is damaged"
+        raise UserError(f"{out}: {cause}. Run `argray index` again.") from None
+
+
 class CorpusIndex:
     """An index and its embedder, loaded once. `pairs` names the model where its folder has moved."""
 
     def __init__(self, address: str | UPath, runtime: LinkSettings, pairs: str | None = None) -> None:
         out, manifest = _finished(address)
         self._store = Store(out, [Part(**part) for part in manifest["parts"]], manifest["width"])
-        try:
+        with _undamaged(out):
             self._index = nearest.read_index(out / FAISS_FILE)
             stored = self._store.vectors(first := np.zeros(1, int))
             text = self._store.sentences(first, ["text"])["text"].to_pylist()
-        except (FileNotFoundError, RuntimeError, ValueError) as error:
-            cause = f"{error.filename} is gone" if isinstance(error, OSError) else "a file is damaged"
-            raise UserError(f"{out}: {cause}. Run `argray index` again.") from None
         model = PairModel.at(pairs or manifest["pairs"], EmbedderSettings(**manifest["embedding"]))
         self._embed = model.open(runtime).embedder
         # A hash would also refuse the same model in another precision, or converted by a later library.
@@ -57,10 +66,10 @@ class CorpusIndex:
 
     def _nearest(self, text: str, count: int) -> pd.DataFrame:
         query = self._embed([text]).astype(np.float32)
-        (similarities,), (rows,) = nearest.search(
-            self._index, self._store.vectors, query, min(count, len(self))
-        )
-        found = self._store.sentences(rows[rows >= 0]).to_pandas()
+        count = min(count, len(self))
+        with _undamaged(self._store.out):
+            (similarities,), (rows,) = nearest.search(self._index, self._store.vectors, query, count)
+            found = self._store.sentences(rows[rows >= 0]).to_pandas()
         return found.assign(similarity=similarities[rows >= 0].clip(max=1).astype(float))[_SENTENCE]
 
     @plain_errors()
@@ -74,7 +83,8 @@ class CorpusIndex:
             return self._nearest(asked.text, asked.top)
         near, said = self._nearest(asked.text, max(_CANDIDATES, 10 * asked.top)), wording(asked.text)
         near = near.loc[np.array([not contradicts(said, wording(each), 0) for each in near.text], bool)]
-        replies = self._store.replies(near.to_dict("records")).drop_columns("thread_id").to_pandas()
+        with _undamaged(self._store.out):
+            replies = self._store.replies(near.to_dict("records")).drop_columns("thread_id").to_pandas()
         hits = near.merge(replies[replies.stance == asked.stance], on="sentence_id")
         hits["strength"] *= 0.5 ** ((near.similarity.max() - hits.similarity) / _HALVING)
         hits = hits.sort_values("strength", ascending=False, kind="stable").astype({"score": "Int64"})

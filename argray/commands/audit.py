@@ -17,6 +17,7 @@ from argray.audit.sheet import sheet
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
 from argray.report.audit import forget_report, write_audit_report
+from argray.report.elements.tables import counted
 from argray.report.labelling import write_labelling_page
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
@@ -67,8 +68,9 @@ def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, fol
     written = _write_sheet(folder, sheet(exchanges))
     write_labelling_page(folder.path, exchanges)
     summary = folder.save("summary.json", {"n": len(rows), "draw": about | {"probabilities": chances}})
-    say(f"Drew {len(rows):,} of {len(scored.links):,} links." + ("" if written else " Kept your sample.csv."))
-    folder.announce(*_DRAWN[not written :])
+    kept = "" if written else " Kept your sample.csv."
+    say(f"Drew {len(rows):,} of {counted(len(scored.links), 'link')}.{kept}")
+    folder.announce(*(name for name in _DRAWN if written or name != "sample.csv"))
     if not config.labels:
         say("Label them in audit.html or a spreadsheet, then run this command again with --labels FILE.")
     return summary
@@ -92,19 +94,21 @@ def _measure(config: AuditConfig, scored: ScoredLinks, draw: Draw) -> tuple[Json
     if passed := draw.passed_over(rows):
         warnings.insert(
             0,
-            f"The labels pass over {passed:,} link(s) of the draw. The figures hold only if chance decided "
-            "which were labelled: fill in rows that were skipped, give --seed and --balance as they were "
-            "for the draw, or draw again if the corpus has grown.",
+            f"The labels pass over {counted(passed, 'link')} of the draw. The figures hold only if chance "
+            "decided which were labelled: fill in rows that were skipped, give --seed and --balance as they "
+            "were for the draw, or draw again if the corpus has grown.",
         )
     if result["groups"] < _FEW_THREADS:
-        warnings.insert(0, f"The labels are from {result['groups']} thread(s), and say little of others.")
+        threads = counted(result["groups"], "thread")
+        warnings.insert(0, f"The labels are from {threads}, and say little of others.")
     first = {label.exchange.id: label for label in reversed(labels) if label.scope}
     result["warnings"] = warnings[:_MOST_WARNINGS]
     return result, training_file(first[name] for name in sorted(first))
 
 
 def _tell(result: Json) -> None:
-    say(f"{result['n']:,} of {result['links']:,} links are labelled, in {result['groups']:,} threads.")
+    links, threads = counted(result["links"], "link is", "links are"), counted(result["groups"], "thread")
+    say(f"{result['n']:,} of {links} labelled, in {threads}.")
     for name, figure in result["metrics"].items():
         raw = f"; the model alone says {result['model_shares'][name]:.3f}" if name.startswith("share") else ""
         say(f"{name} {figure['value']:.3f} (95%: {figure['low']:.3f} to {figure['high']:.3f}){raw}")

@@ -1,9 +1,9 @@
 """`argray index`."""
 
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from upath import UPath
@@ -34,6 +34,7 @@ from argray.inference.settings import InferenceSettings
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 from argray.report.claims import write_claims_report
+from argray.report.elements.tables import counted
 from argray.runtime.cluster import has_cluster
 from argray.runtime.mapping import Piece, finish
 from argray.runtime.out_folder import Folder, open_folder, out_folder
@@ -45,8 +46,29 @@ SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
 """Sentences. Fewer are indexed before Ray would have started, so the driver does it."""
 _TABLES = ("claims", "members")
 _OF_VECTORS = ["embedder", "pooling", "precision"]
+_KEYS = {"sentences": _OF_VECTORS, "replies": [*_OF_VECTORS, "link or stance model"]}
 
+Json = dict[str, Any]
 SetUp = Callable[[], Callable[..., None]]
+
+
+class _Hashes(NamedTuple):
+    contents: dict[str, str]
+    """Of each model."""
+    made: str
+    """Of the models and their precision. While it holds, an earlier index can still be searched."""
+    state: str
+    """Of the corpus too. While it holds, there is nothing to do."""
+    codes: str
+    """While it holds, the shards that were compressed are kept."""
+
+    @classmethod
+    def of(cls, scored: ScoredCorpus, pairs: PairModel, precision: str) -> Self:
+        embedder = digest_value([embedder_hashes(pairs), pairs.embedding.pooling])
+        contents = {"embedder": embedder, "link or stance model": scored.links_hash}
+        made = digest_value([contents, precision])
+        state = digest_value([made, scored.identity, VERSION])
+        return cls(contents, made, state, digest_value([embedder, precision, size_class(scored.sentences)]))
 
 
 def _step(title: str, unit: str, pieces: Sequence[Piece], set_up: SetUp, workers: Workers | None) -> None:
@@ -99,7 +121,7 @@ def group(builder: Builder, workers: Workers | None) -> tuple[np.ndarray, np.nda
     return builder.centres(firsts, [path for path, *_ in pieces])
 
 
-def build(folder: Folder, builder: Builder, workers: Workers | None, about: dict[str, Any]) -> dict[str, Any]:
+def _build(folder: Folder, builder: Builder, workers: Workers | None, about: Json) -> Json:
     """An earlier index can be searched until the last moment. The manifest says that the new one is whole."""
     out, store = folder.path, builder.store
     if not builder.is_exact:
@@ -127,56 +149,76 @@ def build(folder: Folder, builder: Builder, workers: Workers | None, about: dict
     return found
 
 
-def _is_whole(out: UPath, manifest: dict[str, Any]) -> bool:
+def _is_current(out: UPath, manifest: Json, hashes: _Hashes) -> bool:
     files = {out / FAISS_FILE, *(table_file(out, table, "all") for table in _TABLES)}
-    return existing(files) == files and (out / FAISS_FILE).stat().st_size == manifest["bytes"]
+    return (
+        manifest.get("state") == hashes.state
+        and existing(files) == files
+        and (out / FAISS_FILE).stat().st_size == manifest["bytes"]
+    )
 
 
-def run(config: IndexConfig) -> dict[str, Any]:
-    scored, out = ScoredCorpus.at(config.scored), out_folder("index", config)
-    if all(getattr(config, name) == IndexConfig.model_fields[name].default for name in MODEL_SETTINGS):
-        config = config.model_copy(update=scored.model_settings())
-    pairs = PairModel.at(config.pairs, config)
-    embedder = digest_value([embedder_hashes(pairs), pairs.embedding.pooling])
-    contents = {"embedder": embedder, "link or stance model": scored.links_hash}
-    keys = {"sentences": _OF_VECTORS, "replies": [*_OF_VECTORS, "link or stance model"]}
-    made = digest_value([contents, config.precision])
-    about: dict[str, Any] = {"made": made, "state": digest_value([made, scored.identity, VERSION])}
-    about |= {
+def _with_its_embedder(config: IndexConfig, scored: ScoredCorpus) -> IndexConfig:
+    """That of the scored folder, unless the user names another."""
+    if any(getattr(config, name) != IndexConfig.model_fields[name].default for name in MODEL_SETTINGS):
+        return config
+    return config.model_copy(update=scored.model_settings())
+
+
+def _workers(
+    folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig
+) -> AbstractContextManager[Workers | None]:
+    small = scored.sentences <= (SMALL_EMBEDDED if scored.has_vectors_of(pairs) else SMALL_TO_EMBED)
+    if small and not (config.workers or has_cluster()):
+        return nullcontext()
+    return folder.workers(config.workers, config.threads, not pairs.is_static and config.use_gpu)
+
+
+def _renewed(
+    folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig, hashes: _Hashes
+) -> tuple[Store, Json]:
+    """Does what is left to do. Returns the counts too."""
+    out, shards = folder.path, [shard.name for shard in scored.shards]
+    about = {
+        "made": hashes.made,
+        "state": hashes.state,
         "pairs": pairs.address or pairs.name,
         "embedding": config.model_dump(include={"embedder", "pooling"}),
     }
-    codes = digest_value([embedder, config.precision, size_class(scored.sentences)])
-    small = scored.sentences <= (SMALL_EMBEDDED if scored.has_vectors_of(pairs) else SMALL_TO_EMBED)
-    alone, use_gpu = small and not (config.workers or has_cluster()), not pairs.is_static and config.use_gpu
-    formats = sorted({*config.export, *exported_before(out, "claims")})
+    manifest = read_json(out / MANIFEST) if (out / MANIFEST).exists() else {}
+    if manifest.get("made") != hashes.made:
+        remove(out / MANIFEST)
+    if forget_damaged(out, shards) and _is_current(out, manifest, hashes):
+        say("Every sentence was already indexed.")
+        write_json(out / MANIFEST, manifest | about)
+        return gathered(out, shards), manifest["found"]
+    with _workers(folder, scored, pairs, config) as workers:
+        with folder.timed("embed"):
+            store = _gather(folder, scored, pairs, config, workers)
+        work = folder.work / "codes" / hashes.codes, folder.work / "graph" / hashes.state
+        builder = Builder(store, *work, config.seed, on_gpu=bool(workers and workers.gpus))
+        return store, _build(folder, builder, workers, about)
 
-    with open_folder("index", config, contents, keys, export_names(formats, _TABLES), config.redo) as folder:
-        manifest = read_json(out / MANIFEST) if (out / MANIFEST).exists() else {}
-        if manifest.get("made") != made:
-            remove(out / MANIFEST)
-        sound = forget_damaged(out, [shard.name for shard in scored.shards])
-        if sound and manifest.get("state") == about["state"] and _is_whole(out, manifest):
-            say("Every sentence was already indexed.")
-            write_json(out / MANIFEST, manifest | about)
-            found, store = manifest["found"], gathered(out, [shard.name for shard in scored.shards])
-        else:
-            with (
-                nullcontext() if alone else folder.workers(config.workers, config.threads, use_gpu) as workers
-            ):
-                with folder.timed("embed"):
-                    store = _gather(folder, scored, pairs, config, workers)
-                work = folder.work / "codes" / codes, folder.work / "graph" / about["state"]
-                builder = Builder(store, *work, config.seed, on_gpu=bool(workers and workers.gpus))
-                found = build(folder, builder, workers, about)
-        for name in names_in(folder.work / "codes") - {codes}:
+
+def run(config: IndexConfig) -> Json:
+    scored, out = ScoredCorpus.at(config.scored), out_folder("index", config)
+    config = _with_its_embedder(config, scored)
+    pairs = PairModel.at(config.pairs, config)
+    hashes = _Hashes.of(scored, pairs, config.precision)
+    formats = sorted({*config.export, *exported_before(out, "claims")})
+    exports = export_names(formats, _TABLES)
+
+    with open_folder("index", config, hashes.contents, _KEYS, exports, config.redo) as folder:
+        store, found = _renewed(folder, scored, pairs, config, hashes)
+        for name in names_in(folder.work / "codes") - {hashes.codes}:
             remove(folder.work / "codes" / name)
         remove(folder.work / "graph")
-        source = {"scored": str(scored.path), "sample": scored.summary.get("sample", False)}
+        source = {"scored": str(scored.path), "sample": scored.summary["sample"], "scoring": scored.summary}
         summary = folder.save("summary.json", found | source)
         write_claims_report(store, summary, scored.path)
         exported = export(out, formats, _TABLES, scored.path)
 
-    say(f"Indexed {found['sentences']:,} sentences, and found {found['claims']:,} claims that recur.")
+    sentences, claims = counted(found["sentences"], "sentence"), counted(found["claims"], "recurring claim")
+    say(f"Indexed {sentences}, and found {claims}.")
     folder.announce("claims/", "members/", FAISS_FILE, *exported, "summary.json", "report.html")
     return summary

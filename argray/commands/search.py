@@ -1,9 +1,10 @@
 """`argray search`. It imports no Ray."""
 
+import re
 import shutil
 import sys
 import textwrap
-import unicodedata
+from contextlib import ExitStack
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from argray.claims.search import CorpusIndex
 from argray.config import SearchConfig
+from argray.errors import UserError
 from argray.files import FORMAT_VERSION, locate, write_table
 from argray.inference.settings import InferenceSettings
 from argray.pairs.settings import LinkSettings
@@ -19,14 +21,20 @@ from argray.runtime.progress import say
 from argray.runtime.run_record import NAMES, RunRecord, admit, check_free
 
 _LONGEST = 400
+_STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""Control characters, and those that turn the direction of what follows."""
 
 
 def _write(hits: pd.DataFrame, config: SearchConfig) -> None:
     """A later search into the same folder replaces this one."""
     out, names = locate(str(config.out)), ["_work", *NAMES["search"]]
     record = RunRecord(format_version=FORMAT_VERSION, command="search", settings={}, contents={}, names=names)
-    check_free(out, names)
-    with locks.locked(out):
+    with ExitStack() as stack:
+        try:
+            check_free(out, names)
+            stack.enter_context(locks.locked(out))
+        except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            raise UserError(f"{out} cannot be the output folder: {error.strerror or error}") from None
         admit(out, record, config, redo=False)
         write_table(out / "hits" / "all.parquet", pa.Table.from_pandas(hits, preserve_index=False))
     say(f"Wrote hits/ in {out}")
@@ -42,7 +50,7 @@ def find(config: SearchConfig) -> pd.DataFrame:
 
 def _printable(text: str) -> str:
     """A forum's text must not steer the terminal, nor fail on one that is not UTF-8."""
-    text = " ".join("".join(" " if unicodedata.category(c) == "Cc" else c for c in text).split())
+    text = " ".join(_STEERING.sub(" ", text).split())
     text = text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "replace").decode(encoding)

@@ -64,7 +64,7 @@ def _overall(result: Figures) -> tuple[Table, Plot]:
         axes.set(xlim=(0, 100), ylim=(len(shares) - 0.5, -0.5), xlabel="Percent of links")
         axes.set_yticks(range(len(shares)), list(shares.values()))
         axes.grid(axis="x")
-        figure.legend(loc="outside upper right", ncols=3)
+        figure.legend(loc="outside upper left", ncols=3)
 
     caption = "Percent of all links, with 95% intervals."
     header = ["Links that", "Corrected", "Labels alone", "Model alone", "Narrower by (%)"]
@@ -103,7 +103,7 @@ def _grouped(column: str, result: Figures) -> dict[str, Any]:
         for name, heading in shares.items()
         for group, each in groups.items()
     ]
-    header = ["Links that", title, "Links", "Labels", "Corrected", "Model alone", "Less the other groups"]
+    header = ["Links that", title, "Links", "Labels", "Corrected", "Model alone", "Difference from the rest"]
     some = f" These are the {len(plotted)} groups with most labels." if len(plotted) < len(groups) else ""
     caption = f"Percent of each group's links, by the reply's {title}, with 95% intervals."
     return {
@@ -165,13 +165,9 @@ def _agreement(pairs: Sequence[Figures]) -> Table:
 def forget_report(out: UPath, result: Figures) -> None:
     """Remove the tables and plots of earlier labels that the next report may not write again."""
     columns = list(result.get("by", ()))
-    stems = [
-        *(_stem(each, columns) for each in columns),
-        *(f"confusion-{each}" for each in result["confusion"]),
-    ]
-    for stem in (
-        stems + ["agreement"] * bool(result["agreement"]) + ["reliability"] * bool(result["calibration"])
-    ):
+    stems = [_stem(each, columns) for each in columns] + [f"confusion-{each}" for each in result["confusion"]]
+    stems += ["agreement"] * bool(result["agreement"]) + ["reliability"] * bool(result["calibration"])
+    for stem in stems:
         for name in (f"tables/{stem}.csv", f"tables/{stem}.tex", f"plots/{stem}.svg"):
             remove(out / name)
 

@@ -11,7 +11,7 @@ from upath import UPath
 
 from argray.claims.groups.tables import QUIET_REPLIES
 from argray.claims.index.folder import Store, table_file
-from argray.files import read_table
+from argray.files import read_table, write_bytes
 from argray.report.elements.tables import Table
 from argray.report.page import write_page
 
@@ -20,6 +20,15 @@ Row = dict[Hashable, Any]
 MOST_CLAIMS = 150
 """Of the most made, and as many of the most contested."""
 _WORDINGS, _REPLIES, _PERIODS, _LONGEST = 6, 4, 24, 700
+_TYPESET = 20
+_COLUMNS = {
+    "text": "Claim",
+    "sentences": "Made",
+    "threads": "Threads",
+    "replies": "Replies",
+    "agree": "Agree",
+    "disagree": "Disagree",
+}
 _AROUND = 2
 """Sentences shown before and after a wording."""
 
@@ -27,8 +36,12 @@ _AROUND = 2
 def _periods(store: Store) -> pd.PeriodIndex:
     """Days, months, quarters or years: the shortest of which the corpus has few enough."""
     created = store.whole("sentences", ["created"])["created"].drop_null().to_numpy()
-    found = pd.PeriodIndex([], freq="D")
-    for unit in "DMQY" if len(created) else "":
+    if not len(created):
+        return pd.PeriodIndex([], freq="D")
+    # A few stray dates, such as 1970 for none, would squeeze all the rest into one bar.
+    early, late = np.quantile(created, [0.01, 0.99], method="nearest")
+    created = created[(early - (late - early) <= created) & (created <= late + (late - early))]
+    for unit in "DMQY":
         if len(found := pd.period_range(created.min(), created.max(), freq=unit)) <= 2 * _PERIODS:
             break
     return found[-4 * _PERIODS :] if len(found) > 1 else found[:0]
@@ -101,17 +114,23 @@ def _opened(store: Store, claims: pd.DataFrame, periods: pd.PeriodIndex) -> list
     ]
 
 
+def _write_tables(out: UPath, claims: pd.DataFrame) -> None:
+    """The CSV file has every claim and its id, and the LaTeX the most made."""
+
+    def table(rows: pd.DataFrame, columns: dict[str, str]) -> Table:
+        caption = "The claims made most often, and the reply paragraphs that answer them."
+        cells = rows[list(columns)].astype(object).to_numpy().tolist()
+        return Table("claims", caption, list(columns.values()), cells)
+
+    write_bytes(out / "tables" / "claims.csv", table(claims, _COLUMNS | {"id": "claim_id"}).csv())
+    write_bytes(out / "tables" / "claims.tex", table(claims.head(_TYPESET), _COLUMNS).latex())
+
+
 def write_claims_report(store: Store, summary: dict[str, Any], scored: UPath) -> None:
     every = read_table(table_file(store.out, "claims", "all")).to_pandas()
     contested = every[every.disagree > 0].nlargest(MOST_CLAIMS, "contested").index
     claims, periods = every.loc[every.index[:MOST_CLAIMS].union(contested)], _periods(store)
-    columns = ["text", "sentences", "threads", "replies", "agree", "disagree"]
-    table = Table(
-        "claims",
-        "The claims made most often, and the reply paragraphs that answer them.",
-        ["Claim", "Made", "Threads", "Replies", "Agree", "Disagree"],
-        claims[columns].head(20).astype(object).to_numpy().tolist(),
-    )
+    _write_tables(store.out, every)
     page = _score_page(store.out, scored)
 
     def address(thread: str, message: str) -> str | None:
@@ -123,7 +142,8 @@ def write_claims_report(store: Store, summary: dict[str, Any], scored: UPath) ->
         "periods": [str(each) for each in periods],
         "answered": int(every.replies.sum()),
         "disputed": int((every.disagree > 0).sum()),
-        "table": table,
+        "typeset": min(_TYPESET, len(every)),
+        "threads": page,
         "address": address,
         "quiet": QUIET_REPLIES,
         "longest": _LONGEST,

@@ -143,6 +143,7 @@ def _auditing(result: Summary) -> Iterator[str]:
 
 
 def _indexing(summary: Summary) -> Iterator[str]:
+    yield from _scoring(summary["scoring"])
     yield (
         f"Of {counted(summary['sentences'], 'sentence')} indexed with FAISS, {summary['members']:,} were "
         f"grouped into {counted(summary['claims'], 'recurring claim')}, by average linkage over their "
@@ -180,7 +181,7 @@ def _paragraph(summary: Summary) -> str:
         sentences += _evaluating(summary)
     else:
         sentences += [*(_reading(summary) if "kept" in summary else ()), *_machinery(made)]
-    return " ".join(sentences)
+    return " ".join(dict.fromkeys(sentences))  # an index and its scoring may have run the same embedder
 
 
 def methods_paragraph(summary: Summary) -> str:

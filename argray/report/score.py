@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 from upath import UPath
 
-from argray.files import write_bytes
+from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
+from argray.files import names_in, write_bytes
 from argray.report.elements.long_table import LongTable
 from argray.report.elements.tables import Cell, Fixed, Table
 from argray.report.page import write_page
@@ -181,6 +182,7 @@ def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
     shown = excerpt.threads()
     context = {
         "run": summary,
+        "claims_page": f"{INSIDE_SCORED}/report.html" if names_in(out / EMBEDDINGS) else None,
         "totals": totals,
         "corpus": scored.messages,
         "shown": sum(len(thread["messages"]) for thread in shown),

@@ -64,6 +64,7 @@ def write_scored(folder, shards=2):
     count = THREADS * REPLIES
     summary = {"format_version": FORMAT_VERSION, "read": count + THREADS, "kept": count + THREADS}
     summary |= {"dropped": {}, "noted": {}, "inputs": [], "hashes": {}, "sample": False}
+    summary |= {"sentences": THREADS * len(SENTENCES), "stance": {}}
     links = {"quote": 0, "model": count, "none": 0}
     write_json(out / "summary.json", summary | {"comments_linked": count, "links": links})
     return folder

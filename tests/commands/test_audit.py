@@ -1,9 +1,9 @@
+import gzip
 import json
 import shutil
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 import pytest
 
 import argray
@@ -140,7 +140,7 @@ def test_two_people_each_have_a_part_and_their_agreement_is_given(scored, tmp_pa
     assert {"agreement.csv", "by-id.csv"} <= {each.name for each in (tmp_path / "tables").iterdir()}
     argray.audit(scored, labels=write_sheet(tmp_path / "one.csv", rows[5:6]), out=tmp_path)
     assert not {"agreement.csv", "by-id.csv"} & {each.name for each in (tmp_path / "tables").iterdir()}
-    assert "pass over 5 link(s)" in (tmp_path / "report.html").read_text()
+    assert "pass over 5 links" in (tmp_path / "report.html").read_text()
 
 
 def test_what_cannot_be_audited_is_refused_in_a_line(scored, tmp_path):
@@ -154,10 +154,6 @@ def test_what_cannot_be_audited_is_refused_in_a_line(scored, tmp_path):
     refused(scored, "--by needs --labels", by="score")
     refused(scored, "one file twice", labels=["a.csv", "./a.csv"])
     refused(scored, "already holds summary.json", out=scored)
-    old = shutil.copytree(scored, tmp_path / "old")
-    (old / "links" / "1.parquet").unlink()
-    refused(old, "has 300 links, and its summary counts 600")
-    pq.write_table(
-        pq.read_table(old / "links" / "0.parquet").drop_columns("stance"), old / "links" / "0.parquet"
-    )
-    refused(old, "lacks stance.*Run its `argray score` command again")
+    refused(scored, "the cuts be such as", balance="score:nan")
+    (training := tmp_path / "labels.jsonl.gz").write_bytes(gzip.compress(b'{"id": "a"}'))
+    refused(scored, "takes the filled CSV", labels=training)

@@ -111,7 +111,7 @@ def test_the_search_command_imports_no_ray_and_writes_hits(runs, tmp_path):
 
 
 def test_a_hit_cannot_steer_the_terminal(loaded):
-    assert "\x1b" not in search.table(loaded.search(DETERS).assign(text="\x1b[2Jgone"))
+    assert not {"\x1b", "\u202e"} & {*search.table(loaded.search(DETERS).assign(text="\x1b[2J\u202egone"))}
 
 
 def test_a_kill_at_any_write_loses_nothing_and_added_months_keep_what_was_made(runs, tmp_path, monkeypatch):
@@ -178,10 +178,12 @@ def test_mistakes_are_named_and_change_nothing(runs, loaded, tmp_path):
     refused("--redo", argray.index, copy, out=copy / "index", precision="fp32")
     refused("no finished index", argray.search, runs, DETERS)
     refused("written by `argray index`", argray.search, copy, DETERS, out=copy / "index")
+    refused("cannot be the output folder", argray.search, copy, DETERS, out=runs / "early.jsonl")
     refused("TEXT.*empty", loaded.search, " ")
     refused("--stance 'against'", loaded.search, DETERS, stance="against")
     assert groups(copy / "index") == groups(scored / "index")
 
+    opened = argray.load(copy)
     (copy / "index" / "index.faiss").unlink()
     refused("index.faiss is gone", argray.search, copy, DETERS)
     cut = [
@@ -189,11 +191,14 @@ def test_mistakes_are_named_and_change_nothing(runs, loaded, tmp_path):
     ]
     for path in cut:
         path.write_bytes(path.read_bytes()[:-7])
+    refused("damaged. Run `argray index` again", opened.search, DETERS, stance="disagree")
     argray.index(copy, out=copy / "index")
     assert all(path.read_bytes() == (scored / path.relative_to(copy)).read_bytes() for path in cut)
     assert (copy / "index" / "index.faiss").read_bytes() == (scored / "index" / "index.faiss").read_bytes()
     manifest = copy / "index" / "index.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
     refused("format version 99", argray.load, copy)
+    shutil.rmtree(copy / "_work")
+    refused("Copy the whole folder", argray.index, copy, out=tmp_path / "x")
     shutil.rmtree(copy / "sentences")
-    refused("Run its `argray score` again", argray.index, copy, out=tmp_path / "x")
+    refused("has 0 sentences.*Run its `argray score` command again", argray.index, copy, out=tmp_path / "x")

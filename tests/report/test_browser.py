@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+import pandas as pd
 import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
@@ -210,3 +211,12 @@ def test_a_long_thread_comes_in_pages_and_an_address_finds_its_page(visit, corpu
     assert len(ids(page)) == 11 and ids(page, ":focus") == ["c99"]
     press(page, "p")
     assert len(ids(page)) == 150 and ids(page, ":focus") == ["p0"]
+
+
+def test_a_name_written_from_right_to_left_leaves_the_figures_beside_it_in_order(visit, scored):
+    for file in (scored[0] / "messages").iterdir():
+        pd.read_parquet(file).assign(author="سارة", community="نقاش", score=12).to_parquet(file)
+    write_score_report(*scored)
+    page = visit(scored[0] / "report.html", place="#thread=t3_a")
+    is_first = "node.getBoundingClientRect().left - node.parentNode.getBoundingClientRect().left < 1"
+    assert each(page, "#view .byline > b, #view .note > bdi", is_first) == [True] * 5

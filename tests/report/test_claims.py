@@ -1,5 +1,6 @@
 import csv
 
+import pandas as pd
 import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
@@ -8,12 +9,12 @@ import argray
 from argray.commands import index, score
 from tests.report.conftest import MARKUP
 
-RENTS, PARKS = f"Rent control reduces housing supply {MARKUP}", "City parks improve public health."
+RENTS, PARKS = f"Rent control reduces housing supply {MARKUP}", "City parks improve children’s health."
 
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    """Parks are claimed more often, and rents disputed."""
+    """Parks are claimed more often, and rents disputed. One date is astray."""
     root = tmp_path_factory.mktemp("claims") / "a #folder"
     rows = [[f"p{n}", "", text, f"2024-0{n + 1}-05"] for n, text in enumerate([RENTS] * 2 + [PARKS] * 3)]
     rows += [
@@ -24,6 +25,7 @@ def page(tmp_path_factory):
             "",
         ]
     ]
+    rows += [[f"x{n}", "", "Hello.", "2024-02-01" if n else "1970-01-02"] for n in range(99)]
     root.mkdir()
     with (root / "forum.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["id", "parent_id", "text", "created"], *rows])
@@ -47,7 +49,7 @@ def test_claims_are_sorted_filtered_and_counted_over_time(page, visit):
     assert [bar.get_attribute("title") for bar in bars] == ["", "", "2024-03: 1", "2024-04: 1", "2024-05: 1"]
     Select(browser.find_element(By.ID, "order")).select_by_value("contested")
     assert listed(browser) == ["Rent", "City"]
-    browser.find_element(By.ID, "filter").send_keys("PARKS")
+    browser.find_element(By.ID, "filter").send_keys("PARKS children's")
     assert listed(browser) == ["City"]
 
 
@@ -60,3 +62,30 @@ def test_a_claim_opens_to_its_counter_and_its_thread_and_text_stays_text(page, v
     address = counter.find_element(By.TAG_NAME, "a").get_attribute("href")
     assert address == (page.parent.parent / "report.html").as_uri() + "#thread=p0&message=r"
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+
+
+def test_the_two_pages_lead_to_each_other_and_back_keeps_the_order(page, visit):
+    threads = page.parent.parent / "report.html"
+    browser = visit(page)
+    assert (
+        browser.find_element(By.CSS_SELECTOR, ".lead a").get_attribute("href")
+        == f"{threads.as_uri()}#threads"
+    )
+    Select(browser.find_element(By.ID, "order")).select_by_value("contested")
+    visit(threads)
+    assert (
+        browser.find_element(By.PARTIAL_LINK_TEXT, "claims that recur").get_attribute("href") == page.as_uri()
+    )
+    browser.back()
+    assert listed(browser) == ["Rent", "City"]
+
+
+def test_the_table_beside_the_page_has_every_claim_and_its_id(page):
+    table, claims = (
+        pd.read_csv(page.parent / "tables" / "claims.csv"),
+        pd.read_parquet(page.parent / "claims"),
+    )
+    assert (
+        table[["claim_id", "Claim", "Made"]].values.tolist()
+        == claims[["id", "text", "sentences"]].values.tolist()
+    )

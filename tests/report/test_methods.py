@@ -57,8 +57,8 @@ def test_the_citation_file_names_this_version():
     assert yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"] == VERSION
 
 
-def test_an_index_has_its_own_sentence():
+def test_an_index_says_how_its_corpus_was_scored_too():
     summary = {"sentences": 1200, "members": 30, "claims": 1, "provenance": MADE | {"command": "index"}}
-    assert "1,200 sentences indexed with FAISS, 30 were grouped into 1 recurring claim," in methods_paragraph(
-        summary
-    )
+    text = methods_paragraph(summary | {"scoring": FIRST_RELEASE | {"provenance": MADE}})
+    assert "1,200 sentences indexed with FAISS, 30 were grouped into 1 recurring claim," in text
+    assert "63 records" in text and text.count("some/embedder") == 1

@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 from upath import UPath
 
-from argray.claims.index.folder import table_file
+from argray.claims.scored_folder import open_scored
 from argray.claims.settings import EMBEDDINGS
 from argray.corpus.store.additions import check_finished
 from argray.corpus.store.catalogue import open_corpus
 from argray.corpus.store.shards import Corpus, Shard
 from argray.errors import UserError
-from argray.files import check_version, digest_value, existing, locate_input, names_in, read_json
+from argray.files import digest_value, locate_input, names_in, read_json
 from argray.pairs.loading import BUILTIN_KEY, PairModel
 
 MODEL_SETTINGS = ("pairs", "embedder", "pooling")
@@ -25,14 +23,6 @@ def embedder_hashes(pairs: PairModel) -> dict[str, str]:
     return {name: each for name, each in pairs.hashes().items() if name != BUILTIN_KEY}
 
 
-def _has_stance(path: UPath) -> bool:
-    try:
-        with path.open("rb") as file:
-            return "stance" in pq.read_schema(file).names
-    except pa.ArrowInvalid:
-        return False
-
-
 @dataclass(frozen=True)
 class ScoredCorpus:
     path: UPath
@@ -41,26 +31,14 @@ class ScoredCorpus:
     corpus: Corpus
 
     @classmethod
-    def at(cls, address: str) -> "ScoredCorpus":
-        path = locate_input(address)
-        record = read_json(path / "run.json") if path.is_dir() and (path / "run.json").exists() else None
-        if not isinstance(record, dict) or record.get("command") != "score":
-            raise UserError(f"{address} is not a folder that `argray score` wrote")
-        check_version(record, path)
+    def at(cls, address: str) -> Self:
+        path, summary = open_scored(address)
         check_finished(path)
-        corpus = open_corpus(path)
-        files = [
-            table_file(path, name, each.name) for name in ("sentences", "links") for each in corpus.shards
-        ]
-        needed = {path / "summary.json", *files}
-        if not files or existing(needed) != needed or not all(map(_has_stance, files[len(files) // 2 :])):
-            raise UserError(
-                f"{address} is unfinished, or from an earlier argray. Run its `argray score` again first."
-            )
-        scored = cls(path, record, read_json(path / "summary.json"), corpus)
-        if not scored.sentences:
+        if not (path / "run.json").exists() or not (corpus := open_corpus(path)).shards:
+            raise UserError(f"{address} lacks its run.json or _work/. Copy the whole folder.")
+        if not summary["sentences"]:
             raise UserError(f"{address} holds no sentence to index")
-        return scored
+        return cls(path, read_json(path / "run.json"), summary, corpus)
 
     @property
     def shards(self) -> list[Shard]:
@@ -68,7 +46,7 @@ class ScoredCorpus:
 
     @property
     def sentences(self) -> int:
-        return self.summary.get("sentences", 0)
+        return self.summary["sentences"]
 
     @cached_property
     def identity(self) -> dict[str, list[str]]:

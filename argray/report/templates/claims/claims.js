@@ -2,12 +2,13 @@
 const list = document.getElementById("claims");
 const claims = [...list.children];
 const [filter, order] = ["filter", "order"].map((id) => document.getElementById(id));
+const plain = (text) => text.normalize("NFD").replace(/[\u0300-\u036f"“”]/g, "").replace(/[‘’ʼ]/g, "'").toLowerCase();
 const said = new Map(
-  claims.map((claim) => [claim, [...claim.querySelectorAll("summary .prose, mark")].map((each) => each.textContent).join(" ").toLowerCase()]),
+  claims.map((claim) => [claim, plain([...claim.querySelectorAll("summary .prose, mark")].map((each) => each.textContent).join(" "))]),
 );
 
 function narrow() {
-  const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const words = plain(filter.value).split(/\s+/).filter(Boolean);
   for (const claim of claims) claim.hidden = !words.every((word) => said.get(claim).includes(word));
   const shown = claims.filter((claim) => !claim.hidden).length;
   document.getElementById("found").textContent = words.length ? `${shown} of ${claims.length}` : "";
@@ -28,6 +29,8 @@ function follow() {
 for (const claim of claims) claim.addEventListener("toggle", () => claim.open && history.replaceState(null, "", `#${claim.id}`));
 filter.addEventListener("input", narrow);
 order.addEventListener("change", arrange);
+// After Back, a browser fills in the controls again and sends no event of theirs.
+addEventListener("pageshow", () => (filter.value || order.selectedIndex) && (narrow(), arrange(), follow()));
 addEventListener("hashchange", follow);
 document.getElementById("controls").hidden = false;
 follow();

@@ -33,6 +33,7 @@ const number = (value) => value.toLocaleString("en");
 const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 const joined = (parts, between = " · ") => parts.filter(Boolean).flatMap((part, at) => (at ? [between, part] : [part]));
 const name = ({ author, id }) => (/^[0-9a-f]{16}$/.test(author) ? author.slice(0, 6) : author || id);
+const community = (thread) => thread.community && make("bdi", thread.community);
 
 // Offsets count code points, and a string's own indices count UTF-16 units.
 function unit(message, offset) {

@@ -160,7 +160,7 @@ function threadView(thread, place) {
   const replies = pages.items.filter((each) => each !== thread.post);
   const opens = replies.length < pages.items.length;
   const facts = [
-    thread.community,
+    community(thread),
     count(thread.size, "message"),
     !thread.post && thread.messages.length === thread.size && "its opening post is not in the data",
     data.stance && thread.links && `of ${count(thread.links, "reply paragraph")}, ${number(thread.agree)} agree and ${number(thread.disagree)} disagree`,

@@ -1,0 +1,60 @@
+"""Whether a folder is a whole result of `score`, as `index` and `audit` need."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from upath import UPath
+
+from argray.errors import UserError
+from argray.files import check_version, locate_input, read_json
+
+_AGAIN = "Run its `argray score` command again, with the same --out."
+_AFRESH = "Copy the folder again, or score into another --out."
+
+
+def table_files(scored: UPath, table: str) -> list[UPath]:
+    return sorted((scored / table).glob("[!._]*.parquet"))
+
+
+def footer(file: UPath) -> pq.FileMetaData:
+    try:
+        with file.open("rb") as stream:
+            return pq.read_metadata(stream)
+    except pa.ArrowInvalid:
+        raise UserError(f"{file} is damaged. {_AFRESH}") from None
+
+
+def _stored(path: UPath) -> dict[str, Any]:
+    found = read_json(path) if path.is_file() else None
+    return found if isinstance(found, dict) else {}
+
+
+def open_scored(address: str) -> tuple[UPath, dict[str, Any]]:
+    """Its path and its summary."""
+    path = locate_input(address)
+    if not path.exists():
+        raise UserError(f"{address}: no such folder")
+    summary = _stored(path / "summary.json")
+    if "comments_linked" not in summary:
+        if _stored(path / "run.json").get("command") == "score":
+            raise UserError(f"{address} is unfinished. {_AGAIN}")
+        raise UserError(f"{address} is not a folder that `argray score` wrote")
+    check_version(summary, path)
+    if not {"sentences", "stance"} <= summary.keys():
+        raise UserError(f"{address} is from an earlier argray, which gave no sentences or stance. {_AGAIN}")
+    counts = {
+        "messages": summary["kept"],
+        "sentences": summary["sentences"],
+        "links": sum(summary["links"].values()),
+    }
+    with ThreadPoolExecutor(16) as pool:  # an object store is slow to answer
+        for table, count in counts.items():
+            footers = list(pool.map(footer, table_files(path, table)))
+            if (rows := sum(each.num_rows for each in footers)) != count:
+                remedy = _AFRESH if table == "messages" and rows < count else _AGAIN
+                raise UserError(f"{address} has {rows:,} {table}, and its summary counts {count:,}. {remedy}")
+            if table == "links" and any("stance" not in each.schema.names for each in footers):
+                raise UserError(f"{address} has links with no stance. {_AGAIN}")
+    return path, summary
