@@ -10,7 +10,7 @@ from typing import NamedTuple
 from upath import UPath
 
 from argray.audit.labels import Label
-from argray.audit.scored import Exchange, Scored
+from argray.audit.scored import Exchange, ScoredLinks
 from argray.audit.sheet import sentences
 from argray.corpus.read.csv_files import read_rows
 from argray.corpus.read.lines import NotText, open_bytes
@@ -48,6 +48,8 @@ def _rows(path: UPath, encoding: str) -> list[_Row]:
         start = stream.read(4)
     if start in _WORKBOOKS:
         raise UserError(f"{path} is a workbook. Save its sheet as CSV.")
+    if start.startswith(b"{"):
+        raise UserError(f"{path} is JSON, for `train` and `evaluate`. --labels takes the filled CSV.")
     try:
         return read("utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else encoding)
     except NotText:
@@ -130,7 +132,7 @@ def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
     }
 
 
-def read_labels(path: UPath, scored: Scored, encoding: str, warn: Warn) -> dict[str, Label]:
+def read_labels(path: UPath, scored: ScoredLinks, encoding: str, warn: Warn) -> dict[str, Label]:
     """The rows that have a target or a stance, by link."""
     rows = [row for row in _rows(path, encoding) if row.typed("target") or row.typed("stance")]
     if not rows:
@@ -154,5 +156,5 @@ def read_labels(path: UPath, scored: Scored, encoding: str, warn: Warn) -> dict[
             )
     labels = _with_neutral(labels)
     if halves := sum(None in (each.scope, each.stance) for each in labels.values()):
-        warn(f"{path}: {halves:,} row(s) have only a target or only a stance, and count for that alone.")
+        warn(f"{path}: a row with only a target or only a stance counts for that alone ({halves:,} such).")
     return labels

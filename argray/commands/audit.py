@@ -11,12 +11,14 @@ from argray.audit.draw import Draw
 from argray.audit.filled_sheet import read_labels
 from argray.audit.labels import training_file
 from argray.audit.measure import measure
-from argray.audit.scored import Scored
+from argray.audit.scored import ScoredLinks
 from argray.audit.settings import DEFAULT_SAMPLE, AuditConfig
 from argray.audit.sheet import sheet
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
-from argray.report.audit import forget_report, write_audit_report, write_labelling_page
+from argray.report.audit import forget_report, write_audit_report
+from argray.report.elements.tables import counted
+from argray.report.labelling import write_labelling_page
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import read_record
@@ -60,20 +62,21 @@ def _write_sheet(folder: Folder, content: bytes) -> bool:
     return True
 
 
-def _draw(config: AuditConfig, scored: Scored, draw: Draw, about: Json, folder: Folder) -> Json:
+def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, folder: Folder) -> Json:
     rows = draw.order[: config.sample or DEFAULT_SAMPLE]
     chances, exchanges = draw.chances(rows), scored.exchanges(scored.links.index[rows])
     written = _write_sheet(folder, sheet(exchanges))
     write_labelling_page(folder.path, exchanges)
     summary = folder.save("summary.json", {"n": len(rows), "draw": about | {"probabilities": chances}})
-    say(f"Drew {len(rows):,} of {len(scored.links):,} links." + ("" if written else " Kept your sample.csv."))
-    folder.announce(*_DRAWN[not written :])
+    kept = "" if written else " Kept your sample.csv."
+    say(f"Drew {len(rows):,} of {counted(len(scored.links), 'link')}.{kept}")
+    folder.announce(*(name for name in _DRAWN if written or name != "sample.csv"))
     if not config.labels:
         say("Label them in audit.html or a spreadsheet, then run this command again with --labels FILE.")
     return summary
 
 
-def _measure(config: AuditConfig, scored: Scored, draw: Draw) -> tuple[Json, bytes]:
+def _measure(config: AuditConfig, scored: ScoredLinks, draw: Draw) -> tuple[Json, bytes]:
     """The figures, and the labels as training data."""
     paths, warnings = list(map(locate_input, config.labels)), list[str]()
     if len(set(paths)) < len(paths):
@@ -91,19 +94,21 @@ def _measure(config: AuditConfig, scored: Scored, draw: Draw) -> tuple[Json, byt
     if passed := draw.passed_over(rows):
         warnings.insert(
             0,
-            f"The labels pass over {passed:,} link(s) of the draw. The figures hold only if chance decided "
-            "which were labelled: fill in rows that were skipped, give --seed and --balance as they were "
-            "for the draw, or draw again if the corpus has grown.",
+            f"The labels pass over {counted(passed, 'link')} of the draw. The figures hold only if chance "
+            "decided which were labelled: fill in rows that were skipped, give --seed and --balance as they "
+            "were for the draw, or draw again if the corpus has grown.",
         )
     if result["groups"] < _FEW_THREADS:
-        warnings.insert(0, f"The labels are from {result['groups']} thread(s), and say little of others.")
+        threads = counted(result["groups"], "thread")
+        warnings.insert(0, f"The labels are from {threads}, and say little of others.")
     first = {label.exchange.id: label for label in reversed(labels) if label.scope}
     result["warnings"] = warnings[:_MOST_WARNINGS]
     return result, training_file(first[name] for name in sorted(first))
 
 
 def _tell(result: Json) -> None:
-    say(f"{result['n']:,} of {result['links']:,} links are labelled, in {result['groups']:,} threads.")
+    links, threads = counted(result["links"], "link is", "links are"), counted(result["groups"], "thread")
+    say(f"{result['n']:,} of {links} labelled, in {threads}.")
     for name, figure in result["metrics"].items():
         raw = f"; the model alone says {result['model_shares'][name]:.3f}" if name.startswith("share") else ""
         say(f"{name} {figure['value']:.3f} (95%: {figure['low']:.3f} to {figure['high']:.3f}){raw}")
@@ -112,7 +117,7 @@ def _tell(result: Json) -> None:
 
 
 def run(config: AuditConfig) -> Json:
-    out, scored = out_folder("audit", config), Scored.at(config.scored)
+    out, scored = out_folder("audit", config), ScoredLinks.at(config.scored)
     config, drawing = _as_drawn(config, out), bool(config.sample or not config.labels)
     strata = scored.groups(config.balance, "--balance") if config.balance else None
     draw = Draw.of(scored.links.index, config.seed, strata)

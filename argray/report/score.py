@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 from upath import UPath
 
-from argray.files import write_bytes
+from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
+from argray.files import names_in, write_bytes
+from argray.report.elements.long_table import LongTable
+from argray.report.elements.tables import Cell, Fixed, Table
 from argray.report.page import write_page
 from argray.report.scored.counts import BINS, DOUBTFUL, Totals, answered_rows, ranked, thread_rows
 from argray.report.scored.excerpt import LONGEST_TEXT, Excerpt
-from argray.report.scored.long_table import LongTable
-from argray.report.scored.parts import Scored
-from argray.report.tables import Cell, Fixed, Table
+from argray.report.scored.parts import ScoredParts
 
 TOP = 10
 TOP_WITH_TIES = 25
@@ -158,7 +159,7 @@ def _top_table(top: pd.DataFrame, has_stance: bool) -> Table:
 
 
 def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
-    scored, totals, top = Scored(out), Totals(), pd.DataFrame(columns=list(_ANSWERED))
+    scored, totals, top = ScoredParts(out), Totals(), pd.DataFrame(columns=list(_ANSWERED))
     excerpt = Excerpt(scored.messages)
     with TemporaryDirectory(prefix="argray-") as scratch:
         all_answered = LongTable(Path(scratch, "answered"), _ANSWERED, ["listed", "replies"])
@@ -181,6 +182,7 @@ def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
     shown = excerpt.threads()
     context = {
         "run": summary,
+        "claims_page": f"{INSIDE_SCORED}/report.html" if names_in(out / EMBEDDINGS) else None,
         "totals": totals,
         "corpus": scored.messages,
         "shown": sum(len(thread["messages"]) for thread in shown),
