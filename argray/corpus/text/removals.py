@@ -5,13 +5,15 @@ import re
 _LONGEST_NOTICE = 400
 _NOTICE = re.compile(
     r"""\s*(?:
-        \\?\[\s?(?P<deleted>deleted(?:\ by\ \w+)?)\s?\\?\]
+        \\?\[\s?(deleted(?:\ by\ \w+)?)\s?\\?\]
         | \\?\[\s?(?:removed(?:\ by\ (?:reddit\b(?:[^\[\]]|\[[^\[\]]*\])*?|\w+))?
             |unavailable|dead|flagged)\s?\\?\]
-        | (?:<p>)?\((?P<withdrawn>(?:post|topic)\ (?:deleted|withdrawn)\ by\ author)[^()]*\)(?:</p>)?
+        | Comment\ (?:(deleted)\ by\ user|removed\ by\ (?:moderator|Reddit))
+        | (?:<p>)?\(((?:post|topic)\ (?:deleted|withdrawn)\ by\ author)[^()]*\)(?:</p>)?
     )\s*""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+"""A group is caught only where the writer did it."""
 _TOOLS = re.compile(
     r"""(?:^|\.\.\.\ |--\ |\ [`*]+\ ?)[ *_`^(]*(?:
         This\ (?:post|comment|message)\ (?:was|has\ been)\ (?:mass\ )?
@@ -26,12 +28,14 @@ _TOOLS = re.compile(
 
 def gone(text: str) -> str | None:
     """Why the text is not the writer's any more, if it is not."""
-    if len(text) < _LONGEST_NOTICE and ("]" in text or ")" in text) and (notice := _NOTICE.fullmatch(text)):
-        return "deleted" if notice["deleted"] or notice["withdrawn"] else "removed"
+    may_be_notice = "]" in text or ")" in text or "Comment " in text
+    if len(text) < _LONGEST_NOTICE and may_be_notice and (notice := _NOTICE.fullmatch(text)):
+        return "deleted" if any(notice.groups()) else "removed"
     if "edact" not in text and "overwritten" not in text and "Suite" not in text:
         return None
     # Whoever writes about such a notice quotes it, or goes on below it.
     lines = [line for line in text[-2000:].splitlines() if line.strip()]
-    tool_lines = lines[:1] if "overwritten" in text[:60] else lines[-1:]
+    stands_first = "overwritten" in text[:60] or "[Redact](" in text[:120]
+    tool_lines = lines[:1] + lines[-1:] if stands_first else lines[-1:]
     quoted = any(line.lstrip().startswith((">", "&gt;", '"')) for line in tool_lines)
     return "overwritten" if not quoted and any(map(_TOOLS.search, tool_lines)) else None

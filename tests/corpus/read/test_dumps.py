@@ -208,8 +208,12 @@ def test_what_was_deleted(read):
         ("> This post was mass deleted and anonymized with Redact\n\nWhy do people do that?", None),
         ("Half the thread says that this post was mass deleted with Redact.", None),
         ("[Removed by Reddit] is all that I see, and [deleted]", None),
+        ("Comment deleted by user", "deleted"),
+        ("Comment removed by moderator", "removed"),
+        ("This post was deleted with [Redact](https://x.example).\n\nkettle fares", "overwritten"),
+        ("I use [Redact](https://x.example).\n\nIt works.", None),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_notices_that_stand_for_a_message_that_is_gone(read, text, reason):
     found = read([post(text=text), comment("a", text=text)])

@@ -30,13 +30,41 @@ def table(*texts):
         f"&gt; {QUOTED}<p>That <i>isn&#x27;t</i> true in big towns.",
         f"On Sat, 1 Jun 2024, Ann X wrote:\n> {WRAPPED}\n{ANSWER}\n\n-- \nBo",
         f"{QUOTED}\n\n{ANSWER}",
+        f"[quote author=ann link=msg=1]<br />{QUOTED}<br />[/quote]<br />"
+        "That [b]isn&#39;t[/b] true in big towns.",
+        f"[quote=&quot;ann&quot;:1a2b3c4d]{QUOTED}[/quote:1a2b3c4d]\n{ANSWER} "
+        '<!-- s:) --><img src="smile.gif" alt=":)" /><!-- s:) -->',
+        f'<r><QUOTE author="ann"><s>[quote=ann]</s>{QUOTED}<e>[/quote]</e></QUOTE><br/>\n{ANSWER}</r>',
+        f"[Quote]{QUOTED}[/Quote]\n{ANSWER}\n\nSent from my Pixel 3 using Tapatalk",
+        f'<blockquote>{QUOTED}<div class="bbCodeBlock-expandLink">Click to expand...</div></blockquote>'
+        + ANSWER,
     ],
-    ids=["plain", "escaped", "discourse", "bbcode", "blockquote", "hacker-news", "email", "pasted"],
+    ids=str.split(
+        "plain escaped discourse bbcode blockquote hacker-news email pasted "
+        "smf phpbb phpbb-xml tapatalk xenforo"
+    ),
 )
 def test_a_quote_in_any_markup(tmp_path, write, reply):
     name = "forum.csv" if write is write_csv else "forum.jsonl"
     post, comment = Read(write(tmp_path / name, table(POST, reply))).messages
     assert (post.text, comment.text) == (POST, ANSWER)
+    assert POST[slice(*quoted_passages(post, comment)[0].span)] == QUOTED
+
+
+@pytest.mark.parametrize("usual", ["Fine.", "**Fine.**", "<p>Fine.", "[b]Fine.[/b]"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"[Quote]{QUOTED}[/Quote]{ANSWER}",
+        f"<blockquote><p>{QUOTED}</p></blockquote><p>{ANSWER}</p>",
+        f"On Monday, Ann wrote:\n> {QUOTED}\n{ANSWER}",
+    ],
+    ids=["bbcode", "html", "email"],
+)
+def test_one_quote_in_a_file_of_another_markup(tmp_path, usual, reply):
+    read = Read(write_csv(tmp_path / "forum.csv", table(POST, reply, *[usual] * 200)))
+    post, comment = read.by_id["1"], read.by_id["2"]
+    assert (comment.text, read.by_id["3"].text) == (ANSWER, "Fine.")
     assert POST[slice(*quoted_passages(post, comment)[0].span)] == QUOTED
 
 

@@ -8,7 +8,9 @@ import quotequail
 from argray.corpus.text.markups.paragraphs import Source
 
 _LONGEST = 300
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DATE = re.compile(r"\d{4}|\d:\d\d|\d[/.-]\d\d?[/.-]\d")
+_DAY = re.compile(rf"On (?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,|\d\d? {_MONTH}|{_MONTH}[a-z]* \d)")
 _UP_TO_THE_TIME = re.compile(r"^.*\d:\d\d(?:\s?[AP]M)?")
 _MESSAGE_ID = re.compile(r"(?i:in (?:article|message)|news:) ?(<?[^\s<>@]+@[^\s<>]+>?)")
 # Mail programs and languages that quotequail does not know. A writer's own "She wrote:" is not among them.
@@ -27,7 +29,11 @@ def _source(line: str, in_mail: bool) -> Source | None:
     if len(line) > _LONGEST:
         return None
     dated = _DATE.search(line)
-    if (dated or in_mail) and (found := quotequail.unwrap(line)) and found["type"] == "reply":
+    if (
+        (dated or in_mail or _DAY.match(line))
+        and (found := quotequail.unwrap(line))
+        and found["type"] == "reply"
+    ):
         name = name_in(_UP_TO_THE_TIME.sub("", found.get("from", "")))
         if dated or "@" in line or _NAME.fullmatch(name or ""):
             return Source(None, name)
@@ -43,7 +49,7 @@ def _source(line: str, in_mail: bool) -> Source | None:
 def attribution(lines: Sequence[str], in_mail: bool = False) -> tuple[int, Source] | None:
     """How many of the last lines before a quote introduce it, and whom they name.
 
-    Outside mail it takes a date, since there people write such a line themselves.
+    Outside mail it takes a date, or a day and a name, since there people write such a line themselves.
     """
     if not lines or not lines[-1].endswith((":", "：")):
         return None

@@ -24,6 +24,10 @@ TAGS = _LITERAL | _HIDDEN | _BLOCKS | _INLINE
 
 _PHPBB_ID = re.compile(r"(\[/?[a-z*]+(?:=[^\[\]\n]{0,300}?)?)(?::[a-z])?:(?=[a-z]{0,9}\d)[0-9a-z]{5,10}\]")
 _APOSTROPHE = re.compile(r"\[(quote|url)=(?![\"'])(?=[^\[\]\n]{0,300}')([^\[\]\n\"]{1,300})\]", re.IGNORECASE)
+CLOSING_TAG = re.compile(rf"\[/(?:{'|'.join(sorted(TAGS - {'*'}))})(?::\w+)*\]", re.IGNORECASE)
+_CODE_BLOCK = re.compile(rf"\[({'|'.join(sorted(_LITERAL))})\b.*?(?:\[/\1|\Z)", re.IGNORECASE | re.DOTALL)
+_QUOTE_END = re.compile(r"\[/quote|</blockquote>", re.IGNORECASE)
+_HTML_BREAK = re.compile(r"</?p>|<br ?/?>\n?", re.IGNORECASE)
 _BLOCKQUOTE = re.compile(r"<(/?)blockquote\b[^<>]{0,300}>", re.IGNORECASE)
 _NUMBER = re.compile(r"(?:\bpost: ?|;n?|msg[=_]?)(\d+)")
 
@@ -69,14 +73,27 @@ def _source(options: Mapping[str, str]) -> Source:
     return Source(of or None, re.split(r";|, ?post:", said)[0].strip(' "') or None)
 
 
+def has_tags(text: str) -> bool:
+    return bool(CLOSING_TAG.search(text))
+
+
 def has_quote_tags(text: str) -> bool:
-    return "[/quote" in text or "[/QUOTE" in text or "</blockquote>" in text
+    return "/" in text and bool(_QUOTE_END.search(text))
+
+
+def outside_code(text: str) -> str:
+    return _CODE_BLOCK.sub(" ", text)
+
+
+def _without_html(text: str) -> str:
+    broken = _HTML_BREAK.sub(lambda tag: "\n" if tag[0][1] in "bB" else "\n\n", text)
+    return _BLOCKQUOTE.sub(r"[\1quote]", broken)
 
 
 def quoted_parts(text: str) -> Iterator[tuple[str, Source | None]]:
     """Markdown, cut at the quote tags that Discourse and some writers put in it, outside code."""
     spans = re.split(r"(`+[^`]*`+)", text)
-    spans[::2] = [_BLOCKQUOTE.sub(r"[\1quote]", each) for each in spans[::2]]
+    spans[::2] = map(_without_html, spans[::2])
     tokens, closings = _tokens("".join(spans), _QUOTES_ALONE)
     part: list[str] = []
     source, ends, ticks = None, list[int](), 0
@@ -92,7 +109,7 @@ def quoted_parts(text: str) -> Iterator[tuple[str, Source | None]]:
     yield "".join(part), source
 
 
-def _pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
+def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
     """Pieces of lines. A tag that is never closed is text, as in `a[i]`, unless it is plainly a quote's."""
     tokens, closings = _tokens(text, _EVERY_TAG)
     source, quote_end, skipped_to, numbers = None, -1, -1, list[Iterator[int] | None]()
@@ -128,4 +145,4 @@ def _pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
 
 
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
-    return paragraphs_of(lines_of(_pieces(visible(unescaped(text)), noted)), noted)
+    return paragraphs_of(lines_of(pieces(visible(unescaped(text)), noted)), noted)

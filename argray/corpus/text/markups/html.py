@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import count
+from collections.abc import Iterable, Iterator
+from itertools import count, groupby
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from argray.corpus.text.characters import storable, visible
+from argray.corpus.text.markups import bbcode
 from argray.corpus.text.markups.paragraphs import Aside, Paragraph, Source, leave_out
 from argray.corpus.text.markups.plain import Line, lines_of, paragraphs_of
 
@@ -19,6 +20,7 @@ _UNSHOWN = {"script", "style", "title", "svg", "iframe", "noscript"}
 _QUOTE_CLASSES = {"quote", "bbcode_quote", "bbcode_container", "quotecontent", "quotemain", "yahoo_quoted"}
 _TITLE_CLASSES = {"quotetitle", "quoteheader", "quotetop", "gmail_attr", "moz-cite-prefix"}
 _TITLE_CLASSES_INSIDE = {"title", "bbcodeblock-title", "bbcode_postedby", "ipsquote_citation"}
+_BUTTON_CLASSES = {"bbcodeblock-expandlink", "quoteexpand"}
 _POST_ATTRIBUTES = ("data-post", "data-source", "data-ipsquote-contentcommentid", "data-post-id")
 _AUTHOR_ATTRIBUTES = ("data-username", "data-quote", "data-ipsquote-username", "data-author")
 
@@ -34,6 +36,7 @@ _NO_TAG = re.compile(
     re.IGNORECASE,
 )
 _COMMENT = re.compile(r"<!--(.*?)(-->|\Z)", re.DOTALL)
+_CODE = re.compile(r"<(code|pre)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _OWN_BREAKS = re.compile(r"<(?:p|br|div)\b", re.IGNORECASE)
 
 
@@ -46,7 +49,7 @@ def _source(node: LexborNode) -> Source:
 
 
 def _aside(node: LexborNode, classes: set[str], quoted: bool) -> Aside | None:
-    if node.tag in _UNSHOWN or (node.tag == "aside" and "onebox" in classes):
+    if node.tag in _UNSHOWN or classes & _BUTTON_CLASSES or (node.tag == "aside" and "onebox" in classes):
         return "hidden_words"
     if any(each.endswith("signature") for each in classes):
         return "signature_words"
@@ -117,5 +120,18 @@ def _has_cell_before(cell: LexborNode) -> bool:
     return before is not None
 
 
+def _with_bbcode(pieces: Iterable[Line], noted: Counter[str]) -> Iterator[Line]:
+    """Many forums store a writer's BBCode as it was typed, and their own breaks and links as HTML."""
+    for (source, literal), some in groupby(pieces, lambda piece: (piece.source, piece.literal)):
+        text = "".join(piece.text for piece in some)
+        if literal or not bbcode.has_tags(text):
+            yield Line(text, source, literal)
+        else:
+            yield from (each._replace(source=source or each.source) for each in bbcode.pieces(text, noted))
+
+
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
-    return paragraphs_of(lines_of(_pieces(text, noted)), noted)
+    pieces = _pieces(text, noted)
+    if bbcode.has_tags(_CODE.sub(" ", text)):
+        pieces = _with_bbcode(pieces, noted)
+    return paragraphs_of(lines_of(pieces), noted)

@@ -16,6 +16,7 @@ NEVER_A_QUOTE = r">>\d+(?![\w%]|[.)] )|>+(?:[_.-]+[<>]|[:;][-']?[()DP3](?!\w)|=|
 AMOUNT = r">[$€£]?\d(?!\d?[.)] )"
 """More than so much."""
 
+_APP_SIGNATURE = re.compile(r"Sent from my .{1,40} using Tapatalk.{0,10}")
 _MARKS = re.compile(rf"(?!{NEVER_A_QUOTE}|{AMOUNT})\\?>(?: ?>)*")
 
 
@@ -58,6 +59,8 @@ def _blocks(lines: Iterable[Line]) -> Iterator[_Block]:
 
 def paragraphs_of(lines: Iterable[Line], noted: Counter[str], in_mail: bool = False) -> Iterator[Paragraph]:
     blocks, introduced = list(_blocks(lines)), UNNAMED
+    if blocks and _APP_SIGNATURE.fullmatch(blocks[-1].lines[-1]):
+        leave_out(blocks[-1].lines.pop(), "signature_words", noted)
     levels = [block.depth + (block.source is not None) for block in blocks]
     for (some, source, _, literal), level, following in zip(blocks, levels, [*levels[1:], 0], strict=False):
         if level and source in (None, UNNAMED):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from argray.corpus.text.markups.bbcode import TAGS
+from argray.corpus.text.markups.bbcode import CLOSING_TAG, has_quote_tags, outside_code
 
 Markup = Literal["markdown", "html", "bbcode", "email", "plain"]
 
@@ -22,25 +22,39 @@ _SIGNS: dict[Markup, re.Pattern[str]] = {
         re.MULTILINE,
     ),
     "html": re.compile(
-        r"<(?:p|br|blockquote|div|li|pre)(?: ?/?>| [\w-]+=)|<a [^<>]{0,99}href=", re.IGNORECASE
+        r"<(?:p|br|blockquote|div|li|pre)(?: ?/?>| [\w-]+=)|<a [^<>]{0,99}href=|<img src=", re.IGNORECASE
     ),
-    "bbcode": re.compile(rf"\[/(?:{'|'.join(sorted(TAGS - {'*'}))})(?::\w+)*\]", re.IGNORECASE),
+    "bbcode": CLOSING_TAG,
     "email": re.compile(
         r"(?:\bwrote|\bwrites|schrieb.{0,99}|skrev.{0,99}|écrit |escribió|[\w.]@[\w.-]+>.{0,30}):\s*\n>"
         r"|^-- \r?$|^-+ ?Original Message ?-+|^From: .+\n(?:Sent|Date): ",
         re.MULTILINE,
     ),
 }
+_PHPBB_XML = re.compile(r"<([rt])>.*</\1>\s*", re.DOTALL)
+_XML_TAG = re.compile(r"<[^<>]*>")
 _INLINE_TAG = re.compile(r"</(?:i|b|em|strong|u|span|code)>", re.IGNORECASE)
 # Other markups have these too, so they count only where nothing else is seen.
 _FAINT_MARKDOWN = re.compile(r"&(?:amp|gt|lt|quot|#x?\w+);|(?<!\S)([*_])[^\W_][^*_\n]{0,200}(?<!\s)\1(?!\w)")
 
 
+def has_html(bbcode: str) -> bool:
+    return "<" in bbcode and bool(_SIGNS["html"].search(outside_code(bbcode)))
+
+
+def typed(text: str) -> str:
+    """What the writer typed, of a text that phpBB has stored as XML. Its entities stay."""
+    return _XML_TAG.sub("", text) if _PHPBB_XML.fullmatch(text) else text
+
+
 def recognise(texts: Sequence[str]) -> Markup:
     """The markup that most of a sample of one file's texts show. With too few signs of any, it is plain."""
     seen: Counter[Markup] = Counter()
-    faint = tagged = 0
+    faint = tagged = quoting = 0
     for whole in texts:
+        if _PHPBB_XML.fullmatch(whole):
+            seen["bbcode"] += 1
+            continue
         text, code = _CODE.subn(" ", whole[:_LOOKED_AT])
         if _DISCOURSE_QUOTE.search(text):
             seen["markdown"] += 1
@@ -48,10 +62,13 @@ def recognise(texts: Sequence[str]) -> Markup:
         shown = {markup for markup, sign in _SIGNS.items() if sign.search(text)}
         seen.update(shown | {"markdown"} if code else shown)
         tagged += "html" not in shown and bool(_INLINE_TAG.search(text))
+        quoting += has_quote_tags(text)
         faint += bool(_FAINT_MARKDOWN.search(text))
     seen["html"] += tagged // 2  # people also write about tags
     enough = max(1, _FEWEST * len(texts))
     likeliest = max(reversed(_SIGNS), key=seen.__getitem__)
     if seen[likeliest] >= enough:
         return likeliest
-    return "markdown" if faint + seen["markdown"] >= enough else "plain"
+    if faint + seen["markdown"] >= enough:
+        return "markdown"
+    return "bbcode" if quoting else "plain"  # however few, quotes must not pass for their quoters' words

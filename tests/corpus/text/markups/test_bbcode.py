@@ -11,6 +11,8 @@ from argray.corpus.text.markups import own_words
         ("[url=http://a.b/it's]See[/url] [url]http://c.d[/url][img]http://e.f[/img]", "See http://c.d"),
         ("Why:[list=1][*]a[*]b[/list][list][*]c[/list]", "Why:\n\n1. a\n\n2. b\n\nc"),
         ("[code]> a[i]\n[b]c[/b][/code]", "> a[i]\n[b]c[/b]"),
+        ("[code]a<br>b[/code]", "a<br>b"),
+        ("<t>a &lt;br&gt; b<br/>\n<br/>\nc</t>", "a <br> b\n\nc"),
         ("[s]he [sic] [b side] [u]said[/u]", "[s]he [sic] [b side] said"),
         ("[b:1x2y3z4a]No[/b:1x2y3z4a]", "No"),
         ("[quote=ann]Never closed", "Never closed"),

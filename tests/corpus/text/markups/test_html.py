@@ -18,6 +18,7 @@ from argray.corpus.text.markups import own_words
         ('<a href="x?a>b">See</a> &amp;lt;p&amp;gt; <q>so</q>', 'See &lt;p&gt; "so"'),
         ("<sarcasm> <ann@x.org> <3 a <b and c", "<sarcasm> <ann@x.org> <3 a <b and c"),
         ("<span>" * 5000 + "deep", "deep"),
+        ("<p>Type <code>[b]a[/b]</code><pre>[i]b[/i]</pre>", "Type [b]a[/b]\n\n[i]b[/i]"),
         ("", ""),
     ],
     ids=lambda each: each[:30],

@@ -34,8 +34,10 @@ SHARED += ["\u2028", "\ud83d", "\x1c", "&#10;", "&amp;#x200B;", "\nOn 1 June 202
 OWN = {
     "markdown": '&gt; ** _ ` ``` ~~~ ]( ) ](http://a.b) ![ ]: " # | \n-|-\n ^ \\ >! [quote] [/quote] -',
     "html": "<p> </p> <br> <blockquote> </blockquote> <pre> <table> <td> <ol> <li> <script> </script> "
-    "<!-- --> <b </b> <cite> <select> <template> <svg> <textarea> <title> <frameset> &lt;",
-    "bbcode": "[quote] [quote=a;1] [/quote] [b] [/b] [b [code] [/code] [img] [/img] [list=1] [*] [/list] [/",
+    "<!-- --> <b </b> <cite> <select> <template> <svg> <textarea> <title> <frameset> &lt; "
+    "[quote] [/quote] [img] [/img]",
+    "bbcode": "[quote] [quote=a;1] [/quote] [b] [/b] [b [code] [/code] [img] [/img] [list=1] [*] [/list] [/ "
+    "<br> <p>",
     "email": "\n--\n \n--\x20\n \nFrom: \nTo: \n-----Original\xa0Message-----\n \n>From wrote:\n>",
     "plain": "` # | >> _ \\",
 }
