@@ -8,14 +8,13 @@ from dataclasses import replace
 from argray.corpus.ancestry import is_placeholder
 from argray.corpus.messages import Message, Quote
 from argray.corpus.records import Record
-from argray.corpus.sameness import are_others, differ
+from argray.corpus.sameness import are_others, differ, has_doubtful_id
 from argray.corpus.text.quotes import quoted_message
 from argray.errors import UserError
 
 LATEST = 100
 """So many messages before a quote are searched for it, beside the opening post and the reply's ancestors."""
 _ANCESTORS = 20
-_REDDITS = re.compile(r"t[13]_\w+")
 _NUMBERED = re.compile(r"(.*?)(\d{1,18})")
 
 
@@ -74,7 +73,7 @@ def _posts_apart(records: list[Record]) -> list[Record]:
 def _check_ids(records: Sequence[Record], earlier: Mapping[str, Message]) -> None:
     copies: dict[str, list[Record | Message]] = defaultdict(list)
     pairs = []
-    for record in (each for each in records if each.order is not None and not _REDDITS.fullmatch(each.id)):
+    for record in filter(has_doubtful_id, records):
         if first := next(iter(copies[record.id]), earlier.get(record.id)):
             pairs.append((first, record))
         copies[record.id].append(record)

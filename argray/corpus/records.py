@@ -68,9 +68,18 @@ def as_text(value: Any) -> str:
         return ""
     if isinstance(value, str):
         return value if value.isascii() else storable(value)
+    if isinstance(value, dict) and value:
+        key = str(next(iter(value)))[:40]
+        raise Malformed(f"expected text, not an object. A column flag names a field in one as COLUMN.{key}")
     if isinstance(value, dict | list | bytes):
         raise Malformed(f"expected text, not {type(value).__name__}")
     return "" if value != value else str(value)  # pandas writes a gap as NaN
+
+
+def as_name(value: Any) -> str | None:
+    """Of an author or a community. pandas writes user 7 as `7.0` where the column has a gap."""
+    name = as_text(value).strip()
+    return (name[:-2] if name.endswith(".0") and name[:-2].isdigit() else name) or None
 
 
 def as_count(value: Any) -> int | None:

@@ -8,9 +8,15 @@ from argray.corpus.records import Record
 from argray.corpus.text.removals import gone
 
 _WORD = re.compile(r"\w+")
+_REDDITS = re.compile(r"t[13]_\w+")
 _SHARED_WORDS = 0.9
 
 Pair = tuple[Record | Message, Record]
+
+
+def has_doubtful_id(record: Record) -> bool:
+    """Reddit never gives an id twice, where a table may."""
+    return record.order is not None and not _REDDITS.fullmatch(record.id)
 
 
 def differ(one: Record | Message, other: Record) -> bool:
@@ -26,7 +32,8 @@ def _surely(one: Record | Message, other: Record) -> bool:
     if isinstance(one, Message):
         return False
     authors = {one.author, other.author} - {None, "[deleted]"}
-    return len(authors) > 1 or len({one.parent_id, other.parent_id} - {None}) > 1
+    parents, titles = {one.parent_id, other.parent_id} - {None}, {one.title, other.title} - {""}
+    return len(authors) > 1 or len(parents) > 1 or (not parents and len(titles) > 1)
 
 
 def are_others(pairs: Iterable[Pair]) -> bool:

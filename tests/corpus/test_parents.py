@@ -172,3 +172,20 @@ def test_columns_and_markup_for_each_file(read):
     ]:
         with pytest.raises(UserError, match=message):
             read(*files, id_column="nr", per_file=[posts, replies, entry])
+
+
+def test_a_file_with_one_unanswered_post_is_kept_apart_too(read):
+    found = read(*(f"id,parent_id,text\n{lines}" for lines in ("1,,G\n", ONE, OTHER)))
+    assert (len(found.messages), found.answers()) == (7, TWO_CHAINS)
+
+
+def test_two_posts_with_one_id_are_never_merged_in_silence(read):
+    found = read(*(f"id,parent_id,title,text\n1,,{cells}\n" for cells in ("Buses,A", "Trams,D")))
+    assert len(found.messages) == 2
+    found = read(*(f"id,parent_id,text\n1,,{text}\n" for text in "AD"))
+    assert "the id 1 has different texts" in found.counts["warnings"][0]
+
+
+def test_the_two_tables_of_wordpress(read):
+    comments = "comment_ID,comment_post_ID,comment_content,comment_parent\n1,7,B,0\n2,7,C,1\n"
+    assert read("ID,post_title,post_content\n7,A,Text\n", comments).answers() == CHAIN

@@ -120,3 +120,15 @@ def test_a_folder_of_the_first_release_gains_the_columns_and_keeps_its_texts(tmp
     pd.testing.assert_frame_equal(pd.read_parquet(first)[FIRST_SCHEMA.names], before)
     assert pd.read_parquet(first).deltas.isna().all()
     assert argray.ingest("ingested", out="downstream")["kept"] == kept > len(before)
+
+
+def test_numbered_users_and_boards_that_pandas_made_floats(tmp_path):
+    write_files(tmp_path, {"a.csv": "id,parent_id,text,user_id,forum\n1,,A,7.0,3.0\n2,1,B,web2.0,\n"})
+    found = Read(tmp_path, keep_authors=True).messages
+    assert [(each.author, each.community) for each in found] == [("7", "3"), ("web2.0", None)]
+
+
+def test_a_dump_that_went_through_a_spreadsheet(tmp_path):
+    found = Read(write_files(tmp_path, {"a.csv": [post(subreddit=" town ", score="1.500")]}))
+    assert (found.messages[0].community, found.messages[0].score) == ("town", None)
+    assert "'1.500' is no whole number" in found.counts["warnings"][0]

@@ -50,7 +50,7 @@ class _Reader:
             return record
         if record.thread_id and not record.kind:  # they may also be pages of one thread
             apart = "another input has its threads' ids with other messages, so the threads are kept apart"
-            self.format.doubt = self.format.doubt or apart
+            self.format.warn("threads", apart)
         thread, parent = (each and scope + each for each in (record.thread_id, record.parent_id))
         return record._replace(id=scope + record.id, thread_id=thread, parent_id=parent, scope=scope)
 
@@ -97,8 +97,8 @@ class _Reader:
                 )
                 self._fault(number, *fault)
         read = self.tally.read - self.before
-        if self.format.doubt:
-            self.tally.warn(f"{self.container.path}: {self.format.doubt}")
+        for warning in self.format.warnings.values():
+            self.tally.warn(f"{self.container.path}: {warning}")
         if self.faults > max(_TOLERATED_LINES, _TOLERATED_SHARE * read):
             raise UserError(
                 f"{self.container.path}: {self.faults:,} of {read:,} {self.container.unit}s are no messages, "
@@ -152,11 +152,8 @@ def clean_records(
 
 
 def no_messages(settings: CorpusSettings, tally: Tally) -> UserError:
-    why = (
-        " ".join([f"{tally.describe()}.", *(f"So {each}" for each in losses(tally))])
-        if tally.read
-        else EXPECTED
-    )
+    said = [f"{tally.describe()}.", *(f"So {each}" for each in losses(tally)), *tally.warnings[:1]]
+    why = " ".join(said) if tally.read else EXPECTED
     return UserError(f"no messages in {', '.join(settings.inputs)[:300]}. {why}")
 
 

@@ -213,5 +213,8 @@ def recognise(path: UPath, settings: ReadSettings, beside: Beside = ALONE) -> So
         return file.delimited()
     except Unrecognised:
         if b'\n{"' not in head:
+            if plain_name(path).endswith(".json"):
+                start = head.partition(b"\n")[0][:40].decode(errors="replace")
+                raise Unrecognised(f"{path}, line 1: JSON cannot start with {start!r}. {EXPECTED}") from None
             raise
     return file.json()  # a dump whose first line is damaged

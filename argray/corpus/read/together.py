@@ -104,12 +104,12 @@ def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
         for first in seen.lowest[:1]:
             alike[first.thread_id, first.id, first.kind == "post"].append(path)
     scopes: dict[UPath, str] = {}
-    for first_file, *others in (paths for paths in alike.values() if len(paths) > 1):
+    for paths in (paths for paths in alike.values() if len(paths) > 1):
+        first_file, *others = sorted(paths, key=lambda path: -len(files[path].lowest))  # the most to go by
         if not any(
             are_others(zip(files[first_file].lowest, files[each].lowest, strict=False)) for each in others
         ):
             continue
-        paths = [first_file, *others]
         folders = {path.parent for path in paths}
         shared = (f"{each}".rstrip("/") + "/" for each in first_file.parents)
         top = next((len(each) for each in shared if all(str(path).startswith(each) for path in paths)), 0)

@@ -11,6 +11,7 @@ from argray.corpus.messages import Message
 from argray.corpus.parents import Quoted, arranged, in_order
 from argray.corpus.privacy import mask_mentions, pseudonym
 from argray.corpus.records import Record
+from argray.corpus.sameness import differ, has_doubtful_id
 from argray.corpus.settings import CleanSettings
 from argray.corpus.tally import Tally
 from argray.corpus.text.markups import own_words, title_words
@@ -101,6 +102,11 @@ def _fullest(copies: list[Record], settings: CleanSettings, tally: Tally) -> lis
     if len(found) > 1:
         found.sort(key=lambda each: (len(each[0].text), bool(each[0].author), repr(each[0])))
         tally.noted["differing_duplicates"] += any(each.text != found[-1][0].text for each, _ in found)
+        if has_doubtful_id(kept := found[-1][1]) and any(differ(each, kept) for _, each in found):
+            tally.warn(
+                f"the id {kept.id} has different texts in the thread {kept.thread_id}, and only the longest "
+                "is kept. If they are different messages, give each an id of its own."
+            )
     return found
 
 

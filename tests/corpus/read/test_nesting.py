@@ -16,6 +16,8 @@ from tests.corpus.forum import (
     TITLE,
     Read,
     assert_is_the_debate,
+    comment,
+    post,
     rows,
     write_files,
 )
@@ -121,6 +123,30 @@ def test_as_deep_as_the_parser_goes_and_no_deeper(tmp_path):
     assert len(Read(chain(500)).pairs) == 499
     with pytest.raises(UserError, match=r"deep\.json.*nested deeper than the limit"):
         Read(chain(9000))
+
+
+def test_replies_that_are_first_nested_far_down_a_dump(tmp_path):
+    items = [post(), *(comment(f"c{n}") for n in range(150)), comment("a", replies=[comment("b", "t1_a")])]
+    assert ("t1_a", "t1_b") in Read(write_files(tmp_path, {"a.jsonl": items})).pairs
+
+
+def test_replies_packed_into_a_cell_are_not_lost_in_silence(tmp_path):
+    frame = pd.DataFrame([FLAT[0] | {"replies": [A], "score": "1.2K"}])
+    packed, score = Read(write_files(tmp_path, {"a.csv": frame.to_csv()})).counts["warnings"]
+    assert "the replies in the column replies are not read" in packed and "'1.2K'" in score
+
+
+def test_a_text_that_is_an_object(tmp_path):
+    write_files(tmp_path, {"a.jsonl": rows("id parent content", (1, 0, {"rendered": "Hi"}))})
+    with pytest.raises(UserError, match=r"line 1: .*not an object.*COLUMN\.rendered"):
+        Read(tmp_path)
+    assert Read(tmp_path, text_column="content.rendered").messages[0].text == "Hi"
+
+
+def test_json_under_a_line_that_is_none(tmp_path):
+    write_files(tmp_path, {"a.json": f"```json\n{json.dumps(TOP, indent=1)}\n```"})
+    with pytest.raises(UserError, match="line 1: JSON cannot start with '```json'"):
+        Read(tmp_path / "a.json")
 
 
 def test_an_author_that_is_an_object(tmp_path):

@@ -8,7 +8,7 @@ from upath import UPath
 
 from argray.corpus.messages import Kept, stored_name
 from argray.corpus.read.csv_files import column_key
-from argray.corpus.records import Record, as_text
+from argray.corpus.records import Record, as_count, as_text
 from argray.corpus.settings import ReadSettings
 from argray.corpus.text.markups import Markup
 
@@ -75,13 +75,17 @@ class Format:
     usual_markup: ClassVar[Markup | None] = "markdown"
     is_reddit = False
     only_posts = False
-    doubt = ""
-    """What the user should hear once the file is read."""
 
     def __init__(self, path: UPath, settings: ReadSettings, glance: Glance, beside: Beside = ALONE) -> None:
         self.path, self.settings, self.glance, self.beside = path, settings, glance, beside
         self.names = by_key(glance.names)
         self.markup: Markup = settings.markup or self.usual_markup or "markdown"
+        self.warnings: dict[str, str] = {}
+        """What the user should hear once the file is read."""
+
+    def warn(self, about: str, message: str) -> None:
+        """Only the first message `about` each matter is kept."""
+        self.warnings.setdefault(about, message)
 
     def has(self, sign: str) -> bool:
         return all(any(column_key(name) in self.names for name in word.split("|")) for word in sign.split())
@@ -110,6 +114,11 @@ class Format:
     def record(self, message: Item) -> Record:
         """Raises `Malformed` for what is no message."""
         raise NotImplementedError
+
+    def score(self, value: Any) -> int | None:
+        if (count := as_count(value)) is None and value and str(value) not in ("NA", "nan"):
+            self.warn("scores", f"a score such as {str(value)[:30]!r} is no whole number, and is left out")
+        return count
 
     def kept_paths(self, names: dict[str, str]) -> dict[str, tuple[str, ...]]:
         return {column: path for column in self.settings.keep if (path := path_to(column, names))}

@@ -1,7 +1,7 @@
 """Pushshift and Arctic Shift dumps: one of Reddit's posts or comments to an item."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from upath import UPath
 
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.times import seconds
-from argray.corpus.records import Malformed, Record, as_count, as_text
+from argray.corpus.records import Malformed, Record, as_name, as_text
 from argray.errors import UserError
 
 PREFIXES = ("t1_", "t3_")
@@ -18,7 +18,8 @@ PERMALINK = re.compile(r"(?:https?://[^/\s]+)?/r/(\w+)/comments/([0-9a-z]+)\S*")
 """Its groups are the subreddit and the post."""
 _POST = ["id", "title", "selftext"]
 _COMMENT = ["id", "link_id", "parent_id", "body"]
-_FEW_COMMENTS = 10
+FEW_COMMENTS = 10
+"""Up to so many may all lack a parent by chance."""
 
 
 def full_name(value: Any, prefix: str) -> str | None:
@@ -77,9 +78,17 @@ class Pushshift(Format):
         comments = [item for item in sample if not _is_post(item)]
         self.only_posts = not comments
         # In a few lines of a dump, a null parent is a fault of those lines.
-        enough = len(comments) > _FEW_COMMENTS * bool(self.glance.items)
+        enough = len(comments) > FEW_COMMENTS * bool(self.glance.items)
         if enough and not (self.settings.flat or any(item.get("parent_id") for item in comments)):
             raise lost_parents(self.path, has_ids=True)
+
+    def unpack(self, item: Item) -> Iterator[Item | None]:
+        """A file whose first lines nest nothing may do so further on."""
+        waiting = [item]
+        while waiting:
+            yield (message := waiting.pop())
+            if type(below := message.get("replies") or message.get("comments")) is list:
+                waiting += (each for each in below if type(each) is dict)
 
     def record(self, message: Item) -> Record:
         get, post, settings = message.get, _is_post(message), self.settings
@@ -99,8 +108,8 @@ class Pushshift(Format):
             as_text(get("title")) if post else "",
             as_text((post and get("selftext")) or get("body")),
             None,
-            as_text(get(community)) or None,
-            as_count(get(score)),
+            as_name(get(community)),
+            self.score(get(score)),
             self.kept(message) if settings.keep else (),
             0,
             self.markup,

@@ -9,7 +9,7 @@ from typing import Literal
 from argray.corpus.ancestry import is_placeholder
 from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.formats.base import Item, Unfit, path_to, value_at
-from argray.corpus.read.formats.pushshift import PREFIXES, lost_parents
+from argray.corpus.read.formats.pushshift import FEW_COMMENTS, PREFIXES, lost_parents
 from argray.corpus.read.formats.table import ids
 from argray.corpus.read.formats.table.fields import NAMES_THE_POST, Fields, Row, keys_of
 from argray.corpus.read.formats.table.rows import Table
@@ -17,7 +17,7 @@ from argray.corpus.records import as_text
 
 _LIKE_A_PARENT = re.compile(r"parent|repl(y|ies|ied)to|respon(se|ds)to|^answers$|^path$|^structure$")
 _NUMBER = re.compile(r"\d+([.,]0+)?")
-_FEW_COMMENTS = 10
+_HOLDS_REPLIES = keys_of("replies comments children")
 
 
 def _cell(value: object) -> str:
@@ -64,7 +64,15 @@ class AnyTable(Table):
 
     def layout(self) -> tuple[list[str], list[str]]:
         required, others = super().layout()
-        return required, others + [name for key, name in self.names.items() if _LIKE_A_PARENT.search(key)]
+        telling = (key for key in self.names if _LIKE_A_PARENT.search(key) or key in _HOLDS_REPLIES)
+        return required, others + [self.names[key] for key in telling]
+
+    def _look_for_packed_replies(self, messages: Sequence[Item]) -> None:
+        """pandas writes a list of replies into one cell of a CSV."""
+        for name in (name for key, name in self.names.items() if key in _HOLDS_REPLIES):
+            if any(type(cell := each.get(name)) is str and cell.startswith("[{") for each in messages):
+                cause = f"the replies in the column {name} are not read. Save the table as JSON, which nests"
+                self.warn("packed", cause)
 
     def _is_from_reddit(self, messages: Sequence[Item]) -> bool:
         rows = map(self.fields.row, messages)
@@ -137,6 +145,7 @@ class AnyTable(Table):
         own = {_cell(self.fields.row(message).get("id")) for message in messages} - {""}
         self.is_reddit = self._is_from_reddit(messages)
         self._find_paths(messages, own)
+        self._look_for_packed_replies(messages)
         rows = list(map(self.fields.row, messages))
         if self.glance.nested:
             self.name = "nested JSON"
@@ -144,7 +153,7 @@ class AnyTable(Table):
             self._without_parents(messages, rows, own)
         elif self.is_reddit and not (self.paths or self.settings.is_flat):
             replies = [row for row in rows if not row.get("title")]
-            if len(replies) > _FEW_COMMENTS and not any(row.get("parent") for row in replies):
+            if len(replies) > FEW_COMMENTS and not any(row.get("parent") for row in replies):
                 raise lost_parents(self.path, has_ids="thread" in self.found)
         self._study_parents(rows, own)
         if self.kind:

@@ -35,7 +35,8 @@ class Columns(NamedTuple):
 
 
 NAMES_THE_POST = (
-    "link_id comment_link_id submission_id submission story_id article_id video_id question_id post_id"
+    "link_id comment_link_id comment_post_id submission_id submission story_id article_id video_id "
+    "question_id post_id"
 )
 """A thread column with such a name is in a table of comments, whose posts are elsewhere."""
 
@@ -43,14 +44,15 @@ NAMES_THE_POST = (
 USUAL = Columns(
     id="comment_id reply_id answer_id id message_id cid post_id question_id submission_id sid",
     parent="parent_id comment_parent_id parent_comment_id parent_post_id parent reply_to_id in_reply_to_id "
-    "in_reply_to",
+    "in_reply_to comment_parent",
     text="text comment_body comment_text body selftext content message comment post_text post_body "
-    "raw cooked",
+    "raw cooked comment_content post_content",
     thread=f"thread_id topic_id conversation_id discussion_id {NAMES_THE_POST} thread",
-    author="comment_author author author_name username user_name user by speaker owner author_id user_id",
+    author="comment_author author author_name username user_name user by speaker owner author_id user_id "
+    "post_author poster_id",
     created="comment_created_utc created_utc created created_at timestamp creation_date published_at "
-    "date time",
-    title="title title: thread_title topic_title post_title subject",
+    "date time comment_date post_date post_time",
+    title="title title: thread_title topic_title post_title subject post_subject",
     score="comment_score score ups upvotes votes points like_count likes",
     community="community subreddit forum",
     deltas="deltas",

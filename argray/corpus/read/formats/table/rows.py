@@ -15,7 +15,7 @@ from argray.corpus.read.formats.table.ids import made_id, table_id
 from argray.corpus.read.formats.table.nesting import Node, Walker, is_flat
 from argray.corpus.read.formats.table.trees import Trees
 from argray.corpus.read.times import seconds
-from argray.corpus.records import Malformed, Record, as_count, as_text
+from argray.corpus.records import Malformed, Record, as_count, as_name, as_text
 from argray.corpus.text.markups import recognise
 from argray.errors import UserError
 
@@ -41,7 +41,7 @@ def _name(value: Any, field: str) -> str | None:
                 f"as in --{field}-column {field}.{next(iter(value))[:40]}"
             )
         value = next((there[key] for key in _NAME_KEYS if key in there), None)
-    return as_text(value).strip() or None
+    return as_name(value)
 
 
 def _as_reddit(name: str, thread: str, parent: str, is_post: bool) -> Place:
@@ -128,9 +128,9 @@ class Table(Format):
 
     def _trees(self, item: Item) -> list[list[Node]]:
         trees = [] if is_flat(item) else list(self._walker.trees(item))
-        if self._walker.passed_over and not self.doubt:
-            key = min(self._walker.passed_over)
-            self.doubt = f"the texts under {key!r} have no id, author or time, and were not taken for replies"
+        if key := min(self._walker.passed_over, default=None):
+            cause = f"the texts under {key!r} have no id, author or time, and were not taken for replies"
+            self.warn("nesting", cause)
         return trees or [[Node(item, None, None, None)]]
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
@@ -187,7 +187,7 @@ class Table(Format):
                 raise
             if settings.since or settings.until:
                 raise
-            self.doubt = self.doubt or f"times are left out where in doubt: {error}"  # nobody asked for them
+            self.warn("times", f"times are left out where in doubt: {error}")  # nobody asked for them
             return None
 
     def record(self, message: Item) -> Record:
@@ -196,11 +196,6 @@ class Table(Format):
         author, community = _name(row.get("author"), "author"), self._community(row, message)
         if author and self.has_reddit_ids:  # as BDFR, PRAW and R write a deleted account
             author = None if author in ("DELETED", "None", "NA") else author.removeprefix("u/")
-        if (score := as_count(row.get("score"))) is None and str(row.get("score") or "NA") != "NA":
-            self.doubt = (
-                self.doubt
-                or f"a score such as {str(row['score'])[:30]!r} is no whole number, and is left out"
-            )
         return Record(
             name,
             thread,
@@ -211,7 +206,7 @@ class Table(Format):
             as_text(row.get("title")),
             as_text(row.get("text")),
             community=None if isinstance(community, list) else _name(community, "community"),
-            score=score,
+            score=self.score(row.get("score")),
             kept=self.kept(message),
             deltas=as_count(row.get("deltas")) or 0,
             markup=self.markup,
