@@ -1,20 +1,15 @@
-"""Which message opens a thread, and which one a reply answers where its file does not say."""
+"""Which message opens a thread, and which one a reply hangs from where its file does not say."""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from argray.corpus.ancestry import is_placeholder
-from argray.corpus.messages import Message, Quote
+from argray.corpus.copies import are_others, differ, has_doubtful_id
+from argray.corpus.messages import Message
 from argray.corpus.records import Record
-from argray.corpus.sameness import are_others, differ, has_doubtful_id
-from argray.corpus.text.quotes import quoted_message
 from argray.errors import UserError
 
-LATEST = 100
-"""So many messages before a quote are searched for it, beside the opening post and the reply's ancestors."""
-_ANCESTORS = 20
 _NUMBERED = re.compile(r"(.*?)(\d{1,18})")
 
 
@@ -135,46 +130,3 @@ def arranged(records: list[Record], earlier: Mapping[str, Message]) -> list[Reco
             )
         found.append(record)
     return found
-
-
-class Quoted:
-    """Finds the message that each quote of a thread is of."""
-
-    def __init__(self, oldest_first: Sequence[Message]) -> None:
-        self.messages = oldest_first
-        self.places = {message.id: place for place, message in enumerate(oldest_first)}
-
-    def _candidates(self, message: Message, named: str | None) -> list[Message]:
-        """The likeliest last."""
-        place, ancestors = self.places[message.id], list[int]()
-        above = self.places.get(message.parent_id or "")
-        while above is not None and above not in ancestors and len(ancestors) < _ANCESTORS:
-            ancestors.append(above)
-            above = self.places.get(self.messages[above].parent_id or "")
-        if message.parent_source == "opening_post":
-            ancestors = []
-        latest = range(max(0, place - LATEST), place)
-        places = [self.places[named]] if named else []
-        chosen = dict.fromkeys([*ancestors, *reversed(latest), 0, *places])
-        return [self.messages[each] for each in reversed(chosen) if each != place]
-
-    def _named(self, quote: Quote, message: Message) -> str | None:
-        names = (quote.of, f"{message.thread_id}/{quote.of}", f"post-{quote.of}") if quote.of else ()
-        return next((name for name in names if name in self.places and name != message.id), None)
-
-    def _of(self, quote: Quote, message: Message) -> Quote:
-        parent = self.places.get(message.parent_id or "")
-        named = self._named(quote, message)
-        is_likely = parent is not None and message.parent_source == "given" and not (named or quote.author)
-        if is_likely and quote.text in self.messages[parent or 0].text:
-            return Quote(quote.text, quote.before, message.parent_id)
-        found = quoted_message(quote._replace(of=named), self._candidates(message, named))
-        return Quote(quote.text, quote.before, found.id if found else None)
-
-    def resolved(self, message: Message) -> Message:
-        """A reply with no parent of its own answers the first earlier message that it quotes."""
-        quotes = tuple(self._of(quote, message) for quote in message.quotes)
-        earlier = (each.of for each in quotes if each.of and self.places[each.of] < self.places[message.id])
-        if message.parent_source == "opening_post" and (first := next(earlier, None)):
-            return replace(message, quotes=quotes, parent_id=first, parent_source="quote")
-        return replace(message, quotes=quotes)

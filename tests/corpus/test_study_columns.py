@@ -48,7 +48,7 @@ def test_a_delta_that_a_later_input_completes(tmp_path, first):
     assert table(tmp_path / "out").query("deltas > 0").deltas.to_dict() == {"t1_won": 2}
 
 
-def test_the_columns_reach_the_table_each_export_and_a_folder_made_from_it(tmp_path):
+def test_the_columns_reach_the_table_the_exports_of_tables_and_a_folder_made_from_it(tmp_path):
     out, keep = tmp_path / "out", ["gilded,edited", "link_flair_text", "id"]
     argray.ingest(write_lines(tmp_path / "dump", THREAD), out=out, keep=keep)
     expected = {"score": -3, "deltas": 2, "parent_source": "given", "gilded": "1", "edited": "false"}

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.corpus.read.csv_files import column_key, read_rows
-from argray.corpus.read.json_files import Broken, parse_line, read_document
+from argray.corpus.read.json_files import Broken, members, parse_line, read_document
 from argray.corpus.read.lines import OnProgress, open_bytes, read_blocks, split_block
 from argray.corpus.read.mail_files import read_mails
 from argray.corpus.read.xml_files import read_xml_rows
@@ -40,34 +40,6 @@ class Container:
         raise NotImplementedError
 
 
-def _frame_rows(value: dict[str, Any]) -> Any:
-    """The rows of what pandas writes by column, as `to_json` does unless told otherwise."""
-    if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
-        return [dict(zip(map(str, names), row, strict=False)) if type(row) is list else row for row in rows]
-    first, *others = columns = list(value.values()) or [None]
-    if not others or any(type(each) is not type(first) for each in others):
-        return value
-    if type(first) is list and all(len(each) == len(first) for each in others):
-        rows = [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
-    elif type(first) is dict and all(each.keys() == first.keys() for each in others):
-        by_column = all(map(str.isdigit, first)) or set(map(column_key, value)) & {"id", "text", "body"}
-        rows = [{name: cells[key] for name, cells in value.items()} for key in first if by_column]
-    else:
-        return value
-    return rows if rows and any(isinstance(cell, str) for cell in rows[0].values()) else value
-
-
-def _members(value: Any) -> list[Any]:
-    """An array's items, those of saved API answers included."""
-    if isinstance(value, dict) and type(value.get("id", [])) in (dict, list):
-        value = _frame_rows(value)
-        if isinstance(value, dict) and "id" not in value and isinstance(value.get("data"), list):
-            value = value["data"]
-    if not isinstance(value, list):
-        return [value]
-    return [item for member in value for item in (member if isinstance(member, list) else [member])]
-
-
 def _sift(block: bytes, first: int, wanted: re.Pattern[bytes]) -> tuple[list[tuple[int, bytes]], Skipped]:
     """The lines worth parsing, found with no step of Python for each of the others."""
     codes = np.frombuffer(block, np.uint8)
@@ -91,7 +63,7 @@ class JsonLines(Container):
                 numbered = list(enumerate(split_block(block), first))
             for number, line in numbered:
                 for value in parse_line(line, self.path, number):
-                    for item in _members(value):
+                    for item in members(value):
                         yield number, item
 
 
@@ -102,7 +74,7 @@ class JsonDocument(Container):
         document = read_document(self.path, self.encoding)
         if isinstance(document, Broken):
             raise UserError(f"{self.path}: {document.cause}")
-        return enumerate(_members(document), 1)
+        return enumerate(members(document), 1)
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,13 @@ from upath import UPath
 
 from argray.corpus.messages import stored_name
 from argray.corpus.privacy import Privacy
+from argray.corpus.read.across_files import Seen, besides, check_columns
 from argray.corpus.read.containers import open_parquet
 from argray.corpus.read.formats import OwnMessages
 from argray.corpus.read.formats.base import ALONE, Beside
 from argray.corpus.read.json_files import read_document
 from argray.corpus.read.lines import plain_name
 from argray.corpus.read.recognition import EXPECTED, Empty, Source, Unrecognised, recognise
-from argray.corpus.read.together import Seen, besides, check_columns
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.additions import check_finished
 from argray.errors import UserError

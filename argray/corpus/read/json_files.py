@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 from upath import UPath
 
+from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.lines import LONGEST_LINE, NotText, read_blocks, read_chunks, split_block
 from argray.errors import UserError
 
@@ -85,3 +86,31 @@ def read_document(path: UPath, encoding: str = "utf-8", limit: int = LONGEST_LIN
         return Broken("not UTF-8 (see --encoding)")
     except ValueError as error:
         return Broken(f"not JSON, or truncated ({error})")
+
+
+def _frame_rows(value: dict[str, Any]) -> Any:
+    """The rows of what pandas writes by column, as `to_json` does unless told otherwise."""
+    if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
+        return [dict(zip(map(str, names), row, strict=False)) if type(row) is list else row for row in rows]
+    first, *others = columns = list(value.values()) or [None]
+    if not others or any(type(each) is not type(first) for each in others):
+        return value
+    if type(first) is list and all(len(each) == len(first) for each in others):
+        rows = [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
+    elif type(first) is dict and all(each.keys() == first.keys() for each in others):
+        by_column = all(map(str.isdigit, first)) or set(map(column_key, value)) & {"id", "text", "body"}
+        rows = [{name: cells[key] for name, cells in value.items()} for key in first if by_column]
+    else:
+        return value
+    return rows if rows and any(isinstance(cell, str) for cell in rows[0].values()) else value
+
+
+def members(value: Any) -> list[Any]:
+    """An array's items, those of saved API answers included."""
+    if isinstance(value, dict) and type(value.get("id", [])) in (dict, list):
+        value = _frame_rows(value)
+        if isinstance(value, dict) and "id" not in value and isinstance(value.get("data"), list):
+            value = value["data"]
+    if not isinstance(value, list):
+        return [value]
+    return [item for member in value for item in (member if isinstance(member, list) else [member])]

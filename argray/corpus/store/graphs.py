@@ -1,25 +1,25 @@
 """A scored folder's links as graphs: GraphML, and the JSON of the Argument Interchange Format.
 
-Each writer yields its file piece by piece, so that only ids and sums are held in memory.
+Each writer yields its file piece by piece, so that no text is held in memory.
 """
 
 import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
 from xml.sax.saxutils import escape, quoteattr
 
 from upath import UPath
 
-from argray.files import read_table
+from argray.corpus.store.tables import Row, file_rows, study_columns, table_files
 
-Row = dict[str, Any]
 Key = tuple[str, str]
 """A thread and a message."""
 
 _STANCES = ("agree", "disagree", "neutral")
 _MESSAGE = dict.fromkeys(["label", "thread_id", "kind", "author", "created", "text"], "string")
+_STUDY = {"score": "long", "deltas": "long"}
+"""Its other columns are text."""
 _AUTHOR = {"label": "string", "messages": "int"}
 _EDGE = {"weight": "double", "signed_weight": "double", "sign": "int"} | dict.fromkeys(_STANCES, "int")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -27,8 +27,8 @@ _SCHEMES = {"agree": ("RA", "Default Inference"), "disagree": ("CA", "Default Co
 
 
 def _rows(scored: UPath, table: str, *columns: str) -> Iterator[Row]:
-    for path in sorted((scored / table).glob("[!._]*.parquet")):
-        yield from read_table(path, ["thread_id", *columns]).to_pylist()
+    for path in table_files(scored, table):
+        yield from file_rows(path, ["thread_id", *columns])
 
 
 def _links(scored: UPath, *columns: str) -> Iterator[Row]:
@@ -54,7 +54,9 @@ def _edges(scored: UPath, names: Mapping[Key, str]) -> Iterator[tuple[str, str, 
 def _element(tag: str, attributes: Mapping[str, str], types: Iterable[str], values: Row) -> str:
     named = "".join(f" {name}={quoteattr(value)}" for name, value in attributes.items())
     data = (
-        f'<data key="{name}">{escape(str(values[name]))}</data>' for name in types if values[name] is not None
+        f"<data key={quoteattr(name)}>{escape(str(values[name]))}</data>"
+        for name in types
+        if values[name] is not None
     )
     return _NOT_XML.sub("\ufffd", f"<{tag}{named}>{''.join(data)}</{tag}>\n")
 
@@ -65,7 +67,8 @@ def _graphml(
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
     for owner, declared in (("node", types), ("edge", _EDGE)):
         for name, kind in declared.items():
-            yield f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n'
+            key = quoteattr(name)
+            yield f'<key id={key} for="{owner}" attr.name={key} attr.type="{kind}"/>\n'
     yield '<graph edgedefault="directed">\n'
     yield from (_element("node", {"id": name}, types, values) for name, values in nodes)
     yield from (_element("edge", {"source": a, "target": b}, _EDGE, values) for a, b, values in edges)
@@ -77,14 +80,16 @@ def _message_graph(scored: UPath) -> Iterator[str]:
     names = {(row["thread_id"], row["id"]): row["id"] for row in _rows(scored, "messages", "id")}
     if len(set(names.values())) < len(names):
         names = {key: "/".join(key) for key in names}
-    nodes = (
-        (
-            names[row["thread_id"], row["id"]],
-            row | {"label": row["text"][:60], "created": row["created"] and row["created"].isoformat()},
-        )
-        for row in _rows(scored, "messages", "id", "kind", "author", "created", "text")
-    )
-    return _graphml(_MESSAGE, nodes, _edges(scored, names))
+    # A kept column may have a name that the graph needs.
+    study = {f"source_{name}" if name in _MESSAGE | _EDGE else name: name for name in study_columns(scored)}
+
+    def node(row: Row) -> tuple[str, Row]:
+        shown = {"label": row["text"][:60], "created": row["created"] and row["created"].isoformat()}
+        return names[row["thread_id"], row["id"]], row | shown | {new: row[old] for new, old in study.items()}
+
+    rows = _rows(scored, "messages", "id", "kind", "author", "created", "text", *study.values())
+    types = _MESSAGE | {name: _STUDY.get(name, "string") for name in study}
+    return _graphml(types, map(node, rows), _edges(scored, names))
 
 
 def _author_graph(scored: UPath) -> Iterator[str]:
@@ -102,6 +107,9 @@ def _aif(scored: UPath) -> Iterator[str]:
     """A passage is an I node. A link leads from the reply to its passage through an RA or a CA node."""
     numbers: dict[object, str] = {}
     edges: list[tuple[str, str]] = []
+    study = study_columns(scored)
+    rows = _rows(scored, "messages", "id", *study)
+    about = {(row["thread_id"], row["id"]): tuple(row[name] for name in study) for row in rows}
 
     def nodes() -> Iterator[Row]:
         spans = (f"{side}_{end}" for side in ("reply", "parent") for end in ("start", "end"))
@@ -117,7 +125,9 @@ def _aif(scored: UPath) -> Iterator[str]:
                 place |= {end: link[f"{side}_{end}"] for end in ("start", "end")}
                 if (key := tuple(place.values())) not in numbers:
                     numbers[key] = str(len(numbers) + 1)
-                    yield {"nodeID": numbers[key], "text": link[text], "type": "I", **place}
+                    values = dict(zip(study, about[link["thread_id"], link[message]], strict=True))
+                    passage = {"nodeID": numbers[key], "text": link[text], "type": "I"}
+                    yield passage | place | {"message": values}
                 ends.append(numbers[key])
             numbers[link["id"]] = number = str(len(numbers) + 1)
             kind, scheme = _SCHEMES[link["stance"]]

@@ -6,16 +6,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from argray.corpus.copies import differ, has_doubtful_id
 from argray.corpus.deltas import Awards, count_awards, won
 from argray.corpus.messages import Message
-from argray.corpus.parents import Quoted, arranged, in_order
+from argray.corpus.parents import arranged, in_order
 from argray.corpus.privacy import mask_mentions, pseudonym
 from argray.corpus.records import Record
-from argray.corpus.sameness import differ, has_doubtful_id
 from argray.corpus.settings import CleanSettings
 from argray.corpus.tally import Tally
 from argray.corpus.text.markups import own_words, title_words
 from argray.corpus.text.pasted import without_pasted
+from argray.corpus.text.quote_sources import QuoteSources
 from argray.corpus.text.removals import gone
 
 LONGEST_MESSAGE = 200_000
@@ -119,8 +120,8 @@ def _with_quotes_placed(new: dict[str, Message], records: list[Record], earlier:
             new[name] = without_pasted(new[name], parent)
     if quoting := [name for name in fresh if new[name].quotes]:
         before = sorted(earlier, key=lambda each: (each.kind != "post", each.created or _EPOCH, each.id))
-        quoted = Quoted([*before, *(new[each.id] for each in in_order(records))])
-        new |= {name: quoted.resolved(new[name]) for name in quoting}
+        sources = QuoteSources([*before, *(new[each.id] for each in in_order(records))])
+        new |= {name: sources.resolved(new[name]) for name in quoting}
 
 
 def clean_thread(

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from argray.corpus.store.export import export, export_names
-from argray.files import locate, write_table
+from argray.files import locate, read_table, write_table
 
 ODD = 'a <b> & "c" ]]> \x0b 😀'
 
@@ -72,3 +72,14 @@ def test_aif_leads_from_each_reply_through_a_scheme_to_its_passage(scored):
     ]
     assert found == [("CA", "a 0", ODD), ("RA", "a 6", ODD), ("CA", "b 0", ODD)]
     assert len(nodes) == len(aif["nodes"]) == 7
+
+
+def test_both_graphs_have_the_columns_of_a_study(scored):
+    path, study = scored / "messages" / "0.parquet", {"community": "town", "score": -3, "deltas": 2}
+    kept = {"label": "x", 'a "b"': "y", "flair": None}
+    write_table(path, pa.Table.from_pylist([row | study | kept for row in read_table(path).to_pylist()]))
+    export(scored, ["graphml", "aif"], [])
+    node = networkx.read_graphml(scored / "export" / "messages.graphml").nodes["p"]
+    assert node.items() >= (study | {"source_label": "x", 'a "b"': "y"}).items()
+    assert node["label"].startswith("a <b>")
+    assert json.loads((scored / "export" / "aif.json").read_text())["nodes"][0]["message"] == study | kept

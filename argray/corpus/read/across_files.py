@@ -8,12 +8,12 @@ from itertools import islice
 
 from upath import UPath
 
+from argray.corpus.copies import are_others
 from argray.corpus.read.formats import AnyTable, OwnMessages
 from argray.corpus.read.formats.base import Beside, Item, by_key, path_to
 from argray.corpus.read.formats.table.rows import Table
 from argray.corpus.read.recognition import EXPECTED, Source
 from argray.corpus.records import Malformed, Record
-from argray.corpus.sameness import are_others
 from argray.corpus.settings import ReadSettings
 from argray.errors import UserError
 
