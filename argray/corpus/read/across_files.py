@@ -8,12 +8,12 @@ from itertools import islice
 
 from upath import UPath
 
+from argray.corpus.copies import are_others
 from argray.corpus.read.formats import AnyTable, OwnMessages
 from argray.corpus.read.formats.base import Beside, Item, by_key, path_to
 from argray.corpus.read.formats.table.rows import Table
 from argray.corpus.read.recognition import EXPECTED, Source
 from argray.corpus.records import Malformed, Record
-from argray.corpus.sameness import are_others
 from argray.corpus.settings import ReadSettings
 from argray.errors import UserError
 
@@ -104,12 +104,12 @@ def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
         for first in seen.lowest[:1]:
             alike[first.thread_id, first.id, first.kind == "post"].append(path)
     scopes: dict[UPath, str] = {}
-    for first_file, *others in (paths for paths in alike.values() if len(paths) > 1):
+    for paths in (paths for paths in alike.values() if len(paths) > 1):
+        first_file, *others = sorted(paths, key=lambda path: -len(files[path].lowest))  # the most to go by
         if not any(
             are_others(zip(files[first_file].lowest, files[each].lowest, strict=False)) for each in others
         ):
             continue
-        paths = [first_file, *others]
         folders = {path.parent for path in paths}
         shared = (f"{each}".rstrip("/") + "/" for each in first_file.parents)
         top = next((len(each) for each in shared if all(str(path).startswith(each) for path in paths)), 0)
