@@ -30,7 +30,7 @@ def test_each_command_has_settings_that_argray_accepts(page, monkeypatch):
 
 def test_each_link_and_each_source_file_is_there(page):
     text = page.read_text()
-    for target, heading in re.findall(r"\]\(([^)#]+)(?:#([^)]+))?\)", text):
+    for target, heading in re.findall(r"\]\((?!https:)([^)#]+)(?:#([^)]+))?\)", text):
         assert (page.parent / target).exists(), target
         if heading:
             assert f"# {heading.replace('-', ' ')}\n" in (page.parent / target).read_text().lower(), heading

@@ -10,7 +10,8 @@ import pyarrow as pa
 from upath import UPath
 
 from argray.audit.groups import grouped
-from argray.claims.scored_folder import footer, open_scored, table_files
+from argray.corpus.store.scored_folder import footer, open_scored
+from argray.corpus.store.tables import table_files
 from argray.corpus.text.sentences import Span
 from argray.errors import UserError
 from argray.files import read_table

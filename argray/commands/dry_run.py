@@ -70,7 +70,7 @@ def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]
     out = out_folder("score", config)
     found, pairs = preview(config, out), PairModel.at(config.pairs, config)
     language = language_of([each for thread in found.threads for each in thread.new])
-    found.tally.warnings[:0] = language_warnings(language, pairs)
+    found.tally.warnings[:0] = language_warnings(language, pairs, bool(config.valnov))
     for line in found.describe():
         say(line)
     here = resolve(config.model_copy(update={"threads": None}))

@@ -8,7 +8,6 @@ from typing import Any
 from upath import UPath
 
 from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
-from argray.commands import index
 from argray.commands.dry_run import dry_run
 from argray.commands.ingest import ingest_into
 from argray.config import IndexConfig, ScoreConfig
@@ -75,6 +74,13 @@ def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
     return config.pairs
 
 
+def _index(config: ScoreConfig, out: UPath) -> None:
+    from argray.commands import index  # it brings FAISS, which on macOS clashes with torch
+
+    shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
+    index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)))
+
+
 def run(config: ScoreConfig) -> dict[str, Any]:
     started, out = time.monotonic(), out_folder("score", config)
     pairs = PairModel.at(_pair_model(config, out), config)
@@ -107,7 +113,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         ):
             corpus = ingest_into(folder, config, inputs)
             language = language_of(some_messages(corpus.shards))
-            for warning in language_warnings(language, pairs):
+            for warning in language_warnings(language, pairs, bool(valnov)):
                 corpus.tally.warnings.insert(0, warning)
                 say(f"Warning: {warning}")
             runtime = config.granted(workers.cpus, workers.gpus) if workers else config
@@ -132,10 +138,12 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         write_score_report(out, summary)
         exported = export(out, formats, tables)
         if indexing:
-            shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
-            index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)))
+            _index(config, out)
 
-    say(f"Linked {linked:,} comments, {rate:,} a second." if linked else "Every comment was already linked.")
+    if linked:
+        say(f"Linked {linked:,} comment{'s' * (linked > 1)}, {rate:,} a second.")
+    elif found["comments_linked"]:
+        say("Every comment was already linked.")
     if judged := done.computed["stance"] - linked:
         say(f"Gave a stance to the stored links of {judged:,} comments.")
     folder.announce(*(f"{name}/" for name in tables), *exported, "summary.json", "report.html")

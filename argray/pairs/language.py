@@ -67,11 +67,16 @@ def language_of(messages: Sequence[Message]) -> str | None:
     return ENGLISH if english >= sizes.total() else sizes.most_common(1)[0][0]
 
 
-def language_warnings(language: str | None, pairs: PairModel) -> list[str]:
+def language_warnings(language: str | None, pairs: PairModel, valnov: bool = False) -> list[str]:
     """Of a model that the user trained, or gave an embedder of their own, nothing is known."""
-    if language in (ENGLISH, None) or pairs.address or pairs.embedding.embedder != DEFAULT_EMBEDDER:
+    if language in (ENGLISH, None):
         return []
-    return [
-        f"most of the text is not English (the commonest other language is {language!r}), and {pairs.name} "
-        f"reads only English, however sure it seems: use --pairs {MULTILINGUAL_NAME}"
-    ]
+    foreign, found = f"most of the text is not English (the commonest other language is {language!r})", []
+    if not pairs.address and pairs.embedding.embedder == DEFAULT_EMBEDDER:
+        found.append(
+            f"{foreign}, and {pairs.name} reads only English, however sure it seems: "
+            f"use --pairs {MULTILINGUAL_NAME}"
+        )
+    if valnov:
+        found.append(f"{foreign}, and validity and novelty have been measured on English alone")
+    return found

@@ -159,7 +159,8 @@ def _top_table(top: pd.DataFrame, has_stance: bool) -> Table:
 
 
 def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
-    scored, totals, top = ScoredParts(out), Totals(), pd.DataFrame(columns=list(_ANSWERED))
+    scored = ScoredParts(out, with_arguments=bool(summary.get("arguments")))
+    totals, top = Totals(), pd.DataFrame(columns=list(_ANSWERED))
     excerpt = Excerpt(scored.messages)
     with TemporaryDirectory(prefix="argray-") as scratch:
         all_answered = LongTable(Path(scratch, "answered"), _ANSWERED, ["listed", "replies"])

@@ -14,7 +14,8 @@ from argray.files import digest_files, locate, read_json, write_json
 from argray.pairs.settings import LinkSettings
 from argray.runtime.mapping import Piece, finish
 from argray.runtime.workers import Workers
-from argray.task_lookup import Model, model_at, read_benchmark
+from argray.stance.loading import StanceModel
+from argray.task_lookup import Model, model_at, read_benchmark, task_of
 from argray.training.model_folder import read_manifest
 from argray.training.seen import seen_warnings
 
@@ -37,6 +38,7 @@ def _predictor(model: Model, runtime: LinkSettings) -> Callable[[Piece], None]:
 
 def models_and_data(config: ModelConfig) -> tuple[dict[str, Model], Benchmark[Any], dict[str, str]]:
     """The "model" and any "against", the data that they can read, and the hashes of all three."""
+    task_of(config.model)  # a fault in the first argument is told first
     benchmark = read_benchmark(config.data, config.encoding)
     names = {"model": config.model} | ({"against": config.against} if config.against else {})
     if config.stance and benchmark.task != "stance":
@@ -51,14 +53,19 @@ def models_and_data(config: ModelConfig) -> tuple[dict[str, Model], Benchmark[An
     return models, benchmark, contents | {"data": digest_files([locate(config.data)])}
 
 
+def _pairs_under(model: Model) -> str | None:
+    return model.pairs.address if isinstance(model, StanceModel) and model.pairs else None
+
+
 def overlap_warnings(models: Mapping[str, Model], benchmark: Benchmark[Any]) -> list[str]:
     """Of threads or topics that a model was trained or tuned on."""
     names = {"model": "the model", "against": "the other model"}
     return [
         warning
         for role, model in models.items()
-        if model.address and benchmark.labelled
-        for warning in seen_warnings(names[role], read_manifest(model.address), benchmark.groups())
+        for address in dict.fromkeys([model.address, _pairs_under(model)])
+        if address and benchmark.labelled
+        for warning in seen_warnings(names[role], read_manifest(address), benchmark.groups())
     ]
 
 

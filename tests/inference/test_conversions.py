@@ -19,14 +19,14 @@ def small_cache(tmp_path, monkeypatch):
 def convert(name, days_ago=0):
     folder = derived(TINY, name, lambda draft: (draft / "model").write_bytes(bytes(1000)))
     if days_ago:
-        os.utime(folder, [time.time() - days_ago * 86400] * 2)
+        os.utime(folder, (time.time() - days_ago * 86400,) * 2)
     return folder
 
 
 def test_the_conversion_that_was_used_longest_ago_goes_and_is_made_again():
     oldest, old = convert("int8-1.0", days_ago=3), convert("int8-1.1", days_ago=2)
     convert(oldest.name)
-    os.utime(oldest, [oldest.stat().st_mtime - 86400] * 2)
+    os.utime(oldest, (oldest.stat().st_mtime - 86400,) * 2)
     newest = convert("int8-1.2")
     assert {each for each in newest.parent.iterdir() if each.is_dir()} == {oldest, newest}
     assert (convert(old.name) / "model").stat().st_size == 1000

@@ -38,6 +38,7 @@ def test_only_a_model_that_is_known_to_be_english_is_warned_of(tmp_path):
     own = PairModel.at(None, EmbedderSettings(embedder=MULTILINGUAL_EMBEDDER))
     for model in (PairModel.at("builtin-multilingual"), PairModel.at(tmp_path), own):
         assert not language_warnings("da", model)
+        assert "validity and novelty" in language_warnings("da", model, valnov=True)[0]
 
 
 @pytest.mark.parametrize("dry_run", [False, True])

@@ -117,5 +117,6 @@ def group(texts: Sequence[str], vectors: np.ndarray, threads: np.ndarray) -> np.
     """For each sentence, the central one of its group."""
     signs = signs_of([wording(text) for text in texts])
     # Sentences that give a verdict are near each other for that alone, as if they shared a thread.
-    threads = np.where([bool(VERDICT.search(text)) for text in texts], None, threads)
+    threads = threads.astype(object)
+    threads[np.array([bool(VERDICT.search(text)) for text in texts], bool)] = None
     return _cut(_tree(vectors, signs), vectors, signs, threads)

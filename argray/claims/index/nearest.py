@@ -34,7 +34,7 @@ def to_bytes(index: Index) -> bytes:
 
 def read_index(path: UPath) -> Index:
     with path.open("rb") as file:
-        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))  # type: ignore[attr-defined]
 
 
 def _fastest(flat: Index, on_gpu: bool) -> Index:
@@ -56,7 +56,7 @@ def trained(sample: np.ndarray, on_gpu: bool = False) -> Index:
     """An empty compressed index, from `training_size` vectors."""
     width, lists = sample.shape[1], max(1, len(sample) // _POINTS_A_LIST)
     parts = width if width % 2 else width // 2
-    index = faiss.index_factory(width, f"IVF{lists},PQ{parts}x4np", faiss.METRIC_INNER_PRODUCT)
+    index: Index = faiss.index_factory(width, f"IVF{lists},PQ{parts}x4np", faiss.METRIC_INNER_PRODUCT)
     assigner = _fastest(faiss.IndexFlatIP(width), on_gpu)  # named, since the index does not own it
     index.clustering_index = assigner
     index.train(sample)

@@ -14,6 +14,7 @@ from upath import UPath
 
 from argray.corpus.records import thread_key
 from argray.corpus.store.additions import key_range
+from argray.corpus.store.tables import table_files
 from argray.corpus.text.sentences import all_sentence_spans
 
 PART_MESSAGES = 50_000
@@ -113,10 +114,13 @@ def _completed(links: pd.DataFrame, sentences: pd.DataFrame, messages: pd.DataFr
 class ScoredParts:
     """Each stored file holds one range of thread keys, so a part is read from a few of them."""
 
-    def __init__(self, out: UPath) -> None:
+    def __init__(self, out: UPath, with_arguments: bool) -> None:
+        """Where the run made no `arguments/`, a folder of that name is the user's."""
         with ThreadPoolExecutor(8) as pool:  # an object store is slow to answer
             self._files = {
-                name: list(pool.map(_described, sorted((out / name).glob("[!._]*.parquet"))))
+                name: list(pool.map(_described, table_files(out, name)))
+                if name != "arguments" or with_arguments
+                else []
                 for name in _SCHEMAS
             }
         self.messages = sum(file.rows for file in self._files["messages"])

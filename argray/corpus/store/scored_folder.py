@@ -7,15 +7,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
+from argray.corpus.store.tables import table_files
 from argray.errors import UserError
 from argray.files import check_version, locate_input, read_json
 
 _AGAIN = "Run its `argray score` command again, with the same --out."
 _AFRESH = "Copy the folder again, or score into another --out."
-
-
-def table_files(scored: UPath, table: str) -> list[UPath]:
-    return sorted((scored / table).glob("[!._]*.parquet"))
 
 
 def footer(file: UPath) -> pq.FileMetaData:
