@@ -47,9 +47,8 @@ def fit_here(run, prepared):
 @pytest.fixture
 def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_model):
     monkeypatch.chdir(tmp_path)
-    rows = [
-        json.loads(line) | {"subreddit": "changemyview"} for line in sample_threads.read_text().splitlines()
-    ]
+    more = {"subreddit": "changemyview", "link_flair_text": None, "gilded": 0}
+    rows = [json.loads(line) | more for line in sample_threads.read_text().splitlines()]
     for kind, field in (("RS", "title"), ("RC", "body")):
         with zstd.open(f"{kind}_2024-01.zst", "wt") as file:
             file.writelines(json.dumps(row) + "\n" for row in rows if field in row)

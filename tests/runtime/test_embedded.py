@@ -118,7 +118,8 @@ def test_an_embedded_run_keeps_to_loopback_and_leaves_nothing_behind(
     assert not (cache_folder().parent / "Microsoft").exists()
     log = run.log.read_text().splitlines()
     assert log[-1].startswith("Wrote messages/, sentences/, links/")
-    assert all(line.startswith(("Read", "Cleaning", "Scoring", "Linked", "Wrote")) for line in log), log
+    ours = ("1 file(s)", "Read", "Cleaning", "Scoring", "Linked", "Wrote")
+    assert all(line.startswith(ours) for line in log), log
 
 
 def test_after_ctrl_c_and_after_a_kill_the_same_command_finishes(forum, tiny_bert, ray_cluster, tmp_path):
