@@ -15,24 +15,26 @@ not_in_nav: |
   /project/
 nav:
   - argray: index.md
+  - Tutorial:
+      - tutorial.md
   - How to:
       - scoring.md
-      - claims.md
-      - reports.md
-      - audit.md
-      - tutorial.md
-      - training.md
       - stance.md
+      - claims.md
       - valnov.md
+      - languages.md
+      - speed.md
+      - clusters.md
+      - audit.md
+      - reports.md
+      - training.md
       - sweeps.md
       - robustness.md
-      - clusters.md
   - Reference:
       - flags.md
-      - python.md
       - formats.md
       - markup.md
+      - python.md
       - results.md
-      - speed.md
       - papers.md
       - architecture.md
