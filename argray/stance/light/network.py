@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from argray.inference import segments
 from argray.stance.light.batch import BANDS, BUCKETS, WINDOW, Batch
 from argray.stance.light.words import NUMBERS, PARTS
 
@@ -53,10 +54,10 @@ class Plain:
 
     def total(self, values: Array, sizes: np.ndarray) -> Array:
         """Of each run of rows. No run is empty."""
-        return np.add.reduceat(values, sizes.cumsum() - sizes)
+        return segments.sums(values, sizes.cumsum() - sizes)
 
     def most(self, values: Array, sizes: np.ndarray) -> Array:
-        return np.maximum.reduceat(values, sizes.cumsum() - sizes)
+        return segments.maxima(values, sizes.cumsum() - sizes)
 
     def drop(self, values: Array, strength: float = 1.0) -> Array:
         return values
@@ -90,9 +91,10 @@ def forward(
             name.partition(".")[2]: each for name, each in weights.items() if name.startswith(f"{member}.")
         }
         seen = ops.take(own["words"], windows).reshape(len(places), -1)
-        states = (seen @ own["filters"] + ops.take(own["places"], places)).clip(min=0)
-        reply = ops.total(ops.take(states, in_reply), batch.sizes[:, 0]) * shrink
-        pooled = ops.drop(ops.join(ops.most(states, sizes).reshape(count, -1), reply))
+        states = seen @ own["filters"]
+        states += ops.take(own["places"], places)
+        reply = ops.total(ops.take(states, in_reply).clip(min=0), batch.sizes[:, 0]) * shrink
+        pooled = ops.drop(ops.join(ops.most(states, sizes).clip(min=0).reshape(count, -1), reply))
         hidden = pooled @ own["pooled"] + numbers @ own["numbers"]
         if vectors is not None:
             hidden = hidden + ops.drop(meaning) @ own["vectors"] + cosines @ own["cosines"]

@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from argray.inference.segments import sums
 from argray.pairs.ranker.documents import Document
 from argray.pairs.ranker.judgement import Meeting
 from argray.pairs.ranker.signals.lexical import Bag
@@ -66,7 +66,7 @@ class Stack:
         self.has_before, self.has_after = self.turn > 0, self.turn < self.heights[self.of_paragraph] - 1
         self.vectors, self.classes, self.surface = map(joined, ("vectors", "classes", "surface"))
         self.openings = joined("openings")
-        self.paragraph_vectors = _sums(self.vectors, self.firsts)
+        self.paragraph_vectors = sums(self.vectors, self.firsts)
         self.bags = [self._terms(bags) for bags in zip(*(each.bags for each in documents), strict=True)]
         self.sentence_lengths, self.paragraph_lengths, self.lengths = self._lengths()
 
@@ -79,7 +79,7 @@ class Stack:
 
     def _lengths(self) -> list[np.ndarray]:
         """Of each sentence, paragraph and document, as a sum of sentences: in the embedding and each bag."""
-        wholes = _sums(self.vectors, self.starts)
+        wholes = sums(self.vectors, self.starts)
         squares = [[np.vecdot(each, each)] for each in (self.vectors, self.paragraph_vectors, wholes)]
         for bag in self.bags:
             parts = (
@@ -93,12 +93,6 @@ class Stack:
             for found, (groups, weights) in zip(squares, parts, strict=True):
                 found.append(np.bincount(groups, weights**2, len(found[0])))
         return [np.sqrt(np.array(each, dtype=np.float32).clip(min=1e-6)) for each in squares]
-
-
-def _sums(vectors: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """What `np.add.reduceat` gives, several times faster on long rows."""
-    count = len(vectors)
-    return csr_array((np.ones(count, np.float32), np.arange(count), np.append(starts, count))) @ vectors
 
 
 class Meetings:
