@@ -1,6 +1,6 @@
 """How `score` grows with its input and with its workers. DUMPS is a folder of Reddit dumps.
 
-python -m benchmarks.scale DUMPS [tenfold] [thread] [workers]
+python -m benchmarks.scale DUMPS [tenfold] [index] [thread] [workers]
 """
 
 import argparse
@@ -9,6 +9,7 @@ import itertools
 import json
 import random
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ import pyarrow.dataset
 from argray.corpus.read.json_files import read_json_lines
 from argray.files import locate
 from argray.inference.hardware import instruction_sets
+from argray.pairs.settings import FAST_NAME
 from benchmarks.memory import Cost, measure
 
 TINY = "--embedder=google/bert_uncased_L-2_H-128_A-2"
@@ -66,12 +68,26 @@ def _score(name: str, out: Path, *arguments: object) -> tuple[Cost, Row]:
     return cost, summary
 
 
-def tenfold(dumps: Path, scratch: Path) -> None:
+def _growth(small: Iterable[Row], large: Iterable[Row], scratch: Path, *flags: str) -> None:
     (once, _), (more, _) = (
-        _score(f"{n}×", scratch / str(n), saved(_copies(dumps, n), scratch / f"{n}.jsonl.gz"), TINY)
-        for n in (1, 10)
+        _score(f"{n}×", scratch / str(n), saved(rows, scratch / f"{n}.jsonl.gz"), *flags)
+        for n, rows in ((1, small), (10, large))
     )
     print(f"Time {more.seconds / once.seconds:.2f}×, peak memory {more.memory / once.memory:.2f}×")
+
+
+def tenfold(dumps: Path, scratch: Path) -> None:
+    _growth(_copies(dumps, 1), _copies(dumps, 10), scratch, TINY)
+
+
+def index(dumps: Path, scratch: Path) -> None:
+    """A tenth of the threads against all. Copies would not do, since the index groups a wording once."""
+    tenth = (
+        row
+        for row in dump_rows(dumps)
+        if zlib.crc32(row.get("link_id", f"t3_{row['id']}").encode()) % 10 == 0
+    )
+    _growth(tenth, dump_rows(dumps), scratch, f"--pairs={FAST_NAME}", "--index")
 
 
 def thread(dumps: Path, scratch: Path) -> None:
@@ -88,7 +104,7 @@ def workers(dumps: Path, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {each.__name__: each for each in (tenfold, thread, workers)}
+    parts = {each.__name__: each for each in (tenfold, index, thread, workers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dumps", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

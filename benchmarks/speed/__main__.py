@@ -1,9 +1,10 @@
 """argray beside its peers: the same models, texts and cores, taking turns.
 
-python -m benchmarks.speed DATA --pairs MODEL --peers PYTHON [PART...]
+python -m benchmarks.speed DATA [--pairs MODEL] [--peers PYTHON] [PART...]
 """
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,10 +13,13 @@ from argray.inference.settings import InferenceSettings
 from benchmarks.speed.ace import ace
 from benchmarks.speed.models import accuracy, embedding, pairs
 from benchmarks.speed.race import Track
-from benchmarks.speed.scoring import forward, script, start
+from benchmarks.speed.scoring import builtin, forward, script, start
 from benchmarks.speed.training import training
 
-PARTS = {each.__name__: each for each in (embedding, pairs, ace, training, script, forward, start, accuracy)}
+PARTS = {
+    each.__name__: each
+    for each in (embedding, pairs, ace, training, builtin, script, forward, start, accuracy)
+}
 
 
 def main() -> None:
@@ -24,9 +28,14 @@ def main() -> None:
         "data", type=Path, help="the folder that holds aita/, cmv/, cmv-links/ and cmv-pairs/"
     )
     parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
-    parser.add_argument("--pairs", type=Path, required=True, help="a model of the default preset")
     parser.add_argument(
-        "--peers", required=True, help="a Python that has benchmarks/speed/peers.txt installed"
+        "--pairs",
+        type=Path,
+        default="runs/train/model",
+        help="a model of the default preset, for script and accuracy",
+    )
+    parser.add_argument(
+        "--peers", default=sys.executable, help="a Python with benchmarks/speed/peers.txt; builtin needs none"
     )
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the work; a GPU needs 20 or more")
