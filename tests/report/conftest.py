@@ -131,6 +131,7 @@ def scored(tmp_path):
     return out, {
         "read": 8,
         "kept": 6,
+        "arguments": 1,
         "dropped": {"deleted": 2},
         "noted": {"missing_parents": 1},
         "warnings": ["most of the text is not English"],
