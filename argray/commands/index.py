@@ -166,16 +166,24 @@ def _with_its_embedder(config: IndexConfig, scored: ScoredCorpus) -> IndexConfig
 
 
 def _workers(
-    folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig
+    folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig, granted: Workers | None
 ) -> AbstractContextManager[Workers | None]:
     small = scored.sentences <= (SMALL_EMBEDDED if scored.has_vectors_of(pairs) else SMALL_TO_EMBED)
     if small and not (config.workers or has_cluster()):
         return nullcontext()
+    if granted and not (granted.gpus and pairs.is_static):
+        folder.gpus = granted.gpus
+        return nullcontext(granted)
     return folder.workers(config.workers, config.threads, not pairs.is_static and config.use_gpu)
 
 
 def _renewed(
-    folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig, hashes: _Hashes
+    folder: Folder,
+    scored: ScoredCorpus,
+    pairs: PairModel,
+    config: IndexConfig,
+    hashes: _Hashes,
+    granted: Workers | None,
 ) -> tuple[Store, Json]:
     """Does what is left to do. Returns the counts too."""
     out, shards = folder.path, [shard.name for shard in scored.shards]
@@ -192,7 +200,7 @@ def _renewed(
         say("Every sentence was already indexed.")
         write_json(out / MANIFEST, manifest | about)
         return gathered(out, shards), manifest["found"]
-    with _workers(folder, scored, pairs, config) as workers:
+    with _workers(folder, scored, pairs, config, granted) as workers:
         with folder.timed("embed"):
             store = _gather(folder, scored, pairs, config, workers)
         work = folder.work / "codes" / hashes.codes, folder.work / "graph" / hashes.state
@@ -200,7 +208,8 @@ def _renewed(
         return store, _build(folder, builder, workers, about)
 
 
-def run(config: IndexConfig) -> Json:
+def run(config: IndexConfig, granted: Workers | None = None) -> Json:
+    """`score` hands its workers on: asked for anew, they would be refused while a node is away."""
     scored, out = ScoredCorpus.at(config.scored), out_folder("index", config)
     config = _with_its_embedder(config, scored)
     pairs = PairModel.at(config.pairs, config)
@@ -209,7 +218,7 @@ def run(config: IndexConfig) -> Json:
     exports = export_names(formats, _TABLES)
 
     with open_folder("index", config, hashes.contents, _KEYS, exports, config.redo) as folder:
-        store, found = _renewed(folder, scored, pairs, config, hashes)
+        store, found = _renewed(folder, scored, pairs, config, hashes, granted)
         for name in names_in(folder.work / "codes") - {hashes.codes}:
             remove(folder.work / "codes" / name)
         remove(folder.work / "graph")

@@ -25,6 +25,7 @@ from argray.runtime.out_folder import open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before, read_record
 from argray.runtime.stage_runner import count_rows, run_stages
+from argray.runtime.workers import Workers
 from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage, keys_of
 from argray.stages.embeddings import Embeddings
@@ -74,11 +75,11 @@ def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
     return config.pairs
 
 
-def _index(config: ScoreConfig, out: UPath) -> None:
+def _index(config: ScoreConfig, out: UPath, workers: Workers | None) -> None:
     from argray.commands import index  # it brings FAISS, which on macOS clashes with torch
 
     shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
-    index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)))
+    index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)), workers)
 
 
 def run(config: ScoreConfig) -> dict[str, Any]:
@@ -138,7 +139,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         write_score_report(out, summary)
         exported = export(out, formats, tables)
         if indexing:
-            _index(config, out)
+            _index(config, out, workers)
 
     if linked:
         say(f"Linked {linked:,} comment{'s' * (linked > 1)}, {rate:,} a second.")
