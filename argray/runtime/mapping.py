@@ -63,9 +63,9 @@ class Flow:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             self.dataset = self.dataset.map_batches(work, batch_size=1, batch_format="pyarrow", **placing)
 
-    def in_tasks(self, name: str, step: Step, count: int, cpus: int) -> None:
+    def in_tasks(self, name: str, step: Step, count: int) -> None:
         pool = ray.data.TaskPoolStrategy(size=min(count, self.blocks))
-        self._add(lambda block: _attempt(step, block), name, compute=pool, num_cpus=cpus, max_retries=_LIVES)
+        self._add(lambda block: _attempt(step, block), name, compute=pool, num_cpus=1, max_retries=_LIVES)
 
     def in_actors(self, name: str, step: Step, workers: Workers) -> None:
         """Each actor keeps its copy of `step`, with whatever that has opened."""
@@ -118,7 +118,7 @@ def map_tasks(
     work: Callable[[Shard], Outcome], shards: Sequence[Shard], workers: Workers
 ) -> Iterator[tuple[Shard, Outcome]]:
     """Yield each shard with its outcome, as it ends."""
-    return _outcomes(shards, lambda flow: flow.in_tasks("work", _OnShards(lambda: work), workers.count, 1))
+    return _outcomes(shards, lambda flow: flow.in_tasks("work", _OnShards(lambda: work), workers.count))
 
 
 def map_actors(

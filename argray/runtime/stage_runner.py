@@ -62,15 +62,16 @@ def _spare_cpus(workers: Workers) -> int:
 
 
 def _in_ray(plans: Sequence[Plan], stages: Sequence[Stage], workers: Workers) -> Iterator[Plan]:
-    """The stages before the first network run as tasks, and those after the last on any spare CPUs."""
+    """Readers run the stages before the first network, and any spare CPUs those after the last."""
     spare = _spare_cpus(workers)
     networks = [place for place, stage in enumerate(stages) if stage.accelerated] or [0]
     first, end = networks[0], networks[-1] + 1 if spare else len(stages)
     reading, middle, rest = stages[:first], stages[first:end], stages[end:]
     flow = Flow([holding("plan", plan) for plan in plans])
-    # Readers hold no CPU, or a pool that has them all would starve them.
+    # Readers hold no CPU, or a pool that has them all would starve them. They are actors because Ray
+    # ends such a task's process once it has idled for a second, and a new one takes seconds to start.
     readers = math.ceil((workers.count * workers.cpus + spare) / _CPUS_A_READER)
-    flow.in_tasks(f"read_{(leg := _Leg(reading, False)).name}".rstrip("_"), leg, readers, cpus=0)
+    flow.in_actors(f"read_{(leg := _Leg(reading, False)).name}".rstrip("_"), leg, Workers(readers, 0, 0))
     flow.in_actors((leg := _Leg(middle, not rest)).name, leg, workers)
     if rest:
         flow.in_actors((leg := _Leg(rest, True)).name, leg, Workers(spare, 1, 0))

@@ -53,13 +53,13 @@ def test_scoring_survives_an_actor_the_driver_and_a_node(
         before = names_in(broken / "links")
         job.until(lambda: names_in(broken / "links") > before)
 
-    job = score(1)
+    job, scorer = score(1), "ray::MapWorker(MapBatches(vectors"
     wait_for_a_shard(job)
-    (actor,) = cluster.processes("ray::MapWorker")
+    (actor,) = cluster.processes(scorer)
     actor.kill()
-    job.until(lambda: set(cluster.processes("ray::MapWorker")) - {actor})
+    job.until(lambda: set(cluster.processes(scorer)) - {actor})
     wait_for_a_shard(job)
-    (actor,), (driver,) = cluster.processes("ray::MapWorker"), cluster.processes("python jobs/score.py")
+    (actor,), (driver,) = cluster.processes(scorer), cluster.processes("python jobs/score.py")
     actor.suspend()  # or the first run might end before the second has looked
     with pytest.raises(argray.UserError, match="another argray is writing"):
         argray.score(dumps / "*.jsonl", out=broken, **settings)
