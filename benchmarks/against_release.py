@@ -1,6 +1,6 @@
 """Time and peak memory of `score`, as ratios to a checkout of an earlier release.
 
-python -m benchmarks.against_release CHECKOUT FORUM_FILES [--pairs builtin builtin-fast]
+python -m benchmarks.against_release CHECKOUT FORUM_FILES [--pairs builtin builtin-fast] [--sample 0.3]
 """
 
 import argparse
@@ -29,14 +29,15 @@ def main() -> None:
     parser.add_argument("checkout", type=Path)
     parser.add_argument("inputs", type=Path, nargs="+")
     parser.add_argument("--pairs", nargs="+", default=["builtin-1", "builtin", "builtin-fast"])
+    parser.add_argument("--sample", default="1", help="the share of the threads to score")
     given = parser.parse_args()
     release, inputs = given.checkout.resolve(), [each.resolve() for each in given.inputs]
     for checkout in (release, ROOT):  # so that each has its converted embedder
         _score(checkout, checkout / "argray" / "sample" / "threads.jsonl")
-    before = _score(release, *inputs)
+    before = _score(release, *inputs, "--sample", given.sample)
     print(f"The release: {before}", flush=True)
     for model in given.pairs:
-        now = _score(ROOT, *inputs, "--pairs", model)
+        now = _score(ROOT, *inputs, "--sample", given.sample, "--pairs", model)
         ratios = "{:.2f}× the time, {:.2f}× the CPU time, {:.2f}× the memory"
         print(
             f"{model}: {now}:", ratios.format(*(a / b for a, b in zip(now, before, strict=True))), flush=True
