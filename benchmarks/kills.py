@@ -168,8 +168,7 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    settings = {"inputs": given.inputs, "sample": given.sample, "workers": WORKERS}
-    settings |= {"pairs": FAST_NAME, "index": True}
+    settings = {"inputs": given.inputs, "sample": given.sample, "pairs": FAST_NAME, "index": True}
     chance, kills = random.Random(given.seed), list[tuple[str, str]]()
     multiprocessing.set_forkserver_preload(["argray.commands.score"])
     with tempfile.TemporaryDirectory() as scratch, _nodes(Path(scratch)) as cluster:
