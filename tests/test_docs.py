@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+from markdown.extensions.toc import slugify
 
 from argray import cli
 from argray.config import COMMANDS
@@ -33,7 +34,8 @@ def test_each_link_and_each_source_file_is_there(page):
     for target, heading in re.findall(r"\]\((?!https:)([^)#]+)(?:#([^)]+))?\)", text):
         assert (page.parent / target).exists(), target
         if heading:
-            assert f"# {heading.replace('-', ' ')}\n" in (page.parent / target).read_text().lower(), heading
+            titles = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+            assert heading in [slugify(title, "-") for title in titles]
     for name in re.findall(r"`([a-z]+/[a-z_/]+\.py)`", text):
         assert any((folder / name).exists() for folder in (ROOT, ROOT / "argray", ROOT / "tests")), name
 
