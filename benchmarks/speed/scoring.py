@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -67,39 +67,33 @@ def _recalls(track: Track, best: dict[str, Any]) -> str:
     return f"argray {ours.mean():.1%}, the script {np.mean(theirs):.1%}"
 
 
-def _plain(track: Track, dump: Path, *settings: object) -> Rival:
-    command = [track.peers, Path(__file__).with_name("plain.py"), dump, track.scratch / "plain.parquet"]
-    return _command(*command, find_checkpoint(RERANKER), *settings, env=track.peer_environment)
-
-
-def _race_once(track: Track, rivals: Callable[[Path], dict[str, Rival]], *models: object) -> list[float]:
-    """On 20 threads, with each model's caches warm. A round takes minutes."""
+def _against_the_script(
+    track: Track, models: Sequence[object], others: Mapping[str, Sequence[object]]
+) -> list[float]:
+    """One round, since it takes minutes. `others` are the script's arguments besides its defaults."""
     rows = _first_threads(track, int(20 * track.scale))
-    for model in models:
-        _score(track, saved(rows[:20] + rows[-20:], track.scratch / "few.jsonl.gz"), "--pairs", model)()
+    few = saved(rows[:20] + rows[-20:], track.scratch / "few.jsonl.gz")
     dump = saved(rows, track.scratch / "dump.jsonl.gz")
-    ours = {f"argray with {model}": _score(track, dump, "--pairs", model) for model in models}
-    return replace(track, repeats=1).race(len(rows), "messages", ours | rivals(dump))
-
-
-def _by_default(track: Track, dump: Path) -> dict[str, Rival]:
-    return {"The script by default": _plain(track, dump, "torch", 32, track.scratch)}
+    command = [track.peers, Path(__file__).with_name("plain.py"), dump, track.scratch / "plain.parquet"]
+    plain = functools.partial(_command, *command, find_checkpoint(RERANKER), env=track.peer_environment)
+    rivals = {}
+    for model in models:
+        _score(track, few, "--pairs", model)()  # warms its caches
+        rivals[f"argray with {model}"] = _score(track, dump, "--pairs", model)
+    rivals["The script by default"] = plain("torch", 32, track.scratch)
+    rivals |= {f"The script with {name}": plain(*arguments) for name, arguments in others.items()}
+    return replace(track, repeats=1).race(len(rows), "messages", rivals)
 
 
 def builtin(track: Track) -> None:
-    usual, fast, plain = _race_once(track, functools.partial(_by_default, track), BUILTIN_NAME, FAST_NAME)
+    usual, fast, plain = _against_the_script(track, [BUILTIN_NAME, FAST_NAME], {})
     print(f"  The script takes {plain / usual:.1f}× {BUILTIN_NAME}, and {plain / fast:.1f}× {FAST_NAME}")
 
 
 def script(track: Track) -> None:
     with Peer(track, "CrossEncoder", RERANKER, real_pairs(track)) as peer:
         best = peer.fastest()
-
-    def rivals(dump: Path) -> dict[str, Rival]:
-        fastest = _plain(track, dump, *best.values(), peer.file)
-        return _by_default(track, dump) | {f"The script with {best}": fastest}
-
-    _race_once(track, rivals, track.model)
+    _against_the_script(track, [track.model], {str(best): [*best.values(), peer.file]})
     print(f"  R@1 on dev: {_recalls(track, best)}")
 
 
