@@ -1,19 +1,25 @@
 """The pair paper's ablation: train and evaluate each of its seven rows. A rerun goes on where it stopped.
 
-python benchmarks/ablation.py --train FILE --dev FILE --test FILE --out FOLDER [--preset paper --rows 0]
+python benchmarks/ablation.py --train FILE… --dev FILE --test FILE… --out FOLDER [--only ROW…]
+
+A file holds five-way rows, or links to make them from.
 """
 
 import argparse
 import random
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import argray
 from argray.evaluation.intervals import compare, estimate
-from argray.files import digest_files, locate, read_json, write_json
+from argray.files import digest_value, locate, read_json, write_json
 from argray.pairs.benchmarks.five_way import FiveWayBenchmark
-from argray.pairs.data.reading import read_rows, rows_of_each_thread
+from argray.pairs.data.reading import both_kinds, read_rows, rows_of_each_thread
+from argray.pairs.data.rows import FiveWay
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 from argray.runtime.cluster import cluster
@@ -28,11 +34,18 @@ ROWS: dict[str, dict[str, Any]] = {
     "ACE + hard samples": _PLAIN | {"hard_samples": True},
     "all": {},
 }
+_BASELINES = "no context", "ACE"
+_DEV_ROWS = 100
+"""They only choose among the epochs."""
 
 
-def some_rows(source: str, count: int, target: Path) -> Path:
-    """Whole threads, drawn at random, up to `count` rows; all of them for 0."""
-    threads = rows_of_each_thread(read_rows(locate(source)))
+def five_way(source: str) -> list[FiveWay]:
+    return both_kinds(read_rows(locate(source)), seed=0)[1]
+
+
+def some_rows(sources: Sequence[str], count: int | None, target: Path) -> Path:
+    """Whole threads, drawn at random, up to `count` rows."""
+    threads = rows_of_each_thread(row for source in sources for row in five_way(source))
     random.Random(0).shuffle(threads)
     rows = [row for thread in threads for row in thread][: count or None]
     target.write_text(
@@ -45,44 +58,59 @@ def _percent(figure: dict[str, float], sign: str = "") -> str:
     return "{} ({} to {})".format(*(f"{100 * figure[part]:{sign}.1f}" for part in ("value", "low", "high")))
 
 
+def _print_table(tests: Sequence[FiveWayBenchmark], marks: dict[str, list[np.ndarray]]) -> None:
+    """The tests together, and last each one's P@1."""
+    statistic, groups = FiveWayBenchmark.statistic, [thread for test in tests for thread in test.groups()]
+    pooled = {name: np.concatenate(each) for name, each in marks.items()}
+    baselines = [name for name in _BASELINES if name in marks]
+    titles = ["", "P@1", "MRR", *(f"P@1 less that of {name}" for name in baselines), "P@1 by file"]
+    print(f"{len(groups):,} rows\n| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
+    for name, own in pooled.items():
+        metrics = estimate(statistic, own, groups)
+        gains = [
+            "" if other == name else _percent(compare(statistic, own, pooled[other], groups)["p_at_1"], "+")
+            for other in baselines
+        ]
+        apart = ", ".join(f"{100 * statistic(each)['p_at_1']:.1f}" for each in marks[name])
+        cells = name, _percent(metrics["p_at_1"]), _percent(metrics["mrr"]), *gains, apart
+        print(f"| {' | '.join(cells)} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("--train", "--dev", "--test"):
-        parser.add_argument(name, required=True, help="five-way data")
+    parser.add_argument("--train", nargs="+", required=True)
+    parser.add_argument("--dev", required=True)
+    parser.add_argument("--test", nargs="+", required=True)
     parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS), help="rows of the table")
     parser.add_argument("--preset", default="paper-small")
     parser.add_argument("--rows", type=int, default=500, help="training rows to use; 0 is all")
     parser.add_argument("--encoder", help="in place of the preset's")
-    arguments = parser.parse_args()
+    parser.add_argument("--threads", type=int, help="of one worker, which leaves the other cores free")
+    given = parser.parse_args()
 
-    arguments.out.mkdir(parents=True, exist_ok=True)
+    given.out.mkdir(parents=True, exist_ok=True)
     shared = {
-        "train": some_rows(arguments.train, arguments.rows, arguments.out / "train.jsonl"),
-        "dev": some_rows(arguments.dev, arguments.rows // 8, arguments.out / "dev.jsonl"),
-        "preset": arguments.preset,
-    } | ({"encoder": arguments.encoder} if arguments.encoder else {})
-    test, marks, embedder = FiveWayBenchmark(read_rows(locate(arguments.test))), {}, None
+        "train": some_rows(given.train, given.rows, given.out / "train.jsonl"),
+        "dev": some_rows([given.dev], _DEV_ROWS, given.out / "dev.jsonl"),
+        "preset": given.preset,
+    }
+    shared |= {"encoder": given.encoder} if given.encoder else {}
+    shared |= {"workers": 1, "threads": given.threads} if given.threads else {}
+    tests, embedder = [FiveWayBenchmark(five_way(each)) for each in given.test], None
+    marks: dict[str, list[np.ndarray]] = {name: [] for name in given.only}
     with cluster():
-        for name, settings in ROWS.items():
-            out = arguments.out / name.replace(" + ", "-").replace(" ", "-")
-            model = argray.train("pairs", out=out, **shared, **settings)["model"]
-            if not (said := locate(out / f"test-{digest_files([locate(arguments.test)])}.json")).exists():
-                linker = PairModel.at(model).open(LinkSettings(), isolating=True)
-                embedder = embedder or linker.embedder  # it remembers the blocks, which all rows share
-                write_json(said, test.predict(replace(linker, embedder=embedder)))
-            marks[name] = test.marks(read_json(said))
-    figures = {name: estimate(test.statistic, each, test.groups()) for name, each in marks.items()}
-
-    print("| | P@1 | MRR | P@1 less that of ACE |\n|---|---|---|---|")
-    for name, metrics in figures.items():
-        gain = compare(test.statistic, marks[name], marks["ACE"], test.groups())["p_at_1"]
-        cells = (
-            name,
-            _percent(metrics["p_at_1"]),
-            _percent(metrics["mrr"]),
-            "" if name == "ACE" else _percent(gain, "+"),
-        )
-        print(f"| {' | '.join(cells)} |")
+        for name, found in marks.items():
+            out = given.out / name.replace(" + ", "-").replace(" ", "-")
+            model = argray.train("pairs", out=out, **shared, **ROWS[name])["model"]
+            for test in tests:
+                digest = digest_value([row.model_dump() for row in test.rows])
+                if not (said := locate(out / f"test-{digest}.json")).exists():
+                    linker = PairModel.at(model).open(LinkSettings(threads=given.threads), isolating=True)
+                    embedder = embedder or linker.embedder  # it remembers the blocks, which all rows share
+                    write_json(said, test.predict(replace(linker, embedder=embedder)))
+                found.append(test.marks(read_json(said)))
+    _print_table(tests, marks)
 
 
 if __name__ == "__main__":
