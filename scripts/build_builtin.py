@@ -64,7 +64,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_sources(parser)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds the dev sets")
-    parser.add_argument("--characters", type=int, default=7_000_000, help="of each forum's quoted links")
+    parser.add_argument("--characters", type=int, default=45_000_000, help="of each forum's quoted links")
     parser.add_argument("--out", type=Path, default=Path("runs/builtin"))
     arguments = parser.parse_args()
 
