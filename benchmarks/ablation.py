@@ -43,8 +43,8 @@ def five_way(source: str) -> list[FiveWay]:
     return both_kinds(read_rows(locate(source)), seed=0)[1]
 
 
-def some_rows(sources: Sequence[str], count: int | None, target: Path) -> Path:
-    """Whole threads, drawn at random, up to `count` rows."""
+def some_rows(sources: Sequence[str], count: int, target: Path) -> Path:
+    """Whole threads, drawn at random, up to `count` rows; all of them for 0."""
     threads = rows_of_each_thread(row for source in sources for row in five_way(source))
     random.Random(0).shuffle(threads)
     rows = [row for thread in threads for row in thread][: count or None]
