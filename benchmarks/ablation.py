@@ -86,6 +86,7 @@ def main() -> None:
     parser.add_argument("--preset", default="paper-small")
     parser.add_argument("--rows", type=int, default=500, help="training rows to use; 0 is all")
     parser.add_argument("--encoder", help="in place of the preset's")
+    parser.add_argument("--embedder", help="in place of the preset's")
     parser.add_argument("--threads", type=int, help="of one worker, which leaves the other cores free")
     given = parser.parse_args()
 
@@ -95,7 +96,7 @@ def main() -> None:
         "dev": some_rows([given.dev], _DEV_ROWS, given.out / "dev.jsonl"),
         "preset": given.preset,
     }
-    shared |= {"encoder": given.encoder} if given.encoder else {}
+    shared |= {name: model for name in ("encoder", "embedder") if (model := getattr(given, name))}
     shared |= {"workers": 1, "threads": given.threads} if given.threads else {}
     tests, embedder = [FiveWayBenchmark(five_way(each)) for each in given.test], None
     marks: dict[str, list[np.ndarray]] = {name: [] for name in given.only}

@@ -9,7 +9,6 @@ import itertools
 import json
 import random
 import tempfile
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from typing import Any
 import pyarrow.dataset
 
 from argray.corpus.read.json_files import read_json_lines
+from argray.corpus.records import thread_key
 from argray.files import locate
 from argray.inference.hardware import instruction_sets
 from argray.pairs.settings import FAST_NAME
@@ -82,11 +82,7 @@ def tenfold(dumps: Path, scratch: Path) -> None:
 
 def index(dumps: Path, scratch: Path) -> None:
     """A tenth of the threads against all. Copies would not do, since the index groups a wording once."""
-    tenth = (
-        row
-        for row in dump_rows(dumps)
-        if zlib.crc32(row.get("link_id", f"t3_{row['id']}").encode()) % 10 == 0
-    )
+    tenth = (row for row in dump_rows(dumps) if thread_key(row.get("link_id", f"t3_{row['id']}")) % 10 == 0)
     _growth(tenth, dump_rows(dumps), scratch, f"--pairs={FAST_NAME}", "--index")
 
 

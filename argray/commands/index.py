@@ -40,7 +40,7 @@ from argray.runtime.mapping import Piece, finish
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before
-from argray.runtime.workers import Workers
+from argray.runtime.workers import Workers, on_cpus
 
 SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
 """Sentences. Fewer are indexed before Ray would have started, so the driver does it."""
@@ -90,9 +90,11 @@ def _gather(
     if any(scored.identity[name][: len(earlier)] != earlier for name, earlier in before.items()):
         raise UserError(f"{out} is the index of another corpus than {scored.path}. Choose another --out.")
     write_json(noted, scored.identity)
+    if (reuses := scored.has_vectors_of(pairs)) or pairs.is_static:
+        workers = on_cpus(workers)
     granted = config.granted(workers.cpus, workers.gpus) if workers else config
     runtime = LinkSettings(**granted.model_dump(include=set(InferenceSettings.model_fields)))
-    gatherer = Gatherer(scored.path, out, partial(pairs.open, runtime), scored.has_vectors_of(pairs))
+    gatherer = Gatherer(scored.path, out, partial(pairs.open, runtime), reuses)
     pieces = [
         Piece((shard,), table_file(out, "replies", shard.name), shard.slice.messages)
         for shard in scored.shards
@@ -109,15 +111,16 @@ def compress(builder: Builder, workers: Workers | None) -> None:
 
 
 def group(builder: Builder, workers: Workers | None) -> tuple[np.ndarray, np.ndarray]:
-    def run(title: str, set_up: SetUp, pieces: Sequence[Any]) -> None:
+    def run(title: str, set_up: SetUp, pieces: Sequence[Any], workers: Workers | None) -> None:
         _step(title, "sentences", [Piece(each, each[0], len(each[-1])) for each in pieces], set_up, workers)
 
     firsts = first_of_wording(builder.store.whole("sentences", ["wording", "author", "thread_id"]))
     nodes = np.unique(firsts[firsts >= 0])
     if not builder.nodes_file.exists():
         builder.index_nodes(nodes)
-    run("Finding neighbours", builder.edge_finder, builder.edge_pieces(nodes))
-    run("Grouping", lambda: builder.find_groups, pieces := builder.group_pieces(nodes))
+    searchers = workers if builder.is_exact else on_cpus(workers)  # FAISS's fast scan has no GPU code
+    run("Finding neighbours", builder.edge_finder, builder.edge_pieces(nodes), searchers)
+    run("Grouping", lambda: builder.find_groups, pieces := builder.group_pieces(nodes), on_cpus(workers))
     return builder.centres(firsts, [path for path, *_ in pieces])
 
 
@@ -171,7 +174,7 @@ def _workers(
     small = scored.sentences <= (SMALL_EMBEDDED if scored.has_vectors_of(pairs) else SMALL_TO_EMBED)
     if small and not (config.workers or has_cluster()):
         return nullcontext()
-    if granted and not (granted.gpus and pairs.is_static):
+    if granted:
         folder.gpus = granted.gpus
         return nullcontext(granted)
     return folder.workers(config.workers, config.threads, not pairs.is_static and config.use_gpu)

@@ -31,7 +31,7 @@ from argray.stages.base import Lazy, Stage, keys_of
 from argray.stages.embeddings import Embeddings
 from argray.stages.links import Links
 from argray.stages.sentences import Sentences, Split
-from argray.stages.stance import Stance
+from argray.stages.stance import Probes, Stance
 from argray.stages.vectors import Vectors
 from argray.stance.loading import StanceModel
 from argray.stance.question import STANCES
@@ -49,20 +49,16 @@ def stages(
     first_release: bool = False,
     indexing: bool = False,
 ) -> list[Stage]:
+    """Those that run a network stand together, so that a GPU's worker has as little else as can be."""
     linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
-    chain = [
-        Split(first_release),
-        Sentences(),
-        Vectors(linker, key),
-        Links(linker, cross_encodes=bool(pairs.address)),
-        Stance(stance, linker, runtime),
-    ]
+    neural = not pairs.is_static
+    chain = [Split(first_release), Sentences(), Vectors(linker, key, neural), Probes(linker, neural)]
     if indexing:
-        chain.append(Embeddings(linker, accelerated=not pairs.is_static))
+        chain.append(Embeddings(linker, neural))
     if valnov:
         assessor = Lazy(partial(valnov.open, runtime))
         chain.append(Arguments(assessor, linker, [*key, *valnov.hashes()], first_release))
-    return chain
+    return [*chain, Links(linker, cross_encodes=bool(pairs.address)), Stance(stance, linker, runtime)]
 
 
 def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
@@ -95,6 +91,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     if config.dry_run:
         return dry_run(config, chain)
     contents, keys = stance.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
+    use_gpu = config.use_gpu if any(stage.accelerated for stage in chain(config)) else bool(config.use_gpu)
     inputs = find_inputs(config, out)
     small = sum(file.size for file in inputs.files) <= SMALL_BYTES * (8 if pairs.is_static else 1)
     alone = small and not (valnov or config.workers or has_cluster())
@@ -107,11 +104,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         )
         if indexing and not alone:
             stack.enter_context(cluster())  # one Ray for both
-        with (
-            nullcontext()
-            if alone
-            else folder.workers(config.workers, config.threads, config.use_gpu) as workers
-        ):
+        with nullcontext() if alone else folder.workers(config.workers, config.threads, use_gpu) as workers:
             corpus = ingest_into(folder, config, inputs)
             language = language_of(some_messages(corpus.shards))
             for warning in language_warnings(language, pairs, bool(valnov)):

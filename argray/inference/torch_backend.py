@@ -1,12 +1,14 @@
 """Running a model with torch: fp32 anywhere, bf16 on CPUs that have it, half precision on CUDA."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from safetensors.torch import load_file
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from argray.errors import UserError
 from argray.inference.checkpoint import load_pretrained
@@ -17,6 +19,11 @@ from argray.inference.tokens import Batch
 Row = TypeVar("Row")
 
 TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+def attention_for_any_shape() -> AbstractContextManager[None]:
+    """On an H100 torch prefers cuDNN's attention, which is built anew for each shape of batch."""
+    return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
 def read_weights(files: Sequence[Path]) -> dict[str, torch.Tensor]:
@@ -120,4 +127,5 @@ class TorchBackend:
             inputs = {name: torch.from_numpy(values[rows]).to(self.device) for name, values in batch.items()}
             return self.model(**inputs).float().cpu().numpy()
 
-        return np.stack(halving(run, list(range(len(batch["input_ids"])))))
+        with attention_for_any_shape():
+            return np.stack(halving(run, list(range(len(batch["input_ids"])))))

@@ -13,7 +13,7 @@ from upath import UPath
 from argray.files import existing, read_table, write_bytes
 from argray.runtime.mapping import Flow, held, holding
 from argray.runtime.progress import progress
-from argray.runtime.workers import Workers, live_nodes
+from argray.runtime.workers import Workers, spare_cpus
 from argray.stages.base import Stage
 from argray.stages.plan import Plan, Source, shard_file, stored_marks
 
@@ -55,23 +55,18 @@ class _Leg:
         return block
 
 
-def _spare_cpus(workers: Workers) -> int:
-    """Those that GPU workers leave idle."""
-    idle = sum(node.cpus for node in live_nodes()) - workers.count * workers.cpus
-    return max(0, idle) if workers.gpus else 0
-
-
 def _in_ray(plans: Sequence[Plan], stages: Sequence[Stage], workers: Workers) -> Iterator[Plan]:
     """Readers run the stages before the first network, and any spare CPUs those after the last."""
-    spare = _spare_cpus(workers)
-    networks = [place for place, stage in enumerate(stages) if stage.accelerated] or [0]
+    spare = spare_cpus(workers)
+    networks = [place for place, stage in enumerate(stages) if stage.accelerated] or [0, len(stages) - 1]
     first, end = networks[0], networks[-1] + 1 if spare else len(stages)
     reading, middle, rest = stages[:first], stages[first:end], stages[end:]
     flow = Flow([holding("plan", plan) for plan in plans])
     # Readers hold no CPU, or a pool that has them all would starve them. They are actors because Ray
     # ends such a task's process once it has idled for a second, and a new one takes seconds to start.
-    readers = math.ceil((workers.count * workers.cpus + spare) / _CPUS_A_READER)
-    flow.in_actors(f"read_{(leg := _Leg(reading, False)).name}".rstrip("_"), leg, Workers(readers, 0, 0))
+    if reading:
+        readers = math.ceil((workers.count * workers.cpus + spare) / _CPUS_A_READER)
+        flow.in_actors((leg := _Leg(reading, False)).name, leg, Workers(readers, 0, 0))
     flow.in_actors((leg := _Leg(middle, not rest)).name, leg, workers)
     if rest:
         flow.in_actors((leg := _Leg(rest, True)).name, leg, Workers(spare, 1, 0))

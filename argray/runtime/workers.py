@@ -45,6 +45,19 @@ def live_nodes() -> list[Node]:
     return [Node.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
 
 
+def spare_cpus(workers: Workers) -> int:
+    """Those that GPU workers leave idle."""
+    idle = sum(node.cpus for node in live_nodes()) - workers.count * workers.cpus
+    return max(0, idle) if workers.gpus else 0
+
+
+def on_cpus(workers: Workers | None) -> Workers | None:
+    """For a step that has no use for their GPUs: a worker for each CPU."""
+    if not (workers and workers.gpus):
+        return workers
+    return Workers(workers.count * workers.cpus + spare_cpus(workers), 1, 0)
+
+
 def launchable_nodes(launcher: Mapping[str, Any]) -> list[Node]:
     """The cluster that a `cluster.yaml` describes, at its largest."""
     most = launcher.get("max_workers", 0)

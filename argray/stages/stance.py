@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
 
 from argray.pairs.linker import Linker
@@ -11,6 +12,7 @@ from argray.stages.links import Links
 from argray.stages.sentences import texts_by_id
 from argray.stages.vectors import embedded_by_text
 from argray.stance.judge import COLUMNS, Judge
+from argray.stance.light.model import probes_of
 from argray.stance.loading import KEY, StanceModel
 
 _READ = (
@@ -19,10 +21,28 @@ _READ = (
 )
 
 
+class Probes(Stage):
+    """The vectors by which the stance model knows an embedder. Its own worker may lack the GPU for them."""
+
+    name = "probes"
+    schema = pa.schema({"vector": pa.list_(pa.float32())})
+    stored = False
+
+    def __init__(self, linker: Lazy[Linker], accelerated: bool) -> None:
+        self.linker, self.accelerated = linker, accelerated
+
+    @cached_property
+    def table(self) -> pa.Table:
+        return pa.table([list(probes_of(self.linker.model.embedder))], schema=self.schema)
+
+    def __call__(self, batch: Batch) -> pa.Table:
+        return self.table
+
+
 class Stance(Stage):
     name = "stance"
     adds_to = Links
-    needs = ("split", "vectors", "links")
+    needs = ("split", "vectors", "probes", "links")
     schema = COLUMNS
     counted_by = "stance"
     key = (KEY,)
@@ -36,6 +56,7 @@ class Stance(Stage):
         return self.model.beside(self.linker.model, self.runtime)
 
     def __call__(self, batch: Batch) -> pa.Table:
+        self.judge.shares_vectors = self.judge.light.is_near(np.array(batch["probes"]["vector"].to_pylist()))
         text, links = texts_by_id(batch), batch["links"].select(_READ).to_pylist()
         texts = [
             (

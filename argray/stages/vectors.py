@@ -34,10 +34,9 @@ class Vectors(Stage):
     needs = ("split",)
     schema = pa.schema({"text": pa.large_string(), "vectors": pa.large_list(pa.float32())})
     stored = False
-    accelerated = True
 
-    def __init__(self, linker: Lazy[Linker], key: Sequence[str]) -> None:
-        self.linker, self.key = linker, key
+    def __init__(self, linker: Lazy[Linker], key: Sequence[str], accelerated: bool) -> None:
+        self.linker, self.key, self.accelerated = linker, key, accelerated
 
     def __call__(self, batch: Batch) -> pa.Table:
         spans, vectors = spans_by_text(batch), dict[str, np.ndarray]()

@@ -9,6 +9,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from argray.inference.torch_backend import attention_for_any_shape
 from argray.training.task import Outputs, Task
 
 
@@ -65,7 +66,8 @@ class Objective(nn.Module):
         self.dtype = _mixed_precision(task.config.precision, device)
 
     def _run(self, examples: Sequence[Any]) -> Outputs:
-        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype is not None):
+        mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype is not None)
+        with mixed, attention_for_any_shape():
             outputs = self.model(list(examples))
         halves = (torch.float16, torch.bfloat16)
         return {name: rows.float() if rows.dtype in halves else rows for name, rows in outputs.items()}

@@ -51,3 +51,16 @@ def test_a_search_agrees_with_numpy(vectors, tmp_path, monkeypatch, exact):
 
 def test_lists_are_trained_again_only_when_the_corpus_has_grown_fourfold():
     assert size_class(100_000) == size_class(399_999) != size_class(400_000) == size_class(1_599_999)
+
+
+def test_the_graph_does_not_depend_on_how_many_are_searched_at_once(vectors, tmp_path, monkeypatch):
+    out, nodes = locate(tmp_path), np.arange(0, len(vectors), 2)
+    builder = Builder(stored(out, vectors), out / "codes", out / "graph")
+    builder.index_nodes(nodes)
+    for count in (len(nodes), 300):
+        monkeypatch.setattr("argray.claims.index.building._SEARCHED_AT_ONCE", count)
+        builder.edge_finder()(out / f"{count}.npy", 500, nodes[500:])
+    whole, parts = (
+        np.load(tmp_path / f"{count}.npy")[["one", "other"]].tolist() for count in (len(nodes), 300)
+    )
+    assert len(whole) > 1000 and set(whole) == set(parts)

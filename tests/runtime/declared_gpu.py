@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pyarrow as pa
@@ -12,10 +13,10 @@ import ray
 
 import argray
 from argray.corpus.store.catalogue import open_corpus
-from argray.files import locate
+from argray.files import SAMPLE, locate
 from argray.runtime.cluster import cluster
 from argray.runtime.stage_runner import run_stages
-from argray.runtime.workers import Workers, fitted, live_nodes, plan_workers
+from argray.runtime.workers import Workers, fitted, live_nodes, on_cpus, plan_workers
 from argray.stages.base import Stage
 from tests.corpus.forum import comment, post, write_lines
 
@@ -50,6 +51,13 @@ def only_the_network_holds_the_gpu_and_the_idle_cpus_take_what_follows(out):
     assert network.process.nunique() == 1
     assert set(after.process).isdisjoint({os.getpid(), *before.process, *network.process})
     assert after.process.nunique() == 2
+    assert on_cpus(workers) == Workers(3, 1, 0)
+
+
+def a_static_model_asks_for_no_gpu(dump, out):
+    with patch("argray.runtime.workers._gpu_problem", lambda: None):
+        summary = argray.score(dump, pairs="builtin-fast", out=out)
+    assert summary["provenance"]["device"] == "cpu"
 
 
 if __name__ == "__main__":
@@ -59,3 +67,4 @@ if __name__ == "__main__":
     with cluster():
         a_gpu_that_torch_cannot_use_is_passed_over()
         only_the_network_holds_the_gpu_and_the_idle_cpus_take_what_follows(locate(folder / "out"))
+        a_static_model_asks_for_no_gpu(SAMPLE / "threads.jsonl", folder / "fast")

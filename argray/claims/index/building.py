@@ -15,6 +15,8 @@ from argray.files import read_bytes, write_bytes
 
 _GROUPED = np.dtype([("row", "<i8"), ("centre", "<i8"), ("similarity", "<f4")])
 _NODES_A_PIECE = 50_000
+_SEARCHED_AT_ONCE = 4096
+"""FAISS makes a table of some 15 KB for each query of a compressed index."""
 _CALIBRATION_QUERIES = 500
 
 
@@ -103,8 +105,12 @@ class Builder:
         neighbours = nearest.neighbours(nearest.read_index(self.nodes_file), self.on_gpu)
 
         def find(path: UPath, first: int, rows: np.ndarray) -> None:
-            found = neighbours(self.store.vectors(rows), blocks.NEIGHBOURS + 1)
-            _save(path, blocks.edges(first + np.arange(len(rows)), *found))
+            edges = []
+            for at in range(0, len(rows), _SEARCHED_AT_ONCE):
+                vectors = self.store.vectors(rows[at : at + _SEARCHED_AT_ONCE])
+                found = neighbours(vectors, blocks.NEIGHBOURS + 1)
+                edges.append(blocks.edges(first + at + np.arange(len(vectors)), *found))
+            _save(path, np.concatenate(edges))
 
         return find
 

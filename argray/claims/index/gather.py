@@ -77,15 +77,16 @@ class Gatherer:
     out: UPath
     open: Callable[[], Linker]
     reuses: bool
-    """Whether the scored folder's own vectors, where it has any, are from the same model."""
+    """Whether the scored folder has all its vectors, and from the same model."""
 
     @cached_property
     def embed(self) -> Embedder:
         return self.open().embedder
 
     def _vectors(self, shard: Shard, texts: list[str]) -> np.ndarray:
-        if self.reuses and (stored := table_file(self.scored, EMBEDDINGS, shard.name)).exists():
-            return pc.list_flatten(read_table(stored)["vector"]).to_numpy()
+        if self.reuses:
+            stored = read_table(table_file(self.scored, EMBEDDINGS, shard.name))
+            return pc.list_flatten(stored["vector"]).to_numpy()
         some = [self.embed(texts[at : at + _AT_ONCE]) for at in range(0, len(texts), _AT_ONCE)]
         return np.concatenate(some) if some else np.empty(0)
 

@@ -74,7 +74,7 @@ class ScoredCorpus:
 
     def has_vectors_of(self, pairs: PairModel) -> bool:
         return (
-            bool(names_in(self.path / EMBEDDINGS))
+            {f"{shard.name}.parquet" for shard in self.shards} <= names_in(self.path / EMBEDDINGS)
             and embedder_hashes(pairs).items() <= self.record["contents"].items()
             and pairs.embedding.pooling == self.record["settings"]["pooling"]
         )

@@ -1,0 +1,40 @@
+"""What `score` leaves to the workers that have no GPU."""
+
+import pytest
+
+import argray
+from argray.commands.score import stages
+from argray.corpus.store.catalogue import open_corpus
+from argray.files import locate
+from argray.pairs.loading import PairModel
+from argray.pairs.settings import LinkSettings
+from argray.stages.base import Batch
+from argray.stance.loading import StanceModel
+from argray.valnov.loading import ValnovModel
+
+
+def chain(pairs="builtin", valnov=None, **runtime):
+    model = PairModel.at(pairs)
+    return stages(model, StanceModel.at(None, model), valnov, LinkSettings(**runtime), indexing=True)
+
+
+@pytest.mark.parametrize("valnov", [None, ValnovModel.at("builtin")])
+def test_links_and_stance_follow_every_network(valnov):
+    *_, last_network, links, stance = chain(valnov=valnov)
+    assert (links.name, stance.name) == ("links", "stance")
+    assert [each.accelerated for each in (last_network, links, stance)] == [True, False, False]
+
+
+def test_a_static_model_has_no_network():
+    assert not any(stage.accelerated for stage in chain("builtin-fast"))
+
+
+def test_the_stages_of_a_worker_without_a_gpu_never_open_the_embedder(sample_threads, tmp_path, monkeypatch):
+    argray.ingest(sample_threads, out=tmp_path)
+    (shard,) = open_corpus(locate(tmp_path)).shards
+    batch = Batch(shard.tables(), shard.messages)
+    for stage in chain():
+        batch.tables[stage.name] = stage(batch)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    for stage in (each for each in chain(device="cuda") if not each.accelerated):
+        assert stage(batch).equals(batch[stage.name])
