@@ -22,15 +22,15 @@ def _share(same: Sequence[bool], threads: Sequence[str]) -> dict[str, float]:
     found = estimate(
         Labelled(marks, marks, thread, np.ones(len(marks))), Totals.of(marks, thread, len(names))
     )
-    return {name: float(each[0]) for name, each in zip(("value", "low", "high"), found, strict=True)}
+    return found.named(["same"])["same"]
 
 
 def agreement(first: Mapping[str, Label], second: Mapping[str, Label], seed: int) -> dict[str, Any]:
     """On `target`, `scope` and `stance`. Targets have no kappa, since each parent has its own sentences."""
     found = {}
+    shared = [(first[name], second[name]) for name in sorted(first.keys() & second.keys())]
     for aspect, field in (("target", "scope"), ("scope", "scope"), ("stance", "stance")):
-        both = [(first[name], second[name]) for name in sorted(first.keys() & second.keys())]
-        if not (both := [pair for pair in both if all(getattr(each, field) for each in pair)]):
+        if not (both := [pair for pair in shared if all(getattr(each, field) for each in pair)]):
             continue
         threads = [one.exchange.thread for one, _ in both]
         names, classes = np.unique(

@@ -68,7 +68,7 @@ def _decimal(first: int, digits: str, count: int, warn: Warn) -> list[int]:
 
 
 def sentence_numbers(text: str, count: int, warn: Warn) -> tuple[int, ...]:
-    """Raises `ValueError` with the cause."""
+    """From a cell such as `3`, `3 5` or `2-4`, for a parent of `count` sentences. Raises `ValueError`."""
     text = text.strip("[]() ")
     if found := re.fullmatch(r"(\d{1,6})\.(\d{1,6})|(\d{1,6}),(0+|\3)", text):
         first, digits = filter(None, found.groups())
@@ -122,7 +122,10 @@ def _label(row: _Row, exchange: Exchange, where: str, warn: Warn) -> Label:
 
 
 def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
-    """`none` is always neutral. But where few stances were given, these alone would skew the shares."""
+    """Give the stance neutral to each row that has the target `none` and no stance.
+
+    Only where most other rows have a stance: otherwise the neutral ones would skew the shares.
+    """
     given = [each.stance is not None for each in labels.values() if each.scope != "none"]
     if 2 * sum(given) <= len(given):
         return dict(labels)

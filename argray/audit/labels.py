@@ -24,11 +24,16 @@ class Label(NamedTuple):
     @property
     def main_span(self) -> Span | None:
         """A parent's only sentence is its main one."""
-        number = self.main or len(self.exchange.sentences) == 1
-        return self.exchange.sentences[number - 1] if number else None
+        sentences = self.exchange.sentences
+        if self.main:
+            return sentences[self.main - 1]
+        return sentences[0] if len(sentences) == 1 else None
 
     def accepts(self, scope: str | None, passages: Iterable[Span]) -> bool:
-        """The mark of `evaluate`, on the numbered sentences. The main one stands for the whole."""
+        """Whether a prediction is right by this label, as `evaluate` marks it.
+
+        A passage must overlap a target sentence. The main sentence and the whole parent count as the same.
+        """
         main = self.main_span
         if scope != "sentence":
             return scope == self.scope or (scope == "message" and main in self.target_spans)

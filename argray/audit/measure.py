@@ -9,7 +9,7 @@ import pandas as pd
 
 from argray.audit.draw import Draw
 from argray.audit.labels import Label
-from argray.audit.shares import Labelled, Shares, Totals, corrected, estimate, trust_in
+from argray.audit.shares import Labelled, Totals, corrected, estimate, trust_in
 from argray.evaluation.calibration import calibration
 from argray.pairs.data.rows import SCOPES
 from argray.stance.question import STANCES
@@ -30,13 +30,6 @@ def scope_chances(links: pd.DataFrame) -> np.ndarray:
     """Half of a link's doubt is taken to be about its scope. Any guess here leaves the shares unbiased."""
     said, doubt = pd.Categorical(links.scope, SCOPES).codes, (1 - links.confidence.to_numpy()[:, None]) / 2
     return (1 - doubt) * np.eye(len(SCOPES))[said] + doubt * _OTHERWISE[said]
-
-
-def _figures(shares: Shares, names: Sequence[str]) -> Json:
-    return {
-        name: dict(zip(("value", "low", "high"), each, strict=True))
-        for name, each in zip(names, np.transpose(shares).tolist(), strict=True)
-    }
 
 
 class _Aspect:
@@ -69,7 +62,7 @@ class _Aspect:
         self.trust = trust_in(self.labelled)
         self.threads = self.thread.max() + 1
         self.totals = Totals.of(self.chances, self.thread, self.threads)
-        self.met = Counter(
+        self.pair_counts = Counter(
             (getattr(each, field), getattr(link, field)) for some, link in marked for each in some
         )
 
@@ -79,24 +72,23 @@ class _Aspect:
         found = {"model_shares": dict(zip(self.names, (counts / len(part)).tolist(), strict=True))}
         if not (inside := np.isin(self.rows, part)).any():
             return found
-        own, totals = (
-            self.labelled.where(inside),
-            Totals.of(self.chances[part], self.thread[part], self.threads),
-        )
+        own = self.labelled.where(inside)
+        totals = Totals.of(self.chances[part], self.thread[part], self.threads)
         marks = self.right[inside, None]
         right = estimate(
-            own._replace(truth_LK=marks, predicted_LK=marks), Totals(totals[0][:, :1], totals[1])
+            own._replace(truth_LK=marks, predicted_LK=marks),
+            Totals(totals.predicted_TK[:, :1], totals.links_T),
         )
         shares, alone = corrected(own, totals, self.trust)
-        found["metrics"] = _figures(right, [self.accuracy]) | _figures(shares, self.names)
-        found["labels_alone"] = _figures(alone, self.names)
+        found["metrics"] = right.named([self.accuracy]) | shares.named(self.names)
+        found["labels_alone"] = alone.named(self.names)
         if not inside.all():
             rest, _ = corrected(self.labelled.where(~inside), self.totals.without(totals), self.trust)
-            found["difference"] = _figures(shares.less(rest), self.names)
+            found["difference"] = shares.less(rest).named(self.names)
         return found
 
     def confusion(self) -> Json:
-        counts = [[self.met[label, said] for said in self.classes] for label in self.classes]
+        counts = [[self.pair_counts[label, said] for said in self.classes] for label in self.classes]
         return {"labels": list(self.classes), "counts": counts}
 
 

@@ -4,6 +4,7 @@ A share is the model's mean over the whole corpus, less its mean error on the la
 the names: L labelled links, T threads, K classes.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,7 +26,7 @@ class Labelled(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """Of all links, the labelled ones among them, in each thread."""
+    """Each thread's sum of predictions and its number of links, labelled or not."""
 
     predicted_TK: np.ndarray
     links_T: np.ndarray
@@ -47,6 +48,13 @@ class Shares(NamedTuple):
     @property
     def width_K(self) -> np.ndarray:
         return self.high_K - self.low_K
+
+    def named(self, names: Sequence[str]) -> dict[str, dict[str, float]]:
+        """Each class's `value`, `low` and `high`, as `metrics.json` has them."""
+        return {
+            name: dict(zip(("value", "low", "high"), each, strict=True))
+            for name, each in zip(names, np.transpose(self).tolist(), strict=True)
+        }
 
     def less(self, other: Self) -> Self:
         """Newcombe's interval for a difference. Shared threads tend to make it too wide."""
@@ -89,7 +97,11 @@ def _wilson(value_K: np.ndarray, size_K: np.ndarray, freedom: float) -> Shares:
 
 
 def estimate(labelled: Labelled, totals: Totals, trust: float = 0.0) -> Shares:
-    """With no `trust`, from the labels alone. Links of a lone thread are taken one by one."""
+    """The shares and their intervals. `trust` is the model's weight: at 0, the labels alone count.
+
+    An interval is Wilson's, for the number of independent labels that would be as precise as these.
+    Where all links are in one thread, they are taken to be independent.
+    """
     truth, predicted, thread, weight = labelled
     part_L, links = weight / weight.sum(), totals.links_T.sum()
     value = trust * totals.predicted_TK.sum(0) / links + part_L @ (truth - trust * predicted)

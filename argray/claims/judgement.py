@@ -55,7 +55,7 @@ GRAMMAR = frozenset(_GRAMMAR.split())
 _EMPTY = GRAMMAR | frozenset(_TALK.split()) | frozenset(_VERDICTS.split())
 
 VERDICT = re.compile(r"(?i)\b(?:nta|yta|esh|nah|ywbta|ywnbta|cmv)\b")
-"""Or another tag of a forum's own."""
+"""A forum's own tag, such as AmItheAsshole's verdicts or ChangeMyView's `CMV`."""
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<!\w)/?[ur]/[\w-]+|@\w+|\bemoticon_\w+")
 # A script without spaces has about a word in every two characters.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+(?:'[^\W\d_]+)?")

@@ -28,7 +28,8 @@ def differ(one: Record | Message, other: Record) -> bool:
     return len(fewer & more) < _SHARED_WORDS * len(fewer)
 
 
-def _surely(one: Record | Message, other: Record) -> bool:
+def _surely_different(one: Record | Message, other: Record) -> bool:
+    """Whether their authors or parents differ, or with no parents their titles."""
     if isinstance(one, Message):
         return False
     authors = {one.author, other.author} - {None, "[deleted]"}
@@ -36,8 +37,11 @@ def _surely(one: Record | Message, other: Record) -> bool:
     return len(authors) > 1 or len(parents) > 1 or (not parents and len(titles) > 1)
 
 
-def are_others(pairs: Iterable[Pair]) -> bool:
-    """Of rows paired by id. One text that differs may have been rewritten, but not most of them."""
+def are_different_messages(pairs: Iterable[Pair]) -> bool:
+    """Whether rows with the same ids are not just copies.
+
+    One text that differs may have been rewritten, but not most of them.
+    """
     same_id = [(one, other) for one, other in pairs if one.id == other.id]
     differing = [pair for pair in same_id if differ(*pair)]
-    return any(_surely(*pair) for pair in differing) or 1 < len(differing) > len(same_id) / 2
+    return any(_surely_different(*pair) for pair in differing) or 1 < len(differing) > len(same_id) / 2

@@ -1,11 +1,10 @@
 """Which message opens a thread, and which one a reply hangs from where its file does not say."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from argray.corpus.ancestry import is_placeholder
-from argray.corpus.copies import are_others, differ, has_doubtful_id
+from argray.corpus.copies import are_different_messages, differ, has_doubtful_id
 from argray.corpus.messages import Message
 from argray.corpus.records import Record
 from argray.errors import UserError
@@ -66,13 +65,13 @@ def _posts_apart(records: list[Record]) -> list[Record]:
 
 
 def _check_ids(records: Sequence[Record], earlier: Mapping[str, Message]) -> None:
-    copies: dict[str, list[Record | Message]] = defaultdict(list)
+    firsts: dict[str, Record] = {}
     pairs = []
     for record in filter(has_doubtful_id, records):
-        if first := next(iter(copies[record.id]), earlier.get(record.id)):
+        if first := firsts.get(record.id) or earlier.get(record.id):
             pairs.append((first, record))
-        copies[record.id].append(record)
-    if are_others(pairs):
+        firsts.setdefault(record.id, record)
+    if are_different_messages(pairs):
         one, other = next(pair for pair in pairs if differ(*pair))
         raise _clash(
             other,
@@ -111,9 +110,8 @@ def arranged(records: list[Record], earlier: Mapping[str, Message]) -> list[Reco
         return bool(parent) and parent not in ids and record.quotes is None and is_placeholder(str(parent))
 
     records = in_order([each._replace(parent_id=None) if has_no_parent(each) else each for each in records])
-    opening = next((each.id for each in earlier.values() if each.kind == "post"), None) or _opening(
-        records, ids
-    )
+    earlier_post = next((each.id for each in earlier.values() if each.kind == "post"), None)
+    opening = earlier_post or _opening(records, ids)
     found = []
     for record in records:
         parent, source = record.parent_id, record.parent_source

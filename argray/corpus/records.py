@@ -12,6 +12,8 @@ from argray.corpus.text.characters import storable
 from argray.corpus.text.markups import Markup
 
 KEYS = 1 << 63
+"""How many values `thread_key` can take."""
+_INT64_LIMIT = 1 << 63
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:[,'\s]\d{3})+")
 
 
@@ -85,7 +87,7 @@ def as_name(value: Any) -> str | None:
 def as_count(value: Any) -> int | None:
     """None for what is no whole number."""
     if type(value) is int:
-        return value if -KEYS <= value < KEYS else None
+        return value if -_INT64_LIMIT <= value < _INT64_LIMIT else None
     if value is None or value == "":
         return None
     text = str(value).strip().replace("−", "-")
@@ -97,7 +99,7 @@ def as_count(value: Any) -> int | None:
         )
     except ValueError:
         return None
-    return int(number) if number.is_integer() and abs(number) < KEYS else None
+    return int(number) if number.is_integer() and abs(number) < _INT64_LIMIT else None
 
 
 def to_table(records: Sequence[Record]) -> pa.Table:

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 NEIGHBOURS = 12
 LEAST_SIMILARITY = 0.62
 BLOCK_MOST = 1000
-"""Distinct wordings."""
+"""The most distinct wordings in one block."""
 _TEMPLATE_THREADS = 5
 
 EDGE = np.dtype([("one", "<i8"), ("other", "<i8"), ("similarity", "<f4")])

@@ -16,11 +16,11 @@ NARROW_FIT = 0.8
 PARAPHRASES, PARAPHRASE_FIT = 3, 0.85
 """So few sentences that fit so well need no word in common."""
 KEY_SHARE = 0.3
-"""Of the other members, that use a key word."""
+"""A word is a key word if this share of the other members use it too."""
 MAIN_SHARE = 0.65
-"""Of a sentence's words. If as many are key words, to deny one is to deny the claim, and no aside."""
+"""Where this share of a sentence's words are key words, denying one of them denies the claim."""
 CORE_SHARE = 0.6
-"""Of the sentences, that must be left once those that do not belong are gone."""
+"""The share of the sentences that must be left once those that do not belong are gone."""
 
 
 def _key_words(signs: csr_array) -> tuple[np.ndarray, np.ndarray]:

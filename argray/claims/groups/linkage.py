@@ -26,11 +26,13 @@ SURROUNDINGS = 64
 CENTRING = 0.3
 """The share of their mean that is taken from its vector."""
 PEERS = 14
+"""The likest sentences over which a sentence's likeness to others is averaged."""
 THRESHOLD = 0.28
 """The mean likeness down to which two groups are joined."""
 METRIC = Path(__file__).with_name("metric.safetensors")
 """A linear map of the built-in embedder's vectors, which stresses what tells one reason from another."""
 _NEVER = 1e8
+"""Added to the distance between a sentence and its negation."""
 
 
 @functools.cache

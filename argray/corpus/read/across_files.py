@@ -8,7 +8,7 @@ from itertools import islice
 
 from upath import UPath
 
-from argray.corpus.copies import are_others
+from argray.corpus.copies import are_different_messages
 from argray.corpus.read.formats import AnyTable, OwnMessages
 from argray.corpus.read.formats.base import Beside, Item, by_key, path_to
 from argray.corpus.read.formats.table.rows import Table
@@ -44,9 +44,11 @@ class Seen:
     only_posts: bool
     is_table: bool
     any_table: bool
+    """Whether it is read by `AnyTable`, as a table from no known tool."""
     has: frozenset[str]
-    """Of the columns that settings name."""
+    """Those of the columns that settings name which the file has."""
     names: str
+    """Its columns, listed for an error message."""
     complete: bool
     """Whether it can have no other columns."""
     lowest: list[Record]
@@ -107,7 +109,8 @@ def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
     for paths in (paths for paths in alike.values() if len(paths) > 1):
         first_file, *others = sorted(paths, key=lambda path: -len(files[path].lowest))  # the most to go by
         if not any(
-            are_others(zip(files[first_file].lowest, files[each].lowest, strict=False)) for each in others
+            are_different_messages(zip(files[first_file].lowest, files[each].lowest, strict=False))
+            for each in others
         ):
             continue
         folders = {path.parent for path in paths}
@@ -127,7 +130,7 @@ def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
 
 
 def besides(files: Mapping[UPath, Seen]) -> dict[UPath, Beside]:
-    """`files` are in their order."""
+    """What the other inputs tell about each file. A file's rank is its place in `files`."""
     scopes, posts_apart = _scopes(files), any(seen.only_posts for seen in files.values())
     reddit = posts_apart and any(seen.is_reddit for seen in files.values())
     return {path: Beside(rank, scopes.get(path, ""), posts_apart, reddit) for rank, path in enumerate(files)}

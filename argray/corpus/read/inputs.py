@@ -33,7 +33,7 @@ class InputFile(NamedTuple):
     format: str
     size: int
     privacy: Privacy
-    """That its messages will have."""
+    """How names will be hidden in its messages."""
     markup: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
     """The column that was taken for each field."""

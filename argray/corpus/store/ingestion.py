@@ -148,7 +148,7 @@ class CleanStep:
     earlier: tuple[UPath, ...]
     settings: CorpusSettings
     awards: dict[str, Awards]
-    """That earlier additions found in these threads."""
+    """The deltas that earlier additions found in these threads."""
 
     @classmethod
     def all_of(cls, current: Addition, settings: CorpusSettings) -> list["CleanStep"]:

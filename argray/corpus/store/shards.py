@@ -93,6 +93,7 @@ class Shard:
         return self.slice.comments
 
     size = comments
+    """What the stage runner measures its progress in."""
 
     def _read(self) -> tuple[list[Message], list[Message]]:
         new = from_table(read_between(self.file, "thread_id", self.slice.first, self.slice.last))

@@ -81,7 +81,7 @@ def units(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> I
         if not parent and message.id not in new_ids:
             continue
         if len(unit.messages) >= UNIT_MESSAGES or characters >= UNIT_CHARACTERS:
-            yield _by_parent(unit)
+            yield _sorted_by_parent(unit)
             unit, characters = Thread(unit.id, title), 0
         quoted = (
             [everything.get(each.of or "") for each in message.quotes] if parent and message.quotes else ()
@@ -93,10 +93,10 @@ def units(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> I
             unit.replies.append((parent, message))
         if message.id in new_ids:
             unit.new.append(message)
-    yield _by_parent(unit)
+    yield _sorted_by_parent(unit)
 
 
-def _by_parent(unit: Thread) -> Thread:
+def _sorted_by_parent(unit: Thread) -> Thread:
     unit.replies.sort(key=lambda pair: pair[0].id)
     return unit
 

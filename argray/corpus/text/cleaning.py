@@ -92,7 +92,9 @@ def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | No
     )
 
 
-def _fullest(copies: list[Record], settings: CleanSettings, tally: Tally) -> list[tuple[Message, Record]]:
+def _cleaned_copies(
+    copies: list[Record], settings: CleanSettings, tally: Tally
+) -> list[tuple[Message, Record]]:
     """The copies that are messages. The one to keep is last, whatever the order of the files."""
     found = []
     for record in copies:
@@ -111,7 +113,7 @@ def _fullest(copies: list[Record], settings: CleanSettings, tally: Tally) -> lis
     return found
 
 
-def _with_quotes_placed(new: dict[str, Message], records: list[Record], earlier: Sequence[Message]) -> None:
+def _place_quotes(new: dict[str, Message], records: list[Record], earlier: Sequence[Message]) -> None:
     """Take pasted words for quotes, and find whose each quote is. What argray had cleaned stays as it is."""
     fresh = [each.id for each in records if each.quotes is None]
     everything = {each.id: each for each in earlier} | new
@@ -137,13 +139,13 @@ def clean_thread(
         copies[record.id].append(record)
     new, chosen = {}, []
     for name in sorted(copies):
-        found = _fullest(copies[name], settings, tally)
+        found = _cleaned_copies(copies[name], settings, tally)
         if found and name not in known:
             new[name], record = found.pop()
             chosen.append(record)
         if found:
             tally.dropped["duplicate"] += len(found)
-    _with_quotes_placed(new, chosen, earlier)
+    _place_quotes(new, chosen, earlier)
     for winner, count in won(awards).items():
         if winner is None:
             tally.noted["unplaced_deltas"] += count

@@ -42,13 +42,14 @@ class Beside(NamedTuple):
     posts_apart: bool = False
     """Some input has posts alone."""
     reddit: bool = False
-    """And some input is Reddit's."""
+    """Some input has posts alone, and some input is Reddit's."""
 
 
 ALONE = Beside()
 
 
 def by_key(names: Iterable[str]) -> dict[str, str]:
+    """Each name under its `column_key`. Of two with one key, the first is taken."""
     return {column_key(name): name for name in reversed(list(names))}
 
 

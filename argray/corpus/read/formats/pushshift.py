@@ -23,6 +23,7 @@ FEW_COMMENTS = 10
 
 
 def full_name(value: Any, prefix: str) -> str | None:
+    """An id as Reddit writes it in full: in base 36, after `t1_` for a comment or `t3_` for a post."""
     if type(value) is not str or not value.isascii():
         value = np.base_repr(value, 36).lower() if type(value) is int else as_text(value)
     if not (name := value.strip()):

@@ -6,7 +6,7 @@ from argray.corpus.messages import Quote
 from argray.corpus.text.characters import unescaped, visible
 from argray.corpus.text.markups import bbcode, email, html, markdown, plain
 from argray.corpus.text.markups.paragraphs import assemble
-from argray.corpus.text.markups.recognition import Markup, has_html, recognise, typed
+from argray.corpus.text.markups.recognition import Markup, has_html, recognise, without_phpbb_xml
 
 __all__ = ["Markup", "own_words", "recognise", "title_words"]
 
@@ -29,6 +29,6 @@ def own_words(
 ) -> tuple[str, tuple[Quote, ...]]:
     """The text, after `title` if there is one, and its quotes. Words that are neither count in `noted`."""
     if markup == "bbcode":
-        text = typed(text)
+        text = without_phpbb_xml(text)
         markup = "html" if has_html(text) else markup  # whose reader takes BBCode too
     return assemble(_READERS[markup](text, Counter() if noted is None else noted), title)

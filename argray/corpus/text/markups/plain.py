@@ -12,9 +12,9 @@ from argray.corpus.text.markups.paragraphs import UNNAMED, Paragraph, Source, le
 from argray.corpus.text.markups.wrapping import LIST_ITEM, flowed
 
 NEVER_A_QUOTE = r">>\d+(?![\w%]|[.)] )|>+(?:[_.-]+[<>]|[:;][-']?[()DP3](?!\w)|=|<(?!\w))"
-"""A post's number, a face or a sign."""
+"""A `>` that starts a post's number, a face or a sign, as in `>>12`, `>:(` or `>=`."""
 AMOUNT = r">[$€£]?\d(?!\d?[.)] )"
-"""More than so much."""
+"""A `>` that means more than, as in `>50%` or `>$10`."""
 
 _APP_SIGNATURE = re.compile(r"Sent from my .{1,40} using Tapatalk.{0,10}")
 _MARKS = re.compile(rf"(?!{NEVER_A_QUOTE}|{AMOUNT})\\?>(?: ?>)*")

@@ -42,7 +42,7 @@ def has_html(bbcode: str) -> bool:
     return "<" in bbcode and bool(_SIGNS["html"].search(outside_code(bbcode)))
 
 
-def typed(text: str) -> str:
+def without_phpbb_xml(text: str) -> str:
     """What the writer typed, of a text that phpBB has stored as XML. Its entities stay."""
     return _XML_TAG.sub("", text) if _PHPBB_XML.fullmatch(text) else text
 

@@ -34,7 +34,7 @@ class AnyTable(Table):
 
     @cached_property
     def _plain(self) -> bool:
-        """With the three columns that are asked for, no others are tried for a message's place."""
+        """Whether it has the id, parent and text columns of the settings, so that none need be guessed."""
         three = (getattr(self.settings, f"{field}_column") for field in ("id", "parent", "text"))
         has_parts = self.glance.nested or self.beside.posts_apart or self.has("id link_id body")
         return not has_parts and all(path_to(name, self.names) for name in three)

@@ -66,6 +66,7 @@ class Table(Format):
     numbered: ClassVar[bool] = False
     """Whether ids are whole numbers, so that `17.0` is `17` wherever it stands."""
     deep = False
+    """Whether the file nests replies under replies."""
 
     @cached_property
     def named(self) -> dict[str, str]:
@@ -74,6 +75,7 @@ class Table(Format):
         return {field: name for field, name in named.items() if not name or path_to(name, self.names)}
 
     def unnamed(self) -> dict[str, list[str]]:
+        """For each field, the columns to try where no flag names one."""
         return {field: names.split() for field, names in self.known._asdict().items()}
 
     @cached_property

@@ -38,7 +38,7 @@ class Trees:
     prefixed: bool
     """Whether a post's id will differ from any comment's by a prefix."""
     firsts: dict[str, object] = field(default_factory=dict)
-    """What the first post numbered 0 or 1 says."""
+    """For the ids 0 and 1, the title or text of the first post that had that id."""
 
     def _names(self, rows: dict[Node, Row]) -> dict[Node, str]:
         names: dict[Node, str] = {}
