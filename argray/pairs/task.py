@@ -11,7 +11,7 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor
 
 from argray.ace.embed import embedder_fingerprint, save_embedder
-from argray.files import digest_value, locate
+from argray.files import digest_value, locate_input
 from argray.inference.checkpoint import find_checkpoint, fingerprint, load_pretrained
 from argray.pairs.benchmarks.five_way import FiveWayBenchmark, five_way_marks
 from argray.pairs.benchmarks.links import link_scores
@@ -52,7 +52,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
     @functools.cached_property
     def splits(self) -> tuple[Rows, Rows]:
         def read(files: Sequence[str]) -> Rows:
-            return [row for file in files for row in read_rows(locate(file), self.config.encoding)]
+            return [row for file in files for row in read_rows(locate_input(file), self.config.encoding)]
 
         train: Rows = read(self.config.train) or list(sample_links())
         if self.config.dev:
@@ -133,8 +133,8 @@ class PairTask(Task[TrainPairsConfig, Group]):
     def export(
         self, model: CrossEncoder | None, outputs: Outputs, prepared: Prepared[Group], folder: Path
     ) -> Exported:
-        config, beside = self.config, prepared.shared
-        rows, found = map(list, zip(*beside.links, strict=True))
+        config, shared = self.config, prepared.shared
+        rows, found = map(list, zip(*shared.links, strict=True))
         about = (
             "It says what a reply answers: a sentence of its parent, the whole parent or nothing. "
             f"Its ranker started from `{config.start}`, and its embedder is `{Path(config.embedder).name}`."
@@ -147,10 +147,10 @@ class PairTask(Task[TrainPairsConfig, Group]):
             weight = _best_weight(outputs["logit"], prepared.dev)
             logits, reader_weight = outputs["logit"] * (weight if config.ranker else 1), weight * model.weight
             with torch.inference_mode():
-                for number, group in beside.in_doubt.items():
+                for number, group in shared.in_doubt.items():
                     found[number] = found[number].reread(weight * model.eval()([group])["logit"].numpy())
             about += f" A cross-encoder, from `{Path(config.encoder).name}`, reads what is in doubt."
-        ranker = calibrated(beside.ranker, rows, found)
+        ranker = calibrated(shared.ranker, rows, found)
         ranker.save(folder)
 
         scores = self.measure({"logit": logits}, prepared) | link_scores(rows, found, ranker)

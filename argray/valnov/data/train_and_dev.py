@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass
 
 from argray.errors import UserError
-from argray.files import SAMPLE, digest_value, locate
+from argray.files import SAMPLE, digest_value, locate_input
 from argray.training.split import held_out
 from argray.valnov.data.reading import Row, read_file
 
@@ -21,7 +21,7 @@ class Splits:
 def _labelled(addresses: list[str], encoding: str) -> list[Row]:
     rows = []
     for address in addresses:
-        some = read_file(locate(address), encoding)
+        some = read_file(locate_input(address), encoding)
         if not some[0].labels:
             raise UserError(f"{address} has no labels, and training needs its Validity and Novelty columns")
         rows += some

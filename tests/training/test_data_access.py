@@ -1,0 +1,18 @@
+import pytest
+from fsspec.implementations.memory import MemoryFileSystem
+
+from argray.errors import UserError
+from argray.pairs.settings import TrainPairsConfig
+from argray.stance.settings import TrainStanceConfig
+from argray.training.task import task_for
+from argray.valnov.settings import TrainValnovConfig
+
+
+@pytest.mark.parametrize("kind", [TrainPairsConfig, TrainStanceConfig, TrainValnovConfig])
+def test_a_store_that_refuses_the_data_is_not_said_to_lack_it(kind, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr(MemoryFileSystem, "info", refuse)
+    with pytest.raises(UserError, match="no access"):
+        task_for(kind.parse({"train": ["memory://bucket/rows"]})).inventory()
