@@ -1,1 +1,1 @@
-"""Metrics, their intervals, and baselines."""
+"""What every benchmark shares: intervals, calibration, and noisy copies of its data."""

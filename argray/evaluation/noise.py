@@ -23,7 +23,10 @@ class Noise:
         return random.Random(digest_value([self.seed, self.id, self.condition.kind, *field]))
 
     def strikes(self, kind: str) -> bool:
-        """For noises that take a row whole. A row struck at one strength is struck at all higher ones."""
+        """Whether this row gets `kind`, a noise of whole rows.
+
+        A row struck at one strength is struck at all higher ones.
+        """
         return self.condition.kind == kind and self._chance().random() < self.condition.strength
 
     def _words(self, text: str, *field: str) -> str:

@@ -31,7 +31,7 @@ class Noiser(ABC, Generic[Row]):
 
     @abstractmethod
     def texts(self, row: Row) -> Sequence[str]:
-        """Those that take noise, each word of them once."""
+        """The row's texts that take noise. They do not overlap, so that no word is counted twice."""
 
     @abstractmethod
     def file(self, rows: Sequence[Row]) -> bytes:

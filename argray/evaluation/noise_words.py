@@ -52,9 +52,8 @@ def _changed(kind: str, words: list[str], count: int, chance: random.Random) -> 
     if kind == "swap":
         return [words[int(at)] for at in _augment(kind, numbers, count, chance)]
     count = min(count, len(words) - 1)
-    left = set(
-        _augment("delete" if count == 1 else kind, numbers, count, chance)
-    )  # its crop of one word fails
+    action = "delete" if count == 1 else kind  # nlpaug's crop of one word fails
+    left = set(_augment(action, numbers, count, chance))
     return [word if at in left else "" for at, word in zip(numbers, words, strict=True)]
 
 

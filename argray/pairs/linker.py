@@ -111,6 +111,7 @@ class Linker:
     ranker: Ranker | FirstRanker
     reader: Reader | None = None
     doubt: float = 0.0
+    """How close a call must be for the reader to look again, as in `LinkSettings`."""
 
     def pairs(
         self, arguments: Sequence[tuple[Argument, Argument]], selection: Selection | None = None

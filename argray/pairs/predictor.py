@@ -28,7 +28,7 @@ def _kind(text: str) -> Kind:
 
 
 class PairPredictor(LoadedModel[Opened], ABC):
-    """A later stage's model completes it, and adds its own columns to the links."""
+    """The base of the stance model's predictor, which adds its own columns to the links."""
 
     _columns: ClassVar[pa.Schema] = pa.schema(
         [*list(SCHEMA)[SCHEMA.names.index("reply_start") :], ("candidates", pa.int64())]

@@ -87,7 +87,7 @@ class LinkedBenchmark(UnquotedBenchmark):
         predictions = []
         for row in self.rows:
             reply, linker = as_reply(row), model.linker
-            embedded = embed_texts(reply[:2], linker.embedder)
+            embedded = embed_texts((reply.parent, reply.comment), linker.embedder)
             link = link_prediction(row, linker.link([reply], embedded)[0][0], linker.ranker)
             place = dict(zip(("reply_start", "reply_end"), reply_paragraph(row), strict=True))
             predictions.append(link | next(model.of_links([link | place], [reply[:3]], embedded)))

@@ -8,7 +8,7 @@ from torch import nn
 
 from argray.stance.cross_encoder import CrossEncoder
 from argray.stance.light.model import Light
-from argray.stance.light.trained import TrainedLight
+from argray.stance.light.trained import TrainableLight
 from argray.stance.light.words import Words
 from argray.stance.settings import TrainStanceConfig
 from argray.training.task import Outputs
@@ -28,7 +28,7 @@ class Ensemble(nn.Module):
 
     def __init__(self, config: TrainStanceConfig, start: Light) -> None:
         super().__init__()
-        self.light = TrainedLight(start, config.dropout).requires_grad_(not config.cross_encoder)
+        self.light = TrainableLight(start, config.dropout).requires_grad_(not config.cross_encoder)
         self.reader = (
             CrossEncoder(config.encoder, config.max_tokens, config.frozen_layers)
             if config.cross_encoder

@@ -14,7 +14,7 @@ from argray.pairs.linker import Linker
 from argray.pairs.ranker.documents import Embedded
 from argray.pairs.ranker.judgement import softmax
 from argray.stance.light.model import Light
-from argray.stance.light.vectors import embedded_vectors, known_vectors
+from argray.stance.light.vectors import embedded_vectors, looked_up_vectors
 from argray.stance.light.words import words_of
 from argray.stance.question import STANCES, Question
 
@@ -62,7 +62,7 @@ class Judge:
     def _vectors(self, questions: Sequence[Question], embedded: Mapping[str, Embedded]) -> np.ndarray | None:
         """With no embedder that it understands, the light model goes by the words alone."""
         if embedded and self.shares_vectors:
-            return known_vectors(questions, embedded, self.light.width)
+            return looked_up_vectors(questions, embedded, self.light.width)
         if self.embedder or self.shares_vectors:
             return embedded_vectors(questions, self.embedder or self.linker.embedder, self.light.width)
         return None

@@ -24,7 +24,9 @@ class StancePredictor(PairPredictor[Judge]):
         return self._opened.linker
 
     def _rows(self, replies: Sequence[Reply]) -> Iterator[tuple[int, dict[str, Any]]]:
-        embedded = embed_texts((text for reply in replies for text in reply[:2]), self._linker.embedder)
+        embedded = embed_texts(
+            (text for reply in replies for text in (reply.parent, reply.comment)), self._linker.embedder
+        )
         found = list(self._links(replies, embedded))
         texts = [replies[number][:3] for number, _ in found]
         stances = self._opened.of_links([link for _, link in found], texts, embedded)

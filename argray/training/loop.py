@@ -55,6 +55,8 @@ def rate_factor(step: int, steps: int, warmup: float) -> float:
 
 
 class Trainer:
+    """One run on one worker. `pieces` cuts the worker's share of a batch into parts, to save memory."""
+
     def __init__(
         self,
         task: Task[Any, Any],

@@ -1,4 +1,4 @@
-"""The threads or topics that a model was made from, so that a test on them can be told."""
+"""The threads or topics that a model was made from, so that a test on them gets a warning."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any

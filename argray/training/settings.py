@@ -11,7 +11,7 @@ from argray.settings import Location, Locations, Role, RunSettings, Settings
 
 Space = dict[str, Any]
 """What a sweep may vary. A setting's name maps to a list of values, or to `{"low", "high", "log"}`.
-Settings that move together share a key, as in `"num,alpha": [[6, 42], [4, 64]]`."""
+Settings that move together share a key, as in `"blocks,block_tokens": [[6, 42], [4, 64]]`."""
 
 
 def _absolute(files: list[str]) -> list[str]:

@@ -17,7 +17,7 @@ _BLUR = 0.2
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    """SciPy's would be imported by every command."""
+    """Not SciPy's `expit`, since every command would then have to import SciPy."""
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from argray.valnov.data.reading import ASPECTS
+
 JOINT_CLASSES = ["invalid, not novel", "invalid, novel", "valid, not novel", "valid, novel"]
 
 
@@ -24,7 +26,7 @@ def task_a_confusions(true: np.ndarray, predicted: np.ndarray) -> dict[str, np.n
     clear = true != 0
     both = clear.all(1)
     counts = {"valnov": confusion(joint_class(true[both]), joint_class(predicted[both]), 4)}
-    for column, aspect in enumerate(("validity", "novelty")):
+    for column, aspect in enumerate(ASPECTS):
         rows = clear[:, column]
         counts[aspect] = confusion(1 * (true[rows, column] > 0), 1 * (predicted[rows, column] > 0), 2)
     return counts
@@ -33,7 +35,7 @@ def task_a_confusions(true: np.ndarray, predicted: np.ndarray) -> dict[str, np.n
 def task_b_confusions(true: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
     return {
         aspect: confusion(true[:, column] + 1, predicted[:, column] + 1, 3)
-        for column, aspect in enumerate(("validity", "novelty"))
+        for column, aspect in enumerate(ASPECTS)
     }
 
 

@@ -4,8 +4,8 @@ import torch
 
 from argray.pairs.ranker.documents import embed_texts
 from argray.stance.light.model import Light, joined
-from argray.stance.light.trained import TrainedLight
-from argray.stance.light.vectors import embedded_vectors, known_vectors
+from argray.stance.light.trained import TrainableLight
+from argray.stance.light.vectors import embedded_vectors, looked_up_vectors
 from argray.stance.light.words import words_of
 from argray.stance.loading import BUILTIN
 from argray.stance.question import Question
@@ -35,7 +35,7 @@ def vectors(light):
 
 def test_scoring_and_training_compute_the_same(light, vectors):
     with torch.no_grad():
-        trained = joined(TrainedLight(light, dropout=0.5).eval()(WORDS, vectors))
+        trained = joined(TrainableLight(light, dropout=0.5).eval()(WORDS, vectors))
     np.testing.assert_allclose(light(WORDS, vectors), trained, atol=1e-4)
 
 
@@ -60,7 +60,7 @@ class Numbering:
 
 def test_vectors_are_of_the_first_sentences_that_a_passage_touches():
     embedder = Numbering()
-    known = known_vectors(QUESTIONS[:3], embed_texts([PARENT, COMMENT, ""], embedder), 16)
+    known = looked_up_vectors(QUESTIONS[:3], embed_texts([PARENT, COMMENT, ""], embedder), 16)
     read = [[{text for text, axis in embedder.axes.items() if row[axis]} for row in each] for each in known]
     assert read == [
         [{"No."}, {"No.", "They cost money.", "A lot."}, {"Trams are free.", "Buses are not."}],

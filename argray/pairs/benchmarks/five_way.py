@@ -13,6 +13,7 @@ from argray.pairs.ranker.judgement import softmax
 
 
 def five_way_marks(scores: Sequence[float] | np.ndarray, answer: int) -> tuple[float, float]:
+    """Whether the true reply is first, and its reciprocal rank. Each is averaged over the orders of a tie."""
     chances = rank_chances(np.asarray(scores), np.arange(len(scores)) == answer)
     return chances[0], chances @ (1 / np.arange(1, len(chances) + 1))
 

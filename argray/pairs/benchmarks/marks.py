@@ -9,7 +9,7 @@ from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.pairs.data.rows import Labelled, Unquoted
 from argray.pairs.linker import Reply
 
-# The mark has its own splitter, so that figures stay comparable when the product's changes.
+# Marking has its own sentence splitter, so that figures stay comparable when the product's changes.
 _MARK_BREAK = re.compile(r'(?<=[.?!])\s+(?=["(]?[A-Z])|\n+')
 
 
@@ -23,7 +23,10 @@ def overlaps(piece: Span, spans: Iterable[Span | None]) -> bool:
 
 
 def is_right(row: Labelled, first_character: int, scope: str = "sentence") -> bool:
-    """The mark. A parent's main sentence and the parent as a whole stand for each other."""
+    """Whether an answer matches the label. A chosen sentence is known by its first character's offset.
+
+    A parent's main sentence and the parent as a whole stand for each other.
+    """
     label, main = (row.scope, row.main_span) if isinstance(row, Unquoted) else ("sentence", None)
     if scope != "sentence":
         return scope == label or (scope == "message" and bool(main and overlaps(main, row.target_spans)))

@@ -19,6 +19,7 @@ _FIRST_WEIGHT = 0.1
 
 
 def freeze(transformer: nn.Module, count: int) -> None:
+    """Keep the word vectors and the lowest `count` layers from being trained."""
     layers = next(each for each in transformer.modules() if isinstance(each, nn.ModuleList))
     if count >= len(layers):
         raise UserError(f"--frozen-layers {count}: the encoder has only {len(layers)} layers")

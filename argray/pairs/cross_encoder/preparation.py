@@ -55,7 +55,7 @@ def _rank(train: Labels, dev: Labels, embedder: Embedder, config: TrainPairsConf
 
 
 @dataclass(frozen=True)
-class Beside:
+class ForScoring:
     """What the dev scores and the export need besides the examples."""
 
     ranker: Ranker
@@ -90,7 +90,7 @@ def prepare(
     if not config.cross_encoder:
         blank = [Group([("", "")] * len(each.right), *each[1:]) for each in ranked.dev_five_way]
         return Prepared(
-            [], blank, Beside(ranked.ranker, ranked.dev_links, {}, [each.right[0] for each in links])
+            [], blank, ForScoring(ranked.ranker, ranked.dev_links, {}, [each.right[0] for each in links])
         )
 
     listwise = config.loss == "listwise"
@@ -118,4 +118,4 @@ def prepare(
     examples, dev_examples = (list(islice(found, len(each))) for each in (taught, asked))
     examples = examples if listwise else [one for group in examples for one in group.apart()]
     in_doubt = dict(zip(doubted, found, strict=True))
-    return Prepared(examples, dev_examples, Beside(ranked.ranker, ranked.dev_links, in_doubt, settled))
+    return Prepared(examples, dev_examples, ForScoring(ranked.ranker, ranked.dev_links, in_doubt, settled))

@@ -3,10 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from pydantic import BaseModel
+
 from argray.evaluation.noise import Noise
 from argray.evaluation.noise_sets import Noiser
 from argray.pairs.data.reading import AnyRow, Row, placed
 from argray.pairs.data.rows import Candidate, FiveWay, Labelled
+
+
+def json_lines(rows: Sequence[BaseModel]) -> bytes:
+    return b"".join(row.model_dump_json(exclude_none=True).encode() + b"\n" for row in rows)
 
 
 def _with_context(argument: str, context: str, noise: Noise, field: str) -> tuple[str, str]:
@@ -23,7 +29,7 @@ class _PairNoiser(Noiser[Row]):
         return row.id
 
     def file(self, rows: Sequence[Row]) -> bytes:
-        return b"".join(row.model_dump_json(exclude_none=True).encode() + b"\n" for row in rows)
+        return json_lines(rows)
 
 
 class FiveWayNoiser(_PairNoiser[FiveWay]):
@@ -48,7 +54,7 @@ class FiveWayNoiser(_PairNoiser[FiveWay]):
 
 
 class LinksNoiser(_PairNoiser[Labelled]):
-    """The parent stays clean. The mark cuts it at punctuation, and longer pieces are easier to hit."""
+    """The parent stays clean. Marking cuts it at punctuation, and longer pieces are easier to hit."""
 
     skipped: ClassVar[Mapping[str, str]] = {"least-similar": "Links data has no block selection."}
 

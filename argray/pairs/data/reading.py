@@ -32,6 +32,7 @@ _TELLING_FIELDS: dict[str, type[AnyRow]] = {
     "quoted_span": Link,
 }
 FIELDS = 12
+"""On a line of the format that parts them by '#': a quotation and five replies, each with its context."""
 
 
 def _first_line(path: UPath, encoding: str) -> str:
@@ -102,7 +103,7 @@ def _twelve_field_rows(path: UPath, encoding: str) -> Iterator[FiveWay]:
 
 
 def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
-    """They are all of one kind."""
+    """The rows of a five-way or a links file. All are of the first row's kind."""
     line = _first_line(path, encoding)
     if not line:
         raise UserError(f"{path} holds no rows")

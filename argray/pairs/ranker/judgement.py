@@ -40,6 +40,8 @@ class Line(NamedTuple):
 
 
 class Meeting(NamedTuple):
+    """A comment and its parent, for a ranker to judge. `kind` is the parent's."""
+
     parent: Document
     comment: Document
     kind: Kind

@@ -40,8 +40,8 @@ def shapes(signals: Mapping[str, Sequence[str]], width: int) -> dict[str, tuple[
     }
 
 
-class Plain:
-    """The few operations that NumPy and torch spell differently."""
+class NumpyOps:
+    """The few operations that NumPy and torch spell differently. Training overrides them with torch's."""
 
     exp, log = np.exp, np.log
 
@@ -116,8 +116,12 @@ class Scores(NamedTuple):
     """For each paragraph, as a logit: that the sentence which it answers is the main one."""
 
 
-def forward(weights: Mapping[str, Array], inputs: Sequence[np.ndarray], at: Layout, ops: Plain) -> Scores:
-    """`inputs` has the first five fields of the exchanges, end to end and standardised."""
+def forward(weights: Mapping[str, Array], inputs: Sequence[np.ndarray], at: Layout, ops: NumpyOps) -> Scores:
+    """`inputs` has the first five fields of the exchanges, end to end and standardised.
+
+    The network finds the parent's main sentence, scores each cell, scores it again in the light of what
+    the comment's other paragraphs seem to answer, and last chooses each paragraph's scope.
+    """
     cells, sentences, paragraphs, sentence_vectors, paragraph_vectors = map(ops.array, inputs)
 
     def layer(name: str, *parts: Array) -> Array:
@@ -127,10 +131,10 @@ def forward(weights: Mapping[str, Array], inputs: Sequence[np.ndarray], at: Layo
     def hidden(values: Array, dropout: float = 0.15) -> Array:
         return ops.drop(values.clip(min=0), dropout)
 
-    def among(scores: Array, groups: np.ndarray) -> tuple[Array, Array]:
+    def log_softmax(scores: Array, groups: np.ndarray) -> Array:
         scores = scores.clip(-30, 30)
         whole = ops.log(ops.total(ops.exp(scores), groups))
-        return scores - ops.take(whole, groups), whole
+        return scores - ops.take(whole, groups)
 
     def neighbour(values: Array, rows: np.ndarray, present: np.ndarray) -> Array:
         return ops.take(values, rows) * ops.array(present[:, None].astype(np.float32))
@@ -142,7 +146,7 @@ def forward(weights: Mapping[str, Array], inputs: Sequence[np.ndarray], at: Layo
     sizes = np.bincount(at.of_column).astype(np.float32)[:, None]
     parent = ops.total(sentence, at.of_column) / ops.array(sizes)
     rivals = layer("main_hidden", sentence, ops.take(parent, at.of_column))
-    mains, _ = among(layer("main", hidden(rivals)), at.of_column)
+    mains = log_softmax(layer("main", hidden(rivals)), at.of_column)
     main = np.exp(ops.numpy(mains))
     standing = ops.array(np.hstack([main, np.log(main * sizes[at.of_column] + 0.05)]))
 
@@ -150,21 +154,21 @@ def forward(weights: Mapping[str, Array], inputs: Sequence[np.ndarray], at: Layo
     cell = layer("cell", cells, match) + ops.take(layer("cell_sentence", sentence, standing), at.column)
     cell = hidden(cell + ops.take(layer("cell_paragraph", paragraph), at.row), 0)
     score = layer("first", cell)
-    first, _ = among(score, at.row)
+    first = log_softmax(score, at.row)
 
     chances = np.exp(ops.numpy(first))
     heard = ops.join(ops.total(cell * ops.array(chances), at.row), paragraph)
     state = hidden(layer("state", heard, neighbour(heard, at.before, at.has_before)))
     cell = layer("second_cell", cell, ops.array(at.context(chances[:, 0])))
     cell = hidden(cell + ops.take(layer("second_state", state), at.row), 0)
-    second, _ = among(score + layer("second", cell), at.row)
+    second = log_softmax(score + layer("second", cell), at.row)
 
     chances, main = np.exp(ops.numpy(second)), main[at.column]
-    sums = Plain().total(np.hstack([chances**2, chances * main, main**2]), at.row)
+    sums = NumpyOps().total(np.hstack([chances**2, chances * main, main**2]), at.row)
     summary = ops.array(np.hstack([2 * sums, np.log(sums + 0.01)]))
     pooled = [ops.total(cell * ops.array(each), at.row) for each in (chances, main)]
     scope = hidden(layer("scope_hidden", *pooled, state, ops.take(parent, at.of_row), summary), 0.3)
     around = neighbour(scope, at.before, at.has_before), neighbour(scope, at.after, at.has_after)
     scope = layer("scope", scope, *around)
-    scopes, _ = among(scope[:, :3].reshape(-1, 1), np.arange(len(at.of_row)).repeat(3))
+    scopes = log_softmax(scope[:, :3].reshape(-1, 1), np.arange(len(at.of_row)).repeat(3))
     return Scores(first, second, mains, scopes.reshape(-1, 3), scope[:, 3:] + ops.array(logit(sums[:, 1:2])))

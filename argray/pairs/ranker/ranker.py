@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save
 
 from argray.pairs.data.rows import SCOPES
 from argray.pairs.ranker.judgement import Judgement, Line, Meeting, Shortlist, Verdict, sigmoid
-from argray.pairs.ranker.network import Layout, Plain, forward
+from argray.pairs.ranker.network import Layout, NumpyOps, forward
 from argray.pairs.ranker.perceptron import Perceptron
 from argray.pairs.ranker.signals import features, names, word_matches
 from argray.pairs.ranker.signals.exchange import NAMES, Exchange, exchanges_of
@@ -31,7 +31,7 @@ SIGNALS = NAMES | {
 """All that this version of argray makes. A stored model lists those that it reads."""
 
 Arrays = dict[str, np.ndarray]
-AS_IT_IS = Line()
+_UNCORRECTED = Line()
 _VECTOR_SCALE = 10
 _LITERAL = 0.4
 """An answer to a parent's main sentence is also one to the whole. This much weight goes to which it is."""
@@ -50,9 +50,10 @@ class Ranker:
     """Scores the candidates of a five-way row."""
     reads_vectors: bool = True
     """With another embedder than its own it reads only cosines, as a part of its training did."""
-    hit: Line = AS_IT_IS
+    hit: Line = _UNCORRECTED
     """From a sentence's share of the chance to the chance that it is a target. There may be several."""
-    calibration: Line = AS_IT_IS
+    calibration: Line = _UNCORRECTED
+    """From the chance that a verdict is right, as the networks have it, to the one that is reported."""
 
     @classmethod
     def load(cls, folder: Path = BUILTIN) -> Self:
@@ -113,7 +114,7 @@ class Ranker:
 
     def judgements(self, exchanges: Sequence[Exchange]) -> Iterator[Judgement]:
         inputs, layout = self.inputs(exchanges), Layout(exchanges)
-        said = [forward(weights, inputs, layout, Plain()) for weights in self.members]
+        said = [forward(weights, inputs, layout, NumpyOps()) for weights in self.members]
         _, *logs, central = map(np.array, zip(*said, strict=True))
         chances, mains, scopes = (np.exp(each.clip(min=-30)).mean(0) for each in logs)
         related = np.log(scopes[:, :2].sum(1) / scopes[:, 2])

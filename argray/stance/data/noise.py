@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from argray.evaluation.noise import Noise
 from argray.evaluation.noise_sets import Noiser
-from argray.pairs.data.noise import LinksNoiser
+from argray.pairs.data.noise import LinksNoiser, json_lines
 from argray.stance.data.rows import Row, StanceRow
 
 
@@ -28,7 +28,7 @@ class StanceNoiser(Noiser[StanceRow]):
         return [row.quotation, row.reply]
 
     def file(self, rows: Sequence[StanceRow]) -> bytes:
-        return b"".join(row.model_dump_json(exclude_none=True).encode() + b"\n" for row in rows)
+        return json_lines(rows)
 
 
 def noiser_of(row: Row) -> Noiser[Any]:

@@ -111,7 +111,7 @@ def kind_of_file(path: UPath, encoding: str = "utf-8") -> type[Row] | None:
 
 
 def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
-    """They are all of one kind. A row with no id has its line's number.
+    """All rows are of the first one's kind. A row with no id has its line's number.
 
     One with no thread has a hash of its texts, so that it is known again in another file.
     """

@@ -10,7 +10,7 @@ from safetensors.numpy import load_file, save
 
 from argray.ace.embed import Embedder
 from argray.stance.light.batch import Batch
-from argray.stance.light.network import Array, Plain, forward
+from argray.stance.light.network import Array, NumpyOps, forward
 from argray.stance.light.words import Words
 
 FILE = "stance.safetensors"
@@ -65,5 +65,5 @@ class Light:
     def __call__(self, questions: Sequence[Words], vectors: np.ndarray | None) -> np.ndarray:
         """A logit for each stance."""
         return joined(
-            np.stack(forward(self.weights, Batch.of(questions, self.vocabulary), vectors, Plain()), 1)
+            np.stack(forward(self.weights, Batch.of(questions, self.vocabulary), vectors, NumpyOps()), 1)
         )

@@ -40,8 +40,8 @@ def members_in(weights: Mapping[str, Array]) -> int:
     return sum(name.endswith(".words") for name in weights)
 
 
-class Plain:
-    """The few operations that NumPy and torch spell differently."""
+class NumpyOps:
+    """The few operations that NumPy and torch spell differently. Training overrides them with torch's."""
 
     def array(self, values: np.ndarray) -> Array:
         return values
@@ -64,7 +64,7 @@ class Plain:
 
 
 def forward(
-    weights: Mapping[str, Array], batch: Batch, vectors: np.ndarray | None, ops: Plain
+    weights: Mapping[str, Array], batch: Batch, vectors: np.ndarray | None, ops: NumpyOps
 ) -> list[Array]:
     """Each network's logits, the linear one's first."""
     numbers, sizes, count = ops.array(batch.numbers), batch.sizes.ravel(), len(batch.sizes)

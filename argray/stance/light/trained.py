@@ -1,4 +1,4 @@
-"""The light model as it is trained."""
+"""The light model in training: its starting weights, and its networks as a torch module."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from torch.nn import functional
 from argray.pairs.ranker.ranker import Ranker
 from argray.stance.light.batch import Batch
 from argray.stance.light.model import Light
-from argray.stance.light.network import WORD_WIDTH, Plain, forward, shapes
+from argray.stance.light.network import WORD_WIDTH, NumpyOps, forward, shapes
 from argray.stance.light.words import Words
 
 MEMBERS, _VOCABULARY = 2, 16_000
@@ -53,7 +53,7 @@ def for_embedder(light: Light, probes: np.ndarray) -> Light:
 
 
 @dataclasses.dataclass
-class _Torch(Plain):
+class _TorchOps(NumpyOps):
     device: torch.device
     dropout: float
 
@@ -82,7 +82,7 @@ class _Torch(Plain):
         return values * (torch.rand_like(values) >= share) / (1 - share) if share else values
 
 
-class TrainedLight(nn.Module):
+class TrainableLight(nn.Module):
     def __init__(self, start: Light, dropout: float) -> None:
         super().__init__()
         self.start, self.dropout = start, dropout
@@ -99,7 +99,7 @@ class TrainedLight(nn.Module):
             batch = batch._replace(ids=batch.ids * (torch.rand(len(batch.ids)) > _WORD_DROPOUT).numpy())
             if vectors is not None:
                 vectors = vectors * (torch.rand(len(vectors), 1, 1) > _NO_VECTORS).numpy()
-        ops = _Torch(self.weights[0].device, self.dropout * self.training)
+        ops = _TorchOps(self.weights[0].device, self.dropout * self.training)
         return torch.stack(forward(self.named, batch, vectors, ops), 1)
 
     def light(self) -> Light:

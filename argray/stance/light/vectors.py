@@ -11,7 +11,7 @@ from argray.pairs.ranker.documents import Embedded
 from argray.stance.question import Question
 
 _REPLY_SENTENCES, _TARGET_SENTENCES = 3, 2
-"""The first ones are read."""
+"""How many sentences are read, from the start of each passage."""
 
 
 def _passages(questions: Sequence[Question]) -> list[tuple[str, Span, int]]:
@@ -41,8 +41,10 @@ def _summed(groups: Sequence[np.ndarray], width: int) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=2, keepdims=True).clip(min=1e-6)
 
 
-def known_vectors(questions: Sequence[Question], embedded: Mapping[str, Embedded], width: int) -> np.ndarray:
-    """From texts that are embedded already."""
+def looked_up_vectors(
+    questions: Sequence[Question], embedded: Mapping[str, Embedded], width: int
+) -> np.ndarray:
+    """Three vectors for each question, as `_summed` gives them, from texts that are embedded already."""
     groups = [
         embedded[text].vectors[_overlapping(embedded[text].spans, passage, most)]
         for text, passage, most in _passages(questions)
@@ -51,7 +53,7 @@ def known_vectors(questions: Sequence[Question], embedded: Mapping[str, Embedded
 
 
 def embedded_vectors(questions: Sequence[Question], embedder: Embedder, width: int) -> np.ndarray:
-    """The same, embedding only the sentences that are read."""
+    """As `looked_up_vectors`, for texts that are not embedded yet. Only the sentences read are embedded."""
     passages = _passages(questions)
     spans = {text: all_sentence_spans(text) for text in {text for text, *_ in passages}}
     sentences = [

@@ -11,7 +11,8 @@ from argray.valnov.arguments import Finder
 from argray.valnov.builtin.conclusion import ConclusionModel
 
 _TIMES_THE_EMBEDDER = {"builtin": 30.0, "builtin-fast": 3.5}
-"""On the same text. The time goes with the weights in a model's layers: 302, 42 and 11 million."""
+"""How many times as long as the default embedder each model takes on the same text.
+The time goes with the weights in the layers: 302 and 42 million, against the embedder's 11."""
 DOWNLOADS = {"builtin": "1.4 GB", "builtin-fast": "330 MB"}
 
 

@@ -49,7 +49,7 @@ class Signals:
         return Encoder(self.checkpoint, "logits", self.runtime, _MAX_TOKENS)
 
     def logits(self, pairs: Sequence[tuple[str, str]], cache: Path | None) -> np.ndarray:
-        """Each pair's are a file in `cache`, named by its content."""
+        """A row for each pair, as in `NLI_LABELS`. `cache` keeps each in a file named by the pair's hash."""
         files = {}
         if cache:
             key = digest_value([fingerprint(self.checkpoint), self.runtime.precision, _MAX_TOKENS])

@@ -36,9 +36,8 @@ class Heads(nn.Module):
 
     def standardise_on(self, features: np.ndarray) -> None:
         hidden = (features.shape[1] - CUES) // READINGS
-        sizes = [_SIZE_OF_A_STATE / hidden**0.5] * (READINGS * hidden) + [
-            _SIZE_OF_THE_CUES / CUES**0.5
-        ] * CUES
+        sizes = [_SIZE_OF_A_STATE / hidden**0.5] * (READINGS * hidden)
+        sizes += [_SIZE_OF_THE_CUES / CUES**0.5] * CUES
         spread = features.std(0)
         self.centre.copy_(torch.from_numpy(features.mean(0)))
         self.scale.copy_(torch.from_numpy(np.where(spread > 1e-4, sizes / spread.clip(min=1e-4), 0)))

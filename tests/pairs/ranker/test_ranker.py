@@ -12,11 +12,11 @@ from argray.pairs.linker import shortlists
 from argray.pairs.ranker.documents import read_documents
 from argray.pairs.ranker.fitting.calibrate import calibrated
 from argray.pairs.ranker.fitting.fit import Labels, fit_ranker, untaught_ranker
-from argray.pairs.ranker.fitting.fit_network import Learning
+from argray.pairs.ranker.fitting.fit_network import TorchOps
 from argray.pairs.ranker.fitting.fit_perceptron import Case, fit_perceptron
 from argray.pairs.ranker.fitting.lessons import balanced, lessons_of
 from argray.pairs.ranker.judgement import Line, Shortlist
-from argray.pairs.ranker.network import Layout, Plain, forward
+from argray.pairs.ranker.network import Layout, NumpyOps, forward
 from argray.pairs.ranker.ranker import BUILTIN, Ranker
 
 
@@ -39,10 +39,10 @@ def test_training_and_scoring_run_the_same_network(sample_rows, documents):
     exchanges = [each.exchange for each in lessons_of(sample_rows[0][:9], documents, ranker.lexicon)]
     given = ranker.inputs(exchanges), Layout(exchanges)
     tensors = {name: torch.tensor(each) for name, each in ranker.members[0].items()}
-    undropped = Learning()
-    undropped.drop = Plain().drop
+    undropped = TorchOps()
+    undropped.drop = NumpyOps().drop
     for plain, learnt in zip(
-        forward(ranker.members[0], *given, Plain()), forward(tensors, *given, undropped), strict=True
+        forward(ranker.members[0], *given, NumpyOps()), forward(tensors, *given, undropped), strict=True
     ):
         np.testing.assert_allclose(plain, learnt, atol=1e-4)
 

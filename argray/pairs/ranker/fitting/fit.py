@@ -75,7 +75,8 @@ def learn_unquoted(
 
 
 def fit_ranker(labels: Labels, documents: Documents, start: Ranker, seed: int) -> Ranker:
-    quoted, unquoted = (lessons_of(rows, documents, start.lexicon) for rows in labels[:2])
+    quoted = lessons_of(labels.quoted, documents, start.lexicon)
+    unquoted = lessons_of(labels.unquoted, documents, start.lexicon)
     first, second = ADAPTING if start.members else FROM_NOTHING
     ranker = start if start.members else untrained(start, quoted + unquoted, seed)
     ranker = learn_unquoted(learn_quoted(ranker, quoted, first, seed), unquoted, quoted, second, seed)

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 
 from argray.pairs.ranker.judgement import sigmoid
-from argray.pairs.ranker.network import Array, Layout, Plain, Scores, forward, shapes
+from argray.pairs.ranker.network import Array, Layout, NumpyOps, Scores, forward, shapes
 from argray.pairs.ranker.ranker import Arrays, Ranker
 from argray.pairs.ranker.signals.exchange import NAMES, Exchange
 
 _WITHOUT_VECTORS = 0.1
-"""Share of the exchanges, so that the model can do without them under another embedder."""
+"""Share of the exchanges whose vectors are hidden, so that the model works under another embedder too."""
 _DECAY, _VECTOR_DECAY = 0.05, 8.0
 _SPREAD = 0.3
 """Of several right sentences any will do, but this share of the loss asks for each."""
@@ -38,7 +38,9 @@ class Recipe(NamedTuple):
     """Weight of the model's earlier answers on scope and main claim, where the lessons give none."""
 
 
-class Learning(Plain):
+class TorchOps(NumpyOps):
+    """With gradients and dropout."""
+
     exp, log = staticmethod(torch.exp), staticmethod(torch.log)  # type: ignore[assignment]
 
     def array(self, values: np.ndarray) -> Array:
@@ -82,7 +84,7 @@ def untrained(ranker: Ranker, lessons: Sequence[Lesson], seed: int, members: int
 
 def _miss(logs: Array, right: np.ndarray, groups: np.ndarray, spread: float) -> Array:
     """For each group, minus the log of the chance on its right members, or 0 if it has none."""
-    ops, right = Learning(), right.astype(np.float32)[:, None]
+    ops, right = TorchOps(), right.astype(np.float32)[:, None]
     count = ops.total(ops.array(right), groups)
     on_any = ops.total(logs.exp() * ops.array(right), groups) + (count == 0) + 1e-9
     on_each = ops.total(logs * ops.array(right), groups) / count.clip(min=1)
@@ -92,6 +94,7 @@ def _miss(logs: Array, right: np.ndarray, groups: np.ndarray, spread: float) -> 
 def _loss(
     scores: Scores, before: Scores | None, lessons: Sequence[Lesson], at: Layout, recipe: Recipe
 ) -> Array:
+    """Of one batch. `before` is what the starting weights say of it, if the recipe has `steadiness`."""
     targets = np.concatenate([each.targets_PS.ravel() for each in lessons])
     main = np.concatenate([each.main_S for each in lessons])
     scopes = np.concatenate([each.scopes_P3 for each in lessons], dtype=np.float32)
@@ -105,7 +108,7 @@ def _loss(
         scopes += recipe.steadiness * np.exp(before.scopes) * ~scopes.any(1, keepdims=True)
         unknown = np.array([not each.main_S.any() for each in lessons])[at.of_column, None]
         held = torch.from_numpy(np.exp(before.mains) * unknown) * scores.mains
-        of_exchange = of_exchange - recipe.steadiness * Learning().total(held, at.of_column)[:, 0]
+        of_exchange = of_exchange - recipe.steadiness * TorchOps().total(held, at.of_column)[:, 0]
     of_row = 0.3 * _miss(scores.first, targets, at.row, _SPREAD)
     of_row = of_row + _miss(scores.chances, targets, at.row, _SPREAD)
     of_row = of_row - (scores.scopes * torch.from_numpy(scopes)).sum(1)
@@ -148,9 +151,10 @@ def _taught(
             exchanges = [each.exchange for each in batch]
             inputs, at = ranker.inputs(exchanges), Layout(exchanges)
             hidden = random.random(len(batch)) < _WITHOUT_VECTORS
-            inputs[3][hidden[at.of_column]] = inputs[4][hidden[at.of_row]] = 0
-            before = forward(start, inputs, at, Plain()) if recipe.steadiness else None
-            scores = forward({name: bases[name] + changes[name] for name in bases}, inputs, at, Learning())
+            *_, sentence_vectors, paragraph_vectors = inputs
+            sentence_vectors[hidden[at.of_column]] = paragraph_vectors[hidden[at.of_row]] = 0
+            before = forward(start, inputs, at, NumpyOps()) if recipe.steadiness else None
+            scores = forward({name: bases[name] + changes[name] for name in bases}, inputs, at, TorchOps())
             optimiser.zero_grad()
             _loss(scores, before, batch, at, recipe).backward()
             optimiser.step()

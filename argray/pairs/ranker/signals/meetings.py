@@ -48,7 +48,11 @@ class Terms(NamedTuple):
 
 
 class Stack:
-    """Documents end to end. Sentences and paragraphs are numbered through."""
+    """Documents end to end. Sentences and paragraphs are numbered through.
+
+    `sizes` and `heights` count each document's sentences and paragraphs. `of_sentence` and `of_paragraph`
+    say which document one is in, and `place` and `turn` where it stands there.
+    """
 
     def __init__(self, documents: Sequence[Document]) -> None:
         def joined(field: str) -> np.ndarray:
