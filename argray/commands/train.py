@@ -1,19 +1,22 @@
 """`argray train pairs`, `stance` or `valnov`."""
 
 from concurrent.futures import wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
+from argray.errors import UserError
 from argray.files import cache_folder, read_json
 from argray.runtime.distributed.supervisor import fit, in_background
 from argray.runtime.distributed.worker_loop import Run
 from argray.runtime.mapping import mapper_on
-from argray.runtime.out_folder import open_folder
+from argray.runtime.out_folder import Folder, open_folder
 from argray.runtime.progress import progress, say
 from argray.runtime.workers import live_nodes
 from argray.training.cache import prepare_once
 from argray.training.export import export_prepared
+from argray.training.model_folder import whole_manifest
+from argray.training.run_files import RunFiles
 from argray.training.settings import TrainSettings
 from argray.training.task import Inventory, Prepared, Task, task_for
 
@@ -27,7 +30,16 @@ def checked_inventory(task: Task[Any, Any]) -> Inventory:
     return inventory
 
 
-def _fit_in_view(training: Run, prepared: Prepared[Any], metric: str) -> dict[str, Any]:
+def _timings_if_finished(folder: Folder, prepared: Prepared[Any]) -> dict[str, float] | None:
+    """Those of an earlier run that left nothing to train. They say what the model cost; a rerun's do not."""
+    files = RunFiles(folder.path)
+    with suppress(FileNotFoundError, KeyError, UserError):  # a lost or damaged summary is written anew
+        if (files.result.exists() or not prepared.train) and whole_manifest(files.model):
+            return read_json(folder.path / "summary.json")["timings"]
+    return None
+
+
+def _fit_with_progress(training: Run, prepared: Prepared[Any], metric: str) -> dict[str, Any]:
     training.progress.unlink(missing_ok=True)
     future = in_background(lambda: fit(training, prepared))
     bar, epochs, ended = None, 0, False
@@ -57,12 +69,15 @@ def run(config: TrainSettings) -> dict[str, Any]:
             workers = replace(workers, count=max(1, min(workers.count, workers.room(live_nodes()))))
         with folder.timed("prepare"):
             prepared = prepare_once(task, inventory, mapper_on(workers), cache_folder())
+        earlier_timings = _timings_if_finished(folder, prepared)
         if prepared.train:
             say(f"Training on {len(prepared.train):,} examples with {workers.count} worker(s)")
             with folder.timed("train"):
-                result = _fit_in_view(Run(folder.path, config, inventory, workers), prepared, task.metric)
+                training = Run(folder.path, config, inventory, workers)
+                result = _fit_with_progress(training, prepared, task.metric)
         else:
             result = export_prepared(task, prepared, inventory, folder.path / "model")
+        folder.timings = earlier_timings or folder.timings
         summary = folder.save("summary.json", result)
     kept = f"Kept epoch {result['best_epoch']}" if prepared.train else "Fitted"
     say(f"{kept}: dev {task.metric} {result['dev'][task.metric]:.4f}")

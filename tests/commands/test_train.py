@@ -35,6 +35,15 @@ def test_more_than_the_cluster_has_is_refused(ray_cluster, tmp_path, asked):
         argray.train("valnov", preset="tiny", out=tmp_path, **asked)
 
 
+@pytest.mark.slow
+def test_a_rerun_with_nothing_left_to_train_keeps_the_timings(ray_cluster, tmp_path):
+    settings, file = SETTINGS | {"epochs": 1, "out": tmp_path}, tmp_path / "summary.json"
+    first = argray.train("valnov", **settings)["timings"]
+    assert argray.train("valnov", **settings)["timings"] == json.loads(file.read_text())["timings"] == first
+    file.write_text("{")
+    assert argray.train("valnov", **settings)["timings"]["train"] < first["train"]
+
+
 def _kill_after_four_epochs(out):
     """Ray may not yet have recorded the last two checkpoints, since epochs here take no time."""
     flags = [f"--{name}={value}" for name, value in SETTINGS.items()]
