@@ -50,7 +50,7 @@ def _add_fields(parser: argparse.ArgumentParser, config: type[Settings]) -> None
 
 
 def _commands_under(words: Sequence[str]) -> dict[str, type[Settings]]:
-    """Those that begin with these words and have more, by the rest of their names."""
+    """The commands below these words, by the rest of their names: under `train`, `pairs` and the others."""
     start = "".join(f"{word} " for word in words)
     return {name.removeprefix(start): config for name, config in COMMANDS.items() if name.startswith(start)}
 

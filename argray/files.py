@@ -96,7 +96,7 @@ def write_json(path: UPath, value: Any) -> None:
 
 
 def read_bytes(path: UPath) -> bytes:
-    """Even while the file is rewritten, which would make an object store's `open` fail."""
+    """This works even while the file is being rewritten, when an object store's `open` would fail."""
     return path.fs.cat_file(path.path)
 
 
@@ -120,7 +120,7 @@ def read_table(path: UPath, columns: list[str] | None = None, filters: Any = Non
 
 
 def names_in(folder: UPath) -> set[str]:
-    """Of its files and folders. A folder that is not there has none."""
+    """The names of its files and folders. A folder that is not there has none."""
     try:
         return {entry.rstrip("/").rsplit("/", 1)[-1] for entry in folder.fs.ls(folder.path, detail=False)}
     except FileNotFoundError:
@@ -128,7 +128,7 @@ def names_in(folder: UPath) -> set[str]:
 
 
 def existing(paths: Iterable[UPath]) -> set[UPath]:
-    """With one listing of each folder, since an object store takes a round trip for each question."""
+    """The paths that exist. Each folder is listed once, since an object store is slow to answer."""
     listing = functools.cache(names_in)
     return {path for path in paths if path.name in listing(path.parent)}
 

@@ -47,7 +47,7 @@ def _as_drawn(config: AuditConfig, out: UPath) -> AuditConfig:
 
 
 def _write_sheet(folder: Folder, content: bytes) -> bool:
-    """Once someone has saved it, the file is theirs. Returns whether it was written."""
+    """Write `sample.csv`, but never over a copy that someone has edited. Returns whether it was written."""
     path, note = folder.path / "sample.csv", folder.work / "sheets.json"
     own, new = read_json(note) if note.exists() else [], digest_value(content.hex())
     if path.exists() and digest_value(read_bytes(path).hex()) not in own:

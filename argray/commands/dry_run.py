@@ -23,7 +23,7 @@ from argray.valnov.settings import BUILTIN_ENCODERS
 
 _TIMED_SECONDS = 2
 _PIECE = 60
-"""Messages."""
+"""The most replies of one thread that are timed, and the messages sampled for the ValNov estimate."""
 _START_UP_SECONDS = 15
 
 

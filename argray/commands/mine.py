@@ -25,7 +25,7 @@ from argray.runtime.progress import say
 
 SPLITS = ("train", "dev", "test")
 SMALL_BYTES = 1 << 20
-"""Of input. Less is mined before Ray would have started, so the driver does it."""
+"""An input up to this size is mined sooner than Ray would start, so the driver does it."""
 
 
 def _mine(piece: Piece) -> None:
@@ -67,7 +67,7 @@ def _earlier_splits(out: UPath) -> dict[str, str]:
 def _write_splits(
     out: UPath, mined: _Mined, dev_share: float, test_share: float, seed: int
 ) -> dict[str, int]:
-    """The number of rows in each file."""
+    """Write each split's five-way file and links file, and return the number of rows in each."""
     splits = {thread: split_of(thread, dev_share, test_share, seed) for thread in mined.files}
     splits |= _earlier_splits(out)
     packed = {f"{kind}{split}.jsonl.gz": io.BytesIO() for kind in ("", "links-") for split in SPLITS}

@@ -4,7 +4,6 @@ import re
 import shutil
 import sys
 import textwrap
-from contextlib import ExitStack
 from typing import Any
 
 import pandas as pd
@@ -12,13 +11,11 @@ import pyarrow as pa
 
 from argray.claims.search import CorpusIndex
 from argray.config import SearchConfig
-from argray.errors import UserError
 from argray.files import FORMAT_VERSION, locate, write_table
 from argray.inference.settings import InferenceSettings
 from argray.pairs.settings import LinkSettings
-from argray.runtime import locks
 from argray.runtime.progress import say
-from argray.runtime.run_record import NAMES, RunRecord, admit, check_free
+from argray.runtime.run_record import NAMES, RunRecord, admitted
 
 _LONGEST = 400
 _STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -29,13 +26,7 @@ def _write(hits: pd.DataFrame, config: SearchConfig) -> None:
     """A later search into the same folder replaces this one."""
     out, names = locate(str(config.out)), ["_work", *NAMES["search"]]
     record = RunRecord(format_version=FORMAT_VERSION, command="search", settings={}, contents={}, names=names)
-    with ExitStack() as stack:
-        try:
-            check_free(out, names)
-            stack.enter_context(locks.locked(out))
-        except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
-            raise UserError(f"{out} cannot be the output folder: {error.strerror or error}") from None
-        admit(out, record, config, redo=False)
+    with admitted(out, record, config):
         write_table(out / "hits" / "all.parquet", pa.Table.from_pandas(hits, preserve_index=False))
     say(f"Wrote hits/ in {out}")
 

@@ -18,7 +18,7 @@ from argray.report.page import write_page
 Row = dict[Hashable, Any]
 
 MOST_CLAIMS = 150
-"""Of the most made, and as many of the most contested."""
+"""The page shows this many of the claims made most often, and as many of the most contested."""
 _WORDINGS, _REPLIES, _PERIODS, _LONGEST = 6, 4, 24, 700
 _TYPESET = 20
 _COLUMNS = {
@@ -48,7 +48,7 @@ def _periods(store: Store) -> pd.PeriodIndex:
 
 
 def _score_page(out: UPath, scored: UPath) -> str | None:
-    """From the index's page, if the two lie in one place."""
+    """The link from the index's page to the scored folder's, or None if the two are in different stores."""
     if (out.protocol, out.anchor) != (scored.protocol, scored.anchor):
         return None
     return quote(posixpath.relpath((scored / "report.html").path, out.path))

@@ -3,18 +3,17 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from upath import UPath
 
 from argray.errors import UserError
 from argray.files import FORMAT_VERSION, locate, names_in, remove, write_json
-from argray.runtime import locks
 from argray.runtime.cluster import cluster
 from argray.runtime.progress import say
 from argray.runtime.provenance import provenance
-from argray.runtime.run_record import NAMES, RECORD, RunRecord, admit, check_free, has_results
+from argray.runtime.run_record import NAMES, RECORD, RunRecord, admitted, has_results
 from argray.runtime.visibility import check_visible
 from argray.runtime.workers import Workers, plan_workers
 from argray.settings import RunSettings
@@ -77,7 +76,7 @@ class Folder:
         return record
 
     def announce(self, *names: str) -> None:
-        """A rerun does not write a training's logs again, so those may be gone."""
+        """Say what was written. A folder that is not there is left out, such as logs that were deleted."""
         there = (name for name in names if not name.endswith("/") or (self.path / name).exists())
         say(f"Wrote {', '.join(there)} in {self.path}")
 
@@ -102,7 +101,7 @@ def open_folder(
             f"{path} is in the job's uploaded working directory, which Ray discards. "
             "Give an --out that lasts, or set ARGRAY_STORAGE."
         )
-    record = RunRecord(
+    wanted = RunRecord(
         format_version=FORMAT_VERSION,
         command=command,
         settings=config.affecting_results(),
@@ -110,16 +109,10 @@ def open_folder(
         names=["_work", *NAMES[command], *(keys or {}), *exports],
         keys=dict(keys or {}),
     )
-    with ExitStack() as stack:
-        try:
-            check_free(path, record.names)  # first, so that not even a lock is left in another's folder
-            stack.enter_context(locks.locked(path))
-        except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
-            raise UserError(f"{path} cannot be the output folder: {error.strerror or error}") from None
-        record = admit(path, record, config, redo)
+    with admitted(path, wanted, config, redo) as record:
         try:
             yield Folder(path, config, record)
-        except UserError:
+        except UserError:  # a run that was refused before it made anything leaves no record
             if not has_results(path, record.names) and not names_in(path / "_work" / "scratch"):
                 remove(path / "_work" / "scratch")
                 remove(path / RECORD)

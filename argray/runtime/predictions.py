@@ -58,7 +58,7 @@ def _pairs_under(model: Model) -> str | None:
 
 
 def overlap_warnings(models: Mapping[str, Model], benchmark: Benchmark[Any]) -> list[str]:
-    """Of threads or topics that a model was trained or tuned on."""
+    """Warnings that the benchmark holds threads or topics that a model was trained or tuned on."""
     names = {"model": "the model", "against": "the other model"}
     return [
         warning

@@ -34,7 +34,7 @@ _LIBRARIES = (
 _MODEL_SETTINGS = {"pairs": BUILTIN_NAME, "stance": BUILTIN_NAME} | dict.fromkeys(
     ["valnov", "model", "against"]
 )
-"""Each with what it stands for when it is left out."""
+"""The settings that name a model, each with the model that is used when it is left out, if any."""
 _FILE_SETTINGS = ("data", "train", "dev", "labels")
 
 
@@ -77,7 +77,10 @@ def _builtin(name: str, task: str, config: Any) -> Json:
 
 
 def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
-    """Each under the setting that names it. A run that names none has checkpoints, to train or to embed."""
+    """Each model of the run, under the setting that names it.
+
+    A run that names none, such as a training, lists the checkpoints of its embedder and encoder instead.
+    """
     settings, found = dict(config), {}
     tested = "valnov" if "valnov model" in contents else "pairs"
     for role, unset in _MODEL_SETTINGS.items():

@@ -1,7 +1,7 @@
 """`run.json`: what a folder was made with, which names in it are argray's, and whether a rerun may go on."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -10,6 +10,7 @@ from upath import UPath
 from argray.corpus.store.export import FORMATS, export_names
 from argray.errors import UserError
 from argray.files import check_version, names_in, read_bytes, read_json, remove, write_json
+from argray.runtime.locks import locked
 from argray.settings import Settings, flag
 
 RECORD = "run.json"
@@ -47,7 +48,7 @@ class RunRecord(BaseModel):
 
 
 def _from_version_1(record: RunRecord, out: UPath) -> RunRecord:
-    """It lists neither names nor keys."""
+    """A record of format version 1 lists neither names nor keys, so they are worked out here."""
     keys = {"contexts": [*record.settings, "embedder"]} if record.command == "extract" else {}
     exports: list[str] = []
     if record.command == "score":
@@ -87,7 +88,10 @@ def _not_ours(out: UPath, name: str) -> UserError:
 
 
 def _holds(out: UPath, name: str, but: Iterable[str] = ()) -> bool:
-    """An empty folder holds nothing. A file in the way of a folder does."""
+    """Whether anything lies under that name, or is a file where its folder should be.
+
+    An empty folder does not count, nor do the entries of `_work` that `but` names.
+    """
     path = out / name
     if path.is_dir():
         return bool(names_in(path).difference(but if name == "_work" else ()))
@@ -95,7 +99,10 @@ def _holds(out: UPath, name: str, but: Iterable[str] = ()) -> bool:
 
 
 def check_free(out: UPath, names: Iterable[str]) -> None:
-    """A run's lease on an object store comes before its record."""
+    """Refuse a folder in which one of these names is in use, and not by an earlier run.
+
+    Leases do not count: on an object store a run takes its lease before it writes its record.
+    """
     own = record.names if (record := read_record(out)) else []
     for name in names:
         if name not in own and out.is_dir() and _holds(out, name, but=["leases"]):
@@ -178,3 +185,15 @@ def admit(out: UPath, new: RunRecord, config: Settings, redo: bool) -> RunRecord
         new = new.model_copy(update={"names": names, "begun_by_first_release": old.begun_by_first_release})
     write_json(out / RECORD, new.model_dump())
     return new
+
+
+@contextmanager
+def admitted(out: UPath, new: RunRecord, config: Settings, redo: bool = False) -> Iterator[RunRecord]:
+    """Lock the folder for the length of the block, and make it this run's. Yields the stored record."""
+    with ExitStack() as stack:
+        try:
+            check_free(out, new.names)  # first, so that not even a lock is left in another's folder
+            stack.enter_context(locked(out))
+        except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
+            raise UserError(f"{out} cannot be the output folder: {error.strerror or error}") from None
+        yield admit(out, new, config, redo)

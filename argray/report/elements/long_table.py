@@ -48,7 +48,7 @@ class LongTable:
                 write_csv(table.take(places), file, WriteOptions(include_header=False))
 
     def write(self, path: UPath) -> None:
-        """The highest first."""
+        """Write the rows with the highest values in the `order` columns first."""
         with writing(path, "utf-8-sig") as file:
             print(*self.columns.values(), sep=",", file=file)
             for rank in sorted(self.counts, reverse=True):

@@ -14,7 +14,10 @@ DOUBTFUL = 0.5
 """A link with less confidence is more likely wrong than right."""
 BINS = 10
 JUDGED = 5000
-"""Of a part's sentences. Beyond, one with a single reply gets no `form`, which would double the time."""
+"""How many of a part's answered sentences get a `form`, or more if more have several replies.
+
+Judging all of them would double the time.
+"""
 _TITLE = 120
 _QUESTION = re.compile(r"[?？؟]\W{0,4}$")
 

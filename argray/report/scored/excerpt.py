@@ -12,7 +12,7 @@ from argray.report.scored.parts import Part
 MOST_MESSAGES = 8000
 MOST_BYTES = 7_000_000
 MOST_IN_THREAD = 100
-"""In a corpus of more than `MOST_MESSAGES`, unless it has too few threads to fill the page so."""
+"""Messages shown of one thread if the corpus does not fit. With few threads, more are shown."""
 _MOST_ANSWERS = 30
 _MOST_ANCESTORS = 10
 LONGEST_TEXT = 40_000

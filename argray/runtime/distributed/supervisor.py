@@ -25,9 +25,9 @@ from argray.training.model_folder import whole_manifest
 from argray.training.task import Prepared
 
 MOST_FAILURES = 3
-"""In a row, with no new step between them."""
+"""Training gives up after this many failures in a row with no new step between them."""
 MOST_WAITS = 10
-"""In a row, of two minutes each, for nodes that an autoscaler may launch."""
+"""How many times in a row, two minutes each, training waits for nodes that an autoscaler may launch."""
 _SWITCHES = {
     # A report waits for the controller's next poll, and Ray's two seconds outlast a small model's epoch.
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.25",
@@ -83,7 +83,10 @@ def _faults(error: ray.train.TrainingFailedError) -> list[BaseException]:
 
 
 def _with_room(run: Run, waits: int) -> Run:
-    """After its workers could not be placed so many times in a row. Busy nodes are worth any wait."""
+    """The run with as many workers as fit, after they could not be placed `waits` times in a row.
+
+    Nodes that are only busy are waited for without limit, and those yet to be launched `MOST_WAITS` times.
+    """
     room = min(run.workers.count, run.workers.room(possible_nodes() if waits < MOST_WAITS else live_nodes()))
     if not room:
         raise OSError("the cluster has no node that could train, and none has come. Run the command again.")

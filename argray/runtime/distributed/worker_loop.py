@@ -30,11 +30,14 @@ class Run(RunFiles):
     inventory: Inventory
     workers: Workers
     pieces: int = 1
-    """That a worker cuts its share of a batch into, to save memory."""
+    """How many pieces a worker cuts its share of a batch into, to save memory."""
     preview: float = 0.0
     """The share of the first epoch after which a sweep wants a dev score, if any."""
     tag: int = 0
-    """Bytes of memory that each worker reserves: the one mark that its placement group can bear."""
+    """The number by which a sweep's `Reaper` finds this run's placement group.
+
+    Each worker reserves that many bytes of memory, since a group can be marked in no other way.
+    """
 
 
 class _Reporter(Observer):

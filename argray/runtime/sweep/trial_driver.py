@@ -26,6 +26,7 @@ def point_of(parameters: dict[str, Any]) -> Point:
 
 
 def tag_of(trial_id: str) -> int:
+    """The trial's `Run.tag`: never zero, and small enough to reserve as bytes of memory."""
     return 1 + zlib.crc32(trial_id.encode()) % 10_000_000
 
 
