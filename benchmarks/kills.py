@@ -52,6 +52,7 @@ _SOON_MISSED = {"RAY_health_check_period_ms": "500", "RAY_health_check_initial_d
 def _score(settings: dict[str, Any], notes: Path) -> None:
     """It notes its step, and a worker notes each shard that it starts."""
     timed = Folder.timed
+    sys.stdout = sys.stderr  # where Ray's reports of each death belong
 
     @contextmanager
     def noted(folder: Folder, step: str) -> Iterator[None]:

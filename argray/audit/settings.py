@@ -15,7 +15,7 @@ class AuditConfig(RunSettings):
     scored: Annotated[Location, Role.POSITIONAL, Role.READ]
     """A folder that `score` wrote."""
     sample: PositiveInt | None = None
-    """Links to draw. Default: 200, or with --labels none."""
+    """Links to draw. Default: 200; with --labels, no new draw."""
     balance: str | None = None
     """Draw equally from each group of this column of messages, so that a rare group gets labels too."""
     labels: Annotated[Locations, Role.READ] = Field(default=[])

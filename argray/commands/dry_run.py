@@ -74,7 +74,8 @@ def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]
     for line in found.describe():
         say(line)
     here = resolve(config.model_copy(update={"threads": None}))
-    on_gpu, threads = here.device == "cuda", config.threads or 1
+    on_gpu = here.device == "cuda" and any(stage.accelerated for stage in chain(config))
+    threads = config.threads or 1
     workers = config.workers or (1 if on_gpu else max(1, (here.threads or 1) // threads))
     runtime = config.granted(threads, on_gpu)
     seconds = round(

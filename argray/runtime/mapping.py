@@ -146,15 +146,14 @@ def finish(
     pieces: Sequence[Piece],
     set_up: Callable[[], Callable[[Piece], None]],
     workers: Workers | None,
-) -> int:
-    """Do the pieces that no earlier run finished, and return their total size."""
+) -> None:
+    """Do the pieces that no earlier run finished."""
     done = existing(piece.marker for piece in pieces)
     waiting = [piece for piece in pieces if piece.marker not in done]
     total, left = (sum(piece.size for piece in some) for some in (pieces, waiting))
     with progress(title, total, unit, total - left) as bar:
         for piece, _ in map_actors(set_up, waiting, workers):
             bar.update(piece.size)
-    return left
 
 
 def mapper_on(workers: Workers) -> Mapper:

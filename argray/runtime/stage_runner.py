@@ -56,10 +56,10 @@ class _Leg:
 
 
 def _in_ray(plans: Sequence[Plan], stages: Sequence[Stage], workers: Workers) -> Iterator[Plan]:
-    """Readers run the stages before the first network, and any spare CPUs those after the last."""
-    spare = spare_cpus(workers)
-    networks = [place for place, stage in enumerate(stages) if stage.accelerated] or [0, len(stages) - 1]
-    first, end = networks[0], networks[-1] + 1 if spare else len(stages)
+    """CPU workers run every stage. GPU workers leave to others those before and after the networks."""
+    spare, first, end = spare_cpus(workers), 0, len(stages)
+    if workers.gpus and (networks := [place for place, stage in enumerate(stages) if stage.accelerated]):
+        first, end = networks[0], networks[-1] + 1 if spare else end
     reading, middle, rest = stages[:first], stages[first:end], stages[end:]
     flow = Flow([holding("plan", plan) for plan in plans])
     # Readers hold no CPU, or a pool that has them all would starve them. They are actors because Ray

@@ -9,6 +9,7 @@ import torch
 from argray.files import cache_folder
 from argray.inference.hardware import resolve, survive_fork
 from argray.inference.settings import InferenceSettings
+from argray.inference.torch_backend import attention_for_any_shape
 from argray.training.model_folder import open_model
 from argray.valnov.data.examples import Example
 from argray.valnov.data.reading import Argument
@@ -48,5 +49,7 @@ class Assessor:
             )
             for at in range(0, len(some), _BATCH):
                 batch = Example(some[at : at + _BATCH], inputs[at : at + _BATCH])
-                found |= zip(batch.arguments, self._trained([batch])["scores"].cpu().numpy(), strict=True)
+                with attention_for_any_shape():
+                    scores = self._trained([batch])["scores"]
+                found |= zip(batch.arguments, scores.cpu().numpy(), strict=True)
         return np.array([found[argument] for argument in arguments]).reshape(-1, 2)

@@ -16,7 +16,7 @@ from argray.files import FORMAT_VERSION, digest_value, locate, write_bytes
 from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary, token_batches
-from argray.inference.torch_backend import TYPES, halving
+from argray.inference.torch_backend import TYPES, attention_for_any_shape, halving
 from argray.valnov.data.reading import Argument
 from argray.valnov.networks.per_token_int8 import int8_is_fast, quantize
 from argray.valnov.settings import Architecture
@@ -94,7 +94,7 @@ class Frozen(ABC):
         missing = [pair for pair in dict.fromkeys(pairs) if pair not in found]
         encodings = self.vocabulary.encode(missing)
         for rows in self._batches([len(each) for each in encodings]):
-            with torch.no_grad():
+            with torch.no_grad(), attention_for_any_shape():
                 outputs = halving(
                     lambda batch: self._run(self._tensors(batch), batch), [encodings[row] for row in rows]
                 )
