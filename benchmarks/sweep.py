@@ -12,12 +12,12 @@ from pathlib import Path
 import pandas as pd
 
 import argray
-from argray.commands.train import mapper_on
 from argray.files import cache_folder, locate
 from argray.pairs.settings import TrainPairsConfig
 from argray.runtime.cluster import cluster
 from argray.runtime.distributed.supervisor import fit
 from argray.runtime.distributed.worker_loop import Run
+from argray.runtime.mapping import mapper_on
 from argray.runtime.workers import live_nodes, plan_workers
 from argray.training.cache import prepare_once
 from argray.training.task import task_for
