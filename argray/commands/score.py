@@ -37,8 +37,8 @@ from argray.stance.loading import StanceModel
 from argray.stance.question import STANCES
 from argray.valnov.loading import ValnovModel
 
-SMALL_BYTES = 128 << 10
-"""Of input. Less is scored before Ray would have started, so the driver does it."""
+SMALL_BYTES = 1 << 20
+"""Of input. With less, workers would not make up for Ray's start, so the driver scores it on all cores."""
 
 
 def stages(
@@ -93,7 +93,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     contents, keys = stance.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
     use_gpu = config.use_gpu if any(stage.accelerated for stage in chain(config)) else bool(config.use_gpu)
     inputs = find_inputs(config, out)
-    small = sum(file.size for file in inputs.files) <= SMALL_BYTES * (8 if pairs.is_static else 1)
+    small = sum(file.size for file in inputs.files) <= SMALL_BYTES
     alone = small and not (valnov or config.workers or has_cluster())
     tables = ["messages", *(name for name in keys if "/" not in name and name != EMBEDDINGS)]
     formats = sorted({*config.export, *exported_before(out, "messages")})
