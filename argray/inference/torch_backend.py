@@ -22,7 +22,7 @@ TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def attention_for_any_shape() -> AbstractContextManager[None]:
-    """On an H100 torch prefers cuDNN's attention, which is built anew for each shape of batch."""
+    """Leaves out cuDNN's attention, which torch prefers on some GPUs: it compiles for each new shape."""
     return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
