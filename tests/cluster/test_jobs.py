@@ -53,7 +53,7 @@ def test_scoring_survives_an_actor_the_driver_and_a_node(
         before = names_in(broken / "links")
         job.until(lambda: names_in(broken / "links") > before)
 
-    job, scorer = score(1), "ray::MapWorker(MapBatches(vectors"
+    job, scorer = score(1), "ray::MapWorker(MapBatches(split"
     wait_for_a_shard(job)
     (actor,) = cluster.processes(scorer)
     actor.kill()
