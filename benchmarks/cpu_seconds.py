@@ -18,6 +18,7 @@ from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread, threads_of
+from argray.garbage import seldom_collecting
 from argray.inference.checkpoint import find_checkpoint
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
@@ -62,6 +63,7 @@ def by_stage(model: str, batches: list[list[Thread]]) -> None:
     """What a worker of `score` does, on one thread."""
     chain = stages(pairs := PairModel.at(model), StanceModel.at(None, pairs), None, LinkSettings(threads=1))
 
+    @seldom_collecting()
     def run(some: list[list[Thread]]) -> Counter[str]:
         spent = Counter[str]()
         for units in some:

@@ -12,6 +12,7 @@ from upath import UPath
 
 from argray.corpus.messages import Message
 from argray.files import read_table, write_table
+from argray.garbage import seldom_collecting
 from argray.stages.base import Batch, Stage
 
 _VERSION = b"argray.stage_version"
@@ -119,6 +120,7 @@ class Plan:
             }
             return self.source.tables() | stored
 
+    @seldom_collecting()
     def run(self, stages: Sequence[Stage], tables: dict[str, pa.Table]) -> None:
         """Add these stages' tables, and store each as soon as it is made."""
         batch = Batch(tables, self.source.messages)

@@ -1,11 +1,9 @@
 """Ingest's steps. Each writes its marker last, so that a rerun does it again in full or not at all."""
 
-import gc
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from upath import UPath
@@ -32,22 +30,12 @@ from argray.corpus.store.threads import threads_of
 from argray.corpus.tally import Tally
 from argray.errors import UserError
 from argray.files import digest_files, digest_value, read_json, write_json, write_table
+from argray.garbage import seldom_collecting
 
 # The fewest and the most. A range is cleaned in memory, and a shard is the scoring that a kill can undo.
 _RANGE_RECORDS = 5_000, 100_000
 _SHARD_MESSAGES = 200, 20_000
 _PROGRESS_SECONDS = 2
-
-
-@contextmanager
-def _seldom_collecting() -> Iterator[None]:
-    """A step holds many records and makes no cycles, so looking for those every few objects is time lost."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _clamp(value: int, low: int, high: int) -> int:
@@ -77,7 +65,7 @@ class ReadStep:
     def progress(self) -> UPath:
         return self.folder / "progress.json"
 
-    @_seldom_collecting()
+    @seldom_collecting()
     def __call__(self) -> None:
         path, tally, told = self.file.path, Tally(), time.monotonic()
 
@@ -166,7 +154,7 @@ class CleanStep:
     def marker(self) -> UPath:
         return self.addition.note(f"-{self.index:05}.json")
 
-    @_seldom_collecting()
+    @seldom_collecting()
     def __call__(self) -> None:
         plan, tally = read_json(self.addition.plan), Tally()
         batches = [scratch(self.addition.out) / name for name in plan["runs"]]

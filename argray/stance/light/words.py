@@ -21,7 +21,6 @@ NUMBERS = 14
 
 _WORD = re.compile(r"https?://\S*|/s\b|[^\W_]+(?:'[^\W_]+)?|\.{2,}|[:;]-?[()dp]|[^\w\s]")
 _NUMBER = re.compile(r"\d+")
-_PLAIN = str.maketrans("’‘“”", "''\"\"")
 _VERBS = "is are was were do does did ca wo could would should have has had ai"
 _DENIALS = "not no never nothing none nobody neither nor cannot hardly"
 _COMMONEST = """a an the and or but if so of to in on at for with by from as that this it it's is are was were
@@ -48,7 +47,8 @@ def word_hash(word: str) -> int:
 
 
 def _split(text: str) -> list[str]:
-    words = _WORD.findall(_NUMBER.sub("0", text.lower().translate(_PLAIN)))
+    plain = text.lower().replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
+    words = _WORD.findall(_NUMBER.sub("0", plain))
     return ["http" if word.startswith("http") else word for word in words] if "://" in text else words
 
 
