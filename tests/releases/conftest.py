@@ -5,8 +5,13 @@ import pytest
 
 
 @pytest.fixture
-def release(tmp_path, monkeypatch):
-    """Work in a copy of what the first release stored."""
-    shutil.copytree(Path(__file__).with_name("v1"), tmp_path / "v1")
-    monkeypatch.chdir(tmp_path / "v1")
-    return tmp_path / "v1"
+def version():
+    return "v1"
+
+
+@pytest.fixture
+def release(version, tmp_path, monkeypatch):
+    """Work in a copy of what a release stored."""
+    shutil.copytree(Path(__file__).with_name(version), tmp_path / version)
+    monkeypatch.chdir(tmp_path / version)
+    return tmp_path / version

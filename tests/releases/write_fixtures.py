@@ -2,7 +2,8 @@
 
     PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/releases/write_fixtures.py EMPTY_FOLDER
 
-Then copy the folder to `tests/releases/vN`, and never change it. This uses public names alone.
+Then copy the folder to `tests/releases/vN`, and never change it. This uses the newest release's public names
+alone. The script that wrote an earlier folder is in the commit that added it.
 """
 
 import gzip
@@ -28,12 +29,21 @@ SAMPLE = Path(argray.__file__).with_name("sample")
 ROWS = [json.loads(line) for line in (SAMPLE / "threads.jsonl").read_text().splitlines()]
 CONFIG = """\
 precision: fp32
-keep-authors: true
-bots: [automoderator, DeltaBot]
 export: csv
+keep: subreddit
 seed: 3
-until: 2100-01-01
-doubt: 0.25
+"""
+SALT = "a salt for fixtures"
+BOTH = ["inputs/early.jsonl", "inputs/late.jsonl"]
+MAIL = """\
+From x Mon Jan  1 00:00:00 2024
+From: {name} <{name}@example.org>
+Date: {day} Jan 2024 00:00:00 +0000
+Subject: Buses
+Message-ID: <{day}.{name}@example.org>
+{header}
+{text}
+
 """
 
 
@@ -51,6 +61,13 @@ def write_inputs():
     )
     lines = "".join(json.dumps(row) + "\n" for row in copies)
     Path("inputs/many.jsonl.gz").write_bytes(gzip.compress(lines.encode(), mtime=0))
+    first = MAIL.format(
+        name="Ingrid", day=1, header="", text="Collecting fares costs more than it brings in."
+    )
+    header = "In-Reply-To: <1.Ingrid@example.org>\n"
+    second = MAIL.format(name="Osric", day=2, header=header, text="Only in small towns, Ingrid.")
+    Path("inputs/first.mbox").write_text(first)
+    Path("inputs/second.mbox").write_text(second)
     Path("config.yaml").write_text(CONFIG)
 
 
@@ -70,34 +87,62 @@ def write_encoder():
 
 
 def write_killed():
-    flags = ["inputs/many.jsonl.gz", "--precision=fp32", "--workers=1", "--out=killed"]
+    flags = [
+        "inputs/many.jsonl.gz",
+        "--precision=fp32",
+        "--pairs=builtin-fast",
+        "--workers=1",
+        "--out=killed",
+    ]
     run = psutil.Popen([sys.executable, "-m", "argray", "score", *flags], stderr=subprocess.DEVNULL)
-    while not list(Path("killed/_work").glob("*/r000-*-*.json")):
+    while not list(Path("killed/links").glob("r000-*.parquet")):
         assert run.poll() is None
-        time.sleep(0.01)
+        time.sleep(0.005)
     for process in [*run.children(recursive=True), run]:
         with suppress(psutil.NoSuchProcess):
             process.kill()
+    argray.score("inputs/many.jsonl.gz", precision="fp32", pairs="builtin-fast", out="scratch/whole")
+    keep("scratch/whole", "links", "killed-links")
 
 
 def keep(folder, table, name):
     pd.read_parquet(f"{folder}/{table}").to_parquet(f"expected/{name}.parquet", compression="zstd")
 
 
+def write_models():
+    small = {"preset": "tiny", "workers": 1, "precision": "fp32"}
+    data = {"train": "scratch/mined/train.jsonl.gz", "dev": "scratch/mined/dev.jsonl.gz"}
+    tasks = {
+        "pairs": data | {"embedder": "encoder", "encoder": "encoder"},
+        "stance": {"embedder": "encoder", "start": "nothing"},
+        "valnov": {"encoder": "encoder"},
+    }
+    for name, more in tasks.items():
+        shutil.copytree(argray.train(name, out=f"scratch/{name}", **small, **more)["model"], name)
+
+
+def write_audit():
+    """The labels follow a rule, and mean nothing."""
+    argray.audit("scored", sample=30, out="audit")
+    sheet = pd.read_csv("audit/sample.csv", dtype=str, keep_default_na=False)
+    sheet["target"] = [("1", "whole", "1", "none")[row % 4] for row in sheet.index]
+    sheet["stance"] = [("agree", "disagree", "disagree", "neutral")[row % 4] for row in sheet.index]
+    sheet.to_csv("inputs/labels.csv", index=False)
+    argray.audit("scored", labels="inputs/labels.csv", out="audit")
+
+
 def write_predictions():
-    rows = pd.read_json("mined/links-train.jsonl.gz", lines=True)[["parent", "comment", "parent_kind"]][::4]
-    five_way = pd.read_json("mined/train.jsonl.gz", lines=True).iloc[0]
-    replies, contexts = ([each[part] for each in five_way.candidates] for part in ("reply", "context"))
-    asked = {"quotation": five_way.quotation, "replies": replies, "reply_contexts": contexts}
-    asked["quotation_context"] = five_way.quotation_context
-    said = {"exchanges": rows.to_dict("list"), "five_way": asked}
-    for name in ("builtin", "pairs"):
-        model = argray.load(name, precision="fp32", doubt=1)
-        said[name] = {"link": model.link(rows).to_dict("list"), "rank": model.rank(**asked).to_dict("list")}
+    rows = pd.read_json("scratch/mined/links-train.jsonl.gz", lines=True)
+    rows = rows[["parent", "comment", "parent_kind"]][::4]
+    said = {"exchanges": rows.to_dict("list")}
+    for name in ("pairs", "stance"):
+        said[name] = argray.load(name, precision="fp32", doubt=1).link(rows).to_dict("list")
     arguments = pd.read_csv(SAMPLE / "valnov-dev.csv")[["topic", "Premise", "Conclusion"]][:8]
     said["arguments"] = arguments.to_dict("list")
-    for name in ("valnov", "valnov-paper"):
-        said[name] = argray.load(name, precision="fp32").assess_table(arguments).to_dict("list")
+    said["valnov"] = argray.load("valnov", precision="fp32").assess_table(arguments).to_dict("list")
+    said["query"] = "Buses should be free."
+    hits = argray.search("scored", said["query"], top=5, precision="fp32")
+    said["hits"] = hits[["sentence_id", "message_id", "thread_id", "text", "similarity"]].to_dict("list")
     Path("expected/predictions.json").write_text(json.dumps(said, indent=1) + "\n")
 
 
@@ -106,26 +151,18 @@ def main(folder):
     Path("expected").mkdir()
     write_inputs()
     write_encoder()
-    argray.ingest("inputs/early.jsonl", out="ingested")
-    argray.mine(["inputs/early.jsonl", "inputs/late.jsonl"], dev_share=0.2, test_share=0.2, out="mined")
-    small = {"preset": "tiny", "encoder": "encoder", "workers": 1, "precision": "fp32"}
-    data = {"train": "mined/train.jsonl.gz", "dev": "mined/dev.jsonl.gz"}
-    paper = {"method": "paper", "learning_rate": 1e-3, "epochs": 1}
-    for name, more in (("pairs", data | {"embedder": "encoder"}), ("valnov", {}), ("valnov-paper", paper)):
-        trained = argray.train(name.split("-")[0], out=f"scratch/{name}", **small, **more)
-        shutil.copytree(trained["model"], name)
+    argray.ingest(BOTH[0], out="ingested")
+    argray.ingest(BOTH, out="scratch/both")
+    keep("scratch/both", "messages", "added-messages")
+    argray.ingest(BOTH[0], salt=SALT, mask_mentions=True, out="salted")
+    argray.ingest("inputs/first.mbox", out="mail")
+    argray.mine(BOTH, dev_share=0.2, test_share=0.2, out="scratch/mined")
+    write_models()
+    for inputs in (BOTH[0], BOTH):
+        argray.score(inputs, valnov="valnov", index=True, config="config.yaml", out="scored")
+    write_audit()
     write_predictions()
-
-    argray.score("inputs/early.jsonl", valnov="valnov", config="config.yaml", out="scored")
-    shutil.copytree("scored", "scratch/added")
-    both = ["inputs/early.jsonl", "inputs/late.jsonl"]
-    argray.score(both, valnov="valnov", config="config.yaml", out="scratch/added")
-    for table in ("messages", "links", "arguments"):
-        keep("scratch/added", table, f"added-{table}")
-
     write_killed()
-    argray.score("inputs/many.jsonl.gz", precision="fp32", out="scratch/whole")
-    keep("scratch/whole", "links", "killed-links")
     shutil.rmtree("scratch")
 
 

@@ -1,0 +1,103 @@
+"""What the release of format 2 stored opens whole with today's code, and gives what that release gave."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import argray
+
+BOTH = ["inputs/early.jsonl", "inputs/late.jsonl"]
+SCORED = {"valnov": "valnov", "index": True, "config": "config.yaml", "out": "scored"}
+TABLES = ["messages", "sentences", "links", "arguments", "index/claims", "index/members"]
+RECORDED = json.loads(Path(__file__).with_name("v2").joinpath("expected/predictions.json").read_text())
+
+
+@pytest.fixture
+def version():
+    return "v2"
+
+
+def table(path):
+    rows = pd.read_parquet(path)
+    keys = [name for name in ("id", "message_id", "sentence_id") if name in rows]
+    return rows.sort_values(keys, ignore_index=True)
+
+
+def assert_same(found, expected):
+    found = found.reset_index(drop=True)[list(expected)]
+    pd.testing.assert_frame_equal(found, expected, atol=1e-4, check_dtype=False)
+
+
+def test_a_corpus_is_an_input(release):
+    argray.ingest("ingested", out="again")
+    assert_same(table("again/messages"), table("ingested/messages"))
+
+
+@pytest.mark.parametrize(("inputs", "out"), [(BOTH, "ingested"), (["ingested", BOTH[1]], "again")])
+def test_a_corpus_keeps_its_pseudonyms_when_inputs_are_added(release, inputs, out):
+    summary = argray.ingest(inputs, out=out)
+    expected = table("expected/added-messages.parquet")[["id", "parent_id", "author", "text", "deltas"]]
+    assert_same(table(f"{out}/messages"), expected)
+    assert summary["read"] == summary["kept"] + sum(summary["dropped"].values())
+
+
+def test_a_salted_corpus_takes_more_inputs_with_its_salt(release):
+    before = table("salted/messages")
+    argray.ingest(BOTH, salt="a salt for fixtures", mask_mentions=True, out="salted")
+    after = table("salted/messages")
+    assert_same(after[after.id.isin(before.id)], before)
+    assert after.author.nunique() == table("expected/added-messages.parquet").author.nunique()
+
+
+def test_a_mailing_list_keeps_its_ids_and_takes_a_reply(release):
+    argray.ingest(["inputs/first.mbox", "inputs/second.mbox"], out="mail")
+    post, reply = table("mail/messages").itertuples()
+    assert reply.parent_id == post.id == "<1.Ingrid@example.org>"
+    assert post.author == hashlib.sha256(b"ingrid@example.org").hexdigest()[:16]
+
+
+def test_a_scored_folder_is_finished_and_keeps_its_rows(release, ray_cluster):
+    before = {name: table(f"scored/{name}") for name in TABLES}
+    assert argray.score(BOTH, **SCORED)["stage_seconds"] == {}
+    for name, expected in before.items():
+        pd.testing.assert_frame_equal(table(f"scored/{name}")[list(expected)], expected, check_exact=True)
+
+
+def test_an_index_gives_its_recorded_hits(release):
+    hits = argray.search("scored", RECORDED["query"], top=5, precision="fp32")
+    assert_same(hits, pd.DataFrame(RECORDED["hits"]))
+
+
+def test_a_scored_folder_is_indexed_with_no_rerun(release):
+    argray.index("scored", precision="fp32", out="index")
+    assert len(pd.read_parquet("index/sentences")) == len(pd.read_parquet("scored/sentences"))
+
+
+def test_an_audit_gives_its_recorded_shares(release):
+    stored = json.loads(Path("audit/metrics.json").read_text())["metrics"]
+    sheet = Path("audit/sample.csv").read_bytes()
+    found = argray.audit("scored", labels="inputs/labels.csv", out="audit")["metrics"]
+    for name in ("share_agree", "share_disagree", "share_neutral", "stance_accuracy"):
+        assert found[name]["value"] == pytest.approx(stored[name]["value"])
+    assert Path("audit/sample.csv").read_bytes() == sheet
+
+
+@pytest.mark.parametrize("name", ["pairs", "stance"])
+def test_a_model_gives_its_recorded_links(release, name):
+    model = argray.load(name, precision="fp32", doubt=1)
+    assert_same(model.link(pd.DataFrame(RECORDED["exchanges"])), pd.DataFrame(RECORDED[name]))
+
+
+def test_a_valnov_model_gives_its_recorded_probabilities(release):
+    found = argray.load("valnov", precision="fp32").assess_table(pd.DataFrame(RECORDED["arguments"]))
+    assert_same(found, pd.DataFrame(RECORDED["valnov"]))
+
+
+def test_a_killed_run_goes_on(release):
+    expected = table("expected/killed-links.parquet")
+    assert 0 < len(pd.read_parquet("killed/links", columns=["id"])) < len(expected)
+    argray.score("inputs/many.jsonl.gz", precision="fp32", pairs="builtin-fast", out="killed")
+    assert_same(table("killed/links"), expected)

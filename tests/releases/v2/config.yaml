@@ -1,0 +1,4 @@
+precision: fp32
+export: csv
+keep: subreddit
+seed: 3
