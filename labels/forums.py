@@ -1,6 +1,7 @@
-"""The training threads of the four forums that the labels point into, as argray's messages."""
+"""The training threads of the five forums that the labels point into, as argray's messages."""
 
 import argparse
+import gzip
 import hashlib
 import html
 import json
@@ -26,12 +27,12 @@ def is_for_training(thread: str) -> bool:
 
 
 def _dump(folder: Path, wanted: Wanted) -> Iterator[Message]:
-    messages = read_messages(CorpusSettings(inputs=[str(folder)]))
+    messages = read_messages(CorpusSettings(inputs=[str(folder)], keep_authors=True))
     return (message for message in messages if wanted(message.thread_id))
 
 
 def _college(clone: Path, wanted: Wanted) -> Iterator[Message]:
-    settings = CorpusSettings(inputs=[str(clone)])
+    settings = CorpusSettings(inputs=[str(clone)], keep_authors=True)
     for file in sorted(clone.glob("dat/*/*.json")):
         if not wanted(thread := f"t3_{file.stem}"):
             continue
@@ -95,17 +96,29 @@ def _four_forums(clone: Path, wanted: Wanted) -> Iterator[Message]:
                 )
 
 
+def _politics(file: Path, wanted: Wanted) -> Iterator[Message]:
+    """Each row is one exchange. It names no parent, so the parent's id is made from the reply's."""
+    with gzip.open(file, "rt", encoding="utf-8") as lines:
+        for row in map(json.loads, lines):
+            if wanted(thread := row["thread"]):
+                parent = f"{row['id']}-parent"
+                yield Message(parent, thread, None, "comment", None, None, "", row["quotation"])
+                yield Message(row["id"], thread, parent, "comment", None, None, "", row["reply"])
+
+
+_SPLIT_ALREADY = ("cmv", "politics")
 _SOURCES = {
     "cmv": (_dump, "the training dump of r/changemyview"),
     "aita": (_dump, "the dump of r/AmItheAsshole"),
     "college": (_college, "a clone of emorynlp/reddit-college"),
     "4forums": (_four_forums, "a clone of sl-m-lab/Internet-Argument-Corpus"),
+    "politics": (_politics, "the training file of DEBAGREEMENT's political subreddits"),
 }
 
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
     for forum, (_, about) in _SOURCES.items():
-        parser.add_argument(f"--{forum}", type=Path, metavar="FOLDER", help=about)
+        parser.add_argument(f"--{forum}", type=Path, metavar="PATH", help=about)
 
 
 def given_sources(arguments: argparse.Namespace) -> dict[str, Path]:
@@ -118,7 +131,7 @@ def forum_messages(forum: str, folder: Path, wanted: Wanted) -> Iterator[Message
 
 
 def training_messages(forum: str, folder: Path, wanted: Wanted = lambda thread: True) -> Iterator[Message]:
-    """ChangeMyView comes split already. The others are split by their threads' ids."""
+    """Two forums come split already. The others are split by their threads' ids."""
     return forum_messages(
-        forum, folder, lambda thread: (forum == "cmv" or is_for_training(thread)) and wanted(thread)
+        forum, folder, lambda thread: (forum in _SPLIT_ALREADY or is_for_training(thread)) and wanted(thread)
     )
