@@ -19,9 +19,9 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 from upath import UPath
 
-from argray.errors import UserError
+from argray.errors import UserError, first_line
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SAMPLE = Path(__file__).with_name("sample")
 
 Value = TypeVar("Value")
@@ -109,14 +109,21 @@ def read_json(path: UPath) -> Any:
 
 def write_table(path: UPath, table: pa.Table, row_group_size: int | None = None) -> None:
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression="zstd", row_group_size=row_group_size)
+    pq.write_table(table, sink, compression="zstd", row_group_size=row_group_size, write_page_checksum=True)
     write_bytes(path, sink.getvalue().to_pybytes())
 
 
 def read_table(path: UPath, columns: list[str] | None = None, filters: Any = None) -> pa.Table:
     # An object store's client would read 50 MB ahead of each row group.
     with path.open("rb", cache_type="none") if path.protocol and filters else path.open("rb") as file:
-        return pq.read_table(file, columns=columns, filters=filters)
+        try:
+            return pq.read_table(file, columns=columns, filters=filters, page_checksum_verification=True)
+        except (pa.ArrowInvalid, OSError) as error:
+            if type(error) not in (pa.ArrowInvalid, OSError) or getattr(error, "errno", None):
+                raise  # the disk's or the network's fault; Arrow gives its own no number
+            raise UserError(
+                f"{path} is damaged ({first_line(error)}). Run the command that wrote it again."
+            ) from None
 
 
 def names_in(folder: UPath) -> set[str]:

@@ -8,12 +8,13 @@ from typing import Any
 
 from upath import UPath
 
+from argray.checksums import damaged_files, forget_checksums, record_checksums
 from argray.errors import UserError
-from argray.files import FORMAT_VERSION, locate, names_in, remove, write_json
+from argray.files import FORMAT_VERSION, locate, names_in, read_bytes, remove, write_bytes, write_json
 from argray.runtime.cluster import cluster
 from argray.runtime.progress import say
 from argray.runtime.provenance import provenance
-from argray.runtime.run_record import NAMES, RECORD, RunRecord, admitted, has_results
+from argray.runtime.run_record import NAMES, RECORD, RunRecord, admitted, forget_record, has_results
 from argray.runtime.visibility import check_visible
 from argray.runtime.workers import Workers, plan_workers
 from argray.settings import RunSettings
@@ -81,6 +82,16 @@ class Folder:
         say(f"Wrote {', '.join(there)} in {self.path}")
 
 
+def _set_damaged_aside(out: UPath, names: Iterable[str]) -> None:
+    """The command then finds these files missing, and makes them again."""
+    for path in damaged_files(out, names):
+        if path.is_file():
+            aside = out / "_work" / "damaged" / path.path.removeprefix(out.path).lstrip("/")
+            write_bytes(aside, read_bytes(path))
+            remove(path)
+            say(f"{path} is damaged, and was moved to {aside}.")
+
+
 @contextmanager
 def open_folder(
     command: str,
@@ -110,10 +121,13 @@ def open_folder(
         keys=dict(keys or {}),
     )
     with admitted(path, wanted, config, redo) as record:
+        _set_damaged_aside(path, record.names)
+        forget_checksums(path)
         try:
             yield Folder(path, config, record)
         except UserError:  # a run that was refused before it made anything leaves no record
             if not has_results(path, record.names) and not names_in(path / "_work" / "scratch"):
                 remove(path / "_work" / "scratch")
-                remove(path / RECORD)
+                forget_record(path)
             raise
+        record_checksums(path, [RECORD, *record.names])

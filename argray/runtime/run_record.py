@@ -10,10 +10,11 @@ from upath import UPath
 from argray.corpus.store.export import FORMATS, export_names
 from argray.errors import UserError
 from argray.files import check_version, names_in, read_bytes, read_json, remove, write_json
-from argray.runtime.locks import locked
+from argray.runtime.locks import LEASES, LOCK, locked
 from argray.settings import Settings, flag
 
 RECORD = "run.json"
+_COPY = f"_work/{RECORD}"
 _REPORT = ("report.html", "tables", "plots")
 NAMES = {
     "ingest": ("messages", "summary.json"),
@@ -64,14 +65,27 @@ def _from_version_1(record: RunRecord, out: UPath) -> RunRecord:
 
 
 def read_record(out: UPath) -> RunRecord | None:
+    """A damaged or deleted record is read from its copy. None means that no run has used the folder."""
+    for name in (RECORD, _COPY):
+        with suppress(ValidationError, FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            record = RunRecord.model_validate_json(read_bytes(out / name))
+            check_version(record.model_dump(), out)
+            return _from_version_1(record, out) if record.format_version == 1 else record
     if not (out / RECORD).exists():
         return None
-    try:
-        record = RunRecord.model_validate_json(read_bytes(out / RECORD))
-    except (ValidationError, IsADirectoryError):
-        raise _not_ours(out, RECORD) from None
-    check_version(record.model_dump(), out)
-    return _from_version_1(record, out) if record.format_version == 1 else record
+    if names_in(out) >= {LOCK, "_work"} or (out / LEASES).exists():
+        raise UserError(f"{out / RECORD} is damaged. Restore it from a copy, or choose another --out.")
+    raise _not_ours(out, RECORD)
+
+
+def write_record(out: UPath, record: RunRecord) -> None:
+    for name in (RECORD, _COPY):
+        write_json(out / name, record.model_dump())
+
+
+def forget_record(out: UPath) -> None:
+    for name in (_COPY, RECORD):
+        remove(out / name)
 
 
 def exported_before(out: UPath, table: str) -> list[str]:
@@ -111,7 +125,9 @@ def check_free(out: UPath, names: Iterable[str]) -> None:
 
 def has_results(out: UPath, names: Iterable[str]) -> bool:
     """What waits in the scratch folder is named after its settings, so it cannot be mixed up."""
-    return any(_holds(out, name, but=["leases", "scratch"]) for name in names)
+    return any(
+        _holds(out, name, but=["leases", "scratch", "records", "checksums.json", RECORD]) for name in names
+    )
 
 
 def _changes(old: RunRecord, new: RunRecord, defaults: Mapping[str, Any]) -> dict[str, str]:
@@ -183,7 +199,7 @@ def admit(out: UPath, new: RunRecord, config: Settings, redo: bool) -> RunRecord
                 remove(path)
         names = list(dict.fromkeys(old.names + new.names))
         new = new.model_copy(update={"names": names, "begun_by_first_release": old.begun_by_first_release})
-    write_json(out / RECORD, new.model_dump())
+    write_record(out, new)
     return new
 
 

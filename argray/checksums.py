@@ -1,0 +1,109 @@
+"""The size and checksum of stored files, by which a damaged or missing one is known."""
+
+import json
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from upath import UPath
+
+from argray.errors import UserError
+from argray.files import digest_files, read_json, read_table, write_json
+
+Checksums = dict[str, dict[str, Any]]
+"""For each file's path inside its folder, its `size` and `sha256` (the first 16 digits)."""
+
+_RECORD = "_work/checksums.json"
+_AT_ONCE = 16
+_UNRECORDED = (
+    *(_RECORD, "_work/damaged/", "_work/leases/", "_work/records/", "_work/scratch/"),
+    *("export/", "plots/", "tables/", "tensorboard/"),
+)
+_FOR_PEOPLE = (".csv", ".html", ".md", ".txt", ".yaml")
+"""People edit these files, and argray writes them anew on each run or reads them as the user's."""
+
+
+def checksum_of(path: UPath) -> dict[str, Any]:
+    return {"size": path.stat().st_size, "sha256": digest_files([path])}
+
+
+def checksums_of(folder: UPath, names: Iterable[str]) -> Checksums:
+    names = sorted(names)
+    with ThreadPoolExecutor(_AT_ONCE) as pool:  # an object store is slow to answer
+        return dict(zip(names, pool.map(checksum_of, (folder / name for name in names)), strict=True))
+
+
+def mismatched(folder: UPath, checksums: Mapping[str, Mapping[str, Any]]) -> list[UPath]:
+    """The files that are missing, or are not as they were recorded."""
+
+    def is_intact(name: str) -> bool:
+        try:
+            return checksum_of(folder / name) == checksums[name]
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            return False
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        intact = list(pool.map(is_intact, checksums))
+    return [folder / name for name, same in zip(checksums, intact, strict=True) if not same]
+
+
+def _is_under(name: str, tops: Iterable[str]) -> bool:
+    return any(name == top or name.startswith(f"{top}/") for top in tops)
+
+
+def _stored_names(out: UPath, tops: Iterable[str]) -> set[str]:
+    found = (file for top in tops if (out / top).exists() for file in out.fs.find((out / top).path))
+    names = {file.removeprefix(out.path.rstrip("/") + "/") for file in found}
+    return {
+        name
+        for name in names
+        if not (name.startswith(_UNRECORDED) or name.endswith(_FOR_PEOPLE) or "/." in f"/{name}")
+    }
+
+
+def _recorded(out: UPath) -> Checksums | None:
+    """None for a folder of an earlier format, and for one whose run did not end."""
+    try:
+        return read_json(out / _RECORD)["files"]
+    except (FileNotFoundError, NotADirectoryError, KeyError, TypeError, UserError):
+        return None
+
+
+def _is_unreadable(path: UPath) -> bool:
+    try:
+        if path.suffix == ".parquet":
+            read_table(path)
+        elif path.suffix == ".json":
+            json.loads(path.read_bytes())
+    except (UserError, ValueError):
+        return True
+    return False
+
+
+def record_checksums(out: UPath, tops: Iterable[str]) -> None:
+    """Record the files of a result folder that lie under these names."""
+    write_json(out / _RECORD, {"files": checksums_of(out, _stored_names(out, tops))})
+
+
+def forget_checksums(out: UPath) -> None:
+    """A run calls this before it writes, so that what it rewrites is not taken for damage after a kill."""
+    (out / _RECORD).unlink(missing_ok=True)
+
+
+def damaged_files(out: UPath, tops: Iterable[str]) -> list[UPath]:
+    """The damaged or missing files of a result folder that lie under these names.
+
+    Where no checksums are recorded, each table and each JSON file is read through instead.
+    """
+    tops = list(tops)
+    if (recorded := _recorded(out)) is not None:
+        return mismatched(out, {name: entry for name, entry in recorded.items() if _is_under(name, tops)})
+    paths = [out / name for name in sorted(_stored_names(out, tops))]
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return [path for path, bad in zip(paths, pool.map(_is_unreadable, paths), strict=True) if bad]
+
+
+def check_intact(out: UPath, tops: Iterable[str], remedy: str) -> None:
+    """Refuse to read a result folder whose files under these names are damaged or missing."""
+    if damaged := damaged_files(out, tops):
+        raise UserError(f"{damaged[0]} is {'damaged' if damaged[0].exists() else 'missing'}. {remedy}")
