@@ -15,6 +15,8 @@ from argray.errors import UserError
 _NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?|\d\.\d{6,}[eE]\+?\d+")
 _GROUPED = re.compile(r"\d{1,3}(?:[,.'’\s]\d{3}){3,}")
 _NO_TIME = {"", "na", "n/a", "nan", "nat", "none", "null", "\\n"}
+_ZERO_DATE = re.compile(r"0000-00-00(?:[ T]00:00:00)?")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?\d\d")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.")
 _ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([^()]*\)$")
@@ -24,9 +26,14 @@ _SURE_DIGITS = {12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 """As milliseconds or finer, these would be before there were forums, or centuries ahead."""
 _DOUBTFUL_DIGITS = {4: ["%Y"], 6: ["%Y%m", "%y%m%d"], 10: ["%Y%m%d%H", "%y%m%d%H%M"], 12: ["%y%m%d%H%M%S"]}
 _SURELY_SECONDS = 1e8, time.time() + 86_400
+_YEAR = 366 * 86_400
 _DAYS_TO_1970 = 25_569
 _LATEST = 1e11
 """The year 5138. A larger number counts milliseconds, or finer units."""
+
+
+class MixedDates(UserError):
+    """One column has dates with the day first and dates with the month first."""
 
 
 def _parse(text: str) -> datetime:
@@ -52,7 +59,7 @@ def _parse(text: str) -> datetime:
 
 
 def _from_text(text: str, date_format: str | None) -> datetime | float | None:
-    if text.casefold() in _NO_TIME:
+    if text.casefold() in _NO_TIME or _ZERO_DATE.fullmatch(text):
         return None
     try:
         if date_format and "%" in date_format:
@@ -121,6 +128,43 @@ def seconds(value: Any, date_format: str | None = None) -> float | None:
     if isinstance(value, date):
         moment = value if isinstance(value, datetime) else datetime(value.year, value.month, value.day)
         stamp = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-        return stamp if -1e10 < stamp < _LATEST else None  # the year 1 or 9999 stands for no time
+        # The year 1, the year 9999 and the start of 1970 stand for no time.
+        return stamp if -1e10 < stamp < _LATEST and stamp not in (0, -1) else None
     is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
     return _from_number(float(value), date_format) if is_number else None
+
+
+class TimeColumn:
+    """Reads the times of one file, which must agree on whether the day or the month comes first."""
+
+    def __init__(self, date_format: str | None, usual_format: str | None = None) -> None:
+        self.is_given, self.date_format = bool(date_format), date_format or usual_format
+        self.examples: dict[bool, str] = {}
+        """A date with the day first, under True, and one with the month first."""
+        self.impossible = 0
+        """How many times were left out, as from before there were forums or from the future."""
+
+    def _check_order(self, text: str) -> None:
+        if not (parts := _DAY_AND_MONTH.search(text)) or int(parts[1]) == int(parts[3]):
+            return
+        self.examples.setdefault(_parse(text).day == int(parts[1]), text)
+        if len(self.examples) > 1:
+            raise MixedDates(
+                f"the time {self.examples[True]!r} has the day first, and {self.examples[False]!r} the "
+                "month. Write them all in one way, or leave times out with '--date-format none'."
+            )
+
+    def seconds(self, value: Any) -> float | None:
+        if (found := seconds(value, self.date_format)) is None:
+            return None
+        if self.is_given:
+            return None if found in (0, -1) and self.date_format != "seconds" else found
+        if not _SURELY_SECONDS[0] < found < _SURELY_SECONDS[1] + _YEAR:
+            is_written_out = isinstance(value, date) or bool(re.search(r"\d[-/ ]\w", str(value)))
+            if is_written_out and abs(found) > 86_400:  # a corpus of old letters has such dates
+                return found
+            self.impossible += found not in (0, -1)
+            return None
+        if type(value) is str and not self.date_format:
+            self._check_order(value.strip()[:100])
+        return found

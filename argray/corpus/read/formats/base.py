@@ -1,5 +1,6 @@
 """What a forum format must say about itself."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -8,7 +9,9 @@ from upath import UPath
 
 from argray.corpus.messages import Kept, stored_name
 from argray.corpus.read.csv_files import column_key
-from argray.corpus.records import Record, as_count, as_text
+from argray.corpus.read.scores import ScoreColumn
+from argray.corpus.read.times import TimeColumn
+from argray.corpus.records import Record, as_text
 from argray.corpus.settings import ReadSettings
 from argray.corpus.text.markups import Markup
 
@@ -67,6 +70,11 @@ def value_at(value: Any, path: Sequence[str]) -> Any:
     return value
 
 
+def shape_of(value: Any) -> str:
+    """A value as a stored warning may show it: without its words, which in a wrong column are names."""
+    return re.sub(r"[^\W\d]{2,}", "…", str(value)[:30])
+
+
 class Format:
     """Reads the items of one file: JSON objects, or the rows of a table."""
 
@@ -74,6 +82,7 @@ class Format:
     signs: ClassVar[Sequence[str]] = ()
     """Sets of names, any of which marks the format. `raw|cooked` stands for either."""
     usual_markup: ClassVar[Markup | None] = "markdown"
+    date_format: ClassVar[str | None] = None
     is_reddit = False
     only_posts = False
 
@@ -83,6 +92,9 @@ class Format:
         self.markup: Markup = settings.markup or self.usual_markup or "markdown"
         self.warnings: dict[str, str] = {}
         """What the user should hear once the file is read."""
+        self.times, self.scores = TimeColumn(settings.date_format, self.date_format), ScoreColumn()
+        self.kept_found: set[str] = set()
+        """The `--keep` columns that some message has had, if only empty."""
 
     def warn(self, about: str, message: str) -> None:
         """Only the first message `about` each matter is kept."""
@@ -117,9 +129,16 @@ class Format:
         raise NotImplementedError
 
     def score(self, value: Any) -> int | None:
-        if (count := as_count(value)) is None and value and str(value) not in ("NA", "nan"):
-            self.warn("scores", f"a score such as {str(value)[:30]!r} is no whole number, and is left out")
+        if (count := self.scores.count(value)) is None and value and str(value) not in ("NA", "nan"):
+            self.warn("scores", f"a score such as {shape_of(value)!r} is no whole number, and is left out")
         return count
+
+    def created(self, value: Any) -> float | None:
+        found = self.times.seconds(value)
+        if found is None and self.times.impossible:
+            cause = "is before 1973 or in the future, and is left out. '--date-format seconds' keeps it"
+            self.warn("impossible times", f"a time such as {shape_of(value)!r} {cause}")
+        return found
 
     def kept_paths(self, names: dict[str, str]) -> dict[str, tuple[str, ...]]:
         return {column: path for column in self.settings.keep if (path := path_to(column, names))}
@@ -128,6 +147,10 @@ class Format:
         if not self.settings.keep:
             return ()
         paths = self.kept_paths(by_key(message))
+        for column in paths.keys() - self.kept_found:
+            *outer, last = paths[column]
+            if isinstance(inner := value_at(message, outer), dict) and last in inner:
+                self.kept_found.add(column)
         cells = ((stored_name(column), _as_cell(value_at(message, path))) for column, path in paths.items())
         return tuple((name, cell) for name, cell in cells if cell)
 

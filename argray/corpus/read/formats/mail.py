@@ -1,12 +1,12 @@
 """A mailing list, whose replies name their parents in their headers."""
 
 import re
+from datetime import datetime
 from email.utils import parseaddr, parsedate_to_datetime
 
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.formats.table.ids import made_id
 from argray.corpus.read.mail_files import BODY, IS_HTML
-from argray.corpus.read.times import seconds
 from argray.corpus.records import Record
 
 _MESSAGE_ID = re.compile(r"<[^<>\s]+>")
@@ -18,9 +18,9 @@ def _ids(header: str) -> list[str]:
     return _MESSAGE_ID.findall(header) or [f"<{name}>" for name in header.split()[:1] if "@" in name]
 
 
-def _created(header: str) -> float | None:
+def _created(header: str) -> datetime | None:
     try:
-        return seconds(parsedate_to_datetime(header))
+        return parsedate_to_datetime(header)
     except (ValueError, OverflowError):
         return None
 
@@ -44,7 +44,7 @@ class Mail(Format):
             parents[0] if parents else None,
             None,
             parseaddr(_HIDDEN_AT.sub(r"\1@\2", header("from")))[1].casefold() or header("from") or None,
-            None if self.settings.date_format == "none" else _created(header("date")),
+            self.created(_created(header("date"))),
             header("subject"),
             message[BODY],
             community=str(self.subreddit(message) or "") or None,

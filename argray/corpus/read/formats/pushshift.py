@@ -9,7 +9,7 @@ import numpy as np
 from upath import UPath
 
 from argray.corpus.read.formats.base import Format, Item
-from argray.corpus.read.times import seconds
+from argray.corpus.read.scores import ScoreColumn
 from argray.corpus.records import Malformed, Record, as_name, as_text
 from argray.errors import UserError
 
@@ -78,6 +78,7 @@ class Pushshift(Format):
     def study(self, sample: Sequence[Item]) -> None:
         comments = [item for item in sample if not _is_post(item)]
         self.only_posts = not comments
+        self.scores = ScoreColumn(item.get(self._columns[1]) for item in sample)
         # In a few lines of a dump, a null parent is a fault of those lines.
         enough = len(comments) > FEW_COMMENTS * bool(self.glance.items)
         if enough and not (self.settings.flat or any(item.get("parent_id") for item in comments)):
@@ -105,7 +106,7 @@ class Pushshift(Format):
             None if post else parent_name(get("parent_id"), thread),
             "post" if post else "comment",
             as_text(get("author")) or None,
-            seconds(get("created_utc"), settings.date_format),
+            self.created(get("created_utc")),
             as_text(get("title")) if post else "",
             as_text((post and get("selftext")) or get("body")),
             None,

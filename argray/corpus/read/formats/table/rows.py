@@ -8,13 +8,14 @@ from typing import Any, ClassVar, NamedTuple
 from argray.corpus.ancestry import is_placeholder
 from argray.corpus.messages import Kind
 from argray.corpus.read.csv_files import column_key
-from argray.corpus.read.formats.base import Format, Item, path_to
+from argray.corpus.read.formats.base import Format, Item, path_to, shape_of
 from argray.corpus.read.formats.pushshift import PERMALINK, PREFIXES, full_name, parent_name
 from argray.corpus.read.formats.table.fields import USUAL, Columns, Fields, Paths, Row, keys_of
 from argray.corpus.read.formats.table.ids import made_id, table_id
 from argray.corpus.read.formats.table.nesting import Node, Walker, is_flat
 from argray.corpus.read.formats.table.trees import Trees
-from argray.corpus.read.times import seconds
+from argray.corpus.read.scores import ScoreColumn
+from argray.corpus.read.times import MixedDates
 from argray.corpus.records import Malformed, Record, as_count, as_name, as_text
 from argray.corpus.text.markups import recognise
 from argray.errors import UserError
@@ -58,7 +59,6 @@ class Table(Format):
     known: ClassVar[Columns] = USUAL
     also: ClassVar[str] = ""
     """Other columns that it reads."""
-    date_format: ClassVar[str | None] = None
     kind: Kind | None = None
     """Of every row, where the file has only one."""
     finds_parents = True
@@ -117,6 +117,7 @@ class Table(Format):
         self.deep = any(node.above and node.above.above for node in nodes)
         messages = [node.fields for node in nodes[:_SAMPLED_MESSAGES]]
         self.study_messages(messages)
+        self.scores = ScoreColumn(self.fields.row(message).get("score") for message in messages)
         if not (self.settings.markup or self.usual_markup or self.is_reddit):
             texts = (self.fields.row(message).get("text") for message in messages)
             self.markup = recognise([text for text in texts if isinstance(text, str)])
@@ -183,13 +184,14 @@ class Table(Format):
     def _created(self, value: Any) -> float | None:
         settings = self.settings
         try:
-            return seconds(value, settings.date_format or self.date_format)
+            return self.created(value)
         except UserError as error:
             if "created" in self.named or self.has("created") or settings.date_format:
                 raise
-            if settings.since or settings.until:
+            if settings.since or settings.until or isinstance(error, MixedDates):
                 raise
-            self.warn("times", f"times are left out where in doubt: {error}")  # nobody asked for them
+            doubt = f"times in doubt, such as {shape_of(value)!r}, are left out. Give --date-format for them"
+            self.warn("times", doubt)  # nobody asked for them
             return None
 
     def record(self, message: Item) -> Record:
