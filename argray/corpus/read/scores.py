@@ -18,9 +18,7 @@ class ScoreColumn:
         cells = {cell.strip() for cell in sample if type(cell) is str and any(map(str.isdigit, cell))}
         ungrouped = [cell for cell in cells if not _GROUPED.fullmatch(cell)]
         self.has_three_decimals = bool(ungrouped) and all(map(_THREE_DIGITS.fullmatch, cells))
-        self.has_dotted_thousands = not any(map(_DECIMAL_POINT.fullmatch, ungrouped)) and any(
-            not cell.endswith(".000") for cell in cells
-        )
+        self.has_dotted_thousands = bool(ungrouped) and not any(map(_DECIMAL_POINT.fullmatch, ungrouped))
 
     def count(self, value: Any) -> int | None:
         """None for what is no whole number, or is in doubt."""
