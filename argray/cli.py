@@ -42,7 +42,7 @@ def _add_fields(parser: argparse.ArgumentParser, config: type[Settings]) -> None
         many = typing.get_origin(field.annotation) in (list, tuple)
         if config.has_role(name, Role.POSITIONAL):
             parser.add_argument(name, nargs="*" if many else "?", metavar=name.upper(), **options)
-        elif field.annotation is bool:
+        elif field.annotation in (bool, bool | None):
             parser.add_argument(flag(name), action=argparse.BooleanOptionalAction, **options)
         else:
             action = "append" if many else "store"

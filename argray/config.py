@@ -44,8 +44,8 @@ class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     """Say which sentence each reply answers, and whether it agrees, in a forum's threads."""
 
     pairs: OptionalPlace = None
-    """A model folder from `train pairs`, `builtin` (the default), `builtin-fast`, `builtin-multilingual`
-    (for languages other than English) or `builtin-1` (the first release's)."""
+    """A model folder from `train pairs`, `builtin` (English), `builtin-multilingual`, `builtin-fast` or
+    `builtin-1` (the first release's). Default: whichever of the first two reads the thread's language."""
     valnov: OptionalPlace = None
     """Score each message's argument too: `builtin`, `builtin-fast` or a folder from `train valnov`."""
     index: Annotated[bool, Role.OPERATIONAL] = False

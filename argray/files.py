@@ -113,11 +113,19 @@ def write_table(path: UPath, table: pa.Table, row_group_size: int | None = None)
     write_bytes(path, sink.getvalue().to_pybytes())
 
 
-def read_table(path: UPath, columns: list[str] | None = None, filters: Any = None) -> pa.Table:
+def read_table(
+    path: UPath, columns: list[str] | None = None, filters: Any = None, decryption: Any = None
+) -> pa.Table:
     # An object store's client would read 50 MB ahead of each row group.
     with path.open("rb", cache_type="none") if path.protocol and filters else path.open("rb") as file:
         try:
-            return pq.read_table(file, columns=columns, filters=filters, page_checksum_verification=True)
+            return pq.read_table(
+                file,
+                columns=columns,
+                filters=filters,
+                decryption_properties=decryption,
+                page_checksum_verification=True,
+            )
         except (pa.ArrowInvalid, OSError) as error:
             if type(error) not in (pa.ArrowInvalid, OSError) or getattr(error, "errno", None):
                 raise  # the disk's or the network's fault; Arrow gives its own no number

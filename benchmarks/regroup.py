@@ -23,12 +23,12 @@ import pyarrow.parquet as pq
 import ray.data
 
 from argray.corpus.ancestry import find_threads
-from argray.corpus.read.inputs import find_inputs
+from argray.corpus.read.inputs import find_inputs, pseudonyms_for
 from argray.corpus.read.reading import read_records
 from argray.corpus.records import SCHEMA, to_table
 from argray.corpus.settings import CorpusSettings
-from argray.corpus.store.additions import key_range
-from argray.corpus.store.regroup import read_between, write_sorted
+from argray.corpus.store.catalogue import key_range
+from argray.corpus.store.regroup import read_keys, write_sorted
 from argray.corpus.tally import Tally
 from argray.files import locate
 from argray.runtime.cluster import cluster
@@ -55,9 +55,7 @@ def group_by_argray(files: list[Path], groups: int, scratch: Path) -> int:
     for file, batch in zip(files, batches, strict=True):
         write_sorted(batch, pq.read_table(file))
     ranges = (key_range(index, groups) for index in range(groups))
-    return sum(
-        threads_in(pa.concat_tables(read_between(at, "key", *keys) for at in batches)) for keys in ranges
-    )
+    return sum(threads_in(pa.concat_tables(read_keys(at, *keys) for at in batches)) for keys in ranges)
 
 
 def group_by_duckdb(files: list[Path], groups: int, scratch: Path) -> int:
@@ -139,7 +137,10 @@ def main() -> None:
     given = parser.parse_args()
     settings = CorpusSettings(inputs=[given.forum])
     inputs = find_inputs(settings).files
-    table = to_table([each for file in inputs for each in read_records(file.path, settings, Tally())])
+    pseudonyms = pseudonyms_for(settings, inputs)
+    table = to_table(
+        [row for file in inputs for row in read_records(file.path, settings, pseudonyms, Tally())]
+    )
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{copy}.parquet") for copy in range(given.copies)]
         for file in files:

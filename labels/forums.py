@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from argray.corpus.messages import Message, Quote
+from argray.corpus.privacy import Privacy, Pseudonyms
 from argray.corpus.read.reading import clean_records, read_messages
 from argray.corpus.records import Record, as_text
 from argray.corpus.settings import CorpusSettings
@@ -48,7 +49,7 @@ def _college(clone: Path, wanted: Wanted) -> Iterator[Message]:
                     Record(f"t1_{name}", thread, parent, "comment", reply["author"], None, "", text)
                 )
                 waiting.append((f"t1_{name}", reply.get("replies", {})))
-        yield from clean_records(records, [], settings, Tally())
+        yield from clean_records(records, settings, Pseudonyms(Privacy(keep_authors=True)), Tally())
 
 
 def _lines(text: str) -> list[str]:

@@ -24,6 +24,9 @@ def _use_own_cache():
     os.environ.setdefault("HF_HOME", str(users / "huggingface"))
     os.environ.setdefault("PIP_CACHE_DIR", str(users / "pip"))
     os.environ["XDG_CACHE_HOME"] = str(own)
+    os.environ["XDG_CONFIG_HOME"] = str(own / "config")  # the user's key stays out of the tests
+    (own / "config" / "argray").mkdir(parents=True)
+    (own / "config" / "argray" / "key").write_text("the key of every test")
 
 
 _use_own_cache()

@@ -8,11 +8,12 @@ from datetime import timedelta
 from typing import Any
 
 from argray.config import ScoreConfig
+from argray.corpus.language import language_of
 from argray.corpus.preview import Preview, preview
 from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread
 from argray.inference.hardware import resolve
-from argray.pairs.language import language_of, language_warnings
+from argray.pairs.language import MOST_MESSAGES, chooses_by_language, language_warnings
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import BUILTIN_NAME
 from argray.runtime.out_folder import out_folder
@@ -69,8 +70,11 @@ def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]
     """`chain` leaves out a built-in ValNov model, which would have to be downloaded."""
     out = out_folder("score", config)
     found, pairs = preview(config, out), PairModel.at(config.pairs, config)
-    language = language_of([each for thread in found.threads for each in thread.new])
-    found.tally.warnings[:0] = language_warnings(language, pairs, bool(config.valnov))
+    language = language_of(
+        [message.text for thread in found.threads for message in thread.new], MOST_MESSAGES
+    )
+    only = None if chooses_by_language(config.pairs, config) else pairs
+    found.tally.warnings[:0] = language_warnings(language, only, bool(config.valnov))
     for line in found.describe():
         say(line)
     here = resolve(config.model_copy(update={"threads": None}))

@@ -12,20 +12,17 @@ from upath import UPath
 
 from argray.corpus.advice import few_links, losses
 from argray.corpus.parents import IdClash
-from argray.corpus.read.inputs import Inputs, find_inputs
+from argray.corpus.read.inputs import Inputs, find_inputs, pseudonyms_for
 from argray.corpus.read.reading import no_messages
 from argray.corpus.settings import CorpusSettings
-from argray.corpus.store.additions import Addition, planned_additions, scratch
-from argray.corpus.store.catalogue import (
-    added_inputs,
-    align_columns,
-    finish_addition,
-    open_corpus,
-)
-from argray.corpus.store.ingestion import CleanStep, ReadStep, plan_addition
+from argray.corpus.store.catalogue import Catalogue, open_corpus, read_catalogue, rounds
+from argray.corpus.store.ingestion import Addition, CleanStep, abandon
+from argray.corpus.store.reading import ReadStep, added_inputs, records_folder
+from argray.corpus.store.revision import settle
 from argray.corpus.store.shards import Corpus
+from argray.corpus.tally import Tally
 from argray.errors import UserError
-from argray.files import existing, names_in, read_json, remove
+from argray.files import names_in, read_json, remove
 from argray.runtime.cluster import cluster, has_cluster
 from argray.runtime.mapping import map_tasks
 from argray.runtime.out_folder import Folder, open_folder, out_folder
@@ -37,13 +34,12 @@ Step = TypeVar("Step", ReadStep, CleanStep)
 # Less work than this is done sooner than Ray starts a stage, so the driver does it.
 SMALL_BYTES = 32 << 20
 SMALL_RECORDS = 150_000
+MINED = "_work/mined"
+"""Where `mine` keeps a file for each shard."""
 
 
-def _run(steps: Sequence[Step], small: bool, workers: int | None, stack: ExitStack) -> Iterator[Step]:
-    """Yield each step once it is done, in this run or an earlier one."""
-    done = existing(step.marker for step in steps)
-    waiting = [step for step in steps if step.marker not in done]
-    yield from (step for step in steps if step.marker in done)
+def _run(waiting: Sequence[Step], small: bool, workers: int | None, stack: ExitStack) -> Iterator[Step]:
+    """Yield each step once it is done."""
     if small or not waiting:
         for step in waiting:
             step()
@@ -76,63 +72,76 @@ def _following(bar: tqdm, positions: dict[UPath, int], steps: Sequence[ReadStep]
 
 
 def _read(steps: Sequence[ReadStep], workers: int | None, stack: ExitStack) -> None:
-    size = sum(step.file.size for step in steps)
-    positions = {step.folder: step.file.size for step in steps if step.marker.exists()}
-    largest_first = sorted(steps, key=lambda step: -step.file.size)
-    small = size - largest_first[0].file.size <= SMALL_BYTES  # a file is read by one process, however large
-    with progress("Reading", size, "bytes", sum(positions.values())) as bar:
-        with _following(bar, positions, steps):
-            for step in _run(largest_first, small, workers, stack):
+    waiting = sorted((step for step in steps if not step.is_done()), key=lambda step: -step.file.size)
+    size, positions = sum(step.file.size for step in waiting), dict[UPath, int]()
+    small = sum(step.file.size for step in waiting[1:]) <= SMALL_BYTES  # one process reads a file of any size
+    with progress("Reading", size, "bytes") as bar:
+        with _following(bar, positions, waiting):
+            for step in _run(waiting, small, workers, stack):
                 positions[step.folder] = step.file.size
         bar.update(size - bar.n)
 
 
-def _clean(current: Addition, config: CorpusSettings, stack: ExitStack) -> None:
-    steps, records = CleanStep.all_of(current, config), read_json(current.plan)["records"]
-    done = len(existing(step.marker for step in steps))
-    with progress("Cleaning", records, "messages", records * done // max(1, len(steps))) as bar:
-        try:
-            for count, _ in enumerate(_run(steps, records <= SMALL_RECORDS, config.workers, stack), 1):
-                bar.update(max(0, records * count // len(steps) - bar.n))
-        except IdClash as error:
-            paths = ", ".join(each["path"] for each in read_json(current.plan)["inputs"])
-            current.abandon()
-            raise UserError(f"{paths[:300]}: {error}") from None
-    finish_addition(current, steps)
+def _clean(addition: Addition, config: CorpusSettings, stack: ExitStack) -> Catalogue:
+    waiting, records = [step for step in addition.steps if not step.is_done()], addition.records
+    share = records // max(1, len(addition.steps))
+    try:
+        with progress("Cleaning", records, "messages", records - share * len(waiting)) as bar:
+            for _ in _run(waiting, records <= SMALL_RECORDS, config.workers, stack):
+                bar.update(share)
+        catalogue = addition.catalogue()
+        if not catalogue.counts["kept"]:
+            raise no_messages(config, Tally.total([catalogue.counts]))
+    except UserError as error:
+        abandon(addition.out, addition.stored)
+        paths = ", ".join(read["input"]["path"] for read in addition.reads)
+        raise (UserError(f"{paths[:300]}: {error}") if isinstance(error, IdClash) else error) from None
+    return catalogue
+
+
+def _stored(folder: Folder, tables: Sequence[str]) -> Catalogue:
+    """Open the folder's catalogue, and finish what an interrupted run was changing."""
+    out, catalogue = folder.path, read_catalogue(folder.path)
+    remove(folder.work / "scratch")  # earlier formats left clear names there when they were killed
+    if catalogue.additions:
+        settle(out, catalogue, tables)
+        return read_catalogue(out)
+    if not names_in(rounds(out)) and any(names_in(out / name) for name in ("messages", *tables)):
+        raise UserError(
+            f"{folder.work} has lost its record of the corpus. Restore it from a copy, "
+            "or choose another --out."
+        )
+    return catalogue
 
 
 def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = None) -> Corpus:
     """Bring the folder's `messages/` up to date. `inputs` saves a second `find_inputs`."""
-    out = folder.path
+    out, tables = folder.path, [*(name for name in folder.record.keys if "/" not in name), MINED]
     files, skipped = inputs or find_inputs(config, out)
     folder.refuse_own(file.path for file in files)
     for reason in skipped[:5]:
         say(f"Passed over {reason}")
-    earlier, added = planned_additions(out), added_inputs(files, out, config)
-    # Shards are numbered afresh, so a table left from other inputs would pass for done.
-    if not earlier and any(names_in(out / name) for name in ("messages", *folder.record.keys)):
-        raise UserError(f"{folder.work} is gone. Choose another --out, or delete {out}.")
+    stored = _stored(folder, tables)
+    added, intact = added_inputs(files, stored.inputs, out, config), stored.intact_part(out)
+    is_behind = bool(added) or intact != stored
+    pseudonyms = pseudonyms_for(
+        config, files, {str(out): stored.privacy} if stored.privacy else {}, is_behind
+    )
     for about, count in Counter(file.describe() for file in added).most_common(5):
         say(f"{count:,} file(s): {about}")
-    with ExitStack() as stack:
-        if earlier and not earlier[-1].result.exists():
-            with folder.timed("clean"):
-                _clean(earlier[-1], config, stack)
-        if added:
-            current = Addition(out, len(earlier))
-            steps = [ReadStep.of(file, out, config) for file in added]
+    if is_behind:
+        steps = [ReadStep.of(file, out, config, pseudonyms) for file in files]
+        with ExitStack() as stack:
             with folder.timed("read"):
                 _read(steps, config.workers, stack)
-                plan_addition(current, [step.folder for step in steps])
             with folder.timed("clean"):
-                _clean(current, config, stack)
-    remove(scratch(out))
+                settle(out, _clean(Addition.plan(out, intact, steps), config, stack), tables)
+        for name in names_in(records_folder(out)) - {step.folder.name for step in steps}:
+            remove(records_folder(out) / name)
+    elif names_in(rounds(out)):  # the inputs of an interrupted addition were left out again
+        abandon(out, stored)
     corpus = open_corpus(out)
-    if not corpus.tally.kept:
-        remove(Addition(out, 0).plan.parent)  # other inputs may follow
-        raise no_messages(config, corpus.tally)
     corpus.tally.noted["skipped_files"] = len(skipped)
-    align_columns(out)
     linked = sum(shard.comments for shard in corpus.shards)
     corpus.tally.warnings[:0] = losses(corpus.tally) + few_links(corpus.tally, linked)
     for warning in corpus.tally.warnings[:5]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from upath import UPath
 
-from argray.commands.ingest import ingest_into
+from argray.commands.ingest import MINED, ingest_into
 from argray.config import MineConfig
 from argray.corpus.read.inputs import find_inputs
 from argray.corpus.read.json_files import read_json_lines
@@ -92,7 +92,7 @@ def run(config: MineConfig) -> dict[str, Any]:
         with nullcontext() if alone else folder.workers(config.workers, 1) as workers:
             corpus = ingest_into(folder, config, inputs)
             pieces = [
-                Piece(shard, folder.work / "mined" / f"{shard.name}.json", shard.comments)
+                Piece(shard, folder.path / MINED / f"{shard.name}.json", shard.comments)
                 for shard in corpus.shards
             ]
             with folder.timed("mine"):

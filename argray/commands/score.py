@@ -1,7 +1,9 @@
 """`argray score`."""
 
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,24 +14,34 @@ from argray.commands.dry_run import dry_run
 from argray.commands.ingest import ingest_into
 from argray.config import IndexConfig, ScoreConfig
 from argray.corpus.read.inputs import find_inputs
+from argray.corpus.store.catalogue import read_catalogue
 from argray.corpus.store.export import export, export_names
-from argray.files import SAMPLE, locate
+from argray.corpus.store.shards import Shard
+from argray.errors import UserError
+from argray.files import SAMPLE, existing, locate
 from argray.inference.settings import InferenceSettings
 from argray.pairs.data.rows import SCOPES
-from argray.pairs.language import language_of, language_warnings, some_messages
+from argray.pairs.language import (
+    MULTILINGUAL_KEY,
+    chooses_by_language,
+    corpus_language,
+    language_warnings,
+    multilingual_hash,
+)
 from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
-from argray.pairs.settings import BUILTIN_NAME, FIRST_BUILTIN_NAME, LinkSettings
+from argray.pairs.settings import BUILTIN_NAME, FIRST_BUILTIN_NAME, MULTILINGUAL_NAME, LinkSettings
 from argray.report.score import write_score_report
 from argray.runtime.cluster import cluster, has_cluster
-from argray.runtime.out_folder import open_folder, out_folder
+from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before, read_record
-from argray.runtime.stage_runner import count_rows, run_stages
+from argray.runtime.stage_runner import Outcome, count_rows, run_stages
 from argray.runtime.workers import Workers
 from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage, keys_of
 from argray.stages.embeddings import Embeddings
 from argray.stages.links import Links
+from argray.stages.plan import shard_file
 from argray.stages.sentences import Sentences, Split
 from argray.stages.stance import Probes, Stance
 from argray.stages.vectors import Vectors
@@ -71,16 +83,51 @@ def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
     return config.pairs
 
 
-def _index(config: ScoreConfig, out: UPath, workers: Workers | None) -> None:
+def _with_multilingual(keys: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Each table that depends on the built-in model depends on its multilingual sibling too."""
+    return {
+        name: sorted({*key, MULTILINGUAL_KEY}) if BUILTIN_KEY in key else key for name, key in keys.items()
+    }
+
+
+def _has_foreign_results(out: UPath) -> bool:
+    """Whether an earlier run has begun on threads that are not in English."""
+    record = read_record(out)
+    shards = [shard for shard in read_catalogue(out).shards(out) if not shard.slice.english] if record else []
+    stored = (
+        shard_file(out, table, shard) for shard in shards for table in ("links", "arguments", EMBEDDINGS)
+    )
+    return bool(record and MULTILINGUAL_KEY in record.contents) or bool(existing(stored))
+
+
+def _by_language(folder: Folder, english: PairModel, shards: Sequence[Shard]) -> dict[PairModel, list[Shard]]:
+    """Give each shard to the built-in model that reads it, and record the second model if it is needed."""
+    found = {english: [shard for shard in shards if shard.slice.english]}
+    if foreign := [shard for shard in shards if not shard.slice.english]:
+        found[multilingual := PairModel.at(MULTILINGUAL_NAME)] = foreign
+        count = sum(shard.slice.messages for shard in foreign)
+        say(f"{count:,} message(s) are in threads that are not in English, which {MULTILINGUAL_NAME} reads.")
+        try:
+            multilingual.hashes()
+        except UserError as error:
+            raise UserError(
+                f"{error} With --pairs {BUILTIN_NAME}, the English model reads every thread."
+            ) from None
+        folder.add_contents({MULTILINGUAL_KEY: multilingual_hash()}, _with_multilingual(folder.record.keys))
+    return {model: some for model, some in found.items() if some}
+
+
+def _index(config: ScoreConfig, out: UPath, workers: Workers | None, redo: bool) -> None:
     from argray.commands import index  # it brings FAISS, which on macOS clashes with torch
 
-    shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
-    index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)), workers)
+    shared = config.model_dump(include={"workers", "seed", *InferenceSettings.model_fields})
+    index.run(IndexConfig(**shared, redo=redo, scored=str(out), out=str(out / INSIDE_SCORED)), workers)
 
 
 def run(config: ScoreConfig) -> dict[str, Any]:
     started, out = time.monotonic(), out_folder("score", config)
-    pairs = PairModel.at(_pair_model(config, out), config)
+    pairs = PairModel.at(name := _pair_model(config, out), config)
+    by_language = chooses_by_language(name, config)
     stance = StanceModel.at(config.stance, pairs)
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
     # An index that an earlier run made is renewed, not left stale.
@@ -91,6 +138,8 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     if config.dry_run:
         return dry_run(config, chain)
     contents, keys = stance.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
+    if by_language and _has_foreign_results(out):
+        contents, keys = contents | {MULTILINGUAL_KEY: multilingual_hash()}, _with_multilingual(keys)
     use_gpu = config.use_gpu if any(stage.accelerated for stage in chain(config)) else bool(config.use_gpu)
     inputs = find_inputs(config, out)
     small = sum(file.size for file in inputs.files) <= SMALL_BYTES
@@ -106,16 +155,21 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             stack.enter_context(cluster())  # one Ray for both
         with nullcontext() if alone else folder.workers(config.workers, config.threads, use_gpu) as workers:
             corpus = ingest_into(folder, config, inputs)
-            language = language_of(some_messages(corpus.shards))
-            for warning in language_warnings(language, pairs, bool(valnov)):
+            models = _by_language(folder, pairs, corpus.shards) if by_language else {pairs: corpus.shards}
+            language = corpus_language(corpus.shards)
+            for warning in language_warnings(
+                language, pairs if list(models) == [pairs] else None, bool(valnov)
+            ):
                 corpus.tally.warnings.insert(0, warning)
                 say(f"Warning: {warning}")
             runtime = config.granted(workers.cpus, workers.gpus) if workers else config
-            first_release = bool((record := read_record(out)) and record.begun_by_first_release)
+            first_release, done = folder.record.begun_by_first_release, Outcome()
             with folder.timed("score"):
-                done = run_stages(
-                    chain(runtime, first_release), corpus.shards, out, workers, "Scoring", "comments"
-                )
+                for model, shards in models.items():
+                    work = stages(
+                        model, replace(stance, pairs=model), valnov, runtime, first_release, indexing
+                    )
+                    done.add(run_stages(work, shards, out, workers, "Scoring", "comments"))
         linked, scopes = done.computed["links"], count_rows("links", "scope", corpus.shards, out)
         found = corpus.counts() | {"arguments": 0} | done.counts
         found |= {
@@ -128,11 +182,15 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             "stage_seconds": done.seconds,
             "sample": any(file.path.parent == locate(SAMPLE) for file in inputs.files),
         }
+        if by_language:
+            found["pair_models"] = {
+                model.name: sum(shard.comments for shard in shards) for model, shards in models.items()
+            }
         summary = folder.save("summary.json", found)
         write_score_report(out, summary)
         exported = export(out, formats, tables)
         if indexing:
-            _index(config, out, workers)
+            _index(config, out, workers, config.redo or MULTILINGUAL_KEY in folder.record.contents)
 
     if linked:
         say(f"Linked {linked:,} comment{'s' * (linked > 1)}, {rate:,} a second.")

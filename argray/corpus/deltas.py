@@ -2,15 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from argray.corpus.messages import Message
 from argray.corpus.records import Record
 
 _CONFIRMATION = re.compile(r"\W*Confirmed\W+(?:\d+|one|an?)? ?deltas? awarded", re.IGNORECASE)
-
-Awards = dict[str, str | None]
-"""For each comment of a thread that gave a delta, the message that won it, if that is known."""
 
 
 def _confirms(record: Record) -> bool:
@@ -23,15 +19,9 @@ def _confirms(record: Record) -> bool:
     )
 
 
-def count_awards(records: Sequence[Record], earlier: Mapping[str, Message], awards: Awards) -> None:
-    """Add to `awards`, which holds those of earlier inputs. A comment gives one delta at most."""
-    for each in filter(_confirms, [each for each in records if "onfirmed" in each.text[:20]]):
-        awards.setdefault(str(each.parent_id), None)
-    if awards:
-        parents = {name: each.parent_id for name, each in earlier.items()}
-        parents |= {each.id: each.parent_id for each in records if each.parent_id}
-        awards |= {giver: winner or parents.get(giver) for giver, winner in awards.items()}
-
-
-def won(awards: Awards) -> Counter[str | None]:
-    return Counter(awards.values())
+def deltas_won(records: Sequence[Record]) -> Counter[str | None]:
+    """Count the deltas of each message in a thread. Those whose winner is unknown count under None."""
+    confirmations = filter(_confirms, [record for record in records if "onfirmed" in record.text[:20]])
+    givers = {record.parent_id for record in confirmations}  # a comment gives one delta at most
+    parents = {record.id: record.parent_id for record in records if record.parent_id} if givers else {}
+    return Counter(parents.get(str(giver)) for giver in givers)

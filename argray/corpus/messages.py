@@ -47,6 +47,8 @@ class Message:
     """None where the first release read the message, and did not count them."""
     parent_source: ParentSource | None = None
     kept: Kept = ()
+    thread_language: str | None = None
+    """The ISO 639 code of the language of most of its thread, if that could be told."""
 
 
 FIRST_SCHEMA = pa.schema(
@@ -71,6 +73,7 @@ SCHEMA = pa.schema(
         ("score", pa.int64()),
         ("deltas", pa.int64()),
         ("parent_source", pa.string()),
+        ("thread_language", pa.string()),
     ]
 )
 _TAKEN = {*SCHEMA.names, "links", "arguments"}

@@ -1,13 +1,20 @@
 """Which message opens a thread, and which one a reply hangs from where its file does not say."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from argray.corpus.ancestry import is_placeholder
-from argray.corpus.copies import are_different_messages, differ, has_doubtful_id
-from argray.corpus.messages import Message
+from argray.corpus.copies import (
+    are_different_messages,
+    differ,
+    has_doubtful_id,
+    have_two_authors,
+    surely_different,
+)
+from argray.corpus.privacy import Pseudonyms
 from argray.corpus.records import Record
 from argray.errors import UserError
+from argray.files import digest_value
 
 _NUMBERED = re.compile(r"(.*?)(\d{1,18})")
 
@@ -64,15 +71,26 @@ def _posts_apart(records: list[Record]) -> list[Record]:
     return [each._replace(id=f"post-{each.id}") if each.kind == "post" else each for each in records]
 
 
-def _check_ids(records: Sequence[Record], earlier: Mapping[str, Message]) -> None:
+def _namesakes(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
+    """Pair each row with the first one that has its id."""
     firsts: dict[str, Record] = {}
-    pairs = []
-    for record in filter(has_doubtful_id, records):
-        if first := firsts.get(record.id) or earlier.get(record.id):
-            pairs.append((first, record))
-        firsts.setdefault(record.id, record)
+    for record in records:
+        if (first := firsts.setdefault(record.id, record)) is not record:
+            yield first, record
+
+
+def _check_ids(records: Sequence[Record], pseudonyms: Pseudonyms) -> None:
+    def comparable(record: Record, other: Record) -> Record:
+        hide = record.author and other.hidden and not record.hidden
+        return record._replace(author=pseudonyms(str(record.author))) if hide else record
+
+    pairs = [
+        (comparable(one, other), comparable(other, one))
+        for one, other in _namesakes(records)
+        if has_doubtful_id(one) or has_doubtful_id(other)
+    ]
     if are_different_messages(pairs):
-        one, other = next(pair for pair in pairs if differ(*pair))
+        one, other = next(pair for pair in pairs if differ(*pair) or surely_different(*pair))
         raise _clash(
             other,
             f"{one.text[:40]!r} and {other.text[:40]!r}. Where ids count from 1 in each thread, "
@@ -97,21 +115,32 @@ def _opening(records: list[Record], ids: set[str]) -> str | None:
     return titled.pop() if len(titled) == 1 else tops[0].id
 
 
-def arranged(records: list[Record], earlier: Mapping[str, Message]) -> list[Record]:
+def _mails_apart(records: list[Record]) -> list[Record]:
+    """Some mail clients repeat a Message-ID, which nobody can mend. The later mail gets an id of its own."""
+    renamed = {
+        other: other._replace(id=f"{other.id}-{digest_value([other.created, other.text])[:6]}")
+        for one, other in _namesakes(records)
+        if other.order is None and one.hidden == other.hidden
+        if have_two_authors(one, other) and differ(one, other)
+    }
+    return [renamed.get(record, record) for record in records] if renamed else records
+
+
+def arranged(records: list[Record], pseudonyms: Pseudonyms) -> list[Record]:
     """One thread's records, each with its kind. A reply that has no parent gets the opening post."""
-    if all(each.kind and each.order is None for each in records):
+    if all(each.is_placed for each in records):
         return records
     records = _posts_apart([_unscoped(each) if each.scope else each for each in records])
-    _check_ids(records, earlier)
-    ids = {each.id for each in records} | earlier.keys()
+    _check_ids(records, pseudonyms)
+    ids = {each.id for each in records}
 
     def has_no_parent(record: Record) -> bool:
         parent = record.parent_id
         return bool(parent) and parent not in ids and record.quotes is None and is_placeholder(str(parent))
 
     records = in_order([each._replace(parent_id=None) if has_no_parent(each) else each for each in records])
-    earlier_post = next((each.id for each in earlier.values() if each.kind == "post"), None)
-    opening = earlier_post or _opening(records, ids)
+    records = _mails_apart(records)
+    opening = _opening(records, ids)
     found = []
     for record in records:
         parent, source = record.parent_id, record.parent_source

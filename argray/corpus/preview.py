@@ -10,10 +10,12 @@ from typing import Any
 from upath import UPath
 
 from argray.corpus.advice import few_links, losses
-from argray.corpus.read.inputs import InputFile, Inputs, find_inputs
+from argray.corpus.privacy import Pseudonyms
+from argray.corpus.read.inputs import InputFile, Inputs, find_inputs, pseudonyms_for
 from argray.corpus.read.reading import clean_records, read_records, with_threads
 from argray.corpus.records import Record, thread_key
 from argray.corpus.settings import CorpusSettings, ReadSettings
+from argray.corpus.store.catalogue import read_catalogue
 from argray.corpus.store.threads import Thread, by_thread, threads_of
 from argray.corpus.tally import Tally
 
@@ -64,7 +66,9 @@ class Preview:
         return lines if self.exact else [*lines, "These figures are scaled up from a sample of the inputs."]
 
 
-def _start_of(file: InputFile, share: float, settings: ReadSettings) -> tuple[list[Record], Tally, float]:
+def _start_of(
+    file: InputFile, share: float, settings: ReadSettings, pseudonyms: Pseudonyms
+) -> tuple[list[Record], Tally, float]:
     """A file's first records, what was counted there, and how many times larger the whole file is."""
     records: list[Record] = []
     tally, reached, deadline = Tally(), 0, time.process_time() + _SECONDS * share
@@ -78,7 +82,7 @@ def _start_of(file: InputFile, share: float, settings: ReadSettings) -> tuple[li
         reached = position
 
     with suppress(_Enough):
-        for record in read_records(file.path, settings, tally, tell, file.beside):
+        for record in read_records(file.path, settings, pseudonyms, tally, tell, file.beside):
             records.append(record)
         reached = file.size
     return records, tally, file.size / reached
@@ -103,11 +107,13 @@ def _some_threads(records: list[Record]) -> list[Record]:
 def preview(settings: CorpusSettings, out: UPath | None = None) -> Preview:
     inputs, chance = find_inputs(settings, out), random.Random(settings.seed)
     files = chance.sample(inputs.files, min(_MOST_FILES, len(inputs.files)))
+    stored = read_catalogue(out).privacy if out else None
+    pseudonyms = pseudonyms_for(settings, inputs.files, {str(out): stored} if stored else {})
     size = sum(file.size for file in files)
     unseen = sum(file.size for file in inputs.files) / size
     total, records, expected, whole = Tally(), [], 0.0, unseen == 1
     for file in files:
-        found, tally, scale = _start_of(file, file.size / size, settings)
+        found, tally, scale = _start_of(file, file.size / size, settings, pseudonyms)
         _add(total, tally, scale * unseen)
         records += found
         expected += len(found) * scale * unseen
@@ -115,8 +121,10 @@ def preview(settings: CorpusSettings, out: UPath | None = None) -> Preview:
 
     chosen, tally = _some_threads(with_threads(records)), Tally()
     scale = expected / max(1, len(chosen))
-    messages = clean_records(chosen, [], settings, tally)
-    threads = list(threads_of(messages, tally=tally if whole else None))
+    messages = clean_records(chosen, settings, pseudonyms, tally)
+    threads = list(threads_of(messages))
+    if not whole:  # a sample's parents may lie in the part that was not read
+        del tally.noted["missing_parents"], tally.noted["cyclic_parents"]
     _add(total, tally, scale)
     total.read = total.kept + total.dropped.total()
     chance.shuffle(threads)

@@ -49,6 +49,13 @@ class Record(NamedTuple):
     """Its place in the inputs. None in a format whose ids can be trusted."""
     scope: str = ""
     """Stands before its ids until it is in its thread, where other files have the same ids."""
+    hidden: bool = False
+    """Whether argray has already replaced its names with pseudonyms."""
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether its kind and parent are known without the rest of its thread."""
+        return bool(self.kind) and self.order is None
 
 
 _QUOTE = pa.struct({"text": pa.string(), "before": pa.int32(), "of": pa.string(), "author": pa.string()})
@@ -57,12 +64,18 @@ SCHEMA = pa.schema(
     | {"created": pa.float64(), "quotes": pa.list_(_QUOTE), "community": pa.string(), "score": pa.int64()}
     | {"kept": pa.map_(pa.string(), pa.string()), "deltas": pa.int64(), "markup": pa.string()}
     | {"parent_source": pa.string(), "finds_parent": pa.bool_(), "order": pa.int64(), "scope": pa.string()}
+    | {"hidden": pa.bool_()}
 )
 
 
 def thread_key(thread_id: str, salt: str = "") -> int:
     """Spreads threads evenly over `range(KEYS)`, the same in every process."""
     return int.from_bytes(hashlib.blake2b(f"{salt}:{thread_id}".encode(), digest_size=8).digest()) >> 1
+
+
+def first_place(rank: int) -> int:
+    """The `order` at which the records of an input begin, given its rank among the inputs."""
+    return rank << 40
 
 
 def as_text(value: Any) -> str:
@@ -108,10 +121,8 @@ def to_table(records: Sequence[Record]) -> pa.Table:
 
 def _values(table: pa.Table, name: str) -> list[Any]:
     """Most columns of most inputs hold nothing, and converting them would take as long as the texts."""
-    default = Record._field_defaults.get(name)
-    if name not in table.column_names or table[name].null_count == len(table):  # absent in the first release
-        return [None if name in table.column_names else default] * len(table)
-    column = table[name]
+    if (column := table[name]).null_count == len(table):
+        return [None] * len(table)
     if name == "quotes":
         return [
             each if each is None else tuple(Quote(**quote) for quote in each) for each in column.to_pylist()

@@ -17,7 +17,7 @@ from pydantic import (
 )
 from upath import UPath
 
-from argray.corpus.privacy import CHECK_PREFIX, Privacy, salt_check
+from argray.corpus.privacy import CHECK_PREFIX, salt_check
 from argray.corpus.text.markups import Markup
 from argray.settings import Locations, Role, RunSettings, Settings
 
@@ -80,8 +80,10 @@ def _known_date_format(text: str) -> str:
 
 
 def _given_salt(salt: SecretStr | None, others: ValidationInfo) -> SecretStr | None:
-    if salt is None and os.environ.get("ARGRAY_SALT") and not others.data.get("keep_authors"):
+    if salt is None and "ARGRAY_SALT" in os.environ and not others.data.get("keep_authors"):
         salt = SecretStr(os.environ["ARGRAY_SALT"])
+        if not os.environ["ARGRAY_SALT"].strip():
+            raise ValueError("$ARGRAY_SALT is empty. Set it to a secret, or unset it to use your own key")
     if salt is not None and not salt.get_secret_value().strip():
         raise ValueError("it is empty")
     if salt and salt.get_secret_value().startswith(CHECK_PREFIX):
@@ -90,7 +92,11 @@ def _given_salt(salt: SecretStr | None, others: ValidationInfo) -> SecretStr | N
 
 
 Salt = Annotated[
-    SecretStr | None, AfterValidator(_given_salt), PlainSerializer(salt_check, when_used="json"), Role.SECRET
+    SecretStr | None,
+    AfterValidator(_given_salt),
+    PlainSerializer(salt_check, when_used="json"),
+    Role.SECRET,
+    Role.OPERATIONAL,
 ]
 Names = Annotated[list[str], BeforeValidator(_as_names)]
 Encoding = Annotated[str, *RunSettings.model_fields["encoding"].metadata]
@@ -187,11 +193,11 @@ class CleanSettings(Settings):
     bots: Names = Field(default=["automoderator", "deltabot"])
     """Authors whose messages are dropped. May repeat; '' keeps every author."""
     keep_authors: bool = False
-    """Write authors' names as they are, not hashed."""
+    """Keep every name as it is: no pseudonyms, and no masking."""
     salt: Salt = Field(default=None, validate_default=True)
-    """A secret for the hashing of names, so that a known name cannot be looked up. Default: $ARGRAY_SALT."""
-    mask_mentions: bool = False
-    """Replace the name in u/name and @name with that user's pseudonym."""
+    """The secret behind the pseudonyms. Default: $ARGRAY_SALT, else a random key in your config folder."""
+    mask_mentions: Annotated[bool | None, Role.OPERATIONAL] = None
+    """Replace the names and addresses in texts with pseudonyms. That is the default."""
 
     @model_validator(mode="after")
     def _names_kept_or_hidden(self) -> Self:
@@ -200,10 +206,6 @@ class CleanSettings(Settings):
                 "--keep-authors shows the names that --salt and --mask-mentions hide. Choose one."
             )
         return self
-
-    @property
-    def privacy(self) -> Privacy:
-        return Privacy(salt_check(self.salt), self.mask_mentions)
 
 
 class CorpusSettings(CleanSettings, ReadSettings):

@@ -14,7 +14,15 @@ from argray.files import FORMAT_VERSION, locate, names_in, read_bytes, remove, w
 from argray.runtime.cluster import cluster
 from argray.runtime.progress import say
 from argray.runtime.provenance import provenance
-from argray.runtime.run_record import NAMES, RECORD, RunRecord, admitted, forget_record, has_results
+from argray.runtime.run_record import (
+    NAMES,
+    RECORD,
+    RunRecord,
+    admitted,
+    forget_record,
+    has_results,
+    write_record,
+)
 from argray.runtime.visibility import check_visible
 from argray.runtime.workers import Workers, plan_workers
 from argray.settings import RunSettings
@@ -42,6 +50,13 @@ class Folder:
         for path in inputs:
             if own & {locate(path), *locate(path).parents}:
                 raise UserError(f"{path} is both an input and a result of this run. Choose another --out.")
+
+    def add_contents(self, contents: Mapping[str, str], keys: Mapping[str, list[str]]) -> None:
+        """Record a model that the run turns out to need, before it stores any row that the model shapes."""
+        self.record = self.record.model_copy(
+            update={"contents": {**self.record.contents, **contents}, "keys": dict(keys)}
+        )
+        write_record(self.path, self.record)
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
@@ -126,7 +141,7 @@ def open_folder(
         try:
             yield Folder(path, config, record)
         except UserError:  # a run that was refused before it made anything leaves no record
-            if not has_results(path, record.names) and not names_in(path / "_work" / "scratch"):
+            if not has_results(path, record.names) and not names_in(path / "_work" / "records"):
                 remove(path / "_work" / "scratch")
                 forget_record(path)
             raise

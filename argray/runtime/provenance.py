@@ -10,14 +10,15 @@ from typing import Any
 from upath import UPath
 
 from argray.ace.settings import EmbedderSettings
-from argray.corpus.store.additions import planned_additions
+from argray.corpus.store.catalogue import read_catalogue
 from argray.files import digest_files, digest_value, locate, read_json
 from argray.inference.checkpoint import hub_revision
 from argray.inference.hardware import instruction_sets, precision_used, resolve
 from argray.inference.settings import DeviceSettings, InferenceSettings
+from argray.pairs.language import MULTILINGUAL_KEY
 from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
 from argray.pairs.ranker.first_release import FirstRanker
-from argray.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES, FIRST_BUILTIN_NAME
+from argray.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES, FIRST_BUILTIN_NAME, MULTILINGUAL_NAME
 from argray.settings import Settings
 from argray.training.model_folder import read_manifest
 from argray.training.settings import TrainSettings
@@ -93,6 +94,8 @@ def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
             found[role] = {"name": name} | _builtin(name, task, config)
         else:
             found[role] = {"name": name} | _trained(name, settings.get("doubt"))
+    if MULTILINGUAL_KEY in contents:
+        found["pairs_multilingual"] = {"name": MULTILINGUAL_NAME} | _builtin(MULTILINGUAL_NAME, "pairs", None)
     if "stance model" not in contents or found.get("model", {}).get("task") == "stance":
         found.pop("stance", None)
     used = [role for role in ("embedder", "encoder") if role in settings and contents.get(role)]
@@ -112,9 +115,8 @@ def _arithmetic(config: Settings, gpus: int | None) -> Json:
 
 def _inputs(settings: Json, out: UPath) -> Iterator[Json]:
     """A hash is the first 16 digits of the file's SHA-256. Those of forum files were taken at ingest."""
-    for addition in planned_additions(out):
-        for each in read_json(addition.plan)["inputs"]:
-            yield {"path": each["path"], "size": each["stamp"][0], "hash": each["hash"]}
+    for file in read_catalogue(out).inputs:
+        yield {"path": file["path"], "size": file["stamp"][0], "hash": file["hash"]}
     for value in filter(None, map(settings.get, _FILE_SETTINGS)):
         for path in map(locate, [value] if isinstance(value, str) else value):
             yield {"path": str(path), "size": path.stat().st_size, "hash": digest_files([path])}

@@ -31,6 +31,14 @@ class Outcome:
     counts: dict[str, Any] = field(default_factory=dict)
     """The rows of each stored table, those of earlier runs included."""
 
+    def add(self, other: "Outcome") -> None:
+        """Take in the outcome of the same stages on other shards."""
+        self.computed.update(other.computed)
+        for step, seconds in other.seconds.items():
+            self.seconds[step] = round(self.seconds[step] + seconds, 2)
+        for name, count in other.counts.items():
+            self.counts[name] = self.counts[name] + count if name in self.counts else count
+
 
 @dataclass(frozen=True)
 class _Leg:

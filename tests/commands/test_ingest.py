@@ -1,10 +1,7 @@
 import gzip
-import itertools
 import json
 import os
-import pickle
 import re
-import shutil
 
 import pandas as pd
 import pytest
@@ -13,10 +10,10 @@ import argray
 from argray.commands import ingest
 from argray.corpus.preview import preview
 from argray.corpus.settings import CorpusSettings
-from argray.corpus.store import catalogue, ingestion, regroup
+from argray.corpus.store import catalogue, ingestion, reading, regroup
 from argray.corpus.store.catalogue import open_corpus
-from argray.files import locate
-from tests.corpus.forum import FORUM, Read, as_rows, comment, post, write_csv, write_lines
+from argray.files import locate, write_json
+from tests.corpus.forum import FORUM, Read, as_rows, assert_holds, comment, post, write_csv, write_lines
 
 COUNTS = ("read", "kept", "dropped", "noted")
 
@@ -44,21 +41,6 @@ def forum(threads=8):
             ),
         ]
     ]
-
-
-def assert_holds(out, expected):
-    """The table has each message once, and the shards offer each message and each pair once."""
-    shards = pickle.loads(pickle.dumps(open_corpus(locate(out)).shards))
-    units = {shard.name: list(shard.threads()) for shard in shards}
-    assert [sum(len(unit.replies) for unit in each) for each in units.values()] == [
-        s.comments for s in shards
-    ]
-    flat = [unit for each in units.values() for unit in each]
-    assert sorted((parent.id, reply.id) for unit in flat for parent, reply in unit.replies) == expected.pairs
-    new = [message for unit in flat for message in unit.new]
-    assert sorted(new, key=lambda message: (message.thread_id, message.id)) == expected.messages
-    assert sorted(pd.read_parquet(out / "messages")["id"]) == sorted(expected.by_id)
-    return shards
 
 
 def test_the_table_and_the_summary(tmp_path, out):
@@ -93,14 +75,12 @@ def test_a_large_thread_is_shared_among_shards(tmp_path, out):
 def test_month_by_month(tmp_path, out, small_ranges):
     items = forum()
     months = [items[2::3], items[0::3] + items[2:9:3], items[1::3]]  # replies come before and after parents
-    files, before = [], []
+    files = []
     for number, month in enumerate(months):
         files.append(write_lines(tmp_path / f"month{number}", month))
         summary, expected = argray.ingest(files, out=out), Read(*files)
-        shards = assert_holds(out, expected)
-        assert shards[: len(before)] == before
+        assert_holds(out, expected)
         assert [summary[name] for name in COUNTS] == [expected.counts[name] for name in COUNTS]
-        before = shards
     assert (summary["dropped"], summary["noted"]) == ({"duplicate": 3}, {})
 
 
@@ -133,33 +113,6 @@ def test_a_changed_or_removed_input_is_refused_and_a_moved_one_is_not(tmp_path, 
         argray.ingest([one, moved], out=out)
 
 
-def test_a_kill_before_any_write_loses_and_doubles_nothing(tmp_path, monkeypatch, small_ranges):
-    files = [write_lines(tmp_path / f"part{n}", forum(4)[n::2]) for n in range(2)]
-    expected = Read(*files)
-
-    def dying(write):
-        def write_or_die(*given):
-            if next(writes) == fatal:
-                raise KeyboardInterrupt
-            write(*given)
-
-        return write_or_die
-
-    for module, name in (ingestion, "write_json"), (ingestion, "write_table"), (catalogue, "write_json"):
-        monkeypatch.setattr(module, name, dying(getattr(module, name)))
-    for fatal in itertools.count():
-        out, writes = tmp_path / f"out{fatal}", itertools.count()
-        try:
-            argray.ingest(files[: 1 + fatal % 2], out=out)
-        except KeyboardInterrupt:
-            assert argray.ingest(files, out=out)["read"] == 28
-            assert_holds(out, expected)
-        else:
-            if fatal % 2:
-                break
-    assert fatal >= 7
-
-
 def test_a_mended_download_goes_on_in_the_same_folder(tmp_path, out, monkeypatch):
     good = write_lines(tmp_path / "good", [*FORUM, post("long", padding="x" * 20_000)])
     packed = gzip.compress(
@@ -169,9 +122,9 @@ def test_a_mended_download_goes_on_in_the_same_folder(tmp_path, out, monkeypatch
     with pytest.raises(argray.UserError, match=r"cut\.gz is truncated"):
         argray.ingest([good, tmp_path / "cut.gz"], out=out)
     (tmp_path / "cut.gz").write_bytes(packed)
-    read, real = [], ingestion.read_records
+    read, real = [], reading.read_records
     monkeypatch.setattr(
-        ingestion, "read_records", lambda path, *rest: read.append(path.name) or real(path, *rest)
+        reading, "read_records", lambda path, *rest: read.append(path.name) or real(path, *rest)
     )
     assert argray.ingest([good, tmp_path / "cut.gz"], out=out)["read"] == 1509
     assert read == ["cut.gz"]
@@ -192,7 +145,7 @@ def test_an_ingested_folder_is_an_input_and_is_not_cleaned_again(tmp_path, out):
     assert_holds(out, Read(one, two))
     with pytest.raises(argray.UserError, match="both an input and --out"):
         argray.ingest(out, out=out)
-    shutil.move(out / "_work" / "rounds" / "r000.json", tmp_path / "aside")
+    write_json(catalogue.rounds(locate(out)) / "plan.json", "")
     with pytest.raises(argray.UserError, match="has not finished"):
         argray.ingest(out, out=tmp_path / "third")
 

@@ -2,15 +2,19 @@
 
 import csv
 import json
+import pickle
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from argray.corpus.messages import Quote
 from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
+from argray.corpus.store.catalogue import open_corpus
 from argray.corpus.store.threads import threads_of
 from argray.corpus.tally import Tally
+from argray.files import locate
 
 
 def post(name="p", title="A title", text="The post's words.", **more):
@@ -118,7 +122,7 @@ class Read:
     def __init__(self, *inputs, **settings):
         tally = Tally()
         self.messages = read_messages(CorpusSettings.parse({"inputs": list(inputs), **settings}), tally)
-        units = list(threads_of(self.messages, tally=tally))
+        units = list(threads_of(self.messages))
         self.pairs = sorted((parent.id, reply.id) for unit in units for parent, reply in unit.replies)
         self.by_id = {message.id: message for message in self.messages}
         self.counts = tally.counts()
@@ -168,3 +172,18 @@ def write_files(folder, files):
 
 def rows(names, *values):
     return [dict(zip(names.split(), each, strict=True)) for each in values]
+
+
+def assert_holds(out, expected):
+    """The table has each message once, and the shards offer each message and each pair once."""
+    shards = pickle.loads(pickle.dumps(open_corpus(locate(out)).shards))
+    units = {shard.name: list(shard.threads()) for shard in shards}
+    assert [sum(len(unit.replies) for unit in each) for each in units.values()] == [
+        s.comments for s in shards
+    ]
+    flat = [unit for each in units.values() for unit in each]
+    assert sorted((parent.id, reply.id) for unit in flat for parent, reply in unit.replies) == expected.pairs
+    new = [message for unit in flat for message in unit.new]
+    assert sorted(new, key=lambda message: (message.thread_id, message.id)) == expected.messages
+    assert sorted(pd.read_parquet(out / "messages")["id"]) == sorted(each.id for each in expected.messages)
+    return shards

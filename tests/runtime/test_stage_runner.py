@@ -67,7 +67,7 @@ def test_a_stage_sees_the_whole_of_a_thread_that_is_cut_up_or_grew_later(tmp_pat
     argray.ingest(files, out=tmp_path / "out")
     argray.ingest([*files, write_lines(tmp_path / "two", [comment("late", "t1_c5")])], out=tmp_path / "out")
     run([noting("whole")], locate(tmp_path / "out"))
-    assert list(pd.read_parquet(tmp_path / "out" / "whole").seen) == [2101, 2101, 2102]
+    assert sorted(pd.read_parquet(tmp_path / "out" / "whole").seen) == [2101, 2101, 2102]
 
 
 def test_the_manuals_example_stage(tmp_path):

@@ -7,8 +7,7 @@ from typing import Any, Self
 from upath import UPath
 
 from argray.claims.settings import EMBEDDINGS
-from argray.corpus.store.additions import check_finished
-from argray.corpus.store.catalogue import open_corpus
+from argray.corpus.store.catalogue import check_finished, open_corpus
 from argray.corpus.store.scored_folder import open_scored
 from argray.corpus.store.shards import Corpus, Shard
 from argray.errors import UserError

@@ -20,15 +20,17 @@ class Filters:
     def is_other_subreddit(self, subreddit: object) -> bool:
         return str(subreddit or "").strip().casefold().removeprefix("r/") not in self.subreddits
 
+    def outside_dates(self, record: Record) -> str | None:
+        """The reason why --since and --until leave a record out, if they do."""
+        if record.created is None:
+            return "no_date" if self.dated else None
+        return None if self.since <= record.created < self.until else "outside_dates"
+
+    def is_sampled(self, thread: str) -> bool:
+        return self.sample == 1 or thread_key(thread, self.salt) < self.sample * KEYS
+
     def reason_to_drop(self, record: Record) -> str | None:
-        if self.dated and record.created is None:
-            return "no_date"
-        if record.created is not None and not self.since <= record.created < self.until:
-            return "outside_dates"
-        if (
-            self.sample < 1
-            and record.thread_id
-            and thread_key(record.thread_id, self.salt) >= self.sample * KEYS
-        ):
-            return "not_sampled"
-        return None
+        """Judge a record as it is read. One whose place depends on its thread is dated once that is whole."""
+        if record.is_placed and record.thread_id and (reason := self.outside_dates(record)):
+            return reason
+        return None if not record.thread_id or self.is_sampled(record.thread_id) else "not_sampled"

@@ -2,24 +2,24 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 from upath import UPath
 
+from argray.checksums import check_intact
 from argray.corpus.messages import stored_name
-from argray.corpus.privacy import Privacy
+from argray.corpus.privacy import Privacy, Pseudonyms, choose_pseudonyms
 from argray.corpus.read.across_files import Seen, besides, check_columns
-from argray.corpus.read.containers import open_parquet
 from argray.corpus.read.formats import OwnMessages
 from argray.corpus.read.formats.base import ALONE, Beside
 from argray.corpus.read.json_files import read_document
 from argray.corpus.read.lines import plain_name
 from argray.corpus.read.recognition import EXPECTED, Empty, Source, Unrecognised, recognise
 from argray.corpus.settings import CorpusSettings
-from argray.corpus.store.additions import check_finished
+from argray.corpus.store.catalogue import check_finished
 from argray.errors import UserError
 from argray.files import check_version, locate, locate_input
 
@@ -32,8 +32,8 @@ class InputFile(NamedTuple):
     path: UPath
     format: str
     size: int
-    privacy: Privacy
-    """How names will be hidden in its messages."""
+    privacy: Privacy | None
+    """How argray has hidden its names. None where they are in the clear."""
     markup: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
     """The column that was taken for each field."""
@@ -89,6 +89,7 @@ def _walk(folder: UPath, seen: set[UPath]) -> Iterator[UPath]:
     if record := _result_record(folder):
         check_version(record, folder)
         check_finished(folder)
+        check_intact(folder, ["messages"], "Run the command that wrote it again.")
         yield from sorted((folder / "messages").glob("*.parquet"))
         return
     try:
@@ -152,20 +153,14 @@ def _check_subreddits(source: Source) -> None:
 def _input_file(path: UPath, settings: CorpusSettings, beside: Beside = ALONE) -> tuple[InputFile, Seen]:
     if path.is_dir():  # results kept beside their inputs are not more input, but may hide some
         raise Unrecognised(f"{path} holds a run's results, so none of its files is read.")
-    source, privacy = recognise(path, settings.of_file(path), beside), settings.privacy
+    source, privacy = recognise(path, settings.of_file(path), beside), None
     found, keep = source.format, list(map(stored_name, settings.keep))
     markup: str | None = found.markup
     if settings.subreddit:
         _check_subreddits(source)
     if isinstance(found, OwnMessages):  # taken as they are
         markup, keep = None, keep + found.carried
-        with open_parquet(path) as file:
-            asked, privacy = privacy, Privacy.of(file.schema_arrow)
-        if asked.salt not in (None, privacy.salt) or asked.mask_mentions > privacy.mask_mentions:
-            raise UserError(
-                f"{path} was ingested with {privacy.describe()}, and this run asks for {asked.describe()}. "
-                "Ingest the forum's own files again that way, or leave out those flags and $ARGRAY_SALT."
-            )
+        privacy = None if found.privacy.keep_authors else found.privacy
     about = markup, tuple(found.columns().items()), tuple(keep), beside
     return InputFile(path, found.name, path.stat().st_size, privacy, *about), Seen.of(source)
 
@@ -206,7 +201,26 @@ def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
         skipped += refusals
     if not files:
         raise UserError(f"{skipped[0]} {EXPECTED}")
-    if len(kinds := {file.privacy: file.path for file, _ in files.values()}) > 1:
-        ways = ", but ".join(f"{path} has {privacy.describe()}" for privacy, path in kinds.items())
-        raise UserError(f"all inputs must hide names in one way: {ways}. Give the flags that `ingest` had.")
     return Inputs(_together(files, settings), skipped)
+
+
+def pseudonyms_for(
+    settings: CorpusSettings,
+    files: Sequence[InputFile],
+    folder: Mapping[str, Privacy] | None = None,
+    reading: bool = True,
+) -> Pseudonyms:
+    """Choose how a run hides names. `folder` says how its --out does, if that holds messages already."""
+    stored = {str(file.path): file.privacy for file in files if file.privacy is not None}
+    clear = [file.path for file in files if file.privacy is None]
+    if not settings.keep_authors:
+        stored |= folder or {}
+    elif not stored:
+        return Pseudonyms(Privacy(keep_authors=True))
+    elif clear:
+        raise UserError(
+            f"all inputs must hide names in one way: {next(iter(stored))} has pseudonyms, but --keep-authors "
+            f"would keep the names of {clear[0]}. Leave the flag out, or give the forum's own files."
+        )
+    masks = False if settings.keep_authors else settings.mask_mentions
+    return choose_pseudonyms(settings.salt, masks, stored, reading and bool(clear))

@@ -1,24 +1,26 @@
 """Forum files to records, and to messages where the corpus fits in memory."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from upath import UPath
 
 from argray.corpus.advice import losses
 from argray.corpus.ancestry import find_threads, look_up
-from argray.corpus.deltas import Awards
+from argray.corpus.language import language_of
 from argray.corpus.messages import Message
+from argray.corpus.privacy import Pseudonyms
 from argray.corpus.read.containers import Skipped
 from argray.corpus.read.filters import Filters
 from argray.corpus.read.formats import Pushshift
 from argray.corpus.read.formats.base import ALONE, Beside
-from argray.corpus.read.inputs import find_inputs
+from argray.corpus.read.inputs import find_inputs, pseudonyms_for
 from argray.corpus.read.json_files import Broken
 from argray.corpus.read.lines import OnProgress
 from argray.corpus.read.recognition import EXPECTED, recognise
-from argray.corpus.records import Malformed, OtherKind, Record, to_table
+from argray.corpus.records import Malformed, OtherKind, Record, first_place, to_table
 from argray.corpus.settings import CorpusSettings, ReadSettings
-from argray.corpus.store.threads import by_thread
+from argray.corpus.store.threads import by_thread, count_unlinked
 from argray.corpus.tally import Tally
 from argray.corpus.text.cleaning import clean_thread
 from argray.errors import UserError
@@ -28,7 +30,10 @@ _TOLERATED_SHARE = 0.01
 
 
 class _Reader:
-    def __init__(self, path: UPath, settings: ReadSettings, tally: Tally, beside: Beside) -> None:
+    def __init__(
+        self, path: UPath, settings: ReadSettings, pseudonyms: Pseudonyms, tally: Tally, beside: Beside
+    ) -> None:
+        self.pseudonyms = pseudonyms
         self.container, self.format, _ = recognise(path, settings.of_file(path), beside)
         self.beside = beside
         self.filters, self.tally = Filters(settings), tally
@@ -45,7 +50,7 @@ class _Reader:
 
     def _placed(self, record: Record) -> Record:
         """With its place among all the inputs."""
-        record = record._replace(order=(self.beside.rank << 40) + self.tally.read - self.before)
+        record = record._replace(order=first_place(self.beside.rank) + self.tally.read - self.before)
         if not (scope := self.beside.scope):
             return record
         if record.thread_id and not record.kind:  # they may also be pages of one thread
@@ -53,6 +58,12 @@ class _Reader:
             self.format.warn("threads", apart)
         thread, parent = (each and scope + each for each in (record.thread_id, record.parent_id))
         return record._replace(id=scope + record.id, thread_id=thread, parent_id=parent, scope=scope)
+
+    def _with_hidden_ids(self, record: Record) -> Record:
+        hide = self.pseudonyms.of_id
+        quotes = record.quotes and tuple(quote._replace(of=hide(quote.of)) for quote in record.quotes)
+        ids = {name: hide(getattr(record, name)) for name in ("id", "thread_id", "parent_id")}
+        return record._replace(quotes=quotes, **ids)  # type: ignore[arg-type]
 
     def _records_in(self, item: dict[str, object], number: int) -> Iterator[Record]:
         for message in self.format.unpack(item):
@@ -75,6 +86,8 @@ class _Reader:
                 continue
             except UserError as error:
                 raise UserError(f"{self._where(number)}: {error}") from None
+            if not (record.hidden or self.format.is_reddit):
+                record = self._with_hidden_ids(record)
             if record.order is not None:
                 record = self._placed(record)
             if reason := self.filters.reason_to_drop(record):
@@ -109,12 +122,13 @@ class _Reader:
 def read_records(
     path: UPath,
     settings: ReadSettings,
+    pseudonyms: Pseudonyms,
     tally: Tally,
     on_progress: OnProgress | None = None,
     beside: Beside = ALONE,
 ) -> Iterator[Record]:
     """Stream the records of one file that pass the filters, and count the rest."""
-    return _Reader(path, settings, tally, beside).records(on_progress)
+    return _Reader(path, settings, pseudonyms, tally, beside).records(on_progress)
 
 
 def with_threads(records: list[Record]) -> list[Record]:
@@ -128,26 +142,20 @@ def with_threads(records: list[Record]) -> list[Record]:
 
 
 def clean_records(
-    records: list[Record],
-    earlier: list[Message],
-    settings: CorpusSettings,
-    tally: Tally,
-    awards: dict[str, Awards] | None = None,
+    records: list[Record], settings: CorpusSettings, pseudonyms: Pseudonyms, tally: Tally
 ) -> list[Message]:
-    """Whole threads of records to their new messages, in the order of thread and id.
-
-    `awards` has the deltas that earlier inputs confirmed in each thread, and gains those of the records.
-    """
-    filters, before, awards = Filters(settings), by_thread(earlier), {} if awards is None else awards
-    messages = []
+    """Turn whole threads of records into their messages, in the order of thread and id."""
+    filters, messages = Filters(settings), list[Message]()
     for name, thread in by_thread(records).items():
-        if reason := filters.reason_to_drop(thread[0]):  # a thread found from parents is sampled only now
-            tally.dropped[reason] += len(thread)
-            continue
-        given = dict(awards.get(name, {}))
-        messages += clean_thread(thread, before.get(name, []), settings, tally, given)
-        if given:
-            awards[name] = given
+        if not filters.is_sampled(name):  # a thread found from parents is sampled only now
+            tally.dropped["not_sampled"] += len(thread)
+        elif all(map(filters.outside_dates, thread)):
+            tally.dropped.update(str(filters.outside_dates(record)) for record in thread)
+        else:
+            cleaned = clean_thread(thread, settings, pseudonyms, tally, filters.outside_dates)
+            count_unlinked(cleaned, tally)
+            language = language_of([message.text for message in cleaned])
+            messages += (replace(message, thread_language=language) for message in cleaned)
     return messages
 
 
@@ -161,7 +169,12 @@ def read_messages(settings: CorpusSettings, tally: Tally | None = None) -> list[
     """The messages that `ingest` would write, read in this process and held in memory."""
     tally = tally or Tally()
     files = find_inputs(settings).files
-    records = [each for file in files for each in read_records(file.path, settings, tally, None, file.beside)]
-    if not (messages := clean_records(with_threads(records), [], settings, tally)):
+    pseudonyms = pseudonyms_for(settings, files)
+    records = [
+        record
+        for file in files
+        for record in read_records(file.path, settings, pseudonyms, tally, None, file.beside)
+    ]
+    if not (messages := clean_records(with_threads(records), settings, pseudonyms, tally)):
         raise no_messages(settings, tally)
     return messages

@@ -1,96 +1,152 @@
-"""A folder's corpus: which inputs it has taken in, and the shards that it offers."""
+"""What a folder's corpus holds: its inputs, its files of messages, and the shards that they offer.
 
-from collections.abc import Sequence
+Inputs that come with a rerun are an addition. It writes message files of its own, and then a new catalogue.
+"""
 
+import itertools
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
+
+from pydantic import BaseModel, ValidationError
 from upath import UPath
 
-from argray.corpus.messages import SCHEMA
 from argray.corpus.privacy import Privacy
-from argray.corpus.read.formats import OwnMessages
-from argray.corpus.read.inputs import InputFile
-from argray.corpus.settings import ReadSettings
-from argray.corpus.store.additions import Addition, Json, earlier_files, key_range, planned_additions, stamp
-from argray.corpus.store.ingestion import CleanStep
-from argray.corpus.store.revision import revise, was_revised_from
+from argray.corpus.records import KEYS
 from argray.corpus.store.shards import Corpus, Shard, Slice
 from argray.corpus.tally import Tally
 from argray.errors import UserError
-from argray.files import digest_files, read_json, write_json
+from argray.files import existing, names_in, read_bytes, read_json, write_bytes
 
+Json = dict[str, Any]
+Updates = dict[str, dict[str, tuple[int | None, str | None]]]
+"""By thread and id, the new `deltas` and `thread_language` of stored messages. No stage reads either."""
+
+_COPIES = ("catalogue.json", "catalogue-copy.json")
 _ABOUT_AN_INPUT = ("path", "format", "markup", "columns", "read", "hash")
 
 
-def _same_input(old: Json, left: dict[str, InputFile]) -> InputFile | None:
-    """One that was only moved or touched is the same, and so are argray's own messages with more columns."""
-    at_place = left.get(old["path"])
-    if at_place and stamp(at_place.path) == old["stamp"]:
-        return at_place
-    for each in [at_place] if at_place else left.values():
-        if each.size == old["stamp"][0] and digest_files([each.path]) == old["hash"]:
-            return each
-        if each.format == OwnMessages.name and was_revised_from(each.path, old["hash"]):
-            return each
-    return None
+def rounds(out: UPath) -> UPath:
+    """The folder of the addition that is under way."""
+    return out / "_work" / "rounds"
 
 
-def added_inputs(files: Sequence[InputFile], out: UPath, settings: ReadSettings) -> list[InputFile]:
-    """The files that no addition has read."""
-    left = {str(file.path): file for file in files}
-    stored = [old for each in planned_additions(out) for old in read_json(each.plan)["inputs"]]
-    for old in sorted(stored, key=lambda old: old["path"] not in left):
-        same = _same_input(old, left)
-        if not same or settings.own_to(same.path) != old.get("settings", {}):
-            fate = "has changed" if old["path"] in left else "is no longer an input"
-            fate = "now has other --per-file settings" if same else fate
+def key_range(index: int, ranges: int) -> tuple[int, int]:
+    """Both ends are inside."""
+    return KEYS * index // ranges, KEYS * (index + 1) // ranges - 1
+
+
+class MessageFile(NamedTuple):
+    name: str
+    low: int
+    high: int
+    """Its threads' keys lie from `low` to `high`."""
+    slices: list[Slice]
+    is_older: bool = False
+    """Whether an earlier release cleaned it, so that the inputs would not give the same texts again."""
+
+    def path(self, out: UPath) -> UPath:
+        return out / "messages" / f"{self.name}.parquet"
+
+    def overlaps(self, low: int, high: int) -> bool:
+        return self.low <= high and self.high >= low
+
+
+class Changes(BaseModel):
+    """What an addition has yet to change in the files that were stored before it."""
+
+    replaced: list[str]
+    """The threads that leave those files, because the added inputs changed their stored messages."""
+    updates: Updates
+    files: list[str]
+    """The message files that may hold either."""
+    renamed: dict[str, str]
+    """The new name of each shard that loses a thread."""
+
+
+class Catalogue(BaseModel):
+    additions: int = 0
+    inputs: list[Json] = []
+    counts: Json = Tally().counts()
+    privacy: Privacy | None = None
+    keep: list[str] = []
+    columns: list[str] = []
+    """The columns that every file of messages has."""
+    files: list[MessageFile] = []
+    """A thread may go on in a later file."""
+    pending: Changes | None = None
+
+    def shards(self, out: UPath) -> list[Shard]:
+        found = []
+        for place, file in enumerate(self.files):
+            earlier = tuple(old.path(out) for old in self.files[:place] if old.overlaps(file.low, file.high))
+            found += [Shard(file.path(out), earlier, cut) for cut in file.slices]
+        return found
+
+    def missing(self, out: UPath) -> list[MessageFile]:
+        there = existing(file.path(out) for file in self.files)
+        return [file for file in self.files if file.path(out) not in there]
+
+    def intact_part(self, out: UPath) -> Self:
+        """Leave out each missing file, and the later ones in which its threads may go on."""
+        missing, lost, files = self.missing(out), list[MessageFile](), list[MessageFile]()
+        for file in self.files:
+            is_lost = file in missing or any(file.overlaps(other.low, other.high) for other in lost)
+            (lost if is_lost else files).append(file)
+        if any(file.is_older for file in lost):
             raise UserError(
-                f"{out} was made from {old['path']}, which {fate}. Inputs may be added, but results are "
-                "never mixed. Choose another --out, or delete that folder."
+                f"{missing[0].path(out)} is damaged or missing, and only the argray that wrote it would "
+                "write the same again. Restore it from a copy, or choose another --out."
             )
-        del left[str(same.path)]
-    return list(left.values())
+        return self.model_copy(update={"files": files})
+
+    def write(self, out: UPath) -> None:
+        for name in _COPIES:
+            write_bytes(out / "_work" / name, self.model_dump_json().encode())
 
 
-def finish_addition(current: Addition, steps: Sequence[CleanStep]) -> None:
-    plan, done = read_json(current.plan), [read_json(step.marker) for step in steps]
-    for step, each in zip(steps, done, strict=True):
-        for path in step.earlier if each.get("deltas") else ():
-            revise(path, plan.get("keep", ()), each["deltas"])
-    result = {
-        "inputs": [{name: old[name] for name in _ABOUT_AN_INPUT if name in old} for old in plan["inputs"]],
-        "counts": Tally.total(each["counts"] for each in (plan, *done)).counts(),
-        "privacy": plan.get("privacy", {}),
-        "ranges": plan["ranges"],
-        "files": {index: each["slices"] for index, each in enumerate(done) if each["slices"]},
-        "awards": {thread: given for each in done for thread, given in each.get("awards", {}).items()},
-        "columns": SCHEMA.names + plan["keep"] if "keep" in plan else None,
-    }
-    write_json(current.result, result)
+def _from_rounds(out: UPath) -> Catalogue:
+    """Formats 1 and 2 kept a plan and a result for each addition, and no catalogue."""
+    catalogue, counts = Catalogue(), []
+    for name in (f"r{number:03}" for number in itertools.count()):
+        if not (rounds(out) / f"{name}.json").exists():
+            break
+        try:
+            result, plan = (read_json(rounds(out) / f"{name}{end}.json") for end in ("", ".plan"))
+        except (FileNotFoundError, UserError) as error:
+            raise UserError(f"{error}. Restore it from a copy, or choose another --out.") from None
+        for index, cuts in result["files"].items():
+            file = f"{name}-{int(index):05}"
+            named = [Slice(*cut)._replace(name=f"{file}-{part:03}") for part, cut in enumerate(cuts)]
+            catalogue.files.append(MessageFile(file, *key_range(int(index), result["ranges"]), named, True))
+        catalogue.additions += 1
+        catalogue.inputs += plan["inputs"]
+        catalogue.keep = plan.get("keep", [])
+        catalogue.privacy = catalogue.privacy or Privacy(**result.get("privacy", {}))
+        counts.append(result["counts"])
+    catalogue.counts = Tally.total(counts).counts()
+    return catalogue
 
 
-def align_columns(out: UPath) -> None:
-    """Give all files of `messages/` the same columns, since pandas takes those of whichever comes first."""
-    additions = planned_additions(out)
-    keep = read_json(additions[-1].plan).get("keep", []) if additions else []
-    for addition in additions:
-        result = read_json(addition.result)
-        if result.get("columns") != SCHEMA.names + keep:
-            for index in result["files"]:
-                revise(addition.messages(int(index)), keep, {})
-            write_json(addition.result, result | {"columns": SCHEMA.names + keep})
+def read_catalogue(out: UPath) -> Catalogue:
+    """A folder that holds no corpus has an empty catalogue."""
+    for name in _COPIES:
+        with suppress(FileNotFoundError, NotADirectoryError, ValidationError):
+            return Catalogue.model_validate_json(read_bytes(out / "_work" / name))
+    return _from_rounds(out)
+
+
+def check_finished(out: UPath) -> None:
+    """Refuse as an input a result folder that would give only a part of its corpus."""
+    catalogue = read_catalogue(out)
+    if catalogue.pending or {"plan.json", f"r{catalogue.additions:03}.plan.json"} & names_in(rounds(out)):
+        raise UserError(f"{out} is from a run that has not finished. Run its command again first.")
 
 
 def open_corpus(out: UPath) -> Corpus:
-    results = [read_json(each.result) for each in planned_additions(out)]
-    shards = []
-    for number, result in enumerate(results):
-        for index, cuts in result["files"].items():
-            file = Addition(out, number).messages(int(index))
-            if not file.exists():
-                raise UserError(f"{file} is gone. Choose another --out, or delete {out}.")
-            earlier = earlier_files(out, results[:number], *key_range(int(index), result["ranges"]))
-            shards += [
-                Shard(f"{file.stem}-{part:03}", file, earlier, Slice(*cut)) for part, cut in enumerate(cuts)
-            ]
-    inputs = [each for result in results for each in result["inputs"]]
-    privacy = Privacy(**results[0].get("privacy", {})) if results else Privacy()
-    return Corpus(Tally.total(result["counts"] for result in results), inputs, shards, privacy)
+    catalogue = read_catalogue(out)
+    if missing := catalogue.missing(out):
+        raise UserError(f"{missing[0].path(out)} is missing. Run the command that wrote it again.")
+    inputs = [{name: file[name] for name in _ABOUT_AN_INPUT if name in file} for file in catalogue.inputs]
+    return Corpus(
+        Tally.total([catalogue.counts]), inputs, catalogue.shards(out), catalogue.privacy or Privacy()
+    )

@@ -1,173 +1,218 @@
-"""Ingest's steps. Each writes its marker last, so that a rerun does it again in full or not at all."""
+"""Ingest's second step: all records are cleaned as in a single run, and what differs is stored."""
 
 import math
-import time
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Self
 
 from upath import UPath
 
-from argray.corpus.deltas import Awards, won
-from argray.corpus.messages import Message, to_table
-from argray.corpus.privacy import Privacy
-from argray.corpus.read.inputs import InputFile
-from argray.corpus.read.reading import clean_records, read_records
+from argray.corpus.language import is_english
+from argray.corpus.messages import Message, from_table, to_table
+from argray.corpus.privacy import Pseudonyms
+from argray.corpus.read.reading import clean_records
 from argray.corpus.records import thread_key
 from argray.corpus.settings import CorpusSettings
-from argray.corpus.store.additions import (
-    Addition,
-    earlier_files,
-    key_range,
-    planned_additions,
-    scratch,
-    stamp,
-)
-from argray.corpus.store.regroup import place_loose, read_range, write_batches
-from argray.corpus.store.revision import ROW_GROUP, Deltas
-from argray.corpus.store.shards import read_threads, slices
-from argray.corpus.store.threads import threads_of
+from argray.corpus.store.catalogue import Catalogue, Changes, Json, MessageFile, Updates, key_range, rounds
+from argray.corpus.store.reading import ReadStep, records_folder
+from argray.corpus.store.regroup import place_loose, read_range
+from argray.corpus.store.revision import ROW_GROUP
+from argray.corpus.store.shards import Slice, slices
+from argray.corpus.store.threads import by_thread, threads_of
 from argray.corpus.tally import Tally
 from argray.errors import UserError
-from argray.files import digest_files, digest_value, read_json, write_json, write_table
+from argray.files import digest_value, names_in, read_json, read_table, remove, write_json, write_table
 from argray.garbage import seldom_collecting
 
 # The fewest and the most. A range is cleaned in memory, and a shard is the scoring that a kill can undo.
 _RANGE_RECORDS = 5_000, 100_000
 _SHARD_MESSAGES = 200, 20_000
-_PROGRESS_SECONDS = 2
 
 
 def _clamp(value: int, low: int, high: int) -> int:
     return max(low, min(value, high))
 
 
-@dataclass(frozen=True)
-class ReadStep:
-    """Stream one file into sorted batches."""
-
-    file: InputFile
-    folder: UPath
-    settings: CorpusSettings
-
-    @classmethod
-    def of(cls, file: InputFile, out: UPath, settings: CorpusSettings) -> "ReadStep":
-        # Named after all that shapes it, so that a mended file or a corrected flag is read afresh.
-        shaping = [settings.affecting_results(), settings.own_to(file.path), file.beside]
-        name = digest_value([str(file.path), stamp(file.path), *shaping])
-        return cls(file, scratch(out) / name, settings)
-
-    @property
-    def marker(self) -> UPath:
-        return self.folder / "done.json"
-
-    @property
-    def progress(self) -> UPath:
-        return self.folder / "progress.json"
-
-    @seldom_collecting()
-    def __call__(self) -> None:
-        path, tally, told = self.file.path, Tally(), time.monotonic()
-
-        def tell(position: int) -> None:
-            nonlocal told
-            if time.monotonic() - told > _PROGRESS_SECONDS:
-                told = time.monotonic()
-                write_json(self.progress, position)
-
-        before = stamp(path)
-        found = read_records(path, self.settings, tally, tell, self.file.beside)
-        batches, loose, records = write_batches(found, self.folder)
-        about = self.file.about() | {"read": tally.read, "hash": digest_files([path])}
-        if stamp(path) != before:
-            raise UserError(f"{path} changed while it was read. Run the command again once it is complete.")
-        about |= {"stamp": before, "settings": self.settings.own_to(path), "keep": self.file.keep}
-        done = {"input": about, "records": records, "counts": tally.counts()}
-        write_json(
-            self.marker, done | {"sorted": batches, "loose": loose, "privacy": self.file.privacy._asdict()}
-        )
+def _as_scored(message: Message, is_older: bool) -> object:
+    """What must stay the same for a stored message, and the rows made from it, to be kept."""
+    if is_older:
+        return message.kind, message.parent_id
+    return replace(message, deltas=0, thread_language=None, kept=()), is_english(message.thread_language)
 
 
-def plan_addition(current: Addition, folders: Sequence[UPath]) -> None:
-    """Give every record a thread, and settle how the addition is cut up. Workers have no say in that."""
-    out, earlier = current.out, planned_additions(current.out)[: current.number]
-    current.abandon()  # a worker of an abandoned try may have written after it ended
-    reads = {folder: read_json(folder / "done.json") for folder in folders}
-    batches = [folder / name for folder, read in reads.items() for name in read["sorted"]]
-    if loose := [folder / name for folder, read in reads.items() for name in read["loose"]]:
-        known = [each.found_threads for each in earlier if each.found_threads.exists()]
-        known += [each.messages(int(index)) for each in earlier for index in read_json(each.result)["files"]]
-        placed, threads = place_loose(loose, batches + known, scratch(out) / current.name)
-        write_table(current.found_threads, threads)
-        batches += placed
-    records = sum(read["records"] for read in reads.values())
-    keep = set(read_json(earlier[-1].plan).get("keep", ())) if earlier else set()
-    plan = {
-        "inputs": [read["input"] for read in reads.values()],
-        "counts": Tally.total(read["counts"] for read in reads.values()).counts(),
-        "records": records,
-        "keep": sorted(keep.union(*(read["input"]["keep"] for read in reads.values()))),
-        "privacy": reads[folders[0]]["privacy"],
-        "ranges": math.ceil(records / _clamp(records // 64, *_RANGE_RECORDS)),
-        "shard_messages": _clamp(records // 256, *_SHARD_MESSAGES),
-        "runs": ["/".join(batch.parts[-2:]) for batch in batches],
-    }
-    write_json(current.plan, plan)
-
-
-def _late_deltas(
-    earlier: Sequence[Message], before: Mapping[str, Awards], now: Mapping[str, Awards]
-) -> Deltas:
-    """The new counts of the messages of earlier additions that have won more."""
-    gained = {thread: won(awards) - won(before.get(thread, {})) for thread, awards in now.items()}
-    found: dict[str, dict[str, int]] = defaultdict(dict)
-    for each in earlier:
-        if each.thread_id in gained and (more := gained[each.thread_id][each.id]) and each.deltas is not None:
-            found[each.thread_id][each.id] = each.deltas + more
-    return found
+def _only_grew(stored: Sequence[Message], cleaned: Sequence[Message], is_older: bool) -> bool:
+    now = {message.id: message for message in cleaned}
+    same_title = any(message.title for message in stored) == any(message.title for message in cleaned)
+    return (same_title or is_older) and all(
+        old.id in now and _as_scored(old, is_older) == _as_scored(now[old.id], is_older) for old in stored
+    )
 
 
 @dataclass(frozen=True)
 class CleanStep:
-    """Clean one range of threads into a file of `messages/`."""
+    """Clean one range of threads into a file of `messages/`. The marker is written last."""
 
-    addition: Addition
+    out: UPath
     index: int
-    earlier: tuple[UPath, ...]
+    file: MessageFile
+    earlier: tuple[MessageFile, ...]
+    batches: tuple[tuple[UPath, int], ...]
+    keep: tuple[str, ...]
+    shard_messages: int
     settings: CorpusSettings
-    awards: dict[str, Awards]
-    """The deltas that earlier additions found in these threads."""
-
-    @classmethod
-    def all_of(cls, current: Addition, settings: CorpusSettings) -> list["CleanStep"]:
-        results = [read_json(each.result) for each in planned_additions(current.out)[: current.number]]
-        ranges = read_json(current.plan)["ranges"]
-        awards = {thread: given for result in results for thread, given in result.get("awards", {}).items()}
-        keys, steps = {thread: thread_key(thread) for thread in awards}, []
-        for index in range(ranges):
-            low, high = key_range(index, ranges)
-            own = {thread: given for thread, given in awards.items() if low <= keys[thread] <= high}
-            steps.append(cls(current, index, earlier_files(current.out, results, low, high), settings, own))
-        return steps
+    pseudonyms: Pseudonyms
 
     @property
     def marker(self) -> UPath:
-        return self.addition.note(f"-{self.index:05}.json")
+        return rounds(self.out) / f"{self.file.name}.json"
+
+    def is_done(self) -> bool:
+        with suppress(FileNotFoundError, UserError):
+            return not read_json(self.marker)["slices"] or self.file.path(self.out).exists()
+        return False
+
+    def _stored(self) -> tuple[dict[str, list[Message]], set[str]]:
+        """The stored threads of this range, and those of them that an earlier release cleaned."""
+        messages, older = [], set()
+        for file in self.earlier:
+            table = read_table(file.path(self.out))
+            threads = table["thread_id"].to_pylist()
+            inside = {name for name in set(threads) if self.file.low <= thread_key(name) <= self.file.high}
+            messages += from_table(table.filter([name in inside for name in threads])) if inside else []
+            older |= inside if file.is_older else set()
+        return by_thread(messages), older
 
     @seldom_collecting()
     def __call__(self) -> None:
-        plan, tally = read_json(self.addition.plan), Tally()
-        batches = [scratch(self.addition.out) / name for name in plan["runs"]]
-        records = read_range(batches, *key_range(self.index, plan["ranges"]))
-        earlier = read_threads(self.earlier, (str(record.thread_id) for record in records))
-        awards = dict(self.awards)
-        messages = clean_records(records, earlier, self.settings, tally, awards)
-        awards = {thread: given for thread, given in awards.items() if given != self.awards.get(thread)}
-        cuts = slices(threads_of(messages, earlier, tally), plan["shard_messages"])
-        if messages:
-            table = Privacy(**plan.get("privacy", {})).noted_in(to_table(messages, plan.get("keep", ())))
-            write_table(self.addition.messages(self.index), table, ROW_GROUP)
-        deltas = _late_deltas(earlier, self.awards, awards)
-        write_json(
-            self.marker, {"counts": tally.counts(), "slices": cuts, "awards": awards, "deltas": deltas}
+        tally, (stored, older) = Tally(), self._stored()
+        records = read_range(self.batches, self.file.low, self.file.high, self.pseudonyms.file_key)
+        cleaned = by_thread(clean_records(records, self.settings, self.pseudonyms, tally))
+        replaced = [
+            name for name, old in stored.items() if not _only_grew(old, cleaned.get(name, []), name in older)
+        ]
+        for name in replaced:
+            del stored[name]
+        new: list[Message] = []
+        updates: Updates = {}
+        for name, messages in cleaned.items():
+            known = {message.id: message for message in stored.get(name, ())}
+            if known and name in older:  # such a thread goes on with the model that began it
+                messages = [replace(message, thread_language=None) for message in messages]
+            new += (message for message in messages if message.id not in known)
+            for message in (message for message in messages if message.id in known):
+                old = known[message.id]
+                now = None if old.deltas is None else message.deltas, message.thread_language
+                if now != (old.deltas, old.thread_language):
+                    updates.setdefault(name, {})[message.id] = now
+        earlier = [message for messages in stored.values() for message in messages]
+        cuts = slices(threads_of(new, earlier), self.shard_messages, self.index)
+        if new:
+            table = self.pseudonyms.privacy.noted_in(to_table(new, self.keep))
+            write_table(self.file.path(self.out), table, ROW_GROUP)
+        done = {"counts": tally.counts(), "slices": cuts, "replaced": replaced, "updates": updates}
+        write_json(self.marker, done)
+
+
+@dataclass(frozen=True)
+class Addition:
+    """The work that brings a stored corpus up to date with the inputs. Workers have no say in its cuts."""
+
+    out: UPath
+    stored: Catalogue
+    reads: list[Json]
+    steps: list[CleanStep]
+
+    @classmethod
+    def plan(cls, out: UPath, stored: Catalogue, inputs: Sequence[ReadStep]) -> Self:
+        """Give every record a thread. What an interrupted run cleaned is kept if its plan was the same."""
+        settings, pseudonyms = inputs[0].settings, inputs[0].pseudonyms
+        reads = [read_json(step.marker) for step in inputs]
+        plan = digest_value(
+            [[step.folder.name for step in inputs], stored.model_dump(), pseudonyms.masks_texts]
         )
+        if not (noted := rounds(out) / "plan.json").exists() or read_json(noted) != plan:
+            abandon(out, stored)
+            write_json(noted, plan)
+        batches, loose = (
+            [
+                (step.folder / name, step.file.beside.rank)
+                for step, read in zip(inputs, reads, strict=True)
+                for name in read[kind]
+            ]
+            for kind in ("sorted", "loose")
+        )
+        if loose:
+            paths, ranks = zip(*loose, strict=True)
+            others = [path for path, _ in batches]
+            placed = place_loose(paths, others, records_folder(out) / "placed", pseudonyms.file_key)
+            batches += zip(placed, ranks, strict=True)
+        records = sum(read["records"] for read in reads)
+        keep = tuple(sorted({*stored.keep, *(name for read in reads for name in read["input"]["keep"])}))
+        ranges = math.ceil(records / _clamp(records // 64, *_RANGE_RECORDS))
+        shared = tuple(batches), keep, _clamp(records // 256, *_SHARD_MESSAGES), settings, pseudonyms
+        steps = []
+        for index in range(ranges):
+            file = MessageFile(f"r{stored.additions:03}-{index:05}", *key_range(index, ranges), [])
+            earlier = tuple(old for old in stored.files if old.overlaps(file.low, file.high))
+            steps.append(CleanStep(out, index, file, earlier, *shared))
+        return cls(out, stored, reads, steps)
+
+    @property
+    def records(self) -> int:
+        return sum(read["records"] for read in self.reads)
+
+    def _without(self, threads: set[str]) -> tuple[list[MessageFile], dict[str, str]]:
+        """The stored files once these threads have left them, and the new name of each shard that changes."""
+        keys, shards = {name: thread_key(name) for name in threads}, iter(self.stored.shards(self.out))
+        files, renamed = [], dict[str, str]()
+        for file in self.stored.files:
+            inside, cuts = {name for name, key in keys.items() if file.low <= key <= file.high}, []
+            for old, shard in zip(file.slices, shards, strict=False):
+                touched = any(old.first <= name <= old.last for name in inside)
+                if cut := shard.without(inside) if touched else old:
+                    cuts.append(cut)
+                    renamed |= {old.name: cut.name} if cut != old else {}
+            files.append(file._replace(slices=cuts))
+        return files, renamed
+
+    def catalogue(self) -> Catalogue:
+        """The catalogue once every step is done."""
+        done = [read_json(step.marker) for step in self.steps]
+        replaced = {name for result in done for name in result["replaced"]}
+        files, renamed = self._without(replaced)
+        changed = {
+            file.name
+            for step, result in zip(self.steps, done, strict=True)
+            for file in step.earlier
+            if result["replaced"] or result["updates"]
+        }
+        files += [
+            step.file._replace(slices=[Slice(*cut) for cut in result["slices"]])
+            for step, result in zip(self.steps, done, strict=True)
+            if result["slices"]
+        ]
+        updates = {name: rows for result in done for name, rows in result["updates"].items()}
+        return Catalogue(
+            additions=self.stored.additions + 1,
+            inputs=[read["input"] for read in self.reads],
+            counts=Tally.total(part["counts"] for part in (*self.reads, *done)).counts(),
+            privacy=self.steps[0].pseudonyms.privacy if self.steps else None,
+            keep=list(self.steps[0].keep) if self.steps else [],
+            columns=self.stored.columns,
+            files=files,
+            pending=Changes(
+                replaced=sorted(replaced), updates=updates, files=sorted(changed), renamed=renamed
+            ),
+        )
+
+
+def abandon(out: UPath, stored: Catalogue) -> None:
+    """Remove all that an unfinished addition wrote, so that mended inputs or other flags can follow."""
+    name = f"r{stored.additions:03}"
+    for folder in (out / "messages", rounds(out)):
+        for file in names_in(folder):
+            if re.fullmatch(rf"{name}(-\d{{5}}|\.threads|\.plan)\.(json|parquet)", file):
+                remove(folder / file)
+    remove(rounds(out) / "plan.json" if stored.additions else rounds(out))

@@ -1,16 +1,18 @@
 """Records set down in batches sorted by their thread's key, so that any range of threads reads back alone."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pyarrow.parquet.encryption import create_decryption_properties, create_encryption_properties
 from upath import UPath
 
 from argray.corpus.ancestry import find_threads, look_up
-from argray.corpus.records import SCHEMA, Record, from_table, thread_key, to_table
-from argray.files import read_table, write_bytes, write_table
+from argray.corpus.records import SCHEMA, Record, first_place, from_table, thread_key, to_table
+from argray.files import read_table, write_bytes
 
 _BATCH_BYTES = 96 << 20
 _RECORD_BYTES = 400
@@ -19,19 +21,36 @@ _ROW_GROUP = 1000
 _key = lru_cache(maxsize=1 << 14)(thread_key)
 
 
-def read_between(path: UPath, column: str, low: int | str, high: int | str) -> pa.Table:
-    """Both ends are inside. Of a file sorted by `column`, only the row groups in question are read."""
-    return read_table(path, filters=[(column, ">=", low), (column, "<=", high)])
+FileKey = Callable[[str], bytes | None]
+"""Gives the key that encrypts the file of this name, or None to leave it in the clear."""
 
 
-def write_sorted(path: UPath, table: pa.Table) -> None:
-    keys = pa.array(map(_key, table["thread_id"].to_pylist()), pa.int64())
-    table, sink = table.append_column("key", keys).take(pc.sort_indices(keys)), pa.BufferOutputStream()
-    # It is read once, by key, so dictionaries and the other columns' statistics would only cost time.
-    pq.write_table(
-        table, sink, _ROW_GROUP, compression="zstd", use_dictionary=False, write_statistics=["key"]
-    )
+def _in_the_clear(name: str) -> None:
+    return None
+
+
+def _write(path: UPath, table: pa.Table, file_key: FileKey) -> None:
+    sink, key = pa.BufferOutputStream(), file_key(f"{path.parent.name}/{path.name}")
+    # It is read by `key`, so dictionaries and the other columns' statistics would only cost time.
+    layout = {"compression": "zstd", "use_dictionary": False, "write_statistics": ["key"]}
+    encryption = create_encryption_properties(key) if key else None
+    pq.write_table(table, sink, _ROW_GROUP, encryption_properties=encryption, **layout)
     write_bytes(path, sink.getvalue().to_pybytes())
+
+
+def _read(path: UPath, file_key: FileKey, columns: list[str] | None = None, filters: Any = None) -> pa.Table:
+    key = file_key(f"{path.parent.name}/{path.name}")
+    return read_table(path, columns, filters, create_decryption_properties(key) if key else None)
+
+
+def write_sorted(path: UPath, table: pa.Table, file_key: FileKey = _in_the_clear) -> None:
+    keys = pa.array(map(_key, table["thread_id"].to_pylist()), pa.int64())
+    _write(path, table.append_column("key", keys).take(pc.sort_indices(keys)), file_key)
+
+
+def read_keys(path: UPath, low: int, high: int, file_key: FileKey = _in_the_clear) -> pa.Table:
+    """Both ends are inside. Only the row groups in question are read."""
+    return _read(path, file_key, filters=[("key", ">=", low), ("key", "<=", high)])
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -46,41 +65,49 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
     yield batch
 
 
-def write_batches(records: Iterable[Record], folder: UPath) -> tuple[list[str], list[str], int]:
+def write_batches(
+    records: Iterable[Record], folder: UPath, file_key: FileKey
+) -> tuple[list[str], list[str], int]:
     """The names of the sorted batches, of those whose records have no thread yet, and the records' number."""
     sorted_names, loose_names, count = [], [], 0
     for index, batch in enumerate(_batches(records)):
         count += len(batch)
         if placed := [record for record in batch if record.thread_id]:
-            sorted_names.append(f"sorted-{index}.parquet")
-            write_sorted(folder / sorted_names[-1], to_table(placed))
+            sorted_names.append(f"sorted-{index}.records")
+            write_sorted(folder / sorted_names[-1], to_table(placed), file_key)
         if loose := [record for record in batch if not record.thread_id]:
-            loose_names.append(f"loose-{index}.parquet")
-            write_table(folder / loose_names[-1], to_table(loose))
+            loose_names.append(f"loose-{index}.records")
+            _write(folder / loose_names[-1], to_table(loose), file_key)
     return sorted_names, loose_names, count
 
 
 def place_loose(
-    loose: Sequence[UPath], others: Sequence[UPath], folder: UPath
-) -> tuple[list[UPath], pa.Table]:
-    """Give threads to records that name none. Returns their sorted batches, and each id's thread.
+    loose: Sequence[UPath], others: Sequence[UPath], folder: UPath, file_key: FileKey
+) -> list[UPath]:
+    """Give threads to records that name none, and return a sorted batch for each batch of `loose`.
 
     This holds every such id in memory, but no text. `others` are tables of ids whose threads are known.
     """
-    links = pa.concat_tables(read_table(path, ["id", "parent_id", "kind"]) for path in loose)
+    links = pa.concat_tables(_read(path, file_key, ["id", "parent_id", "kind"]) for path in loose)
     known = [SCHEMA.empty_table().select(["id", "thread_id"])]
     for path in others:
-        table = read_table(path, ["id", "thread_id"])
+        table = _read(path, file_key, ["id", "thread_id"])
         known.append(table.filter(pc.is_in(table["id"], links["parent_id"])))
     threads = find_threads(links, pa.concat_tables(known))
     column, batches = look_up(threads, links["id"]), []
-    for index, table in enumerate(map(read_table, loose)):
-        batches.append(folder / f"placed-{index}.parquet")
+    for index, table in enumerate(_read(path, file_key) for path in loose):
+        batches.append(folder / f"placed-{index}.records")
         place = table.column_names.index("thread_id")
-        write_sorted(batches[-1], table.set_column(place, "thread_id", column[: len(table)]))
+        write_sorted(batches[-1], table.set_column(place, "thread_id", column[: len(table)]), file_key)
         column = column[len(table) :]
-    return batches, threads
+    return batches
 
 
-def read_range(batches: Sequence[UPath], low: int, high: int) -> list[Record]:
-    return [record for batch in batches for record in from_table(read_between(batch, "key", low, high))]
+def read_range(batches: Iterable[tuple[UPath, int]], low: int, high: int, file_key: FileKey) -> list[Record]:
+    """Read the threads whose keys lie from `low` to `high`. Each batch comes with its input's rank."""
+    records = []
+    for path, rank in batches:
+        table = read_keys(path, low, high, file_key)
+        order = pc.add(table["order"], first_place(rank))
+        records += from_table(table.set_column(table.column_names.index("order"), "order", order))
+    return records

@@ -1,29 +1,40 @@
-"""Bringing a stored file of `messages/` up to date. Its rows, texts and offsets stay as they are."""
+"""Carrying an addition's changes into the files that were stored before it. Doing so twice is harmless."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
 
-from argray.corpus.messages import completed
-from argray.files import digest_files, read_table, write_table
+from argray.corpus.messages import SCHEMA, completed
+from argray.corpus.store.catalogue import Catalogue, Changes, Updates, rounds
+from argray.corpus.store.shards import SHARD_NAME
+from argray.files import digest_files, names_in, read_table, remove, write_table
 
 ROW_GROUP = 1000
+_MESSAGE_FILE = re.compile(r"r\d{3}-\d{5}")
 _FORMER = b"argray.former_hashes"
 
-Deltas = Mapping[str, Mapping[str, int]]
-"""By thread and message id."""
+
+def _without(table: pa.Table, column: str, values: pa.Array) -> pa.Table:
+    return table.filter(pc.invert(pc.is_in(table[column], values)))
 
 
-def revise(path: UPath, keep: Sequence[str], deltas: Deltas) -> None:
-    """Give it every column, and the deltas that later inputs confirmed. Doing so twice changes nothing."""
+def _revise(path: UPath, keep: Sequence[str], replaced: Sequence[str], updates: Updates) -> None:
     stored = read_table(path)
-    table = completed(stored, keep)
-    if deltas:
-        rows = zip(*(table[name].to_pylist() for name in ("thread_id", "id", "deltas")), strict=True)
-        counts = pa.array([deltas.get(thread, {}).get(name, old) for thread, name, old in rows], pa.int64())
-        table = table.set_column(table.column_names.index("deltas"), "deltas", counts)
+    table = _without(completed(stored, keep), "thread_id", pa.array(replaced, pa.string()))
+    if updates and len(table):
+        columns = [SCHEMA.field(name) for name in ("deltas", "thread_language")]
+        rows = zip(
+            *table.select(["thread_id", "id", *(c.name for c in columns)]).to_pydict().values(), strict=True
+        )
+        values = zip(*(updates.get(thread, {}).get(name, old) for thread, name, *old in rows), strict=True)
+        for field, column in zip(columns, values, strict=True):
+            table = table.set_column(
+                table.column_names.index(field.name), field, pa.array(column, field.type)
+            )
     if not table.equals(stored):
         metadata = dict(stored.schema.metadata or {})
         metadata[_FORMER] = b" ".join([*metadata.get(_FORMER, b"").split(), digest_files([path]).encode()])
@@ -37,3 +48,51 @@ def was_revised_from(path: UPath, digest: str) -> bool:
             return digest.encode() in (pq.read_schema(file).metadata or {}).get(_FORMER, b"").split()
     except pa.ArrowInvalid:
         return False
+
+
+def _rename_shards(out: UPath, tables: Collection[str], changes: Changes) -> None:
+    """Store under each shard's new name the rows of the threads that it keeps."""
+    threads, there = pa.array(changes.replaced, pa.string()), {name: names_in(out / name) for name in tables}
+    for old, new in ((f"{old}.parquet", f"{new}.parquet") for old, new in changes.renamed.items()):
+        stored = {name: read_table(out / name / old) for name in tables if old in there[name]}
+        for name, table in stored.items():
+            if "thread_id" in table.column_names:
+                write_table(out / name / new, _without(table, "thread_id", threads))
+            elif "sentence_id" in table.column_names and "sentences" in stored:
+                kept = _without(stored["sentences"], "thread_id", threads)["id"].combine_chunks()
+                write_table(out / name / new, table.filter(pc.is_in(table["sentence_id"], kept)))
+
+
+def _sweep(folder: UPath, pattern: re.Pattern[str], current: Collection[str]) -> None:
+    """Whatever is not named as argray's files are is the user's."""
+    for name in names_in(folder):
+        stem, _, ending = name.rpartition(".")
+        if ending in ("parquet", "json") and pattern.fullmatch(stem) and stem not in current:
+            remove(folder / name)
+
+
+def settle(out: UPath, catalogue: Catalogue, tables: Collection[str]) -> None:
+    """Make the stored files agree with a new catalogue. The folders `tables` hold a file a shard."""
+    changes = catalogue.pending or Changes(replaced=[], updates={}, files=[], renamed={})
+    columns = SCHEMA.names + catalogue.keep  # pandas takes the columns of whichever file comes first
+    catalogue.write(out)
+    if catalogue.pending:
+        remove(out / "summary.json")
+    _rename_shards(out, tables, changes)
+    missing = catalogue.missing(out)
+    for file in (file for file in catalogue.files if file not in missing):
+        if file.name in changes.files:
+            _revise(file.path(out), catalogue.keep, changes.replaced, changes.updates)
+        elif catalogue.columns != columns and _columns_of(file.path(out)) != columns:
+            _revise(file.path(out), catalogue.keep, [], {})
+    if catalogue.pending or catalogue.columns != columns:
+        _sweep(out / "messages", _MESSAGE_FILE, {file.name for file in catalogue.files})
+        for name in tables:
+            _sweep(out / name, SHARD_NAME, {cut.name for file in catalogue.files for cut in file.slices})
+        remove(rounds(out))
+        catalogue.model_copy(update={"pending": None, "columns": columns}).write(out)
+
+
+def _columns_of(path: UPath) -> list[str]:
+    with path.open("rb") as file:
+        return pq.read_schema(file).names

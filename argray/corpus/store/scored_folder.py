@@ -3,24 +3,20 @@
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
+from argray.checksums import check_intact
 from argray.corpus.store.tables import table_files
 from argray.errors import UserError
 from argray.files import check_version, locate_input, read_json
 
 _AGAIN = "Run its `argray score` command again, with the same --out."
-_AFRESH = "Copy the folder again, or score into another --out."
 
 
 def footer(file: UPath) -> pq.FileMetaData:
-    try:
-        with file.open("rb") as stream:
-            return pq.read_metadata(stream)
-    except pa.ArrowInvalid:
-        raise UserError(f"{file} is damaged. {_AFRESH}") from None
+    with file.open("rb") as stream:
+        return pq.read_metadata(stream)
 
 
 def _stored(path: UPath) -> dict[str, Any]:
@@ -33,6 +29,7 @@ def open_scored(address: str) -> tuple[UPath, dict[str, Any]]:
     path = locate_input(address)
     if not path.exists():
         raise UserError(f"{address}: no such folder")
+    check_intact(path, ["messages", "sentences", "links", "summary.json"], _AGAIN)
     summary = _stored(path / "summary.json")
     if "comments_linked" not in summary:
         if _stored(path / "run.json").get("command") == "score":
@@ -50,8 +47,7 @@ def open_scored(address: str) -> tuple[UPath, dict[str, Any]]:
         for table, count in counts.items():
             footers = list(pool.map(footer, table_files(path, table)))
             if (rows := sum(each.num_rows for each in footers)) != count:
-                remedy = _AFRESH if table == "messages" and rows < count else _AGAIN
-                raise UserError(f"{address} has {rows:,} {table}, and its summary counts {count:,}. {remedy}")
+                raise UserError(f"{address} has {rows:,} {table}, and its summary counts {count:,}. {_AGAIN}")
             if table == "links" and any("stance" not in each.schema.names for each in footers):
                 raise UserError(f"{address} has links with no stance. {_AGAIN}")
     return path, summary

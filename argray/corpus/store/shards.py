@@ -1,25 +1,32 @@
 """A stored corpus in pieces of work, each of which a worker reads for itself."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import Any, NamedTuple
 
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
+from argray.corpus.language import is_english
 from argray.corpus.messages import Message, from_table, to_table
 from argray.corpus.privacy import Privacy
-from argray.corpus.store.regroup import read_between
 from argray.corpus.store.threads import Thread, threads_of
 from argray.corpus.tally import Tally
+from argray.files import read_table
 
 _PLACE = pa.struct({"unit": pa.int32(), "title": pa.string(), "new": pa.bool_(), "reply": pa.bool_()})
 
 
+SHARD_NAME = re.compile(r"r\d{3}-\d{5}-\d{3}|\d{5}-\d{3}-[0-9a-f]{16}")
+
+
 class Slice(NamedTuple):
-    """Units in a row, of the threads from `first` to `last`."""
+    """Units in a row, of the threads from `first` to `last` that are all English or all not."""
 
     first: str
     last: str
@@ -28,27 +35,49 @@ class Slice(NamedTuple):
     units: int
     comments: int
     messages: int
+    name: str = ""
+    """It ends in a digest of what the stages read, so results stored under it cannot go stale."""
+    english: bool = True
 
 
-def slices(threads: Iterable[Thread], size: int) -> list[Slice]:
+def slice_of(units: Sequence[Thread], skip: int, prefix: str) -> Slice:
+    digest = hashlib.blake2b(digest_size=8)
+    for unit in units:
+        read = [(m.id, m.parent_id, m.kind, m.author, m.text, m.quotes) for m in unit.messages.values()]
+        work = [message.id for message in unit.new], [comment.id for _, comment in unit.replies]
+        digest.update(orjson.dumps([unit.id, unit.title, read, work], default=tuple))
+    comments, messages = sum(len(unit.replies) for unit in units), sum(len(unit.new) for unit in units)
+    name, english = f"{prefix}-{digest.hexdigest()}", _is_english(units[0])
+    return Slice(units[0].id, units[-1].id, skip, len(units), comments, messages, name, english)
+
+
+def _is_english(unit: Thread) -> bool:
+    return all(is_english(message.thread_language) for message in islice(unit.messages.values(), 1))
+
+
+def slices(threads: Iterable[Thread], size: int, index: int) -> list[Slice]:
+    """Cut a file's units into slices of about `size` messages. One model reads all of a slice."""
     found: list[Slice] = []
-    previous, skip = None, 0
-    for unit in threads:
-        skip = skip + 1 if unit.id == previous else 0
-        previous = unit.id
-        if not found or max(found[-1].messages, found[-1].comments) >= size:
-            found.append(Slice(unit.id, unit.id, skip, 0, 0, 0))
-        first, _, skipped, units, comments, messages = found[-1]
-        found[-1] = Slice(
-            first, unit.id, skipped, units + 1, comments + len(unit.replies), messages + len(unit.new)
-        )
+    for _, alike in groupby(sorted(threads, key=_is_english, reverse=True), _is_english):
+        units, start, comments, messages = list(alike), 0, 0, 0
+        for end, unit in enumerate(units, 1):
+            comments, messages = comments + len(unit.replies), messages + len(unit.new)
+            if max(comments, messages) >= size or end == len(units):
+                skip = sum(earlier.id == units[start].id for earlier in units[:start])
+                found.append(slice_of(units[start:end], skip, f"{index:05}-{len(found):03}"))
+                start, comments, messages = end, 0, 0
     return found
+
+
+def _between(path: UPath, first: str, last: str) -> pa.Table:
+    """A file is sorted by thread, so only the row groups in question are read."""
+    return read_table(path, filters=[("thread_id", ">=", first), ("thread_id", "<=", last)])
 
 
 def read_threads(files: Sequence[UPath], thread_ids: Iterable[str]) -> list[Message]:
     if not files or not (wanted := sorted(set(thread_ids))):
         return []
-    tables = (read_between(path, "thread_id", wanted[0], wanted[-1]) for path in files)
+    tables = (_between(path, wanted[0], wanted[-1]) for path in files)
     among = pa.array(wanted, pa.string())
     return [
         each for table in tables for each in from_table(table.filter(pc.is_in(table["thread_id"], among)))
@@ -80,12 +109,14 @@ def units_from_table(table: pa.Table) -> list[Thread]:
 
 @dataclass(frozen=True)
 class Shard:
-    name: str
-    """Unique in its folder, and the same on every rerun."""
     file: UPath
     earlier: tuple[UPath, ...]
     """Files of earlier additions that may hold more of the same threads."""
     slice: Slice
+
+    @property
+    def name(self) -> str:
+        return self.slice.name
 
     @property
     def comments(self) -> int:
@@ -95,8 +126,18 @@ class Shard:
     size = comments
     """What the stage runner measures its progress in."""
 
+    def without(self, threads: Collection[str]) -> Slice | None:
+        """The slice that is left once these threads have gone from the shard's files, if any."""
+        units = list(self.threads())
+        if len(left := [unit for unit in units if unit.id not in threads]) == len(units):
+            return self.slice
+        if not left:
+            return None
+        return slice_of(left, self.slice.skip * (left[0] is units[0]), "00000-000")
+
     def _read(self) -> tuple[list[Message], list[Message]]:
-        new = from_table(read_between(self.file, "thread_id", self.slice.first, self.slice.last))
+        new = from_table(_between(self.file, self.slice.first, self.slice.last))
+        new = [message for message in new if is_english(message.thread_language) == self.slice.english]
         return new, read_threads(self.earlier, (message.thread_id for message in new))
 
     def messages(self) -> list[Message]:

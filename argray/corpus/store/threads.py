@@ -36,22 +36,24 @@ def by_thread(items: Iterable[InThread]) -> dict[str, list[InThread]]:
     return dict(sorted(groups.items()))
 
 
-def _pairs(everything: dict[str, Message], new_ids: set[str], tally: Tally) -> dict[str, Message]:
+def count_unlinked(messages: Sequence[Message], tally: Tally) -> None:
+    """Count the whole thread's comments whose parent is missing, and those that are their own ancestors."""
+    parents = {message.id: message.parent_id for message in messages}
+    tally.noted["missing_parents"] += sum(
+        m.kind == "comment" and m.parent_id not in parents for m in messages
+    )
+    tally.noted["cyclic_parents"] += len(in_cycles(parents))
+
+
+def _pairs(everything: dict[str, Message], new_ids: set[str]) -> dict[str, Message]:
     """The parent of each comment whose pair was not complete before."""
     cyclic = in_cycles({name: message.parent_id for name, message in everything.items()})
-    parents = {}
-    for name, message in everything.items():
-        if name not in new_ids and message.parent_id not in new_ids:
-            continue
-        if message.parent_id not in everything:
-            tally.noted["missing_parents"] += message.kind == "comment"
-            continue
-        tally.noted["missing_parents"] -= name not in new_ids  # it was missing before this addition
-        if name in cyclic:
-            tally.noted["cyclic_parents"] += 1
-        else:
-            parents[name] = everything[message.parent_id]
-    return parents
+    return {
+        name: everything[message.parent_id]
+        for name, message in everything.items()
+        if message.parent_id in everything and name not in cyclic
+        if name in new_ids or message.parent_id in new_ids
+    }
 
 
 def _depth_first(
@@ -69,11 +71,11 @@ def _depth_first(
         yield everything[name]
 
 
-def units(new: Sequence[Message], earlier: Sequence[Message], tally: Tally) -> Iterator[Thread]:
+def units(new: Sequence[Message], earlier: Sequence[Message]) -> Iterator[Thread]:
     """One thread's units. The same messages in any order give the same units."""
     everything = {message.id: message for message in (*earlier, *new)}
     new_ids = {message.id for message in new}
-    parents = _pairs(everything, new_ids, tally)
+    parents = _pairs(everything, new_ids)
     title = min((message.title for message in everything.values() if message.title), default="")
     unit, characters = Thread(new[0].thread_id, title), 0
     for message in _depth_first(new_ids, parents, everything):
@@ -101,10 +103,8 @@ def _sorted_by_parent(unit: Thread) -> Thread:
     return unit
 
 
-def threads_of(
-    new: Iterable[Message], earlier: Iterable[Message] = (), tally: Tally | None = None
-) -> Iterator[Thread]:
+def threads_of(new: Iterable[Message], earlier: Iterable[Message] = ()) -> Iterator[Thread]:
     """The units of every thread that has a `new` message, in the order of their ids."""
     before = by_thread(earlier)
     for name, messages in by_thread(new).items():
-        yield from units(messages, before.get(name, []), tally or Tally())
+        yield from units(messages, before.get(name, []))

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from argray.corpus.copies import differ, has_doubtful_id
-from argray.corpus.deltas import Awards, count_awards, won
+from argray.corpus.deltas import deltas_won
+from argray.corpus.masking.thread import hide_names
 from argray.corpus.messages import Message
 from argray.corpus.parents import arranged, in_order
-from argray.corpus.privacy import mask_mentions, pseudonym
+from argray.corpus.privacy import Pseudonyms
 from argray.corpus.records import Record
 from argray.corpus.settings import CleanSettings
 from argray.corpus.tally import Tally
@@ -47,16 +48,9 @@ def _is_bot(record: Record, bots: Collection[str]) -> bool:
     return author in bots or (author.endswith("-modteam") and "automoderator" in bots)
 
 
-def _hidden(name: str | None, settings: CleanSettings) -> str | None:
-    if name is None or name in _NO_AUTHOR:
-        return None
-    return name if settings.keep_authors else pseudonym(name, settings.salt)
-
-
 def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | None = None) -> Message | str:
     """The message, or the reason why it is dropped."""
     kind, title, text, quotes = record.kind or "comment", record.title, record.text, record.quotes
-    author = record.author
     if quotes is None:
         if len(text) + len(title) > LONGEST_MESSAGE:
             return "too_long"
@@ -68,15 +62,12 @@ def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | No
         text, quotes = own_words(body, record.markup, title, noted)
         if not text:
             return reason or "empty"
-        author = _hidden(author, settings)
-        if quotes:
-            quotes = tuple(each._replace(author=_hidden(each.author, settings)) for each in quotes)
-    message = Message(
+    return Message(
         record.id,
         record.thread_id or record.id,
         record.parent_id,
         kind,
-        author,
+        None if record.author in _NO_AUTHOR else record.author,
         None if record.created is None else _EPOCH + timedelta(0, record.created),
         title,
         text,
@@ -86,9 +77,6 @@ def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | No
         record.deltas,
         record.parent_source or ("given" if record.parent_id else None),
         record.kept,
-    )
-    return (
-        mask_mentions(message, settings.salt) if settings.mask_mentions and record.quotes is None else message
     )
 
 
@@ -113,43 +101,53 @@ def _cleaned_copies(
     return found
 
 
-def _place_quotes(new: dict[str, Message], records: list[Record], earlier: Sequence[Message]) -> None:
+def _place_quotes(messages: dict[str, Message], records: list[Record]) -> None:
     """Take pasted words for quotes, and find whose each quote is. What argray had cleaned stays as it is."""
-    fresh = [each.id for each in records if each.quotes is None]
-    everything = {each.id: each for each in earlier} | new
+    fresh = [record.id for record in records if record.quotes is None]
+    as_written = dict(messages)
     for name in fresh:
-        if (parent := everything.get(new[name].parent_id or "")) and parent.id != name:
-            new[name] = without_pasted(new[name], parent)
-    if quoting := [name for name in fresh if new[name].quotes]:
-        before = sorted(earlier, key=lambda each: (each.kind != "post", each.created or _EPOCH, each.id))
-        sources = QuoteSources([*before, *(new[each.id] for each in in_order(records))])
-        new |= {name: sources.resolved(new[name]) for name in quoting}
+        if (parent := as_written.get(messages[name].parent_id or "")) and parent.id != name:
+            messages[name] = without_pasted(messages[name], parent)
+    if quoting := [name for name in fresh if messages[name].quotes]:
+        sources = QuoteSources([messages[record.id] for record in in_order(records)])
+        messages |= {name: sources.resolved(messages[name]) for name in quoting}
 
 
 def clean_thread(
-    records: list[Record], earlier: Sequence[Message], settings: CleanSettings, tally: Tally, awards: Awards
+    records: list[Record],
+    settings: CleanSettings,
+    pseudonyms: Pseudonyms,
+    tally: Tally,
+    left_out: Callable[[Record], str | None],
 ) -> list[Message]:
-    """One thread's new messages, by id. `awards` gains the deltas that the records confirm."""
-    known = {message.id: message for message in earlier}
-    records = arranged(records, known)
-    tally.noted["unplaced_deltas"] -= won(awards)[None]
-    count_awards(records, known, awards)
+    """Turn all of one thread's records into its messages, by id.
+
+    `left_out` gives a filter's reason to drop a record. Such a record still has its place in the thread, so
+    that no reply is taken for the post.
+    """
+    records = arranged(records, pseudonyms)
     copies: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         copies[record.id].append(record)
-    new, chosen = {}, []
+    messages, chosen, unwanted = {}, [], set()
     for name in sorted(copies):
-        found = _cleaned_copies(copies[name], settings, tally)
-        if found and name not in known:
-            new[name], record = found.pop()
+        reasons = [left_out(record) for record in copies[name]]
+        wanted = [record for record, reason in zip(copies[name], reasons, strict=True) if not reason]
+        if any(reasons):
+            tally.dropped.update(filter(None, reasons))
+        if not wanted:
+            unwanted.add(name)
+        counts = tally if wanted else Tally()
+        if found := _cleaned_copies(wanted or copies[name], settings, counts):
+            messages[name], record = found.pop()
             chosen.append(record)
-        if found:
-            tally.dropped["duplicate"] += len(found)
-    _place_quotes(new, chosen, earlier)
-    for winner, count in won(awards).items():
+            counts.dropped["duplicate"] += len(found)
+    _place_quotes(messages, chosen)
+    for winner, count in deltas_won(records).items():
         if winner is None:
             tally.noted["unplaced_deltas"] += count
-        elif winner in new:
-            new[winner] = replace(new[winner], deltas=max(count, new[winner].deltas or 0))
-    tally.kept += len(new)
-    return list(new.values())
+        elif winner in messages:
+            messages[winner] = replace(messages[winner], deltas=max(count, messages[winner].deltas or 0))
+    kept = [message for name, message in messages.items() if name not in unwanted]
+    tally.kept += len(kept)
+    return kept if pseudonyms.privacy.keep_authors else hide_names(kept, records, pseudonyms)

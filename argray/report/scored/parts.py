@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.corpus.records import thread_key
-from argray.corpus.store.additions import key_range
+from argray.corpus.store.catalogue import key_range
 from argray.corpus.store.tables import table_files
 from argray.corpus.text.sentences import all_sentence_spans
 

@@ -3,9 +3,11 @@
 from functools import cached_property
 
 from argray.corpus.messages import FIRST_SCHEMA, SCHEMA, stored_quotes
+from argray.corpus.privacy import PSEUDONYM, Privacy
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.times import seconds
 from argray.corpus.records import Record
+from argray.files import read_table
 
 
 class OwnMessages(Format):
@@ -22,13 +24,22 @@ class OwnMessages(Format):
         """The columns that `--keep` named when these messages were ingested."""
         return sorted(set(self.glance.names).difference(SCHEMA.names))
 
+    @cached_property
+    def privacy(self) -> Privacy:
+        """Formats 1 and 2 did not record --keep-authors, so there the names themselves must tell."""
+        table = read_table(self.path, ["author"])
+        privacy, authors = Privacy.of(table.schema), table["author"].drop_null().unique().to_pylist()
+        return (
+            privacy if any(privacy) or all(map(PSEUDONYM.fullmatch, authors)) else Privacy(keep_authors=True)
+        )
+
     def subreddit(self, message: Item) -> object:
         return message.get("community")
 
     def record(self, message: Item) -> Record:
         first_release: Item = {"deltas": None, "parent_source": "given" if message["parent_id"] else None}
         fields = first_release | {name: message[name] for name in SCHEMA.names if name in message}
-        fields.pop("quoted_ids", None)
+        fields = {name: value for name, value in fields.items() if name in Record._fields}
         kept = tuple((name, str(message[name])) for name in self.carried if message[name] is not None)
         made: Item = {"created": seconds(message["created"]), "quotes": stored_quotes(message), "kept": kept}
-        return Record(**fields | made)
+        return Record(**fields | made, hidden=not self.privacy.keep_authors)

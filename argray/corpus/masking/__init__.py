@@ -1,0 +1,1 @@
+"""Hiding the names of people in messages."""
