@@ -2,12 +2,12 @@
 
 from sklearn.metrics import cohen_kappa_score
 
-from labels.join import LABELS, read_labels
+from labels.join import LABELS, all_labels, read_labels
 
 
 def agreement() -> dict[str, float]:
     """Targets agree when the scope does, and one run's best sentence is among the other's."""
-    first = {(each["thread"], each["comment"]): each["paragraphs"] for each in read_labels()}
+    first = {(each["thread"], each["comment"]): each["paragraphs"] for each in all_labels()}
     pairs = [
         pair
         for each in read_labels(LABELS.with_name("unquoted-again.jsonl"))

@@ -107,6 +107,8 @@ def _politics(file: Path, wanted: Wanted) -> Iterator[Message]:
                 yield Message(row["id"], thread, parent, "comment", None, None, "", row["reply"])
 
 
+_RESERVED = {"t3_2qaf6l"}
+"""This thread of ChangeMyView's training dump also holds links that people drew, which are for testing."""
 _SPLIT_ALREADY = ("cmv", "politics")
 _SOURCES = {
     "cmv": (_dump, "the training dump of r/changemyview"),
@@ -133,6 +135,12 @@ def forum_messages(forum: str, folder: Path, wanted: Wanted) -> Iterator[Message
 
 def training_messages(forum: str, folder: Path, wanted: Wanted = lambda thread: True) -> Iterator[Message]:
     """Two forums come split already. The others are split by their threads' ids."""
-    return forum_messages(
-        forum, folder, lambda thread: (forum in _SPLIT_ALREADY or is_for_training(thread)) and wanted(thread)
-    )
+
+    def is_wanted(thread: str) -> bool:
+        return (
+            (forum in _SPLIT_ALREADY or is_for_training(thread))
+            and thread not in _RESERVED
+            and wanted(thread)
+        )
+
+    return forum_messages(forum, folder, is_wanted)

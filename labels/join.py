@@ -1,10 +1,13 @@
 """Join the labels to the forums' texts, as a file that `train pairs` and `evaluate` take.
 
 python -m labels.join unquoted.jsonl.gz --cmv FOLDER --aita FOLDER --college CLONE --4forums CLONE
+
+It writes the labels of the training threads, or with --held-out those of the threads kept for comparisons.
 """
 
 import argparse
 import gzip
+import hashlib
 import json
 import sys
 import zlib
@@ -15,6 +18,7 @@ from typing import Any
 from labels.forums import add_sources, given_sources, training_messages
 
 LABELS = Path(__file__).with_name("unquoted.jsonl")
+ADDED = LABELS.with_name("unquoted-added.jsonl")
 
 Row = dict[str, Any]
 
@@ -22,6 +26,15 @@ Row = dict[str, Any]
 def read_labels(path: Path = LABELS) -> list[Row]:
     """One for each comment."""
     return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def all_labels() -> list[Row]:
+    return read_labels() + read_labels(ADDED)
+
+
+def is_held_out(thread: str) -> bool:
+    """A sixth of the labelled threads are kept for comparing designs."""
+    return int(hashlib.sha256(f"held out {thread}".encode()).hexdigest(), 16) % 6 == 0
 
 
 def checksum(parent: str, comment: str) -> int:
@@ -58,7 +71,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the .jsonl.gz file to write")
     add_sources(parser)
-    arguments, labels = parser.parse_args(), read_labels()
+    parser.add_argument("--held-out", action="store_true", help="the added labels of the held-out threads")
+    arguments = parser.parse_args()
+    labels = read_labels(ADDED) if arguments.held_out else all_labels()
+    labels = [label for label in labels if is_held_out(label["thread"]) == arguments.held_out]
     if not (sources := given_sources(arguments)):
         parser.error("name the folder of at least one forum")
     with gzip.open(arguments.out, "wt") as file:

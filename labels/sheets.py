@@ -22,7 +22,7 @@ from typing import NamedTuple
 from argray.corpus.messages import Message
 from argray.corpus.text.sentences import all_sentence_spans, paragraph_spans
 from labels.forums import add_sources, given_sources, training_messages
-from labels.join import Row, checksum, read_labels
+from labels.join import Row, all_labels, checksum
 
 PARAGRAPHS = {
     "cmv": {"post": 600, "comment": 4400},
@@ -137,7 +137,7 @@ def main() -> None:
     add_sources(parser)
     arguments = parser.parse_args()
     if arguments.action == "draw":
-        labelled = {label["comment"] for label in read_labels()}
+        labelled = {label["comment"] for label in all_labels()}
         drawn = [
             exchange
             for forum, source in given_sources(arguments).items()
