@@ -17,6 +17,7 @@ from argray.stance import benchmark as stance_benchmark
 from argray.stance.data.rows import kind_of_file
 from argray.stance.loading import StanceModel
 from argray.training.model_folder import read_manifest, sounds_built_in
+from argray.training.seen import Seen, seen_by
 from argray.valnov import benchmark as valnov_benchmark
 from argray.valnov.loading import ValnovModel
 
@@ -65,6 +66,16 @@ def model_at(
         return StanceModel.at(name, None if pairs == PairModel.at(None) else pairs)
     pairs = PairModel.at(name, embedding)
     return StanceModel.at(stance, pairs) if task == StanceModel.task else pairs
+
+
+def seen_by_model(model: Model, benchmark: Benchmark[Any]) -> list[Seen]:
+    """Return the training records of each model that has a part in the benchmark's predictions."""
+    if isinstance(model, StanceModel):
+        links = (
+            [] if benchmark.name == "stance" else seen_by_model(model.pairs or PairModel.at(None), benchmark)
+        )
+        return [*seen_by(model.folder, model.task), *links]
+    return seen_by(model.address, model.task, model.name if isinstance(model, PairModel) else None)
 
 
 def read_benchmark(address: str, encoding: str = "utf-8") -> Benchmark[Any]:

@@ -57,7 +57,8 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_mode
     forum.write_listings(tmp_path / "listings" / "new", forum.FORUM)
     (tmp_path / "posts.csv").write_text("id,parent_id,text\n1,,A post.\n2,1,[b]A reply.[/b]\n")
     (tmp_path / "forum.csv").write_text("id,reply_to,body\n1,,A post.\n2,1,A reply.\n")
-    for split, some in (("train", sample_rows[1]), ("test", sample_rows[1][:2])):
+    unseen = [row.model_copy(update={"thread": "unseen"}) for row in sample_rows[1][:2]]
+    for split, some in (("train", sample_rows[1]), ("test", unseen)):
         (tmp_path / f"{split}.jsonl").write_bytes(FiveWayNoiser().file(some))
     for name in ("with-loss", "without-loss"):
         shutil.copytree(pair_model, tmp_path / name / "model")

@@ -3,15 +3,16 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
-from difflib import SequenceMatcher
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from upath import UPath
 
+from argray.audit.exchange import Exchange
 from argray.audit.labels import Label
-from argray.audit.scored import Exchange, ScoredLinks
-from argray.audit.sheet import sentences
+from argray.audit.same_text import shows
+from argray.audit.scored import ScoredLinks
 from argray.corpus.read.csv_files import read_rows
 from argray.corpus.read.lines import NotText, open_bytes
 from argray.errors import UserError
@@ -23,6 +24,15 @@ Warn = Callable[[str], None]
 _SCOPES: dict[str, Scope] = {"whole": "message", "w": "message", "message": "message", "none": "none"}
 _STANCES = {word: stance for stance in STANCES for word in (stance, stance[0], f"{stance}s")}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True, eq=False)
+class FilledSheet:
+    name: str
+    labels: dict[str, Label]
+    """The rows that have a target or a stance, by link."""
+    labellers: frozenset[str]
+    """The names in the column `labeller`, which the page fills with a random one."""
 
 
 class _Row(NamedTuple):
@@ -41,7 +51,8 @@ def _rows(path: UPath, encoding: str) -> list[_Row]:
     """Two people's spreadsheets need not save alike, and labels are ASCII, so no flag is asked for."""
 
     def read(encoding: str) -> list[_Row]:
-        found = read_rows(path, ["id", "target", "stance"], ["main", "parent", "reply"], encoding)
+        optional = ["main", "parent", "reply", "context", "labeller", "check"]
+        found = read_rows(path, ["id", "target", "stance"], optional, encoding)
         return [_Row(*each) for each in found]
 
     with open_bytes(path) as (stream, _):
@@ -87,10 +98,20 @@ def sentence_numbers(text: str, count: int, warn: Warn) -> tuple[int, ...]:
     return tuple(dict.fromkeys(numbers))
 
 
-def _alike(shown: str, text: str) -> bool:
-    """By their ASCII words, which outlast any encoding."""
-    seen, own = (re.findall(r"[a-z0-9]+", each.lower()[:2000]) for each in (shown, text))
-    return min(len(seen), len(own)) < 4 or SequenceMatcher(None, seen, own, autojunk=False).ratio() >= 0.5
+def _is_of(row: _Row, exchange: Exchange, targets: Sequence[int] = ()) -> bool | None:
+    """Whether a row was drawn from these texts. None means that nothing is left in it to tell by."""
+    parent, numbered = (
+        exchange.parent,
+        dict(re.findall(r"^\[(\d+)\] (.*)", row.typed("parent"), re.MULTILINE)),
+    )
+    verdicts = [
+        row.answer("check") == exchange.check if row.typed("check") else None,
+        shows(row.typed("reply"), exchange.reply),
+        shows(row.typed("parent"), parent.numbered),
+        shows(row.typed("context"), exchange.comment.as_written),
+        *(shows(numbered.get(str(number), ""), parent.sentences[number - 1]) for number in targets),
+    ]
+    return False if False in verdicts else any(verdicts) or None
 
 
 def _label(row: _Row, exchange: Exchange, where: str, warn: Warn) -> Label:
@@ -98,7 +119,7 @@ def _label(row: _Row, exchange: Exchange, where: str, warn: Warn) -> Label:
         about = f"{where}: {column} {row.typed(column)[:40]!r}"
         try:
             return sentence_numbers(
-                row.answer(column), len(exchange.sentences), lambda doubt: warn(f"{about}: {doubt}.")
+                row.answer(column), len(exchange.parent.spans), lambda doubt: warn(f"{about}: {doubt}.")
             )
         except ValueError as error:
             raise UserError(f"{about}: {error}.") from None
@@ -110,14 +131,6 @@ def _label(row: _Row, exchange: Exchange, where: str, warn: Warn) -> Label:
     targets = numbers("target") if scope == "sentence" else ()
     main = numbers("main")[0] if row.typed("main") else None
 
-    shown, own = dict(re.findall(r"^\[(\d+)\] (.*)", row.typed("parent"), re.MULTILINE)), sentences(exchange)
-    texts = [(row.typed("reply"), exchange.reply), *((shown.get(str(n), ""), own[n - 1]) for n in targets)]
-    if not all(_alike(*pair) for pair in texts):
-        raise UserError(
-            f"{where}: its text is not that of link {exchange.id}. Either some columns were sorted without "
-            "the others, or the corpus has changed since the draw. If you edited the text, delete the "
-            "columns parent and reply."
-        )
     return Label(exchange, scope, targets, main, _STANCES.get(stance))
 
 
@@ -135,8 +148,37 @@ def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
     }
 
 
-def read_labels(path: UPath, scored: ScoredLinks, encoding: str, warn: Warn) -> dict[str, Label]:
-    """The rows that have a target or a stance, by link."""
+def is_sheet_of(path: UPath, exchanges: Sequence[Exchange], encoding: str) -> bool:
+    """Whether a file has a row for each of these links, and for no other, however it was edited."""
+    try:
+        rows = {row.typed("id"): row for row in _rows(path, encoding)}
+    except UserError:
+        return False
+    if rows.keys() != {exchange.id for exchange in exchanges}:
+        return False
+    verdicts = [_is_of(rows[exchange.id], exchange) for exchange in exchanges]
+    return any(verdicts) and False not in verdicts
+
+
+def _check_corpus(path: UPath, labels: Sequence[Label], drawn: Mapping[str, str]) -> None:
+    """Refuse a sheet with no texts, unless its draw or its ids tie it to this corpus."""
+    same = [drawn[link.id] == link.check for link, *_ in labels if link.id in drawn]
+    if not all(same):
+        raise UserError(
+            f"{path}: its links were drawn from another corpus, or this one has changed since. Name the "
+            "folder that they were drawn from, or draw again."
+        )
+    if not same and all(link.thread.isdecimal() for link, *_ in labels):
+        raise UserError(
+            f"{path} holds no text, and other corpora have ids such as {labels[0].exchange.id} too. Keep "
+            "the column check or reply in it, or give the --out of its draw."
+        )
+
+
+def read_labels(
+    path: UPath, scored: ScoredLinks, encoding: str, warn: Warn, drawn: Mapping[str, str]
+) -> FilledSheet:
+    """`drawn` has the `check` of each link in the draw that the sheet should be from, if that is known."""
     rows = [row for row in _rows(path, encoding) if row.typed("target") or row.typed("stance")]
     if not rows:
         raise UserError(f"{path}: no row has a target or a stance. Fill it in, or save it from audit.html.")
@@ -148,16 +190,25 @@ def read_labels(path: UPath, scored: ScoredLinks, encoding: str, warn: Warn) -> 
             hint = "" if written.isascii() else " If its letters look wrong, name the file's --encoding."
             raise UserError(f"{path}, line {row.line}: {scored.path} has no link {written[:80]!r}.{hint}")
         ids.append(found)
-    labels: dict[str, Label] = {}
+    labels, vouched = dict[str, Label](), False
     for row, exchange in zip(rows, scored.exchanges(ids), strict=True):
         where = f"{path}, line {row.line}"
         label = _label(row, exchange, where, warn)
+        if (verdict := _is_of(row, exchange, label.targets)) is False:
+            raise UserError(
+                f"{where}: its text is not that of link {exchange.id}. The sheet is another corpus's, some "
+                "columns were sorted without the others, or the corpus has changed since the draw. If you "
+                "edited the text, delete the columns parent, reply and context."
+            )
+        vouched |= bool(verdict)
         if labels.setdefault(exchange.id, label) != label:
             raise UserError(
                 f"{where}: link {exchange.id} has another label in an earlier row. Give each person's "
                 "labels in a file of their own."
             )
+    if not vouched:
+        _check_corpus(path, list(labels.values()), drawn)
     labels = _with_neutral(labels)
     if halves := sum(None in (each.scope, each.stance) for each in labels.values()):
         warn(f"{path}: a row with only a target or only a stance counts for that alone ({halves:,} such).")
-    return labels
+    return FilledSheet(str(path), labels, frozenset(filter(None, (row.answer("labeller") for row in rows))))

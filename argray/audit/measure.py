@@ -1,7 +1,8 @@
 """From the links and some people's labels to the figures of `metrics.json`."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class _Aspect:
         labels: Mapping[str, list[Label]],
         field: str,
         is_right: Callable[[Label, Any], bool],
+        trained: np.ndarray,
     ) -> None:
         stance = field == "stance"
         self.classes: Sequence[str] = STANCES if stance else SCOPES
@@ -62,9 +64,20 @@ class _Aspect:
         self.trust = trust_in(self.labelled)
         self.threads = self.thread.max() + 1
         self.totals = Totals.of(self.chances, self.thread, self.threads)
+        self.tested = ~trained[self.rows]
+        """A mask of the labelled links that count for accuracy."""
         self.pair_counts = Counter(
-            (getattr(each, field), getattr(link, field)) for some, link in marked for each in some
+            (getattr(label, field), getattr(link, field))
+            for some, link in compress(marked, self.tested)
+            for label in some
         )
+
+    def _accuracy(self, chosen: np.ndarray, totals: Totals) -> Json:
+        if not chosen.any():
+            return {}
+        marks = self.right[chosen, None]
+        labelled = self.labelled.where(chosen)._replace(truth_LK=marks, predicted_LK=marks)
+        return estimate(labelled, Totals(totals.predicted_TK[:, :1], totals.links_T)).named([self.accuracy])
 
     def figures(self, part: np.ndarray) -> dict[str, Json]:
         """For the links with these row numbers."""
@@ -74,13 +87,8 @@ class _Aspect:
             return found
         own = self.labelled.where(inside)
         totals = Totals.of(self.chances[part], self.thread[part], self.threads)
-        marks = self.right[inside, None]
-        right = estimate(
-            own._replace(truth_LK=marks, predicted_LK=marks),
-            Totals(totals.predicted_TK[:, :1], totals.links_T),
-        )
         shares, alone = corrected(own, totals, self.trust)
-        found["metrics"] = right.named([self.accuracy]) | shares.named(self.names)
+        found["metrics"] = self._accuracy(inside & self.tested, totals) | shares.named(self.names)
         found["labels_alone"] = alone.named(self.names)
         if not inside.all():
             rest, _ = corrected(self.labelled.where(~inside), self.totals.without(totals), self.trust)
@@ -97,7 +105,10 @@ def measure(
     draw: Draw,
     people: Sequence[Mapping[str, Label]],
     groupings: Mapping[str, pd.Categorical],
+    trained_threads: Collection[str],
 ) -> Json:
+    """Labels in `trained_threads` correct the shares, as any random sample does, and give no accuracy."""
+    trained = links.thread_id.isin(trained_threads).to_numpy()
     marks: dict[str, Callable[[Label, Any], bool]] = {
         "scope": lambda label, link: label.accepts(link.scope, [(link.parent_start, link.parent_end)]),
         "stance": lambda label, link: label.stance == link.stance,
@@ -108,7 +119,7 @@ def measure(
             name: [each[name] for each in people if getattr(each.get(name), field, None)] for name in ids
         }
         if given := {name: some for name, some in given.items() if some}:
-            aspects[field] = _Aspect(links, draw, given, field, is_right)
+            aspects[field] = _Aspect(links, draw, given, field, is_right, trained)
     rows = links.index.get_indexer(ids)
 
     def figures(part: np.ndarray) -> Json:
@@ -125,20 +136,23 @@ def measure(
 
     quoted = (links.source == "quote").to_numpy()
     calibrations = {}
-    if "scope" in aspects and (asked := ~quoted[aspects["scope"].rows]).any():
+    if "scope" in aspects and (asked := ~quoted[aspects["scope"].rows] & aspects["scope"].tested).any():
         link = aspects["scope"]
         calibrations["link"] = calibration(links.confidence.to_numpy()[link.rows][asked], link.right[asked])
-    if stance := aspects.get("stance"):
-        calibrations["stance"] = calibration(
-            stance.chances[stance.rows, stance.said[stance.rows]], stance.right
-        )
+    if (stance := aspects.get("stance")) and stance.tested.any():
+        rows_tested = stance.rows[stance.tested]
+        claimed = stance.chances[rows_tested, stance.said[rows_tested]]
+        calibrations["stance"] = calibration(claimed, stance.right[stance.tested])
+    flattered = links.thread_id.iloc[rows[trained[rows]]]
     sources = pd.Categorical.from_codes(quoted.astype(int), ["with no quote", "after a quote"])
     kinds = pd.Categorical("replies to " + links.parent_kind + "s")
     return figures(np.arange(len(links))) | {
         "groups": int(links.thread_id.iloc[rows].nunique()),
+        "resampled": "thread" if links.thread_id.nunique() > 1 else "row",
+        "left_out": {"rows": len(flattered), "groups": flattered.nunique(), "unit": "thread"},
         "trust": {field: each.trust for field, each in aspects.items()},
         "parts": each_group(sources) | each_group(kinds),
         "by": {name: each_group(groups) for name, groups in groupings.items()},
         "calibration": calibrations,
-        "confusion": {field: each.confusion() for field, each in aspects.items()},
+        "confusion": {field: each.confusion() for field, each in aspects.items() if each.tested.any()},
     }

@@ -1,7 +1,7 @@
 """What an audit reads of a scored folder: every link's predictions, and the texts of a few."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
+from argray.audit.exchange import Comment, Exchange, Parent
 from argray.audit.groups import grouped
 from argray.corpus.store.scored_folder import footer, open_scored
 from argray.corpus.store.tables import table_files
-from argray.corpus.text.sentences import Span
 from argray.errors import UserError
 from argray.files import read_table
 
@@ -20,25 +20,6 @@ _COLUMNS = (
     *("id", "thread_id", "comment_id", "parent_id", "parent_kind", "reply_start", "reply_end"),
     *("parent_start", "parent_end", "source", "scope", "confidence", "stance", "p_agree", "p_disagree"),
 )
-
-
-@dataclass(frozen=True)
-class Exchange:
-    """A link as a labeller sees it, with nothing that a model said."""
-
-    id: str
-    thread: str
-    parent_kind: str
-    parent: str
-    sentences: list[Span]
-    comment: str
-    reply_span: Span
-    quotes: list[tuple[int, str]]
-    """What the commenter quoted, each with the offset of the paragraph that followed it."""
-
-    @property
-    def reply(self) -> str:
-        return self.comment[slice(*self.reply_span)]
 
 
 def _schema(file: UPath) -> pa.Schema:
@@ -66,7 +47,13 @@ class ScoredLinks:
         path, summary = open_scored(address)
         if not any(summary["links"].values()):
             raise UserError(f"{address} has no links to audit")
-        return cls(path, summary, _read(path, "links", _COLUMNS).to_pandas().set_index("id"))
+        return cls(path, summary, _read(path, "links", _COLUMNS).sort_by("id").to_pandas().set_index("id"))
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """Yield each message's thread and text."""
+        for file in table_files(self.path, "messages"):
+            table = read_table(file, ["thread_id", "text"])
+            yield from zip(table["thread_id"].to_pylist(), table["text"].to_pylist(), strict=True)
 
     def groups(self, asked: str, flag: str) -> pd.Categorical:
         """Each link's group. `asked` names a column of `messages`, and may add cuts after a colon."""
@@ -94,18 +81,14 @@ class ScoredLinks:
         sentences = _read(self.path, "sentences", columns, [threads, ("message_id", "in", parents)])
         for row in sentences.to_pylist():
             spans[row["thread_id"], row["message_id"]].append((row["start"], row["end"]))
-        found = []
+        found, above, below = [], dict[Any, Parent](), dict[Any, Comment]()
         for link in links.itertuples():
-            parent, comment = (link.thread_id, link.parent_id), messages[link.thread_id, link.comment_id]
-            exchange = Exchange(
-                id=link.Index,
-                thread=link.thread_id,
-                parent_kind=link.parent_kind,
-                parent=messages[parent]["text"],
-                sentences=sorted(spans[parent]),
-                comment=comment["text"],
-                reply_span=(link.reply_start, link.reply_end),
-                quotes=[(quote["before"], quote["text"]) for quote in comment["quotes"]],
-            )
-            found.append(exchange)
+            parent, comment = (link.thread_id, link.parent_id), (link.thread_id, link.comment_id)
+            if parent not in above:
+                above[parent] = Parent(link.parent_kind, messages[parent]["text"], sorted(spans[parent]))
+            if comment not in below:
+                quotes = [(quote["before"], quote["text"]) for quote in messages[comment]["quotes"]]
+                below[comment] = Comment(messages[comment]["text"], quotes)
+            span = (link.reply_start, link.reply_end)
+            found.append(Exchange(link.Index, link.thread_id, above[parent], below[comment], span))
         return found

@@ -2,42 +2,47 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from argray.audit.scored import Exchange
+from argray.audit.exchange import Exchange
 from argray.corpus.store.export import no_formula
-from argray.corpus.text.sentences import paragraph_spans
 
-COLUMNS = ("id", "parent", "reply", "target", "stance", "main", "context")
+COLUMNS = ("id", "parent", "reply", "target", "stance", "main", "context", "labeller", "check")
 _LONGEST_CELL = 32_000
 """In UTF-16 units. Excel spills what is past 32,767 into rows of its own."""
-
-
-def sentences(exchange: Exchange) -> list[str]:
-    return [" ".join(exchange.parent[start:end].split()) for start, end in exchange.sentences]
-
-
-def context(exchange: Exchange) -> Iterator[tuple[str, str]]:
-    """The whole comment as it was written. Each part is a `quote`, the `reply` to label or `other`."""
-    for start, end in paragraph_spans(exchange.comment):
-        yield from (("quote", text) for before, text in exchange.quotes if start <= before < end)
-        yield "reply" if start == exchange.reply_span[0] else "other", exchange.comment[start:end]
+_MOST_REPEATED = 100_000
+"""The characters of parent and context after which a comment's further rows refer to its first."""
+_OPENING = 60
 
 
 def _cell(text: str) -> str:
-    kept = text.encode("utf-16-le")[: 2 * _LONGEST_CELL].decode("utf-16-le", "ignore")
+    kept = text[:_LONGEST_CELL].encode("utf-16-le")[: 2 * _LONGEST_CELL].decode("utf-16-le", "ignore")
     return no_formula(text if kept == text else f"{kept}… (audit.html has the rest)")
 
 
-def cells(exchange: Exchange) -> list[str]:
-    """In the order of `COLUMNS`."""
-    parent = "\n".join(f"[{number}] {text}" for number, text in enumerate(sentences(exchange), 1))
-    parts = [f"> {text}" if kind == "quote" else text for kind, text in context(exchange)]
-    whole = "\n\n".join(parts) if len(parts) > 1 else ""
-    return list(map(_cell, [exchange.id, parent, exchange.reply, "", "", "", whole]))
+def own_cells(exchange: Exchange) -> list[str]:
+    """Return a link's `id`, `parent` and `reply`."""
+    return list(map(_cell, [exchange.id, exchange.parent.numbered, exchange.reply]))
+
+
+def sheet_rows(exchanges: Sequence[Exchange]) -> Iterator[list[str]]:
+    """Yield cells in the order of `COLUMNS`. A long comment's rows do not each repeat all of its texts."""
+    written, first = Counter[object](), dict[object, str]()
+    for exchange in exchanges:
+        (name, parent, reply), comment = own_cells(exchange), exchange.comment
+        context = _cell(comment.as_written) if len(comment.parts) > 1 else ""
+        first.setdefault(comment, exchange.id)
+        if written[comment] > _MOST_REPEATED:
+            parent, context = (
+                f"{text[:_OPENING]}… (as in the row of {first[comment]})" if text[2 * _OPENING :] else text
+                for text in (parent, context)
+            )
+        written[comment] += len(parent) + len(context)
+        yield [name, parent, reply, "", "", "", context, "", exchange.check]
 
 
 def sheet(exchanges: Sequence[Exchange]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([COLUMNS, *map(cells, exchanges)])
+    csv.writer(text).writerows([COLUMNS, *sheet_rows(exchanges)])
     return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to see UTF-8

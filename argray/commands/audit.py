@@ -1,6 +1,7 @@
 """`argray audit`. It needs no Ray and no model."""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -8,12 +9,16 @@ from upath import UPath
 
 from argray.audit.agreement import agreement
 from argray.audit.draw import Draw
-from argray.audit.filled_sheet import read_labels
+from argray.audit.exchange import Exchange
+from argray.audit.filled_sheet import FilledSheet, is_sheet_of, read_labels
+from argray.audit.labellers import one_for_each_person
 from argray.audit.labels import training_file
 from argray.audit.measure import measure
 from argray.audit.scored import ScoredLinks
 from argray.audit.settings import DEFAULT_SAMPLE, AuditConfig
 from argray.audit.sheet import sheet
+from argray.audit.trained_on import Learned, learned_in
+from argray.checksums import damaged_files
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
 from argray.report.audit import forget_report, write_audit_report
@@ -39,19 +44,39 @@ def _earlier(out: UPath, name: str) -> Json:
     return {}
 
 
-def _as_drawn(config: AuditConfig, out: UPath) -> AuditConfig:
+def _stored_draw(config: AuditConfig, out: UPath) -> Json:
+    """Return the summary of the draw that the labels belong to, if it is in their folder."""
+    record, path = read_record(out), out / "summary.json"
+    if not config.labels or not record or record.command != "audit" or path.name not in record.names:
+        return {}
+    if path.exists() and not damaged_files(out, [path.name]):
+        return read_json(path)
+    if config.sample:
+        return {}
+    raise UserError(
+        f"{path} is {'damaged' if path.exists() else 'missing'}. Run the command that drew the sample "
+        "again, which keeps a filled sample.csv, and then this one."
+    )
+
+
+def _as_drawn(config: AuditConfig, drawn: Json) -> AuditConfig:
     """Labels belong to the draw in their folder, so its flags need not be given again."""
-    drawn = _earlier(out, "summary.json").get("draw", {}) if config.labels else {}
     unsaid = {"seed", "balance"} - config.model_fields_set
     return config.model_copy(update={name: drawn[name] for name in unsaid & drawn.keys()})
 
 
-def _write_sheet(folder: Folder, content: bytes) -> bool:
+def _is_remnant(found: bytes, whole: bytes) -> bool:
+    """Whether a file is the whole one cut short or with zeroed bytes, and so holds nobody's work."""
+    return len(found) <= len(whole) and all(byte in (0, own) for byte, own in zip(found, whole, strict=False))
+
+
+def _write_sheet(folder: Folder, exchanges: list[Exchange]) -> bool:
     """Write `sample.csv`, but never over a copy that someone has edited. Returns whether it was written."""
-    path, note = folder.path / "sample.csv", folder.work / "sheets.json"
+    path, note, content = folder.path / "sample.csv", folder.work / "sheets.json", sheet(exchanges)
     own, new = read_json(note) if note.exists() else [], digest_value(content.hex())
-    if path.exists() and digest_value(read_bytes(path).hex()) not in own:
-        if own[-1:] == [new]:
+    found = read_bytes(path) if path.exists() else b""
+    if digest_value(found.hex()) not in own and not _is_remnant(found, content):
+        if own[-1:] == [new] or is_sheet_of(path, exchanges, folder.config.encoding):
             return False
         raise UserError(
             f"{path} has been edited, and is from another draw. Rename it to keep its labels for --labels, "
@@ -65,9 +90,10 @@ def _write_sheet(folder: Folder, content: bytes) -> bool:
 def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, folder: Folder) -> Json:
     rows = draw.order[: config.sample or DEFAULT_SAMPLE]
     chances, exchanges = draw.chances(rows), scored.exchanges(scored.links.index[rows])
-    written = _write_sheet(folder, sheet(exchanges))
+    written = _write_sheet(folder, exchanges)
     write_labelling_page(folder.path, exchanges)
-    summary = folder.save("summary.json", {"n": len(rows), "draw": about | {"probabilities": chances}})
+    drawn = {"n": len(rows), "draw": about | {"probabilities": chances}}
+    summary = folder.save("summary.json", drawn | {"checks": {link.id: link.check for link in exchanges}})
     kept = "" if written else " Kept your sample.csv."
     say(f"Drew {len(rows):,} of {counted(len(scored.links), 'link')}.{kept}")
     folder.announce(*(name for name in _DRAWN if written or name != "sample.csv"))
@@ -76,18 +102,45 @@ def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, fol
     return summary
 
 
-def _measure(config: AuditConfig, scored: ScoredLinks, draw: Draw) -> tuple[Json, bytes]:
-    """The figures, and the labels as training data."""
-    paths, warnings = list(map(locate_input, config.labels)), list[str]()
+def _read_sheets(
+    config: AuditConfig, whole: ScoredLinks, learned: Learned, checks: Json, warnings: list[str]
+) -> tuple[list[FilledSheet], int]:
+    """Return each person's labels, and the number of links whose labels are left out."""
+    paths = list(map(locate_input, config.labels))
     if len(set(paths)) < len(paths):
         raise UserError("--labels names one file twice")
-    groupings = {each: scored.groups(each, "--by") for each in config.by}
-    people = [read_labels(path, scored, config.encoding, warnings.append) for path in paths]
-    result = measure(scored.links, draw, people, groupings)
+    sheets = [
+        replace(read_labels(path, whole, config.encoding, warnings.append, checks), name=name)
+        for path, name in zip(paths, config.labels, strict=True)
+    ]
+    spent = {link for filled in sheets for link in filled.labels} & set(whole.links.index[learned.links])
+    people = [
+        replace(person, labels=labels)
+        for person in one_for_each_person(sheets, warnings.append)
+        if (labels := {link: label for link, label in person.labels.items() if link not in spent})
+    ]
+    if not people:
+        raise UserError(
+            f"{config.labels[0]}: all {counted(len(spent), 'label')} are of links that the model of "
+            f"{config.scored} was trained on, so they cannot show its errors. Draw a new sample from that "
+            "folder: it leaves those links out."
+        )
+    return people, len(spent)
+
+
+def _measure(
+    config: AuditConfig, whole: ScoredLinks, scored: ScoredLinks, draw: Draw, learned: Learned, checks: Json
+) -> tuple[Json, bytes]:
+    """The figures, and the labels as training data."""
+    groupings, warnings = {column: scored.groups(column, "--by") for column in config.by}, [*learned.warnings]
+    sheets, spent = _read_sheets(config, whole, learned, checks, warnings)
+    people = [filled.labels for filled in sheets]
+    result = measure(scored.links, draw, people, groupings, learned.threads)
+    result["left_out"] |= {"links": int(learned.links.sum()), "labels": spent}
     result["agreement"] = [
-        {"files": [config.labels[a], config.labels[b]], "on": found}
-        for a, b in combinations(range(len(people)), 2)
-        if (found := agreement(people[a], people[b], config.seed))
+        {"files": [first.name, second.name], "on": found}
+        for first, second in combinations(sheets, 2)
+        if (found := agreement(first.labels, second.labels, config.seed))
     ]
     labels = [label for each in people for label in each.values()]
     rows = scored.links.index.get_indexer(list({label.exchange.id for label in labels}))
@@ -109,6 +162,10 @@ def _measure(config: AuditConfig, scored: ScoredLinks, draw: Draw) -> tuple[Json
 def _tell(result: Json) -> None:
     links, threads = counted(result["links"], "link is", "links are"), counted(result["groups"], "thread")
     say(f"{result['n']:,} of {links} labelled, in {threads}.")
+    if rows := result["left_out"]["rows"]:
+        say(f"Left out of the accuracy: {counted(rows, 'label')} in threads that a model was trained on.")
+    if spent := result["left_out"]["labels"]:
+        say(f"Left out of every figure: {counted(spent, 'label')} that may have trained a model.")
     for name, figure in result["metrics"].items():
         raw = f"; the model alone says {result['model_shares'][name]:.3f}" if name.startswith("share") else ""
         say(f"{name} {figure['value']:.3f} (95%: {figure['low']:.3f} to {figure['high']:.3f}){raw}")
@@ -116,16 +173,31 @@ def _tell(result: Json) -> None:
         say(f"Warning: {warning}")
 
 
+def _without_learned(whole: ScoredLinks, learned: Learned) -> ScoredLinks:
+    if learned.links.all():
+        raise UserError(
+            f"{whole.path}: its model was trained on labels that may be of any of these links, so none is "
+            "left to audit. Audit a corpus of other threads, or this one as scored by the built-in models."
+        )
+    if count := int(learned.links.sum()):
+        say(f"Left out {counted(count, 'link')} whose labels may have trained a model.")
+    return replace(whole, links=whole.links[~learned.links]) if count else whole
+
+
 def run(config: AuditConfig) -> Json:
-    out, scored = out_folder("audit", config), ScoredLinks.at(config.scored)
-    config, drawing = _as_drawn(config, out), bool(config.sample or not config.labels)
+    out, whole = out_folder("audit", config), ScoredLinks.at(config.scored)
+    stored, learned = _stored_draw(config, out), learned_in(whole)
+    config, drawing = _as_drawn(config, stored.get("draw", {})), bool(config.sample or not config.labels)
+    scored = _without_learned(whole, learned)
     strata = scored.groups(config.balance, "--balance") if config.balance else None
     draw = Draw.of(scored.links.index, config.seed, strata)
     balance = config.balance if len(draw.strata.categories) > 1 else None
     if config.balance and not balance:
         say(f"--balance {config.balance} finds only one group, so every link has the same chance.")
     about = {"links": len(scored.links), "seed": config.seed, "balance": balance}
-    measured = _measure(config, scored, draw) if config.labels else None
+    measured = (
+        _measure(config, whole, scored, draw, learned, stored.get("checks", {})) if config.labels else None
+    )
 
     with open_folder("audit", config, {}, exports=_DRAWN * drawing + _MEASURED * bool(measured)) as folder:
         summary = _draw(config, scored, draw, about, folder) if drawing else {}

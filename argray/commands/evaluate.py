@@ -12,7 +12,7 @@ from argray.pairs.settings import LinkSettings
 from argray.report.evaluate import write_evaluate_report
 from argray.runtime.mapping import map_actors
 from argray.runtime.out_folder import open_folder
-from argray.runtime.predictions import models_and_data, overlap_warnings, predict_all
+from argray.runtime.predictions import models_and_data, predict_all
 from argray.runtime.progress import say
 from argray.runtime.workers import Workers
 from argray.stance.loading import StanceModel
@@ -41,7 +41,7 @@ def _tell(result: dict[str, Any]) -> None:
             line += f", {gain['value']:+.3f} against the other model (p = {gain['p']:.3f})"
         say(line)
     if 0 < result.get("groups", 0) < 10:
-        say(f"With only {result['groups']} thread(s) or topic(s), the intervals are too narrow to trust.")
+        say(f"The rows are from only {result['groups']} thread(s) or topic(s), and say little of others.")
     if not result["metrics"]:
         say("The rows have no labels, so there are predictions and no metrics.")
     for warning in result["warnings"]:
@@ -50,7 +50,7 @@ def _tell(result: dict[str, Any]) -> None:
 
 def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
     """`sample` says that the data was made from the bundled sample."""
-    models, benchmark, contents = models_and_data(config)
+    models, benchmark, contents, overlap = models_and_data(config)
     with (
         open_folder("evaluate", config, contents) as folder,
         folder.workers(config.workers, config.threads, config.use_gpu) as workers,
@@ -65,8 +65,7 @@ def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
         with folder.timed("measure"):
             figures = measure(benchmark, said["model"], said.get("against"), config.seed)
         sample = sample or locate(config.data).parent == locate(SAMPLE)
-        about = {"sample": sample, "warnings": overlap_warnings(models, benchmark)}
-        result = folder.save("metrics.json", figures | about)
+        result = folder.save("metrics.json", figures | overlap | {"sample": sample})
         mistakes = benchmark.mistakes(said["model"]) if benchmark.labelled else []
         write_evaluate_report(
             folder.path, result, mistakes, *_pictures(models["model"], benchmark, config, workers)

@@ -6,18 +6,19 @@ from typing import Any
 
 from upath import UPath
 
+from argray.checksums import checksum_of
 from argray.config import RobustnessConfig
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark
 from argray.evaluation.noise_sets import Noiser, measure_conditions
 from argray.evaluation.noise_settings import Condition, conditions
-from argray.files import SAMPLE, locate, read_json, write_bytes, write_json
+from argray.files import SAMPLE, digest_value, locate, read_json, write_bytes, write_json
 from argray.pairs.data.noise import FiveWayNoiser, LinksNoiser
 from argray.pairs.loading import PairModel
 from argray.report.robustness import write_robustness_report
 from argray.runtime.mapping import map_tasks
 from argray.runtime.out_folder import open_folder
-from argray.runtime.predictions import models_and_data, overlap_warnings, predict_all
+from argray.runtime.predictions import models_and_data, predict_all
 from argray.runtime.progress import progress, say
 from argray.runtime.workers import Workers, plan_workers
 from argray.stance.data.noise import StanceNoiser
@@ -65,15 +66,23 @@ def _write_set(
 def _make_sets(
     clean: Benchmark[Any], paths: Mapping[Condition, UPath], seed: int, workers: Workers, notes: UPath
 ) -> dict[Condition, float]:
-    """Write the sets that are missing. Returns each one's share of changed words."""
-    records = {each: notes / f"{each}.json" for each in paths}
-    waiting = [each for each in paths if not (records[each].exists() and paths[each].exists())]
+    """Write the sets that are missing or damaged. Returns each one's share of changed words."""
+    records, rows = {each: notes / f"{each}.json" for each in paths}, digest_value(repr(clean.rows))
+
+    def stamp(condition: Condition) -> dict[str, Any]:
+        return {"rows": rows, **checksum_of(paths[condition])}
+
+    def is_made(condition: Condition) -> bool:
+        note = read_json(records[condition]) if records[condition].exists() else None
+        return isinstance(note, dict) and paths[condition].exists() and note["stamp"] == stamp(condition)
+
+    waiting = [condition for condition in paths if not is_made(condition)]
     work = functools.partial(_write_set, _noiser(clean), clean.rows, seed, paths)
     with progress("Adding noise", len(paths), "sets", len(paths) - len(waiting)) as bar:
         for condition, changed in map_tasks(work, waiting, workers):
-            write_json(records[condition], changed)
+            write_json(records[condition], {"changed": changed, "stamp": stamp(condition)})
             bar.update()
-    return {each: read_json(record) for each, record in records.items()}
+    return {each: read_json(record)["changed"] for each, record in records.items()}
 
 
 def _tell(result: dict[str, Any]) -> None:
@@ -91,7 +100,7 @@ def _tell(result: dict[str, Any]) -> None:
 
 def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
     """`sample` says that the data was made from the bundled sample."""
-    models, clean, contents = models_and_data(config)
+    models, clean, contents, overlap = models_and_data(config)
     if not clean.labelled:
         raise UserError(f"{config.data} has no labels, so there is no score for noise to lower")
     noiser = _noiser(clean)
@@ -108,7 +117,8 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
             )
         # The saved files are what is scored, so `evaluate` gives the same figures on them.
         sets = {"clean": clean} | {
-            str(each): read_benchmark(str(path), "utf-8") for each, path in paths.items()
+            str(each): clean.with_rows(read_benchmark(str(path), "utf-8").rows)
+            for each, path in paths.items()
         }
         marks = {}
         with folder.timed("predict"):
@@ -121,8 +131,8 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
         for each in planned:
             figures[str(each)] |= each._asdict() | {"changed": changed[each]}
         sample = sample or locate(config.data).parent == locate(SAMPLE)
-        about = {"data": clean.name, "n": len(clean.rows), "sample": sample}
-        about["warnings"] = overlap_warnings(models, clean)
+        about = {"data": clean.name, "n": len(clean.rows), "sample": sample, **overlap}
+        about |= {"groups": len(set(clean.groups())), "resampled": clean.resampled()}
         result = folder.save("metrics.json", about | {"conditions": figures, "skipped": skipped})
         write_robustness_report(folder.path, result)
     _tell(result)

@@ -1,9 +1,11 @@
 """What `evaluate` needs to know about one kind of data, and the figures that it makes of that."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from operator import attrgetter
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -33,6 +35,8 @@ class Benchmark(ABC, Generic[Row]):
     name: ClassVar[str]
     task: ClassVar[str]
     """The kind of model that reads this data."""
+    unit: ClassVar[str] = "thread"
+    """What the rows are grouped by."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = list(rows)
@@ -41,9 +45,19 @@ class Benchmark(ABC, Generic[Row]):
     def labelled(self) -> bool:
         return True
 
-    @abstractmethod
+    def with_rows(self, rows: Sequence[Row]) -> Self:
+        """Return a benchmark of other rows, which are marked by the same rule as these."""
+        other = copy.copy(self)
+        other.rows = list(rows)
+        return other
+
     def groups(self) -> list[str]:
         """Each row's thread or topic."""
+        return list(map(attrgetter("group"), self.rows))
+
+    def resampled(self) -> str:
+        """What the bootstrap draws: whole groups, or rows where there is one group or each row is its own."""
+        return self.unit if 1 < len(set(self.groups())) < len(self.rows) else "row"
 
     @abstractmethod
     def predict(self, model: Any) -> list[Prediction]:
@@ -121,4 +135,4 @@ def measure(
         name: compare(benchmark.statistic, marks, each, groups.tolist(), seed)
         for name, each in baselines.items()
     }
-    return result | {"parts": parts} | benchmark.details(predictions)
+    return result | {"resampled": benchmark.resampled(), "parts": parts} | benchmark.details(predictions)

@@ -148,11 +148,13 @@ def _confusion(name: str, matrix: Figures) -> Table:
 
 
 def _agreement(pairs: Sequence[Figures]) -> Table:
-    files = {file for pair in pairs for file in pair["files"]}
-    apart = len({PurePosixPath(file).name for file in files}) == len(files)
+    files = list(dict.fromkeys(file for pair in pairs for file in pair["files"]))
+    names = {file: PurePosixPath(file).name for file in files}
+    if len(set(names.values())) < len(files):
+        names = {file: f"{names[file]} ({number})" for number, file in enumerate(files, 1)}
     rows: list[list[Cell]] = [
         [
-            " and ".join(PurePosixPath(file).name if apart else file for file in pair["files"]),
+            " and ".join(names[file] for file in pair["files"]),
             *(aspect, each["n"], Estimate.of(each["same"]), each["kappa"] and Estimate.of(each["kappa"])),
         ]
         for pair in pairs
@@ -166,7 +168,11 @@ def forget_report(out: UPath, result: Figures) -> None:
     """Remove the tables and plots of earlier labels that the next report may not write again."""
     columns = list(result.get("by", ()))
     stems = [_stem(each, columns) for each in columns] + [f"confusion-{each}" for each in result["confusion"]]
-    stems += ["agreement"] * bool(result["agreement"]) + ["reliability"] * bool(result["calibration"])
+    stems += (
+        ["accuracy"]
+        + ["agreement"] * bool(result["agreement"])
+        + ["reliability"] * bool(result["calibration"])
+    )
     for stem in stems:
         for name in (f"tables/{stem}.csv", f"tables/{stem}.tex", f"plots/{stem}.svg"):
             remove(out / name)

@@ -29,7 +29,7 @@ from argray.report.page import slug, write_page
 WORST = 20
 _BASELINES = {
     "TF-IDF": "A baseline that ranks by shared words, with rare words counting for more.",
-    "random": "A baseline that guesses.",
+    "random": "The mean score of a baseline that guesses.",
 }
 
 Figures = Mapping[str, Any]

@@ -30,6 +30,7 @@ _WORKS = {
     "Corpus for Research on Deliberation and Debate. LREC.",
 }
 """Each under the words by which the paragraph cites it."""
+_LINKERS = ("pairs", "pairs_multilingual")
 _FORUMS = (
     "r/changemyview (Habernal et al., 2018), 4forums (Walker et al., 2012), r/AmItheAsshole "
     "(BOluokun/reddit-argumentation) and college subreddits (emorynlp/reddit-college)"
@@ -55,6 +56,23 @@ def _model(model: Summary) -> str:
         return f"argray's “{model['name']}” model"
     data = f" on {_listed(model['trained_on'])}" if model["trained_on"] else " on argray's bundled sample"
     return f"a model trained with argray{data} (hash {model['hash']})"
+
+
+def left_out_sentence(left_out: Summary) -> str:
+    rows, groups = counted(left_out["rows"], "more row"), counted(left_out["groups"], left_out["unit"])
+    return f"We left out {rows}, from {groups} that a model was trained on."
+
+
+def _linkers(summary: Summary) -> str:
+    """Name the link models. Each thread is linked by the built-in one that reads its language."""
+    known = summary.get("provenance", {}).get("models", {})
+    models = [known[role] for role in _LINKERS if role in known]
+    comments = summary.get("pair_models", {})
+    used = [model for model in models if comments.get(model["name"])] or models[:1]
+    if len(used) < 2:
+        return _model(used[0]) if used else "a model"
+    shares = (f"{_model(model)} ({counted(comments[model['name']], 'comment')})" for model in used)
+    return f"{_listed(shares)}, chosen by each thread's language"
 
 
 def _reading(summary: Summary) -> Iterator[str]:
@@ -95,17 +113,17 @@ def _scoring(summary: Summary) -> Iterator[str]:
     yield (
         "Each paragraph of a reply was linked to a sentence of its parent, to the parent as a whole or to "
         f"nothing: {links['quote']:,} by the commenter's own quote, and {links['model'] + links['none']:,} "
-        f"by {_model(models['pairs']) if 'pairs' in models else 'a model'}."
+        f"by {_linkers(summary)}."
     )
     if "link" in thresholds:
         yield f"A sentence was chosen where its probability was at least {thresholds['link']:.2f}."
-    elif "pairs" in models:
+    elif models.keys() & _LINKERS:
         yield "The likeliest answer was taken, with no threshold."
     if "doubt" in thresholds:
         yield f"A cross-encoder (Shi et al., 2022) reread the doubtful links (doubt {thresholds['doubt']:g})."
     if "stance" in models:
         yield f"Each link was classed as agreeing, disagreeing or neutral by {_model(models['stance'])}."
-    if any("hash" not in models[role] for role in ("pairs", "stance") if role in models):
+    if any("hash" not in models[role] for role in (*_LINKERS, "stance") if role in models):
         yield f"The built-in models learned from quotes, and from a language model's labels, in {_FORUMS}."
     if "stance" in models and "hash" not in models["stance"]:
         yield "Stance was also learned from people's labels (Walker et al., 2012; Lei and Huang, 2022)."
@@ -125,6 +143,10 @@ def _auditing(result: Summary) -> Iterator[str]:
         f"were drawn {how} (seed {draw['seed']}), and labelled by [say who] on a sheet that shows no "
         "prediction."
     )
+    if links := result.get("left_out", {}).get("links"):
+        yield f"That is without {counted(links, 'link')} whose labels may have trained a model."
+    if rows := result.get("left_out", {}).get("rows"):
+        yield f"Accuracy leaves out {counted(rows, 'labelled link')} in threads that a model was trained on."
     for name, what in (("link_accuracy", "link"), ("stance_accuracy", "stance")):
         if name in metrics:
             yield f"The {what} matched the label in {_figure(metrics[name])}."
@@ -137,9 +159,12 @@ def _auditing(result: Summary) -> Iterator[str]:
             yield f"Cohen's kappa between two labellers was {_listed(kappas)}."
     yield (
         "Shares were corrected for the models' errors by prediction-powered inference (Angelopoulos et al., "
-        "2023a) with power tuning (Angelopoulos et al., 2023b). Intervals are Wilson's, with the effective "
-        "sample size from a jackknife over threads."
+        "2023a) with power tuning (Angelopoulos et al., 2023b)."
     )
+    if result.get("resampled") == "row":
+        yield "Intervals are Wilson's. The corpus is one thread, so its links count as independent."
+    else:
+        yield "Intervals are Wilson's, with the effective sample size from a jackknife over threads."
 
 
 def _indexing(summary: Summary) -> Iterator[str]:
@@ -158,11 +183,15 @@ def _evaluating(result: Summary) -> Iterator[str]:
     files = _listed(f"{_file(each['path'])}, hash {each['hash']}" for each in made["inputs"])
     rows = f"{counted(result['n'], 'row')} of {result['data']} data ({files})"
     yield f"We tested {_model(models['model'])} on {rows}."
+    if result.get("left_out", {}).get("rows"):
+        yield left_out_sentence(result["left_out"])
     if "stance" in models:
         yield f"Stance was judged by {_model(models['stance'])}."
     if "against" in models:
         yield f"It was compared with {_model(models['against'])} on the same rows, by a paired bootstrap."
-    yield "Intervals are 95% bootstrap intervals that resample whole threads or topics."
+    if unit := result.get("resampled"):
+        drawn = "single rows" if unit == "row" else f"whole {unit}s"
+        yield f"Intervals are 95% bootstrap intervals that resample {drawn}."
     yield from _machinery(made)
 
 

@@ -10,9 +10,10 @@ from jinja2.utils import htmlsafe_json_dumps
 from upath import UPath
 
 from argray.files import write_bytes
+from argray.report.elements.paths import sentences_without_folders, without_folders
 from argray.report.elements.plot import Plot
 from argray.report.elements.tables import Estimate, Table, counted, percent, shown
-from argray.report.methods import methods_paragraph
+from argray.report.methods import left_out_sentence, methods_paragraph
 from argray.version import VERSION
 
 
@@ -30,6 +31,16 @@ def _brief(value: Any) -> str:
     """A setting may be a list of a million files."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     return text if len(text) <= 500 else text[:500] + "…"
+
+
+def _for_sending(run: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a run's summary without the local folders that its settings and warnings name."""
+    own = {name: run[name] for name in ("config", "provenance", "inputs", "out") if name in run}
+    return {
+        **run,
+        **without_folders(own),
+        "warnings": sentences_without_folders(run.get("warnings", []), own),
+    }
 
 
 def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
@@ -54,4 +65,6 @@ def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
     environment.filters["counted"] = counted
     environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
     environment.globals |= {"export": export, "version": VERSION, "methods_paragraph": methods_paragraph}
-    write_bytes(path, environment.get_template(template).render(context).encode(errors="replace"))
+    environment.globals["left_out_sentence"] = left_out_sentence
+    page = environment.get_template(template).render({**context, "run": _for_sending(context["run"])})
+    write_bytes(path, page.encode(errors="replace"))

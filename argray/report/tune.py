@@ -8,6 +8,7 @@ from upath import UPath
 
 from argray.report.elements.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
 from argray.report.elements.glossary import meanings, metric_title
+from argray.report.elements.paths import without_folders
 from argray.report.elements.plot import Plot
 from argray.report.elements.tables import Cell, Fixed, Table, shown
 from argray.report.page import write_page
@@ -16,6 +17,7 @@ Curves = Mapping[Any, Sequence[tuple[float, float]]]
 
 
 def _cell(value: Any) -> Cell:
+    value = without_folders(value)
     if isinstance(value, list | tuple | dict):
         return str(value)
     if pd.isna(value):

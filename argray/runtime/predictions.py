@@ -1,33 +1,45 @@
 """A model's predictions for a benchmark's rows, made in shards that a rerun does not repeat."""
 
-import copy
 import functools
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from upath import UPath
 
 from argray.config import ModelConfig
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark, Prediction
-from argray.files import digest_files, locate, read_json, write_json
+from argray.files import digest_files, digest_value, locate, read_json, write_json
 from argray.pairs.settings import LinkSettings
 from argray.runtime.mapping import Piece, finish
+from argray.runtime.progress import say
 from argray.runtime.workers import Workers
-from argray.stance.loading import StanceModel
-from argray.task_lookup import Model, model_at, read_benchmark, task_of
-from argray.training.model_folder import read_manifest
-from argray.training.seen import seen_warnings
+from argray.task_lookup import Model, model_at, read_benchmark, seen_by_model, task_of
+from argray.training.seen import overlap
 
 ROWS_A_SHARD = 40
 
 
+class Trial(NamedTuple):
+    """What a test of a model works on."""
+
+    models: dict[str, Model]
+    """The "model" and any "against"."""
+    benchmark: Benchmark[Any]
+    """The rows that neither model was trained on."""
+    contents: dict[str, str]
+    """The hashes of the models and the data."""
+    overlap: dict[str, Any]
+    """`left_out` and `warnings`, for `metrics.json`."""
+
+
 def _pieces(benchmark: Benchmark[Any], folder: UPath) -> list[Piece]:
+    """A piece's file is named after its rows, so that it is never taken for that of other rows."""
     pieces = []
     for start in range(0, len(benchmark.rows), ROWS_A_SHARD):
-        part = copy.copy(benchmark)
-        part.rows = benchmark.rows[start : start + ROWS_A_SHARD]
-        pieces.append(Piece(part, folder / f"{start:09}.json", len(part.rows)))
+        rows = benchmark.rows[start : start + ROWS_A_SHARD]
+        name = f"{start:09}-{digest_value(repr(rows))}.json"
+        pieces.append(Piece(benchmark.with_rows(rows), folder / name, len(rows)))
     return pieces
 
 
@@ -36,8 +48,30 @@ def _predictor(model: Model, runtime: LinkSettings) -> Callable[[Piece], None]:
     return lambda piece: write_json(piece.marker, piece.shard.predict(opened))
 
 
-def models_and_data(config: ModelConfig) -> tuple[dict[str, Model], Benchmark[Any], dict[str, str]]:
-    """The "model" and any "against", the data that they can read, and the hashes of all three."""
+def _unseen(
+    models: Mapping[str, Model], whole: Benchmark[Any], file: str
+) -> tuple[Benchmark[Any], dict[str, Any]]:
+    """Leave out the threads or topics that a model was trained on. Rows with no labels test nothing."""
+    records = [record for model in models.values() for record in seen_by_model(model, whole)]
+    trained, tuned = overlap(records if whole.labelled else [], whole.rows)
+    kept = whole.with_rows([row for row in whole.rows if row.group not in trained])
+    who, count = "a model" if len(models) > 1 else "the model", len(whole.rows) - len(kept.rows)
+    if not kept.rows:
+        raise UserError(
+            f"{file}: all {count:,} rows are from {whole.unit}s that {who} was trained on, so none is left "
+            f"to test it. Give data from other {whole.unit}s."
+        )
+    if count:
+        say(f"Left out {count:,} row(s) of {len(trained):,} {whole.unit}(s) that {who} was trained on.")
+    warning = (
+        f"The figures flatter {who}: {len(tuned):,} of these {len(set(kept.groups())):,} {whole.unit}(s) "
+        "were in the dev data that chose its epoch and thresholds."
+    )
+    left_out = {"rows": count, "groups": len(trained), "unit": whole.unit}
+    return kept, {"left_out": left_out, "warnings": [warning] if tuned else []}
+
+
+def models_and_data(config: ModelConfig) -> Trial:
     task_of(config.model)  # a fault in the first argument is told first
     benchmark = read_benchmark(config.data, config.encoding)
     names = {"model": config.model} | ({"against": config.against} if config.against else {})
@@ -50,23 +84,8 @@ def models_and_data(config: ModelConfig) -> tuple[dict[str, Model], Benchmark[An
     contents = models["model"].hashes()
     if config.against:
         contents |= {f"{name} of --against": each for name, each in models["against"].hashes().items()}
-    return models, benchmark, contents | {"data": digest_files([locate(config.data)])}
-
-
-def _pairs_under(model: Model) -> str | None:
-    return model.pairs.address if isinstance(model, StanceModel) and model.pairs else None
-
-
-def overlap_warnings(models: Mapping[str, Model], benchmark: Benchmark[Any]) -> list[str]:
-    """Warnings that the benchmark holds threads or topics that a model was trained or tuned on."""
-    names = {"model": "the model", "against": "the other model"}
-    return [
-        warning
-        for role, model in models.items()
-        for address in dict.fromkeys([model.address, _pairs_under(model)])
-        if address and benchmark.labelled
-        for warning in seen_warnings(names[role], read_manifest(address), benchmark.groups())
-    ]
+    benchmark, told = _unseen(models, benchmark, config.data)
+    return Trial(models, benchmark, contents | {"data": digest_files([locate(config.data)])}, told)
 
 
 def predict_all(

@@ -33,9 +33,6 @@ class StanceBenchmark(Benchmark[StanceRow]):
     def labelled(self) -> bool:
         return all(row.stance for row in self.rows)
 
-    def groups(self) -> list[str]:
-        return [row.thread for row in self.rows]
-
     def parts(self) -> dict[str, np.ndarray]:
         return forum_parts([row.forum for row in self.rows])
 

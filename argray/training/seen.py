@@ -1,27 +1,138 @@
-"""The threads or topics that a model was made from, so that a test on them gets a warning."""
+"""The threads or topics that a model was made from, so that a test can leave them out."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import functools
+import gzip
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, Self
 
 from argray.files import digest_value
+from argray.training.model_folder import read_manifest
 
-_USES = {
-    "train": "were in its training data",
-    "dev": "were in the dev data that chose its epoch and thresholds",
-}
+BUILTIN_RECORDS = Path(__file__).with_name("builtin_seen")
+"""`scripts/record_seen.py` writes a file here for each source of the built-in models' training data."""
+SCORED_WITH = "_work/seen.json"
+"""Where a scored folder keeps the `lineage` of each trained model that scored it, under the model's hash."""
+_FORUMS = ("cmv", "aita", "college", "4forums")
+_SOURCES = {"pairs": _FORUMS, "stance": (*_FORUMS, "masks"), "valnov": ("arguments",)}
+_FIRST_RELEASE_SOURCES = ("cmv", "aita")
+_SHORTEST_TEXT = 20
+"""A shorter text, such as "I agree.", may stand in any forum."""
+
+
+class GroupedRow(Protocol):
+    """A row of labelled data."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def group(self) -> str:
+        """The row's thread or topic."""
+
+    @property
+    def texts(self) -> Sequence[str]:
+        """The texts that other rows of its group may share."""
+
+
+def text_digests(group: str, texts: Iterable[str]) -> set[str]:
+    return {digest_value([group, text]) for text in texts if len(text) >= _SHORTEST_TEXT}
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A record of one training. It holds digests, since a model is passed on to others."""
+
+    unit: str
+    train: frozenset[str] = frozenset()
+    dev: frozenset[str] = frozenset()
+    generic: frozenset[str] = frozenset()
+    """The groups whose names, such as `1`, do not say which corpus they are from."""
+    texts: frozenset[str] = frozenset()
+    """The texts of the generic groups, by which their corpus is recognised."""
+    links: frozenset[str] | None = None
+    """The ids of the rows that an audit labelled. None where the record does not list them."""
+
+    @classmethod
+    def of(cls, unit: str, train: Sequence[GroupedRow], dev: Sequence[GroupedRow] = ()) -> Self:
+        rows, generic, texts = [*train, *dev], set(), set()
+        for row in rows:
+            if row.group.isdecimal() and (digests := text_digests(row.group, row.texts)):
+                generic.add(digest_value(row.group))
+                texts |= digests
+        groups = (frozenset(map(digest_value, {row.group for row in part})) for part in (train, dev))
+        links = frozenset(digest_value(row.id) for row in rows if "@" in row.id)
+        return cls(unit, next(groups), next(groups), frozenset(generic), frozenset(texts), links)
+
+    @classmethod
+    def from_json(cls, entry: Mapping[str, Any]) -> Self:
+        parts = {name: frozenset(digests) for name, digests in entry.items() if name != "unit"}
+        return cls(entry["unit"], **parts)
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {name: digests for name, digests in vars(self).items() if isinstance(digests, frozenset)}
+        return {"unit": self.unit} | {name: sorted(digests) for name, digests in parts.items()}
+
+    def among(self, groups: Iterable[str], texts: Iterable[tuple[str, str]]) -> tuple[set[str], set[str]]:
+        """Return those of a corpus's groups that were training data, and those that were dev data.
+
+        `texts` yields groups with their texts. Generic names count only if one of these was seen too.
+        """
+        named = {digest_value(group): group for group in set(groups)}
+        if doubtful := {named[digest] for digest in self.generic & named.keys()}:
+            own = (text_digests(group, [text]) for group, text in texts if group in doubtful)
+            if all(map(self.texts.isdisjoint, own)):
+                named = {digest: group for digest, group in named.items() if group not in doubtful}
+        train, dev = ({named[digest] for digest in part & named.keys()} for part in (self.train, self.dev))
+        return train, dev
+
+
+def overlap(records: Iterable[Seen], rows: Sequence[GroupedRow]) -> tuple[set[str], set[str]]:
+    """Return the rows' groups that were training data, and the other ones that were dev data."""
+    trained, tuned = set[str](), set[str]()
+    for record in records:
+        texts = ((row.group, text) for row in rows for text in row.texts)
+        train, dev = record.among((row.group for row in rows), texts)
+        trained, tuned = trained | train, tuned | dev
+    return trained, tuned - trained
+
+
+@functools.cache
+def _source(name: str) -> Seen:
+    return Seen.from_json(json.loads(gzip.decompress((BUILTIN_RECORDS / f"{name}.json.gz").read_bytes())))
+
+
+def seen_by_builtin(task: str, name: str | None = None) -> list[Seen]:
+    return [_source(source) for source in (_FIRST_RELEASE_SOURCES if name == "builtin-1" else _SOURCES[task])]
+
+
+def lineage(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the `records` of a model's trainings, and whether the first began from the `builtin` model.
+
+    A model of format version 1 has no record, and one of version 2 has only that of its last training.
+    """
+    training = manifest.get("training", {})
+    from_builtin = training.get("settings", {}).get("start") == "builtin" or bool(
+        training.get("hashes", {}).get("starting stance model")
+    )
+    before = manifest.get("seen_before", {"builtin": from_builtin, "records": []})
+    return before | {"records": before["records"] + ([manifest["seen"]] if "seen" in manifest else [])}
+
+
+def seen_in(trainings: Mapping[str, Any], task: str) -> list[Seen]:
+    """`trainings` is what `lineage` returns."""
+    inherited = seen_by_builtin(task) if trainings["builtin"] else []
+    return [*inherited, *map(Seen.from_json, trainings["records"])]
+
+
+def seen_by(address: str | None, task: str, name: str | None = None) -> list[Seen]:
+    """Return the records of the model in a folder, or with no address those of a built-in one."""
+    return seen_in(lineage(read_manifest(address)), task) if address else seen_by_builtin(task, name)
 
 
 def seen_entry(group_name: str, train: Iterable[str], dev: Iterable[str]) -> dict[str, Any]:
-    """For a manifest. It holds digests, since a model is passed on to others."""
-    digests = {"train": sorted(map(digest_value, train)), "dev": sorted(map(digest_value, dev))}
-    return {"seen": {"unit": group_name, **digests}}
-
-
-def seen_warnings(name: str, manifest: Mapping[str, Any], groups: Iterable[str]) -> list[str]:
-    """What to say of a test on these threads or topics. A model of format version 1 has no record."""
-    seen, tested = manifest.get("seen", {}), {digest_value(group) for group in set(groups)}
-    return [
-        f"The figures flatter {name}: {shared:,} of these {len(tested):,} {seen['unit']}(s) {use}."
-        for part, use in _USES.items()
-        if (shared := len(tested.intersection(seen.get(part, ()))))
-    ]
+    """For a manifest."""
+    digests = (frozenset(map(digest_value, groups)) for groups in (train, dev))
+    return {"seen": Seen(group_name, *digests).to_json()}

@@ -17,14 +17,20 @@ from argray.valnov.decisions import Scorer
 
 def _counted(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """True and predicted labels, each row as often as it counts."""
-    rows = np.repeat(marks, marks[:, 4], axis=0)
-    return rows[:, :2], rows[:, 2:4]
+    rows = np.repeat(marks, marks[:, -1], axis=0)
+    return rows[:, :2], rows[:, -3:-1]
+
+
+def _f1_of(marks: np.ndarray) -> metrics.ClassScore:
+    """The random baseline's marks hold no prediction, since its score is the mean over all guesses."""
+    return metrics.class_f1 if marks.shape[1] == 5 else metrics.chance_f1
 
 
 class _ValnovBenchmark(Benchmark[Row]):
     """A row's marks are its two true labels, its two predicted ones, and how often it counts."""
 
     task = "valnov"
+    unit = "topic"
     columns: ClassVar[tuple[str, ...]]
     words: ClassVar[dict[str, dict[int, str]]]
     """What each aspect's labels mean."""
@@ -33,9 +39,6 @@ class _ValnovBenchmark(Benchmark[Row]):
     @property
     def labelled(self) -> bool:
         return bool(self.rows[0].labels)
-
-    def groups(self) -> list[str]:
-        return [row.group for row in self.rows]
 
     def _scores(self, model: Scorer) -> np.ndarray:
         """Rows by conclusions by aspects. Benchmarks are run again and again, so their readings are kept."""
@@ -58,7 +61,7 @@ class _ValnovBenchmark(Benchmark[Row]):
         classes, counts = np.unique([row.labels for row in self.rows], axis=0, return_counts=True)
         allowed = np.isin(classes, answers).all(1)
         return {
-            "random": self._marked(np.random.default_rng(0).choice(answers, (len(self.rows), 2))),
+            "random": self._marked(0)[:, [0, 1, 4]],
             "most common": self._marked(classes[(counts * allowed).argmax()]),
         }
 
@@ -115,7 +118,7 @@ class TaskA(_ValnovBenchmark):
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
-        return metrics.task_a_metrics(*_counted(marks))
+        return metrics.task_a_metrics(*_counted(marks), _f1_of(marks))
 
 
 class TaskB(_ValnovBenchmark):
@@ -134,7 +137,7 @@ class TaskB(_ValnovBenchmark):
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
-        return metrics.task_b_metrics(*_counted(marks))
+        return metrics.task_b_metrics(*_counted(marks), _f1_of(marks))
 
 
 def read_benchmark(path: UPath, encoding: str = "utf-8") -> Benchmark[Row]:

@@ -1,8 +1,13 @@
 """The shared task's metrics. A class that is never true and never predicted has an F1 of 0, as there."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 
 from argray.valnov.data.reading import ASPECTS
+
+ClassScore = Callable[[np.ndarray], np.ndarray]
 
 JOINT_CLASSES = ["invalid, not novel", "invalid, novel", "valid, not novel", "valid, novel"]
 
@@ -14,6 +19,19 @@ def confusion(true: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarr
 
 def class_f1(counts: np.ndarray) -> np.ndarray:
     return 2 * counts.diagonal() / np.maximum(1, counts.sum(0) + counts.sum(1))
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _expected_f1(true: int, rows: int, classes: int) -> float:
+    from scipy.stats import binom
+
+    guessed = np.arange(1, rows + 1)  # on average, `true / rows` of these guesses of the class are right
+    return float(binom.pmf(guessed, rows, 1 / classes) @ (2 * guessed * true / rows / (guessed + true)))
+
+
+def chance_f1(counts: np.ndarray) -> np.ndarray:
+    """Each class's mean F1 over all uniformly random guesses, for the true classes of these counts."""
+    return np.array([_expected_f1(true, int(counts.sum()), len(counts)) for true in counts.sum(1).tolist()])
 
 
 def joint_class(labels: np.ndarray) -> np.ndarray:
@@ -39,14 +57,14 @@ def task_b_confusions(true: np.ndarray, predicted: np.ndarray) -> dict[str, np.n
     }
 
 
-def _macro_f1s(confusions: dict[str, np.ndarray]) -> dict[str, float]:
-    return {f"{name}_f1": float(class_f1(counts).mean()) for name, counts in confusions.items()}
+def _macro_f1s(confusions: dict[str, np.ndarray], f1: ClassScore) -> dict[str, float]:
+    return {f"{name}_f1": float(f1(counts).mean()) for name, counts in confusions.items()}
 
 
-def task_a_metrics(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    return _macro_f1s(task_a_confusions(true, predicted))
+def task_a_metrics(true: np.ndarray, predicted: np.ndarray, f1: ClassScore = class_f1) -> dict[str, float]:
+    return _macro_f1s(task_a_confusions(true, predicted), f1)
 
 
-def task_b_metrics(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
-    each = _macro_f1s(task_b_confusions(true, predicted))
-    return {"task_b_f1": sum(each.values()) / 2} | each
+def task_b_metrics(true: np.ndarray, predicted: np.ndarray, f1: ClassScore = class_f1) -> dict[str, float]:
+    aspects = _macro_f1s(task_b_confusions(true, predicted), f1)
+    return {"task_b_f1": sum(aspects.values()) / 2} | aspects

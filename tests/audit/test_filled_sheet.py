@@ -1,10 +1,11 @@
 import pytest
 
 from argray import UserError
+from argray.audit.exchange import Comment, Exchange, Parent
 from argray.audit.filled_sheet import read_labels, sentence_numbers
 from argray.audit.labels import Label
-from argray.audit.scored import Exchange, ScoredLinks
-from argray.audit.sheet import cells, sheet
+from argray.audit.scored import ScoredLinks
+from argray.audit.sheet import own_cells, sheet
 from argray.files import locate
 from tests.audit.corpus import filled, read_sheet, write_sheet
 
@@ -23,7 +24,9 @@ def rows(corpus, tmp_path):
 @pytest.fixture
 def read(corpus, tmp_path):
     def labels(rows, **saved):
-        return read_labels(locate(write_sheet(tmp_path / "f.csv", rows, **saved)), corpus, "utf-8", print)
+        path = locate(write_sheet(tmp_path / "f.csv", rows, **saved))
+        found = read_labels(path, corpus, "utf-8", print, {}).labels
+        return {link: label._replace(exchange=label.exchange.check) for link, label in found.items()}
 
     return labels
 
@@ -101,7 +104,7 @@ def test_what_is_no_filled_sheet_is_refused(rows, read, corpus, tmp_path):
         read([rows[0] | {"target": "1"}, rows[0] | {"target": "3"}])
     (tmp_path / "f.xlsx").write_bytes(b"PK\x03\x04...")
     with pytest.raises(UserError, match="Save its sheet as CSV"):
-        read_labels(locate(tmp_path / "f.xlsx"), corpus, "utf-8", print)
+        read_labels(locate(tmp_path / "f.xlsx"), corpus, "utf-8", print, {})
 
 
 def test_none_is_neutral_only_where_stances_were_given(rows, read):
@@ -115,7 +118,10 @@ def test_none_is_neutral_only_where_stances_were_given(rows, read):
     [
         (("sentence", (2, 3), None), {2, 3}),
         (("sentence", (2,), 2), {2, "message"}),
-        (("message", (), None), {"message"}),
+        (("message", (), None), {1, "message"}),
+        (("message", (), 2), {2, "message"}),
+        (("sentence", (1,), None), {1, "message"}),
+        (("sentence", (1,), 2), {1}),
         (("message", (), 1), {1, "message"}),
         (("none", (), 1), {"none"}),
     ],
@@ -123,11 +129,13 @@ def test_none_is_neutral_only_where_stances_were_given(rows, read):
 def test_the_mark(corpus, label, right):
     (exchange,) = corpus.exchanges(corpus.links.index[:1])
     accepts = Label(exchange, *label, None).accepts
-    accepted = {n for n, span in enumerate(exchange.sentences, 1) if accepts("sentence", [span])}
+    accepted = {n for n, span in enumerate(exchange.parent.spans, 1) if accepts("sentence", [span])}
     assert accepted | {scope for scope in ("message", "none") if accepts(scope, [(0, 5)])} == right
 
 
 def test_a_cell_fits_a_spreadsheet():
     text = "🚗" * 20_000
-    parent = cells(Exchange("a", "t", "post", text, [(0, len(text))], "No.", (0, 3), []))[1]
+    parent = own_cells(
+        Exchange("a", "t", Parent("post", text, [(0, len(text))]), Comment("No.", []), (0, 3))
+    )[1]
     assert 30_000 < len(parent.encode("utf-16-le")) // 2 < 32_767

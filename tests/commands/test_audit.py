@@ -43,7 +43,17 @@ def test_a_draw_shows_the_texts_and_follows_the_seed_alone(scored, tmp_path):
     summary = argray.audit(scored, sample=30, out=tmp_path / "a")
     rows = read_sheet(tmp_path / "a" / "sample.csv")
     assert summary["draw"]["probabilities"] == {"all": 30 / 600}
-    assert list(rows[0]) == ["id", "parent", "reply", "target", "stance", "main", "context"]
+    assert list(rows[0]) == [
+        "id",
+        "parent",
+        "reply",
+        "target",
+        "stance",
+        "main",
+        "context",
+        "labeller",
+        "check",
+    ]
     assert rows[0]["parent"].splitlines()[10] == "[11] Point K of the post is plain."
     assert rows[0]["reply"].startswith(f"'{MARKUP}") and rows[0]["context"].startswith("Hello.\n\n")
     assert not any(row["target"] or row["stance"] for row in rows)

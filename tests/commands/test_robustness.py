@@ -13,7 +13,9 @@ ONE_OF_EACH += ["lowercase@0.5", "off-topic@0.5", "no-context@1"]
 @pytest.fixture
 def five_way(tmp_path, sample_rows):
     path = tmp_path / "five-way.jsonl"
-    path.write_bytes(FiveWayNoiser().file(sample_rows[1][::3][:8]))
+    trained, *rows = sample_rows[1][::3][:9]
+    unseen = [row.model_copy(update={"thread": f"unseen-{row.thread}"}) for row in rows]
+    path.write_bytes(FiveWayNoiser().file([trained, *unseen]))
     return path
 
 
@@ -33,12 +35,13 @@ def test_saved_sets_are_the_same_in_any_process_and_evaluate_agrees_on_them(
     assert 0.8 < noisy["changed"] < 0.9  # each piece of a context keeps a word
     drop = clean["metrics"]["mrr"]["value"] - noisy["metrics"]["mrr"]["value"]
     assert noisy["drop"]["mrr"]["value"] == pytest.approx(drop) and drop > 0
-    page, warning = (out / "report.html").read_text(encoding="utf-8"), result["warnings"][0]
-    assert "delete@0.9" in page
-    assert "in its training data" in warning and warning in page and warning in capsys.readouterr().err
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert (result["n"], result["left_out"]) == (8, {"rows": 1, "groups": 1, "unit": "thread"})
+    assert "Left out 1 row" in capsys.readouterr().err and "left out 1 more row" in page
+    assert "delete@0.9" in page and str(tmp_path.parent) not in page
 
     # This process has another hash seed than the worker.
-    noiser, rows = FiveWayNoiser(), read_rows(locate(five_way))
+    noiser, rows = FiveWayNoiser(), read_rows(locate(five_way))[1:]
     made = {
         f"{each}.jsonl": noiser.file(noiser.test_set(rows, each, 0)[0]) for each in conditions(ONE_OF_EACH)
     }
@@ -49,6 +52,8 @@ def test_saved_sets_are_the_same_in_any_process_and_evaluate_agrees_on_them(
     assert alone["metrics"] == noisy["against"]["metrics"]
 
     (out / "noisy" / "delete@0.9.jsonl").unlink()
+    for file in (out / "noisy" / "swap@0.3.jsonl", next((out / "_work" / "model" / "clean").iterdir())):
+        file.write_bytes(file.read_bytes()[:100])
     assert argray.robustness(pair_model, five_way, **settings)["conditions"] == result["conditions"]
     assert noisy_sets(out) == made
 

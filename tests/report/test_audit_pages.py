@@ -50,7 +50,8 @@ def test_a_sample_is_labelled_by_keyboard_across_a_reload_and_saved(visit, corpu
     expected = read_sheet(tmp_path / "sample.csv")
     for row, label in zip(expected, given, strict=False):
         row.update(zip(("target", "stance", "main"), label, strict=True))
-    assert read_sheet(tmp_path / "labels.csv") == expected
+    saved = read_sheet(tmp_path / "labels.csv")
+    assert saved[0]["labeller"] and saved == [row | {"labeller": saved[0]["labeller"]} for row in expected]
 
 
 def test_a_phone_labels_by_touch_and_a_second_person_starts_afresh(visit, corpus, tmp_path):

@@ -4,6 +4,8 @@ from pathlib import Path
 import yaml
 
 from argray.report.methods import methods_paragraph
+from argray.stance.benchmark import StanceBenchmark
+from argray.stance.data.rows import StanceRow
 from argray.version import VERSION
 
 ROOT = Path(__file__).parents[2]
@@ -62,3 +64,22 @@ def test_an_index_says_how_its_corpus_was_scored_too():
     text = methods_paragraph(summary | {"scoring": FIRST_RELEASE | {"provenance": MADE}})
     assert "1,200 sentences indexed with FAISS, 30 were grouped into 1 recurring claim," in text
     assert "63 records" in text and text.count("some/embedder") == 1
+
+
+def test_both_link_models_are_named_only_where_both_were_used():
+    second = {"name": "builtin-multilingual", "checkpoint": "some/other", "revision": "0123456789"}
+    summary = FIRST_RELEASE | {
+        "provenance": MADE | {"models": MADE["models"] | {"pairs_multilingual": second}}
+    }
+    both = methods_paragraph(summary | {"pair_models": {"builtin": 30, "builtin-multilingual": 1}})
+    assert "“builtin” model (30 comments) and argray's “builtin-multilingual” model (1 comment)" in both
+    assert "“builtin” model" not in methods_paragraph(summary | {"pair_models": {"builtin-multilingual": 1}})
+
+
+def test_the_paragraph_names_what_the_bootstrap_drew():
+    made = MADE | {"command": "evaluate", "models": {"model": {"name": "builtin"}}}
+    made["inputs"] = [{"path": "a.jsonl", "hash": "0123"}]
+    for threads, drawn in {"aaaa": "single rows", "abcd": "single rows", "aabb": "whole threads"}.items():
+        rows = [StanceRow(id="1", thread=thread, quotation="a", reply="b") for thread in threads]
+        result = {"n": 4, "data": "stance", "resampled": StanceBenchmark(rows).resampled()}
+        assert f"resample {drawn}." in methods_paragraph(result | {"provenance": made})

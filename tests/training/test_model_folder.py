@@ -9,7 +9,7 @@ from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from argray.training.model_folder import copy_model, open_model, read_manifest
-from argray.training.seen import seen_warnings
+from argray.training.seen import seen_by
 from tests.training.toy import ToyConfig, ToyTask
 
 
@@ -30,13 +30,10 @@ def test_a_model_describes_itself(model):
 
 
 def test_a_model_knows_the_threads_that_it_was_made_from_and_names_none(model):
-    manifest = read_manifest(model)
-    trained, chosen = seen_warnings("it", manifest, "aabcde")
-    assert "2 of these 5 thread(s) were in its training data" in trained
-    assert "1 of these 5 thread(s) were in the dev data" in chosen
-    assert not seen_warnings("it", manifest, "de")
+    (record,) = seen_by(model, "toy")
+    assert record.among("aabcde", []) == ({"a", "b"}, {"c"})
     assert '"b"' not in (model / "argray.json").read_text()
-    assert not seen_warnings("it", read_manifest(Path(__file__).parents[1] / "releases/v1/pairs"), "abc")
+    assert not seen_by(Path(__file__).parents[1] / "releases/v1/pairs", "pairs")
 
 
 def test_a_model_in_an_object_store_is_fetched(model, tmp_path, monkeypatch):

@@ -1,10 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from argray.valnov.benchmark import TaskB
+from argray.valnov.benchmark import TaskA, TaskB
 from argray.valnov.data.reading import Row
 from argray.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
 from argray.valnov.metrics import task_a_metrics, task_b_metrics
@@ -58,3 +60,13 @@ def test_the_margin_falls_between_ties_and_wins():
 def test_without_task_b_data_margins_come_from_pairs_with_one_premise():
     scores = np.array([[0.0, 0.0], [1.0, 2.0], [50.0, 50.0], [51.0, 52.0]])
     assert unlabelled_margins(scores, ["a", "a", "b", "b"]) == [1, 2]
+
+
+@pytest.mark.parametrize(("kind", "answers", "texts"), [(TaskA, (-1, 1), "a"), (TaskB, (-1, 0, 1), "ab")])
+def test_the_random_baseline_is_the_mean_over_every_guess(kind, answers, texts):
+    labels = [(1, 1), (1, -1), (0, -1)]
+    benchmark = kind([Row("1", "t", str(n), tuple(texts), label) for n, label in enumerate(labels)])
+    guesses = product([{"labels": guess} for guess in product(answers, repeat=2)], repeat=len(labels))
+    scores = [list(benchmark.statistic(benchmark.marks(guess)).values()) for guess in guesses]
+    found = benchmark.statistic(benchmark.baselines()["random"])
+    assert list(found.values()) == pytest.approx(np.mean(scores, 0))

@@ -28,9 +28,6 @@ def tfidf_cosines(questions: Sequence[tuple[str, Sequence[str]]]) -> list[np.nda
 class PairBenchmark(Benchmark[Row]):
     task = "pairs"
 
-    def groups(self) -> list[str]:
-        return [row.thread for row in self.rows]
-
     def parts(self) -> dict[str, np.ndarray]:
         posts = np.array([row.parent_kind == "post" for row in self.rows])
         return {"replies to posts": posts, "replies to comments": ~posts}

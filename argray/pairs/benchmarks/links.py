@@ -101,7 +101,8 @@ class UnquotedBenchmark(PairBenchmark[Unquoted]):
     def __init__(self, rows: Sequence[Unquoted]) -> None:
         super().__init__(rows)
         forced = all(row.scope != "none" and row.stance in ("agree", "disagree") for row in rows)
-        self.passages_only = forced and not all(row.main_span for row in rows)
+        without_main = {row.scope for row in rows if not row.main_span}
+        self.passages_only = forced and without_main == {"sentence"}
         """The labellers had to choose a passage and a side. The model's passage is then marked, whatever
         its scope."""
 

@@ -22,16 +22,24 @@ def overlaps(piece: Span, spans: Iterable[Span | None]) -> bool:
     return any(span and piece[0] < span[1] and span[0] < piece[1] for span in spans)
 
 
-def is_right(row: Labelled, first_character: int, scope: str = "sentence") -> bool:
-    """Whether an answer matches the label. A chosen sentence is known by its first character's offset.
+def main_claim(labelled: Span | None, scope: str | None, chosen: Span, first: Span) -> Span:
+    """Return the parent's main claim, which stands for the parent as a whole when an answer is marked.
 
-    A parent's main sentence and the parent as a whole stand for each other.
+    Where the label names none, an answer of the whole parent is held to the claim that it chose, and an
+    answer of a sentence to the parent's first one. That gives about the accuracy that labelled claims give.
     """
+    return labelled or (chosen if scope == "message" else first)
+
+
+def is_right(row: Labelled, first_character: int, scope: str = "sentence") -> bool:
+    """Whether an answer matches the label. A chosen sentence is known by its first character's offset."""
     label, main = (row.scope, row.main_span) if isinstance(row, Unquoted) else ("sentence", None)
+    pieces = marked_pieces(row.parent)
+    chosen = next(((start, end) for start, end in pieces if start <= first_character < end), (0, 0))
+    main = main_claim(main, scope, chosen, pieces[0])
     if scope != "sentence":
-        return scope == label or (scope == "message" and bool(main and overlaps(main, row.target_spans)))
-    accepted = [*row.target_spans, main if label == "message" else None]
-    return any(a <= first_character < b and overlaps((a, b), accepted) for a, b in marked_pieces(row.parent))
+        return scope == label or (scope == "message" and overlaps(main, row.target_spans))
+    return overlaps(chosen, [*row.target_spans, main if label == "message" else None])
 
 
 def reply_paragraph(row: Labelled) -> Span:

@@ -19,11 +19,18 @@ class _Row(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
 
-class _Paragraph(_Row):
-    """A labelled paragraph of `comment`: the one that holds `reply_span`."""
-
+class _ThreadRow(_Row):
     id: str
     thread: str
+
+    @property
+    def group(self) -> str:
+        return self.thread
+
+
+class _Paragraph(_ThreadRow):
+    """A labelled paragraph of `comment`: the one that holds `reply_span`."""
+
     forum: str | None = None
     """Training weights the forums so that none rules."""
     parent_kind: ParentKind = "comment"
@@ -34,6 +41,10 @@ class _Paragraph(_Row):
     @property
     def reply(self) -> str:
         return self.comment[slice(*self.reply_span)]
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.parent, self.comment
 
     def _check(self, spans: Iterable[tuple[str, Span]]) -> Self:
         if self.reply_span[1] > len(self.comment) or not self.reply.strip():
@@ -95,11 +106,9 @@ class Candidate(_Row):
     context: str = ""
 
 
-class FiveWay(_Row):
+class FiveWay(_ThreadRow):
     """A quotation and some replies, of which number `answer` answers it."""
 
-    id: str
-    thread: str
     forum: str | None = None
     parent_kind: ParentKind = "comment"
     quotation: str
@@ -108,6 +117,11 @@ class FiveWay(_Row):
     answer: NonNegativeInt
     selection: Literal["most", "least", "random", "none"] | None = None
     """Overrides the model's choice of context blocks, in a noisy test set."""
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        replies = (candidate.context or candidate.reply for candidate in self.candidates)
+        return self.quotation_context or self.quotation, *replies
 
     @model_validator(mode="after")
     def _answer_is_a_candidate(self) -> Self:

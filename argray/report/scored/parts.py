@@ -40,6 +40,8 @@ _SCHEMAS = {
     ),
     "arguments": _schema("message_id conclusion premise", shares="validity novelty"),
 }
+_ORDER = ("thread_id", "id", "comment_id", "message_id", "reply_start")
+"""Rows are sorted by these, so that the page does not depend on how they were dealt to files."""
 
 
 class Part(NamedTuple):
@@ -128,7 +130,9 @@ class ScoredParts:
     def _read(self, name: str, low: int, high: int) -> pd.DataFrame:
         files = (file for file in self._files[name] if file.low <= high and low <= file.high)
         batches = [batch for file in files for batch in _batches(file.path, _SCHEMAS[name], low, high)]
-        return pa.Table.from_batches(batches, _SCHEMAS[name]).to_pandas(use_threads=False)
+        table = pa.Table.from_batches(batches, _SCHEMAS[name])
+        order = [(column, "ascending") for column in _ORDER if column in table.column_names]
+        return table.sort_by(order).to_pandas(use_threads=False)
 
     def parts(self) -> Iterator[Part]:
         size = sum(file.size for file in self._files["messages"])

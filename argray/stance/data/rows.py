@@ -48,6 +48,14 @@ class StanceRow(BaseModel):
     p_disagree: _Chance | None = None
     """A teacher's chances. Training learns from these in place of the label."""
 
+    @property
+    def group(self) -> str:
+        return self.thread
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.quotation, self.reply
+
     @model_validator(mode="after")
     def _chances_are_whole(self) -> Self:
         if (self.p_agree is None) != (self.p_disagree is None):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from argray.corpus.store.export import no_formula
 from argray.evaluation.noise import Noise
 from argray.evaluation.noise_sets import Noiser
 from argray.valnov.data.reading import ONE_CONCLUSION, TWO_CONCLUSIONS, Row
@@ -36,5 +37,5 @@ class ValnovNoiser(Noiser[Row]):
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
         conclusions = TWO_CONCLUSIONS if rows[0].compares else ONE_CONCLUSION
         writer.writerow(["topic", "Premise", *conclusions, "Validity", "Novelty"])
-        writer.writerows([row.topic, *self.texts(row), *row.labels] for row in rows)
+        writer.writerows([*map(no_formula, [row.topic, *self.texts(row)]), *row.labels] for row in rows)
         return text.getvalue().encode()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from upath import UPath
 
 from argray.corpus.read.csv_files import MissingColumns, read_rows
+from argray.corpus.store.export import no_formula
 from argray.errors import UserError
 
 ASPECTS = ("validity", "novelty")
@@ -25,6 +26,11 @@ class Argument(NamedTuple):
     def tidied(self) -> "Argument":
         """Line breaks and stray spaces differ with how a file was saved, and must not move a score."""
         return Argument(*(" ".join(text.split()) for text in self))
+
+
+def _unguarded(cell: str) -> str:
+    """Remove the apostrophe that keeps a spreadsheet from taking a text for a formula."""
+    return cell[1:] if no_formula(cell[1:]) == cell else cell
 
 
 @dataclass(frozen=True)
@@ -49,11 +55,16 @@ class Row:
     @property
     def group(self) -> str:
         """Rows with no topic belong together when they share a premise."""
-        return " ".join((self.topic.strip() or self.premise).split()).casefold()
+        return " ".join(_unguarded(self.topic if self.topic.strip() else self.premise).split()).casefold()
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (self.premise,)
 
     @property
     def arguments(self) -> list[Argument]:
-        return [Argument(self.topic, self.premise, conclusion).tidied() for conclusion in self.conclusions]
+        texts = ((self.topic, self.premise, conclusion) for conclusion in self.conclusions)
+        return [Argument(*map(_unguarded, three)).tidied() for three in texts]
 
 
 def _label(cell: str, column: str, where: str) -> int:

@@ -31,3 +31,11 @@ def test_robustness_of_a_valnov_model(ray_cluster, trained, tiny_bert, tmp_path)
     assert result["skipped"] == {"no-context": "A ValNov row has no context."}
     assert list(result["conditions"]["off-topic@0.5"]["drop"]) == ["valnov_f1", "validity_f1", "novelty_f1"]
     assert len(read_file(UPath(tmp_path / "noisy" / "off-topic@0.5.csv"))) == result["n"]
+
+
+def test_a_noisy_set_holds_no_formula_and_is_scored_as_its_texts(tmp_path):
+    row = Row("1", "@SUM(1)", "=1+1", ("-2+3 is no number",), (-1, 1))
+    (tmp_path / "set.csv").write_bytes(ValnovNoiser().file([row]))
+    (back,) = read_file(UPath(tmp_path / "set.csv"))
+    assert [text[0] for text in (back.topic, back.premise, *back.conclusions)] == ["'"] * 3
+    assert (back.arguments, back.group, back.labels) == (row.arguments, row.group, row.labels)

@@ -1,6 +1,7 @@
 "use strict";
 const byId = id => document.getElementById(id);
-const { columns, rows } = JSON.parse(byId("data").textContent);
+const { columns, rows, cells, parents, comments } = JSON.parse(byId("data").textContent);
+for (const row of rows) Object.assign(row, parents[row.parent]);
 const STANCES = { a: "agree", d: "disagree", n: "neutral" };
 
 // A label is {target, stance, main}. A target is "whole", "none" or a list of sentence numbers.
@@ -15,6 +16,17 @@ function withStorage(action) {
     unkept = true;
     byId("unkept").hidden = false;
   }
+}
+
+// Each saved CSV is signed with a random name, by which two saves by one person are known.
+const LABELLER = "argray-audit-labeller";
+const newName = () => "p" + Math.random().toString(36).slice(2, 10);
+let ownName = newName();
+
+function labeller() {
+  ownName = withStorage(store => store.getItem(LABELLER)) ?? ownName;
+  withStorage(store => store.setItem(LABELLER, ownName));
+  return ownName;
 }
 
 const stored = () => rows.map(row => withStorage(store => JSON.parse(store.getItem(storageKey(row)))) ?? {});
@@ -116,7 +128,10 @@ function go(to) {
   const hadFocus = byId("parent").contains(document.activeElement);
   history.replaceState(null, "", `#${at + 1}`);
   byId("kind").textContent = `The ${row.kind} that it replies to${row.sentences.length ? "" : " has no text"}`;
-  byId("comment").replaceChildren(...row.context.map(([kind, text]) => element("p", `prose ${kind}`, text)));
+  const kindOf = start => (start === null ? "quote" : start === row.start ? "reply" : "other");
+  byId("comment").replaceChildren(
+    ...comments[row.comment].map(([start, text]) => element("p", `prose ${kindOf(start)}`, text)),
+  );
   byId("parent").replaceChildren(
     ...row.sentences.map((text, index) => {
       const parts = [element("b", "", index + 1), element("span", "prose", text)];
@@ -137,13 +152,14 @@ function nextUnlabelled(after) {
 }
 
 function save() {
+  const signed = { labeller: labeller() };
   const filled = rows.map((row, index) => {
     const label = labels[index];
     // Spaces, since a spreadsheet would take 1,2 for a number.
-    const given = { ...label, target: [...new Set(numbersOf(label))].join(" ") || label.target };
-    return columns.map((name, column) => String(given[name] ?? row.cells[column]));
+    const given = { ...label, ...signed, target: [...new Set(numbersOf(label))].join(" ") || label.target };
+    return columns.map((name, column) => String(given[name] ?? cells[row.cells[column]]));
   });
-  const lines = [columns, ...filled].map(cells => cells.map(cell => `"${cell.replaceAll('"', '""')}"`).join(","));
+  const lines = [columns, ...filled].map(line => line.map(cell => `"${cell.replaceAll('"', '""')}"`).join(","));
   const href = URL.createObjectURL(new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: "labels.csv" }).click();
 }
@@ -183,6 +199,8 @@ for (const button of document.querySelectorAll("[data-key]")) button.onclick = A
 byId("clear").onclick = () => {
   if (!confirm("Clear every label on this page? A saved CSV keeps its own.")) return;
   withStorage(store => rows.forEach(row => store.removeItem(storageKey(row))));
+  withStorage(store => store.removeItem(LABELLER));
+  ownName = newName();
   labels = rows.map(() => ({}));
   go(0);
 };

@@ -1,0 +1,62 @@
+"""Which links of a scored folder its models have learned from."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from argray.audit.scored import ScoredLinks
+from argray.checksums import check_intact
+from argray.errors import UserError
+from argray.files import digest_value, read_json
+from argray.training.model_folder import read_manifest
+from argray.training.seen import SCORED_WITH, Seen, lineage, seen_by_builtin, seen_in
+
+_ROLES = {"pairs": "pairs", "pairs_multilingual": "pairs", "stance": "stance"}
+
+
+class Learned(NamedTuple):
+    threads: set[str]
+    """The threads that a model was trained on. A label there would flatter its accuracy."""
+    links: np.ndarray
+    """A mask of the links whose own labels trained a model. Those labels cannot show its errors."""
+    warnings: list[str]
+
+
+def _records(scored: ScoredLinks, warnings: list[str]) -> Iterator[Seen]:
+    """A folder of format version 2 keeps no record of its trained models, so their own folders are read."""
+    check_intact(scored.path, [SCORED_WITH], "Run its `argray score` command again, with the same --out.")
+    stored = read_json(path) if (path := scored.path / SCORED_WITH).exists() else {}
+    models = scored.summary.get("provenance", {}).get("models", {})
+    for model, task in ((models[role], task) for role, task in _ROLES.items() if role in models):
+        if "hash" not in model:
+            yield from seen_by_builtin(task, model["name"])
+            continue
+        trainings = stored.get(model["hash"])
+        with suppress(UserError):
+            if not trainings and (manifest := read_manifest(model["name"]))["hash"] == model["hash"]:
+                trainings = lineage(manifest)
+        if trainings:
+            yield from seen_in(trainings, task)
+        else:
+            warnings.append(
+                f"The {task} model that scored this corpus is no longer at {model['name']}, so what it was "
+                "trained on is not left out. Run the `argray score` command again with its new place."
+            )
+
+
+def learned_in(scored: ScoredLinks) -> Learned:
+    links, warnings, threads = scored.links, list[str](), set[str]()
+    labelled, names = np.zeros(len(links), bool), links.thread_id.unique()
+    for record in _records(scored, warnings):
+        train, dev = record.among(names, scored.texts())
+        threads |= train
+        rows = np.flatnonzero(links.thread_id.isin(train | dev))
+        if record.links is None:  # any link of these threads may have been labelled for it
+            labelled[rows] = True
+        elif record.links:
+            labelled[rows] |= np.array(
+                [digest_value(link) in record.links for link in links.index[rows]], bool
+            )
+    return Learned(threads, labelled, warnings)
