@@ -13,7 +13,8 @@ ONE_OF_EACH += ["lowercase@0.5", "off-topic@0.5", "no-context@1"]
 @pytest.fixture
 def five_way(tmp_path, sample_rows):
     path = tmp_path / "five-way.jsonl"
-    trained, *rows = sample_rows[1][::3][:9]
+    rows = sample_rows[1][::3][:8]
+    trained = rows[0].model_copy(update={"thread": "iac-10020"})  # one of the built-in model's
     unseen = [row.model_copy(update={"thread": f"unseen-{row.thread}"}) for row in rows]
     path.write_bytes(FiveWayNoiser().file([trained, *unseen]))
     return path
