@@ -16,6 +16,9 @@ from argray.training.seen import BUILTIN_RECORDS, Seen, text_digests
 from labels.arguments import written_rows
 from labels.forums import add_sources, given_sources, training_messages
 
+_GAVE_NO_ROW = {"t3_2qaf6l"}
+"""Three comments of this test thread are in the training dump too. They have no label and no quote."""
+
 
 def _by_name(threads: Iterable[str]) -> Seen:
     return Seen("thread", frozenset(map(digest_value, threads)), links=frozenset())
@@ -41,7 +44,7 @@ def forum_record(forum: str, source: Path) -> Seen:
     list(training_messages(forum, source, note_and_skip))
     if forum == "college":  # a file's name ends in the id that the thread has in Reddit's own dumps
         threads |= {f"t3_{thread.rpartition('-')[2]}" for thread in threads}
-    return _by_name(threads)
+    return _by_name(threads - _GAVE_NO_ROW)
 
 
 def main() -> None:

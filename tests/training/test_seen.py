@@ -41,7 +41,7 @@ def test_the_built_in_models_know_their_threads_and_take_no_other_for_one():
 
 @pytest.mark.skipif(not DATA.is_dir(), reason="there is no real data")
 def test_real_dev_sets_lose_no_row_and_training_sets_lose_all():
-    for file in DATA.glob("*/*dev.jsonl.gz"):
+    for file in [*DATA.glob("*/*dev.jsonl.gz"), DATA / "unquoted" / "annotators.jsonl.gz"]:
         assert not overlap(seen_by_builtin("stance"), read_benchmark(str(file)).rows)[0], file
     for name in ("4forums", "masks"):
         trained = read_rows(locate(DATA / "stance" / f"{name}-train.jsonl.gz"))
