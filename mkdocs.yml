@@ -34,6 +34,7 @@ nav:
       - flags.md
       - formats.md
       - markup.md
+      - privacy.md
       - python.md
       - results.md
       - papers.md

@@ -12,6 +12,7 @@ from upath import UPath
 
 from argray.corpus.advice import few_links, losses
 from argray.corpus.parents import IdClash
+from argray.corpus.read.filters import check_matched
 from argray.corpus.read.inputs import Inputs, find_inputs, pseudonyms_for
 from argray.corpus.read.reading import no_messages
 from argray.corpus.settings import CorpusSettings
@@ -134,6 +135,9 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
         with ExitStack() as stack:
             with folder.timed("read"):
                 _read(steps, config.workers, stack)
+            reads = [read_json(step.marker) for step in steps]
+            if not stored.inputs and any(read["records"] for read in reads):  # later, the flags cannot change
+                check_matched(config, {name for read in reads for name in read["matched"]})
             with folder.timed("clean"):
                 settle(out, _clean(Addition.plan(out, intact, steps), config, stack), tables)
         for name in names_in(records_folder(out)) - {step.folder.name for step in steps}:

@@ -13,17 +13,27 @@ _LOSSES = {
     "malformed": "are no messages. The other warnings say where",
     "not_json": "are not JSON. The other warnings say where",
     "other_kind": "are not posts or replies. Export those",
+    "whisper": "are whispers, which only the staff can read. Export the public posts",
 }
 _GONE = "were gone when the forum was saved. Try an archive that was made sooner after they were written"
+
+
+def _missing_posts(tally: Tally) -> list[str]:
+    if not (count := tally.noted["missing_posts"]):
+        return []
+    return [
+        f"{count:,} posts that the topics list are in no input. Discourse gives 20 at a time: add the other "
+        "pages, or save each topic with ?print=true."
+    ]
 
 
 def losses(tally: Tally) -> list[str]:
     lost = {reason: count for reason, count in tally.dropped.items() if reason not in _ASKED_FOR}
     if (count := sum(lost.values())) <= tally.kept:
-        return []
+        return _missing_posts(tally)
     reason = max(lost, key=lost.__getitem__)
     why = f"{lost[reason]:,} {_LOSSES.get(reason, _GONE)}"
-    return [f"most rows were dropped ({count:,} of {count + tally.kept:,}): {why}."]
+    return [f"most rows were dropped ({count:,} of {count + tally.kept:,}): {why}.", *_missing_posts(tally)]
 
 
 def few_links(tally: Tally, linked: int) -> list[str]:

@@ -10,6 +10,9 @@ from typing import Any, Literal, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+LONGEST_MESSAGE = 200_000
+"""Characters: five times what Reddit allows."""
+
 Kind = Literal["post", "comment"]
 ParentSource = Literal["given", "quote", "opening_post"]
 Kept = tuple[tuple[str, str], ...]

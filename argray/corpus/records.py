@@ -13,7 +13,9 @@ from argray.corpus.text.markups import Markup
 
 KEYS = 1 << 63
 """How many values `thread_key` can take."""
+NO_AUTHOR = (None, "[deleted]", "[unknown]")
 _INT64_LIMIT = 1 << 63
+_TEXT_FIELDS = ("rendered", "raw", "text", "html", "plain", "markdown", "content", "body", "value")
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:[,'\s]\d{3})+")
 
 
@@ -51,6 +53,12 @@ class Record(NamedTuple):
     """Stands before its ids until it is in its thread, where other files have the same ids."""
     hidden: bool = False
     """Whether argray has already replaced its names with pseudonyms."""
+    aliases: tuple[str, ...] = ()
+    """The other names that the source gives its author, such as a display name."""
+    withheld: str | None = None
+    """Why it is dropped, where the source lists it among a thread's posts and it is none for readers."""
+    thread_size: int | None = None
+    """How many posts the source says that its thread has."""
 
     @property
     def is_placed(self) -> bool:
@@ -64,7 +72,12 @@ SCHEMA = pa.schema(
     | {"created": pa.float64(), "quotes": pa.list_(_QUOTE), "community": pa.string(), "score": pa.int64()}
     | {"kept": pa.map_(pa.string(), pa.string()), "deltas": pa.int64(), "markup": pa.string()}
     | {"parent_source": pa.string(), "finds_parent": pa.bool_(), "order": pa.int64(), "scope": pa.string()}
-    | {"hidden": pa.bool_()}
+    | {
+        "hidden": pa.bool_(),
+        "aliases": pa.list_(pa.string()),
+        "withheld": pa.string(),
+        "thread_size": pa.int64(),
+    }
 )
 
 
@@ -84,7 +97,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value if value.isascii() else storable(value)
     if isinstance(value, dict) and value:
-        key = str(next(iter(value)))[:40]
+        key = next((key for key in value if key in _TEXT_FIELDS), "FIELD")  # any other key may be a name
         raise Malformed(f"expected text, not an object. A column flag names a field in one as COLUMN.{key}")
     if isinstance(value, dict | list | bytes):
         raise Malformed(f"expected text, not {type(value).__name__}")
@@ -130,6 +143,10 @@ def _values(table: pa.Table, name: str) -> list[Any]:
     if name == "kept":
         return (
             list(map(tuple, column.to_pylist())) if len(column.combine_chunks().keys) else [()] * len(table)
+        )
+    if name == "aliases":
+        return (
+            list(map(tuple, column.to_pylist())) if len(column.combine_chunks().values) else [()] * len(table)
         )
     is_exact = column.type == pa.string() or not column.null_count
     return column.to_numpy().tolist() if is_exact else column.to_pylist()

@@ -218,6 +218,6 @@ class CorpusSettings(CleanSettings, ReadSettings):
             map(str.casefold, self.keep)
         ):
             raise ValueError(
-                "--keep would write the authors' names as they are. Give --keep-authors for that."
+                "`author` has the authors' pseudonyms without --keep. For their names, give --keep-authors."
             )
         return self

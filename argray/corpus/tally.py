@@ -16,6 +16,8 @@ class Tally:
     dropped: Counter[str] = field(default_factory=Counter)
     noted: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
+    matched: set[str] = field(default_factory=set)
+    """Each `--subreddit NAME` and `--keep COLUMN` that some row has answered to."""
 
     def warn(self, message: str) -> None:
         if len(self.warnings) < _MOST_WARNINGS:

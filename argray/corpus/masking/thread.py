@@ -1,29 +1,158 @@
 """Replacing the names in a thread's messages with pseudonyms."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import chain
+from typing import Any
 
-from argray.corpus.messages import Message
+import orjson
+
+from argray.corpus.masking.columns import holds_names
+from argray.corpus.masking.mentions import Mention, may_mention, mentions, phone_numbers
+from argray.corpus.masking.names import Evidence
+from argray.corpus.masking.people import people_of
+from argray.corpus.masking.words import folded, is_ordinary
+from argray.corpus.messages import Message, Quote
 from argray.corpus.privacy import Pseudonyms
 from argray.corpus.records import Record
 
-_IN_A_WORD = "0-9A-Za-zÀ-ɏ"  # Chinese and Japanese put no space before a mention
-_MENTION = re.compile(
-    rf"((?<![{_IN_A_WORD}])(?:[uU]/|r/u_)|/user/)([0-9A-Za-z_-]+)|(?<![{_IN_A_WORD}])(@)(\w+(?:[.-]\w+)*)"
-)
+_PROFILE_COMMUNITY = re.compile(r"(?:/?r/)?/?u[_/]([\w-]+)")
+_DEEPEST_CELL = 20
 
 
-def _masked(message: Message, pseudonyms: Pseudonyms) -> Message:
-    def masked(text: str) -> str:
-        return _MENTION.sub(lambda at: (at[1] or at[3]) + pseudonyms(at[2] or at[4]), text)
+def _apart(found: Iterable[Mention]) -> list[Mention]:
+    """The mentions in order. Those that overlap become one, which names whom the first or longest does."""
+    apart: list[Mention] = []
+    for mention in sorted(
+        found, key=lambda mention: (mention.start, -mention.end, mention.mark, mention.name)
+    ):
+        if not apart or mention.start >= apart[-1].end:
+            apart.append(mention)
+        elif mention.end > apart[-1].end:
+            apart[-1] = mention._replace(start=apart[-1].start, mark=apart[-1].mark)
+    return apart
 
-    edges = [0, *(quote.before for quote in message.quotes), None]
-    pieces = [masked(message.text[start:end]) for start, end in pairwise(edges)]
-    places = zip(message.quotes, accumulate(map(len, pieces)), strict=False)
-    quotes = (quote._replace(text=masked(quote.text), before=before) for quote, before in places)
-    return replace(message, title=masked(message.title), text="".join(pieces), quotes=tuple(quotes))
+
+class Masker:
+    def __init__(
+        self, messages: Sequence[Message], records: Sequence[Record], pseudonyms: Pseudonyms
+    ) -> None:
+        self.pseudonyms, self.names = pseudonyms, people_of(records)
+        self.texts = {message.id: message.text for message in messages}
+        self.channels = {alias for record in records if record.kind == "post" for alias in record.aliases}
+        self.marked: dict[str, list[Mention]] = {}
+        self.found: dict[str, list[Mention]] = {}
+        self.in_mail = any(record.markup == "email" for record in records)
+        quoted = (quote.text for message in messages for quote in message.quotes)
+        for text in filter(may_mention, chain(self.texts.values(), quoted)):
+            if found := list(mentions(text)):
+                self.marked[text] = found
+                self._learn(text, found)
+        self.has_work = pseudonyms.masks_texts and bool(self.names or self.marked or self.in_mail)
+
+    def _learn(self, text: str, found: list[Mention]) -> None:
+        """Whoever is mentioned once may be named without the mark elsewhere."""
+        for mention in found:
+            is_mention = text.startswith("@", mention.start) or text.endswith(("u/", "U/"), 0, mention.start)
+            if is_mention and not is_ordinary(folded(mention.name)):
+                self.names.add(mention.name, mention.name, Evidence.TEXT)
+
+    def mentions_in(self, text: str) -> list[Mention]:
+        """The parts to replace in one of the thread's texts or quotes, in order."""
+        if not self.has_work:
+            return []
+        if (found := self.found.get(text)) is None:
+            found = self.names.used_in(text)
+            if text in self.marked:
+                found += self.marked[text]
+            if self.in_mail and "+" in text:
+                found += phone_numbers(text)
+            self.found[text] = found = found and _apart(found)
+        return found
+
+    def _pseudonym(self, name: str) -> str:
+        return self.pseudonyms(self.names.owner(name) or name)
+
+    def _replaced(self, text: str, found: Sequence[Mention], end: int | None = None) -> str:
+        """The text up to `end`, with a pseudonym for each mention."""
+        pieces, done = list[str](), 0
+        for mention in found:
+            if end is None or mention.start < end:
+                pieces += text[done : mention.start], mention.mark, self._pseudonym(mention.name)
+                done = mention.end
+        return "".join([*pieces, text[done:end]])
+
+    def _quoted(self, quote: Quote) -> str:
+        """A quote is masked as its source is, where the words around it tell a name from an ordinary word."""
+        found, source = self.mentions_in(quote.text), self.texts.get(quote.of or "", "")
+        if (theirs := self.mentions_in(source)) and (at := source.find(quote.text)) >= 0:
+            length = len(quote.text)
+            inside = (mention for mention in theirs if at < mention.end and mention.start < at + length)
+            found = _apart(
+                [
+                    *found,
+                    *(m._replace(start=max(0, m.start - at), end=min(length, m.end - at)) for m in inside),
+                ]
+            )
+        return self._replaced(quote.text, found)
+
+    def _quotes(self, message: Message, found: Sequence[Mention]) -> Iterable[Quote]:
+        shift, passed = 0, 0
+        for quote in message.quotes:
+            while passed < len(found) and (mention := found[passed]).start < quote.before:
+                shift += len(mention.mark + self._pseudonym(mention.name)) - (mention.end - mention.start)
+                passed += 1
+            yield Quote(self._quoted(quote), quote.before + shift, quote.of)
+
+    def _community(self, name: str | None) -> str | None:
+        if profile := name and _PROFILE_COMMUNITY.fullmatch(name):
+            return profile.string[: profile.start(1)] + self._pseudonym(profile[1])
+        return self._pseudonym(name) if name and name in self.channels else name
+
+    def _value(self, column: str, value: Any, depth: int = 0) -> Any:
+        """A kept cell, or a part of the JSON that it holds, without names."""
+        if depth > _DEEPEST_CELL:
+            return None
+        if isinstance(value, dict):
+            paths = {key: f"{column}.{key}" if key in ("id", "name", "url") else key for key in value}
+            return {self._value("", key): self._value(paths[key], value[key], depth + 1) for key in value}
+        if isinstance(value, list):
+            return [self._value(column, inner, depth + 1) for inner in value]
+        if type(value) in (str, int) and holds_names(column, str(value)):
+            return self._pseudonym(str(value).removesuffix(".0"))
+        if not isinstance(value, str):
+            return value
+        if not is_ordinary(folded(value)) and self.names.owner(value, Evidence.PROFILE):
+            return self._pseudonym(value)
+        if _PROFILE_COMMUNITY.fullmatch(value):
+            return self._community(value)
+        return self._replaced(value, _apart([*mentions(value), *self.names.used_in(value)]))
+
+    def _cell(self, column: str, cell: str) -> str:
+        try:
+            value = orjson.loads(cell) if cell[0] in "[{" else cell
+        except orjson.JSONDecodeError:  # such as a list that pandas wrote
+            return self._pseudonym(cell) if holds_names(column, cell[1:]) else self._value("", cell)
+        masked = self._value(column, value)
+        return (
+            masked if isinstance(masked, str) else cell if masked == value else orjson.dumps(masked).decode()
+        )
+
+    def masked(self, message: Message) -> Message:
+        changes: dict[str, Any] = {}
+        if message.author:
+            changes["author"] = self.pseudonyms(message.author)
+        if found := self.mentions_in(message.text):
+            changes["text"] = self._replaced(message.text, found)
+            changes["title"] = self._replaced(message.text, found, len(message.title))
+        if message.quotes and (quotes := tuple(self._quotes(message, found))) != message.quotes:
+            changes["quotes"] = quotes
+        if message.community and (community := self._community(message.community)) != message.community:
+            changes["community"] = community
+        if message.kept:
+            changes["kept"] = tuple((column, self._cell(column, cell)) for column, cell in message.kept)
+        return replace(message, **changes) if changes else message
 
 
 def hide_names(
@@ -33,10 +162,6 @@ def hide_names(
 
     A message whose record is `hidden` came from a folder that argray wrote, and has its pseudonyms already.
     """
-    done, found = {record.id for record in records if record.hidden}, []
-    for message in messages:
-        if message.id not in done:
-            message = replace(message, author=message.author and pseudonyms(message.author))
-            message = _masked(message, pseudonyms) if pseudonyms.masks_texts else message
-        found.append(message)
-    return found
+    done = {record.id for record in records if record.hidden}
+    masker = Masker([message for message in messages if message.id not in done], records, pseudonyms)
+    return [message if message.id in done else masker.masked(message) for message in messages]

@@ -1,14 +1,18 @@
 """Which part of a large dump is wanted."""
 
 import re
+from collections.abc import Collection
 
 from argray.corpus.records import KEYS, Record, thread_key
 from argray.corpus.settings import ReadSettings
+from argray.errors import UserError
 
 
 class Filters:
     def __init__(self, settings: ReadSettings) -> None:
         self.subreddits = set(settings.subreddit)
+        self.found: set[str] = set()
+        """The wanted subreddits that some row has been of."""
         self.dated = bool(settings.since or settings.until)
         self.since = settings.since.timestamp() if settings.since else float("-inf")
         self.until = settings.until.timestamp() if settings.until else float("inf")
@@ -18,7 +22,9 @@ class Filters:
         """A dump's line without this is of another subreddit, and need not be parsed."""
 
     def is_other_subreddit(self, subreddit: object) -> bool:
-        return str(subreddit or "").strip().casefold().removeprefix("r/") not in self.subreddits
+        if (name := str(subreddit or "").strip().casefold().removeprefix("r/")) in self.subreddits:
+            self.found.add(name)
+        return name not in self.subreddits
 
     def outside_dates(self, record: Record) -> str | None:
         """The reason why --since and --until leave a record out, if they do."""
@@ -34,3 +40,13 @@ class Filters:
         if record.is_placed and record.thread_id and (reason := self.outside_dates(record)):
             return reason
         return None if not record.thread_id or self.is_sampled(record.thread_id) else "not_sampled"
+
+
+def check_matched(settings: ReadSettings, matched: Collection[str]) -> None:
+    """Refuse a `--subreddit` or `--keep` that no row of any input answered to, which only their end shows."""
+    for flag, names, fault in (
+        ("--subreddit", settings.subreddit, "no row of the inputs is of that subreddit"),
+        ("--keep", settings.keep, "no message has that column or field"),
+    ):
+        if missing := [name for name in names if f"{flag} {name}" not in matched]:
+            raise UserError(f"{flag} {', '.join(missing)}: {fault}. Check the spelling, or leave it out.")

@@ -11,7 +11,7 @@ from argray.corpus.language import language_of
 from argray.corpus.messages import Message
 from argray.corpus.privacy import Pseudonyms
 from argray.corpus.read.containers import Skipped
-from argray.corpus.read.filters import Filters
+from argray.corpus.read.filters import Filters, check_matched
 from argray.corpus.read.formats import Pushshift
 from argray.corpus.read.formats.base import ALONE, Beside
 from argray.corpus.read.inputs import find_inputs, pseudonyms_for
@@ -110,6 +110,8 @@ class _Reader:
                 )
                 self._fault(number, *fault)
         read = self.tally.read - self.before
+        self.tally.matched |= {f"--subreddit {name}" for name in self.filters.found}
+        self.tally.matched |= {f"--keep {name}" for name in self.format.kept_found}
         for warning in self.format.warnings.values():
             self.tally.warn(f"{self.container.path}: {warning}")
         if self.faults > max(_TOLERATED_LINES, _TOLERATED_SHARE * read):
@@ -175,6 +177,8 @@ def read_messages(settings: CorpusSettings, tally: Tally | None = None) -> list[
         for file in files
         for record in read_records(file.path, settings, pseudonyms, tally, None, file.beside)
     ]
+    if records:
+        check_matched(settings, tally.matched)
     if not (messages := clean_records(with_threads(records), settings, pseudonyms, tally)):
         raise no_messages(settings, tally)
     return messages

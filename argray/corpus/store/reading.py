@@ -120,4 +120,5 @@ class ReadStep:
             "sorted": batches,
             "loose": loose,
         }
+        done["matched"] = sorted(tally.matched)
         write_json(self.marker, done | {"checksums": checksums_of(self.folder, batches + loose)})

@@ -7,6 +7,7 @@ from html.entities import html5
 # Reddit escapes once more than the writer did. The semicolon keeps `&copy=2` in a URL as it is.
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{1,32};)?")
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff]")
+_PSEUDONYM = re.compile(r"(?<=[@/_])[0-9a-f]{16}(?![0-9A-Za-z])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -34,3 +35,11 @@ def visible(text: str) -> str:
 
 def single_spaced(text: str) -> str:
     return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+
+
+def with_one_pseudonym(text: str) -> str:
+    """The text with every pseudonym spelt alike, so that nothing read from it depends on the key.
+
+    Its length stays the same, and so do all offsets.
+    """
+    return _PSEUDONYM.sub("a000000000000000", text) if "@" in text or "/" in text else text

@@ -8,11 +8,12 @@ from datetime import UTC, datetime, timedelta
 
 from argray.corpus.copies import differ, has_doubtful_id
 from argray.corpus.deltas import deltas_won
+from argray.corpus.masking.tags import with_plain_mentions
 from argray.corpus.masking.thread import hide_names
-from argray.corpus.messages import Message
+from argray.corpus.messages import LONGEST_MESSAGE, Message
 from argray.corpus.parents import arranged, in_order
 from argray.corpus.privacy import Pseudonyms
-from argray.corpus.records import Record
+from argray.corpus.records import NO_AUTHOR, Record
 from argray.corpus.settings import CleanSettings
 from argray.corpus.tally import Tally
 from argray.corpus.text.markups import own_words, title_words
@@ -20,11 +21,7 @@ from argray.corpus.text.pasted import without_pasted
 from argray.corpus.text.quote_sources import QuoteSources
 from argray.corpus.text.removals import gone
 
-LONGEST_MESSAGE = 200_000
-"""Characters: five times what Reddit allows."""
-
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_NO_AUTHOR = ("[deleted]", "[unknown]")
 _SIGNATURE = "I am a bot, and this action was performed automatically."
 _FOOTER_START = re.compile(r"Hello, users of CMV!|This is a footnote from (?:the CMV|your) moderators")
 _FOOTER_END = "Happy CMVing!"
@@ -48,9 +45,13 @@ def _is_bot(record: Record, bots: Collection[str]) -> bool:
     return author in bots or (author.endswith("-modteam") and "automoderator" in bots)
 
 
-def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | None = None) -> Message | str:
-    """The message, or the reason why it is dropped."""
+def to_message(
+    record: Record, settings: CleanSettings, noted: Counter[str] | None = None, masks: bool = False
+) -> Message | str:
+    """The message, or the reason why it is dropped. If the run `masks`, a user's tag becomes `@name`."""
     kind, title, text, quotes = record.kind or "comment", record.title, record.text, record.quotes
+    if record.withheld:
+        return record.withheld
     if quotes is None:
         if len(text) + len(title) > LONGEST_MESSAGE:
             return "too_long"
@@ -59,7 +60,7 @@ def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | No
         reason = gone(text)
         body = "" if reason else _without_footer(text) if kind == "post" else text
         title = title_words(title, record.markup) if kind == "post" and not gone(title) else ""
-        text, quotes = own_words(body, record.markup, title, noted)
+        text, quotes = own_words(with_plain_mentions(body) if masks else body, record.markup, title, noted)
         if not text:
             return reason or "empty"
     return Message(
@@ -67,7 +68,7 @@ def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | No
         record.thread_id or record.id,
         record.parent_id,
         kind,
-        None if record.author in _NO_AUTHOR else record.author,
+        None if record.author in NO_AUTHOR else record.author,
         None if record.created is None else _EPOCH + timedelta(0, record.created),
         title,
         text,
@@ -81,12 +82,12 @@ def to_message(record: Record, settings: CleanSettings, noted: Counter[str] | No
 
 
 def _cleaned_copies(
-    copies: list[Record], settings: CleanSettings, tally: Tally
+    copies: list[Record], settings: CleanSettings, tally: Tally, masks: bool
 ) -> list[tuple[Message, Record]]:
     """The copies that are messages. The one to keep is last, whatever the order of the files."""
     found = []
     for record in copies:
-        if isinstance(outcome := to_message(record, settings, tally.noted), str):
+        if isinstance(outcome := to_message(record, settings, tally.noted, masks), str):
             tally.dropped[outcome] += 1
         else:
             found.append((outcome, record))
@@ -129,6 +130,8 @@ def clean_thread(
     copies: dict[str, list[Record]] = defaultdict(list)
     for record in records:
         copies[record.id].append(record)
+    if (size := max(record.thread_size or 0 for record in records)) > len(copies):
+        tally.noted["missing_posts"] += size - len(copies)
     messages, chosen, unwanted = {}, [], set()
     for name in sorted(copies):
         reasons = [left_out(record) for record in copies[name]]
@@ -138,7 +141,7 @@ def clean_thread(
         if not wanted:
             unwanted.add(name)
         counts = tally if wanted else Tally()
-        if found := _cleaned_copies(wanted or copies[name], settings, counts):
+        if found := _cleaned_copies(wanted or copies[name], settings, counts, pseudonyms.masks_texts):
             messages[name], record = found.pop()
             chosen.append(record)
             counts.dropped["duplicate"] += len(found)

@@ -10,6 +10,9 @@ _NOTICE = re.compile(
             |unavailable|dead|flagged)\s?\\?\]
         | Comment\ (?:(deleted)\ by\ user|removed\ by\ (?:moderator|Reddit))
         | (?:<p>)?\(((?:post|topic)\ (?:deleted|withdrawn)\ by\ author)[^()]*\)(?:</p>)?
+        | (?:<p>)?(?:This|Your)\ post\ was\ flagged\ by\ the\ community
+            (?:\ and\ is\ temporarily\ hidden\.
+            |\.\ Please\ (?:<a[^<>]*>)?see\ your\ messages(?:</a>)?\.)(?:</p>)?
     )\s*""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
@@ -28,7 +31,7 @@ _TOOLS = re.compile(
 
 def gone(text: str) -> str | None:
     """Why the text is not the writer's any more, if it is not."""
-    may_be_notice = "]" in text or ")" in text or "Comment " in text
+    may_be_notice = "]" in text or ")" in text or "Comment " in text or " flagged " in text
     if len(text) < _LONGEST_NOTICE and may_be_notice and (notice := _NOTICE.fullmatch(text)):
         return "deleted" if any(notice.groups()) else "removed"
     if "edact" not in text and "overwritten" not in text and "Suite" not in text:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from argray.corpus.text.characters import with_one_pseudonym
 from argray.corpus.text.stops import first_release_stops, stops
 
 Span = tuple[int, int]
@@ -41,11 +42,10 @@ def _cut_long(text: str, start: int, end: int) -> Iterator[Span]:
 
 def sentence_spans(text: str, paragraph: Span, first_release: bool = False) -> list[Span]:
     """The sentences of one paragraph. A piece with no letter, such as `1.`, joins the next."""
-    start, end = paragraph
-    pieces = []
-    searched = start
-    for place in (first_release_stops if first_release else stops)(text[start:end]):
-        stop = paragraph[0] + place
+    offset, text = paragraph[0], text[slice(*paragraph)]
+    text = text if first_release else with_one_pseudonym(text)
+    start, searched, end, pieces = 0, 0, len(text), []
+    for stop in (first_release_stops if first_release else stops)(text):
         if _WORD.search(text, searched, stop):
             pieces.append((start, stop))
             start = stop
@@ -54,7 +54,7 @@ def sentence_spans(text: str, paragraph: Span, first_release: bool = False) -> l
         start = pieces.pop()[0]
     pieces.append((start, end))
     trimmed = (_trim(text, *part) for piece in pieces for part in _cut_long(text, *piece))
-    return [(start, end) for start, end in trimmed if start < end]
+    return [(offset + start, offset + end) for start, end in trimmed if start < end]
 
 
 def all_sentence_spans(text: str, first_release: bool = False) -> list[Span]:

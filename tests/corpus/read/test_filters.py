@@ -42,7 +42,7 @@ def test_a_table_may_spell_its_subreddit_column_in_any_case(tmp_path):
     rows = [
         row | {"Subreddit": " Cats " if number else None} for number, row in enumerate(as_rows(FORUM[:3]))
     ]
-    found = Read(write_lines(tmp_path / "table", rows), subreddit="cats,none")
+    found = Read(write_lines(tmp_path / "table", rows), subreddit="cats")
     assert (list(found.by_id), found.dropped) == (["t1_a", "t1_b"], {"other_subreddit": 1})
 
 

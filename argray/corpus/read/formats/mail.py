@@ -18,6 +18,13 @@ def _ids(header: str) -> list[str]:
     return _MESSAGE_ID.findall(header) or [f"<{name}>" for name in header.split()[:1] if "@" in name]
 
 
+def _real_names(sender: str, parsed: str) -> tuple[str, ...]:
+    """The sender's names. `parseaddr` loses those that have a bare comma, as a decoded `Müller, Hans` has."""
+    written = sender.partition("<")[0] if "<" in sender else sender.partition("(")[2]
+    names = (re.split(r" via | \(", name)[0].strip(" \"')") for name in (parsed, written))
+    return tuple(sorted(set(names) - {""}))
+
+
 def _created(header: str) -> datetime | None:
     try:
         return parsedate_to_datetime(header)
@@ -38,16 +45,18 @@ class Mail(Format):
 
         own = _ids(header("message-id")) or [made_id(header("from"), header("date"), message[BODY])]
         parents = _ids(header("in-reply-to")) or _ids(header("references"))[::-1]
+        name, address = parseaddr(_HIDDEN_AT.sub(r"\1@\2", header("from")))
         return Record(
             own[0],
             None,
             parents[0] if parents else None,
             None,
-            parseaddr(_HIDDEN_AT.sub(r"\1@\2", header("from")))[1].casefold() or header("from") or None,
+            address.casefold() or header("from") or None,
             self.created(_created(header("date"))),
             header("subject"),
             message[BODY],
             community=str(self.subreddit(message) or "") or None,
             kept=self.kept(message),
             markup="html" if message[IS_HTML] and not self.settings.markup else self.markup,
+            aliases=_real_names(header("from"), name),
         )

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from argray.corpus.messages import FIRST_SCHEMA, SCHEMA, stored_quotes
+from argray.corpus.messages import FIRST_SCHEMA, SCHEMA, stored_name, stored_quotes
 from argray.corpus.privacy import PSEUDONYM, Privacy
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.times import seconds
@@ -41,5 +41,8 @@ class OwnMessages(Format):
         fields = first_release | {name: message[name] for name in SCHEMA.names if name in message}
         fields = {name: value for name, value in fields.items() if name in Record._fields}
         kept = tuple((name, str(message[name])) for name in self.carried if message[name] is not None)
+        self.kept_found.update(
+            column for column in self.settings.keep if {column, stored_name(column)} & message.keys()
+        )
         made: Item = {"created": seconds(message["created"]), "quotes": stored_quotes(message), "kept": kept}
         return Record(**fields | made, hidden=not self.privacy.keep_authors)

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
-from argray.corpus.read.formats.base import Item
+from argray.corpus.read.formats.base import Item, value_at
 from argray.corpus.read.formats.table.fields import SETTLED, Columns, Row
 from argray.corpus.read.formats.table.rows import Place, Table
 from argray.corpus.records import Malformed, OtherKind, Record, as_count
 
-_LIKE, _SMALL_ACTION = 2, 3
+_LIKE, _SMALL_ACTION, _WHISPER = 2, 3, 4
+_TOPIC_SIZE = "\0size"
+
+
+def _is_true(value: object) -> bool:
+    return str(value).casefold() in ("true", "t", "1", "1.0")
 
 
 class Discourse(Table):
@@ -26,12 +31,25 @@ class Discourse(Table):
         score="like_count",  # `score` is Discourse's own ranking
         community="category_name category category_id",
     )
-    also = "post_type"
+    also = "post_type hidden user_deleted deleted_at"
     numbered = True
 
+    def unpack(self, item: Item) -> Iterator[Item | None]:
+        listed = value_at(item, ("post_stream", "stream"))
+        size = {_TOPIC_SIZE: len(listed)} if isinstance(listed, list) else {}
+        return (message and message | size for message in super().unpack(item))
+
+    def _withheld(self, message: Item) -> str | None:
+        """Why a post is not for readers. A member of staff's export has the words of such posts."""
+        kind = as_count(self.other(message, "post_type"))
+        if kind in (_SMALL_ACTION, _WHISPER):  # a small action is such as "closed this topic"
+            return "whisper" if kind == _WHISPER else "other_kind"
+        if _is_true(self.other(message, "user_deleted")):
+            return "deleted"
+        is_deleted = str(self.other(message, "deleted_at"))[:1].isdigit()
+        return "removed" if is_deleted or _is_true(self.other(message, "hidden")) else None
+
     def place(self, row: Row, message: Item) -> Place:
-        if as_count(self.other(message, "post_type")) == _SMALL_ACTION:  # such as "closed this topic"
-            raise OtherKind
         found = super().place(row, message)
         if self.named.keys() & {"id", "parent"} and self.named.get("id") != self.names["postnumber"]:
             return found._replace(kind=None)
@@ -43,7 +61,10 @@ class Discourse(Table):
         return Place(topic + name, thread, above, "post" if name == "1" else "comment")
 
     def record(self, message: Item) -> Record:
-        record = super().record(message)
+        record = super().record(message)._replace(thread_size=message.get(_TOPIC_SIZE))
+        if reason := self._withheld(message):
+            is_post = record.kind == "post" and reason in ("deleted", "removed")  # which keeps its title
+            return record._replace(text=f"[{reason}]", withheld=None if is_post else reason)
         if record.score is None and isinstance(actions := message.get("actions_summary"), list):
             likes = (
                 each.get("count")
@@ -80,7 +101,7 @@ class HackerNews(Table):
 
     def record(self, message: Item) -> Record:
         record = super().record(message)
-        is_deleted = str(self.other(message, "deleted")).casefold() == "true"
+        is_deleted = _is_true(self.other(message, "deleted"))
         return record._replace(text="[deleted]") if is_deleted and not record.text else record
 
 
@@ -141,6 +162,7 @@ class YtDlp(Table):
         score="like_count",
         community="channel uploader",
     )
+    alias_columns = "author_id uploader channel"
     usual_markup = "plain"
 
     def fits(self) -> bool:

@@ -40,6 +40,13 @@ NAMES_THE_POST = (
 )
 """A thread column with such a name is in a table of comments, whose posts are elsewhere."""
 
+ALIASES = (
+    "author author_name username user_name display_name display_username author_display_name "
+    "user_display_name owner_display_name full_name real_name first_name last_name nickname screen_name "
+    "handle poster_name post_username comment_author author_email comment_author_email email"
+)
+"""Columns that may hold another name of the author."""
+
 # `reply_to` is left out: as often as not it holds a user's name.
 USUAL = Columns(
     id="comment_id reply_id answer_id id message_id cid post_id question_id submission_id sid",

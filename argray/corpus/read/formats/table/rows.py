@@ -10,7 +10,7 @@ from argray.corpus.messages import Kind
 from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.formats.base import Format, Item, path_to, shape_of
 from argray.corpus.read.formats.pushshift import PERMALINK, PREFIXES, full_name, parent_name
-from argray.corpus.read.formats.table.fields import USUAL, Columns, Fields, Paths, Row, keys_of
+from argray.corpus.read.formats.table.fields import ALIASES, USUAL, Columns, Fields, Paths, Row, keys_of
 from argray.corpus.read.formats.table.ids import made_id, table_id
 from argray.corpus.read.formats.table.nesting import Node, Walker, is_flat
 from argray.corpus.read.formats.table.trees import Trees
@@ -21,6 +21,7 @@ from argray.corpus.text.markups import recognise
 from argray.errors import UserError
 
 _NAME_KEYS = ("username", "login", "screenname", "handle", "name", "displayname", "id", "userid")
+_INNER_ALIASES = keys_of(f"{ALIASES} name login nick acct global_name")
 _LINKS = ("permalink", "url", "link")
 _SAMPLED_MESSAGES = 1000
 
@@ -59,6 +60,8 @@ class Table(Format):
     known: ClassVar[Columns] = USUAL
     also: ClassVar[str] = ""
     """Other columns that it reads."""
+    alias_columns: ClassVar[str] = f"{ALIASES} name"
+    """The columns that may hold other names of the author."""
     kind: Kind | None = None
     """Of every row, where the file has only one."""
     finds_parents = True
@@ -98,7 +101,7 @@ class Table(Format):
         required = [paths[0][0] for field, paths in self.found.items() if field in ("id", "parent", "text")]
         others = [path[0] for paths in self.found.values() for path in paths]
         others += [path[0] for path in self.kept_paths(self.names).values()]
-        also = keys_of(self.also).union(_LINKS)
+        also = keys_of(f"{self.also} {self.alias_columns}").union(_LINKS)
         return required or others[:1], others + [name for key, name in self.names.items() if key in also]
 
     def columns(self) -> dict[str, str]:
@@ -194,6 +197,23 @@ class Table(Format):
             self.warn("times", doubt)  # nobody asked for them
             return None
 
+    @cached_property
+    def _alias_names(self) -> list[str]:
+        keys = keys_of(self.alias_columns)
+        return [name for key, name in self.names.items() if key in keys]
+
+    def _aliases(self, message: Item, given: Any, author: str | None) -> tuple[str, ...]:
+        """`given` is the author as the file has it, which may be an object with several names."""
+        values = [message.get(name) for name in self._alias_names]
+        for inner in (
+            given,
+            *(message.get(path[0]) for path in self.found.get("author", ()) if len(path) > 1),
+        ):
+            if isinstance(inner, dict):
+                values += (value for key, value in inner.items() if column_key(key) in _INNER_ALIASES)
+        names = {as_text(value).strip() for value in values if type(value) is str} - {"", author}
+        return tuple(sorted(name for name in names if not name.startswith(PREFIXES)))
+
     def record(self, message: Item) -> Record:
         row = self.fields.row(message)
         name, thread, parent, kind = self.place(row, message)
@@ -216,4 +236,5 @@ class Table(Format):
             markup=self.markup,
             finds_parent=self.finds_parents,
             order=0,
+            aliases=self._aliases(message, row.get("author"), author),
         )

@@ -1,0 +1,116 @@
+"""What shows by its form alone that it names somebody: mentions, profile links and email addresses."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from argray.corpus.masking.words import folded, is_ordinary
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    name: str
+    mark: str = "@"
+    """What stands before the pseudonym. It is empty where the text has its own mark, such as `u/`."""
+
+
+_IN_A_WORD = "0-9A-Za-zÀ-ɏ"  # Chinese and Japanese put no space before a mention
+_REDDIT = re.compile(rf"(?<![{_IN_A_WORD}])(?:[uU]\\?/|r/u_|self\.u_)((?:\\?[_-]|[0-9A-Za-z])++)")
+_HANDLE = re.compile(rf"[@＠](?<![{_IN_A_WORD}@].)(?![uU]/)!?([\w\u0300-\u036f]++(?:[.-]\w++|'[A-Z]\w++)*+)")
+_NOBODY = frozenset(("all", "channel", "everyone", "here", "me", "mods", "op", "ss"))
+_SLUG = r"([\w%+~-]++(?:\.[\w%+~-]++)*+)"
+_PROFILE = re.compile(
+    r"/(?:(?:u|users?|members?|profiles?|people|author|user_avatar/[\w.-]++)/(?:\d++/(?=\w))?|~|wiki/User(?:_talk)?:"
+    r"|(?<=linkedin\.com/)in/|(?<=youtube\.com/)c/|(?:user|member|profile|memberlist)(?:\.php)?\?"
+    r"(?:mode=viewprofile&(?:amp;)?)?(?:(?:id|un?|username)=)?|message/compose/?\?to=(?!/?r/|%2F)(?:/?u/)?"
+    r"|(?:(?<=\Wtwitter\.com/)|(?<=\Wx\.com/)|(?<=\Wfacebook\.com/)|(?<=\Winstagram\.com/)|(?<=\Wt\.me/)"
+    rf"|(?<=\Wgithub\.com/)|(?<=\Wgitlab\.com/)|(?<=\Wtwitch\.tv/))(?!profile\.php)){_SLUG}",
+    re.IGNORECASE,
+)
+_IN_A_URL = re.compile(r"(?:\.[a-z]{2,}(?::\d+)?(?:/\S*)?|(?<![^\s(\"']))\Z")
+
+_AT = r"@|＠|%40|&\#0?64;|\ ?[\[({<]\ ?(?i:at|@)\ ?[\])}>]\ ?|_(?i:at)_|-(?i:at)-"
+_DOT = r"\ ?[\[({<]\ ?(?i:dot|\.)\ ?[\])}>]\ ?|\ (?i:dot)\ |_(?i:dot)_|-(?i:dot)-"
+_ENDINGS = "com|org|net|edu|gov|mil|int|info|biz|io|dev|name|example|invalid|[a-z]{2}"
+_DOMAIN = re.compile(
+    rf"(?:(?P<at>{_AT})|\ (?i:at|@)\ )(?P<domain>(?:(?:(?![_-](?i:dot)[_-])[\w-]){{1,63}}+"
+    rf"(?:{_DOT}|\.{{1,3}}|…|(?(at)\ \.\ |(?!)))){{1,6}}"
+    rf"(?(at)[^\W\d_]{{2,24}}|(?i:{_ENDINGS})))(?![\w(]|-\w)"
+)
+_LOCAL = re.compile(rf"(?:[\w+%=-]|(?<=\w)(?:'|\.{{1,3}}|…|{_DOT})|(?<=\.)\.)+\Z")
+_ANY_DOT = re.compile(_DOT)
+_AFTER_AT = r"(?<=[ \[({<_-]..)(?: ?[\])}>]|[_-]\w| [\w-]++(?:\.\w| ?\W?(?i:dot)))"
+_SPELT_AT, _CAPITAL_AT = re.compile(f"at{_AFTER_AT}"), re.compile(f"A[Tt]{_AFTER_AT}")
+_TELLING_SLASH = re.compile(
+    r"/(?:(?<=[uU\\]/)|u_|~|(?<=\.\w\w/)|(?<=\.com/)|(?i:user|mem|pro|peo|aut|wik|mes|u/))"
+)
+_INTRODUCED = re.compile(
+    r"(?:<|(?i:e-?mail|mail|contact|address|write to|from|to|cc):|(?i:address|e-?mail) is) ?\Z"
+)
+_MAIL_HOST = re.compile(r"(?:gmail|googlemail|hotmail|protonmail|gmx)\.")
+_PHONE = re.compile(r"\+(?<![\w+]\+)\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,6}(?![\w%])")
+_LONGEST_LOCAL = 64
+
+
+def _addresses(text: str) -> Iterator[Mention]:
+    end = 0
+    for found in _DOMAIN.finditer(text):
+        if not (local := _LOCAL.search(text, max(end, found.start() - _LONGEST_LOCAL), found.start())):
+            continue
+        user, domain = (_ANY_DOT.sub(".", part).lower() for part in (local[0], found["domain"]))
+        start, at = local.start(), found["at"] or ""
+        if not at or at[0] in "-_":  # as in `look at example.org`, where only the words can tell
+            is_spelt = domain != found["domain"].lower() or " AT " in found[0] or "@" in found[0]
+            is_introduced = _INTRODUCED.search(text, max(0, start - 12), start) or _MAIL_HOST.match(domain)
+            is_word = is_ordinary(folded(user.partition("'")[0])) or user.replace(".", "").isdigit()
+            if text.startswith("/", found.end()) or domain.startswith("www."):
+                continue
+            if is_word and not (is_introduced or (is_spelt and (at or " at " not in found[0]))):
+                continue
+        end = found.end()
+        yield Mention(start - text.endswith("@", 0, start), end, f"{user}@{domain}")
+
+
+def _profiles(text: str) -> Iterator[Mention]:
+    for found in _PROFILE.finditer(text):
+        if _IN_A_URL.search(text, max(0, found.start() - 200), found.start()):
+            name = re.sub(r"\.(?:\d+|html?)\Z", "", unquote(found[1]))  # XenForo adds the user's number
+            yield Mention(*found.span(1), name, "" if text[found.start(1) - 1] == "/" else "@")
+
+
+def _may_have_an_address(text: str) -> bool:
+    if "@" in text or "＠" in text or ("%" in text and "%40" in text):
+        return True
+    return bool(_SPELT_AT.search(text) or ("A" in text and _CAPITAL_AT.search(text)))
+
+
+def may_mention(text: str) -> bool:
+    """Few texts pass this test, which takes a small part of the time that `mentions` does."""
+    return _may_have_an_address(text) or ("/" in text and bool(_TELLING_SLASH.search(text)))
+
+
+def mentions(text: str) -> Iterator[Mention]:
+    """They are in no order, and may overlap."""
+    if _may_have_an_address(text):
+        yield from _addresses(text)
+    for found in _HANDLE.finditer(text) if "@" in text or "＠" in text else ():
+        name = found[1]
+        is_amount = name[0].isdigit() and re.fullmatch(
+            r"\d{1,4}(?:[.-]\d+)*(?:[ap]m|k|hz|fps|p)?", name.lower()
+        )
+        if not is_amount and name.lower() not in _NOBODY:
+            yield Mention(*found.span(), name)
+    if "/" in text:
+        for found in _REDDIT.finditer(text) if "u/" in text or "U/" in text or "u_" in text else ():
+            if len(found[1]) > 1:  # `U/L` is a unit
+                yield Mention(*found.span(1), found[1].replace("\\", ""), "")
+        yield from _profiles(text)
+
+
+def phone_numbers(text: str) -> Iterator[Mention]:
+    """Only the international form can be told from other numbers."""
+    for found in _PHONE.finditer(text):
+        if len(digits := re.sub(r"\D", "", found[0])) >= 8:
+            yield Mention(*found.span(), f"+{digits}")
