@@ -31,7 +31,7 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 def build(store: Store, with_claims: bool) -> tuple[bytes, float]:
     with tempfile.TemporaryDirectory() as work:
-        builder = Builder(store, locate(work) / "codes", locate(work) / "graph")
+        builder = Builder(store, locate(work))
         seconds = {"compress": timed(lambda: compress(builder, None))[1]}
         (index, _), seconds["merge"] = timed(builder.searchable)
         if with_claims:

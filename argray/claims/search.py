@@ -1,7 +1,8 @@
 """Asking an index, with no Ray."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from upath import UPath
 
 from argray.ace.settings import EmbedderSettings
 from argray.claims.index import nearest
-from argray.claims.index.folder import FAISS_FILE, Part, Store
+from argray.claims.index.damage import are_unit, cut_or_missing, damaged, json_if_intact, piece_names, refusal
+from argray.claims.index.folder import FAISS_FILE, Store, vector_file
+from argray.claims.index.isolation import isolated
 from argray.claims.settings import MANIFEST, Question, index_folder
 from argray.claims.wording import contradicts, wording
 from argray.errors import UserError, plain_errors
-from argray.files import check_version, read_json
+from argray.files import check_version
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 
@@ -28,21 +31,25 @@ _HALVING = 0.05
 
 def _finished(address: str | UPath) -> tuple[UPath, dict[str, Any]]:
     out = index_folder(address)
-    manifest = read_json(out / MANIFEST) if out else None
-    if not (out and isinstance(manifest, dict) and "format_version" in manifest):
+    if out and not (manifest := json_if_intact(out / MANIFEST)):
+        raise refusal(out / MANIFEST)
+    if not (out and "format_version" in manifest):
         raise UserError(f"{address} holds no finished index. Make one, or finish it, with `argray index`.")
     check_version(manifest, out)
     return out, manifest
 
 
-@contextmanager
-def _undamaged(out: UPath) -> Iterator[None]:
-    """FAISS raises `RuntimeError` for a file that is cut short, and Arrow and NumPy `ValueError`."""
-    try:
-        yield
-    except (FileNotFoundError, RuntimeError, ValueError) as error:
-        cause = f"{error.filename or error} is gone" if isinstance(error, OSError) else "a file is damaged"
-        raise UserError(f"{out}: {cause}. Run `argray index` again.") from None
+def _intact_vectors(store: Store, rows: np.ndarray) -> np.ndarray:
+    """A large index's files of vectors are never read whole, so each row is checked as it is read."""
+    vectors = store.vectors(rows)
+    if len(spoilt := store.part_numbers(rows[~are_unit(vectors)])):
+        raise refusal(vector_file(store.out, store.parts[spoilt[0]].name))
+    return vectors
+
+
+def _searcher(store: Store) -> Callable[[np.ndarray, int], nearest.Found]:
+    index = nearest.read_index(store.out / FAISS_FILE)
+    return partial(nearest.search, index, partial(_intact_vectors, store))
 
 
 class CorpusIndex:
@@ -50,10 +57,14 @@ class CorpusIndex:
 
     def __init__(self, address: str | UPath, runtime: LinkSettings, pairs: str | None = None) -> None:
         out, manifest = _finished(address)
-        self._store = Store(out, [Part(**part) for part in manifest["parts"]], manifest["width"])
-        with _undamaged(out):
-            self._index = nearest.read_index(out / FAISS_FILE)
-            stored = self._store.vectors(first := np.zeros(1, int))
+        self._store, self._manifest = Store.of(out, manifest), manifest
+        self._files = [FAISS_FILE, *piece_names(part.name for part in self._store.parts)]
+        if spoilt := cut_or_missing(out, manifest):
+            raise refusal(spoilt[0])
+        self._check(self._files if manifest["found"]["exact"] else [FAISS_FILE])
+        with self._undamaged():
+            self._search = isolated(partial(_searcher, self._store))
+            stored = _intact_vectors(self._store, first := np.zeros(1, int))
             text = self._store.sentences(first, ["text"])["text"].to_pylist()
         model = PairModel.at(pairs or manifest["pairs"], EmbedderSettings(**manifest["embedding"]))
         self._embed = model.open(runtime).embedder
@@ -61,14 +72,29 @@ class CorpusIndex:
         if (again := self._embed(text)).shape != stored.shape or again[0] @ stored[0] < 0.9:
             raise UserError(f"{out} was made with another embedder than that of {pairs or manifest['pairs']}")
 
+    def _check(self, names: Sequence[str]) -> None:
+        if spoilt := damaged(self._store.out, names, self._manifest):
+            raise refusal(spoilt[0]) from None
+
+    @contextmanager
+    def _undamaged(self) -> Iterator[None]:
+        """Name the file behind a library's error. FAISS raises `RuntimeError` for one that it cannot read."""
+        try:
+            yield
+        except RuntimeError:
+            raise refusal(self._store.out / FAISS_FILE) from None
+        except (FileNotFoundError, IndexError, ValueError):
+            self._check(self._files)
+            raise
+
     def __len__(self) -> int:
         return len(self._store)
 
     def _nearest(self, text: str, count: int) -> pd.DataFrame:
         query = self._embed([text]).astype(np.float32)
         count = min(count, len(self))
-        with _undamaged(self._store.out):
-            (similarities,), (rows,) = nearest.search(self._index, self._store.vectors, query, count)
+        with self._undamaged():
+            (similarities,), (rows,) = self._search(query, count)
             found = self._store.sentences(rows[rows >= 0]).to_pandas()
         return found.assign(similarity=similarities[rows >= 0].clip(max=1).astype(float))[_SENTENCE]
 
@@ -83,7 +109,7 @@ class CorpusIndex:
             return self._nearest(asked.text, asked.top)
         near, said = self._nearest(asked.text, max(_CANDIDATES, 10 * asked.top)), wording(asked.text)
         near = near.loc[np.array([not contradicts(said, wording(each), 0) for each in near.text], bool)]
-        with _undamaged(self._store.out):
+        with self._undamaged():
             replies = self._store.replies(near.to_dict("records")).drop_columns("thread_id").to_pandas()
         hits = near.merge(replies[replies.stance == asked.stance], on="sentence_id")
         hits["strength"] *= 0.5 ** ((near.similarity.max() - hits.similarity) / _HALVING)

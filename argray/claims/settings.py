@@ -14,9 +14,12 @@ INSIDE_SCORED, EMBEDDINGS = "index", "embeddings"
 
 
 def index_folder(address: str | UPath) -> UPath | None:
-    """Of a finished index, given it or the scored folder around it."""
+    """Of an index, given it or the scored folder around it. One that has lost its manifest counts too."""
     path = locate_input(address)
-    return next((each for each in (path, path / INSIDE_SCORED) if (each / MANIFEST).exists()), None)
+    signs = (MANIFEST, "index.faiss")
+    return next(
+        (out for out in (path, path / INSIDE_SCORED) if any((out / name).exists() for name in signs)), None
+    )
 
 
 def _some_text(text: str) -> str:

@@ -8,12 +8,22 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from upath import UPath
 
-from argray.claims.groups.blocks import first_of_wording
 from argray.claims.groups.linkage import VERSION
 from argray.claims.groups.tables import claim_tables
-from argray.claims.index.building import Builder, size_class
+from argray.claims.index.building import Builder
+from argray.claims.index.damage import (
+    RESULTS,
+    damaged,
+    file_checksums,
+    forget_pieces,
+    json_if_intact,
+    piece_names,
+    remove_shards,
+    stored_shards,
+)
 from argray.claims.index.folder import FAISS_FILE, Store, gathered, table_file
-from argray.claims.index.gather import Gatherer, forget_damaged
+from argray.claims.index.gather import Gatherer
+from argray.claims.index.isolation import isolated, run_isolated
 from argray.claims.index.scored import MODEL_SETTINGS, ScoredCorpus, embedder_hashes
 from argray.claims.settings import MANIFEST
 from argray.config import IndexConfig
@@ -22,9 +32,6 @@ from argray.errors import UserError
 from argray.files import (
     FORMAT_VERSION,
     digest_value,
-    existing,
-    names_in,
-    read_json,
     remove,
     write_bytes,
     write_json,
@@ -39,12 +46,14 @@ from argray.runtime.cluster import has_cluster
 from argray.runtime.mapping import Piece, finish
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
-from argray.runtime.run_record import exported_before
+from argray.runtime.run_record import exported_before, read_record
 from argray.runtime.workers import Workers, on_cpus
 
 SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
 """Sentences. Fewer are indexed before Ray would have started, so the driver does it."""
 _TABLES = ("claims", "members")
+_CORPUS = "_work/corpus.json"
+"""The identity of the corpus whose shards the folder holds."""
 _OF_VECTORS = ["embedder", "pooling", "precision"]
 _KEYS = {"sentences": _OF_VECTORS, "replies": [*_OF_VECTORS, "link or stance model"]}
 
@@ -59,8 +68,6 @@ class _Hashes(NamedTuple):
     """Of the models and their precision. While it holds, an earlier index can still be searched."""
     state: str
     """Of the corpus too. While it holds, there is nothing to do."""
-    codes: str
-    """While it holds, the shards that were compressed are kept."""
 
     @classmethod
     def of(cls, scored: ScoredCorpus, pairs: PairModel, precision: str) -> Self:
@@ -68,7 +75,7 @@ class _Hashes(NamedTuple):
         contents = {"embedder": embedder, "link or stance model": scored.links_hash}
         made = digest_value([contents, precision])
         state = digest_value([made, scored.identity, VERSION])
-        return cls(contents, made, state, digest_value([embedder, precision, size_class(scored.sentences)]))
+        return cls(contents, made, state)
 
 
 def _step(title: str, unit: str, pieces: Sequence[Piece], set_up: SetUp, workers: Workers | None) -> None:
@@ -84,12 +91,7 @@ def _step(title: str, unit: str, pieces: Sequence[Piece], set_up: SetUp, workers
 def _gather(
     folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig, workers: Workers | None
 ) -> Store:
-    """Inputs may have been added to the scored folder. Any other change of it is refused."""
-    out, noted = folder.path, folder.work / "corpus.json"
-    before = read_json(noted) if noted.exists() else {}
-    if any(scored.identity[name][: len(earlier)] != earlier for name, earlier in before.items()):
-        raise UserError(f"{out} is the index of another corpus than {scored.path}. Choose another --out.")
-    write_json(noted, scored.identity)
+    out = folder.path
     if (reuses := scored.has_vectors_of(pairs)) or pairs.is_static:
         workers = on_cpus(workers)
     granted = config.granted(workers.cpus, workers.gpus) if workers else config
@@ -104,36 +106,42 @@ def _gather(
 
 
 def compress(builder: Builder, workers: Workers | None) -> None:
-    _step("Training", "indexes", [Piece((), builder.trained_file, 1)], lambda: builder.train, workers)
+    _step(
+        "Training",
+        "indexes",
+        [Piece((), builder.trained_file, 1)],
+        lambda: partial(run_isolated, builder.train),
+        workers,
+    )
     parts = enumerate(builder.store.parts)
     pieces = [Piece((number,), builder.codes_file(number), part.sentences) for number, part in parts]
-    _step("Compressing", "sentences", pieces, builder.encoder, workers)
+    _step("Compressing", "sentences", pieces, partial(isolated, builder.encoder), workers)
 
 
 def group(builder: Builder, workers: Workers | None) -> tuple[np.ndarray, np.ndarray]:
     def run(title: str, set_up: SetUp, pieces: Sequence[Any], workers: Workers | None) -> None:
         _step(title, "sentences", [Piece(each, each[0], len(each[-1])) for each in pieces], set_up, workers)
 
-    firsts = first_of_wording(builder.store.whole("sentences", ["wording", "author", "thread_id"]))
-    nodes = np.unique(firsts[firsts >= 0])
+    nodes, firsts = builder.nodes()
     if not builder.nodes_file.exists():
-        builder.index_nodes(nodes)
+        run_isolated(builder.index_nodes, nodes)
     searchers = workers if builder.is_exact else on_cpus(workers)  # FAISS's fast scan has no GPU code
-    run("Finding neighbours", builder.edge_finder, builder.edge_pieces(nodes), searchers)
+    run("Finding neighbours", partial(isolated, builder.edge_finder), builder.edge_pieces(nodes), searchers)
     run("Grouping", lambda: builder.find_groups, pieces := builder.group_pieces(nodes), on_cpus(workers))
     return builder.centres(firsts, [path for path, *_ in pieces])
 
 
-def _build(folder: Folder, builder: Builder, workers: Workers | None, about: Json) -> Json:
-    """An earlier index can be searched until the last moment. The manifest says that the new one is whole."""
+def _build(folder: Folder, builder: Builder, workers: Workers | None) -> Json:
+    """Returns the manifest's entries. An earlier index can be searched until the last moment."""
     out, store = folder.path, builder.store
+    builder.forget_damaged()
     if not builder.is_exact:
         with folder.timed("compress"):
             compress(builder, workers)
     with folder.timed("group"):
         claims, members = claim_tables(store, *group(builder, workers))
     with folder.timed("merge"):
-        index, recall = builder.searchable()
+        index, recall = run_isolated(builder.searchable)
     for name in (MANIFEST, "summary.json", "report.html"):
         remove(out / name)
     write_bytes(out / FAISS_FILE, index)
@@ -147,25 +155,46 @@ def _build(folder: Folder, builder: Builder, workers: Workers | None, about: Jso
         "recall_at_10": round(recall, 3),
         "bytes_per_sentence": round(len(index) / len(store), 1),
     }
-    layout = {"bytes": len(index), "width": store.width, "parts": [part._asdict() for part in store.parts]}
-    write_json(out / MANIFEST, {"format_version": FORMAT_VERSION, **about, "found": found, **layout})
-    return found
+    parts = [part._asdict() for part in store.parts]
+    return {"found": found, "bytes": len(index), "width": store.width, "parts": parts}
 
 
-def _is_current(out: UPath, manifest: Json, hashes: _Hashes) -> bool:
-    files = {out / FAISS_FILE, *(table_file(out, table, "all") for table in _TABLES)}
-    return (
-        manifest.get("state") == hashes.state
-        and existing(files) == files
-        and (out / FAISS_FILE).stat().st_size == manifest["bytes"]
+def _names_a_model(config: IndexConfig) -> bool:
+    return any(getattr(config, name) != IndexConfig.model_fields[name].default for name in MODEL_SETTINGS)
+
+
+def _earlier_corpus(out: UPath, scored: ScoredCorpus) -> Json:
+    """Inputs may have been added to the scored folder. Any other corpus is refused."""
+    if not scored.continues(earlier := json_if_intact(out / _CORPUS)):
+        raise UserError(f"{out} is the index of another corpus than {scored.path}. Choose another --out.")
+    return earlier
+
+
+def _inputs_changed_the_model(out: UPath, scored: ScoredCorpus, earlier: Json, hashes: _Hashes) -> bool:
+    """Added inputs may bring another language, and with it another built-in model that nobody asked for."""
+    has_grown = 0 < len(earlier.get("inputs", ())) < len(scored.identity["inputs"])
+    record = read_record(out)
+    return bool(has_grown and scored.pair_models and record and record.contents != hashes.contents)
+
+
+def _forget_outdated(out: UPath, scored: ScoredCorpus, hashes: _Hashes) -> Json:
+    """Remove the shards' files that are damaged or of other content. Returns the manifest, if it holds."""
+    manifest = json_if_intact(out / MANIFEST)
+    manifest = manifest if manifest.get("made") == hashes.made else {}
+    earlier = _earlier_corpus(out, scored) or (
+        scored.identity if manifest.get("state") == hashes.state else {}
     )
-
-
-def _with_its_embedder(config: IndexConfig, scored: ScoredCorpus) -> IndexConfig:
-    """That of the scored folder, unless the user names another."""
-    if any(getattr(config, name) != IndexConfig.model_fields[name].default for name in MODEL_SETTINGS):
-        return config
-    return config.model_copy(update=scored.model_settings())
+    stored, shards = stored_shards(out), {shard.name for shard in scored.shards}
+    outdated = stored & scored.shards_since(earlier)
+    listed = {part["name"] for part in manifest.get("parts", ())}
+    spoilt = damaged(out, piece_names((shards & (stored | listed)) - outdated), manifest)
+    if not manifest or outdated & listed or listed & {path.stem for path in spoilt}:
+        manifest = {}
+        remove(out / MANIFEST)
+    forget_pieces(out, shards, spoilt)
+    remove_shards(out, outdated)
+    write_json(out / _CORPUS, scored.identity)
+    return manifest
 
 
 def _workers(
@@ -188,43 +217,50 @@ def _renewed(
     hashes: _Hashes,
     granted: Workers | None,
 ) -> tuple[Store, Json]:
-    """Does what is left to do. Returns the counts too."""
+    """Does what is left to do, and returns the counts too. The manifest says that the index is whole."""
     out, shards = folder.path, [shard.name for shard in scored.shards]
-    about = {
+    manifest = _forget_outdated(out, scored, hashes)
+    intact = manifest.get("files", {})
+    if manifest.get("state") == hashes.state and not damaged(out, RESULTS, manifest):
+        say("Every sentence was already indexed.")
+    else:
+        with _workers(folder, scored, pairs, config, granted) as workers:
+            with folder.timed("embed"):
+                store = _gather(folder, scored, pairs, config, workers)
+            work = folder.work / "graph" / hashes.state
+            manifest = _build(
+                folder, Builder(store, work, config.seed, bool(workers and workers.gpus)), workers
+            )
+        intact = {name: checksum for name, checksum in intact.items() if name not in RESULTS}
+    manifest |= {
+        "format_version": FORMAT_VERSION,
         "made": hashes.made,
         "state": hashes.state,
         "pairs": pairs.address or pairs.name,
         "embedding": config.model_dump(include={"embedder", "pooling"}),
+        "files": file_checksums(out, shards, intact),
     }
-    manifest = read_json(out / MANIFEST) if (out / MANIFEST).exists() else {}
-    if manifest.get("made") != hashes.made:
-        remove(out / MANIFEST)
-    if forget_damaged(out, shards) and _is_current(out, manifest, hashes):
-        say("Every sentence was already indexed.")
-        write_json(out / MANIFEST, manifest | about)
-        return gathered(out, shards), manifest["found"]
-    with _workers(folder, scored, pairs, config, granted) as workers:
-        with folder.timed("embed"):
-            store = _gather(folder, scored, pairs, config, workers)
-        work = folder.work / "codes" / hashes.codes, folder.work / "graph" / hashes.state
-        builder = Builder(store, *work, config.seed, on_gpu=bool(workers and workers.gpus))
-        return store, _build(folder, builder, workers, about)
+    write_json(out / MANIFEST, manifest)
+    remove_shards(out, stored_shards(out) - set(shards))
+    for name in ("graph", "codes"):  # format 2 kept the second
+        remove(folder.work / name)
+    return Store.of(out, manifest), manifest["found"]
 
 
 def run(config: IndexConfig, granted: Workers | None = None) -> Json:
     """`score` hands its workers on: asked for anew, they would be refused while a node is away."""
     scored, out = ScoredCorpus.at(config.scored), out_folder("index", config)
-    config = _with_its_embedder(config, scored)
+    earlier = _earlier_corpus(out, scored)
+    if not (is_named := _names_a_model(config)):
+        config = config.model_copy(update=scored.model_settings())
     pairs = PairModel.at(config.pairs, config)
     hashes = _Hashes.of(scored, pairs, config.precision)
+    redo = config.redo or (not is_named and _inputs_changed_the_model(out, scored, earlier, hashes))
     formats = sorted({*config.export, *exported_before(out, "claims")})
     exports = export_names(formats, _TABLES)
 
-    with open_folder("index", config, hashes.contents, _KEYS, exports, config.redo) as folder:
+    with open_folder("index", config, hashes.contents, _KEYS, exports, redo) as folder:
         store, found = _renewed(folder, scored, pairs, config, hashes, granted)
-        for name in names_in(folder.work / "codes") - {hashes.codes}:
-            remove(folder.work / "codes" / name)
-        remove(folder.work / "graph")
         source = {"scored": str(scored.path), "sample": scored.summary["sample"], "scoring": scored.summary}
         summary = folder.save("summary.json", found | source)
         write_claims_report(store, summary, scored.path)

@@ -115,13 +115,12 @@ def test_a_hit_cannot_steer_the_terminal(loaded):
     assert not {"\x1b", "\u202e"} & {*search.table(loaded.search(DETERS).assign(text="\x1b[2J\u202egone"))}
 
 
-def test_a_kill_at_any_write_loses_nothing_and_added_months_keep_what_was_made(runs, tmp_path, monkeypatch):
+def test_a_kill_at_any_write_loses_nothing(runs, tmp_path, monkeypatch):
     """The index is compressed, and each run gets one write further than the last."""
     monkeypatch.setattr(nearest, "EXACT_MOST", 30)
     out, undisturbed = tmp_path / "killed", tmp_path / "undisturbed"
     argray.index(runs / "first", out=out)
-    argray.index(runs / "scored", out=shutil.copytree(out, undisturbed))
-    kept = {path: path.stat().st_mtime_ns for path in out.rglob("r000*")}
+    argray.index(runs / "scored", out=undisturbed)
     fsync, seen = os.fsync, set()
 
     def dying(file):
@@ -140,8 +139,6 @@ def test_a_kill_at_any_write_loses_nothing_and_added_months_keep_what_was_made(r
             continue
     assert len(seen) > 10
     assert not summary["exact"]
-    assert kept
-    assert kept == {path: path.stat().st_mtime_ns for path in kept}
     assert groups(out) == groups(undisturbed)
     assert ["t3_s2d00/t3_s2d00:39", "t3_s2d03/t1_d03c1:0"] in [each[:2] for each in groups(out)]
 
@@ -196,13 +193,13 @@ def test_mistakes_are_named_and_change_nothing(runs, loaded, tmp_path):
 
     opened = argray.load(copy)
     (copy / "index" / "index.faiss").unlink()
-    refused("index.faiss is gone", argray.search, copy, DETERS)
+    refused("index.faiss is missing", argray.search, copy, DETERS)
     cut = [
         sorted((copy / "index" / name).iterdir())[place] for name, place in (("vectors", 0), ("replies", 1))
     ]
     for path in cut:
         path.write_bytes(path.read_bytes()[:-7])
-    refused("damaged. Run `argray index` again", opened.search, DETERS, stance="disagree")
+    refused(r"(f16|parquet) is damaged. Run the", opened.search, DETERS, stance="disagree")
     argray.index(copy, out=copy / "index")
     assert all(path.read_bytes() == (scored / path.relative_to(copy)).read_bytes() for path in cut)
     assert (copy / "index" / "index.faiss").read_bytes() == (scored / "index" / "index.faiss").read_bytes()

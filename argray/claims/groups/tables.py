@@ -33,10 +33,12 @@ def claim_tables(store: Store, centre: np.ndarray, similarity: np.ndarray) -> tu
     )
     # The same words twice in one thread are somebody quoting without markup.
     claims = claims[(claims.threads > 1) | ((claims.messages > 1) & (claims.wordings > 1))]
-    claims = claims.sort_values(["sentences", "threads", "centre"], ascending=[False, False, True])
+    claims = claims.join(members.set_index("row").sentence_id)
+    claims = claims.sort_values(["sentences", "threads", "sentence_id"], ascending=[False, False, True])
     claims["id"] = pd.array([f"c{rank + 1}" for rank in range(len(claims))], "str")
     claims["text"] = pd.array(store.sentences(claims.index.to_numpy(), ["text"])["text"].to_pylist(), "str")
     members = members.merge(claims["id"].rename("claim_id"), left_on="centre", right_index=True)
+    members = members.sort_values("sentence_id")
 
     replies = store.whole("replies", ["sentence_id", "stance"]).to_pandas()
     replies = replies.merge(members[["sentence_id", "centre"]], on="sentence_id")

@@ -1,8 +1,10 @@
 """The steps from gathered shards to groups of sentences. A step's file is its own done-marker."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from upath import UPath
@@ -11,7 +13,7 @@ from argray.claims.groups import blocks
 from argray.claims.groups.linkage import group
 from argray.claims.index import nearest
 from argray.claims.index.folder import Store
-from argray.files import read_bytes, write_bytes
+from argray.files import names_in, read_bytes, remove, write_bytes
 
 _GROUPED = np.dtype([("row", "<i8"), ("centre", "<i8"), ("similarity", "<f4")])
 _NODES_A_PIECE = 50_000
@@ -20,66 +22,77 @@ _SEARCHED_AT_ONCE = 4096
 _CALIBRATION_QUERIES = 500
 
 
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
+def _write(path: UPath, content: bytes) -> None:
+    """The file ends with its checksum, which NumPy and FAISS pass over."""
+    write_bytes(path, content + _checksum(content))
+
+
 def _save(path: UPath, array: np.ndarray) -> None:
     np.save(content := io.BytesIO(), array, allow_pickle=False)
-    write_bytes(path, content.getvalue())
+    _write(path, content.getvalue())
 
 
 def _load(path: UPath) -> np.ndarray:
     return np.load(io.BytesIO(read_bytes(path)), allow_pickle=False)
 
 
-def size_class(count: int) -> int:
-    """The same until a corpus has grown about fourfold. So long, its trained lists and its codes are kept."""
-    return (count // nearest.EXACT_MOST).bit_length() // 2
-
-
 @dataclass(frozen=True)
 class Builder:
-    """It is sent to workers. The graph's nodes are the distinct wordings of claims, numbered in row order."""
+    """It is sent to workers. The graph's nodes are the distinct wordings of claims, in id order."""
 
     store: Store
-    codes: UPath
-    """Work that added shards leave valid."""
-    graph: UPath
-    """Work that they do not."""
+    work: UPath
+    """The steps' files, which hold for this corpus alone."""
     seed: int = 0
     on_gpu: bool = False
 
-    @property
+    @cached_property
     def is_exact(self) -> bool:
         return len(self.store) <= nearest.EXACT_MOST
 
+    def forget_damaged(self) -> None:
+        """If a file that a killed run left is damaged, the steps start over."""
+        contents = (read_bytes(self.work / name) for name in names_in(self.work) if not name.startswith("."))
+        if any(content[-4:] != _checksum(content[:-4]) for content in contents):
+            remove(self.work)
+
     @property
     def trained_file(self) -> UPath:
-        return self.codes / "trained.faiss"
+        return self.work / "trained.faiss"
 
     def codes_file(self, part: int) -> UPath:
-        return self.codes / f"{self.store.parts[part].name}.npy"
+        return self.work / f"codes-{self.store.parts[part].name}.npy"
 
     def _drawn(self, count: int) -> np.ndarray:
-        return self.store.vectors(np.random.default_rng(abs(self.seed)).choice(len(self.store), count, False))
+        return self.store.vectors(
+            np.random.default_rng(abs(self.seed)).choice(self.store.rows_by_id(), count, False)
+        )
 
     def train(self) -> None:
         sample = self._drawn(nearest.training_size(len(self.store)))
-        write_bytes(self.trained_file, nearest.to_bytes(nearest.trained(sample, self.on_gpu)))
+        _write(self.trained_file, nearest.to_bytes(nearest.trained(sample, self.on_gpu)))
 
     def encoder(self) -> Callable[[int], None]:
         encode = nearest.encoder(nearest.read_index(self.trained_file), self.on_gpu)
         return lambda part: _save(self.codes_file(part), encode(self.store.vectors_of(part)))
 
     def merged(self, rows: np.ndarray | None = None) -> nearest.Index:
-        """Of all rows, or of these alone, numbered anew."""
+        """Of all rows, or of these alone, numbered anew in the order given."""
         wanted = np.zeros(len(self.store), bool)
         wanted[slice(None) if rows is None else rows] = True
-
-        def parts() -> Iterator[np.ndarray]:
-            for part, kept in enumerate(np.split(wanted, self.store.starts[1:-1])):
-                yield (self.store.vectors_of(part) if self.is_exact else _load(self.codes_file(part)))[kept]
-
+        parts: Iterable[np.ndarray] = (
+            (self.store.vectors_of(part) if self.is_exact else _load(self.codes_file(part)))[kept]
+            for part, kept in enumerate(np.split(wanted, self.store.starts[1:-1]))
+        )
+        if rows is not None:
+            parts = [np.concatenate(list(parts))[np.searchsorted(np.sort(rows), rows)]]
         if self.is_exact:
-            return nearest.exact(self.store.width, parts())
-        return nearest.merged(nearest.read_index(self.trained_file), parts())
+            return nearest.exact(self.store.width, parts)
+        return nearest.merged(nearest.read_index(self.trained_file), parts)
 
     def searchable(self) -> tuple[bytes, float]:
         """The whole index, and its recall of the ten nearest."""
@@ -91,23 +104,31 @@ class Builder:
 
     @property
     def nodes_file(self) -> UPath:
-        return self.graph / "nodes.faiss"
+        return self.work / "nodes.faiss"
 
     def index_nodes(self, nodes: np.ndarray) -> None:
-        write_bytes(self.nodes_file, nearest.to_bytes(self.merged(nodes)))
+        _write(self.nodes_file, nearest.to_bytes(self.merged(nodes)))
+
+    def nodes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes' rows, and for each row of the store that of its wording's node, or -1."""
+        order = self.store.rows_by_id()
+        sentences = self.store.whole("sentences", ["wording", "author", "thread_id"])
+        places, firsts = blocks.first_of_wording(sentences.take(order)), np.empty_like(order)
+        firsts[order] = np.where(places < 0, -1, order[places])
+        return order[np.unique(places[places >= 0])], firsts
 
     def edge_pieces(self, nodes: np.ndarray) -> list[tuple[UPath, int, np.ndarray]]:
         """Each piece's file, its first node and its rows."""
         starts = range(0, len(nodes), _NODES_A_PIECE)
-        return [(self.graph / f"edges-{at}.npy", at, nodes[at : at + _NODES_A_PIECE]) for at in starts]
+        return [(self.work / f"edges-{at}.npy", at, nodes[at : at + _NODES_A_PIECE]) for at in starts]
 
     def edge_finder(self) -> Callable[[UPath, int, np.ndarray], None]:
         neighbours = nearest.neighbours(nearest.read_index(self.nodes_file), self.on_gpu)
 
         def find(path: UPath, first: int, rows: np.ndarray) -> None:
-            edges = []
+            edges, piece = [], self.store.vectors(rows)
             for at in range(0, len(rows), _SEARCHED_AT_ONCE):
-                vectors = self.store.vectors(rows[at : at + _SEARCHED_AT_ONCE])
+                vectors = piece[at : at + _SEARCHED_AT_ONCE]
                 found = neighbours(vectors, blocks.NEIGHBOURS + 1)
                 edges.append(blocks.edges(first + at + np.arange(len(vectors)), *found))
             _save(path, np.concatenate(edges))
@@ -123,7 +144,7 @@ class Builder:
         rows, block = nodes[order], block[order]
         cuts = np.unique(np.searchsorted(block, block[::_NODES_A_PIECE])).tolist()
         return [
-            (self.graph / f"groups-{start}.npy", rows[start:end], block[start:end])
+            (self.work / f"groups-{start}.npy", rows[start:end], block[start:end])
             for start, end in zip(cuts, [*cuts[1:], len(rows)], strict=False)
         ]
 

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-import faiss
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from upath import UPath
 
+from argray.claims.index import isolation
 from argray.corpus.records import thread_key
 from argray.files import read_bytes, read_table, write_bytes
 
@@ -66,6 +67,10 @@ class Store:
     parts: Sequence[Part]
     width: int
 
+    @classmethod
+    def of(cls, out: UPath, manifest: dict[str, Any]) -> Self:
+        return cls(out, [Part(**part) for part in manifest["parts"]], manifest["width"])
+
     def __len__(self) -> int:
         return int(self.starts[-1])
 
@@ -83,12 +88,18 @@ class Store:
 
     def _floats(self, content: bytes) -> np.ndarray:
         """FAISS widens half precision several times as fast as NumPy."""
+        if isolation.CLASHES:
+            return np.frombuffer(content, "<f2").reshape(-1, self.width).astype(np.float32)
         codes = np.frombuffer(content, np.uint8).reshape(-1, 2 * self.width)
-        return faiss.ScalarQuantizer(self.width, faiss.ScalarQuantizer.QT_fp16).decode(codes)
+        quantizer = isolation.faiss.ScalarQuantizer
+        return quantizer(self.width, quantizer.QT_fp16).decode(codes)
+
+    def part_numbers(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.starts, rows, "right") - 1
 
     def _by_part(self, rows: np.ndarray) -> Iterator[tuple[int, list[int]]]:
         """Of rows in order, each part's number and the places in it."""
-        numbers = np.searchsorted(self.starts, rows, "right") - 1
+        numbers = self.part_numbers(rows)
         places = (rows - self.starts[numbers]).tolist()
         present, firsts = (each.tolist() for each in np.unique(numbers, return_index=True))
         for number, first, end in zip(present, firsts, [*firsts[1:], len(rows)], strict=False):
@@ -133,6 +144,10 @@ class Store:
 
     def whole(self, table: str, columns: list[str]) -> pa.Table:
         return pa.concat_tables(read_table(table_file(self.out, table, p.name), columns) for p in self.parts)
+
+    def rows_by_id(self) -> np.ndarray:
+        """All rows, in an order that does not depend on how the corpus is cut into shards."""
+        return pc.sort_indices(self.whole("sentences", ["sentence_id"])[0]).to_numpy().astype(np.int64)
 
     def replies(self, sentences: Iterable[dict[str, Any]]) -> pa.Table:
         """A later month, or the rest of a large thread, may answer a sentence from another shard."""

@@ -1,24 +1,22 @@
 """What the index keeps of one shard of a scored corpus, so that a search needs that corpus no more."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.ace.embed import Embedder
-from argray.claims.index.folder import REPLIES, SENTENCES, table_file, vector_file, write_vectors
+from argray.claims.index.folder import REPLIES, SENTENCES, table_file, write_vectors
 from argray.claims.judgement import is_claim, is_notice, words
 from argray.claims.settings import EMBEDDINGS
 from argray.corpus.messages import Message
 from argray.corpus.store.shards import Shard
-from argray.files import read_table, remove, write_table
+from argray.files import read_table, write_table
 from argray.pairs.linker import Linker
 
 _ROW_GROUP = 1000
@@ -99,30 +97,3 @@ class Gatherer:
             write_table(path, sentence_table(sentences, messages), _ROW_GROUP)
         links = read_table(table_file(self.scored, "links", shard.name))
         write_table(table_file(self.out, "replies", shard.name), reply_table(links, messages), _ROW_GROUP)
-
-
-def _row_count(path: UPath) -> int | None:
-    try:
-        with path.open("rb") as file:
-            return pq.read_metadata(file).num_rows
-    except (FileNotFoundError, pa.ArrowInvalid):
-        return None
-
-
-def forget_damaged(out: UPath, shards: Sequence[str]) -> bool:
-    """Remove the done-markers of files that were lost or cut short. Returns whether every shard is whole."""
-
-    def is_whole(shard: str) -> bool:
-        sentences, replies = (table_file(out, table, shard) for table in ("sentences", "replies"))
-        count, vectors = _row_count(sentences), vector_file(out, shard)
-        size = vectors.stat().st_size if vectors.exists() else None
-        embedded = count is not None and size is not None and (not count or (size > 0 and size % count == 0))
-        if embedded and _row_count(replies) is not None:
-            return True
-        remove(replies)
-        if not embedded:
-            remove(sentences)
-        return False
-
-    with ThreadPoolExecutor(16) as pool:
-        return all(list(pool.map(is_whole, shards)))

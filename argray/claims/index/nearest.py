@@ -7,9 +7,10 @@ A search reads the nearest lists, and then ranks the best few anew from their ve
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import faiss
 import numpy as np
 from upath import UPath
+
+from argray.claims.index.isolation import faiss
 
 EXACT_MOST = 50_000
 """Sentences."""
@@ -34,7 +35,7 @@ def to_bytes(index: Index) -> bytes:
 
 def read_index(path: UPath) -> Index:
     with path.open("rb") as file:
-        return faiss.read_index(faiss.PyCallbackIOReader(file.read))  # type: ignore[attr-defined]
+        return faiss.read_index(faiss.PyCallbackIOReader(file.read))
 
 
 def _fastest(flat: Index, on_gpu: bool) -> Index:

@@ -13,8 +13,11 @@ from argray.corpus.store.shards import Corpus, Shard
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, names_in, read_json
 from argray.pairs.loading import BUILTIN_KEY, PairModel
+from argray.pairs.settings import MULTILINGUAL_NAME
 
 MODEL_SETTINGS = ("pairs", "embedder", "pooling")
+_MULTILINGUAL_SHARE = 0.01
+"""If `builtin-multilingual` linked more of the comments than this, it embeds the whole index."""
 
 
 def embedder_hashes(pairs: PairModel) -> dict[str, str]:
@@ -39,9 +42,9 @@ class ScoredCorpus:
             raise UserError(f"{address} holds no sentence to index")
         return cls(path, read_json(path / "run.json"), summary, corpus)
 
-    @property
+    @cached_property
     def shards(self) -> list[Shard]:
-        return self.corpus.shards
+        return sorted(self.corpus.shards, key=lambda shard: shard.name)
 
     @property
     def sentences(self) -> int:
@@ -49,12 +52,29 @@ class ScoredCorpus:
 
     @cached_property
     def identity(self) -> dict[str, list[str]]:
-        """Lists that added inputs lengthen, and that differ for any other corpus."""
+        """Hashes of its inputs, of how their text was treated, and of each shard.
+
+        Only the fields that format 2 had are hashed, so that its indexes stay current.
+        """
         return {
             "inputs": [each["hash"] for each in self.corpus.inputs],
-            "text": [digest_value([self.corpus.privacy, self.record["settings"].get("markup")])],
-            "shards": [digest_value([each.name, each.slice]) for each in self.shards],
+            "text": [digest_value([self.corpus.privacy[:2], self.record["settings"].get("markup")])],
+            "shards": [digest_value([shard.name, shard.slice[:6]]) for shard in self.shards],
         }
+
+    def continues(self, earlier: dict[str, list[str]]) -> bool:
+        """Whether this is the corpus of that identity, with or without added inputs."""
+        return all(set(earlier.get(name, ())) <= set(self.identity[name]) for name in ("inputs", "text"))
+
+    def shards_since(self, earlier: dict[str, list[str]]) -> set[str]:
+        """The names of the shards that the corpus of that identity lacked, or had with other content."""
+        known, hashes = set(earlier.get("shards", ())), self.identity["shards"]
+        return {shard.name for shard, digest in zip(self.shards, hashes, strict=True) if digest not in known}
+
+    @property
+    def pair_models(self) -> dict[str, int]:
+        """The comments that each built-in model linked, where `score` chose among them."""
+        return {name: count for name, count in self.summary.get("pair_models", {}).items() if count}
 
     @property
     def links_hash(self) -> str:
@@ -65,6 +85,8 @@ class ScoredCorpus:
     def model_settings(self) -> dict[str, Any]:
         """Those that name its embedder."""
         found = {name: self.summary["config"][name] for name in MODEL_SETTINGS}
+        if self.pair_models.get(MULTILINGUAL_NAME, 0) > _MULTILINGUAL_SHARE * sum(self.pair_models.values()):
+            found["pairs"] = MULTILINGUAL_NAME
         if (address := PairModel.at(found["pairs"]).address) and not locate_input(address).exists():
             raise UserError(
                 f"{self.path} was scored with {found['pairs']}, which is not there. Give --pairs."
@@ -74,6 +96,9 @@ class ScoredCorpus:
     def has_vectors_of(self, pairs: PairModel) -> bool:
         return (
             {f"{shard.name}.parquet" for shard in self.shards} <= names_in(self.path / EMBEDDINGS)
-            and embedder_hashes(pairs).items() <= self.record["contents"].items()
+            and all(
+                (name == MULTILINGUAL_NAME) == (pairs.name == MULTILINGUAL_NAME) for name in self.pair_models
+            )
+            and set(embedder_hashes(pairs).values()) <= set(self.record["contents"].values())
             and pairs.embedding.pooling == self.record["settings"]["pooling"]
         )

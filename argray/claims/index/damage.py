@@ -1,0 +1,126 @@
+"""Finding the damaged files of an index's folder.
+
+The manifest holds a checksum for each. Where it has none, as in format 2 and after a kill, a file is judged
+by its content.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from upath import UPath
+
+from argray.checksums import Checksums, checksums_of, mismatched
+from argray.claims.index.folder import FAISS_FILE, table_file, vector_file
+from argray.errors import UserError
+from argray.files import names_in, read_bytes, read_json, read_table, remove
+
+Json = dict[str, Any]
+
+REMEDY = "Run the `argray index` or `argray score --index` command that wrote it again."
+RESULTS = (FAISS_FILE, "claims/all.parquet", "members/all.parquet")
+_PIECES = {"vectors": ".f16", "sentences": ".parquet", "replies": ".parquet"}
+"""A shard's files, in the order in which they are written."""
+_ZEROED_SECTOR = bytes(512)
+_AT_ONCE = 16
+
+
+def refusal(path: UPath) -> UserError:
+    return UserError(f"{path} is {'damaged' if path.exists() else 'missing'}. {REMEDY}")
+
+
+def json_if_intact(path: UPath) -> Json:
+    """Empty for a file that is missing or damaged."""
+    try:
+        found = read_json(path)
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, UserError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def piece_names(shards: Iterable[str]) -> list[str]:
+    return [f"{folder}/{shard}{ending}" for shard in shards for folder, ending in _PIECES.items()]
+
+
+def are_unit(vectors: np.ndarray) -> np.ndarray:
+    """Whether each row has the length that it was stored with, which one that was zeroed has lost."""
+    return np.abs(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32) - 1) < 0.003
+
+
+def _looks_intact(out: UPath, name: str, manifest: Json) -> bool:
+    path = out / name
+    try:
+        if path.suffix == ".parquet":
+            read_table(path)
+            return True
+        content = read_bytes(path)
+        if name == FAISS_FILE:
+            return len(content) == manifest.get("bytes") and content[0] > 0 and _ZEROED_SECTOR not in content
+        counts = (part["sentences"] for part in manifest.get("parts", ()) if part["name"] == path.stem)
+        count = next(counts, None) or len(read_table(table_file(out, "sentences", path.stem), ["place"]))
+        if not count:
+            return not content
+        return bool(are_unit(np.frombuffer(content, "<f2").reshape(count, -1)).all())
+    except (FileNotFoundError, UserError, ValueError):
+        return False
+
+
+def damaged(out: UPath, names: Sequence[str], manifest: Json) -> list[UPath]:
+    """Those of these files that are damaged or missing. Each is read through."""
+    checksums = manifest.get("files", {})
+    others = [name for name in names if name not in checksums]
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        intact = list(pool.map(lambda name: _looks_intact(out, name, manifest), others))
+    recorded = mismatched(out, {name: checksums[name] for name in names if name in checksums})
+    return recorded + [out / name for name, sound in zip(others, intact, strict=True) if not sound]
+
+
+def cut_or_missing(out: UPath, manifest: Json) -> list[UPath]:
+    """The shards' files that a listing shows to be wrong. None of them is read."""
+    sizes = {
+        entry["name"]: entry["size"]
+        for folder in _PIECES.keys() & names_in(out)
+        for entry in out.fs.ls((out / folder).path, detail=True)
+    }
+    expected = {(out / name).path: entry["size"] for name, entry in manifest.get("files", {}).items()}
+    for part in manifest["parts"]:
+        expected[vector_file(out, part["name"]).path] = 2 * manifest["width"] * part["sentences"]
+    paths = (out / name for name in piece_names(part["name"] for part in manifest["parts"]))
+    return [
+        path
+        for path in paths
+        if path.path not in sizes or expected.get(path.path) not in (None, sizes[path.path])
+    ]
+
+
+def forget_pieces(out: UPath, shards: Iterable[str], spoilt: Iterable[UPath]) -> None:
+    """Remove these files, and those written after them for the same shard, which are their done-markers."""
+    spoilt = set(spoilt)
+    for shard in shards:
+        paths = [out / name for name in piece_names([shard])]
+        first = next((place for place, path in enumerate(paths) if path in spoilt), len(paths))
+        for path in reversed(paths[first:]):
+            remove(path)
+
+
+def stored_shards(out: UPath) -> set[str]:
+    """The shards that have any file here."""
+    return {
+        name.removesuffix(ending)
+        for folder, ending in _PIECES.items()
+        for name in names_in(out / folder)
+        if name.endswith(ending)
+    }
+
+
+def remove_shards(out: UPath, shards: Iterable[str]) -> None:
+    for name in reversed(piece_names(shards)):
+        remove(out / name)
+
+
+def file_checksums(out: UPath, shards: Iterable[str], known: Mapping[str, Json]) -> Checksums:
+    """For the manifest. `known` has those of files that were checked, and not written since."""
+    names = [*RESULTS, *piece_names(shards)]
+    checksums = {**known, **checksums_of(out, set(names) - known.keys())}
+    return {name: checksums[name] for name in names}
