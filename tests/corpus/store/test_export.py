@@ -1,12 +1,13 @@
 import json
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pandas as pd
 import pyarrow as pa
 import pytest
 from upath import UPath
 
-from argray.corpus.messages import to_table
+from argray.corpus.messages import Message, to_table
 from argray.corpus.store.export import export
 from argray.files import write_table
 from tests.corpus.forum import FORUM, Read, write_lines
@@ -59,3 +60,57 @@ def test_convokit_holds_the_links_and_reads_back(out, messages):
     assert set(json.loads((folder / "speakers.json").read_text())) == {each["speaker"] for each in utterances}
     again = Read(str(folder), keep_authors=True).messages
     assert again == [replace(message, quotes=()) for message in messages]
+
+
+THREADS = {
+    "whole": {"w": None, "w1": "w", "w2": "w"},
+    "dropped parent": {"d": None, "d1": "d", "d3": "d2", "d4": "d2", "d5": "d4"},
+    "post": {"p1": "post", "p3": "p2"},
+    "no root": {"n1": "n8", "n2": "n9"},
+    "two roots": {"r1": None, "r2": None, "r3": "r2"},
+    "cycle": {"c": None, "c1": "c2", "c2": "c1", "c3": "c3", "c4": "c1"},
+    "parent elsewhere": {"e": None, "e1": "w1", "e2": "d2"},
+}
+
+
+@pytest.mark.parametrize("dated", [0, 2, 9], ids=["no times", "some times", "all times"])
+@pytest.mark.parametrize("more", [{}, {"same ids": THREADS["dropped parent"]}], ids=["own ids", "shared ids"])
+def test_convokit_walks_the_tree_of_every_thread(tmp_path, monkeypatch, dated, more):
+    convokit = pytest.importorskip("convokit")
+    monkeypatch.setenv("HOME", str(tmp_path))  # ConvoKit writes its config there
+    threads, day = THREADS | more, datetime(2024, 1, 1, tzinfo=UTC)
+    messages = [
+        Message(
+            name,
+            thread,
+            parent,
+            "comment" if parent else "post",
+            "a",
+            day.replace(hour=n) if n < dated else None,
+            "",
+            name,
+        )
+        for thread, parents in threads.items()
+        for n, (name, parent) in enumerate(parents.items())
+    ]
+    for month in (0, 1):
+        write_table(UPath(tmp_path) / "messages" / f"{month}.parquet", to_table(messages[month::2]))
+    export(UPath(tmp_path), ["convokit"], ["messages"])
+
+    corpus = convokit.Corpus(filename=str(tmp_path / "export/convokit"))
+    assert set(corpus.get_conversation_ids()) == set(threads)
+    for thread, parents in threads.items():
+        conversation = corpus.get_conversation(thread)
+        walked = list(conversation.traverse("dfs"))
+        on_paths = {utterance.id for path in conversation.get_root_to_leaf_paths() for utterance in path}
+        assert len(walked) == len(on_paths) == len(conversation.get_chronological_utterance_list())
+        answered = {
+            utterance.text: utterance.reply_to and conversation.get_utterance(utterance.reply_to).text
+            for utterance in walked
+            if not utterance.meta["is_placeholder"]
+        }
+        kept = parents.keys() - {"c1", "c2", "c3"}
+        assert {name: parent or None for name, parent in answered.items()} == {
+            name: parent if name in kept and parent in parents else None for name, parent in parents.items()
+        }
+    assert not any(u.meta["is_placeholder"] for u in corpus.get_conversation("whole").iter_utterances())
