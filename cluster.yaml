@@ -1,5 +1,6 @@
 # A CPU head and up to eight spot GPU workers on AWS, for `ray up cluster.yaml`. See docs/clusters.md.
-# Set the bucket below first. This file is checked against Ray's schema, but has never been launched.
+# Set the bucket below first, and after the first `ray up` grant the head's role what that page lists.
+# This file is checked against Ray's schema, but has never been launched.
 cluster_name: argray
 max_workers: 8
 idle_timeout_minutes: 5
@@ -36,9 +37,11 @@ available_node_types:
       InstanceType: g6.xlarge
       ImageId: *image
       InstanceMarketOptions: {MarketType: spot}
-      IamInstanceProfile: {Name: ray-autoscaler-v1}  # the launcher gives only the head its access to S3
+      # The launcher gives only the head its access to S3. To hand it on, the head's role needs iam:PassRole.
+      IamInstanceProfile: {Name: ray-autoscaler-v1}
       BlockDeviceMappings: *disk
 
+# These go to every node, so the key for pseudonyms is not among them. Only the head needs it.
 file_mounts:
   ~/argray: .
 rsync_exclude: ["**/.git", "**/.git/**"]

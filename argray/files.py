@@ -84,7 +84,8 @@ def write_bytes(path: UPath, content: bytes) -> None:
 @contextmanager
 def writing(path: UPath, encoding: str = "utf-8") -> Iterator[IO[str]]:
     """For text that is too long for memory. The file takes its name only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if not path.protocol:  # an object store has no folders, and its client would try to create the bucket
+        path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
     with draft.open("w", encoding=encoding, newline="") as file:
         yield file

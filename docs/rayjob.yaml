@@ -1,4 +1,4 @@
-# One argray job on Kubernetes, with the KubeRay operator. It has never been launched; see clusters.md.
+# One argray job on Kubernetes, with KubeRay 1.6 or later. It has never been launched; see clusters.md.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -9,6 +9,7 @@ spec:
   backoffLimit: 3  # a new cluster goes on where the last one stopped
   rayClusterSpec:
     rayVersion: 2.61.0
+    authOptions: {mode: token}  # Ray starts only with a token. KubeRay makes one, and gives it to each pod.
     headGroupSpec:
       serviceType: ClusterIP
       rayStartParams: {num-cpus: "0"}
@@ -18,7 +19,10 @@ spec:
             - name: head
               image: YOUR-IMAGE
               workingDir: /home/ray/argray
-              env: [{name: ARGRAY_STORAGE, value: "s3://YOUR-BUCKET/argray"}]
+              env:
+                - {name: ARGRAY_STORAGE, value: "s3://YOUR-BUCKET/argray"}
+                - name: ARGRAY_SALT  # the key for pseudonyms, which only the driver reads
+                  valueFrom: {secretKeyRef: {name: argray-key, key: key}}
               envFrom: [{secretRef: {name: argray-s3}}]
               resources:
                 limits: {cpu: "4", memory: 16Gi}

@@ -3,7 +3,9 @@
 Options for that run go in ARGRAY_TEST_CLUSTER, as in `-k training -x`.
 """
 
+import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,10 +13,23 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from argray.inference.checkpoint import find_checkpoint
 
 ROOT = Path(__file__).parent.parent
+
+
+def test_the_manual_lets_the_head_pass_each_role_that_a_worker_gets():
+    kinds = yaml.safe_load((ROOT / "cluster.yaml").read_text())["available_node_types"].values()
+    roles = {kind["node_config"]["IamInstanceProfile"]["Name"] for kind in kinds if kind.get("max_workers")}
+    (policy,) = re.findall(
+        r"put-role-policy .*?file://(\S+)", (ROOT / "docs/clusters.md").read_text(), re.DOTALL
+    )
+    statements = json.loads((ROOT / policy).read_text())["Statement"]
+    assert roles == {
+        rule["Resource"].partition(":role/")[2] for rule in statements if rule["Action"] == "iam:PassRole"
+    }
 
 
 @pytest.mark.slow

@@ -17,12 +17,13 @@ assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these through
 
 @pytest.fixture(scope="session")
 def bucket(tmp_path_factory):
-    """On a SeaweedFS server that asks for keys."""
+    """On a SeaweedFS server that asks for keys. The access key `team` opens only the prefix of that name."""
     folder = tmp_path_factory.mktemp("s3")
     keys = {"accessKey": "test", "secretKey": "only-for-tests"}
-    (folder / "s3.json").write_text(
-        json.dumps({"identities": [{"name": "test", "credentials": [keys], "actions": ["Admin"]}]})
-    )
+    identities = [{"name": "test", "credentials": [keys], "actions": ["Admin"]}]
+    actions = [f"{action}:argray/team/*" for action in ("List", "Read", "Write")]
+    identities += [{"name": "team", "credentials": [keys | {"accessKey": "team"}], "actions": actions}]
+    (folder / "s3.json").write_text(json.dumps({"identities": identities}))
     os.environ.update(
         AWS_ENDPOINT_URL="http://127.0.0.1:8333",
         AWS_DEFAULT_REGION="us-east-1",

@@ -4,6 +4,7 @@ The networks are joined by a bridge that has no route out.
 """
 
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -19,6 +20,10 @@ from argray.files import cache_folder
 from argray.inference.checkpoint import find_checkpoint, fingerprint
 
 ROOT = Path(__file__).parents[2]
+_SUBMIT = re.search(r"^ray (job submit .*?)-- ", (ROOT / "docs/clusters.md").read_text(), re.MULTILINE)[
+    1
+].split()
+"""The words with which the manual submits a job."""
 _NET = "10.77.0"
 _SWITCHES = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -158,7 +163,7 @@ class Cluster:
 
     def submit(self, script, *arguments, upload=True):
         command = ["nsenter", f"--net=/proc/{self.nodes[0].pid}/ns/net"]  # the dashboard is on its loopback
-        command += [*self.ray, "job", "submit", *["--working-dir", "."] * upload, "--"]
+        command += [*self.ray, *_SUBMIT, *["--working-dir", "."] * upload, "--"]
         command += ["python", script, *map(str, arguments)]
         log = self.folder / f"{Path(script).stem}-{secrets.token_hex(3)}.log"
-        return Job(command, self.environment | {"RAY_API_SERVER_ADDRESS": "http://127.0.0.1:8265"}, log)
+        return Job(command, self.environment, log)

@@ -11,6 +11,7 @@ from functools import partial
 
 import pandas as pd
 import pytest
+from upath import UPath
 
 import argray
 from argray.files import locate, read_json, write_json
@@ -78,6 +79,19 @@ def test_a_store_that_cannot_be_used_is_one_line(bucket, sample_threads, place, 
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (status, 1), done.stderr
     assert message in done.stderr
+
+
+def test_access_to_one_prefix_is_enough(bucket, sample_threads):
+    with pytest.raises(PermissionError):
+        UPath(bucket / "team/folder", key="team", secret="only-for-tests").mkdir(parents=True, exist_ok=True)
+    command = [sys.executable, "-m", "argray", "score", sample_threads, "--out", "s3://argray/team/out"]
+    command += ["--pairs=builtin-fast", "--index", "--export=csv,jsonl,convokit,graphml,aif"]
+    done = subprocess.run(
+        command, env=os.environ | {"AWS_ACCESS_KEY_ID": "team"}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert len(pd.read_csv(str(bucket / "team/out/export/links.csv"))) > 10
+    assert (bucket / "team/out/export/convokit/utterances.jsonl").exists()
 
 
 def test_a_file_can_be_read_while_it_is_rewritten(folder):
