@@ -17,11 +17,12 @@ assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these through
 
 @pytest.fixture(scope="session")
 def bucket(tmp_path_factory):
-    """On a SeaweedFS server that asks for keys. The access key `team` opens only the prefix of that name."""
+    """On a SeaweedFS server that asks for keys. The access key `team` sees only the prefix of that name."""
     folder = tmp_path_factory.mktemp("s3")
     keys = {"accessKey": "test", "secretKey": "only-for-tests"}
     identities = [{"name": "test", "credentials": [keys], "actions": ["Admin"]}]
-    actions = [f"{action}:argray/team/*" for action in ("List", "Read", "Write")]
+    # SeaweedFS checks a bulk delete against the whole bucket, so writing cannot be limited.
+    actions = ["List:argray/team/*", "Read:argray/team/*", "Write:argray"]
     identities += [{"name": "team", "credentials": [keys | {"accessKey": "team"}], "actions": actions}]
     (folder / "s3.json").write_text(json.dumps({"identities": identities}))
     os.environ.update(
