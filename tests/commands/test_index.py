@@ -199,7 +199,7 @@ def test_mistakes_are_named_and_change_nothing(runs, loaded, tmp_path):
     ]
     for path in cut:
         path.write_bytes(path.read_bytes()[:-7])
-    refused(r"(f16|parquet) is damaged. Run the", opened.search, DETERS, stance="disagree")
+    refused(r"(f16|parquet) is damaged.* Run the", opened.search, DETERS, stance="disagree")
     argray.index(copy, out=copy / "index")
     assert all(path.read_bytes() == (scored / path.relative_to(copy)).read_bytes() for path in cut)
     assert (copy / "index" / "index.faiss").read_bytes() == (scored / "index" / "index.faiss").read_bytes()
