@@ -83,6 +83,13 @@ def test_claims_recur_and_count_their_replies(runs):
         assert some.claim_id.value_counts().to_dict() == claims[column][claims[column] > 0].to_dict()
 
 
+def test_an_index_that_grew_by_a_month_has_the_claims_of_a_single_run(runs, tmp_path, monkeypatch):
+    monkeypatch.setattr(score, "has_cluster", lambda: False)
+    argray.score([runs / "late.jsonl", runs / "early.jsonl"], out=tmp_path, index=True)
+    assert groups(tmp_path / "index") == groups(runs / "scored" / "index")
+    assert list(table(tmp_path / "index", "claims").text) == list(table(runs / "scored/index", "claims").text)
+
+
 def test_search_gives_the_nearest_sentences(loaded, runs):
     hits = loaded.search(DETERS, top=3)
     assert hits.text[0] == "The death penalty deters murder."

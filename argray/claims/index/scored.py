@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from upath import UPath
 
+from argray.checksums import check_intact
 from argray.claims.settings import EMBEDDINGS
 from argray.corpus.store.catalogue import check_finished, open_corpus
 from argray.corpus.store.scored_folder import open_scored
@@ -38,6 +39,7 @@ class ScoredCorpus:
         check_finished(path)
         if not (path / "run.json").exists() or not (corpus := open_corpus(path)).shards:
             raise UserError(f"{address} lacks its run.json or _work/. Copy the whole folder.")
+        check_intact(path, ["run.json"], "Run its `argray score` command again, with the same --out.")
         if not summary["sentences"]:
             raise UserError(f"{address} holds no sentence to index")
         return cls(path, read_json(path / "run.json"), summary, corpus)
