@@ -16,7 +16,7 @@ Checksums = dict[str, dict[str, Any]]
 _RECORD = "_work/checksums.json"
 _AT_ONCE = 16
 _UNRECORDED = (
-    *(_RECORD, "_work/damaged/", "_work/leases/", "_work/records/", "_work/scratch/"),
+    *(_RECORD, "_work/run.json", "_work/damaged/", "_work/leases/", "_work/records/", "_work/scratch/"),
     *("export/", "plots/", "tables/", "tensorboard/"),
 )
 _FOR_PEOPLE = (".csv", ".html", ".md", ".txt", ".yaml")

@@ -10,6 +10,7 @@ from typing import Any
 from upath import UPath
 
 from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
+from argray.commands import index
 from argray.commands.dry_run import dry_run
 from argray.commands.ingest import ingest_into
 from argray.config import IndexConfig, ScoreConfig
@@ -117,11 +118,9 @@ def _by_language(folder: Folder, english: PairModel, shards: Sequence[Shard]) ->
     return {model: some for model, some in found.items() if some}
 
 
-def _index(config: ScoreConfig, out: UPath, workers: Workers | None, redo: bool) -> None:
-    from argray.commands import index  # it brings FAISS, which on macOS clashes with torch
-
-    shared = config.model_dump(include={"workers", "seed", *InferenceSettings.model_fields})
-    index.run(IndexConfig(**shared, redo=redo, scored=str(out), out=str(out / INSIDE_SCORED)), workers)
+def _index(config: ScoreConfig, out: UPath, workers: Workers | None) -> None:
+    shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
+    index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)), workers)
 
 
 def run(config: ScoreConfig) -> dict[str, Any]:
@@ -190,7 +189,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         write_score_report(out, summary)
         exported = export(out, formats, tables)
         if indexing:
-            _index(config, out, workers, config.redo or MULTILINGUAL_KEY in folder.record.contents)
+            _index(config, out, workers)
 
     if linked:
         say(f"Linked {linked:,} comment{'s' * (linked > 1)}, {rate:,} a second.")

@@ -144,5 +144,7 @@ def open_folder(
             if not has_results(path, record.names) and not names_in(path / "_work" / "records"):
                 remove(path / "_work" / "scratch")
                 forget_record(path)
+            else:
+                record_checksums(path, [RECORD, *record.names])
             raise
         record_checksums(path, [RECORD, *record.names])
