@@ -32,7 +32,7 @@ def test_attention_is_fused(pair_model):
 
 
 @pytest.mark.parametrize("precision", ["auto", "fp16"])
-@pytest.mark.parametrize("task", ["pairs", "valnov"])
+@pytest.mark.parametrize("task", ["pairs", "stance", "valnov"])
 def test_training_in_mixed_precision_learns(ray_cluster, tmp_path, task, precision):
     settings = {"preset": "tiny", "epochs": 4, "workers": 1, "precision": precision}
     trained = argray.train(task, device="cuda", out=tmp_path, **settings)

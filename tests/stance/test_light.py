@@ -68,3 +68,19 @@ def test_vectors_are_of_the_first_sentences_that_a_passage_touches():
         [{"Hm."}, {"Hm."}, set()],
     ]
     np.testing.assert_array_equal(known, embedded_vectors(QUESTIONS[:3], embedder, 16))
+
+
+def test_mixed_precision_pools_in_full_precision(light, vectors, monkeypatch):
+    """CUDA has no gradient of a bag's maximum in bf16, though a CPU has."""
+    bag, given = torch.nn.functional.embedding_bag, set()
+
+    def noting(rows, values, *more, **options):
+        given.add(values.dtype)
+        return bag(rows, values, *more, **options)
+
+    monkeypatch.setattr(torch.nn.functional, "embedding_bag", noting)
+    with torch.autocast("cpu", torch.bfloat16):
+        logits = TrainableLight(light, dropout=0)(WORDS, vectors)
+    logits.sum().backward()
+    assert given == {torch.float32}
+    np.testing.assert_allclose(joined(logits.detach().float()), light(WORDS, vectors), atol=0.1)

@@ -70,12 +70,17 @@ class _TorchOps(NumpyOps):
         return self.array(np.arange(len(sizes)).repeat(sizes))
 
     def total(self, values: Tensor, sizes: np.ndarray) -> Tensor:
+        """In full precision: CUDA adds row by row, and a sum in bf16 soon stops growing."""
+        values = values.float()
         return values.new_zeros(len(sizes), values.shape[1]).index_add(0, self._runs(sizes), values)
 
     def most(self, values: Tensor, sizes: np.ndarray) -> Tensor:
-        """As a bag of rows, whose gradient is several times quicker than a scattered maximum's."""
+        """As a bag of rows, whose gradient is several times quicker than a scattered maximum's.
+
+        CUDA has no such gradient in bf16.
+        """
         rows = torch.arange(len(values), device=self.device)
-        return functional.embedding_bag(rows, values, self.array(sizes.cumsum() - sizes), mode="max")
+        return functional.embedding_bag(rows, values.float(), self.array(sizes.cumsum() - sizes), mode="max")
 
     def drop(self, values: Tensor, strength: float = 1.0) -> Tensor:
         share = strength * self.dropout
