@@ -1,5 +1,6 @@
 """`argray score --dry-run`: what a run would do, and how long it would take here. It starts no Ray."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 
 from argray.config import ScoreConfig
 from argray.corpus.language import language_of
+from argray.corpus.messages import Message
 from argray.corpus.preview import Preview, preview
 from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread
@@ -22,19 +24,30 @@ from argray.stages.base import Batch, Stage
 from argray.valnov.builtin.cost import DOWNLOADS, seconds_a_message
 from argray.valnov.settings import BUILTIN_ENCODERS
 
-_TIMED_SECONDS = 2
+_TIMED_SECONDS, _TIMED_SHARE = 2, 0.1
+"""Timing ends at either, so that it is quicker than the run however small the corpus."""
+_WARM_UP_CHARACTERS, _MESSAGE_CHARACTERS, _PIECE_CHARACTERS = 1000, 3000, 40_000
 _PIECE = 60
 """The most replies of one thread that are timed, and the messages sampled for the ValNov estimate."""
 _START_UP_SECONDS = 15
 
 
-def _pieces(found: Preview) -> Iterator[tuple[Thread, int]]:
-    """Short pieces of real work, each with the number of characters that it has to embed."""
+def _opening(message: Message, characters: int) -> Message:
+    quotes = tuple(quote for quote in message.quotes if quote.before < characters)
+    return replace(message, text=message.text[:characters], quotes=quotes)
+
+
+def _pieces(found: Preview, characters: int) -> Iterator[tuple[Thread, int]]:
+    """Pieces of real work of about so many characters at most, each with the number that it has to embed."""
     for thread in found.threads:
-        replies = thread.replies[:_PIECE]
-        messages = {each.id: each for pair in replies for each in pair} or {
-            e.id: e for e in thread.new[:_PIECE]
-        }
+        replies, messages = [], dict[str, Message]()
+        alone = [(message,) for message in thread.new[:_PIECE]]
+        work: Sequence[tuple[Message, ...]] = thread.replies[:_PIECE] or alone
+        for pair in work:
+            if sum(len(message.text) for message in messages.values()) >= characters:
+                break
+            messages |= {message.id: _opening(message, characters // 2) for message in pair}
+            replies += [(messages[pair[0].id], messages[pair[-1].id])] * (len(pair) > 1)
         piece = replace(thread, messages=messages, replies=replies, new=list(messages.values()))
         yield piece, sum(len(message.text) for message in messages.values())
 
@@ -46,15 +59,16 @@ def _score(stages: Sequence[Stage], piece: Thread) -> None:
 
 
 def _seconds_a_character(stages: Sequence[Stage], found: Preview) -> float:
-    for piece, _ in _pieces(found):
+    for piece, _ in _pieces(found, _WARM_UP_CHARACTERS):
         if piece.replies:
             _score(stages, piece)  # untimed, since it opens the models
             break
     started, characters = time.monotonic(), 0
-    for piece, size in _pieces(found):
+    enough = max(_WARM_UP_CHARACTERS, int(found.characters * _TIMED_SHARE))
+    for piece, size in _pieces(found, min(enough, _PIECE_CHARACTERS)):
         _score(stages, piece)
         characters += size
-        if time.monotonic() - started > _TIMED_SECONDS:
+        if characters >= enough or time.monotonic() - started > _TIMED_SECONDS:
             break
     return (time.monotonic() - started) / max(1, characters)
 
@@ -62,7 +76,8 @@ def _seconds_a_character(stages: Sequence[Stage], found: Preview) -> float:
 def _valnov_seconds(found: Preview, runtime: ScoreConfig) -> dict[str, float]:
     """What each built-in model would add, with one worker."""
     messages = [(thread.title, message) for thread in found.threads for message in thread.new]
-    sample = random.Random(runtime.seed).sample(messages, min(_PIECE, len(messages)))
+    drawn = random.Random(runtime.seed).sample(messages, min(_PIECE, math.ceil(_TIMED_SHARE * len(messages))))
+    sample = [(title, _opening(message, _MESSAGE_CHARACTERS)) for title, message in drawn]
     return {name: found.tally.kept * each for name, each in seconds_a_message(sample, runtime).items()}
 
 

@@ -1,7 +1,8 @@
 """The cascade: the ranker scores every candidate, and a cross-encoder reads what is in doubt."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import tee
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from argray.pairs.ranker.documents import (
 )
 from argray.pairs.ranker.first_release import FirstRanker
 from argray.pairs.ranker.judgement import Meeting, Shortlist
+from argray.pairs.ranker.narrowing import Narrower
 from argray.pairs.ranker.ranker import Ranker
 from argray.pairs.settings import ReadingSettings
 
@@ -41,19 +43,23 @@ class Reply(NamedTuple):
         return [(Argument(self.parent, each), reply) for each in shortlist.sentences[:count]]
 
 
+def _meetings(
+    replies: Sequence[Reply], documents: Documents, narrower: Narrower
+) -> Iterator[tuple[int, list[tuple[int, Span]], Meeting]]:
+    """Each meeting that has a wanted paragraph, after its reply's number and those paragraphs."""
+    for number, reply in enumerate(replies):
+        for parent, comment in narrower.pairs(documents[reply.parent], documents[reply.comment]):
+            if wanted := [(turn, span) for turn, span in enumerate(comment.paragraphs) if reply.wanted(span)]:
+                yield number, wanted, Meeting(parent, comment, reply.parent_kind)
+
+
 def shortlists(
     replies: Sequence[Reply], documents: Documents, ranker: Ranker | FirstRanker
 ) -> list[list[Shortlist]]:
     """For each reply, one for each wanted paragraph; none if the parent has no text."""
-    asked = [
-        (number, wanted, Meeting(parent, comment, reply.parent_kind))
-        for number, reply in enumerate(replies)
-        for comment in documents[reply.comment]
-        if (wanted := [(turn, span) for turn, span in enumerate(comment.paragraphs) if reply.wanted(span)])
-        for parent in documents[reply.parent]
-    ]
     best: list[dict[Span, Shortlist]] = [{} for _ in replies]
-    judgements = ranker.judge(meeting for *_, meeting in asked)
+    asked, again = tee(_meetings(replies, documents, Narrower(ranker.rarity)))
+    judgements = ranker.judge(meeting for *_, meeting in again)
     for (number, wanted, (parent, comment, *_)), (_, chances, _, scopes, mains) in zip(
         asked, judgements, strict=True
     ):

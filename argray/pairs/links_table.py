@@ -1,5 +1,6 @@
 """The `links` table: a row for each paragraph of a comment."""
 
+from bisect import bisect_right
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -86,7 +87,8 @@ def _around_pasted(reply: Reply) -> Iterator[tuple[int, Verdict]]:
     above = None
     for start, end in paragraph_spans(reply.comment):
         passage = None
-        if any(first <= start and end <= last for first, last in pasted):
+        place = bisect_right(pasted, start, key=lambda span: span[0])
+        if place and end <= pasted[place - 1][1]:
             passage = match_quote(labelled(reply.comment[start:end])[1], reply.parent)
             yield start, Verdict(passage or (0, 0), 0.0, "none", 1.0)
         elif above:

@@ -53,4 +53,4 @@ def test_pasted_words_are_a_quote_and_never_answer_themselves(scored):
 
 
 def test_so_too_when_the_parent_comes_in_a_later_input(scored):
-    assert links_of(scored, "7", "scope", "source") == [("none", "none"), ("sentence", "quote")]
+    assert links_of(scored, "7", "reply", "scope", "source") == [(ANSWER, "sentence", "quote")]

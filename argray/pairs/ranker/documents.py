@@ -86,7 +86,9 @@ def _layouts(text: str, sentences: Sequence[Span]) -> list[list[Paragraph]]:
     return layouts
 
 
-def _read(parts: Sequence[tuple[str, list[Paragraph], np.ndarray]], rarity: np.ndarray) -> Iterator[Document]:
+def read_parts(
+    parts: Sequence[tuple[str, list[Paragraph], np.ndarray]], rarity: np.ndarray
+) -> Iterator[Document]:
     """From texts, each with a layout and its sentences' vectors. Arrays are made for all, and then cut up."""
     spans = [[span for _, some in layout for span in some] for _, layout, _ in parts]
     texts = [text[a:b] for (text, *_), some in zip(parts, spans, strict=True) for a, b in some]
@@ -129,7 +131,7 @@ def documents_of(embedded: Mapping[str, Embedded], rarity: np.ndarray) -> dict[s
             vectors = vectors[count:]
     documents: dict[str, list[Document]] = {text: [] for text in embedded}
     for start in range(0, len(parts), _AT_ONCE):
-        for document in _read(parts[start : start + _AT_ONCE], rarity):
+        for document in read_parts(parts[start : start + _AT_ONCE], rarity):
             documents[document.text].append(document)
     return documents
 

@@ -76,7 +76,7 @@ def words_of(question: Question) -> Words:
     parts = [
         reply,
         target,
-        _opening(question.comment[:start], _MOST_WORDS[2]),
+        _opening(question.comment[: min(start, _MOST_WORDS[2] * _CHARACTERS_A_WORD)], _MOST_WORDS[2]),
         _opening(question.parent, _MOST_WORDS[3]),
     ]
     ours, theirs = _stems(reply), _stems(target)
