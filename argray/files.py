@@ -188,13 +188,28 @@ def _code_hash() -> str:
     return digest_files(sorted(Path(__file__).parent.rglob("*.py")))
 
 
+def write_cached(path: Path, content: bytes) -> None:
+    """Write a file of this machine's cache, with its checksum at its end."""
+    write_bytes(locate(path), content + hashlib.sha256(content).digest())
+
+
+def read_cached(path: Path) -> bytes | None:
+    """What `write_cached` wrote, or None if the file is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    content, checksum = stored[:-32], stored[-32:]
+    return content if hashlib.sha256(content).digest() == checksum else None
+
+
 def cached(folder: Path, key: Any, make: Callable[[], Value]) -> Value:
     """What `make` returns, made once for each key. A second process waits for the first one's result."""
     stored = folder / f"{digest_value([_code_hash(), key])}.pickle"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(stored.with_suffix(".lock")):
-        if stored.exists():
-            return pickle.loads(stored.read_bytes())
+        if content := read_cached(stored):
+            return pickle.loads(content)
         value = make()
-        write_bytes(locate(stored), pickle.dumps(value))
+        write_cached(stored, pickle.dumps(value))
         return value

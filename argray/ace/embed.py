@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 
 from argray.ace.settings import EmbedderSettings
 from argray.files import digest_value
@@ -14,6 +13,7 @@ from argray.inference.encoder import Encoder
 from argray.inference.pooling import MODULES, Pooling, Recipe, copy_recipe, declared_recipe
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary
+from argray.inference.weights import load_arrays
 
 
 def pooling_of(settings: EmbedderSettings) -> str:
@@ -66,7 +66,7 @@ class Embedder:
 
     @functools.cached_property
     def _map(self) -> dict[str, np.ndarray]:
-        return load_file(self.bridge) if self.bridge else {}
+        return load_arrays(self.bridge) if self.bridge else {}
 
     @functools.cached_property
     def recipe(self) -> Recipe:
@@ -97,7 +97,7 @@ class Embedder:
 
 
 class IsolatingEmbedder(Embedder):
-    """In int8 a vector depends a little on its batch-mates. Here groups never share a batch."""
+    """It remembers the latest groups' vectors, since a benchmark's rows share their messages."""
 
     def __init__(
         self, settings: EmbedderSettings, runtime: InferenceSettings, bridge: Path | None = None

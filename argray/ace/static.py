@@ -6,13 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 from scipy.sparse import csr_array
 
 from argray.ace.embed import Embedder, unit
 from argray.ace.settings import EmbedderSettings
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary
+from argray.inference.weights import load_arrays
 
 _MOST_WORDS = 256
 _WORDS_REMEMBERED = 1 << 17
@@ -20,7 +20,7 @@ _WORDS_REMEMBERED = 1 << 17
 
 class StaticEmbedder(Embedder):
     """`table` has short vectors for the tokens of the embedder that `settings` name, a byte a number,
-    and the basis that takes them into that embedder's space. No vector depends on another text."""
+    and the basis that takes them into that embedder's space."""
 
     on_gpu = False
 
@@ -34,7 +34,7 @@ class StaticEmbedder(Embedder):
 
     @functools.cached_property
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
-        stored = load_file(self.table)
+        stored = load_arrays(self.table)
         return stored["tokens"] * stored["scales"], stored["basis"]
 
     @functools.cached_property

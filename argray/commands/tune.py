@@ -55,7 +55,10 @@ def run(config: Any) -> dict[str, Any]:
             folder.workers(base.workers or 1, base.threads or 1, base.use_gpu) as workers,
             folder.timed("sweep"),
         ):
+            ledger.mend(folder.path / "model")
             sweep(config, ledger, workers)
+            while ledger.mend(folder.path / "model"):  # the best is now a trial whose model was not kept
+                sweep(config, ledger, workers)
         summary = _conclude(folder, ledger)
     folder.announce("trials.csv", "best.yaml", "model/", "report.html")
     return summary

@@ -12,6 +12,7 @@ from filelock import FileLock
 from argray.errors import UserError
 from argray.files import cache_folder
 from argray.inference.checkpoint import fingerprint
+from argray.inference.weights import CHECKSUMS, changed_files, write_checksums
 
 BOUND = "ARGRAY_CACHE_GB"
 _DEFAULT_GB = 5
@@ -52,19 +53,28 @@ def _empty_draft(folder: Path) -> Path:
     return draft
 
 
+def _is_intact(folder: Path) -> bool:
+    return (folder / CHECKSUMS).is_file() and not changed_files(folder)
+
+
 def derived(checkpoint: Path, name: str, make: Callable[[Path], None]) -> Path:
-    """A cached folder that `make` fills from the model: once a machine, however many workers ask."""
+    """A cached folder that `make` fills from the model: once a machine, however many workers ask.
+
+    A damaged one is made again.
+    """
     models = cache_folder() / "models"
     folder = models / fingerprint(checkpoint) / name
     with suppress(OSError):  # it is not there yet, or the cache is read-only
         os.utime(folder)
-    if not folder.is_dir():
+    if not _is_intact(folder):
         room = _most_bytes()
         folder.parent.mkdir(parents=True, exist_ok=True)
         with _lock(folder):
-            if not folder.is_dir():
+            if not _is_intact(folder):
                 (draft := _empty_draft(folder)).mkdir()
                 make(draft)
+                write_checksums(draft, draft.iterdir())
+                shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
         _trim(models, room)
     return folder

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from argray.errors import UserError
 from argray.inference.checkpoint import find_checkpoint
 from argray.inference.hardware import resolve, survive_fork
 from argray.inference.pooling import Pooling
@@ -44,16 +45,20 @@ class Encoder:
         rows = [places.setdefault(text, len(places)) for text in texts]
         encodings = self.vocabulary.encode(list(places))
         vectors = np.empty((len(encodings), self.width), dtype=np.float32)
-        batches = list(token_batches([len(each) for each in encodings], self.settings.batch_tokens or 1))
+        lengths, int8 = [len(each) for each in encodings], self.settings.precision == "int8"
+        batches = list(token_batches(lengths, self.settings.batch_tokens or 1, padded=not int8))
 
         def run(batch: np.ndarray) -> None:
             vectors[batch] = self.backend(self.vocabulary.pad([encodings[row] for row in batch]))
 
-        if self.settings.precision == "int8" and not forked and self.settings.threads != 1:
+        if int8 and not forked and self.settings.threads != 1:
             # A batch for each thread is faster than one batch split among them.
             with ThreadPoolExecutor(self.settings.threads) as pool:
                 list(pool.map(run, batches))
         else:
             for batch in batches:
                 run(batch)
+        if not np.isfinite(vectors).all():
+            remedy = "Give --precision fp32" if self.settings.precision == "fp16" else "Copy the model again"
+            raise UserError(f"{self.checkpoint} gives numbers that are not finite. {remedy}.")
         return vectors[rows]

@@ -27,7 +27,11 @@ class LoadedModel(Generic[Opened]):
     @functools.cached_property
     def _opened(self) -> Opened:
         with plain_errors():
-            if tuple(self._stored.hashes().values()) != self._hashes:
+            try:
+                hashes = tuple(self._stored.hashes().values())
+            except UserError as error:
+                raise UserError(f"the model's files have changed since it was loaded: {error}") from None
+            if hashes != self._hashes:
                 raise UserError("the model's files have changed since it was pickled: load it again")
             return self._stored.open(self._runtime)
 

@@ -25,12 +25,11 @@ _MOST_BYTES_INSIDE = 1_900_000_000
 
 def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> None:
     """Trace the `transformers` model, fuse its attention and quantise its matrices."""
-    import onnx
     import torch
-    from onnxruntime.quantization import quantize_dynamic
     from onnxruntime.transformers.fusion_options import FusionOptions
     from onnxruntime.transformers.optimizer import optimize_model
 
+    from argray.inference.onnx_int8 import quantise
     from argray.inference.torch_backend import Pooled
 
     model = Pooled(checkpoint, pooling, attn_implementation="eager", dtype=torch.float32)
@@ -42,7 +41,7 @@ def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> N
     large = sum(weights.nbytes for weights in model.state_dict().values()) > _MOST_BYTES_INSIDE
     scratch = folder / "scratch"
     scratch.mkdir()
-    traced, fused = scratch / "traced.onnx", scratch / "fused.onnx"
+    traced = scratch / "traced.onnx"
     logging.disable(logging.WARNING)  # these tools advise on the root logger
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -58,22 +57,15 @@ def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> N
             )
             config = model.model.config
             del model  # each step below holds its own copy of the weights
-            optimize_model(
+            fused = optimize_model(
                 str(traced),
                 num_heads=getattr(config, "num_attention_heads", 0),
                 hidden_size=config.hidden_size,
                 optimization_options=fusions,
                 opt_level=0,
-            ).save_model_to_file(str(fused), use_external_data_format=large)
-            quantize_dynamic(
-                fused,
-                folder / "model.onnx",
-                op_types_to_quantize=["MatMul", "Attention"],
-                per_channel=True,
-                reduce_range=narrow,
-                use_external_data_format=large,
-                extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
             )
+            quantise(fused.model, 7 if narrow else 8)
+            fused.save_model_to_file(str(folder / "model.onnx"), use_external_data_format=large)
     finally:
         logging.disable(logging.NOTSET)
     shutil.rmtree(scratch)
@@ -82,12 +74,12 @@ def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> N
 def quantised(checkpoint: Path, pooling: Pooling) -> Path:
     # Without a dot-product instruction, sums of 8-bit weights saturate; 7-bit ones do not.
     narrow = not has_int8_dot_product()
-    name = f"{pooling.name}-int{7 if narrow else 8}-{onnxruntime.__version__}"
+    name = f"{pooling.name}-int{7 if narrow else 8}-per-token-{onnxruntime.__version__}"
     return derived(checkpoint, name, lambda draft: _export(checkpoint, pooling, narrow, draft)) / "model.onnx"
 
 
 class OnnxBackend:
-    """A call runs on its caller's thread alone, and several may run at once."""
+    """A call runs on its caller's thread alone, and several may run at once. Batches must have no padding."""
 
     def __init__(self, checkpoint: Path, pooling: Pooling) -> None:
         options = onnxruntime.SessionOptions()

@@ -1,10 +1,10 @@
 """How models are run."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, PositiveInt
 
-from argray.inference.checkpoint import portable_name
+from argray.inference.checkpoint import follow_revisions, portable_name, revisions
 from argray.settings import Location, Role, Settings
 
 Precision = Literal["auto", "fp32", "int8", "bf16", "fp16"]
@@ -18,7 +18,15 @@ class DeviceSettings(Settings):
     threads: Annotated[PositiveInt | None, Role.OPERATIONAL] = None
     """CPU threads of each worker."""
     precision: Precision = "auto"
-    """Arithmetic for scoring. auto is int8 on a CPU and fp16 on a GPU; fp32 is plain and repeatable."""
+    """Arithmetic for scoring. auto is int8 on a CPU and fp16 on a GPU; fp32 is plain torch."""
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """These settings go to every process that opens a model, so they carry the sender's hub commits."""
+        return super().__getstate__() | {"revisions": revisions()}
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        follow_revisions(state["revisions"])
+        super().__setstate__(state)
 
     @property
     def use_gpu(self) -> bool | None:

@@ -21,6 +21,7 @@ Batch = dict[str, np.ndarray]
 _SURROGATE = re.compile("[\ud800-\udfff]")
 LONGEST_INPUT = 512
 _MOST_CHARACTERS_A_TOKEN = 16
+_BEYOND_THE_FINGERPRINT = ("tokenizer_config.json", "*_tokens*.json", "merges.txt", "*.model")
 
 
 def _encodable(text: str) -> str:
@@ -45,7 +46,8 @@ class Vocabulary:
 
     def __init__(self, model: str | Path, max_tokens: int = LONGEST_INPUT) -> None:
         checkpoint = find_checkpoint(model)
-        name = f"tokenizer-{digest_files(checkpoint.glob('tokenizer_config.json'))}"
+        files = sorted(file for pattern in _BEYOND_THE_FINGERPRINT for file in checkpoint.glob(pattern))
+        name = f"tokenizer-{digest_files(files)}"
         folder = derived(checkpoint, name, lambda draft: _save_tokenizer(checkpoint, draft))
         facts = json.loads((folder / "facts.json").read_text())
         self.padding_id: int = facts["padding_id"]
@@ -94,10 +96,11 @@ class Vocabulary:
         return batch
 
 
-def token_batches(lengths: Sequence[int], budget: int) -> Iterator[np.ndarray]:
+def token_batches(lengths: Sequence[int], budget: int, padded: bool = True) -> Iterator[np.ndarray]:
     """Row numbers, longest first, in batches of at most `budget` tokens with their padding.
 
     A batch also ends where a sixteenth of the budget would go on padding. A row over the budget goes alone.
+    Int8 needs batches that are not `padded`: its rounding would blow up the tiny errors that padding brings.
     """
     sizes = np.asarray(lengths, dtype=np.int64)
     order = np.argsort(-sizes, kind="stable")
@@ -105,6 +108,6 @@ def token_batches(lengths: Sequence[int], budget: int) -> Iterator[np.ndarray]:
     while start < len(order):
         width = sizes[order[start]]
         fitting = order[start : start + max(1, budget // max(1, width))]
-        count = int((np.cumsum(width - sizes[fitting]) <= budget // 16).sum())
+        count = int((np.cumsum(width - sizes[fitting]) <= padded * budget // 16).sum())
         yield fitting[:count]
         start += count

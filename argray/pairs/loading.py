@@ -10,6 +10,7 @@ from argray.ace.static import StaticEmbedder
 from argray.errors import UserError
 from argray.files import digest_files, digest_value
 from argray.inference.encoder import Encoder
+from argray.inference.weights import check_builtin
 from argray.pairs.linker import Linker, Reader
 from argray.pairs.ranker.first_release import FirstRanker
 from argray.pairs.ranker.ranker import BUILTIN, Ranker
@@ -43,6 +44,7 @@ def builtin_folder(name: str) -> Path:
 
 
 def builtin_hash(name: str = BUILTIN_NAME) -> str:
+    check_builtin(builtin_folder(name))
     return digest_files(sorted(builtin_folder(name).glob("ranker.*")))
 
 
@@ -87,13 +89,13 @@ class PairModel:
         """This also checks the model, and downloads the embedder."""
         if self.address:
             return {"pair model": read_manifest(self.address, "pairs")["hash"]}
-        embedder = embedder_fingerprint(self.embedding)
+        ranker, embedder = builtin_hash(str(self.name)), embedder_fingerprint(self.embedding)
         if self._fitted:
             embedder = digest_value([embedder, digest_files([self._fitted])])
-        return {BUILTIN_KEY: builtin_hash(str(self.name)), "embedder": embedder}
+        return {BUILTIN_KEY: ranker, "embedder": embedder}
 
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Linker:
-        """With `isolating`, a result depends on what one call is given, and on no earlier call."""
+        """With `isolating`, the embedder keeps the vectors of the latest messages for later calls."""
         embed = IsolatingEmbedder if isolating else Embedder
         if fitted := self._fitted:
             embedder = (StaticEmbedder if self.is_static else embed)(self.embedding, runtime, fitted)

@@ -8,6 +8,7 @@ from argray.ace.embed import Embedder, IsolatingEmbedder
 from argray.ace.settings import EmbedderSettings
 from argray.files import digest_files, locate, read_json
 from argray.inference.encoder import Encoder
+from argray.inference.weights import check_builtin
 from argray.pairs.linker import Linker
 from argray.pairs.loading import BUILTIN_KEY, EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, builtin_hash
 from argray.pairs.settings import BUILTIN_NAME, LinkSettings
@@ -45,6 +46,7 @@ class StanceModel:
         """This also checks the model."""
         if self.folder:
             return read_manifest(self.folder, self.task)["hash"]
+        check_builtin(BUILTIN)
         return digest_files(sorted(BUILTIN.glob("stance.*")))
 
     def hashes(self) -> dict[str, str]:
@@ -54,6 +56,7 @@ class StanceModel:
         """A local folder, and the entries of its manifest."""
         if self.folder:
             return open_model(self.folder, self.task)
+        check_builtin(BUILTIN)
         return BUILTIN, read_json(locate(BUILTIN_ENTRIES))
 
     def beside(self, linker: Linker, runtime: LinkSettings, isolating: bool = False) -> Judge:
@@ -69,5 +72,5 @@ class StanceModel:
         return judge
 
     def open(self, runtime: LinkSettings, isolating: bool = False) -> Judge:
-        """With `isolating`, a result depends on what one call is given, and on no earlier call."""
+        """With `isolating`, the embedder keeps the vectors of the latest messages for later calls."""
         return self.beside((self.pairs or PairModel.at(None)).open(runtime, isolating), runtime, isolating)

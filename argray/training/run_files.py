@@ -32,5 +32,6 @@ class RunFiles:
 
     def dev_scores(self) -> list[dict[str, float]]:
         """Of any preview, whose `epoch` is a fraction, and of each finished epoch."""
-        progress = read_json(self.progress) if self.progress.exists() else {"history": []}
+        kept = next((file for file in (self.progress, self.result) if file.exists()), None)
+        progress = read_json(kept) if kept else {"history": []}
         return [each for each in (progress.get("preview"), *progress["history"]) if each]

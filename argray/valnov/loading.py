@@ -6,6 +6,7 @@ from pathlib import Path
 from argray.files import digest_files, digest_value
 from argray.inference.checkpoint import fingerprint
 from argray.inference.settings import InferenceSettings
+from argray.inference.weights import check_builtin
 from argray.training.model_folder import folder_address, read_manifest
 from argray.valnov.decisions import Scorer
 from argray.valnov.settings import BUILTIN_ENCODERS
@@ -35,11 +36,12 @@ class ValnovModel:
         """This also checks the model, and downloads a built-in one's NLI model."""
         if self.address:
             return {"valnov model": read_manifest(self.address, self.task)["hash"]}
+        check_builtin(heads_file(self.builtin).parent)
         parts = [digest_files([heads_file(self.builtin)]), fingerprint(BUILTIN_ENCODERS[self.builtin])]
         return {"valnov model": digest_value(parts)}
 
     def open(self, runtime: InferenceSettings, isolating: bool = False) -> Scorer:
-        """No score depends on another argument, so there is nothing to isolate."""
+        """This model has no embedder, so `isolating` changes nothing."""
         if self.address:
             from argray.valnov.assessor import Assessor
 

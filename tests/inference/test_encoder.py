@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argray.ace.settings import DEFAULT_EMBEDDER
+from argray.corpus.text.sentences import all_sentence_spans
 from argray.errors import UserError
 from argray.inference.checkpoint import find_checkpoint, load_pretrained
 from argray.inference.encoder import Encoder
@@ -35,6 +36,9 @@ def test_batches_hold_each_row_once_within_the_budget(lengths, budget):
     batches = [batch.tolist() for batch in token_batches(lengths, budget)]
     assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
     assert all(
+        len({lengths[row] for row in rows}) == 1 for rows in token_batches(lengths, budget, padded=False)
+    )
+    assert all(
         len(batch) == 1 or len(batch) * max(lengths[row] for row in batch) <= budget for batch in batches
     )
 
@@ -42,7 +46,7 @@ def test_batches_hold_each_row_once_within_the_budget(lengths, budget):
 @pytest.mark.parametrize("precision", ["int8", "bf16", pytest.param("fp16", marks=ON_CUDA)])
 def test_fast_backends_stay_close_to_fp32(precision, plain):
     fast = Encoder(DEFAULT_EMBEDDER, "mean", InferenceSettings(precision=precision), 128)
-    assert (unit(fast(TEXTS)) * unit(plain(TEXTS))).sum(1).min() > 0.95
+    assert (unit(fast(TEXTS)) * unit(plain(TEXTS))).sum(1).min() > 0.97
 
 
 def test_fp32_does_not_depend_on_the_batch(plain):
@@ -50,10 +54,15 @@ def test_fp32_does_not_depend_on_the_batch(plain):
     assert plain([]).shape == (0, 384)
 
 
-def test_int8_gives_the_same_on_any_number_of_threads(tiny_bert):
-    texts = [f"{number} " * number for number in range(1, 80)]
-    one, three = (Encoder(tiny_bert, "mean", InferenceSettings(precision="int8", threads=n)) for n in (1, 3))
-    np.testing.assert_array_equal(one(texts), three(texts))
+def test_in_int8_a_vector_is_the_same_with_any_batch_mates_order_and_threads(sample_rows):
+    messages = dict.fromkeys(link.parent for link in sample_rows[0])
+    texts = [text[start:end] for text in messages for start, end in all_sentence_spans(text)][:80]
+    alone, together = (
+        Encoder(DEFAULT_EMBEDDER, "mean", InferenceSettings(precision="int8", threads=n, batch_tokens=tokens))
+        for n, tokens in [(1, 1), (3, 4096)]
+    )
+    assert len({*map(len, alone.vocabulary.encode(texts))}) < len(texts) / 2  # so batches are shared
+    np.testing.assert_array_equal(alone(texts), together([*TEXTS, *reversed(texts)])[: -len(texts) - 1 : -1])
 
 
 @pytest.mark.parametrize(("precision", "error"), [("fp32", 1e-4), ("int8", 0.3)])

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from argray.training.model_folder import copy_model, open_model, read_manifest
 from argray.training.seen import seen_by
+from tests.damage import each_harm
 from tests.training.toy import ToyConfig, ToyTask
 
 
@@ -76,3 +78,30 @@ def test_a_later_or_unsafe_manifest_is_refused(model, change, message):
     (model / "argray.json").write_text(json.dumps(read_manifest(model) | change))
     with pytest.raises(UserError, match=message):
         read_manifest(model)
+
+
+@each_harm
+@pytest.mark.parametrize("name", ["weights.txt", "argray.json"])
+def test_a_damaged_file_is_named_and_its_cached_copy_is_fetched_again(
+    model, harm, name, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    copy_model(locate(model), remote := locate(f"memory://bucket/{tmp_path.name}"))
+    harm(open_model(remote)[0] / name)
+    local, _ = open_model(remote)
+    assert (local / name).read_bytes() == (model / name).read_bytes()
+    shutil.rmtree(local)
+    for folder in (model, remote):
+        harm(folder / name)
+        with pytest.raises(UserError, match=f"{name}.* Copy the model again"):
+            open_model(folder)
+
+
+@each_harm
+@pytest.mark.parametrize("stored", ["v1/pairs", "v2/stance"])
+def test_an_earlier_formats_model_is_checked_by_its_one_hash(harm, stored, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "releases" / stored, tmp_path / "model")
+    name = max(files := read_manifest(folder)["files"], key=files.get)
+    harm(folder / name)
+    with pytest.raises(UserError, match=f"{name}.* Copy the model again"):
+        read_manifest(folder)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors.numpy import load_file
 
 from argray.corpus.text.sentences import Span
+from argray.inference.weights import load_arrays
 from argray.pairs.ranker.documents import Document
 from argray.pairs.ranker.judgement import Judgement, Line, Meeting, Shortlist, Verdict, sigmoid, softmax
 from argray.pairs.ranker.perceptron import Perceptron
@@ -48,7 +48,7 @@ class FirstRanker:
 
     @classmethod
     def load(cls, folder: Path = BUILTIN_1) -> Self:
-        arrays = load_file(folder / "ranker.safetensors")
+        arrays = load_arrays(folder / "ranker.safetensors")
         numbers = json.loads((folder / "ranker.json").read_text())
         networks = {name: Perceptron.stored(arrays, name) for name in SIGNALS}
         threshold = numbers["calibration"].pop("threshold")

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
+from argray.inference.weights import load_arrays
 from argray.pairs.data.rows import SCOPES
 from argray.pairs.ranker.judgement import Judgement, Line, Meeting, Shortlist, Verdict, sigmoid
 from argray.pairs.ranker.network import Layout, NumpyOps, forward
@@ -57,7 +58,7 @@ class Ranker:
 
     @classmethod
     def load(cls, folder: Path = BUILTIN) -> Self:
-        arrays = load_file(folder / "ranker.safetensors")
+        arrays = load_arrays(folder / "ranker.safetensors")
         stated = json.loads((folder / "ranker.json").read_text())
         for table, wanted in stated["signals"].items():
             names.columns(wanted, SIGNALS.get(table, []))

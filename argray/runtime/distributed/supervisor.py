@@ -2,6 +2,7 @@
 
 import os
 import threading
+import zipfile
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
@@ -13,12 +14,13 @@ import ray.train.torch
 import torch
 from pyarrow.fs import FSSpecHandler, PyFileSystem
 from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
+from ray.train.v2._internal.constants import CHECKPOINT_MANAGER_SNAPSHOT_FILENAME
 from ray.train.v2._internal.exceptions import RayTrainError, WorkerGroupStartupTimeoutError
 from upath import UPath
 
-from argray.errors import plain
+from argray.errors import UserError, plain
 from argray.files import read_json, remove
-from argray.runtime.distributed.worker_loop import Run, work
+from argray.runtime.distributed.worker_loop import CHECKPOINT, Run, work
 from argray.runtime.progress import say
 from argray.runtime.workers import live_nodes, possible_nodes
 from argray.training.model_folder import whole_manifest
@@ -52,6 +54,22 @@ def _storage(folder: UPath) -> dict[str, Any]:
         return {"storage_path": str(folder)}
     # The same client as for every other file, so that one endpoint and one set of keys serve both.
     return {"storage_path": folder.path, "storage_filesystem": PyFileSystem(FSSpecHandler(folder.fs))}
+
+
+def _drop_damaged_checkpoints(checkpoints: UPath) -> None:
+    """Ray lists the whole checkpoints in its snapshot. torch's file is a zip, with a CRC for each tensor."""
+    file = checkpoints / CHECKPOINT_MANAGER_SNAPSHOT_FILENAME
+    if not file.exists():
+        return
+    try:
+        for listed in read_json(file)["checkpoint_results"]:
+            file = checkpoints / listed["checkpoint_dir_name"] / CHECKPOINT
+            with file.open("rb") as stream, zipfile.ZipFile(stream) as archive:
+                if archive.testzip():
+                    raise zipfile.BadZipFile
+    except (UserError, FileNotFoundError, zipfile.BadZipFile, EOFError, LookupError, ValueError):
+        say(f"{file} is damaged or missing, so training starts from the beginning.")
+        remove(checkpoints)
 
 
 def _attempt(run: Run, prepared: ray.ObjectRef) -> None:
@@ -113,6 +131,7 @@ def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
     stored = ray.put(prepared)  # on disk, if the object store is too small
     furthest = failures = waits = 0
     while not (run.result.exists() and whole_manifest(run.model)):
+        _drop_damaged_checkpoints(run.checkpoints)
         try:
             _attempt(run, stored)
             break

@@ -21,7 +21,7 @@ from argray.training.run_files import RunFiles
 from argray.training.settings import TrainSettings
 from argray.training.task import Inventory, task_for
 
-_CHECKPOINT = "state.pt"
+CHECKPOINT = "state.pt"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class _Reporter(Observer):
                 write_bytes(self.run.folder / "tensorboard" / log.name, log.read_bytes())
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             if self.first:
-                trainer.save(Path(folder, _CHECKPOINT))
+                trainer.save(Path(folder, CHECKPOINT))
             ray.train.report(metrics, ray.train.Checkpoint.from_directory(folder) if self.first else None)
         self.show(trainer)
 
@@ -86,7 +86,7 @@ def work(given: dict[str, Any]) -> None:
     trainer = Trainer(task_for(run.config), ray.get(given["prepared"]), device, run.pieces)
     if checkpoint := ray.train.get_checkpoint():
         with checkpoint.as_directory() as folder:
-            trainer.restore(Path(folder, _CHECKPOINT))
+            trainer.restore(Path(folder, CHECKPOINT))
     from_all(None)  # no worker may replace the checkpoint while another still reads it
     resumed_at = trainer.state.step
     with tempfile.TemporaryDirectory(prefix="argray-train-") as scratch:

@@ -57,7 +57,8 @@ class Bookkeeper(ray.tune.Callback):
         self.started[trial.trial_id] = time.monotonic()
         point = point_of(trial.config)
         if not self.ledger.find(point):
-            self.ledger.write(Trial(len(self.ledger.trials()) + 1, point))
+            last = max((earlier.number for earlier in self.ledger.trials()), default=0)
+            self.ledger.write(Trial(last + 1, point))
 
     def on_trial_complete(self, iteration: int, trials: list[Any], trial: Any, **info: Any) -> None:
         self._settle(trial, "")

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
 from argray.ace.embed import Embedder
+from argray.inference.weights import load_arrays
 from argray.stance.light.batch import Batch
 from argray.stance.light.network import Array, NumpyOps, forward
 from argray.stance.light.words import Words
@@ -43,7 +44,7 @@ class Light:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        arrays = load_file(folder / FILE)
+        arrays = load_arrays(folder / FILE)
         vocabulary, probes = arrays.pop("vocabulary"), arrays.pop("probes")
         return cls({name: each.astype(np.float32) for name, each in arrays.items()}, vocabulary, probes)
 

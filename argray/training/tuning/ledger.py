@@ -2,17 +2,20 @@
 
 import math
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import pandas as pd
 from upath import UPath
 
 from argray.files import digest_value, read_json, remove, write_json
+from argray.training.model_folder import copy_model, whole_manifest
 from argray.training.run_files import RunFiles
 from argray.training.tuning.space import Point, SearchSpace
 
 Status = Literal["unfinished", "finished", "stopped", "failed"]
+_RECORD, _COPY = "trial.json", "_work/trial.json"
+"""Nothing else says which settings a trial had, so its record is kept twice."""
 
 
 @dataclass
@@ -37,15 +40,41 @@ class Ledger:
         return RunFiles(self.folder / digest_value(dict(point)))
 
     def find(self, point: Point) -> Trial | None:
-        record = self.files(point).folder / "trial.json"
+        record = self.files(point).folder / _RECORD
         return Trial(**read_json(record)) if record.exists() else None
 
     def trials(self) -> list[Trial]:
-        found = (Trial(**read_json(record)) for record in self.folder.glob("*/trial.json"))
+        found = (Trial(**read_json(record)) for record in self.folder.glob(f"*/{_RECORD}"))
         return sorted(found, key=lambda trial: trial.number)
 
     def write(self, trial: Trial) -> None:
-        write_json(self.files(trial.point).folder / "trial.json", asdict(trial))
+        for name in (_RECORD, _COPY):
+            write_json(self.files(trial.point).folder / name, asdict(trial))
+
+    def mend(self, exported: UPath) -> bool:
+        """Restore lost files from their copies, and reopen the trials that must be trained again.
+
+        `exported` may hold a copy of the best model. Returns whether any trial was reopened.
+        """
+        for copy in self.folder.glob(f"*/{_COPY}"):
+            if not (copy.parent.parent / _RECORD).exists():
+                self.write(Trial(**read_json(copy)))
+        lost = [trial for trial in self.trials() if self._has_lost_scores(trial)]
+        if (best := self.best()) and best not in lost and not whole_manifest(self.files(best.point).model):
+            files, manifest = self.files(best.point), whole_manifest(exported)
+            if manifest and manifest["training"]["history"] == read_json(files.result)["history"]:
+                copy_model(exported, files.model)
+            else:
+                lost.append(best)
+        for trial in lost:
+            remove(self.files(trial.point).result)
+            self.write(replace(trial, status="unfinished", stopped_after=None))
+        return bool(lost)
+
+    def _has_lost_scores(self, trial: Trial) -> bool:
+        if trial.status == "finished":
+            return not self.files(trial.point).result.exists()
+        return trial.status == "stopped" and bool(trial.stopped_after) and not self.history(trial)
 
     def history(self, trial: Trial) -> list[dict[str, float]]:
         last = math.inf if trial.stopped_after is None else trial.stopped_after

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from argray.files import FORMAT_VERSION
+from argray.inference.weights import check_builtin
 
 CONCLUSION_FILE = Path(__file__).with_name("conclusion.json")
 
@@ -57,6 +58,7 @@ class ConclusionModel:
 
     @classmethod
     def load(cls, reads_vectors: bool = True) -> Self:
+        check_builtin(CONCLUSION_FILE.parent)
         stored = json.loads(CONCLUSION_FILE.read_bytes())
         return cls(stored["weights"], stored["direction"] if reads_vectors else [])
 

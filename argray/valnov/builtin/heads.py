@@ -10,6 +10,7 @@ import numpy as np
 
 from argray.files import FORMAT_VERSION, cache_folder
 from argray.inference.settings import InferenceSettings
+from argray.inference.weights import check_builtin
 from argray.valnov.builtin.signals import NAMES, Signals
 from argray.valnov.data.reading import Argument
 from argray.valnov.decisions import Decisions
@@ -27,6 +28,7 @@ class Heads:
 
     @classmethod
     def load(cls, file: Path) -> Self:
+        check_builtin(file.parent)
         stored = json.loads(file.read_bytes())
         del stored["format_version"]
         return cls(**stored)

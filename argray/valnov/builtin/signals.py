@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_softmax
 
-from argray.files import digest_value, locate, read_json, write_json
+from argray.files import digest_value, read_cached, write_cached
 from argray.inference.checkpoint import find_checkpoint, fingerprint
 from argray.inference.encoder import Encoder
 from argray.inference.hardware import resolve
@@ -37,8 +37,6 @@ def shortened(argument: Argument) -> Argument:
 class Signals:
     def __init__(self, encoder: str, runtime: InferenceSettings) -> None:
         self.checkpoint, self.runtime = find_checkpoint(encoder), resolve(runtime)
-        if self.runtime.precision == "int8":  # one text a batch, or its scores would depend on the others
-            self.runtime = self.runtime.model_copy(update={"batch_tokens": 1})
         labels = json.loads((self.checkpoint / "config.json").read_bytes())["id2label"]
         places = {label.casefold(): int(place) for place, label in labels.items()}
         self._order = [places[label] for label in NLI_LABELS]
@@ -53,13 +51,13 @@ class Signals:
         files = {}
         if cache:
             key = digest_value([fingerprint(self.checkpoint), self.runtime.precision, _MAX_TOKENS])
-            files = {pair: locate(cache / "nli" / key / f"{digest_value(pair)}.json") for pair in pairs}
-        found = {pair: read_json(file) for pair, file in files.items() if file.exists()}
+            files = {pair: cache / "nli" / key / f"{digest_value(pair)}.bin" for pair in pairs}
+        found = {pair: json.loads(kept) for pair, file in files.items() if (kept := read_cached(file))}
         if missing := [pair for pair in dict.fromkeys(pairs) if pair not in found]:
             for pair, logits in zip(missing, self.encoder(missing)[:, self._order].tolist(), strict=True):
                 found[pair] = logits
                 if cache:
-                    write_json(files[pair], logits)
+                    write_cached(files[pair], json.dumps(logits).encode())
         return np.array([found[pair] for pair in pairs]).reshape(-1, len(NLI_LABELS))
 
     def __call__(self, arguments: Sequence[Argument], cache: Path | None = None) -> np.ndarray:

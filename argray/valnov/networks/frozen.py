@@ -3,7 +3,6 @@
 import functools
 import io
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
@@ -12,7 +11,7 @@ import numpy as np
 import torch
 from tokenizers import Encoding
 
-from argray.files import FORMAT_VERSION, digest_value, locate, write_bytes
+from argray.files import FORMAT_VERSION, digest_value, read_cached, write_cached
 from argray.inference.hardware import resolve
 from argray.inference.settings import InferenceSettings
 from argray.inference.tokens import Vocabulary, token_batches
@@ -74,26 +73,20 @@ class Frozen(ABC):
             quantize(model.base_model, lambda: model(**sample))
         return model
 
-    def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
-        """In int8 a batch has one length: rounding would blow up the tiny differences that padding makes."""
-        alike = defaultdict(list)
-        for row, length in enumerate(lengths):
-            alike[length if self.precision == "int8" else 0].append(row)
-        for rows in alike.values():
-            for places in token_batches([lengths[row] for row in rows], self.runtime.batch_tokens or 1):
-                yield [rows[place] for place in places]
-
     def read(self, pairs: Sequence[Pair], cache: Path | None) -> dict[Pair, np.ndarray]:
         """The outputs for each distinct pair. Each is a file in `cache`, named by its content."""
         files = (
-            {pair: cache / "frozen" / self._key / f"{digest_value(pair)}.npy" for pair in pairs}
+            {pair: cache / "frozen" / self._key / f"{digest_value(pair)}.bin" for pair in pairs}
             if cache
             else {}
         )
-        found = {pair: np.load(file) for pair, file in files.items() if file.exists()}
+        found = {
+            pair: np.load(io.BytesIO(kept)) for pair, file in files.items() if (kept := read_cached(file))
+        }
         missing = [pair for pair in dict.fromkeys(pairs) if pair not in found]
         encodings = self.vocabulary.encode(missing)
-        for rows in self._batches([len(each) for each in encodings]):
+        lengths = [len(encoding) for encoding in encodings]
+        for rows in token_batches(lengths, self.runtime.batch_tokens or 1, padded=self.precision != "int8"):
             with torch.no_grad(), attention_for_any_shape():
                 outputs = halving(
                     lambda batch: self._run(self._tensors(batch), batch), [encodings[row] for row in rows]
@@ -102,5 +95,5 @@ class Frozen(ABC):
                 found[missing[row]] = output
                 if cache:
                     np.save(content := io.BytesIO(), output)
-                    write_bytes(locate(files[missing[row]]), content.getvalue())
+                    write_cached(files[missing[row]], content.getvalue())
         return found

@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
-from safetensors.torch import load_file, save_file
+import torch
+from safetensors.torch import save_file
 from torch import nn
 
 from argray.inference.checkpoint import load_pretrained
 from argray.inference.settings import InferenceSettings
+from argray.inference.weights import load_arrays
 from argray.valnov.networks.frozen import Frozen
 from argray.valnov.networks.heads import Heads
 from argray.valnov.networks.last_layer import LowerLayers
@@ -39,7 +41,7 @@ def save_model(model: nn.Module, checkpoint: Path, architecture: Architecture, f
 
 
 def load_trained(folder: Path, architecture: Architecture) -> nn.Module:
-    trained = load_file(folder / _TRAINED)
+    trained = {name: torch.from_numpy(array) for name, array in load_arrays(folder / _TRAINED).items()}
     paper = architecture.method == "paper"
     model = PaperModel(folder / ENCODER, architecture) if paper else Heads(len(trained["weight"]))
     model.load_state_dict(trained, strict=not paper or architecture.last_layer_only)

@@ -12,6 +12,7 @@ from argray.files import locate, write_json
 from argray.runtime.distributed import supervisor
 from argray.runtime.distributed.worker_loop import Run
 from argray.runtime.workers import Node, Workers
+from tests.damage import each_harm
 from tests.training.toy import ToyConfig
 
 PEER_GONE = RuntimeError("Connection closed by peer")
@@ -82,3 +83,15 @@ def test_nodes_are_waited_for_only_while_they_may_come(attempts):
     for launchable in (0, 2):
         with pytest.raises(OSError, match="no node that could train"):
             attempts(itertools.repeat(UNPLACED), live=0, launchable=launchable)
+
+
+@each_harm
+def test_a_damaged_checkpoint_is_dropped_and_a_whole_one_kept(harm, tmp_path):
+    (state := tmp_path / "checkpoint_1" / "state.pt").parent.mkdir()
+    torch.save(torch.ones(9999), state)
+    listed = {"checkpoint_results": [{"checkpoint_dir_name": state.parent.name}]}
+    write_json(locate(tmp_path / "checkpoint_manager_snapshot.json"), listed)
+    supervisor._drop_damaged_checkpoints(locate(tmp_path))
+    harm(state)
+    supervisor._drop_damaged_checkpoints(locate(tmp_path))
+    assert not tmp_path.exists()
