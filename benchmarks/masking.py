@@ -78,10 +78,15 @@ def masks(records: list[Record]) -> Iterator[str]:
 
 
 @seldom_collecting()
-def cpu_seconds(records: list[Record], pseudonyms: Pseudonyms) -> float:
-    start = time.process_time()
-    clean_records(records, SETTINGS, pseudonyms, Tally())
-    return time.process_time() - start
+def cpu_seconds(records: list[Record]) -> list[float]:
+    """The time to clean without masking and with it. They take turns, so that other work slows both alike."""
+    seconds = [0.0, 0.0]
+    for turn, thread in enumerate(by_thread(records).values()):
+        for way in (turn % 2, 1 - turn % 2):
+            start = time.process_time()
+            clean_records(thread, SETTINGS, (CLEAR, MASKED)[way], Tally())
+            seconds[way] += time.process_time() - start
+    return seconds
 
 
 if __name__ == "__main__":
@@ -89,7 +94,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     for forum in readers:
         parser.add_argument(f"--{forum}", type=Path)
-    for flag, default in (("--threads", 200), ("--shown", 100), ("--seed", 0), ("--rounds", 3)):
+    for flag, default in (("--threads", 200), ("--shown", 100), ("--seed", 0)):
         parser.add_argument(flag, type=int, default=default)
     given = parser.parse_args()
     for forum, read in readers.items():
@@ -97,8 +102,7 @@ if __name__ == "__main__":
             records = list(read(path, given.threads, given.seed))
             found = list(masks(records))
             print(*random.Random(given.seed).sample(found, min(given.shown, len(found))), sep="\n")
-            rounds = [[cpu_seconds(records, way) for way in (CLEAR, MASKED)] for _ in range(given.rounds)]
-            clear, masked = map(min, zip(*rounds, strict=True))
+            clear, masked = cpu_seconds(records)
             print(
                 f"{forum}: {len(found):,} masks, {len(records):,} rows; {clear:.2f} s, masked {masked:.2f} s"
             )

@@ -19,16 +19,17 @@ _NO_NAMES = word_set(
 
 _HELLO = (
     r"hi|hello|hey|hiya|dear|greetings|good (?:morning|afternoon|evening)|hallo|liebe[rs]?|moin|servus"
-    r"|guten tag"
-    r"|sehr geehrter?|hej|hei|kære|hoi|beste|bonjour|bonsoir|salut|chere?|chère|hola|estimad[oa]|querid[oa]|ciao"
-    r"|car[oa]|olá|oi|prezad[oa]|привет|здравствуйте|thanks|thank you|many thanks|danke|merci|gracias"
-    r"|grazie|tak"
+    r"|guten tag|sehr geehrter?|hej|hei|kære|hoi|beste|bonjour|bonsoir|salut|chere?|chère|hola|estimad[oa]"
+    r"|querid[oa]|ciao|car[oa]|olá|oi|prezad[oa]|привет|здравствуйте|thanks|thank you|many thanks|danke"
+    r"|merci|gracias|grazie|tak"
 )
 _STARTS_OF_HELLO = frozenset((word + mark)[:3] for word in _HELLO.split("|") for mark in " ,")
 _GREETING = re.compile(
     rf"[*_]*(?i:{_HELLO})(?: there| again)?,? ((?:(?:Mrs?|Ms|Dr|Prof)\. )?[^\n.!?:;(–—]{{1,60}}?)"
     rf"(?:[.!?:;\n–—]|,(?! [A-Z]\w+(?:,| and))| - |\Z)"
 )
+_A_CROWD = re.compile(r"[A-Z][A-Z\d]{1,4}|(?i:y['’]?all|redditors)|Ask[A-Z]\w+")
+"""Whom a post greets that is no person: a forum by its initials or name, or its readers."""
 _BYE = (
     r"(?:(?:with |all the |my )?(?:best|kind(?:est)?|warm(?:est)?|many) )?(?:regards|wishes|thanks)"
     r"|cheers|best"
@@ -78,7 +79,7 @@ _STYLE = re.compile(
     r"(?:[=:][^\[\]]{0,300})?\]|\*\*",
     re.IGNORECASE,
 )
-_LONGEST_LINE = 300
+_LONGEST_LINE, _LONGEST_SIGN_OFF = 300, 80
 
 
 def _is_name(words: list[str]) -> bool:
@@ -127,6 +128,7 @@ def greeted(text: str) -> list[str]:
     if text.lstrip("*_")[:3].lower() not in _STARTS_OF_HELLO or not (found := _GREETING.match(text)):
         return []
     pieces, is_alone = re.split(r", (?:and )?| (?:and|und|et|og|y|&) ", found[1]), found[0][-1] in ",\n"
+    pieces = [piece for piece in pieces if not _A_CROWD.fullmatch(piece)]
     return [name for piece in pieces for name in _whole_name(piece, is_alone and " " not in piece)]
 
 
@@ -134,7 +136,7 @@ def signed(lines: list[str], in_mail: bool) -> Iterator[str]:
     """The names with which some lines are signed. None of the lines is blank."""
     last = lines[-(12 if in_mail else 3) :]
     for line, below in zip(last, [*last[1:], ""], strict=False):
-        if closing := _CLOSING.fullmatch(line[-_LONGEST_LINE:]):
+        if closing := _CLOSING.fullmatch(line[-_LONGEST_SIGN_OFF:]):
             if closing["name"]:
                 yield from _whole_name(closing["name"])
             else:
@@ -149,7 +151,7 @@ def signed(lines: list[str], in_mail: bool) -> Iterator[str]:
     # Under a quotation or in a list, a dash stands before something else.
     above = lines[-2] if len(lines) > 1 else ""
     if not above.endswith(('"', "”", ":")) and not above.startswith(("-", "–", "—", "\\-", '"', "“")):
-        if dashed := _DASHED.fullmatch(lines[-1][-_LONGEST_LINE:]):
+        if dashed := _DASHED.fullmatch(lines[-1][-_LONGEST_SIGN_OFF:]):
             yield from _whole_name(dashed["name"])
         elif in_mail and above and lines[-1][-1] not in ".!":
             yield from _whole_name(lines[-1])

@@ -65,7 +65,8 @@ def _addresses(text: str) -> Iterator[Mention]:
             is_spelt = domain != found["domain"].lower() or " AT " in found[0] or "@" in found[0]
             is_introduced = _INTRODUCED.search(text, max(0, start - 12), start) or _MAIL_HOST.match(domain)
             is_word = is_ordinary(folded(user.partition("'")[0])) or user.replace(".", "").isdigit()
-            if text.startswith("/", found.end()) or domain.startswith("www."):
+            is_path = text.startswith("/", found.end()) or text.endswith("/", 0, start)
+            if is_path or domain.startswith("www.") or not re.fullmatch(_ENDINGS, domain.rpartition(".")[2]):
                 continue
             if is_word and not (is_introduced or (is_spelt and (at or " at " not in found[0]))):
                 continue
@@ -104,7 +105,7 @@ def mentions(text: str) -> Iterator[Mention]:
             yield Mention(*found.span(), name)
     if "/" in text:
         for found in _REDDIT.finditer(text) if "u/" in text or "U/" in text or "u_" in text else ():
-            if len(found[1]) > 1:  # `U/L` is a unit
+            if len(found[1]) > 1 and found[1] != "OP":  # `U/L` is a unit
                 yield Mention(*found.span(1), found[1].replace("\\", ""), "")
         yield from _profiles(text)
 

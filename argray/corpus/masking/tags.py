@@ -45,11 +45,14 @@ _QUOTE_TAG = re.compile(
     re.IGNORECASE,
 )
 _AFTER_THE_NAME = re.compile(r";|, ?post:| \w+=|:(?=[a-z]*\d)[0-9a-z]{5,10}\Z")
+_NAMING_TAG = re.compile(r"\[(?i:quote|user|mention|member|profile|tag|~)")
 _USERNAME = re.compile(r"username: ?([^,\"]+)")
 
 
 def has_tags(text: str) -> bool:
-    return "[" in text or "<" in text or "@" in text or "{" in text
+    if "[" in text and (may_mention(text) or _NAMING_TAG.search(text)):
+        return True
+    return "@" in text or ("<" in text and "</" in text) or ("{" in text and "{{" in text)
 
 
 def _has_more_than_links(text: str) -> bool:

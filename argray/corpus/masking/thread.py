@@ -41,6 +41,9 @@ class Masker:
         self.pseudonyms, self.names = pseudonyms, people_of(records)
         self.texts = {message.id: message.text for message in messages}
         self.channels = {alias for record in records if record.kind == "post" for alias in record.aliases}
+        self.communities = {
+            name: self._community(name) for name in {message.community for message in messages}
+        }
         self.marked: dict[str, list[Mention]] = {}
         self.found: dict[str, list[Mention]] = {}
         self.in_mail = any(record.markup == "email" for record in records)
@@ -148,7 +151,7 @@ class Masker:
             changes["title"] = self._replaced(message.text, found, len(message.title))
         if message.quotes and (quotes := tuple(self._quotes(message, found))) != message.quotes:
             changes["quotes"] = quotes
-        if message.community and (community := self._community(message.community)) != message.community:
+        if (community := self.communities[message.community]) != message.community:
             changes["community"] = community
         if message.kept:
             changes["kept"] = tuple((column, self._cell(column, cell)) for column, cell in message.kept)

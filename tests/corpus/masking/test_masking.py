@@ -169,6 +169,7 @@ def test_an_authors_bare_name_becomes_that_authors_pseudonym(tmp_path, author, t
         ("ann", "Annual planning cannot help"),
         ("x", "Look at example.org, 5 @ 3, @5pm, you/me, 40 U/L, /usr/bin and the user/admin split"),
         ("x", "Hi everyone,\n\nI worked at Amazon.com in the dot com years.\n\nThanks,\nA Tired Driver"),
+        ("x", "Hi CMV, see https://example.org/us/debate-at-ucla.html and tell u/OP"),
         ("x", '"Trams are slow."\n\n— Lewis Mumford'),
     ],
 )
