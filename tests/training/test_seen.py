@@ -29,7 +29,7 @@ def test_a_number_names_a_seen_thread_only_in_the_same_corpus():
 
 
 def test_the_built_in_models_know_their_threads_and_take_no_other_for_one():
-    labelled = {label["thread"] for label in read_labels() if label["forum"] != "aita"}
+    labelled = {label["thread"] for label in read_labels() if label["forum"] not in ("aita", "politics")}
     strangers = ["1", "t3_p10", "t3_1", "post"]
     for task in ("pairs", "stance"):
         assert overlap(seen_by_builtin(task), rows([*labelled, *strangers], "A" * 30))[0] == labelled
