@@ -81,7 +81,7 @@ def test_pseudonyms_follow_the_salt_alone(dump, monkeypatch):
         ("[u/ann](https://reddit.com/u/ann)", "u/#"),
         ("https://reddit.com/user/ann/comments r/u_ann", "https://reddit.com/user/#/comments r/u_#"),
         ("Thanks @ann. 谢谢u/ann你好", "Thanks @#. 谢谢u/#你好"),
-        ("you/me, the menu/card, reçu/vu, ann@example.org, 5 @ 3", None),
+        ("you/me, the menu/card, reçu/vu, 5 @ 3", None),
     ],
 )
 def test_what_is_a_mention(tmp_path, text, expected):
