@@ -48,6 +48,7 @@ from argray.stages.stance import Probes, Stance
 from argray.stages.vectors import Vectors
 from argray.stance.loading import StanceModel
 from argray.stance.question import STANCES
+from argray.training.seen import record_lineages
 from argray.valnov.loading import ValnovModel
 
 SMALL_BYTES = 1 << 20
@@ -186,6 +187,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
                 model.name: sum(shard.comments for shard in shards) for model, shards in models.items()
             }
         summary = folder.save("summary.json", found)
+        record_lineages(out, summary["provenance"]["models"].values())
         write_score_report(out, summary)
         exported = export(out, formats, tables)
         if indexing:

@@ -25,8 +25,8 @@ def checked_inventory(task: Task[Any, Any]) -> Inventory:
     inventory = task.inventory()
     if not task.config.train:
         say("No --train was given, so this trains on the bundled sample. Its figures are no benchmark.")
-    if shared := len(inventory.train_groups & inventory.dev_groups):
-        say(f"Warning: {shared} {task.group_name}(s) are in both train and dev, which flatters dev scores.")
+    for note in inventory.notes:
+        say(note)
     return inventory
 
 

@@ -25,7 +25,8 @@ from argray.pairs.loading import BUILTIN_KEY, EMBEDDER_FOLDER, ENCODER_FOLDER, b
 from argray.pairs.ranker.fitting.calibrate import calibrated
 from argray.pairs.settings import ReadingSettings, TrainPairsConfig
 from argray.training.mapper import Mapper
-from argray.training.split import held_out
+from argray.training.seen import Seen, seen_in, starting_from
+from argray.training.split import Split, split_rows
 from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 
 Rows = list[AnyRow]
@@ -49,16 +50,22 @@ class PairTask(Task[TrainPairsConfig, Group]):
     metric = "p_at_1"
     """Of the five-way dev rows, or else of the dev links that have a target."""
 
+    @property
+    def _seen_before(self) -> dict[str, Any]:
+        return starting_from(None, self.config.start == "builtin")
+
     @functools.cached_property
-    def splits(self) -> tuple[Rows, Rows]:
+    def _split(self) -> Split[AnyRow]:
         def read(files: Sequence[str]) -> Rows:
             return [row for file in files for row in read_rows(locate_input(file), self.config.encoding)]
 
         train: Rows = read(self.config.train) or list(sample_links())
-        if self.config.dev:
-            return train, read(self.config.dev)
-        held = held_out((row.thread for row in train), self.group_name)
-        return [row for row in train if row.thread not in held], [row for row in train if row.thread in held]
+        start = seen_in(self._seen_before, self.config.task)
+        return split_rows(train, read(self.config.dev), self.group_name, start)
+
+    @property
+    def splits(self) -> tuple[Rows, Rows]:
+        return self._split.train, self._split.dev
 
     @functools.cached_property
     def _hashes(self) -> dict[str, str]:
@@ -73,7 +80,8 @@ class PairTask(Task[TrainPairsConfig, Group]):
 
     def inventory(self) -> Inventory:
         FiveWayNoiser().training_conditions(self.config.noise)
-        return Inventory(self._hashes, *(frozenset(row.thread for row in rows) for rows in self.splits))
+        seen = Seen.of(self.group_name, *self.splits)
+        return Inventory(self._hashes, seen, self._seen_before, self._split.left_out, self._split.notes)
 
     def prepared_from(self) -> dict[str, Any]:
         names = {*ReadingSettings.model_fields, "loss", "hard_samples", "noise", "seed", "start"}

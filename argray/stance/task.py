@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,8 @@ from argray.stance.loading import KEY, StanceModel
 from argray.stance.metrics import stance_scores
 from argray.stance.settings import NOTHING, TrainStanceConfig
 from argray.training.mapper import Mapper
-from argray.training.split import held_out
+from argray.training.seen import Seen, seen_in, starting_from
+from argray.training.split import Split, split_rows
 from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 
 Rows = list[tuple[Row, str]]
@@ -58,14 +60,19 @@ class StanceTask(Task[TrainStanceConfig, Example]):
             found += [(row, f"file {place}") for row in rows]
         return found
 
+    @property
+    def _seen_before(self) -> dict[str, Any]:
+        return starting_from(self._start.folder if self._start else None, bool(self._start))
+
     @functools.cached_property
+    def _split(self) -> Split[tuple[Row, str]]:
+        train, dev = self._read(self.config.train or [str(SAMPLE)]), self._read(self.config.dev)
+        start = seen_in(self._seen_before, self.config.task)
+        return split_rows(train, dev, self.group_name, start, itemgetter(0))
+
+    @property
     def splits(self) -> tuple[Rows, Rows]:
-        rows = self._read(self.config.train or [str(SAMPLE)])
-        if self.config.dev:
-            return rows, self._read(self.config.dev)
-        held = held_out((row.thread for row, _ in rows), self.group_name)
-        train = [(row, file) for row, file in rows if row.thread not in held]
-        return train, [(row, file) for row, file in rows if row.thread in held]
+        return self._split.train, self._split.dev
 
     def _lessons(self, rows: Rows, noise: Sequence[str] = ()) -> list[Lesson]:
         seed = self.config.seed
@@ -86,7 +93,8 @@ class StanceTask(Task[TrainStanceConfig, Example]):
             "encoder": fingerprint(config.encoder) if config.cross_encoder else "",
             f"starting {KEY}": self._start.own_hash() if self._start else "",
         }
-        return Inventory(hashes, *(frozenset(each.thread for each in some) for some in (train, dev)))
+        seen = Seen.of(self.group_name, *([row for row, _ in part] for part in self.splits))
+        return Inventory(hashes, seen, self._seen_before, self._split.left_out, self._split.notes)
 
     def prepared_from(self) -> dict[str, Any]:
         names = {"pooling", "most_rows", "noise", "seed"}

@@ -9,7 +9,6 @@ from upath import UPath
 from argray.files import locate
 from argray.training.loop import State, Trainer
 from argray.training.model_folder import copy_model, describe
-from argray.training.seen import seen_entry
 from argray.training.task import Inventory, Prepared, Task
 
 
@@ -40,9 +39,10 @@ def export_prepared(
     }
     with tempfile.TemporaryDirectory(prefix="argray-model-") as scratch:
         exported = task.export(model, state.best_outputs, prepared, Path(scratch))
-        manifest = exported.manifest | seen_entry(
-            task.group_name, inventory.train_groups, inventory.dev_groups
-        )
+        manifest = exported.manifest | {
+            "seen": inventory.seen.to_json(),
+            "seen_before": inventory.seen_before,
+        }
         describe(Path(scratch), task.config.task, manifest, exported.about, exported.scores, training)
         copy_model(locate(scratch), target)
     return {
@@ -50,6 +50,7 @@ def export_prepared(
         "sample": not task.config.train,
         "model": str(target),
         "dev": dict(exported.scores),
+        "dev_left_out": inventory.dev_left_out,
     } | {name: training[name] for name in ("examples", "best_epoch", "history")}
 
 

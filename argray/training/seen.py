@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from argray.files import digest_value
+from upath import UPath
+
+from argray.files import digest_value, write_json
 from argray.training.model_folder import read_manifest
 
 BUILTIN_RECORDS = Path(__file__).with_name("builtin_seen")
@@ -132,7 +134,13 @@ def seen_by(address: str | None, task: str, name: str | None = None) -> list[See
     return seen_in(lineage(read_manifest(address)), task) if address else seen_by_builtin(task, name)
 
 
-def seen_entry(group_name: str, train: Iterable[str], dev: Iterable[str]) -> dict[str, Any]:
-    """For a manifest."""
-    digests = (frozenset(map(digest_value, groups)) for groups in (train, dev))
-    return {"seen": Seen(group_name, *digests).to_json()}
+def record_lineages(scored: UPath, models: Iterable[Mapping[str, Any]]) -> None:
+    """Keep what each trained model of a run's provenance has seen. It may be gone when an audit asks."""
+    trained = {model["hash"]: lineage(read_manifest(model["name"])) for model in models if "hash" in model}
+    if trained:
+        write_json(scored / SCORED_WITH, trained)
+
+
+def starting_from(address: str | None, builtin: bool) -> dict[str, Any]:
+    """Return the `lineage` of the folder that a training starts from, of the built-in model or of nothing."""
+    return lineage(read_manifest(address)) if address else {"builtin": builtin, "records": []}

@@ -3,7 +3,7 @@
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from argray.training.mapper import Mapper
+from argray.training.seen import Seen, starting_from
 from argray.training.settings import TrainSettings
 
 Config = TypeVar("Config", bound=TrainSettings)
@@ -35,9 +36,13 @@ class Inventory:
 
     hashes: dict[str, str]
     """Of each input's content, under a name such as "training data"."""
-    train_groups: frozenset[str]
-    """Threads or topics."""
-    dev_groups: frozenset[str]
+    seen: Seen
+    """The training and dev data's threads or topics."""
+    seen_before: dict[str, Any] = field(default_factory=lambda: starting_from(None, False))
+    """The lineage of the model that the training starts from."""
+    dev_left_out: int = 0
+    notes: tuple[str, ...] = ()
+    """What the user is told of the dev data."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from argray.inference.checkpoint import find_checkpoint, fingerprint
 from argray.inference.settings import InferenceSettings
 from argray.training.mapper import Mapper
+from argray.training.seen import Seen
 from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 from argray.valnov import metrics
 from argray.valnov.data.examples import Example, made_rows, weighted
@@ -68,9 +69,10 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
 
     def inventory(self) -> Inventory:
         ValnovNoiser().training_conditions(self.config.noise)
-        train, dev = (frozenset(row.group for row in rows) for rows in (self.splits.train, self.splits.dev))
         check_encoder(find_checkpoint(self.config.encoder), self.architecture)
-        return Inventory(self.splits.hashes() | {"encoder": fingerprint(self.config.encoder)}, train, dev)
+        splits, encoder = self.splits, {"encoder": fingerprint(self.config.encoder)}
+        seen = Seen.of(self.group_name, splits.train, splits.dev)
+        return Inventory(splits.hashes() | encoder, seen, dev_left_out=splits.left_out, notes=splits.notes)
 
     def prepared_from(self) -> dict[str, Any]:
         names = {

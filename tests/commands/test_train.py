@@ -21,12 +21,13 @@ from argray.valnov.settings import TrainValnovConfig
 SETTINGS = {"preset": "tiny", "workers": 1, "epochs": 12, "precision": "fp32"}
 
 
-def test_topics_in_both_train_and_dev_are_counted(capsys, tmp_path):
+def test_topics_in_both_train_and_dev_are_left_out_of_dev(capsys, tmp_path):
     (tmp_path / "a.csv").write_text("topic,Premise,Conclusion,Validity,Novelty\na,p,c,1,1\nb,p,c,1,1\n")
-    checked_inventory(
+    inventory = checked_inventory(
         task_for(TrainValnovConfig(preset="tiny", train=tmp_path / "a.csv", dev=tmp_path / "a.csv"))
     )
-    assert "Warning: 2 topic(s) are in both train and dev" in capsys.readouterr().err
+    assert "Left out 2 dev row(s) of topics" in capsys.readouterr().err
+    assert len(inventory.seen.train) == len(inventory.seen.dev - inventory.seen.train) == 1
 
 
 @pytest.mark.parametrize("asked", [{"workers": 1000}, {"device": "cuda", "workers": 1000}])

@@ -126,7 +126,8 @@ def test_unquoted_links_alone_make_a_model(cross_encoder, sample_unquoted, tmp_p
     (file := tmp_path / "labels.jsonl").write_text(
         "".join(row.model_dump_json() + "\n" for row in sample_unquoted)
     )
-    task, folder = task_of(train=file, dev=file, cross_encoder=cross_encoder), locate(tmp_path / "model")
+    (dev := tmp_path / "dev.jsonl").write_text(file.read_text().replace('"thread":"', '"thread":"copy-'))
+    task, folder = task_of(train=file, dev=dev, cross_encoder=cross_encoder), locate(tmp_path / "model")
     if (data := prepared(task)).train:
         (trainer := Trainer(task, data)).fit()
         stated = export_model(trainer, task.inventory(), folder)["dev"]

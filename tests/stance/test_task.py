@@ -15,9 +15,10 @@ from argray.stance.task import StanceTask
 from argray.training.model_folder import read_manifest
 
 
-def test_a_folder_learns_its_rows_and_gives_its_dev_scores(train_here, tiny_encoder):
+def test_a_folder_learns_its_rows_and_gives_its_dev_scores(train_here, tiny_encoder, tmp_path):
+    (dev := tmp_path / "dev.jsonl").write_text(SAMPLE.read_text().replace('"thread": "', '"thread": "copy-'))
     settings = {"start": "nothing", "epochs": 6, "batch_size": 8, "learning_rate": 0.005}
-    folder, summary = train_here(**settings, train=[SAMPLE], dev=[SAMPLE], embedder=tiny_encoder)
+    folder, summary = train_here(**settings, train=[SAMPLE], dev=[dev], embedder=tiny_encoder)
     rows = read_rows(locate(SAMPLE))
     said = argray.load(folder, precision="fp32").stance([r.quotation for r in rows], [r.reply for r in rows])
     assert np.mean(said.stance == [row.stance for row in rows]) == summary["dev"]["stance_accuracy"] > 0.9

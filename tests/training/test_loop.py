@@ -6,6 +6,7 @@ from argray.training import loop
 from argray.training.cache import prepare_once
 from argray.training.loop import Observer, Trainer, rate_factor
 from argray.training.mapper import map_here
+from argray.training.seen import Seen
 from argray.training.task import Inventory
 from tests.training.toy import ToyConfig, ToyTask
 
@@ -95,7 +96,7 @@ def test_data_is_prepared_again_only_when_what_it_depends_on_changes(tmp_path):
         return map_here(set_up, shards)
 
     for data, settings in [("a", {}), ("a", {"epochs": 9}), ("a", {"rows": 3}), ("b", {})]:
-        inventory = Inventory({"training data": data}, frozenset(), frozenset())
+        inventory = Inventory({"training data": data}, Seen("thread"))
         prepare_once(ToyTask(ToyConfig(**settings)), inventory, mapper, tmp_path)
     assert calls == [16, 8, 16]
 

@@ -11,6 +11,7 @@ from argray.runtime.predictions import models_and_data
 from argray.stance.data.rows import StanceRow, read_rows
 from argray.task_lookup import read_benchmark
 from argray.training.seen import Seen, overlap, seen_by, seen_by_builtin
+from argray.training.split import split_rows
 from labels.arguments import written_rows
 from labels.join import read_labels
 
@@ -46,6 +47,18 @@ def test_real_dev_sets_lose_no_row_and_training_sets_lose_all():
     for name in ("4forums", "masks"):
         trained = read_rows(locate(DATA / "stance" / f"{name}-train.jsonl.gz"))
         assert overlap(seen_by_builtin("stance"), trained)[0] == {row.thread for row in trained}
+
+
+def test_dev_data_shares_no_thread_with_training_or_the_starting_model():
+    def dev(train, given):
+        split = split_rows(rows(train, ""), rows(given, ""), "thread", [Seen.of("thread", rows("xy", ""))])
+        assert not {row.thread for row in split.train} & {row.thread for row in split.dev}
+        return [row.thread for row in split.dev], split.left_out, any("flatters" in n for n in split.notes)
+
+    assert dev("ab", "acx") == (["c"], 2, False)
+    assert dev("xay", "") == (["a"], 0, False)
+    assert dev("xa", "a") == (["a"], 1, False)
+    assert dev("ab", "x") == (["x"], 0, True)
 
 
 def test_evaluate_leaves_out_the_rows_of_trained_threads(sample_rows, tmp_path, capsys):

@@ -7,6 +7,8 @@ import torch
 import torch.distributed as dist
 from torch import nn
 
+from argray.files import digest_value
+from argray.training.seen import Seen
 from argray.training.settings import TrainSettings
 from argray.training.task import Exported, Inventory, Prepared, Task
 
@@ -36,7 +38,10 @@ class ToyTask(Task):
     metric = "score"
 
     def inventory(self):
-        return Inventory({"training data": "a"}, frozenset("ab"), frozenset("c"))
+        return Inventory(
+            {"training data": "a"},
+            Seen("thread", *(frozenset(map(digest_value, part)) for part in ("ab", "c"))),
+        )
 
     def prepared_from(self):
         return {"rows": self.config.rows}

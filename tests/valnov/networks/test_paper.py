@@ -49,7 +49,8 @@ def test_a_step_has_one_aspect_and_oversampling_evens_out_novelty(trainer_for, t
     labels = ["1,1", "1,-1", "-1,-1", "-1,-1", "0,-1", "1,0"]
     rows = "".join(f"t,p,c{number},{pair}\n" for number, pair in enumerate(labels))
     (tmp_path / "a.csv").write_text("topic,Premise,Conclusion,Validity,Novelty\n" + rows)
-    data = {"train": tmp_path / "a.csv", "dev": tmp_path / "a.csv", "batch_size": 3}
+    (tmp_path / "b.csv").write_text((tmp_path / "a.csv").read_text().replace("\nt,", "\nu,"))
+    data = {"train": tmp_path / "a.csv", "dev": tmp_path / "b.csv", "batch_size": 3}
     for oversample, novel in ((False, 1), (True, 4)):
         trainer = trainer_for(preset="paper", oversample=oversample, **data)
         examples = trainer.prepared.train
