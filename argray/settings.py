@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from enum import Enum
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
 from upath import UPath
@@ -42,6 +42,9 @@ Location = Annotated[str, BeforeValidator(_as_text)]
 Locations = Annotated[list[Location], BeforeValidator(as_list)]
 
 
+Part = TypeVar("Part", bound="Settings")
+
+
 def flag(field: str) -> str:
     return "--" + field.replace("_", "-")
 
@@ -76,6 +79,10 @@ class Settings(BaseModel):
     @classmethod
     def has_role(cls, field: str, role: Role) -> bool:
         return role in cls.model_fields[field].metadata
+
+    def only(self, kind: type[Part]) -> Part:
+        """The settings of one of its base classes, for a step that should see no others."""
+        return kind.model_construct(**{name: getattr(self, name) for name in kind.model_fields})
 
     def affecting_results(self) -> dict[str, Any]:
         values = self.model_dump(mode="json")

@@ -8,21 +8,20 @@ import resource
 import statistics
 import subprocess
 import sys
-import time
 from collections import Counter
 from collections.abc import Sequence
 
 from argray.ace.settings import DEFAULT_EMBEDDER
-from argray.commands.score import stages
 from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread, threads_of
-from argray.garbage import seldom_collecting
 from argray.inference.checkpoint import find_checkpoint
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
 from argray.stages.base import Batch
+from argray.stages.plan import run_chain
+from argray.stages.scoring import scoring_stages
 from argray.stance.loading import StanceModel
 
 _COMMENTS_A_BATCH = 500
@@ -61,18 +60,16 @@ def _batches(inputs: list[str], comments: int) -> list[list[Thread]]:
 
 def by_stage(model: str, batches: list[list[Thread]]) -> None:
     """What a worker of `score` does, on one thread."""
-    chain = stages(pairs := PairModel.at(model), StanceModel.at(None, pairs), None, LinkSettings(threads=1))
+    chain = scoring_stages(
+        pairs := PairModel.at(model), StanceModel.at(None, pairs), None, LinkSettings(threads=1)
+    )
 
-    @seldom_collecting()
     def run(some: list[list[Thread]]) -> Counter[str]:
         spent = Counter[str]()
         for units in some:
             messages = [message for unit in units for message in unit.messages.values()]
-            batch = Batch({"messages": units_to_table(units)}, messages.copy)
-            for stage in chain:
-                start = time.process_time_ns()
-                batch.tables[stage.name] = stage(batch)
-                spent[stage.name] += time.process_time_ns() - start
+            seconds = run_chain(chain, Batch({"messages": units_to_table(units)}, messages.copy))
+            spent.update({stage.name: round(seconds[stage.name] * 1e9) for stage in chain})
         return spent
 
     run(

@@ -25,9 +25,8 @@ import ray.data
 from argray.corpus.ancestry import find_threads
 from argray.corpus.read.inputs import find_inputs, pseudonyms_for
 from argray.corpus.read.reading import read_records
-from argray.corpus.records import SCHEMA, to_table
+from argray.corpus.records import SCHEMA, key_range, to_table
 from argray.corpus.settings import CorpusSettings
-from argray.corpus.store.catalogue import key_range
 from argray.corpus.store.regroup import read_keys, write_sorted
 from argray.corpus.tally import Tally
 from argray.files import locate

@@ -17,7 +17,7 @@ from argray.pairs.settings import TrainPairsConfig
 from argray.runtime.cluster import cluster
 from argray.runtime.distributed.supervisor import fit
 from argray.runtime.distributed.worker_loop import Run
-from argray.runtime.mapping import mapper_on
+from argray.runtime.runner import mapper_on
 from argray.runtime.workers import live_nodes, plan_workers
 from argray.training.cache import prepare_once
 from argray.training.task import task_for

@@ -12,11 +12,11 @@ from sklearn.metrics import roc_auc_score
 from argray.ace.embed import Embedder, IsolatingEmbedder
 from argray.ace.settings import EmbedderSettings
 from argray.inference.settings import InferenceSettings
+from argray.migrations.format_1.conclusions import first_release_scores
 from argray.valnov.arguments import Finder
 from argray.valnov.builtin.conclusion import ConclusionModel
 from argray.valnov.data.reading import ASPECTS
 from argray.valnov.decisions import Scorer
-from argray.valnov.first_release import first_release_scores
 from argray.valnov.loading import ValnovModel
 from argray.valnov.metrics import task_a_metrics
 from labels.arguments import TEST, Labelled, joined
@@ -27,7 +27,7 @@ def tell_conclusions(labelled: Sequence[Labelled], embedder: Embedder) -> None:
     finders = {
         "today": Finder(embedder, ConclusionModel.load()),
         "today, with another embedder's weights": Finder(embedder, ConclusionModel.load(reads_vectors=False)),
-        "first release": Finder(embedder, first_release_scores, first_release=True),
+        "first release": Finder(embedder, first_release_scores),
     }
     by_id = {each.message.id: each for each in labelled}
     print(f"{sum(bool(each.label['conclusions']) for each in labelled)} of {len(labelled)} have a conclusion")

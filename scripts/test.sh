@@ -4,6 +4,9 @@ set -euo pipefail
 EXTRAS="[dev]"
 . "$(dirname "$0")/environment.sh"
 
+# ConvoKit checks our export. Its corpus classes need none of spaCy and the 30 other packages that it brings.
+python -m pip install --quiet --disable-pip-version-check --no-deps -c constraints.txt convokit
+
 # The browser, LaTeX and network tests need these programs, and skip with a reason where they are absent.
 if ! type chromium chromedriver pdflatex ip strace >/dev/null 2>&1 && [ "$(id -u)" = 0 ] && type apt-get >/dev/null 2>&1; then
     apt-get update -qq

@@ -21,6 +21,7 @@ from argray.audit.trained_on import Learned, learned_in
 from argray.checksums import damaged_files
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
+from argray.migrations.format_1.scored import bring_up_to_date
 from argray.report.audit import forget_report, write_audit_report
 from argray.report.elements.tables import counted
 from argray.report.labelling import write_labelling_page
@@ -185,6 +186,7 @@ def _without_learned(whole: ScoredLinks, learned: Learned) -> ScoredLinks:
 
 
 def run(config: AuditConfig) -> Json:
+    bring_up_to_date(config.scored)
     out, whole = out_folder("audit", config), ScoredLinks.at(config.scored)
     stored, learned = _stored_draw(config, out), learned_in(whole)
     config, drawing = _as_drawn(config, stored.get("draw", {})), bool(config.sample or not config.labels)

@@ -21,6 +21,7 @@ from argray.pairs.settings import BUILTIN_NAME
 from argray.runtime.out_folder import out_folder
 from argray.runtime.progress import say
 from argray.stages.base import Batch, Stage
+from argray.stages.plan import run_chain
 from argray.valnov.builtin.cost import DOWNLOADS, seconds_a_message
 from argray.valnov.settings import BUILTIN_ENCODERS
 
@@ -53,9 +54,7 @@ def _pieces(found: Preview, characters: int) -> Iterator[tuple[Thread, int]]:
 
 
 def _score(stages: Sequence[Stage], piece: Thread) -> None:
-    batch = Batch({"messages": units_to_table([piece])}, piece.messages.values)
-    for stage in stages:
-        batch.tables[stage.name] = stage(batch)
+    run_chain(stages, Batch({"messages": units_to_table([piece])}, piece.messages.values))
 
 
 def _seconds_a_character(stages: Sequence[Stage], found: Preview) -> float:

@@ -10,10 +10,10 @@ from argray.pairs.cross_encoder import pictures
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 from argray.report.evaluate import write_evaluate_report
-from argray.runtime.mapping import map_actors
 from argray.runtime.out_folder import open_folder
 from argray.runtime.predictions import models_and_data, predict_all
 from argray.runtime.progress import say
+from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers
 from argray.stance.loading import StanceModel
 from argray.task_lookup import Model
@@ -27,9 +27,8 @@ def _pictures(
         return [], None
     runtime = runtime.granted(workers.cpus, workers.gpus)
     rows = benchmark.rows[:: -(-len(benchmark.rows) // pictures.ROWS)]
-    ((_, drawn),) = map_actors(
-        lambda: lambda rows: pictures.pictures(rows, pairs.open(runtime)), [rows], workers
-    )
+    pool = Pool(lambda: lambda rows: pictures.pictures(rows, pairs.open(runtime)), workers)
+    ((_, drawn),) = outcomes("Drawing", "rows", [Job(rows, len(rows))], pool)
     return drawn
 
 

@@ -3,9 +3,11 @@
 from typing import Any
 
 from argray.ace.embed import Embedder, embedder_fingerprint
+from argray.ace.settings import AceSettings
 from argray.config import ExtractConfig
 from argray.errors import UserError
 from argray.files import digest_files, locate
+from argray.inference.settings import InferenceSettings
 from argray.pairs.data.reading import read_rows
 from argray.pairs.data.rows import FiveWay
 from argray.runtime.out_folder import open_folder
@@ -17,7 +19,9 @@ ROWS_A_SHARD = 100
 
 
 def stages(config: ExtractConfig) -> list[Stage]:
-    return [Contexts(Embedder(config, config), config, config.seed)]
+    return [
+        Contexts(Embedder(ace := config.only(AceSettings), config.only(InferenceSettings)), ace, config.seed)
+    ]
 
 
 def run(config: ExtractConfig) -> dict[str, Any]:
@@ -33,7 +37,7 @@ def run(config: ExtractConfig) -> dict[str, Any]:
     ):
         chain = stages(config.granted(workers.cpus, workers.gpus))
         with folder.timed("extract"):
-            done = run_stages(chain, shards, folder.path, workers, "Extracting", "rows")
+            done = run_stages([(chain, shards)], folder.path, workers, "Extracting", "rows")
         summary = folder.save("summary.json", {"n": len(rows), **done.counts, "stage_seconds": done.seconds})
     folder.announce("contexts/", "summary.json")
     return summary

@@ -38,15 +38,16 @@ from argray.files import (
     write_table,
 )
 from argray.inference.settings import InferenceSettings
+from argray.migrations.format_1.scored import bring_up_to_date
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 from argray.report.claims import write_claims_report
 from argray.report.elements.tables import counted
 from argray.runtime.cluster import has_cluster
-from argray.runtime.mapping import Piece, finish
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before, read_record
+from argray.runtime.runner import Job, Pool, run_jobs
 from argray.runtime.workers import Workers, on_cpus
 
 SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
@@ -78,14 +79,14 @@ class _Hashes(NamedTuple):
         return cls(contents, made, state)
 
 
-def _step(title: str, unit: str, pieces: Sequence[Piece], set_up: SetUp, workers: Workers | None) -> None:
-    """Each piece holds the arguments of the work."""
+def _step(title: str, unit: str, jobs: Sequence[Job], set_up: SetUp, workers: Workers | None) -> None:
+    """Each job's shard holds the arguments of the work."""
 
-    def unpacking() -> Callable[[Piece], None]:
+    def unpacking() -> Callable[[Sequence[Any]], None]:
         work = set_up()
-        return lambda piece: work(*piece.shard)
+        return lambda arguments: work(*arguments)
 
-    finish(title, unit, pieces, unpacking, workers)
+    run_jobs(title, unit, jobs, Pool(unpacking, workers))
 
 
 def _gather(
@@ -97,30 +98,31 @@ def _gather(
     granted = config.granted(workers.cpus, workers.gpus) if workers else config
     runtime = LinkSettings(**granted.model_dump(include=set(InferenceSettings.model_fields)))
     gatherer = Gatherer(scored.path, out, partial(pairs.open, runtime), reuses)
-    pieces = [
-        Piece((shard,), table_file(out, "replies", shard.name), shard.slice.messages)
+    jobs = [
+        Job((shard,), shard.slice.messages, table_file(out, "replies", shard.name).exists)
         for shard in scored.shards
     ]
-    _step("Embedding", "messages", pieces, lambda: gatherer, workers)
+    _step("Embedding", "messages", jobs, lambda: gatherer, workers)
     return gathered(out, [shard.name for shard in scored.shards])
 
 
 def compress(builder: Builder, workers: Workers | None) -> None:
-    _step(
-        "Training",
-        "indexes",
-        [Piece((), builder.trained_file, 1)],
-        lambda: partial(run_isolated, builder.train),
-        workers,
-    )
+    training = Job((), 1, builder.trained_file.exists)
+    _step("Training", "indexes", [training], lambda: partial(run_isolated, builder.train), workers)
     parts = enumerate(builder.store.parts)
-    pieces = [Piece((number,), builder.codes_file(number), part.sentences) for number, part in parts]
-    _step("Compressing", "sentences", pieces, partial(isolated, builder.encoder), workers)
+    jobs = [Job((number,), part.sentences, builder.codes_file(number).exists) for number, part in parts]
+    _step("Compressing", "sentences", jobs, partial(isolated, builder.encoder), workers)
 
 
 def group(builder: Builder, workers: Workers | None) -> tuple[np.ndarray, np.ndarray]:
     def run(title: str, set_up: SetUp, pieces: Sequence[Any], workers: Workers | None) -> None:
-        _step(title, "sentences", [Piece(each, each[0], len(each[-1])) for each in pieces], set_up, workers)
+        _step(
+            title,
+            "sentences",
+            [Job(piece, len(piece[-1]), piece[0].exists) for piece in pieces],
+            set_up,
+            workers,
+        )
 
     nodes, firsts = builder.nodes()
     if not builder.nodes_file.exists():
@@ -249,6 +251,7 @@ def _renewed(
 
 def run(config: IndexConfig, granted: Workers | None = None) -> Json:
     """`score` hands its workers on: asked for anew, they would be refused while a node is away."""
+    bring_up_to_date(config.scored)
     scored, out = ScoredCorpus.at(config.scored), out_folder("index", config)
     earlier = _earlier_corpus(out, scored)
     if not (is_named := _names_a_model(config)):

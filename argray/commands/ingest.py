@@ -5,10 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from operator import call
-from typing import Any, TypeVar
+from typing import Any
 
 from tqdm import tqdm
-from upath import UPath
 
 from argray.corpus.advice import few_links, losses
 from argray.corpus.parents import IdClash
@@ -17,7 +16,7 @@ from argray.corpus.read.inputs import Inputs, find_inputs, pseudonyms_for
 from argray.corpus.read.reading import no_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.catalogue import Catalogue, open_corpus, read_catalogue, rounds
-from argray.corpus.store.ingestion import Addition, CleanStep, abandon
+from argray.corpus.store.ingestion import Addition, abandon
 from argray.corpus.store.reading import ReadStep, added_inputs, records_folder
 from argray.corpus.store.revision import settle
 from argray.corpus.store.shards import Corpus
@@ -25,12 +24,10 @@ from argray.corpus.tally import Tally
 from argray.errors import UserError
 from argray.files import names_in, read_json, remove
 from argray.runtime.cluster import cluster, has_cluster
-from argray.runtime.mapping import map_tasks
 from argray.runtime.out_folder import Folder, open_folder, out_folder
-from argray.runtime.progress import progress, say
+from argray.runtime.progress import say
+from argray.runtime.runner import Job, Pool, run_jobs
 from argray.runtime.workers import plan_workers
-
-Step = TypeVar("Step", ReadStep, CleanStep)
 
 # Less work than this is done sooner than Ray starts a stage, so the driver does it.
 SMALL_BYTES = 32 << 20
@@ -39,29 +36,24 @@ MINED = "_work/mined"
 """Where `mine` keeps a file for each shard."""
 
 
-def _run(waiting: Sequence[Step], small: bool, workers: int | None, stack: ExitStack) -> Iterator[Step]:
-    """Yield each step once it is done."""
-    if small or not waiting:
-        for step in waiting:
-            step()
-            yield step
-        return
-    stack.enter_context(cluster())
-    yield from (step for step, _ in map_tasks(call, waiting, plan_workers(workers, 1)))
+def _pool(is_small: bool, workers: int | None, stack: ExitStack) -> Pool:
+    if not is_small:
+        stack.enter_context(cluster())
+    return Pool(lambda: call, None if is_small else plan_workers(workers, 1))
 
 
 @contextmanager
-def _following(bar: tqdm, positions: dict[UPath, int], steps: Sequence[ReadStep]) -> Iterator[None]:
-    """One dump may take hours, so its worker leaves word of how far it is."""
-    ended = threading.Event()
+def _following(bar: tqdm, jobs: Sequence[Job]) -> Iterator[None]:
+    """Show progress within files. One dump may take hours, so its worker leaves word of how far it is."""
+    ended, start, positions = threading.Event(), bar.n, [0] * len(jobs)
 
     def follow() -> None:
         while not ended.wait(2):
-            for step in steps:
-                if positions.get(step.folder, 0) < step.file.size:
+            for place, job in enumerate(jobs):
+                if positions[place] < job.size:
                     with suppress(OSError):
-                        positions[step.folder] = max(read_json(step.progress), positions.get(step.folder, 0))
-            bar.update(sum(positions.copy().values()) - bar.n)
+                        positions[place] = read_json(job.shard.progress)
+            bar.update(max(0, start + sum(positions) - bar.n))
 
     thread = threading.Thread(target=follow, daemon=True)
     thread.start()
@@ -73,23 +65,20 @@ def _following(bar: tqdm, positions: dict[UPath, int], steps: Sequence[ReadStep]
 
 
 def _read(steps: Sequence[ReadStep], workers: int | None, stack: ExitStack) -> None:
-    waiting = sorted((step for step in steps if not step.is_done()), key=lambda step: -step.file.size)
-    size, positions = sum(step.file.size for step in waiting), dict[UPath, int]()
-    small = sum(step.file.size for step in waiting[1:]) <= SMALL_BYTES  # one process reads a file of any size
-    with progress("Reading", size, "bytes") as bar:
-        with _following(bar, positions, waiting):
-            for step in _run(waiting, small, workers, stack):
-                positions[step.folder] = step.file.size
-        bar.update(size - bar.n)
+    jobs = [
+        Job(step, step.file.size, step.is_done) for step in sorted(steps, key=lambda step: -step.file.size)
+    ]
+    sizes = [job.size for job in jobs if not job.shard.marker.exists()]
+    is_small = sum(sizes[1:]) <= SMALL_BYTES  # one process reads a file of any size
+    run_jobs("Reading", "bytes", jobs, _pool(is_small, workers, stack), watch=_following)
 
 
 def _clean(addition: Addition, config: CorpusSettings, stack: ExitStack) -> Catalogue:
-    waiting, records = [step for step in addition.steps if not step.is_done()], addition.records
-    share = records // max(1, len(addition.steps))
+    jobs = [Job(step, addition.records // len(addition.steps), step.is_done) for step in addition.steps]
     try:
-        with progress("Cleaning", records, "messages", records - share * len(waiting)) as bar:
-            for _ in _run(waiting, records <= SMALL_RECORDS, config.workers, stack):
-                bar.update(share)
+        run_jobs(
+            "Cleaning", "messages", jobs, _pool(addition.records <= SMALL_RECORDS, config.workers, stack)
+        )
         catalogue = addition.catalogue()
         if not catalogue.counts["kept"]:
             raise no_messages(config, Tally.total([catalogue.counts]))
@@ -103,7 +92,7 @@ def _clean(addition: Addition, config: CorpusSettings, stack: ExitStack) -> Cata
 def _stored(folder: Folder, tables: Sequence[str]) -> Catalogue:
     """Open the folder's catalogue, and finish what an interrupted run was changing."""
     out, catalogue = folder.path, read_catalogue(folder.path)
-    remove(folder.work / "scratch")  # earlier formats left clear names there when they were killed
+    remove(folder.work / "scratch")
     if catalogue.additions:
         settle(out, catalogue, tables)
         return read_catalogue(out)
@@ -117,6 +106,7 @@ def _stored(folder: Folder, tables: Sequence[str]) -> Catalogue:
 
 def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = None) -> Corpus:
     """Bring the folder's `messages/` up to date. `inputs` saves a second `find_inputs`."""
+    config = config.only(CorpusSettings)
     out, tables = folder.path, [*(name for name in folder.record.keys if "/" not in name), MINED]
     files, skipped = inputs or find_inputs(config, out)
     folder.refuse_own(file.path for file in files)

@@ -14,24 +14,25 @@ from argray.commands.ingest import MINED, ingest_into
 from argray.config import MineConfig
 from argray.corpus.read.inputs import find_inputs
 from argray.corpus.read.json_files import read_json_lines
+from argray.corpus.store.shards import Shard
 from argray.errors import UserError
 from argray.files import read_json, write_bytes, write_json
 from argray.pairs.data.mining import exchanges, five_way_rows, mine_links, split_of
 from argray.pairs.data.rows import Link
 from argray.runtime.cluster import has_cluster
-from argray.runtime.mapping import Piece, finish
 from argray.runtime.out_folder import open_folder, out_folder
 from argray.runtime.progress import say
+from argray.runtime.runner import Job, Pool, run_jobs
 
 SPLITS = ("train", "dev", "test")
 SMALL_BYTES = 1 << 20
 """An input up to this size is mined sooner than Ray would start, so the driver does it."""
 
 
-def _mine(piece: Piece) -> None:
-    skipped: Counter[str] = Counter()
-    links = mine_links((each for thread in piece.shard.threads() for each in exchanges(thread)), skipped)
-    write_json(piece.marker, {"links": [link.model_dump() for link in links], "skipped": skipped})
+def _mine(shard_and_file: tuple[Shard, UPath]) -> None:
+    (shard, file), skipped = shard_and_file, Counter[str]()
+    links = mine_links((exchange for thread in shard.threads() for exchange in exchanges(thread)), skipped)
+    write_json(file, {"links": [link.model_dump() for link in links], "skipped": skipped})
 
 
 class _Mined:
@@ -48,7 +49,7 @@ class _Mined:
 
     def threads(self) -> Iterator[list[Link]]:
         read = functools.lru_cache(maxsize=8)(read_json)
-        for thread, files in self.files.items():
+        for thread, files in sorted(self.files.items()):
             links = [
                 Link(**link) for file in files for link in read(file)["links"] if link["thread"] == thread
             ]
@@ -91,13 +92,11 @@ def run(config: MineConfig) -> dict[str, Any]:
         alone = small and not (config.workers or has_cluster())
         with nullcontext() if alone else folder.workers(config.workers, 1) as workers:
             corpus = ingest_into(folder, config, inputs)
-            pieces = [
-                Piece(shard, folder.path / MINED / f"{shard.name}.json", shard.comments)
-                for shard in corpus.shards
-            ]
+            files = {shard: folder.path / MINED / f"{shard.name}.json" for shard in corpus.shards}
+            jobs = [Job((shard, file), shard.comments, file.exists) for shard, file in files.items()]
             with folder.timed("mine"):
-                finish("Mining", "comments", pieces, lambda: _mine, workers)
-        mined = _Mined([piece.marker for piece in pieces])
+                run_jobs("Mining", "comments", jobs, Pool(lambda: _mine, workers))
+        mined = _Mined(list(files.values()))
         if not mined.files:
             raise UserError("nothing to mine: no comment quotes an earlier message and then answers")
         with folder.timed("write"):

@@ -16,10 +16,10 @@ from argray.files import SAMPLE, digest_value, locate, read_json, write_bytes, w
 from argray.pairs.data.noise import FiveWayNoiser, LinksNoiser
 from argray.pairs.loading import PairModel
 from argray.report.robustness import write_robustness_report
-from argray.runtime.mapping import map_tasks
 from argray.runtime.out_folder import open_folder
 from argray.runtime.predictions import models_and_data, predict_all
-from argray.runtime.progress import progress, say
+from argray.runtime.progress import say
+from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers, plan_workers
 from argray.stance.data.noise import StanceNoiser
 from argray.task_lookup import Model, read_benchmark
@@ -76,12 +76,10 @@ def _make_sets(
         note = read_json(records[condition]) if records[condition].exists() else None
         return isinstance(note, dict) and paths[condition].exists() and note["stamp"] == stamp(condition)
 
-    waiting = [condition for condition in paths if not is_made(condition)]
+    jobs = [Job(condition, 1, functools.partial(is_made, condition)) for condition in paths]
     work = functools.partial(_write_set, _noiser(clean), clean.rows, seed, paths)
-    with progress("Adding noise", len(paths), "sets", len(paths) - len(waiting)) as bar:
-        for condition, changed in map_tasks(work, waiting, workers):
-            write_json(records[condition], {"changed": changed, "stamp": stamp(condition)})
-            bar.update()
+    for condition, changed in outcomes("Adding noise", "sets", jobs, Pool(lambda: work, workers)):
+        write_json(records[condition], {"changed": changed, "stamp": stamp(condition)})
     return {each: read_json(record)["changed"] for each, record in records.items()}
 
 

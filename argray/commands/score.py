@@ -14,14 +14,16 @@ from argray.commands import index
 from argray.commands.dry_run import dry_run
 from argray.commands.ingest import ingest_into
 from argray.config import IndexConfig, ScoreConfig
-from argray.corpus.read.inputs import find_inputs
+from argray.corpus.read.inputs import Inputs, find_inputs
 from argray.corpus.store.catalogue import read_catalogue
 from argray.corpus.store.export import export, export_names
+from argray.corpus.store.reading import added_inputs
 from argray.corpus.store.shards import Shard
 from argray.errors import UserError
 from argray.files import SAMPLE, existing, locate
 from argray.inference.settings import InferenceSettings
-from argray.pairs.data.rows import SCOPES
+from argray.migrations.format_1.scored import continued
+from argray.migrations.records import RETIRED_MODELS
 from argray.pairs.language import (
     MULTILINGUAL_KEY,
     chooses_by_language,
@@ -29,25 +31,19 @@ from argray.pairs.language import (
     language_warnings,
     multilingual_hash,
 )
-from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
-from argray.pairs.settings import BUILTIN_NAME, FIRST_BUILTIN_NAME, MULTILINGUAL_NAME, LinkSettings
+from argray.pairs.loading import BUILTIN_KEY, PairModel
+from argray.pairs.settings import BUILTIN_NAME, MULTILINGUAL_NAME, LinkSettings
 from argray.report.score import write_score_report
 from argray.runtime.cluster import cluster, has_cluster
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before, read_record
-from argray.runtime.stage_runner import Outcome, count_rows, run_stages
+from argray.runtime.stage_runner import run_stages
 from argray.runtime.workers import Workers
-from argray.stages.arguments import Arguments
-from argray.stages.base import Lazy, Stage, keys_of
-from argray.stages.embeddings import Embeddings
-from argray.stages.links import Links
+from argray.stages.base import keys_of
 from argray.stages.plan import shard_file
-from argray.stages.sentences import Sentences, Split
-from argray.stages.stance import Probes, Stance
-from argray.stages.vectors import Vectors
+from argray.stages.scoring import link_counts, scoring_stages
 from argray.stance.loading import StanceModel
-from argray.stance.question import STANCES
 from argray.training.seen import record_lineages
 from argray.valnov.loading import ValnovModel
 
@@ -55,34 +51,16 @@ SMALL_BYTES = 1 << 20
 """Of input. With less, workers would not make up for Ray's start, so the driver scores it on all cores."""
 
 
-def stages(
-    pairs: PairModel,
-    stance: StanceModel,
-    valnov: ValnovModel | None,
-    runtime: LinkSettings,
-    first_release: bool = False,
-    indexing: bool = False,
-) -> list[Stage]:
-    """Those that run a network stand together, so that a GPU's worker has as little else as can be."""
-    linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
-    neural = not pairs.is_static
-    chain = [Split(first_release), Sentences(), Vectors(linker, key, neural), Probes(linker, neural)]
-    if indexing:
-        chain.append(Embeddings(linker, neural))
-    if valnov:
-        assessor = Lazy(partial(valnov.open, runtime))
-        chain.append(Arguments(assessor, linker, [*key, *valnov.hashes()], first_release))
-    return [*chain, Links(linker, cross_encodes=bool(pairs.address)), Stance(stance, linker, runtime)]
-
-
-def _pair_model(config: ScoreConfig, out: UPath) -> str | None:
-    """A folder goes on with the built-in ranker that began it, until `--pairs builtin --redo`."""
-    if config.pairs is None or (config.pairs == BUILTIN_NAME and not config.redo):
-        record = read_record(out)
-        if record and record.contents.get(BUILTIN_KEY) == builtin_hash(FIRST_BUILTIN_NAME):
-            say(f"Going on with {FIRST_BUILTIN_NAME}. `--pairs {BUILTIN_NAME} --redo` links anew.")
-            return FIRST_BUILTIN_NAME
-    return config.pairs
+def _retired_model(config: ScoreConfig, out: UPath, inputs: Inputs) -> dict[str, str]:
+    """The hash of a built-in model that no longer ships, if the folder needs no more links."""
+    record = read_record(out)
+    recorded = record.contents.get(BUILTIN_KEY, "") if record else ""
+    if recorded not in RETIRED_MODELS or config.redo or config.pairs not in (None, BUILTIN_NAME):
+        return {}
+    catalogue = read_catalogue(out)
+    files = {shard_file(out, "links", shard) for shard in catalogue.shards(out)}
+    is_finished = existing(files) == files and not added_inputs(inputs.files, catalogue.inputs, out, config)
+    return {BUILTIN_KEY: recorded} if is_finished else {}
 
 
 def _with_multilingual(keys: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -126,15 +104,15 @@ def _index(config: ScoreConfig, out: UPath, workers: Workers | None) -> None:
 
 def run(config: ScoreConfig) -> dict[str, Any]:
     started, out = time.monotonic(), out_folder("score", config)
-    pairs = PairModel.at(name := _pair_model(config, out), config)
-    by_language = chooses_by_language(name, config)
+    pairs = PairModel.at(config.pairs, config)
+    by_language = chooses_by_language(config.pairs, config)
     stance = StanceModel.at(config.stance, pairs)
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
     # An index that an earlier run made is renewed, not left stale.
     indexing = config.index or bool((earlier := read_record(out)) and EMBEDDINGS in earlier.keys)
     if config.dry_run and valnov and valnov.builtin:
         valnov = None  # its time is estimated, so that nothing large is downloaded
-    chain = partial(stages, pairs, stance, valnov, indexing=indexing)
+    chain = partial(scoring_stages, pairs, stance, valnov, indexing=indexing)
     if config.dry_run:
         return dry_run(config, chain)
     contents, keys = stance.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
@@ -142,6 +120,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         contents, keys = contents | {MULTILINGUAL_KEY: multilingual_hash()}, _with_multilingual(keys)
     use_gpu = config.use_gpu if any(stage.accelerated for stage in chain(config)) else bool(config.use_gpu)
     inputs = find_inputs(config, out)
+    contents |= (retired := _retired_model(config, out, inputs))
     small = sum(file.size for file in inputs.files) <= SMALL_BYTES
     alone = small and not (valnov or config.workers or has_cluster())
     tables = ["messages", *(name for name in keys if "/" not in name and name != EMBEDDINGS)]
@@ -162,27 +141,23 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             ):
                 corpus.tally.warnings.insert(0, warning)
                 say(f"Warning: {warning}")
-            runtime = config.granted(workers.cpus, workers.gpus) if workers else config
-            first_release, done = folder.record.begun_by_first_release, Outcome()
+            runtime = (config.granted(workers.cpus, workers.gpus) if workers else config).only(LinkSettings)
+            work = []
+            for model, shards in models.items():
+                stages = scoring_stages(model, replace(stance, pairs=model), valnov, runtime, indexing)
+                work.append((continued(stages, shards, out, folder.record.first_format), shards))
             with folder.timed("score"):
-                for model, shards in models.items():
-                    work = stages(
-                        model, replace(stance, pairs=model), valnov, runtime, first_release, indexing
-                    )
-                    done.add(run_stages(work, shards, out, workers, "Scoring", "comments"))
-        linked, scopes = done.computed["links"], count_rows("links", "scope", corpus.shards, out)
-        found = corpus.counts() | {"arguments": 0} | done.counts
+                done = run_stages(work, out, workers, "Scoring", "comments")
+        linked = done.computed["links"]
+        found = corpus.counts() | {"arguments": 0} | link_counts(done.counts)
         found |= {
             "language": language,
             "comments_linked": sum(shard.comments for shard in corpus.shards),
-            "links": {source: done.counts["links"][source] for source in ("quote", "model", "none")},
-            "scopes": {scope: scopes[scope] for scope in SCOPES},
-            "stance": {name: done.counts["stance"][name] for name in STANCES},
             "comments_per_second": (rate := round(linked / (time.monotonic() - started), 1)),
             "stage_seconds": done.seconds,
             "sample": any(file.path.parent == locate(SAMPLE) for file in inputs.files),
         }
-        if by_language:
+        if by_language and not retired:
             found["pair_models"] = {
                 model.name: sum(shard.comments for shard in shards) for model, shards in models.items()
             }

@@ -26,7 +26,7 @@ def _write(hits: pd.DataFrame, config: SearchConfig) -> None:
     """A later search into the same folder replaces this one."""
     out, names = locate(str(config.out)), ["_work", *NAMES["search"]]
     record = RunRecord(format_version=FORMAT_VERSION, command="search", settings={}, contents={}, names=names)
-    with admitted(out, record, config):
+    with admitted(out, record):
         write_table(out / "hits" / "all.parquet", pa.Table.from_pandas(hits, preserve_index=False))
     say(f"Wrote hits/ in {out}")
 

@@ -9,9 +9,9 @@ from argray.errors import UserError
 from argray.files import cache_folder, read_json
 from argray.runtime.distributed.supervisor import fit, in_background
 from argray.runtime.distributed.worker_loop import Run
-from argray.runtime.mapping import mapper_on
 from argray.runtime.out_folder import Folder, open_folder
 from argray.runtime.progress import progress, say
+from argray.runtime.runner import mapper_on
 from argray.runtime.workers import live_nodes
 from argray.training.cache import prepare_once
 from argray.training.export import export_prepared

@@ -86,6 +86,11 @@ def thread_key(thread_id: str, salt: str = "") -> int:
     return int.from_bytes(hashlib.blake2b(f"{salt}:{thread_id}".encode(), digest_size=8).digest()) >> 1
 
 
+def key_range(index: int, ranges: int) -> tuple[int, int]:
+    """The first and the last key of one of so many equal ranges."""
+    return KEYS * index // ranges, KEYS * (index + 1) // ranges - 1
+
+
 def first_place(rank: int) -> int:
     """The `order` at which the records of an input begin, given its rank among the inputs."""
     return rank << 40

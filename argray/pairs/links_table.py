@@ -13,7 +13,7 @@ from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.pairs.data.mining import Exchange, quoted_passages
 from argray.pairs.linker import Linker, Reply
 from argray.pairs.ranker.documents import Embedded
-from argray.pairs.ranker.first_release import FirstRanker, verdict_of
+from argray.pairs.ranker.first_release import FirstRanker
 from argray.pairs.ranker.judgement import Verdict
 
 SCHEMA = pa.schema(
@@ -67,14 +67,6 @@ def paragraph_rows(reply: Reply, answers: Mapping[int, Verdict]) -> Iterator[dic
     """Paragraphs are known by their starts. A parent with no text has no sentence to give."""
     for paragraph in paragraph_spans(reply.comment):
         yield _row(reply.comment, paragraph, reply.parent, answers.get(paragraph[0], _NO_SENTENCE))
-
-
-def with_scope(row: dict[str, Any]) -> dict[str, Any]:
-    """A row that the first release stored, as its ranker gives it today."""
-    verdict = (
-        verdict_of((0, 0), row["probability"], row["source"] != "none") if row["quotation"] else _NO_SENTENCE
-    )
-    return row | {"scope": verdict.scope, "confidence": verdict.confidence}
 
 
 def _around_pasted(reply: Reply) -> Iterator[tuple[int, Verdict]]:

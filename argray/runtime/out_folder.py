@@ -135,7 +135,7 @@ def open_folder(
         names=["_work", *NAMES[command], *(keys or {}), *exports],
         keys=dict(keys or {}),
     )
-    with admitted(path, wanted, config, redo) as record:
+    with admitted(path, wanted, redo) as record:
         _set_damaged_aside(path, record.names)
         forget_checksums(path)
         try:

@@ -11,8 +11,8 @@ from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark, Prediction
 from argray.files import digest_files, digest_value, locate, read_json, write_json
 from argray.pairs.settings import LinkSettings
-from argray.runtime.mapping import Piece, finish
 from argray.runtime.progress import say
+from argray.runtime.runner import Job, Pool, run_jobs
 from argray.runtime.workers import Workers
 from argray.task_lookup import Model, model_at, read_benchmark, seen_by_model, task_of
 from argray.training.seen import overlap
@@ -33,19 +33,18 @@ class Trial(NamedTuple):
     """`left_out` and `warnings`, for `metrics.json`."""
 
 
-def _pieces(benchmark: Benchmark[Any], folder: UPath) -> list[Piece]:
-    """A piece's file is named after its rows, so that it is never taken for that of other rows."""
-    pieces = []
+def _parts(benchmark: Benchmark[Any], folder: UPath) -> dict[UPath, Benchmark[Any]]:
+    """A part's file is named after its rows, so that it is never taken for that of other rows."""
+    parts = {}
     for start in range(0, len(benchmark.rows), ROWS_A_SHARD):
         rows = benchmark.rows[start : start + ROWS_A_SHARD]
-        name = f"{start:09}-{digest_value(repr(rows))}.json"
-        pieces.append(Piece(benchmark.with_rows(rows), folder / name, len(rows)))
-    return pieces
+        parts[folder / f"{start:09}-{digest_value(repr(rows))}.json"] = benchmark.with_rows(rows)
+    return parts
 
 
-def _predictor(model: Model, runtime: LinkSettings) -> Callable[[Piece], None]:
+def _predictor(model: Model, runtime: LinkSettings) -> Callable[[tuple[UPath, Benchmark[Any]]], None]:
     opened = model.open(runtime, isolating=True)
-    return lambda piece: write_json(piece.marker, piece.shard.predict(opened))
+    return lambda part: write_json(part[0], part[1].predict(opened))
 
 
 def _unseen(
@@ -96,7 +95,12 @@ def predict_all(
     work: UPath,
 ) -> dict[str, list[Prediction]]:
     """One pool of workers serves all the benchmarks. `work` is a folder of this model's own."""
-    pieces = {name: _pieces(benchmark, work / name) for name, benchmark in benchmarks.items()}
+    parts = {name: _parts(benchmark, work / name) for name, benchmark in benchmarks.items()}
+    jobs = [
+        Job((file, part), len(part.rows), file.exists)
+        for some in parts.values()
+        for file, part in some.items()
+    ]
     set_up = functools.partial(_predictor, model, runtime.granted(workers.cpus, workers.gpus))
-    finish("Predicting", "rows", [piece for some in pieces.values() for piece in some], set_up, workers)
-    return {name: [row for piece in some for row in read_json(piece.marker)] for name, some in pieces.items()}
+    run_jobs("Predicting", "rows", jobs, Pool(set_up, workers))
+    return {name: [row for file in some for row in read_json(file)] for name, some in parts.items()}

@@ -15,8 +15,9 @@ from argray.files import digest_files, digest_value, locate, read_json
 from argray.inference.checkpoint import hub_revision
 from argray.inference.hardware import instruction_sets, precision_used, resolve
 from argray.inference.settings import DeviceSettings, InferenceSettings
+from argray.migrations.records import RETIRED_MODELS
 from argray.pairs.language import MULTILINGUAL_KEY
-from argray.pairs.loading import BUILTIN_KEY, PairModel, builtin_hash
+from argray.pairs.loading import BUILTIN_KEY, PairModel
 from argray.pairs.ranker.first_release import FirstRanker
 from argray.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES, FIRST_BUILTIN_NAME, MULTILINGUAL_NAME
 from argray.settings import Settings
@@ -87,9 +88,9 @@ def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
     for role, unset in _MODEL_SETTINGS.items():
         if role not in settings or not (name := settings[role] or unset):
             continue
-        if role == "pairs" and contents.get(BUILTIN_KEY) == builtin_hash(FIRST_BUILTIN_NAME):
-            name = FIRST_BUILTIN_NAME  # a folder goes on with the ranker that began it
-        if name in BUILTIN_NAMES or name in BUILTIN_ENCODERS:
+        if role == "pairs" and contents.get(BUILTIN_KEY) in RETIRED_MODELS:
+            found[role] = _builtin(name, role, config) | {"name": RETIRED_MODELS[contents[BUILTIN_KEY]]}
+        elif name in BUILTIN_NAMES or name in BUILTIN_ENCODERS:
             task = role if role not in ("model", "against") else tested
             found[role] = {"name": name} | _builtin(name, task, config)
         else:
@@ -98,7 +99,7 @@ def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
         found["pairs_multilingual"] = {"name": MULTILINGUAL_NAME} | _builtin(MULTILINGUAL_NAME, "pairs", None)
     if "stance model" not in contents or found.get("model", {}).get("task") == "stance":
         found.pop("stance", None)
-    used = [role for role in ("embedder", "encoder") if role in settings and contents.get(role)]
+    used: list[str] = [role for role in ("embedder", "encoder") if role in settings and contents.get(role)]
     return found or {role: _from_hub(settings[role]) for role in used}
 
 

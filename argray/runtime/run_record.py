@@ -1,17 +1,19 @@
 """`run.json`: what a folder was made with, which names in it are argray's, and whether a rerun may go on."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import json
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from upath import UPath
 
 from argray.corpus.store.export import FORMATS, export_names
 from argray.errors import UserError
-from argray.files import check_version, names_in, read_bytes, read_json, remove, write_json
+from argray.files import FORMAT_VERSION, check_version, names_in, read_bytes, remove, write_json
+from argray.migrations.records import upgraded_record
 from argray.runtime.locks import LEASES, LOCK, locked
-from argray.settings import Settings, flag
+from argray.settings import flag
 
 RECORD = "run.json"
 _COPY = f"_work/{RECORD}"
@@ -44,33 +46,18 @@ class RunRecord(BaseModel):
     names: list[str] = []
     keys: dict[str, list[str]] = {}
     """For each stage's table, which of the settings and contents shape it."""
-    begun_by_first_release: bool = False
-    """Then its sentences go on being cut by that release's rule."""
-
-
-def _from_version_1(record: RunRecord, out: UPath) -> RunRecord:
-    """A record of format version 1 lists neither names nor keys, so they are worked out here."""
-    keys = {"contexts": [*record.settings, "embedder"]} if record.command == "extract" else {}
-    exports: list[str] = []
-    if record.command == "score":
-        shared = ["precision", "pooling", *record.contents.keys() - {"valnov model"}]
-        keys = {"links": [*shared, "doubt"]}
-        if "valnov model" in record.contents:
-            keys["arguments"] = [*shared, "valnov model"]
-        # The summary, if there is one, is the only sign that files in export/ are not the user's.
-        with suppress(FileNotFoundError, KeyError, TypeError, UserError):
-            exports = export_names(read_json(out / "summary.json")["config"]["export"], ["messages", *keys])
-    names = ["_work", *NAMES.get(record.command, ()), *keys, *exports]
-    return record.model_copy(update={"names": names, "keys": keys, "begun_by_first_release": True})
+    first_format: int = FORMAT_VERSION
+    """The format version of the run that began the folder."""
 
 
 def read_record(out: UPath) -> RunRecord | None:
     """A damaged or deleted record is read from its copy. None means that no run has used the folder."""
     for name in (RECORD, _COPY):
-        with suppress(ValidationError, FileNotFoundError, IsADirectoryError, NotADirectoryError):
-            record = RunRecord.model_validate_json(read_bytes(out / name))
-            check_version(record.model_dump(), out)
-            return _from_version_1(record, out) if record.format_version == 1 else record
+        with suppress(ValueError, FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            stored = json.loads(read_bytes(out / name))
+            command = RunRecord.model_validate(stored).command
+            check_version(stored, out)
+            return RunRecord.model_validate(upgraded_record(stored, out, NAMES.get(command, ())))
     if not (out / RECORD).exists():
         return None
     if names_in(out) >= {LOCK, "_work"} or (out / LEASES).exists():
@@ -130,13 +117,12 @@ def has_results(out: UPath, names: Iterable[str]) -> bool:
     )
 
 
-def _changes(old: RunRecord, new: RunRecord, defaults: Mapping[str, Any]) -> dict[str, str]:
-    """A setting that the stored run lacks came with a later argray, whose default is the old behaviour."""
-    before = {name: old.settings.get(name, defaults.get(name)) for name in new.settings}
+def _changes(old: RunRecord, new: RunRecord) -> dict[str, str]:
+    """Say in words how each setting and content differs. A setting that was not recorded may differ."""
     return {
-        name: f"{flag(name)} was {before[name]!r} and is now {value!r}"
+        name: f"{flag(name)} was {old.settings.get(name, 'not recorded')!r} and is now {value!r}"
         for name, value in new.settings.items()
-        if value != before[name]
+        if name not in old.settings or value != old.settings[name]
     } | {
         name: f"the {name} {'has changed' if name in new.contents else 'is left out'}"
         for name in sorted(old.contents | new.contents)
@@ -144,7 +130,7 @@ def _changes(old: RunRecord, new: RunRecord, defaults: Mapping[str, Any]) -> dic
     }
 
 
-def _outdated(out: UPath, old: RunRecord, new: RunRecord, config: Settings, redo: bool) -> list[str]:
+def _outdated(out: UPath, old: RunRecord, new: RunRecord, redo: bool) -> list[str]:
     """The stored tables that must be made again. Refuses what would mix results, or lose them unasked."""
 
     def refuse(reasons: Iterable[str], remedy: str) -> UserError:
@@ -155,11 +141,7 @@ def _outdated(out: UPath, old: RunRecord, new: RunRecord, config: Settings, redo
     afresh = "Choose another --out, or delete that folder."
     if old.command != new.command:
         raise refuse([f"it was written by `argray {old.command}`"], afresh)
-    fields = type(config).model_fields.items()
-    unset = {
-        name: each.get_default(call_default_factory=True) for name, each in fields if not each.is_required()
-    }
-    changes = _changes(old, new, config.model_copy(update=unset).affecting_results())
+    changes = _changes(old, new)
     keys = {name: {*old.keys.get(name, ()), *new.keys.get(name, ())} for name in old.keys | new.keys}
     if fixed := [change for name, change in changes.items() if not any(name in key for key in keys.values())]:
         raise refuse(fixed, afresh)
@@ -189,22 +171,22 @@ def _shard_files(table: UPath) -> list[UPath]:
     return [table / name for name in names_in(table) if name.endswith(".parquet")]
 
 
-def admit(out: UPath, new: RunRecord, config: Settings, redo: bool) -> RunRecord:
+def admit(out: UPath, new: RunRecord, redo: bool) -> RunRecord:
     """Make the folder this run's. The record changes last, so no kill leaves old rows under it."""
     check_free(out, new.names)
     if (old := read_record(out)) and has_results(out, old.names):
-        if outdated := _outdated(out, old, new, config, redo):
+        if outdated := _outdated(out, old, new, redo):
             told = [out / name for name in ("summary.json", "report.html") if name in old.names]
             for path in told + [file for name in outdated for file in _shard_files(out / name)]:
                 remove(path)
         names = list(dict.fromkeys(old.names + new.names))
-        new = new.model_copy(update={"names": names, "begun_by_first_release": old.begun_by_first_release})
+        new = new.model_copy(update={"names": names, "first_format": old.first_format})
     write_record(out, new)
     return new
 
 
 @contextmanager
-def admitted(out: UPath, new: RunRecord, config: Settings, redo: bool = False) -> Iterator[RunRecord]:
+def admitted(out: UPath, new: RunRecord, redo: bool = False) -> Iterator[RunRecord]:
     """Lock the folder for the length of the block, and make it this run's. Yields the stored record."""
     with ExitStack() as stack:
         try:
@@ -212,4 +194,4 @@ def admitted(out: UPath, new: RunRecord, config: Settings, redo: bool = False) -
             stack.enter_context(locked(out))
         except (FileExistsError, FileNotFoundError, NotADirectoryError, PermissionError) as error:
             raise UserError(f"{out} cannot be the output folder: {error.strerror or error}") from None
-        yield admit(out, new, config, redo)
+        yield admit(out, new, redo)

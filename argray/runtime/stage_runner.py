@@ -1,18 +1,16 @@
-"""Running a chain of stages over all shards, with Ray Data: each row once, whatever is killed."""
+"""Running a chain of stages over all shards: which workers run which stages, and what was made."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pyarrow as pa
 from upath import UPath
 
-from argray.files import existing, read_table, write_bytes
-from argray.runtime.mapping import Flow, held, holding
-from argray.runtime.progress import progress
+from argray.files import existing, read_table
+from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers, spare_cpus
 from argray.stages.base import Stage
 from argray.stages.plan import Plan, Source, shard_file, stored_marks
@@ -29,63 +27,30 @@ class Outcome:
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """In each stage, and in reading and writing, summed over the workers."""
     counts: dict[str, Any] = field(default_factory=dict)
-    """The rows of each stored table, those of earlier runs included."""
-
-    def add(self, other: "Outcome") -> None:
-        """Take in the outcome of the same stages on other shards."""
-        self.computed.update(other.computed)
-        for step, seconds in other.seconds.items():
-            self.seconds[step] = round(self.seconds[step] + seconds, 2)
-        for name, count in other.counts.items():
-            self.counts[name] = self.counts[name] + count if name in self.counts else count
+    """The rows of each stored table, those of earlier runs included. See `Stage.counted_by`."""
 
 
-@dataclass(frozen=True)
-class _Leg:
-    """Neighbouring stages that one worker runs. A block is one shard: its plan, and each table nested."""
+def _pool(stages: Sequence[Stage], workers: Workers | None, is_last: bool) -> Pool:
+    """Neighbouring stages run in one worker. A plan carries its tables on to the next pool."""
 
-    stages: Sequence[Stage]
-    is_last: bool
+    def run(plan: Plan) -> Plan:
+        plan.run(stages)
+        return replace(plan, tables={}) if is_last else plan
 
-    @property
-    def name(self) -> str:
-        return "_".join(stage.name for stage in self.stages)
-
-    def __call__(self, block: pa.Table) -> pa.Table:
-        plan: Plan = held("plan", block)
-        nested = {name: block[name][0].values for name in block.column_names if name != "plan"}
-        tables = {name: pa.Table.from_struct_array(rows) for name, rows in nested.items()} or plan.read()
-        plan.run(self.stages, tables)
-        block = holding("plan", plan)
-        for name, table in () if self.is_last else tables.items():
-            rows = table.to_struct_array().combine_chunks()
-            block = block.append_column(name, pa.LargeListArray.from_arrays([0, len(rows)], rows))
-        return block
+    return Pool(lambda: run, workers, "_".join(stage.name for stage in stages))
 
 
-def _in_ray(plans: Sequence[Plan], stages: Sequence[Stage], workers: Workers) -> Iterator[Plan]:
+def _pools(stages: Sequence[Stage], workers: Workers | None) -> list[Pool]:
     """CPU workers run every stage. GPU workers leave to others those before and after the networks."""
-    spare, first, end = spare_cpus(workers), 0, len(stages)
-    if workers.gpus and (networks := [place for place, stage in enumerate(stages) if stage.accelerated]):
-        first, end = networks[0], networks[-1] + 1 if spare else end
-    reading, middle, rest = stages[:first], stages[first:end], stages[end:]
-    flow = Flow([holding("plan", plan) for plan in plans])
-    # Readers hold no CPU, or a pool that has them all would starve them. They are actors because Ray
-    # ends such a task's process once it has idled for a second, and a new one takes seconds to start.
-    if reading:
-        readers = math.ceil((workers.count * workers.cpus + spare) / _CPUS_A_READER)
-        flow.in_actors((leg := _Leg(reading, False)).name, leg, Workers(readers, 0, 0))
-    flow.in_actors((leg := _Leg(middle, not rest)).name, leg, workers)
-    if rest:
-        flow.in_actors((leg := _Leg(rest, True)).name, leg, Workers(spare, 1, 0))
-    yield from (held("plan", block) for block in flow)
-    write_bytes(plans[0].out / "_work" / "ray-statistics.txt", flow.dataset.stats().encode())
-
-
-def _here(plans: Sequence[Plan], stages: Sequence[Stage]) -> Iterator[Plan]:
-    for plan in plans:
-        plan.run(stages, plan.read())
-        yield plan
+    networks = [place for place, stage in enumerate(stages) if stage.accelerated]
+    if not (workers and workers.gpus and networks):
+        return [_pool(stages, workers, True)]
+    spare = spare_cpus(workers)
+    first, end = networks[0], networks[-1] + 1 if spare else len(stages)
+    # Readers hold no CPU, or a pool that has them all would starve them.
+    readers = Workers(math.ceil((workers.count * workers.cpus + spare) / _CPUS_A_READER), 0, 0)
+    parts = (stages[:first], readers), (stages[first:end], workers), (stages[end:], Workers(spare, 1, 0))
+    return [_pool(some, placed, some[-1] is stages[-1]) for some, placed in parts if some]
 
 
 def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> list[Plan]:
@@ -102,37 +67,36 @@ def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> li
     ]
 
 
-def count_rows(name: str, column: str | None, sources: Sequence[Source], out: UPath) -> Counter[str]:
-    """A table's rows for each value of the column, or else under one key."""
-
-    def count(source: Source) -> Counter[str]:
-        table = read_table(shard_file(out, name, source), [column] if column else [])
-        return Counter(table[0].to_pylist() if column else {"": len(table)})
-
+def _count_rows(stage: Stage, sources: Sequence[Source], out: UPath) -> Any:
+    total, by_column = 0, {column: Counter[str]() for column in stage.counted_by}
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        return sum(pool.map(count, sources), Counter[str]())
+        files = (shard_file(out, stage.home, source) for source in sources)
+        for table in pool.map(lambda file: read_table(file, list(by_column)), files):
+            total += len(table)
+            for column, counts in by_column.items():
+                counts.update(table[column].to_pylist())
+    return by_column or total
 
 
 def run_stages(
-    stages: Sequence[Stage],
-    sources: Sequence[Source],
+    work: Sequence[tuple[Sequence[Stage], Sequence[Source]]],
     out: UPath,
     workers: Workers | None,
     title: str,
     unit: str,
 ) -> Outcome:
-    """Make what `out` lacks of the stages' tables. With no workers, this process does it."""
-    waiting, outcome = [plan for plan in _plans(stages, sources, out) if not plan.is_done], Outcome()
-    total, left = sum(each.size for each in sources), sum(plan.source.size for plan in waiting)
-    finished = _in_ray(waiting, stages, workers) if workers and waiting else _here(waiting, stages)
-    with progress(title, total, unit, total - left) as bar:
-        for plan in finished:
-            bar.update(plan.source.size)
+    """Make what `out` lacks of the stages' tables. With no workers, this process does it.
+
+    `work` has each chain of stages with its shards. The chains make the same tables, with other models.
+    """
+    outcome, log = Outcome(), out / "_work" / "ray-statistics.txt"
+    for stages, sources in work:
+        jobs = [Job(plan, plan.source.size, plan.is_done) for plan in _plans(stages, sources, out)]
+        for _, plan in outcomes(title, unit, jobs, *_pools(stages, workers), log=log):
             outcome.computed.update(dict.fromkeys(plan.compute, plan.source.size))
             for step, seconds in plan.seconds.items():
                 outcome.seconds[step] += seconds
     outcome.seconds = {step: round(seconds, 2) for step, seconds in outcome.seconds.items()}
-    for stage in (each for each in stages if each.stored):
-        counts = count_rows(stage.home, stage.counted_by, sources, out)
-        outcome.counts[stage.name] = counts if stage.counted_by else counts.total()
+    everything = [source for _, sources in work for source in sources]
+    outcome.counts = {stage.name: _count_rows(stage, everything, out) for stage in work[0][0] if stage.stored}
     return outcome

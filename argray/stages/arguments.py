@@ -12,7 +12,6 @@ from argray.stages.base import Batch, Lazy, Stage
 from argray.valnov.arguments import SCHEMA, Finder, argument_rows
 from argray.valnov.builtin.conclusion import ConclusionModel
 from argray.valnov.decisions import Scorer
-from argray.valnov.first_release import first_release_scores
 
 
 def _has_default_vectors(linker: Linker) -> bool:
@@ -28,17 +27,12 @@ class Arguments(Stage):
     schema = SCHEMA
     accelerated = True
 
-    def __init__(
-        self, assessor: Lazy[Scorer], linker: Lazy[Linker], key: Sequence[str], first_release: bool = False
-    ) -> None:
-        """A folder that the first release began goes on choosing conclusions as its stored rows did."""
-        self.assessor, self.linker, self.key, self.first_release = assessor, linker, key, first_release
+    def __init__(self, assessor: Lazy[Scorer], linker: Lazy[Linker], key: Sequence[str]) -> None:
+        self.assessor, self.linker, self.key = assessor, linker, key
 
     @cached_property
     def finder(self) -> Finder:
         linker = self.linker.model
-        if self.first_release:
-            return Finder(linker.embedder, first_release_scores, first_release=True)
         return Finder(linker.embedder, ConclusionModel.load(_has_default_vectors(linker)))
 
     def __call__(self, batch: Batch) -> pa.Table:

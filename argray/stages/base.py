@@ -49,16 +49,15 @@ class Stage(ABC):
     needs: ClassVar[Sequence[str]] = ()
     """The tables of earlier stages that it reads."""
     version: ClassVar[int] = 1
-    """Raise it when the columns change, and write `upgrade`."""
-    upgrade_needs: ClassVar[Sequence[str]] = ()
+    """Raise it when the columns change, and add a migration: a file of another version is made again."""
     stored: ClassVar[bool] = True
     """If not, the table is made whenever a later stage needs it."""
     adds_to: ClassVar["type[Stage] | None"] = None
     """The stage in whose files its columns are stored, row for row. They can be made again alone."""
     stamp: str = ""
     """With `adds_to`: a hash of its own model. Columns that bear another stamp are made again."""
-    counted_by: ClassVar[str | None] = None
-    """The summary has its rows for each value of this column, or else all together."""
+    counted_by: ClassVar[Sequence[str]] = ()
+    """Its rows are counted for each value of these columns, or else all together."""
     key: Sequence[str] = ()
     """The settings and models that shape its rows, as `run.json` names them, besides those upstream."""
     accelerated: bool = False
@@ -71,10 +70,6 @@ class Stage(ABC):
 
     @abstractmethod
     def __call__(self, batch: Batch) -> pa.Table: ...
-
-    def upgrade(self, stored: pa.Table, batch: Batch) -> pa.Table:
-        """Rows that an earlier version wrote, with today's columns."""
-        raise NotImplementedError(f"{self.name} has a new version, and no upgrade")
 
 
 def keys_of(stages: Iterable[Stage]) -> dict[str, list[str]]:

@@ -20,8 +20,7 @@ class Links(Stage):
         [*links_table.SCHEMA, ("id", pa.string()), ("sentence_id", pa.string()), ("candidates", pa.int64())]
     )
     version = 2
-    upgrade_needs = ("split",)
-    counted_by = "source"
+    counted_by = ("source", "scope")
     key = ("doubt",)
 
     def __init__(self, linker: Lazy[Linker], cross_encodes: bool) -> None:
@@ -32,12 +31,10 @@ class Links(Stage):
         parts = (
             links_table.link_rows(some, self.linker.model, embedded) for some in exchanges_in_parts(batch)
         )
-        return self._with_ids((row for rows in parts for row in rows), batch)
+        return self.with_ids((row for rows in parts for row in rows), batch)
 
-    def upgrade(self, stored: pa.Table, batch: Batch) -> pa.Table:
-        return self._with_ids(map(links_table.with_scope, stored.to_pylist()), batch)
-
-    def _with_ids(self, rows: Iterable[dict[str, Any]], batch: Batch) -> pa.Table:
+    @classmethod
+    def with_ids(cls, rows: Iterable[dict[str, Any]], batch: Batch) -> pa.Table:
         spans, found = spans_by_text(batch), []
         starts = {key: [start for start, _ in spans[text]] for key, text in texts_by_id(batch).items()}
         for row in rows:
@@ -50,4 +47,4 @@ class Links(Stage):
                 "candidates": len(its),
             }
             found.append(row | ids)
-        return pa.Table.from_pylist(found, self.schema)
+        return pa.Table.from_pylist(found, cls.schema)

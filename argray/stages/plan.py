@@ -1,8 +1,8 @@
 """What one shard still needs, and doing it. A table's file is written whole, so it is its own done-marker."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -56,14 +56,11 @@ def _marks(stage: Stage) -> Marks:
     return {_VERSION: b"%d" % stage.adds_to.version} | own
 
 
-def _version(stage: Stage, found: Marks | None) -> int | None:
-    """None where the stage's rows are missing. Added columns are never upgraded, but made again."""
-    if found is None or (stage.adds_to and not _marks(stage).items() <= found.items()):
-        return None
-    return stage.version if stage.adds_to else int(found.get(_VERSION, 1))
+def _is_stored(stage: Stage, found: Marks | None) -> bool:
+    return found is not None and _marks(stage).items() <= found.items()
 
 
-def _as_stored(stage: Stage, tables: Mapping[str, pa.Table]) -> pa.Table:
+def as_stored(stage: Stage, tables: Mapping[str, pa.Table]) -> pa.Table:
     table = tables[stage.name]
     if home := stage.adds_to:
         columns = [*tables[home.name].select(home.schema.names).columns, *table.columns]
@@ -71,16 +68,31 @@ def _as_stored(stage: Stage, tables: Mapping[str, pa.Table]) -> pa.Table:
     return table.replace_schema_metadata(_marks(stage))
 
 
+@seldom_collecting()
+def run_chain(
+    stages: Iterable[Stage], batch: Batch, store: Callable[[Stage], None] = lambda _: None
+) -> dict[str, float]:
+    """Add each stage's table to the batch, hand the stage to `store`, and return the time of each."""
+    seconds = defaultdict[str, float](float)
+    for stage in stages:
+        start = time.monotonic()
+        batch.tables[stage.name] = stage(batch).cast(stage.schema)
+        seconds[stage.name] = (made := time.monotonic()) - start
+        store(stage)
+        seconds["write"] += time.monotonic() - made
+    return seconds
+
+
 @dataclass
 class Plan:
-    """The sets hold names of tables."""
+    """The tables of one shard that are to be loaded and computed, by name."""
 
     source: Source
     out: UPath
     load: set[str] = field(default_factory=set)
-    upgrade: set[str] = field(default_factory=set)
     compute: set[str] = field(default_factory=set)
     homes: dict[str, str] = field(default_factory=dict)
+    tables: dict[str, pa.Table] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
 
     @classmethod
@@ -88,46 +100,31 @@ class Plan:
         cls, stages: Sequence[Stage], source: Source, out: UPath, marks: Mapping[str, Marks | None]
     ) -> "Plan":
         """`marks` are those of the shard's files that are there."""
-        plan, needed = cls(source, out, homes={each.name: each.home for each in stages}), set[str]()
+        plan, needed = cls(source, out, homes={stage.name: stage.home for stage in stages}), set[str]()
         for stage in reversed(stages):
-            version = _version(stage, marks.get(stage.home))
-            if version is None:
-                if stage.stored or stage.name in needed:
-                    plan.compute.add(stage.name)
-                    needed.update(stage.needs)
-            elif version < stage.version:
-                plan.load.add(stage.name)
-                plan.upgrade.add(stage.name)
-                needed.update(stage.upgrade_needs)
-            elif stage.name in needed:
-                plan.load.add(stage.name)
+            if _is_stored(stage, marks.get(stage.home)):
+                plan.load |= needed & {stage.name}
+            elif stage.stored or stage.name in needed:
+                plan.compute.add(stage.name)
+                needed.update(stage.needs)
         return plan
 
-    @property
     def is_done(self) -> bool:
-        return not (self.compute or self.upgrade)
+        return not self.compute
 
-    @contextmanager
-    def _timed(self, step: str) -> Iterator[None]:
-        start = time.monotonic()
-        yield
-        self.seconds[step] = self.seconds.get(step, 0) + time.monotonic() - start
+    def _store(self, stage: Stage) -> None:
+        if stage.stored:
+            write_table(shard_file(self.out, stage.home, self.source), as_stored(stage, self.tables))
 
-    def read(self) -> dict[str, pa.Table]:
-        with self._timed("read"):
-            stored = {
-                name: read_table(shard_file(self.out, self.homes[name], self.source)) for name in self.load
-            }
-            return self.source.tables() | stored
-
-    @seldom_collecting()
-    def run(self, stages: Sequence[Stage], tables: dict[str, pa.Table]) -> None:
-        """Add these stages' tables, and store each as soon as it is made."""
-        batch = Batch(tables, self.source.messages)
-        for stage in (each for each in stages if each.name in self.compute | self.upgrade):
-            with self._timed(stage.name):
-                made = stage(batch) if stage.name in self.compute else stage.upgrade(batch[stage.name], batch)
-                tables[stage.name] = made.cast(stage.schema)
-            if stage.stored:
-                with self._timed("write"):
-                    write_table(shard_file(self.out, stage.home, self.source), _as_stored(stage, tables))
+    def run(self, stages: Sequence[Stage]) -> None:
+        """Compute those of these stages that are planned, and store each table as soon as it is made."""
+        if not self.tables:
+            start = time.monotonic()
+            files = {name: shard_file(self.out, self.homes[name], self.source) for name in self.load}
+            self.tables = self.source.tables() | {name: read_table(file) for name, file in files.items()}
+            self.seconds["read"] = time.monotonic() - start
+        planned = (stage for stage in stages if stage.name in self.compute)
+        for step, seconds in run_chain(
+            planned, Batch(self.tables, self.source.messages), self._store
+        ).items():
+            self.seconds[step] = self.seconds.get(step, 0) + seconds

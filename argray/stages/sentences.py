@@ -1,5 +1,7 @@
 """Messages to sentences."""
 
+from collections.abc import Callable
+
 import pyarrow as pa
 
 from argray.corpus.text.sentences import Span, all_sentence_spans
@@ -13,13 +15,12 @@ class Split(Stage):
     schema = pa.schema({"text": pa.large_string(), "spans": pa.list_(pa.list_(pa.int32()))})
     stored = False
 
-    def __init__(self, first_release: bool = False) -> None:
-        """A folder that the first release began is cut as it was then: its links point at those cuts."""
-        self.first_release = first_release
+    def __init__(self, split: Callable[[str], list[Span]] = all_sentence_spans) -> None:
+        self.split = split
 
     def __call__(self, batch: Batch) -> pa.Table:
         texts = batch["messages"]["text"].unique().to_pylist()
-        spans = [all_sentence_spans(text, self.first_release) for text in texts]
+        spans = [self.split(text) for text in texts]
         return pa.table([texts, spans], schema=self.schema)
 
 

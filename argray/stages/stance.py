@@ -44,7 +44,7 @@ class Stance(Stage):
     adds_to = Links
     needs = ("split", "vectors", "probes", "links")
     schema = COLUMNS
-    counted_by = "stance"
+    counted_by = ("stance",)
     key = (KEY,)
 
     def __init__(self, model: StanceModel, linker: Lazy[Linker], runtime: LinkSettings) -> None:

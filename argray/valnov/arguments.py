@@ -30,13 +30,13 @@ def _body(message: Message) -> str:
     return message.text.removeprefix(message.title).strip()
 
 
-def candidates(message: Message, first_release: bool = False) -> list[Span]:
+def candidates(message: Message, split: Callable[[str], list[Span]] = all_sentence_spans) -> list[Span]:
     """The sentences after its title that are long enough to claim or support anything."""
     body = _body(message)
     offset = len(message.text.rstrip()) - len(body)
     return [
         (offset + start, offset + end)
-        for start, end in all_sentence_spans(body, first_release)
+        for start, end in split(body)
         if len(body[start:end].split()) >= _FEWEST_WORDS
     ]
 
@@ -50,12 +50,11 @@ class Finder:
     embedder: Embedder
     rate: Callable[[list[str], np.ndarray], np.ndarray]
     """Scores a message's sentences as its conclusion, given their vectors."""
-    first_release: bool = False
-    """Cut sentences as the first release did."""
+    split: Callable[[str], list[Span]] = all_sentence_spans
 
     def conclusions(self, messages: Iterable[Message]) -> list[tuple[Message, Span]]:
         """A message needs two sentences, of which one is no question."""
-        cut = [(each, spans) for each in messages if len(spans := candidates(each, self.first_release)) > 1]
+        cut = [(each, spans) for each in messages if len(spans := candidates(each, self.split)) > 1]
         texts = [[message.text[start:end] for start, end in spans] for message, spans in cut]
         found = []
         for (message, spans), some, vectors in zip(cut, texts, self.embedder.in_groups(texts), strict=True):

@@ -28,7 +28,6 @@ def whole(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("scored", "from an earlier argray.*Run its `argray score` command again"),
         ("killed", "is unfinished"),
         ("ingested", "not a folder that `argray score` wrote"),
         ("config.yaml", "not a folder that `argray score` wrote"),

@@ -11,11 +11,13 @@ from functools import partial
 
 import pandas as pd
 import pytest
+from pyarrow.fs import copy_files
 from upath import UPath
 
 import argray
 from argray.files import locate, read_json, write_json
 from argray.runtime import locks
+from argray.runtime.distributed.supervisor import _storage
 from argray.training import model_folder
 
 
@@ -92,6 +94,15 @@ def test_access_to_one_prefix_is_enough(bucket, sample_threads):
     assert done.returncode == 0, done.stderr
     assert len(pd.read_csv(str(bucket / "team/out/export/links.csv"))) > 10
     assert (bucket / "team/out/export/convokit/utterances.jsonl").exists()
+
+
+def test_checkpoints_need_only_one_prefix(bucket, tmp_path):
+    folder = UPath(bucket / "team/train", key="team", secret="only-for-tests")
+    storage = _storage(folder)
+    (tmp_path / "weights").write_bytes(b"7")
+    storage["storage_filesystem"].create_dir(folder.path)  # as Ray Train does before it copies a checkpoint
+    copy_files(str(tmp_path), folder.path, destination_filesystem=storage["storage_filesystem"])
+    assert (folder / "weights").read_bytes() == b"7"
 
 
 def test_a_file_can_be_read_while_it_is_rewritten(folder):

@@ -1,6 +1,7 @@
 """What the first release stored opens with today's code, and gives what that release gave."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -54,40 +55,56 @@ def test_a_scored_folder_gains_todays_columns_and_keeps_its_rows(release, ray_cl
     assert {"sentence_id", "scope", "confidence"} <= set(pd.read_csv("scored/export/links.csv"))
 
 
-@pytest.mark.slow
-def test_a_scored_folder_changes_its_built_in_ranker_only_when_told(release, ray_cluster):
-    before = table("scored/links", "links")
-    argray.score(BOTH[0], **SCORED, pairs="builtin")
-    assert_same(table("scored/links", "links"), before)
-    argray.score(BOTH[0], **SCORED, pairs="builtin", redo=True)
-    assert (table("scored/links", "links").probability - before.probability).abs().max() > 0.1
-
-
-@pytest.mark.slow
-def test_a_scored_folder_takes_another_input(release, ray_cluster):
-    argray.score(BOTH, **SCORED)
-    for name in KEYS:
-        found, expected = table(f"scored/{name}", name), table(f"expected/added-{name}.parquet", name)
-        if name == "arguments":
-            # By the release's rule a message's only two sentences may tie, and the CPU's rounding chooses.
-            swapped = (found.conclusion == expected.premise) & (found.premise == expected.conclusion)
-            assert swapped.mean() < 0.2
-            found, expected = found[~swapped], expected[~swapped]
-        assert_same(found, expected)
+def test_a_scored_folder_is_audited_indexed_searched_and_exported_with_no_rerun(release):
+    before = {name: table(f"scored/{name}", name) for name in KEYS}
+    shutil.move("inputs", "moved")
+    argray.audit("scored", sample=5, out="audit")
+    argray.index("scored", precision="fp32", export="graphml", out="index")
+    assert (
+        len(pd.read_csv("audit/sample.csv"))
+        == len(argray.search("index", "Buses", top=5, precision="fp32"))
+        == 5
+    )
+    assert Path("index/export/messages.graphml").exists()
     assert_has_todays_columns("scored")
+    for name, expected in before.items():
+        pd.testing.assert_frame_equal(
+            table(f"scored/{name}", name)[list(expected)], expected, check_exact=True
+        )
+    shutil.move("moved", "inputs")
+    summary = argray.score(BOTH[0], **SCORED)
+    assert summary["stage_seconds"] == {} and summary["provenance"]["models"]["pairs"]["name"] == "builtin-1"
 
 
-@pytest.mark.slow
-def test_a_scored_folder_goes_on_cutting_sentences_as_its_release_did(release, ray_cluster):
+@pytest.mark.parametrize(
+    ("inputs", "settings"), [(BOTH, SCORED), ("inputs/many.jsonl.gz", {"precision": "fp32", "out": "killed"})]
+)
+def test_more_links_beside_those_of_a_retired_model_need_redo(release, inputs, settings):
+    with pytest.raises(argray.UserError, match=r"the built-in ranker has changed\. Add --redo"):
+        argray.score(inputs, **settings)
+
+
+def test_a_scored_folder_takes_more_inputs_with_redo_and_keeps_its_rules(release, ray_cluster):
     rows = [("a", None, "It costs approx. five pounds.Nobody pays."), ("b", "a", "I pay every day.")]
     more = pd.DataFrame(rows, columns=["id", "parent_id", "text"]).assign(created="2024-01-01")
     more.to_csv("more.csv", index=False)
-    argray.score(BOTH[0], **SCORED)
-    before = pd.read_parquet("scored/sentences")
-    argray.score([BOTH[0], "more.csv"], **SCORED)
-    after = pd.read_parquet("scored/sentences")
-    assert list(after.text[after.message_id == "a"]) == ["It costs approx.", "five pounds.Nobody pays."]
-    assert len(before.merge(after)) == len(before) == len(after) - 3
+    argray.score([*BOTH, "more.csv"], **SCORED, redo=True)
+    assert_has_todays_columns("scored")
+    sentences = pd.read_parquet("scored/sentences")
+    assert list(sentences.text[sentences.message_id == "a"]) == [
+        "It costs approx.",
+        "five pounds.Nobody pays.",
+    ]
+    messages, arguments = (
+        table(f"scored/{name}", name).query("thread_id != 'a'").reset_index(drop=True)
+        for name in ("messages", "arguments")
+    )
+    assert_same(messages, table("expected/added-messages.parquet", "messages"))
+    expected = table("expected/added-arguments.parquet", "arguments")
+    # By the release's rule a message's only two sentences may tie, and the CPU's rounding chooses.
+    swapped = (arguments.conclusion == expected.premise) & (arguments.premise == expected.conclusion)
+    assert swapped.mean() < 0.2
+    assert_same(arguments[~swapped], expected[~swapped])
 
 
 def test_files_that_only_look_like_a_scored_folders_exports_stay_the_users(release):
@@ -102,14 +119,6 @@ def test_a_scored_folder_still_refuses_other_settings(release):
         argray.score(BOTH[0], **SCORED, doubt=1)
     with pytest.raises(argray.UserError, match="the valnov model is left out"):
         argray.score(BOTH[0], **SCORED | {"valnov": None})
-
-
-@pytest.mark.slow
-def test_a_killed_run_goes_on(release, ray_cluster):
-    summary = argray.score("inputs/many.jsonl.gz", precision="fp32", out="killed")
-    assert_same(table("killed/links", "links"), table("expected/killed-links.parquet", "links"))
-    assert sum(summary["links"].values()) == len(pd.read_parquet("killed/links"))
-    assert_has_todays_columns("killed")
 
 
 @pytest.mark.parametrize(("name", "recorded"), [("builtin-1", "builtin"), ("pairs", "pairs")])

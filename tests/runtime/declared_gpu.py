@@ -45,7 +45,7 @@ def only_the_network_holds_the_gpu_and_the_idle_cpus_take_what_follows(out):
     stages = [stand_in("before"), stand_in("network", accelerated=True), stand_in("after", seconds=4)]
     workers = fitted(live_nodes(), None, 1, True)
     assert workers == Workers(1, 1, 1)
-    run_stages(stages, open_corpus(out).shards, out, workers, "Testing", "comments")
+    run_stages([(stages, open_corpus(out).shards)], out, workers, "Testing", "comments")
     before, network, after = (pd.read_parquet(out / stage.name) for stage in stages)
     assert (set(before.gpus), set(network.gpus), set(after.gpus)) == ({0}, {1}, {0})
     assert network.process.nunique() == 1

@@ -3,19 +3,19 @@
 import pytest
 
 import argray
-from argray.commands.score import stages
 from argray.corpus.store.catalogue import open_corpus
 from argray.files import locate
 from argray.pairs.loading import PairModel
 from argray.pairs.settings import LinkSettings
 from argray.stages.base import Batch
+from argray.stages.scoring import scoring_stages
 from argray.stance.loading import StanceModel
 from argray.valnov.loading import ValnovModel
 
 
 def chain(pairs="builtin", valnov=None, **runtime):
     model = PairModel.at(pairs)
-    return stages(model, StanceModel.at(None, model), valnov, LinkSettings(**runtime), indexing=True)
+    return scoring_stages(model, StanceModel.at(None, model), valnov, LinkSettings(**runtime), indexing=True)
 
 
 @pytest.mark.parametrize("valnov", [None, ValnovModel.at("builtin")])

@@ -35,7 +35,7 @@ def out(tmp_path):
 
 
 def run(stages, out):
-    return run_stages(stages, open_corpus(out).shards, out, None, "Testing", "comments")
+    return run_stages([(stages, open_corpus(out).shards)], out, None, "Testing", "comments")
 
 
 def test_a_key_holds_those_upstream():

@@ -5,9 +5,9 @@ from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
 from argray.corpus.messages import Message
 from argray.inference.settings import InferenceSettings
+from argray.migrations.format_1.conclusions import first_release_scores
 from argray.valnov.arguments import SCHEMA, Finder, argument_rows
 from argray.valnov.builtin.conclusion import ConclusionModel
-from argray.valnov.first_release import first_release_scores
 
 TITLE = "Cities need more bus lanes"
 REASONS = "Buses sit in the same jams as cars do. A bus lane lets a bus pass the traffic."

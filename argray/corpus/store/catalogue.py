@@ -3,7 +3,6 @@
 Inputs that come with a rerun are an addition. It writes message files of its own, and then a new catalogue.
 """
 
-import itertools
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
@@ -11,11 +10,11 @@ from pydantic import BaseModel, ValidationError
 from upath import UPath
 
 from argray.corpus.privacy import Privacy
-from argray.corpus.records import KEYS
 from argray.corpus.store.shards import Corpus, Shard, Slice
 from argray.corpus.tally import Tally
 from argray.errors import UserError
-from argray.files import existing, names_in, read_bytes, read_json, write_bytes
+from argray.files import existing, names_in, read_bytes, write_bytes
+from argray.migrations.records import catalogue_from_rounds
 
 Json = dict[str, Any]
 Updates = dict[str, dict[str, tuple[int | None, str | None]]]
@@ -30,19 +29,14 @@ def rounds(out: UPath) -> UPath:
     return out / "_work" / "rounds"
 
 
-def key_range(index: int, ranges: int) -> tuple[int, int]:
-    """Both ends are inside."""
-    return KEYS * index // ranges, KEYS * (index + 1) // ranges - 1
-
-
 class MessageFile(NamedTuple):
     name: str
     low: int
     high: int
     """Its threads' keys lie from `low` to `high`."""
     slices: list[Slice]
-    is_older: bool = False
-    """Whether an earlier release cleaned it, so that the inputs would not give the same texts again."""
+    is_frozen: bool = False
+    """Whether another argray cleaned it, so that the inputs would not give the same texts again."""
 
     def path(self, out: UPath) -> UPath:
         return out / "messages" / f"{self.name}.parquet"
@@ -92,7 +86,7 @@ class Catalogue(BaseModel):
         for file in self.files:
             is_lost = file in missing or any(file.overlaps(other.low, other.high) for other in lost)
             (lost if is_lost else files).append(file)
-        if any(file.is_older for file in lost):
+        if any(file.is_frozen for file in lost):
             raise UserError(
                 f"{missing[0].path(out)} is damaged or missing, and only the argray that wrote it would "
                 "write the same again. Restore it from a copy, or choose another --out."
@@ -104,35 +98,12 @@ class Catalogue(BaseModel):
             write_bytes(out / "_work" / name, self.model_dump_json().encode())
 
 
-def _from_rounds(out: UPath) -> Catalogue:
-    """Formats 1 and 2 kept a plan and a result for each addition, and no catalogue."""
-    catalogue, counts = Catalogue(), []
-    for name in (f"r{number:03}" for number in itertools.count()):
-        if not (rounds(out) / f"{name}.json").exists():
-            break
-        try:
-            result, plan = (read_json(rounds(out) / f"{name}{end}.json") for end in ("", ".plan"))
-        except (FileNotFoundError, UserError) as error:
-            raise UserError(f"{error}. Restore it from a copy, or choose another --out.") from None
-        for index, cuts in result["files"].items():
-            file = f"{name}-{int(index):05}"
-            named = [Slice(*cut)._replace(name=f"{file}-{part:03}") for part, cut in enumerate(cuts)]
-            catalogue.files.append(MessageFile(file, *key_range(int(index), result["ranges"]), named, True))
-        catalogue.additions += 1
-        catalogue.inputs += plan["inputs"]
-        catalogue.keep = plan.get("keep", [])
-        catalogue.privacy = catalogue.privacy or Privacy(**result.get("privacy", {}))
-        counts.append(result["counts"])
-    catalogue.counts = Tally.total(counts).counts()
-    return catalogue
-
-
 def read_catalogue(out: UPath) -> Catalogue:
     """A folder that holds no corpus has an empty catalogue."""
     for name in _COPIES:
         with suppress(FileNotFoundError, NotADirectoryError, ValidationError):
             return Catalogue.model_validate_json(read_bytes(out / "_work" / name))
-    return _from_rounds(out)
+    return Catalogue.model_validate(catalogue_from_rounds(rounds(out)))
 
 
 def check_finished(out: UPath) -> None:

@@ -13,9 +13,9 @@ from argray.corpus.language import is_english
 from argray.corpus.messages import Message, from_table, to_table
 from argray.corpus.privacy import Pseudonyms
 from argray.corpus.read.reading import clean_records
-from argray.corpus.records import thread_key
+from argray.corpus.records import key_range, thread_key
 from argray.corpus.settings import CorpusSettings
-from argray.corpus.store.catalogue import Catalogue, Changes, Json, MessageFile, Updates, key_range, rounds
+from argray.corpus.store.catalogue import Catalogue, Changes, Json, MessageFile, Updates, rounds
 from argray.corpus.store.reading import ReadStep, records_folder
 from argray.corpus.store.regroup import place_loose, read_range
 from argray.corpus.store.revision import ROW_GROUP
@@ -35,18 +35,18 @@ def _clamp(value: int, low: int, high: int) -> int:
     return max(low, min(value, high))
 
 
-def _as_scored(message: Message, is_older: bool) -> object:
+def _as_scored(message: Message, is_frozen: bool) -> object:
     """What must stay the same for a stored message, and the rows made from it, to be kept."""
-    if is_older:
+    if is_frozen:
         return message.kind, message.parent_id
     return replace(message, deltas=0, thread_language=None, kept=()), is_english(message.thread_language)
 
 
-def _only_grew(stored: Sequence[Message], cleaned: Sequence[Message], is_older: bool) -> bool:
+def _only_grew(stored: Sequence[Message], cleaned: Sequence[Message], is_frozen: bool) -> bool:
     now = {message.id: message for message in cleaned}
     same_title = any(message.title for message in stored) == any(message.title for message in cleaned)
-    return (same_title or is_older) and all(
-        old.id in now and _as_scored(old, is_older) == _as_scored(now[old.id], is_older) for old in stored
+    return (same_title or is_frozen) and all(
+        old.id in now and _as_scored(old, is_frozen) == _as_scored(now[old.id], is_frozen) for old in stored
     )
 
 
@@ -74,23 +74,23 @@ class CleanStep:
         return False
 
     def _stored(self) -> tuple[dict[str, list[Message]], set[str]]:
-        """The stored threads of this range, and those of them that an earlier release cleaned."""
-        messages, older = [], set()
+        """The stored threads of this range, and those of them whose texts are frozen."""
+        messages, frozen = [], set()
         for file in self.earlier:
             table = read_table(file.path(self.out))
             threads = table["thread_id"].to_pylist()
             inside = {name for name in set(threads) if self.file.low <= thread_key(name) <= self.file.high}
             messages += from_table(table.filter([name in inside for name in threads])) if inside else []
-            older |= inside if file.is_older else set()
-        return by_thread(messages), older
+            frozen |= inside if file.is_frozen else set()
+        return by_thread(messages), frozen
 
     @seldom_collecting()
     def __call__(self) -> None:
-        tally, (stored, older) = Tally(), self._stored()
+        tally, (stored, frozen) = Tally(), self._stored()
         records = read_range(self.batches, self.file.low, self.file.high, self.pseudonyms.file_key)
         cleaned = by_thread(clean_records(records, self.settings, self.pseudonyms, tally))
         replaced = [
-            name for name, old in stored.items() if not _only_grew(old, cleaned.get(name, []), name in older)
+            name for name, old in stored.items() if not _only_grew(old, cleaned.get(name, []), name in frozen)
         ]
         for name in replaced:
             del stored[name]
@@ -98,7 +98,7 @@ class CleanStep:
         updates: Updates = {}
         for name, messages in cleaned.items():
             known = {message.id: message for message in stored.get(name, ())}
-            if known and name in older:  # such a thread goes on with the model that began it
+            if known and name in frozen:  # such a thread goes on with the model that began it
                 messages = [replace(message, thread_language=None) for message in messages]
             new += (message for message in messages if message.id not in known)
             for message in (message for message in messages if message.id in known):

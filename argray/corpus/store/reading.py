@@ -121,4 +121,5 @@ class ReadStep:
             "loose": loose,
         }
         done["matched"] = sorted(tally.matched)
+        write_json(self.progress, self.file.size)
         write_json(self.marker, done | {"checksums": checksums_of(self.folder, batches + loose)})

@@ -36,8 +36,6 @@ def open_scored(address: str) -> tuple[UPath, dict[str, Any]]:
             raise UserError(f"{address} is unfinished. {_AGAIN}")
         raise UserError(f"{address} is not a folder that `argray score` wrote")
     check_version(summary, path)
-    if not {"sentences", "stance"} <= summary.keys():
-        raise UserError(f"{address} is from an earlier argray, which gave no sentences or stance. {_AGAIN}")
     counts = {
         "messages": summary["kept"],
         "sentences": summary["sentences"],

@@ -1,12 +1,14 @@
 """Paragraphs and sentences of a clean text, as offsets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from argray.corpus.text.characters import with_one_pseudonym
-from argray.corpus.text.stops import first_release_stops, stops
+from argray.corpus.text.stops import stops
 
 Span = tuple[int, int]
+Rule = Callable[[str], Iterator[int]]
+"""Finds where each sentence of a paragraph ends, but the last."""
 
 LONGEST_SENTENCE = 600
 """Characters. A longer run with no full stop is cut between words."""
@@ -40,12 +42,11 @@ def _cut_long(text: str, start: int, end: int) -> Iterator[Span]:
     yield start, end
 
 
-def sentence_spans(text: str, paragraph: Span, first_release: bool = False) -> list[Span]:
+def sentence_spans(text: str, paragraph: Span, rule: Rule = stops) -> list[Span]:
     """The sentences of one paragraph. A piece with no letter, such as `1.`, joins the next."""
-    offset, text = paragraph[0], text[slice(*paragraph)]
-    text = text if first_release else with_one_pseudonym(text)
+    offset, text = paragraph[0], with_one_pseudonym(text[slice(*paragraph)])
     start, searched, end, pieces = 0, 0, len(text), []
-    for stop in (first_release_stops if first_release else stops)(text):
+    for stop in rule(text):
         if _WORD.search(text, searched, stop):
             pieces.append((start, stop))
             start = stop
@@ -57,5 +58,5 @@ def sentence_spans(text: str, paragraph: Span, first_release: bool = False) -> l
     return [(offset + start, offset + end) for start, end in trimmed if start < end]
 
 
-def all_sentence_spans(text: str, first_release: bool = False) -> list[Span]:
-    return [span for each in paragraph_spans(text) for span in sentence_spans(text, each, first_release)]
+def all_sentence_spans(text: str, rule: Rule = stops) -> list[Span]:
+    return [span for paragraph in paragraph_spans(text) for span in sentence_spans(text, paragraph, rule)]

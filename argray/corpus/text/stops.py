@@ -63,7 +63,7 @@ _THAI = regex.compile(r"\p{Thai}")
 
 _NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _NEVER_LAST)
 _MAY_END = re.compile(_NOT_ABBREVIATED, re.IGNORECASE)
-_FIRST_RELEASE_STOP = re.compile(
+_SIMPLE_STOP = re.compile(
     rf"\n|[.?!](?<!\.\.)(?<!etc\.)(?i:{_NOT_ABBREVIATED})(?=\s)"
     r"|(?:[.…]|[.?!…][\"'”’)\]]{1,2})(?=[^\S\n][\"“(]?[A-Z])" + rf"(?i:{_NOT_ABBREVIATED})|[。？！]"
 )
@@ -141,6 +141,6 @@ def stops(text: str) -> Iterator[int]:
             yield stop.end()
 
 
-def first_release_stops(text: str) -> Iterator[int]:
-    """The rule by which that release's folders were cut, and must go on being cut."""
-    return (stop.end() for stop in _FIRST_RELEASE_STOP.finditer(text))
+def simple_stops(text: str) -> Iterator[int]:
+    """A simpler rule. It is frozen, since stored models and tables were made with its cuts."""
+    return (stop.end() for stop in _SIMPLE_STOP.finditer(text))

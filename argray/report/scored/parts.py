@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
 
-from argray.corpus.records import thread_key
-from argray.corpus.store.catalogue import key_range
+from argray.corpus.records import key_range, thread_key
 from argray.corpus.store.tables import table_files
 from argray.corpus.text.sentences import all_sentence_spans
+from argray.corpus.text.stops import simple_stops
 
 PART_MESSAGES = 50_000
 PART_BYTES = 48 << 20
@@ -87,7 +87,7 @@ def _batches(path: UPath, schema: pa.Schema, low: int, high: int) -> Iterator[pa
 def _split_anew(links: pd.DataFrame, messages: pd.DataFrame) -> np.ndarray:
     """The first release stored no sentences."""
     texts = messages.set_index(["thread_id", "id"])["text"].to_dict()
-    split = functools.cache(functools.partial(all_sentence_spans, first_release=True))
+    split = functools.cache(functools.partial(all_sentence_spans, rule=simple_stops))
 
     def holder(thread: str, parent: str, start: int, end: int) -> tuple[int, int]:
         spans = split(texts.get((thread, parent), ""))

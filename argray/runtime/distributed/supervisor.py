@@ -49,11 +49,16 @@ class _Trainer(ray.train.torch.TorchTrainer):
         ]
 
 
+class _ObjectStore(FSSpecHandler):
+    def create_dir(self, path: str, recursive: bool) -> None:
+        """An object store has no folders, and its client would try to create the bucket."""
+
+
 def _storage(folder: UPath) -> dict[str, Any]:
     if not folder.protocol:
         return {"storage_path": str(folder)}
     # The same client as for every other file, so that one endpoint and one set of keys serve both.
-    return {"storage_path": folder.path, "storage_filesystem": PyFileSystem(FSSpecHandler(folder.fs))}
+    return {"storage_path": folder.path, "storage_filesystem": PyFileSystem(_ObjectStore(folder.fs))}
 
 
 def _drop_damaged_checkpoints(checkpoints: UPath) -> None:

@@ -47,7 +47,7 @@ def _train(ledger: Ledger, point: Point, workers: Workers, preview: float) -> It
     # Imported here, so that replaying a trial does not wait for torch.
     from argray.runtime.distributed.supervisor import fit, in_background
     from argray.runtime.distributed.worker_loop import Run
-    from argray.runtime.mapping import mapper_on
+    from argray.runtime.runner import mapper_on
     from argray.training.cache import prepare_once
     from argray.training.task import task_for
 

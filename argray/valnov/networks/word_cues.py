@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from argray.corpus.text.sentences import sentence_spans
+from argray.corpus.text.stops import simple_stops
 from argray.valnov.data.reading import Argument
 
 WORD_CUES = (
@@ -30,8 +31,8 @@ def stems(text: str) -> set[str]:
 
 
 def sentences_of(premise: str) -> list[str]:
-    """Always cut as the first release did, since stored models were fitted to those cuts."""
-    spans = sentence_spans(premise, (0, len(premise)), first_release=True)
+    """Stored models were fitted to the cuts of the simple rule."""
+    spans = sentence_spans(premise, (0, len(premise)), simple_stops)
     return [premise[start:end] for start, end in spans]
 
 

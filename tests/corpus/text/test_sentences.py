@@ -3,10 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argray.corpus.text.sentences import LONGEST_SENTENCE, all_sentence_spans
+from argray.corpus.text.stops import simple_stops, stops
 
 
-def sentences(text, first_release=False):
-    return [text[a:b] for a, b in all_sentence_spans(text, first_release)]
+def sentences(text, rule=stops):
+    return [text[a:b] for a, b in all_sentence_spans(text, rule)]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_a_stop_needs_no_space_after_it(expected):
 
 def test_the_first_releases_rule_is_kept():
     text = "It is approx. five.Dr. Lund paid. है। ठीक。好"
-    assert sentences(text, first_release=True) == ["It is approx.", "five.Dr. Lund paid.", "है। ठीक。", "好"]
+    assert sentences(text, rule=simple_stops) == ["It is approx.", "five.Dr. Lund paid.", "है। ठीक。", "好"]
 
 
 @settings(derandomize=True)

@@ -1,0 +1,1 @@
+"""What the first release did otherwise, for the folders that it wrote."""

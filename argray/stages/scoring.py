@@ -1,0 +1,48 @@
+"""The chain of stages that `score` runs."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from argray.pairs.data.rows import SCOPES
+from argray.pairs.loading import PairModel
+from argray.pairs.settings import LinkSettings
+from argray.stages.arguments import Arguments
+from argray.stages.base import Lazy, Stage
+from argray.stages.embeddings import Embeddings
+from argray.stages.links import Links
+from argray.stages.sentences import Sentences, Split
+from argray.stages.stance import Probes, Stance
+from argray.stages.vectors import Vectors
+from argray.stance.loading import StanceModel
+from argray.stance.question import STANCES
+from argray.valnov.loading import ValnovModel
+
+
+def scoring_stages(
+    pairs: PairModel,
+    stance: StanceModel,
+    valnov: ValnovModel | None,
+    runtime: LinkSettings,
+    indexing: bool = False,
+) -> list[Stage]:
+    """Those that run a network stand together, so that a GPU's worker has as little else as can be."""
+    linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
+    neural = not pairs.is_static
+    chain = [Split(), Sentences(), Vectors(linker, key, neural), Probes(linker, neural)]
+    if indexing:
+        chain.append(Embeddings(linker, neural))
+    if valnov:
+        chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
+    return [*chain, Links(linker, cross_encodes=bool(pairs.address)), Stance(stance, linker, runtime)]
+
+
+def link_counts(counts: Mapping[str, Any]) -> dict[str, Any]:
+    """Arrange the stages' counts of rows as `summary.json` holds them."""
+    links, stances = counts["links"], counts["stance"]["stance"]
+    return {
+        **counts,
+        "links": {source: links["source"][source] for source in ("quote", "model", "none")},
+        "scopes": {scope: links["scope"][scope] for scope in SCOPES},
+        "stance": {name: stances[name] for name in STANCES},
+    }
