@@ -11,8 +11,8 @@ from argray.claims.settings import index_folder
 from argray.config import COMMANDS, ModelSettings
 from argray.config_file import read_config
 from argray.errors import UserError, plain_errors
-from argray.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES
 from argray.settings import Settings
+from argray.tasks.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES
 
 Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
@@ -128,12 +128,12 @@ def load(model: Place = BUILTIN_NAME, task: Task | None = None, **settings: Any)
     stored = model_at(name, checked, "valnov" if own == "valnov" else "stance", checked.stance)
     # A first call opens every part, so that a broken one shows here.
     if stored.task == "stance":
-        from argray.stance.predictor import StancePredictor
+        from argray.tasks.stance.predictor import StancePredictor
 
         linking = StancePredictor(stored, checked)
         (linking.link if own == "pairs" else linking.stance)("Yes.", "No.")
         return linking
-    from argray.valnov.predictor import ValnovPredictor
+    from argray.tasks.valnov.predictor import ValnovPredictor
 
     valnov = ValnovPredictor(stored, checked)
     valnov.assess("Yes.", "No.")

@@ -9,11 +9,11 @@ from argray.audit.settings import AuditConfig
 from argray.claims.settings import IndexPlace, Question
 from argray.corpus.settings import CorpusSettings, Exports
 from argray.evaluation.noise_settings import RobustnessSettings
-from argray.inference.settings import InferenceSettings
-from argray.pairs.settings import LinkSettings, TrainPairsConfig, TunePairsConfig
+from argray.models.settings import InferenceSettings
 from argray.settings import Location, Role, RunSettings, Settings
-from argray.stance.settings import TrainStanceConfig, TuneStanceConfig
-from argray.valnov.settings import TrainValnovConfig, TuneValnovConfig
+from argray.tasks.pairs.settings import LinkSettings, TrainPairsConfig, TunePairsConfig
+from argray.tasks.stance.settings import TrainStanceConfig, TuneStanceConfig
+from argray.tasks.valnov.settings import TrainValnovConfig, TuneValnovConfig
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Place = Annotated[Location, Role.POSITIONAL, Role.READ, Role.OPERATIONAL]

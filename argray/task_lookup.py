@@ -7,19 +7,19 @@ from argray.corpus.read.csv_files import MissingColumns
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark
 from argray.files import locate_input
-from argray.pairs.benchmarks.five_way import FiveWayBenchmark
-from argray.pairs.benchmarks.links import LinksBenchmark, UnquotedBenchmark
-from argray.pairs.data.reading import is_pair_data, read_rows
-from argray.pairs.data.rows import FiveWay, Link, Unquoted
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import BUILTIN_NAMES, LinkSettings
-from argray.stance import benchmark as stance_benchmark
-from argray.stance.data.rows import kind_of_file
-from argray.stance.loading import StanceModel
-from argray.training.model_folder import read_manifest, sounds_built_in
+from argray.models.folder import read_manifest, sounds_built_in
+from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark
+from argray.tasks.pairs.benchmarks.links import LinksBenchmark, UnquotedBenchmark
+from argray.tasks.pairs.data.reading import is_pair_data, read_rows
+from argray.tasks.pairs.data.rows import FiveWay, Link, Unquoted
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import BUILTIN_NAMES, LinkSettings
+from argray.tasks.stance import benchmark as stance_benchmark
+from argray.tasks.stance.data.rows import kind_of_file
+from argray.tasks.stance.loading import StanceModel
+from argray.tasks.valnov import benchmark as valnov_benchmark
+from argray.tasks.valnov.loading import ValnovModel
 from argray.training.seen import Seen, seen_by
-from argray.valnov import benchmark as valnov_benchmark
-from argray.valnov.loading import ValnovModel
 
 _PAIR_BENCHMARKS: dict[type, Any] = {
     FiveWay: FiveWayBenchmark,
@@ -39,7 +39,7 @@ class Model(Protocol):
 
     def hashes(self) -> dict[str, str]: ...
 
-    def open(self, runtime: LinkSettings, isolating: bool = False) -> Any: ...
+    def open(self, runtime: LinkSettings, caching: bool = False) -> Any: ...
 
 
 def _is_folder(name: str) -> bool:

@@ -17,12 +17,12 @@ import numpy as np
 import argray
 from argray.evaluation.intervals import compare, estimate
 from argray.files import digest_value, locate, read_json, write_json
-from argray.pairs.benchmarks.five_way import FiveWayBenchmark
-from argray.pairs.data.reading import both_kinds, read_rows, rows_of_each_thread
-from argray.pairs.data.rows import FiveWay
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import LinkSettings
 from argray.runtime.cluster import cluster
+from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark
+from argray.tasks.pairs.data.reading import both_kinds, read_rows, rows_of_each_thread
+from argray.tasks.pairs.data.rows import FiveWay
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import LinkSettings
 
 _PLAIN = {"contrastive": False, "hard_samples": False}
 ROWS: dict[str, dict[str, Any]] = {
@@ -107,7 +107,7 @@ def main() -> None:
             for test in tests:
                 digest = digest_value([row.model_dump() for row in test.rows])
                 if not (said := locate(out / f"test-{digest}.json")).exists():
-                    linker = PairModel.at(model).open(LinkSettings(threads=given.threads), isolating=True)
+                    linker = PairModel.at(model).open(LinkSettings(threads=given.threads), caching=True)
                     embedder = embedder or linker.embedder  # it remembers the blocks, which all rows share
                     write_json(said, test.predict(replace(linker, embedder=embedder)))
                 found.append(test.marks(read_json(said)))

@@ -16,7 +16,7 @@ import argray
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
 from argray.claims.groups.linkage import METRIC
-from argray.inference.settings import InferenceSettings
+from argray.models.settings import InferenceSettings
 
 _SHRINKAGE, _STRESS = 2, 10
 

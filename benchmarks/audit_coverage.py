@@ -18,9 +18,9 @@ import argray
 from argray.audit.measure import scope_chances, stance_chances
 from argray.audit.shares import Labelled, Totals, corrected, estimate, trust_in
 from argray.files import locate
-from argray.pairs.data.reading import read_rows
-from argray.pairs.data.rows import SCOPES, Unquoted
-from argray.stance.question import STANCES
+from argray.tasks.pairs.data.reading import read_rows
+from argray.tasks.pairs.data.rows import SCOPES, Unquoted
+from argray.tasks.stance.question import STANCES
 
 CASES = ((200, 200, 1.0), (20, 200, 1.0), (200, 30, 1.0), (200, 200, 0.1), (200, 200, 0.025))
 """Threads in the corpus, labels, and the share of the links that is in the group whose shares are wanted."""

@@ -17,20 +17,20 @@ from argray.ace.settings import EmbedderSettings
 from argray.corpus.text.sentences import paragraph_spans
 from argray.evaluation.intervals import compare, estimate
 from argray.files import cache_folder, digest_value, locate
-from argray.inference.settings import InferenceSettings
-from argray.pairs.benchmarks.marks import as_reply, is_right
-from argray.pairs.data.reading import read_rows
-from argray.pairs.data.rows import Unquoted
-from argray.pairs.linker import shortlists
-from argray.pairs.ranker.documents import Documents, read_documents
-from argray.pairs.ranker.fitting.fit import ADAPTING, FROM_NOTHING, learn_unquoted
-from argray.pairs.ranker.fitting.fit_network import untrained
-from argray.pairs.ranker.fitting.lessons import lessons_of
-from argray.pairs.ranker.perceptron import Perceptron
-from argray.pairs.ranker.ranker import SIGNALS, Ranker
-from argray.pairs.ranker.signals.lexical import count_rarity
-from argray.pairs.ranker.signals.word_matches import Lexicon
-from argray.pairs.vector_cache import SharedEmbedder
+from argray.models.settings import InferenceSettings
+from argray.tasks.pairs.benchmarks.marks import as_reply, is_right
+from argray.tasks.pairs.data.reading import read_rows
+from argray.tasks.pairs.data.rows import Unquoted
+from argray.tasks.pairs.linker import shortlists
+from argray.tasks.pairs.ranker.documents import Documents, read_documents
+from argray.tasks.pairs.ranker.fitting.fit import ADAPTING, FROM_NOTHING, learn_unquoted
+from argray.tasks.pairs.ranker.fitting.fit_network import untrained
+from argray.tasks.pairs.ranker.fitting.lessons import lessons_of
+from argray.tasks.pairs.ranker.perceptron import Perceptron
+from argray.tasks.pairs.ranker.ranker import SIGNALS, Ranker
+from argray.tasks.pairs.ranker.signals.lexical import count_rarity
+from argray.tasks.pairs.ranker.signals.word_matches import Lexicon
+from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import map_here
 
 SIZES = (100, 300, 1000)

@@ -16,13 +16,13 @@ from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread, threads_of
-from argray.inference.checkpoint import find_checkpoint
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
+from argray.models.checkpoint import find_checkpoint
 from argray.stages.base import Batch
 from argray.stages.plan import run_chain
 from argray.stages.scoring import scoring_stages
-from argray.stance.loading import StanceModel
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
+from argray.tasks.stance.loading import StanceModel
 
 _COMMENTS_A_BATCH = 500
 

@@ -16,7 +16,7 @@ from argray.corpus.messages import Message
 from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.threads import threads_of
-from argray.pairs.data.mining import exchanges, mine_links
+from argray.tasks.pairs.data.mining import exchanges, mine_links
 
 Row = dict[str, Any]
 

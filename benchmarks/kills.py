@@ -28,10 +28,10 @@ from ray._private import ray_constants
 from ray.cluster_utils import Cluster
 
 import argray
-from argray.pairs.settings import FAST_NAME
 from argray.runtime.cluster import loopback_environment
 from argray.runtime.out_folder import Folder
 from argray.stages.vectors import Vectors
+from argray.tasks.pairs.settings import FAST_NAME
 
 WORKERS = 2
 _TABLES = (

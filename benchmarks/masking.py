@@ -21,7 +21,7 @@ from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.threads import by_thread
 from argray.corpus.tally import Tally
 from argray.garbage import seldom_collecting
-from labels.forums import is_for_training
+from recipes.labels.forums import is_for_training
 
 MASKED = choose_pseudonyms(SecretStr("benchmark"), None, {}, True)
 CLEAR = Pseudonyms(Privacy(keep_authors=True))

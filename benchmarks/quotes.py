@@ -15,7 +15,7 @@ from pathlib import Path
 from argray.corpus.messages import Message
 from argray.corpus.text.pasted import without_pasted
 from argray.corpus.text.quotes import quoted_message
-from labels.forums import forum_messages, is_for_training
+from recipes.labels.forums import forum_messages, is_for_training
 
 LATEST = 100
 

@@ -18,8 +18,8 @@ import pyarrow.dataset
 from argray.corpus.read.json_files import read_json_lines
 from argray.corpus.records import thread_key
 from argray.files import locate
-from argray.inference.hardware import instruction_sets
-from argray.pairs.settings import FAST_NAME
+from argray.models.hardware import instruction_sets
+from argray.tasks.pairs.settings import FAST_NAME
 from benchmarks.memory import Cost, measure
 
 TINY = "--embedder=google/bert_uncased_L-2_H-128_A-2"

@@ -11,11 +11,11 @@ import tempfile
 from pathlib import Path
 
 from argray.files import locate
-from argray.pairs.settings import LinkSettings
-from argray.stance.data.rows import question_of, read_rows
-from argray.stance.judge import columns_of
-from argray.stance.loading import StanceModel
-from argray.stance.metrics import stance_marks, stance_scores
+from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.data.rows import question_of, read_rows
+from argray.tasks.stance.judge import columns_of
+from argray.tasks.stance.loading import StanceModel
+from argray.tasks.stance.metrics import stance_marks, stance_scores
 from scripts.stance.build import ON_LABELS, data_files, trained
 
 

@@ -13,12 +13,12 @@ import pandas as pd
 
 import argray
 from argray.files import cache_folder, locate
-from argray.pairs.settings import TrainPairsConfig
 from argray.runtime.cluster import cluster
 from argray.runtime.distributed.supervisor import fit
 from argray.runtime.distributed.worker_loop import Run
 from argray.runtime.runner import mapper_on
 from argray.runtime.workers import live_nodes, plan_workers
+from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.training.cache import prepare_once
 from argray.training.task import task_for
 from benchmarks.ablation import some_rows

@@ -14,23 +14,23 @@ import numpy as np
 
 from argray.ace.settings import EmbedderSettings
 from argray.files import cache_folder, locate
-from argray.inference.settings import InferenceSettings
-from argray.pairs.benchmarks.marks import as_reply, is_right
-from argray.pairs.data.reading import read_rows
-from argray.pairs.linker import shortlists
-from argray.pairs.ranker.documents import read_documents
-from argray.pairs.ranker.first_release import FirstRanker
-from argray.pairs.ranker.fitting.fit import (
+from argray.models.settings import InferenceSettings
+from argray.tasks.pairs.benchmarks.marks import as_reply, is_right
+from argray.tasks.pairs.data.reading import read_rows
+from argray.tasks.pairs.linker import shortlists
+from argray.tasks.pairs.ranker.documents import read_documents
+from argray.tasks.pairs.ranker.first_release import FirstRanker
+from argray.tasks.pairs.ranker.fitting.fit import (
     FROM_NOTHING,
     Labels,
     learn_quoted,
     learn_unquoted,
     untaught_ranker,
 )
-from argray.pairs.ranker.fitting.fit_network import untrained
-from argray.pairs.ranker.fitting.lessons import lessons_of
-from argray.pairs.ranker.ranker import Ranker
-from argray.pairs.vector_cache import SharedEmbedder
+from argray.tasks.pairs.ranker.fitting.fit_network import untrained
+from argray.tasks.pairs.ranker.fitting.lessons import lessons_of
+from argray.tasks.pairs.ranker.ranker import Ranker
+from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import map_here
 
 

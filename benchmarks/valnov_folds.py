@@ -15,11 +15,11 @@ import torch
 from sklearn.model_selection import GroupKFold
 
 from argray.files import cache_folder
+from argray.tasks.valnov.data.train_and_dev import Splits
+from argray.tasks.valnov.settings import TrainValnovConfig
+from argray.tasks.valnov.task import ValnovTask
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
-from argray.valnov.data.train_and_dev import Splits
-from argray.valnov.settings import TrainValnovConfig
-from argray.valnov.task import ValnovTask
 
 FOLDS = 5
 VARIANTS: dict[str, dict[str, Any]] = {

@@ -9,18 +9,18 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from argray.ace.embed import Embedder, IsolatingEmbedder
+from argray.ace.embed import CachingEmbedder, Embedder
 from argray.ace.settings import EmbedderSettings
-from argray.inference.settings import InferenceSettings
 from argray.migrations.format_1.conclusions import first_release_scores
-from argray.valnov.arguments import Finder
-from argray.valnov.builtin.conclusion import ConclusionModel
-from argray.valnov.data.reading import ASPECTS
-from argray.valnov.decisions import Scorer
-from argray.valnov.loading import ValnovModel
-from argray.valnov.metrics import task_a_metrics
-from labels.arguments import TEST, Labelled, joined
-from labels.forums import add_sources, given_sources
+from argray.models.settings import InferenceSettings
+from argray.tasks.valnov.arguments import Finder
+from argray.tasks.valnov.builtin.conclusion import ConclusionModel
+from argray.tasks.valnov.data.reading import ASPECTS
+from argray.tasks.valnov.decisions import Scorer
+from argray.tasks.valnov.loading import ValnovModel
+from argray.tasks.valnov.metrics import task_a_metrics
+from recipes.labels.arguments import TEST, Labelled, joined
+from recipes.labels.forums import add_sources, given_sources
 
 
 def tell_conclusions(labelled: Sequence[Labelled], embedder: Embedder) -> None:
@@ -62,7 +62,7 @@ def main() -> None:
     if not (sources := given_sources(arguments)):
         parser.error("name the folder of at least one forum")
     labelled = list(joined(TEST, sources))
-    tell_conclusions(labelled, IsolatingEmbedder(EmbedderSettings(), runtime))
+    tell_conclusions(labelled, CachingEmbedder(EmbedderSettings(), runtime))
     rows = [each for each in labelled if "premise" in each.label][:: arguments.every]
     for name in arguments.models:
         model = ValnovModel.at(name).open(runtime)

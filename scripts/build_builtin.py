@@ -1,4 +1,4 @@
-"""Rebuild the built-in link model. Its card, argray/pairs/ranker/builtin/README.md, has the whole command."""
+"""Rebuild the built-in link model. Its card has the whole command."""
 
 import argparse
 import gzip
@@ -9,11 +9,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import argray
-from argray.pairs.data.mining import mine_links
-from argray.pairs.data.rows import Labelled, Link, Unquoted
-from argray.pairs.ranker.ranker import BUILTIN
-from labels.forums import add_sources, given_sources, training_messages
-from labels.join import joined, read_labels
+from argray.tasks.pairs.data.mining import mine_links
+from argray.tasks.pairs.data.rows import Labelled, Link, Unquoted
+from argray.tasks.pairs.ranker.ranker import BUILTIN
+from recipes.labels.forums import add_sources, given_sources, training_messages
+from recipes.labels.join import joined, read_labels
 
 DEV = ("unquoted", "cmv-pairs", "cmv-links")
 

@@ -16,26 +16,26 @@ from argray.ace.settings import MULTILINGUAL_EMBEDDER, EmbedderSettings
 from argray.ace.static import StaticEmbedder
 from argray.corpus.text.sentences import all_sentence_spans
 from argray.files import cache_folder, locate
-from argray.inference.checkpoint import find_checkpoint
-from argray.inference.settings import InferenceSettings
-from argray.pairs.benchmarks.links import link_scores
-from argray.pairs.benchmarks.marks import as_reply
-from argray.pairs.data.reading import read_rows
-from argray.pairs.data.rows import Labelled, Link, Unquoted
-from argray.pairs.linker import shortlists
-from argray.pairs.loading import FITTED_FILE, builtin_folder
-from argray.pairs.ranker.documents import Document, Documents, documents_of, embed_texts, read_documents
-from argray.pairs.ranker.fitting.calibrate import calibrated
-from argray.pairs.ranker.fitting.fit import learn_quoted, learn_unquoted
-from argray.pairs.ranker.fitting.fit_network import Lesson, Recipe, untrained
-from argray.pairs.ranker.fitting.lessons import lessons_of
-from argray.pairs.ranker.ranker import Ranker
-from argray.pairs.ranker.signals import cues
-from argray.pairs.ranker.signals.word_matches import Lexicon
-from argray.pairs.settings import FAST_NAME, MULTILINGUAL_NAME
-from argray.pairs.vector_cache import SharedEmbedder
+from argray.models.checkpoint import find_checkpoint
+from argray.models.settings import InferenceSettings
+from argray.tasks.pairs.benchmarks.links import link_scores
+from argray.tasks.pairs.benchmarks.marks import as_reply
+from argray.tasks.pairs.data.reading import read_rows
+from argray.tasks.pairs.data.rows import Labelled, Link, Unquoted
+from argray.tasks.pairs.linker import shortlists
+from argray.tasks.pairs.loading import FITTED_FILE, builtin_folder
+from argray.tasks.pairs.ranker.documents import Document, Documents, documents_of, embed_texts, read_documents
+from argray.tasks.pairs.ranker.fitting.calibrate import calibrated
+from argray.tasks.pairs.ranker.fitting.fit import learn_quoted, learn_unquoted
+from argray.tasks.pairs.ranker.fitting.fit_network import Lesson, Recipe, untrained
+from argray.tasks.pairs.ranker.fitting.lessons import lessons_of
+from argray.tasks.pairs.ranker.ranker import Ranker
+from argray.tasks.pairs.ranker.signals import cues
+from argray.tasks.pairs.ranker.signals.word_matches import Lexicon
+from argray.tasks.pairs.settings import FAST_NAME, MULTILINGUAL_NAME
+from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import map_here
-from labels.forums import add_sources, given_sources, training_messages
+from recipes.labels.forums import add_sources, given_sources, training_messages
 from scripts import fit_embedders
 from scripts.build_builtin import training_files
 

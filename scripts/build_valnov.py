@@ -14,18 +14,18 @@ from sklearn.linear_model import LogisticRegression
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
 from argray.files import cache_folder
-from argray.inference.settings import InferenceSettings
-from argray.valnov.arguments import candidates, is_statement
-from argray.valnov.builtin.conclusion import CONCLUSION_FILE, CUES, ConclusionModel, cues
-from argray.valnov.builtin.heads import Heads
-from argray.valnov.builtin.signals import NAMES, Signals
-from argray.valnov.data.reading import ASPECTS
-from argray.valnov.decisions import unlabelled_margins
-from argray.valnov.loading import heads_file
-from argray.valnov.networks.nli_encoder import NLI_LABELS
-from argray.valnov.settings import BUILTIN_ENCODERS
-from labels.arguments import TRAINING, joined, written_rows
-from labels.forums import add_sources, given_sources
+from argray.models.settings import InferenceSettings
+from argray.tasks.valnov.arguments import candidates, is_statement
+from argray.tasks.valnov.builtin.conclusion import CONCLUSION_FILE, CUES, ConclusionModel, cues
+from argray.tasks.valnov.builtin.heads import Heads
+from argray.tasks.valnov.builtin.signals import NAMES, Signals
+from argray.tasks.valnov.data.reading import ASPECTS
+from argray.tasks.valnov.decisions import unlabelled_margins
+from argray.tasks.valnov.loading import heads_file
+from argray.tasks.valnov.networks.nli_encoder import NLI_LABELS
+from argray.tasks.valnov.settings import BUILTIN_ENCODERS
+from recipes.labels.arguments import TRAINING, joined, written_rows
+from recipes.labels.forums import add_sources, given_sources
 
 _PREMISES = {"builtin": slice(0, 68, 2), "builtin-fast": slice(None)}
 """The large model takes half a second a row, and its few weights need few rows."""

@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from argray.corpus.masking.words import folded, is_given_name
-from labels.forums import add_sources, given_sources, training_messages
+from recipes.labels.forums import add_sources, given_sources, training_messages
 
 FOLDER = Path(__file__).parents[1] / "argray" / "corpus" / "masking" / "word_lists"
 _WORD = re.compile(r"(?<![\w/@.-])[^\W\d_][^\W_]*(?:-[^\W_]+)*(?![\w/@])")

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from argray.ace.embed import Embedder, unit
-from argray.pairs.ranker.ranker import Arrays
-from argray.pairs.ranker.signals.lexical import BUCKETS, RARITY_STEP, terms, words_of
+from argray.tasks.pairs.ranker.ranker import Arrays
+from argray.tasks.pairs.ranker.signals.lexical import BUCKETS, RARITY_STEP, terms, words_of
 
 _WIDTH = 256
 _FREQUENT = 2e-3

@@ -7,7 +7,7 @@ python -m scripts.record_checksums
 
 from pathlib import Path
 
-from argray.inference.weights import CHECKSUMS, write_checksums
+from argray.models.weights import CHECKSUMS, write_checksums
 
 PACKAGE = Path(__file__).parent.parent / "argray"
 PATTERNS = ("*.safetensors", "ranker.json", "stance.json", "builtin*.json", "conclusion.json")

@@ -87,7 +87,7 @@ def embedder():
     """The default embedder, on the tuned path."""
     from argray.ace.embed import Embedder
     from argray.ace.settings import EmbedderSettings
-    from argray.inference.settings import InferenceSettings
+    from argray.models.settings import InferenceSettings
 
     return Embedder(EmbedderSettings(), InferenceSettings())
 
@@ -95,7 +95,7 @@ def embedder():
 @pytest.fixture(scope="session")
 def sample_rows():
     """The links and the five-way rows of the bundled sample."""
-    from argray.pairs.data.reading import both_kinds, sample_links
+    from argray.tasks.pairs.data.reading import both_kinds, sample_links
 
     return both_kinds(list(sample_links()), seed=0)
 
@@ -103,7 +103,7 @@ def sample_rows():
 @pytest.fixture(scope="session")
 def sample_unquoted(sample_rows):
     """The sample's links as a reader's labels. Two in three are given other scopes, which are made up."""
-    from argray.pairs.data.rows import SCOPES, Unquoted
+    from argray.tasks.pairs.data.rows import SCOPES, Unquoted
 
     return [
         Unquoted(
@@ -120,8 +120,8 @@ def sample_unquoted(sample_rows):
 def pair_model(tmp_path_factory):
     """A folder of the tiny preset, trained on the bundled sample in this process."""
     from argray.files import cache_folder, locate
-    from argray.pairs.settings import TrainPairsConfig
-    from argray.pairs.task import PairTask
+    from argray.tasks.pairs.settings import TrainPairsConfig
+    from argray.tasks.pairs.task import PairTask
     from argray.training.cache import prepare_once
     from argray.training.export import export_model
     from argray.training.loop import Trainer

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from argray.inference.checkpoint import find_checkpoint
+from argray.models.checkpoint import find_checkpoint
 
 ROOT = Path(__file__).parent.parent
 

@@ -15,11 +15,11 @@ import argray
 from argray import cli
 from argray.corpus.read.lines import zstd
 from argray.files import SAMPLE
-from argray.pairs.data.noise import FiveWayNoiser
-from argray.stance.data.rows import SAMPLE as STANCE_SAMPLE
+from argray.models.folder import read_manifest
+from argray.tasks.pairs.data.noise import FiveWayNoiser
+from argray.tasks.stance.data.rows import SAMPLE as STANCE_SAMPLE
 from argray.training.export import export_model
 from argray.training.loop import Trainer
-from argray.training.model_folder import read_manifest
 from argray.training.task import task_for
 from tests.corpus import forum
 from tests.test_docs import PAGES

@@ -3,9 +3,9 @@ import pytest
 
 from argray.corpus.messages import Message
 from argray.corpus.text.sentences import all_sentence_spans, paragraph_spans
-from labels.forums import is_for_training
-from labels.join import all_labels, joined
-from labels.sheets import Exchange, read_answers, write_sheets
+from recipes.labels.forums import is_for_training
+from recipes.labels.join import all_labels, joined
+from recipes.labels.sheets import Exchange, read_answers, write_sheets
 
 LABELS = all_labels()
 

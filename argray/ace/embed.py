@@ -8,12 +8,12 @@ import numpy as np
 
 from argray.ace.settings import EmbedderSettings
 from argray.files import digest_value
-from argray.inference.checkpoint import find_embedder, fingerprint, load_pretrained
-from argray.inference.encoder import Encoder
-from argray.inference.pooling import MODULES, Pooling, Recipe, copy_recipe, declared_recipe
-from argray.inference.settings import InferenceSettings
-from argray.inference.tokens import Vocabulary
-from argray.inference.weights import load_arrays
+from argray.models.checkpoint import find_embedder, fingerprint, load_pretrained
+from argray.models.encoder import Encoder
+from argray.models.pooling import MODULES, Pooling, Recipe, copy_recipe, declared_recipe
+from argray.models.settings import InferenceSettings
+from argray.models.tokens import Tokenizer
+from argray.models.weights import load_arrays
 
 
 def pooling_of(settings: EmbedderSettings) -> str:
@@ -77,7 +77,7 @@ class Embedder:
         return Encoder(self.settings.embedder, self.recipe.pooling, self.runtime, self.recipe.max_tokens)
 
     @functools.cached_property
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Tokenizer:
         return self.encoder.vocabulary
 
     @functools.cached_property
@@ -96,7 +96,7 @@ class Embedder:
         return np.split(vectors, np.cumsum([len(group) for group in groups], dtype=int))[:-1]
 
 
-class IsolatingEmbedder(Embedder):
+class CachingEmbedder(Embedder):
     """It remembers the latest groups' vectors, since a benchmark's rows share their messages."""
 
     def __init__(

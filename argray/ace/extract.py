@@ -10,7 +10,7 @@ from argray.ace.embed import Embedder
 from argray.ace.segment import segment
 from argray.ace.select import similarities
 from argray.corpus.text.sentences import Span
-from argray.inference.tokens import Vocabulary
+from argray.models.tokens import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Extraction:
     similarities: np.ndarray
 
 
-def cut_into_blocks(vocabulary: Vocabulary, contexts: Sequence[str], block_tokens: int) -> list[Blocks]:
+def cut_into_blocks(vocabulary: Tokenizer, contexts: Sequence[str], block_tokens: int) -> list[Blocks]:
     found = []
     for context, tokens in zip(contexts, vocabulary.offsets(contexts), strict=True):
         spans = segment(context, tokens, block_tokens)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import PositiveInt
 
-from argray.inference.settings import Checkpoint
+from argray.models.settings import Checkpoint
 from argray.settings import Role, Settings
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 
 from argray.ace.embed import Embedder, unit
 from argray.ace.settings import EmbedderSettings
-from argray.inference.settings import InferenceSettings
-from argray.inference.tokens import Vocabulary
-from argray.inference.weights import load_arrays
+from argray.models.settings import InferenceSettings
+from argray.models.tokens import Tokenizer
+from argray.models.weights import load_arrays
 
 _MOST_WORDS = 256
 _WORDS_REMEMBERED = 1 << 17
@@ -29,8 +29,8 @@ class StaticEmbedder(Embedder):
         self.table = table
 
     @functools.cached_property
-    def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.settings.embedder)
+    def vocabulary(self) -> Tokenizer:
+        return Tokenizer(self.settings.embedder)
 
     @functools.cached_property
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:

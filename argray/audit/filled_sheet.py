@@ -16,8 +16,8 @@ from argray.audit.scored import ScoredLinks
 from argray.corpus.read.csv_files import read_rows
 from argray.corpus.read.lines import NotText, open_bytes
 from argray.errors import UserError
-from argray.pairs.data.rows import Scope
-from argray.stance.question import STANCES
+from argray.tasks.pairs.data.rows import Scope
+from argray.tasks.stance.question import STANCES
 
 Warn = Callable[[str], None]
 

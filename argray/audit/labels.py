@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from argray.audit.exchange import Exchange
 from argray.corpus.text.sentences import Span
-from argray.pairs.benchmarks.marks import main_claim, overlaps
-from argray.pairs.data.rows import Scope, Unquoted
+from argray.tasks.pairs.benchmarks.marks import main_claim, overlaps
+from argray.tasks.pairs.data.rows import Scope, Unquoted
 
 
 class Label(NamedTuple):

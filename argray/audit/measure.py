@@ -12,8 +12,8 @@ from argray.audit.draw import Draw
 from argray.audit.labels import Label
 from argray.audit.shares import Labelled, Totals, corrected, estimate, trust_in
 from argray.evaluation.calibration import calibration
-from argray.pairs.data.rows import SCOPES
-from argray.stance.question import STANCES
+from argray.tasks.pairs.data.rows import SCOPES
+from argray.tasks.stance.question import STANCES
 
 Json = dict[str, Any]
 

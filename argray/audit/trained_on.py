@@ -10,7 +10,7 @@ from argray.audit.scored import ScoredLinks
 from argray.checksums import check_intact
 from argray.errors import UserError
 from argray.files import digest_value, read_json
-from argray.training.model_folder import read_manifest
+from argray.models.folder import read_manifest
 from argray.training.seen import SCORED_WITH, Seen, lineage, seen_by_builtin, seen_in
 
 _ROLES = {"pairs": "pairs", "pairs_multilingual": "pairs", "stance": "stance"}

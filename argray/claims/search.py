@@ -18,8 +18,8 @@ from argray.claims.settings import MANIFEST, Question, index_folder
 from argray.claims.wording import contradicts, wording
 from argray.errors import UserError, plain_errors
 from argray.files import check_version
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import LinkSettings
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import LinkSettings
 
 _SENTENCE = ["sentence_id", "message_id", "thread_id", "text", "similarity", "title", "created"]
 _REPLY = ["comment_id", "reply", "stance", "confidence", "score", "strength"]

@@ -14,16 +14,16 @@ from argray.corpus.messages import Message
 from argray.corpus.preview import Preview, preview
 from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread
-from argray.inference.hardware import resolve
-from argray.pairs.language import MOST_MESSAGES, chooses_by_language, language_warnings
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import BUILTIN_NAME
+from argray.models.hardware import resolve
 from argray.runtime.out_folder import out_folder
 from argray.runtime.progress import say
 from argray.stages.base import Batch, Stage
 from argray.stages.plan import run_chain
-from argray.valnov.builtin.cost import DOWNLOADS, seconds_a_message
-from argray.valnov.settings import BUILTIN_ENCODERS
+from argray.tasks.pairs.language import MOST_MESSAGES, chooses_by_language, language_warnings
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import BUILTIN_NAME
+from argray.tasks.valnov.builtin.cost import DOWNLOADS, seconds_a_message
+from argray.tasks.valnov.settings import BUILTIN_ENCODERS
 
 _TIMED_SECONDS, _TIMED_SHARE = 2, 0.1
 """Timing ends at either, so that it is quicker than the run however small the corpus."""

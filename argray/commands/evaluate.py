@@ -6,17 +6,17 @@ from argray.config import EvaluateConfig
 from argray.evaluation.benchmark import Benchmark, measure
 from argray.evaluation.pictures import HeatMap, Vectors
 from argray.files import SAMPLE, locate, write_bytes
-from argray.pairs.cross_encoder import pictures
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import LinkSettings
 from argray.report.evaluate import write_evaluate_report
 from argray.runtime.out_folder import open_folder
 from argray.runtime.predictions import models_and_data, predict_all
 from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers
-from argray.stance.loading import StanceModel
 from argray.task_lookup import Model
+from argray.tasks.pairs.cross_encoder import pictures
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.loading import StanceModel
 
 
 def _pictures(

@@ -7,13 +7,13 @@ from argray.ace.settings import AceSettings
 from argray.config import ExtractConfig
 from argray.errors import UserError
 from argray.files import digest_files, locate
-from argray.inference.settings import InferenceSettings
-from argray.pairs.data.reading import read_rows
-from argray.pairs.data.rows import FiveWay
+from argray.models.settings import InferenceSettings
 from argray.runtime.out_folder import open_folder
 from argray.runtime.stage_runner import run_stages
 from argray.stages.base import Stage, keys_of
 from argray.stages.contexts import Contexts, FiveWayShard
+from argray.tasks.pairs.data.reading import read_rows
+from argray.tasks.pairs.data.rows import FiveWay
 
 ROWS_A_SHARD = 100
 

@@ -37,10 +37,8 @@ from argray.files import (
     write_json,
     write_table,
 )
-from argray.inference.settings import InferenceSettings
 from argray.migrations.format_1.scored import bring_up_to_date
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import LinkSettings
+from argray.models.settings import InferenceSettings
 from argray.report.claims import write_claims_report
 from argray.report.elements.tables import counted
 from argray.runtime.cluster import has_cluster
@@ -49,6 +47,8 @@ from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before, read_record
 from argray.runtime.runner import Job, Pool, run_jobs
 from argray.runtime.workers import Workers, on_cpus
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import LinkSettings
 
 SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
 """Sentences. Fewer are indexed before Ray would have started, so the driver does it."""

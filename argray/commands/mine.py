@@ -17,12 +17,12 @@ from argray.corpus.read.json_files import read_json_lines
 from argray.corpus.store.shards import Shard
 from argray.errors import UserError
 from argray.files import read_json, write_bytes, write_json
-from argray.pairs.data.mining import exchanges, five_way_rows, mine_links, split_of
-from argray.pairs.data.rows import Link
 from argray.runtime.cluster import has_cluster
 from argray.runtime.out_folder import open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, run_jobs
+from argray.tasks.pairs.data.mining import exchanges, five_way_rows, mine_links, split_of
+from argray.tasks.pairs.data.rows import Link
 
 SPLITS = ("train", "dev", "test")
 SMALL_BYTES = 1 << 20

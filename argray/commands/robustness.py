@@ -13,18 +13,18 @@ from argray.evaluation.benchmark import Benchmark
 from argray.evaluation.noise_sets import Noiser, measure_conditions
 from argray.evaluation.noise_settings import Condition, conditions
 from argray.files import SAMPLE, digest_value, locate, read_json, write_bytes, write_json
-from argray.pairs.data.noise import FiveWayNoiser, LinksNoiser
-from argray.pairs.loading import PairModel
+from argray.models.folder import read_manifest
 from argray.report.robustness import write_robustness_report
 from argray.runtime.out_folder import open_folder
 from argray.runtime.predictions import models_and_data, predict_all
 from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers, plan_workers
-from argray.stance.data.noise import StanceNoiser
 from argray.task_lookup import Model, read_benchmark
-from argray.training.model_folder import read_manifest
-from argray.valnov.data.noise import ValnovNoiser
+from argray.tasks.pairs.data.noise import FiveWayNoiser, LinksNoiser
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.stance.data.noise import StanceNoiser
+from argray.tasks.valnov.data.noise import ValnovNoiser
 
 
 def _noiser(benchmark: Benchmark[Any]) -> Noiser[Any]:

@@ -21,18 +21,9 @@ from argray.corpus.store.reading import added_inputs
 from argray.corpus.store.shards import Shard
 from argray.errors import UserError
 from argray.files import SAMPLE, existing, locate
-from argray.inference.settings import InferenceSettings
 from argray.migrations.format_1.scored import continued
 from argray.migrations.records import RETIRED_MODELS
-from argray.pairs.language import (
-    MULTILINGUAL_KEY,
-    chooses_by_language,
-    corpus_language,
-    language_warnings,
-    multilingual_hash,
-)
-from argray.pairs.loading import BUILTIN_KEY, PairModel
-from argray.pairs.settings import BUILTIN_NAME, MULTILINGUAL_NAME, LinkSettings
+from argray.models.settings import InferenceSettings
 from argray.report.score import write_score_report
 from argray.runtime.cluster import cluster, has_cluster
 from argray.runtime.out_folder import Folder, open_folder, out_folder
@@ -43,9 +34,18 @@ from argray.runtime.workers import Workers
 from argray.stages.base import keys_of
 from argray.stages.plan import shard_file
 from argray.stages.scoring import link_counts, scoring_stages
-from argray.stance.loading import StanceModel
+from argray.tasks.pairs.language import (
+    MULTILINGUAL_KEY,
+    chooses_by_language,
+    corpus_language,
+    language_warnings,
+    multilingual_hash,
+)
+from argray.tasks.pairs.loading import BUILTIN_KEY, PairModel
+from argray.tasks.pairs.settings import BUILTIN_NAME, MULTILINGUAL_NAME, LinkSettings
+from argray.tasks.stance.loading import StanceModel
+from argray.tasks.valnov.loading import ValnovModel
 from argray.training.seen import record_lineages
-from argray.valnov.loading import ValnovModel
 
 SMALL_BYTES = 1 << 20
 """Of input. With less, workers would not make up for Ray's start, so the driver scores it on all cores."""

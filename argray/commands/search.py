@@ -12,10 +12,10 @@ import pyarrow as pa
 from argray.claims.search import CorpusIndex
 from argray.config import SearchConfig
 from argray.files import FORMAT_VERSION, locate, write_table
-from argray.inference.settings import InferenceSettings
-from argray.pairs.settings import LinkSettings
+from argray.models.settings import InferenceSettings
 from argray.runtime.progress import say
 from argray.runtime.run_record import NAMES, RunRecord, admitted
+from argray.tasks.pairs.settings import LinkSettings
 
 _LONGEST = 400
 _STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -7,6 +7,7 @@ from typing import Any
 
 from argray.errors import UserError
 from argray.files import cache_folder, read_json
+from argray.models.folder import whole_manifest
 from argray.runtime.distributed.supervisor import fit, in_background
 from argray.runtime.distributed.worker_loop import Run
 from argray.runtime.out_folder import Folder, open_folder
@@ -15,7 +16,6 @@ from argray.runtime.runner import mapper_on
 from argray.runtime.workers import live_nodes
 from argray.training.cache import prepare_once
 from argray.training.export import export_prepared
-from argray.training.model_folder import whole_manifest
 from argray.training.run_files import RunFiles
 from argray.training.settings import TrainSettings
 from argray.training.task import Inventory, Prepared, Task, task_for

@@ -7,11 +7,11 @@ import yaml
 from argray.commands.train import checked_inventory
 from argray.errors import UserError
 from argray.files import digest_value, read_json, write_bytes
+from argray.models.folder import copy_model
 from argray.report.tune import write_tune_report
 from argray.runtime.out_folder import Folder, open_folder
 from argray.runtime.progress import say
 from argray.runtime.sweep.search import sweep
-from argray.training.model_folder import copy_model
 from argray.training.task import task_for
 from argray.training.tuning.ledger import Ledger
 from argray.training.tuning.space import SearchSpace

@@ -10,11 +10,11 @@ from argray.config import ModelConfig
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark, Prediction
 from argray.files import digest_files, digest_value, locate, read_json, write_json
-from argray.pairs.settings import LinkSettings
 from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, run_jobs
 from argray.runtime.workers import Workers
 from argray.task_lookup import Model, model_at, read_benchmark, seen_by_model, task_of
+from argray.tasks.pairs.settings import LinkSettings
 from argray.training.seen import overlap
 
 ROWS_A_SHARD = 40
@@ -43,7 +43,7 @@ def _parts(benchmark: Benchmark[Any], folder: UPath) -> dict[UPath, Benchmark[An
 
 
 def _predictor(model: Model, runtime: LinkSettings) -> Callable[[tuple[UPath, Benchmark[Any]]], None]:
-    opened = model.open(runtime, isolating=True)
+    opened = model.open(runtime, caching=True)
     return lambda part: write_json(part[0], part[1].predict(opened))
 
 

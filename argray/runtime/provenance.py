@@ -12,19 +12,19 @@ from upath import UPath
 from argray.ace.settings import EmbedderSettings
 from argray.corpus.store.catalogue import read_catalogue
 from argray.files import digest_files, digest_value, locate, read_json
-from argray.inference.checkpoint import hub_revision
-from argray.inference.hardware import instruction_sets, precision_used, resolve
-from argray.inference.settings import DeviceSettings, InferenceSettings
 from argray.migrations.records import RETIRED_MODELS
-from argray.pairs.language import MULTILINGUAL_KEY
-from argray.pairs.loading import BUILTIN_KEY, PairModel
-from argray.pairs.ranker.first_release import FirstRanker
-from argray.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES, FIRST_BUILTIN_NAME, MULTILINGUAL_NAME
+from argray.models.checkpoint import hub_revision
+from argray.models.folder import read_manifest
+from argray.models.hardware import instruction_sets, precision_used, resolve
+from argray.models.settings import DeviceSettings, InferenceSettings
 from argray.settings import Settings
-from argray.training.model_folder import read_manifest
+from argray.tasks.pairs.language import MULTILINGUAL_KEY
+from argray.tasks.pairs.loading import BUILTIN_KEY, PairModel
+from argray.tasks.pairs.ranker.first_release import FirstRanker
+from argray.tasks.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES, FIRST_BUILTIN_NAME, MULTILINGUAL_NAME
+from argray.tasks.valnov.loading import heads_file
+from argray.tasks.valnov.settings import BUILTIN_ENCODERS
 from argray.training.settings import TrainSettings
-from argray.valnov.loading import heads_file
-from argray.valnov.settings import BUILTIN_ENCODERS
 from argray.version import VERSION
 
 Json = dict[str, Any]

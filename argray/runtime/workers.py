@@ -11,7 +11,7 @@ import ray
 import yaml
 
 from argray.errors import UserError
-from argray.inference.hardware import gpu_problem, without_gpu
+from argray.models.hardware import gpu_problem, without_gpu
 
 _CPUS_A_GPU = 4
 _PATIENCE = 60  # seconds

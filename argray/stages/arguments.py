@@ -6,12 +6,12 @@ from functools import cached_property
 import pyarrow as pa
 
 from argray.ace.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
-from argray.pairs.linker import Linker
-from argray.pairs.ranker.ranker import Ranker
 from argray.stages.base import Batch, Lazy, Stage
-from argray.valnov.arguments import SCHEMA, Finder, argument_rows
-from argray.valnov.builtin.conclusion import ConclusionModel
-from argray.valnov.decisions import Scorer
+from argray.tasks.pairs.linker import Linker
+from argray.tasks.pairs.ranker.ranker import Ranker
+from argray.tasks.valnov.arguments import SCHEMA, Finder, argument_rows
+from argray.tasks.valnov.builtin.conclusion import ConclusionModel
+from argray.tasks.valnov.decisions import Scorer
 
 
 def _has_default_vectors(linker: Linker) -> bool:

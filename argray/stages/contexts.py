@@ -10,8 +10,8 @@ from argray.ace.extract import extract
 from argray.ace.select import select
 from argray.ace.settings import AceSettings
 from argray.corpus.messages import Message
-from argray.pairs.data.rows import FiveWay
 from argray.stages.base import Batch, Stage
+from argray.tasks.pairs.data.rows import FiveWay
 
 
 @dataclass(frozen=True)

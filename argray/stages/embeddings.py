@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from argray.claims.settings import EMBEDDINGS
-from argray.pairs.linker import Linker
 from argray.stages.base import Batch, Lazy, Stage
 from argray.stages.vectors import embedded_by_text
+from argray.tasks.pairs.linker import Linker
 
 
 class Embeddings(Stage):

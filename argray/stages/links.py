@@ -6,11 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from argray.pairs import links_table
-from argray.pairs.linker import Linker
 from argray.stages.base import Batch, Lazy, Stage
 from argray.stages.sentences import sentence_id, spans_by_text, texts_by_id
 from argray.stages.vectors import embedded_by_text, exchanges_in_parts
+from argray.tasks.pairs import links_table
+from argray.tasks.pairs.linker import Linker
 
 
 class Links(Stage):

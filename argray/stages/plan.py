@@ -57,7 +57,7 @@ def _marks(stage: Stage) -> Marks:
 
 
 def _is_stored(stage: Stage, found: Marks | None) -> bool:
-    return found is not None and _marks(stage).items() <= found.items()
+    return found is not None and _marks(stage).items() <= ({_VERSION: b"1"} | found).items()
 
 
 def as_stored(stage: Stage, tables: Mapping[str, pa.Table]) -> pa.Table:

@@ -4,9 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from argray.pairs.data.rows import SCOPES
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import LinkSettings
 from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage
 from argray.stages.embeddings import Embeddings
@@ -14,9 +11,12 @@ from argray.stages.links import Links
 from argray.stages.sentences import Sentences, Split
 from argray.stages.stance import Probes, Stance
 from argray.stages.vectors import Vectors
-from argray.stance.loading import StanceModel
-from argray.stance.question import STANCES
-from argray.valnov.loading import ValnovModel
+from argray.tasks.pairs.data.rows import SCOPES
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.loading import StanceModel
+from argray.tasks.stance.question import STANCES
+from argray.tasks.valnov.loading import ValnovModel
 
 
 def scoring_stages(

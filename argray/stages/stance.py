@@ -5,15 +5,15 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from argray.pairs.linker import Linker
-from argray.pairs.settings import LinkSettings
 from argray.stages.base import Batch, Lazy, Stage
 from argray.stages.links import Links
 from argray.stages.sentences import texts_by_id
 from argray.stages.vectors import embedded_by_text
-from argray.stance.judge import COLUMNS, Judge
-from argray.stance.light.model import probes_of
-from argray.stance.loading import KEY, StanceModel
+from argray.tasks.pairs.linker import Linker
+from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.judge import COLUMNS, StanceClassifier
+from argray.tasks.stance.light.model import probes_of
+from argray.tasks.stance.loading import KEY, StanceModel
 
 _READ = (
     *("thread_id", "comment_id", "parent_id", "parent_kind", "scope", "confidence"),
@@ -52,7 +52,7 @@ class Stance(Stage):
         self.stamp, self.accelerated = model.own_hash(), bool(model.folder)
 
     @cached_property
-    def judge(self) -> Judge:
+    def judge(self) -> StanceClassifier:
         return self.model.beside(self.linker.model, self.runtime)
 
     def __call__(self, batch: Batch) -> pa.Table:

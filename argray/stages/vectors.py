@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from argray.pairs.data.mining import Exchange, exchanges
-from argray.pairs.linker import Linker
-from argray.pairs.ranker.documents import Embedded
 from argray.stages.base import Batch, Lazy, Stage
 from argray.stages.sentences import spans_by_text
+from argray.tasks.pairs.data.mining import Exchange, exchanges
+from argray.tasks.pairs.linker import Linker
+from argray.tasks.pairs.ranker.documents import Embedded
 
 _CHARACTERS_AT_ONCE = 200_000
 

@@ -7,8 +7,8 @@ from typing import Any
 from upath import UPath
 
 from argray.files import locate
+from argray.models.folder import copy_model, describe
 from argray.training.loop import State, Trainer
-from argray.training.model_folder import copy_model, describe
 from argray.training.task import Inventory, Prepared, Task
 
 

@@ -9,7 +9,7 @@ import torch.distributed as dist
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from argray.inference.torch_backend import attention_for_any_shape
+from argray.models.torch_backend import attention_for_any_shape
 from argray.training.task import Outputs, Task
 
 

@@ -11,7 +11,7 @@ from typing import Any, Protocol, Self
 from upath import UPath
 
 from argray.files import digest_value, write_json
-from argray.training.model_folder import read_manifest
+from argray.models.folder import read_manifest
 
 BUILTIN_RECORDS = Path(__file__).with_name("builtin_seen")
 """`scripts/record_seen.py` writes a file here for each source of the built-in models' training data."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from argray.files import locate
-from argray.inference.settings import DeviceSettings
+from argray.models.settings import DeviceSettings
 from argray.settings import Location, Locations, Role, RunSettings, Settings
 
 Space = dict[str, Any]

@@ -116,4 +116,4 @@ class Task(ABC, Generic[Config, Example]):
 
 
 def task_for(config: TrainSettings) -> Task[Any, Any]:
-    return importlib.import_module(f"argray.{config.task}.task").TASK(config)
+    return importlib.import_module(f"argray.tasks.{config.task}.task").TASK(config)

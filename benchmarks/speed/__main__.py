@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from argray.inference.hardware import instruction_sets, resolve
-from argray.inference.settings import InferenceSettings
+from argray.models.hardware import instruction_sets, resolve
+from argray.models.settings import InferenceSettings
 from benchmarks.speed.ace import ace
 from benchmarks.speed.models import accuracy, embedding, pairs
 from benchmarks.speed.race import Track

@@ -6,10 +6,10 @@ from argray.ace.embed import Embedder
 from argray.ace.extract import cut_into_blocks, extract
 from argray.ace.settings import AceSettings
 from argray.files import locate
-from argray.inference.settings import InferenceSettings
-from argray.pairs.data.reading import read_rows
-from argray.pairs.data.rows import FiveWay
-from argray.pairs.linker import five_way_arguments
+from argray.models.settings import InferenceSettings
+from argray.tasks.pairs.data.reading import read_rows
+from argray.tasks.pairs.data.rows import FiveWay
+from argray.tasks.pairs.linker import five_way_arguments
 from benchmarks.speed.race import Track, timed
 
 

@@ -22,7 +22,7 @@ _RIVAL = """
 import json, sys, time
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
-from argray.inference.settings import InferenceSettings
+from argray.models.settings import InferenceSettings
 
 texts = json.loads(input())
 usual, other = (

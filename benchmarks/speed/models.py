@@ -17,13 +17,13 @@ from argray.ace.settings import DEFAULT_EMBEDDER, EmbedderSettings
 from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.text.sentences import paragraph_spans, sentence_spans
-from argray.inference.checkpoint import load_pretrained
-from argray.inference.encoder import Encoder
-from argray.inference.hardware import resolve
-from argray.inference.settings import InferenceSettings
-from argray.inference.torch_backend import TYPES
-from argray.pairs.settings import TrainPairsConfig
+from argray.models.checkpoint import load_pretrained
+from argray.models.encoder import Encoder
+from argray.models.hardware import resolve
+from argray.models.settings import InferenceSettings
+from argray.models.torch_backend import TYPES
 from argray.runtime.cluster import cluster
+from argray.tasks.pairs.settings import TrainPairsConfig
 from benchmarks.speed.race import FLOATS, Peer, Rival, Track, timed
 
 RERANKER = TrainPairsConfig.model_fields["encoder"].default

@@ -13,8 +13,8 @@ from typing import Any
 
 import torch
 
-from argray.inference.checkpoint import find_checkpoint
-from argray.inference.hardware import instruction_sets
+from argray.models.checkpoint import find_checkpoint
+from argray.models.hardware import instruction_sets
 
 # Where the hardware lacks bf16, torch emulates it, many times more slowly than it runs fp32.
 FLOATS = ["fp32", "bf16"] if torch.cuda.is_available() or "AVX512BF16" in instruction_sets() else ["fp32"]

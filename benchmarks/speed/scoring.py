@@ -18,16 +18,16 @@ import numpy as np
 
 import argray
 from argray.files import locate
-from argray.inference.checkpoint import find_checkpoint
-from argray.pairs.benchmarks.links import LinksBenchmark
-from argray.pairs.benchmarks.marks import is_right, marked_pieces, reply_paragraph
-from argray.pairs.data.reading import read_rows
-from argray.pairs.data.rows import Link
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
+from argray.models.checkpoint import find_checkpoint
 from argray.runtime.cluster import loopback_environment
 from argray.stages.base import Batch
 from argray.stages.vectors import Vectors
+from argray.tasks.pairs.benchmarks.links import LinksBenchmark
+from argray.tasks.pairs.benchmarks.marks import is_right, marked_pieces, reply_paragraph
+from argray.tasks.pairs.data.reading import read_rows
+from argray.tasks.pairs.data.rows import Link
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
 from benchmarks.scale import Row, dump_rows, saved
 from benchmarks.speed.models import RERANKER, real_pairs
 from benchmarks.speed.race import Peer, Rival, Track, timed
@@ -62,7 +62,7 @@ def _recalls(track: Track, best: dict[str, Any]) -> str:
     theirs = [
         is_right(link, own[each.argmax()][0]) for link, own, each in zip(links, pieces, scores, strict=True)
     ]
-    benchmark, linker = LinksBenchmark(links), PairModel.at(track.model).open(LinkSettings(), isolating=True)
+    benchmark, linker = LinksBenchmark(links), PairModel.at(track.model).open(LinkSettings(), caching=True)
     ours = benchmark.marks(benchmark.predict(linker))[:, 0]
     return f"argray {ours.mean():.1%}, the script {np.mean(theirs):.1%}"
 

@@ -7,12 +7,12 @@ from typing import Any
 import torch
 import transformers
 
-from argray.inference.checkpoint import find_checkpoint, load_pretrained
-from argray.pairs.cross_encoder import losses
-from argray.pairs.cross_encoder.examples import Group
-from argray.pairs.cross_encoder.network import freeze
-from argray.pairs.settings import TrainPairsConfig
-from argray.pairs.task import PairTask
+from argray.models.checkpoint import find_checkpoint, load_pretrained
+from argray.tasks.pairs.cross_encoder import losses
+from argray.tasks.pairs.cross_encoder.examples import Group
+from argray.tasks.pairs.cross_encoder.network import freeze
+from argray.tasks.pairs.settings import TrainPairsConfig
+from argray.tasks.pairs.task import PairTask
 from argray.training.cache import prepare_once
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here

@@ -1,4 +1,4 @@
-"""Rebuild the built-in stance model. Its card, argray/stance/builtin/README.md, has the whole command.
+"""Rebuild the built-in stance model. Its card, argray/tasks/stance/builtin/README.md, has the whole command.
 
 It trains in this process, and keeps each step's result in --out, so a rerun goes on where it stopped.
 """
@@ -15,20 +15,20 @@ from pydantic import BaseModel
 
 from argray.corpus.text.sentences import all_sentence_spans
 from argray.files import cache_folder, locate, write_bytes
-from argray.pairs.settings import LinkSettings
-from argray.stance.data.rows import LinkedRow, question_of, read_rows
-from argray.stance.judge import columns_of
-from argray.stance.light.model import FILE
-from argray.stance.loading import BUILTIN, BUILTIN_ENTRIES, StanceModel
-from argray.stance.settings import TrainStanceConfig
-from argray.stance.task import StanceTask
+from argray.models.folder import read_manifest, whole_manifest
+from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.data.rows import LinkedRow, question_of, read_rows
+from argray.tasks.stance.judge import columns_of
+from argray.tasks.stance.light.model import FILE
+from argray.tasks.stance.loading import BUILTIN, BUILTIN_ENTRIES, StanceModel
+from argray.tasks.stance.settings import TrainStanceConfig
+from argray.tasks.stance.task import StanceTask
 from argray.training.cache import prepare_once
 from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
-from argray.training.model_folder import read_manifest, whole_manifest
-from labels.forums import add_sources, given_sources, training_messages
-from labels.join import joined, read_labels
+from recipes.labels.forums import add_sources, given_sources, training_messages
+from recipes.labels.join import joined, read_labels
 from scripts.stance.labelled_rows import labelled_rows, unlabelled_rows
 from scripts.stance.made_rows import made_rows, turned_rows
 from scripts.stance.weak_rows import weak_rows

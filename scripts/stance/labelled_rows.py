@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from argray.corpus.messages import Message
-from argray.stance.data.rows import StanceRow
-from labels.join import checksum, read_labels
+from argray.tasks.stance.data.rows import StanceRow
+from recipes.labels.join import checksum, read_labels
 
 LABELS = Path(__file__).with_name("labels.jsonl")
 _SHORTEST, _LONGEST = 25, 240

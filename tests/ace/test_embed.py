@@ -10,11 +10,11 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 from transformers import AutoModel, AutoTokenizer
 
-from argray.ace.embed import Embedder, IsolatingEmbedder, embedder_fingerprint, save_embedder
+from argray.ace.embed import CachingEmbedder, Embedder, embedder_fingerprint, save_embedder
 from argray.ace.settings import DEFAULT_EMBEDDER, EmbedderSettings
 from argray.errors import UserError
-from argray.inference.checkpoint import _fetch_modules, find_checkpoint, fingerprint
-from argray.inference.settings import InferenceSettings
+from argray.models.checkpoint import _fetch_modules, find_checkpoint, fingerprint
+from argray.models.settings import InferenceSettings
 
 TINY = Path(__file__).parents[1] / "releases" / "v1" / "encoder"
 TEXTS = ["No.", "A text that is a good deal longer than the first.", "the city needs more buses " * 90]
@@ -138,6 +138,6 @@ def test_a_checkpoint_that_declares_nothing_matches_transformers(name, tmp_path)
 
 def test_an_isolated_group_is_not_moved_by_others():
     def first_of(*groups):
-        return IsolatingEmbedder(EmbedderSettings(), InferenceSettings()).in_groups(groups)[0]
+        return CachingEmbedder(EmbedderSettings(), InferenceSettings()).in_groups(groups)[0]
 
     np.testing.assert_array_equal(first_of(["Cats sleep."]), first_of(["Cats sleep."], ["Tax is high."]))

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from argray.files import cache_folder
-from argray.inference.checkpoint import find_checkpoint, fingerprint
+from argray.models.checkpoint import find_checkpoint, fingerprint
 
 ROOT = Path(__file__).parents[2]
 _SUBMIT = re.search(r"^ray (job submit .*?)-- ", (ROOT / "docs/clusters.md").read_text(), re.MULTILINE)[

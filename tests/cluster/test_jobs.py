@@ -5,7 +5,7 @@ import pytest
 
 import argray
 from argray.files import locate, names_in, read_json
-from argray.training.model_folder import copy_model, read_manifest
+from argray.models.folder import copy_model, read_manifest
 from tests.cluster.rig import ROOT
 
 EPOCHS = 16

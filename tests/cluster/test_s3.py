@@ -16,9 +16,9 @@ from upath import UPath
 
 import argray
 from argray.files import locate, read_json, write_json
+from argray.models import folder as model_folder
 from argray.runtime import locks
 from argray.runtime.distributed.supervisor import _storage
-from argray.training import model_folder
 
 
 @pytest.fixture

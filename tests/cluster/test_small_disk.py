@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from argray.cli import main
-from argray.training.model_folder import read_manifest
+from argray.models.folder import read_manifest
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 
 import argray
 from argray.files import locate
-from argray.pairs.benchmarks.links import UnquotedBenchmark
-from argray.pairs.data.reading import read_rows
 from argray.report.methods import methods_paragraph
+from argray.tasks.pairs.benchmarks.links import UnquotedBenchmark
+from argray.tasks.pairs.data.reading import read_rows
 from tests.audit.corpus import MARKUP, filled, read_sheet, truth, write_scored, write_sheet
 
 

@@ -12,9 +12,9 @@ from argray.audit.same_text import shows
 from argray.corpus.messages import Message, to_table
 from argray.corpus.text.sentences import all_sentence_spans, paragraph_spans
 from argray.files import FORMAT_VERSION, locate, write_json, write_table
-from argray.pairs.benchmarks.links import UnquotedBenchmark
-from argray.pairs.data.reading import read_rows
 from argray.report.methods import methods_paragraph
+from argray.tasks.pairs.benchmarks.links import UnquotedBenchmark
+from argray.tasks.pairs.data.reading import read_rows
 from argray.training.seen import SCORED_WITH, Seen
 from tests.audit.corpus import filled, read_sheet, write_scored, write_sheet
 

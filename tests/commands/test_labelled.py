@@ -7,7 +7,7 @@ import pytest
 
 import argray
 from argray.files import locate
-from argray.pairs.data.reading import read_rows
+from argray.tasks.pairs.data.reading import read_rows
 
 pytestmark = pytest.mark.slow
 

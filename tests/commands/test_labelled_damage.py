@@ -5,7 +5,7 @@ import pytest
 
 import argray
 from argray.files import locate, read_json
-from argray.pairs.data.noise import FiveWayNoiser
+from argray.tasks.pairs.data.noise import FiveWayNoiser
 
 pytestmark = pytest.mark.slow
 

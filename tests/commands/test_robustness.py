@@ -3,8 +3,8 @@ import pytest
 import argray
 from argray.evaluation.noise_settings import conditions
 from argray.files import locate
-from argray.pairs.data.noise import FiveWayNoiser, LinksNoiser
-from argray.pairs.data.reading import read_rows
+from argray.tasks.pairs.data.noise import FiveWayNoiser, LinksNoiser
+from argray.tasks.pairs.data.reading import read_rows
 
 ONE_OF_EACH = ["least-similar@1", "swap@0.3", "crop@0.3", "delete@0.9", "keyboard@0.5"]
 ONE_OF_EACH += ["lowercase@0.5", "off-topic@0.5", "no-context@1"]

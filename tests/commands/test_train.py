@@ -12,11 +12,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import argray
 from argray.commands.train import checked_inventory
 from argray.files import SAMPLE, cache_folder
+from argray.tasks.valnov.settings import TrainValnovConfig
 from argray.training.cache import prepare_once
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from argray.training.task import task_for
-from argray.valnov.settings import TrainValnovConfig
 
 SETTINGS = {"preset": "tiny", "workers": 1, "epochs": 12, "precision": "fp32"}
 

@@ -5,8 +5,8 @@ import yaml
 
 import argray
 from argray.files import SAMPLE
-from argray.training.model_folder import read_manifest
-from argray.valnov.settings import TrainValnovConfig
+from argray.models.folder import read_manifest
+from argray.tasks.valnov.settings import TrainValnovConfig
 
 pytestmark = pytest.mark.slow
 

@@ -11,8 +11,8 @@ import pytest
 from argray import cli
 from argray.corpus.read.lines import zstd
 from argray.files import cache_folder, locate
-from argray.pairs.settings import TrainPairsConfig
-from argray.pairs.task import PairTask
+from argray.tasks.pairs.settings import TrainPairsConfig
+from argray.tasks.pairs.task import PairTask
 from argray.training.export import export_prepared
 from argray.training.mapper import map_here
 from tests.audit.corpus import read_sheet, write_sheet

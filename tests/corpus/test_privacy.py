@@ -18,7 +18,7 @@ from argray.corpus.privacy import choose_pseudonyms, key_file
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store import ingestion
 from argray.corpus.text.markups import own_words
-from argray.pairs.data.mining import quoted_passages
+from argray.tasks.pairs.data.mining import quoted_passages
 from tests.corpus.forum import Read, assert_holds, comment, post, rows, write_csv, write_lines
 
 SALT = "a-secret-of-ours"

@@ -6,7 +6,7 @@ import pytest
 
 from argray.corpus.text.sentences import all_sentence_spans
 from argray.errors import UserError
-from argray.pairs.data.mining import quoted_passages
+from argray.tasks.pairs.data.mining import quoted_passages
 from tests.corpus.forum import Read
 
 READ = (

@@ -8,11 +8,11 @@ import pytest
 
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
-from argray.inference.settings import InferenceSettings
-from argray.pairs.ranker.documents import read_documents
-from argray.pairs.ranker.first_release import SIGNALS, FirstRanker
-from argray.pairs.ranker.judgement import Meeting
-from argray.pairs.ranker.signals import features
+from argray.models.settings import InferenceSettings
+from argray.tasks.pairs.ranker.documents import read_documents
+from argray.tasks.pairs.ranker.first_release import SIGNALS, FirstRanker
+from argray.tasks.pairs.ranker.judgement import ReplyPair
+from argray.tasks.pairs.ranker.signals import features
 
 V1 = Path(__file__).with_name("v1")
 TEXTS = json.loads((V1 / "expected" / "feature-texts.json").read_text())
@@ -25,7 +25,7 @@ def made():
     for number, row in enumerate(TEXTS):
         documents = read_documents([row["parent"], row["comment"]], embedder, ranker.rarity)
         (parent,), (comment,) = documents.values()
-        ((grid, chances, related, *_),) = ranker.judge([Meeting(parent, comment, row["parent_kind"])])
+        ((grid, chances, related, *_),) = ranker.judge([ReplyPair(parent, comment, row["parent_kind"])])
         first_sentence = np.arange(len(parent.sentences)) == 0
         found |= {
             f"{number}.pair": ranker.second_pass_features(grid, parent),

@@ -138,7 +138,7 @@ def test_a_valnov_model_gives_its_recorded_probabilities(release, name):
 @pytest.mark.parametrize("name", ["test", "links-test"])
 def test_mined_labels_are_read_whole(release, name):
     from argray.files import locate
-    from argray.pairs.data.reading import read_rows
+    from argray.tasks.pairs.data.reading import read_rows
 
     stored = pd.read_json(f"mined/{name}.jsonl.gz", lines=True)
     assert [row.id for row in read_rows(locate(f"mined/{name}.jsonl.gz"), "utf-8")] == list(stored.id) != []

@@ -4,8 +4,8 @@ from pathlib import Path
 import yaml
 
 from argray.report.methods import methods_paragraph
-from argray.stance.benchmark import StanceBenchmark
-from argray.stance.data.rows import StanceRow
+from argray.tasks.stance.benchmark import StanceBenchmark
+from argray.tasks.stance.data.rows import StanceRow
 from argray.version import VERSION
 
 ROOT = Path(__file__).parents[2]

@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from argray.files import cache_folder
-from argray.inference.checkpoint import find_checkpoint
+from argray.models.checkpoint import find_checkpoint
 
 pytestmark = pytest.mark.slow
 

@@ -5,12 +5,12 @@ import pytest
 import argray
 from argray.corpus.store.catalogue import open_corpus
 from argray.files import locate
-from argray.pairs.loading import PairModel
-from argray.pairs.settings import LinkSettings
 from argray.stages.base import Batch
 from argray.stages.scoring import scoring_stages
-from argray.stance.loading import StanceModel
-from argray.valnov.loading import ValnovModel
+from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.loading import StanceModel
+from argray.tasks.valnov.loading import ValnovModel
 
 
 def chain(pairs="builtin", valnov=None, **runtime):

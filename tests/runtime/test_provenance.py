@@ -9,9 +9,9 @@ import pytest
 import argray
 from argray.config import EvaluateConfig, ScoreConfig
 from argray.files import locate, read_json
-from argray.pairs.loading import PairModel
 from argray.report.methods import methods_paragraph
 from argray.runtime.provenance import provenance
+from argray.tasks.pairs.loading import PairModel
 from argray.version import VERSION
 
 V1 = Path(__file__).parents[1] / "releases" / "v1"

@@ -2,10 +2,10 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 from argray.errors import UserError
-from argray.pairs.settings import TrainPairsConfig
-from argray.stance.settings import TrainStanceConfig
+from argray.tasks.pairs.settings import TrainPairsConfig
+from argray.tasks.stance.settings import TrainStanceConfig
+from argray.tasks.valnov.settings import TrainValnovConfig
 from argray.training.task import task_for
-from argray.valnov.settings import TrainValnovConfig
 
 
 @pytest.mark.parametrize("kind", [TrainPairsConfig, TrainStanceConfig, TrainValnovConfig])

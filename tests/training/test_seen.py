@@ -6,14 +6,14 @@ import pytest
 import argray
 from argray.config import EvaluateConfig
 from argray.files import locate
-from argray.pairs.data.noise import LinksNoiser
 from argray.runtime.predictions import models_and_data
-from argray.stance.data.rows import StanceRow, read_rows
 from argray.task_lookup import read_benchmark
+from argray.tasks.pairs.data.noise import LinksNoiser
+from argray.tasks.stance.data.rows import StanceRow, read_rows
 from argray.training.seen import Seen, overlap, seen_by, seen_by_builtin
 from argray.training.split import split_rows
-from labels.arguments import written_rows
-from labels.join import read_labels
+from recipes.labels.arguments import written_rows
+from recipes.labels.join import read_labels
 
 DATA = Path(os.environ.get("ARGRAY_TEST_DATA", "../shared/data"))
 

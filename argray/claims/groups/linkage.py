@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
@@ -18,6 +17,7 @@ from argray.ace.embed import unit
 from argray.claims.groups.cohesion import core
 from argray.claims.judgement import VERDICT
 from argray.claims.wording import SAME_WORDS, Wording, wording
+from argray.models.weights import load_arrays
 
 VERSION = 1
 """Raise it when the groups change, and a rerun makes them again."""
@@ -37,7 +37,7 @@ _NEVER = 1e8
 
 @functools.cache
 def metric() -> np.ndarray:
-    return load_file(METRIC)["weight"].astype(np.float32)
+    return load_arrays(METRIC)["weight"].astype(np.float32)
 
 
 def signs_of(wordings: Sequence[Wording]) -> csr_array:

@@ -17,7 +17,7 @@ from argray.claims.settings import EMBEDDINGS
 from argray.corpus.messages import Message
 from argray.corpus.store.shards import Shard
 from argray.files import read_table, write_table
-from argray.pairs.linker import Linker
+from argray.tasks.pairs.linker import Linker
 
 _ROW_GROUP = 1000
 _TITLE = 200

@@ -13,8 +13,8 @@ from argray.corpus.store.scored_folder import open_scored
 from argray.corpus.store.shards import Corpus, Shard
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, names_in, read_json
-from argray.pairs.loading import BUILTIN_KEY, PairModel
-from argray.pairs.settings import MULTILINGUAL_NAME
+from argray.tasks.pairs.loading import BUILTIN_KEY, PairModel
+from argray.tasks.pairs.settings import MULTILINGUAL_NAME
 
 MODEL_SETTINGS = ("pairs", "embedder", "pooling")
 _MULTILINGUAL_SHARE = 0.01

@@ -20,10 +20,10 @@ from upath import UPath
 
 from argray.errors import UserError, plain
 from argray.files import read_json, remove
+from argray.models.folder import whole_manifest
 from argray.runtime.distributed.worker_loop import CHECKPOINT, Run, work
 from argray.runtime.progress import say
 from argray.runtime.workers import live_nodes, possible_nodes
-from argray.training.model_folder import whole_manifest
 from argray.training.task import Prepared
 
 MOST_FAILURES = 3

@@ -9,7 +9,7 @@ import pandas as pd
 from upath import UPath
 
 from argray.files import digest_value, read_json, remove, write_json
-from argray.training.model_folder import copy_model, whole_manifest
+from argray.models.folder import copy_model, whole_manifest
 from argray.training.run_files import RunFiles
 from argray.training.tuning.space import Point, SearchSpace
 

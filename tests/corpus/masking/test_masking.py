@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from argray.corpus.privacy import choose_pseudonyms
 from argray.corpus.text.sentences import all_sentence_spans
-from argray.pairs.data.mining import quoted_passages
+from argray.tasks.pairs.data.mining import quoted_passages
 from tests.corpus.forum import CLAIM, Read, comment, post, rows, write_csv, write_lines
 
 SALT = "a-secret-of-ours"

@@ -3,7 +3,7 @@
 import pytest
 
 from argray.corpus.text.sentences import all_sentence_spans
-from argray.pairs.data.mining import quoted_passages
+from argray.tasks.pairs.data.mining import quoted_passages
 from tests.corpus.forum import Read, write_csv, write_lines
 
 QUOTED = "Free buses would cost less than collecting the fares does."

@@ -1,8 +1,8 @@
 import pytest
 
 from argray.files import locate, write_json
-from argray.pairs.settings import TrainPairsConfig
-from argray.training.model_folder import copy_model, describe, whole_manifest
+from argray.models.folder import copy_model, describe, whole_manifest
+from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.training.tuning.ledger import Ledger, Trial
 from argray.training.tuning.space import SearchSpace
 

@@ -1,8 +1,8 @@
 import pytest
 
 from argray.errors import UserError
+from argray.tasks.valnov.settings import TrainValnovConfig, TuneValnovConfig
 from argray.training.tuning.space import Range, SearchSpace
-from argray.valnov.settings import TrainValnovConfig, TuneValnovConfig
 
 
 @pytest.fixture

@@ -1,0 +1,226 @@
+"""Finding a Hugging Face model by name or folder."""
+
+import errno
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from argray.errors import UserError, first_line, plain
+from argray.files import cache_folder, digest_value
+from argray.models.weights import check_weights, remembered_digest, stamp_of
+
+PINNED = {
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "FacebookAI/roberta-large-mnli": "2a8f12d27941090092df78e4ba6f0928eb5eac98",
+}
+"""The hub's commits that the built-in models were fitted to. Any other is taken from its main branch."""
+
+_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
+_VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
+_COMMIT, _BLOB = re.compile("[0-9a-f]{40}"), re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
+
+_read_here: dict[str, str] = {}
+_read_by_driver: dict[str, str] = {}
+
+
+def revisions() -> dict[str, str]:
+    """The commit of each hub model that this process has read, or was told to read."""
+    return _read_here | _read_by_driver
+
+
+def follow_revisions(theirs: Mapping[str, str]) -> None:
+    """From now on, read these commits and no others."""
+    _read_by_driver.update(theirs.items() - revisions().items())
+
+
+def weights_in(folder: Path) -> list[Path]:
+    return next((found for (pattern,) in _WEIGHTS if (found := sorted(folder.glob(pattern)))), [])
+
+
+@functools.cache
+def _is_as_named(blob: Path, stamp: object) -> bool:
+    """The hub's cache names a large file by its SHA-256, and a small one by its git hash."""
+    if len(blob.name) == 64:
+        return blob.name.startswith(remembered_digest([blob]))
+    content = blob.read_bytes()
+    return (
+        hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest() == blob.name
+    )
+
+
+def _mend(name: str, snapshot: Path) -> None:
+    """Download again each cached file that is not as the hub sent it."""
+    from huggingface_hub import hf_hub_download
+
+    for link in list(filter(Path.is_symlink, snapshot.rglob("*"))):
+        blob = link.parent / link.readlink()
+        if _BLOB.fullmatch(blob.name) and not (blob.exists() and _is_as_named(blob, stamp_of(blob))):
+            file = link.relative_to(snapshot).as_posix()
+            try:
+                hf_hub_download(name, file, revision=snapshot.name, force_download=True)
+            except Exception as error:  # the hub's client raises its HTTP library's errors too
+                raise UserError(
+                    f"{link} is damaged, and could not be downloaded again ({first_line(error)}). "
+                    "Run the command where the hub can be reached."
+                ) from None
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json", revision=revision)
+    return Path(config).parent if isinstance(config, str) and weights_in(Path(config).parent) else None
+
+
+def _lock(name: str) -> FileLock:
+    return FileLock(cache_folder() / "models" / f"{digest_value(name)}.lock")
+
+
+def _download(name: str) -> Path:
+    """A cached copy is used without asking the hub, so a model cannot change between reruns.
+
+    Of the workers on one machine, the first downloads and the others wait for it.
+    """
+    revision = _read_by_driver.get(name) or PINNED.get(name)
+    with _lock(name):
+        if folder := _cached(name, revision):
+            if any(file for pattern in _VOCABULARIES for file in folder.glob(pattern)):
+                return folder
+            revision = folder.name  # another program may have fetched the weights alone
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils import disable_progress_bars
+
+        try:
+            with disable_progress_bars():
+                folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SMALL_FILES))
+                revision = folder.name if _COMMIT.fullmatch(folder.name) else revision  # main may move
+                for patterns in _WEIGHTS:  # last, so that weights in the cache mean a whole download
+                    if not weights_in(folder):
+                        snapshot_download(name, revision=revision, allow_patterns=patterns)
+        except Exception:
+            # The first release pinned nothing, and a machine that it ran on offline must go on working.
+            if not (folder := _cached(name, _read_by_driver.get(name))):
+                raise
+    return folder
+
+
+def _folder_called(name: str | Path) -> Path | None:
+    """pathlib would raise for a name that is too long, or a tilde that names no user."""
+    path = os.path.expanduser(name)  # noqa: PTH111
+    return Path(path).resolve() if os.path.isdir(path) else None  # noqa: PTH112
+
+
+def find_checkpoint(name: str | Path) -> Path:
+    """The model's folder on this machine, downloaded if need be."""
+    if not (folder := _folder_called(name)):
+        try:
+            folder = _download(str(name))
+        except Exception as error:  # the hub's client raises its HTTP library's errors too
+            if getattr(plain(error), "errno", None) == errno.ENOSPC:
+                raise
+            cause = first_line(error)
+            raise UserError(f"{name} is no folder, and no model that can be downloaded: {cause}") from None
+        if _COMMIT.fullmatch(folder.name):
+            with _lock(str(name)):
+                _mend(str(name), folder)
+            _read_here[str(name)] = folder.name
+    if not (folder / "config.json").is_file() or not weights_in(folder):
+        raise UserError(f"{name}: expected a Hugging Face model, with config.json and model.safetensors")
+    return folder.resolve()
+
+
+def hub_revision(name: str | Path) -> str | None:
+    """The commit that a model of the hub is read from on this machine. A folder has none."""
+    return None if _folder_called(name) else find_checkpoint(name).name
+
+
+def _may_have(name: str, commit: str, file: str) -> bool:
+    """Without asking the hub: its client keeps the list of a model's files, once it has seen it."""
+    import huggingface_hub
+
+    try:
+        return any(each.path == file for each in huggingface_hub.get_cached_repo_tree(name, revision=commit))
+    except Exception:  # there is no list, or this client keeps none
+        return True
+
+
+@functools.cache
+def _fetch_modules(name: str, folder: Path) -> None:
+    def fetch(*patterns: str) -> None:
+        from huggingface_hub import snapshot_download
+        from huggingface_hub.utils import disable_progress_bars
+
+        with disable_progress_bars():
+            snapshot_download(name, revision=folder.name, allow_patterns=list(patterns))
+
+    with suppress(Exception):  # offline, the cached files must do
+        if not (folder / "modules.json").exists() and _may_have(name, folder.name, "modules.json"):
+            fetch(*_SMALL_FILES)
+        for layer in [*folder.glob("*_Dense"), *folder.glob("*_LayerNorm")]:
+            for (weights,) in _WEIGHTS:
+                if not weights_in(layer):
+                    fetch(f"{layer.name}/{weights}")
+
+
+def find_embedder(name: str) -> Path:
+    """With the files that say how it pools, which `transformers` leaves out of the cache that we share."""
+    folder = find_checkpoint(name)
+    if not _folder_called(name):
+        _fetch_modules(name, folder)
+    return folder
+
+
+def portable_name(name: str) -> str:
+    """A name that means the same model in a worker, whose working directory may differ."""
+    return str(_folder_called(name) or name)
+
+
+def fingerprint(name: str | Path) -> str:
+    """A hash of the model's weights, configuration and vocabulary."""
+    folder = find_checkpoint(name)
+    described = [folder / each for each in ("config.json", "tokenizer.json", "vocab.txt", "vocab.json")]
+    files = [path for path in described if path.is_file()] + weights_in(folder)
+    return remembered_digest(files)
+
+
+def _check_tokenizer(tokenizer: Any, checkpoint: Path) -> None:
+    """With no files to read, `transformers` makes a tokenizer that takes every word for unknown."""
+    if len(tokenizer.get_vocab().keys() - {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}) < 2:
+        raise UserError(
+            f"{checkpoint} has no tokenizer: its tokenizer.json or vocabulary file is missing or empty. "
+            "Save the model's tokenizer there too, with `save_pretrained`."
+        )
+
+
+def _check_model(model: Any, checkpoint: Path) -> None:
+    for name, tensor in model.named_parameters():
+        check_weights(tensor.detach().float().numpy(), name, ", ".join(map(str, weights_in(checkpoint))))
+
+
+def load_pretrained(loader: str, checkpoint: Path, **options: Any) -> Any:
+    """`transformers.<loader>.from_pretrained`, quietly. A damaged checkpoint is refused."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        loaded = getattr(transformers, loader).from_pretrained(checkpoint, **options)
+    except Exception as error:  # each reader of a damaged file has its own type
+        if isinstance(error, MemoryError) or getattr(plain(error), "errno", None):
+            raise
+        raise UserError(f"{checkpoint}: {first_line(error)}. Copy or save the model again.") from None
+    if loader == "AutoTokenizer":
+        _check_tokenizer(loaded, checkpoint)
+    elif loader.startswith("AutoModel"):
+        _check_model(loaded[0] if options.get("output_loading_info") else loaded, checkpoint)
+    return loaded

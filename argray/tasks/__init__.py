@@ -1,0 +1,1 @@
+"""One folder for each task, with its data, network, loss and metrics."""

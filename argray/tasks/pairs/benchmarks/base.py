@@ -1,0 +1,38 @@
+"""What the benchmarks of pair data share."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+import orjson
+
+from argray.evaluation.benchmark import Benchmark, Prediction
+from argray.tasks.pairs.data.rows import FiveWay, Link, Unquoted
+
+Row = TypeVar("Row", Link, Unquoted, FiveWay)
+
+
+def tfidf_cosines(questions: Sequence[tuple[str, Sequence[str]]]) -> list[np.ndarray]:
+    """The cosine of each text with each of its candidates."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    texts = dict.fromkeys(text for asked, candidates in questions for text in (asked, *candidates))
+    place = {text: number for number, text in enumerate(texts)}
+    vectors = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+|^").fit_transform(texts)
+    return [
+        (vectors[[place[text] for text in candidates]] @ vectors[place[asked]].T).toarray()[:, 0]
+        for asked, candidates in questions
+    ]
+
+
+class PairBenchmark(Benchmark[Row]):
+    task = "pairs"
+
+    def parts(self) -> dict[str, np.ndarray]:
+        posts = np.array([row.parent_kind == "post" for row in self.rows])
+        return {"replies to posts": posts, "replies to comments": ~posts}
+
+    def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
+        rows = zip(self.rows, predictions, self.marks(predictions)[:, 0].tolist(), strict=True)
+        lines = ({"id": row.id, "thread": row.thread, **each, "right": right} for row, each, right in rows)
+        return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)

@@ -1,0 +1,182 @@
+"""Finding what a paragraph answers, where it followed a quote and where it did not."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from argray.evaluation.benchmark import Mistake, Prediction, forum_parts
+from argray.evaluation.calibration import calibration
+from argray.tasks.pairs.benchmarks.base import PairBenchmark, tfidf_cosines
+from argray.tasks.pairs.benchmarks.marks import (
+    as_reply,
+    is_right,
+    marked_pieces,
+    overlaps,
+    rank_chances,
+    reply_paragraph,
+)
+from argray.tasks.pairs.data.rows import SCOPES, Labelled, Link, Unquoted
+from argray.tasks.pairs.linker import Linker
+from argray.tasks.pairs.ranker.first_release import FirstRanker
+from argray.tasks.pairs.ranker.judgement import Shortlist
+from argray.tasks.pairs.ranker.ranker import Ranker
+
+
+def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker | FirstRanker) -> Prediction:
+    verdict = ranker.verdict(shortlist)
+    return {
+        "parent_start": verdict.passage[0],
+        "parent_end": verdict.passage[1],
+        "quotation": row.parent[slice(*verdict.passage)],
+        **{name: getattr(verdict, name) for name in ("probability", "source", "scope", "confidence")},
+        "best_three": [list(span) for span in dict.fromkeys([verdict.passage, *shortlist.sentences])][:3],
+    }
+
+
+def _predicted(rows: Sequence[Labelled], model: Linker) -> list[Prediction]:
+    return [link_prediction(row, model.link([as_reply(row)])[0][0], model.ranker) for row in rows]
+
+
+class LinksBenchmark(PairBenchmark[Link]):
+    name = "links"
+
+    def predict(self, model: Linker) -> list[Prediction]:
+        return _predicted(self.rows, model)
+
+    def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        rows = zip(self.rows, predictions, strict=True)
+        right = [[is_right(row, start) for start, _ in each["best_three"]] for row, each in rows]
+        return np.array([(each[0], any(each)) for each in right], dtype=float)
+
+    @staticmethod
+    def statistic(marks: np.ndarray) -> dict[str, float]:
+        return dict(zip(("recall_at_1", "recall_at_3"), marks.mean(0).tolist(), strict=True))
+
+    def baselines(self) -> dict[str, np.ndarray]:
+        questions, rights = [], []
+        for row in self.rows:
+            pieces = marked_pieces(row.parent)
+            questions.append(
+                (row.comment[slice(*reply_paragraph(row))], [row.parent[a:b] for a, b in pieces])
+            )
+            rights.append(np.array([overlaps(piece, row.target_spans) for piece in pieces]))
+
+        def marks(scores: Sequence[np.ndarray]) -> np.ndarray:
+            chances = map(rank_chances, scores, rights)
+            return np.array([(each[0], each[:3].sum()) for each in chances])
+
+        return {
+            "random": marks([np.zeros(len(each)) for each in rights]),
+            "TF-IDF": marks(tfidf_cosines(questions)),
+        }
+
+    def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        probabilities = np.array([each["probability"] for each in predictions])
+        return {"calibration": calibration(probabilities, self.marks(predictions)[:, 0])}
+
+    def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
+        return [
+            Mistake(
+                row.id,
+                each["probability"],
+                {
+                    "Reply": row.comment[slice(*reply_paragraph(row))],
+                    "Quoted passage": row.quotation,
+                    "Chosen sentence": each["quotation"],
+                    "The parent": row.parent,
+                },
+                row.target_spans,
+                [(each["parent_start"], each["parent_end"])],
+            )
+            for row, each in zip(self.rows, predictions, strict=True)
+            if not is_right(row, each["parent_start"])
+        ]
+
+
+class UnquotedBenchmark(PairBenchmark[Unquoted]):
+    name = "unquoted links"
+
+    def __init__(self, rows: Sequence[Unquoted]) -> None:
+        super().__init__(rows)
+        forced = all(row.scope != "none" and row.stance in ("agree", "disagree") for row in rows)
+        without_main = {row.scope for row in rows if not row.main_span}
+        self.passages_only = forced and without_main == {"sentence"}
+        """The labellers had to choose a passage and a side. The model's passage is then marked, whatever
+        its scope."""
+
+    def parts(self) -> dict[str, np.ndarray]:
+        return super().parts() | forum_parts([row.forum for row in self.rows])
+
+    def predict(self, model: Linker) -> list[Prediction]:
+        return _predicted(self.rows, model)
+
+    def _right(self, row: Unquoted, start: int, scope: str) -> bool:
+        return is_right(row, start, "sentence" if self.passages_only else scope)
+
+    def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        claim = "probability" if self.passages_only else "confidence"
+        rows = zip(self.rows, predictions, strict=True)
+        return np.array([(self._right(row, p["parent_start"], p["scope"]), p[claim]) for row, p in rows])
+
+    @staticmethod
+    def statistic(marks: np.ndarray) -> dict[str, float]:
+        """A baseline claims no confidence, and has one column."""
+        scores = {"link_accuracy": float(marks[:, 0].mean())}
+        if marks.shape[1] > 1:
+            scores["calibration_error"] = calibration(marks[:, 1], marks[:, 0])["error"]
+        return scores
+
+    def baselines(self) -> dict[str, np.ndarray]:
+        rules = {"first sentence": "sentence"} | ({} if self.passages_only else {"whole parent": "message"})
+        return {
+            name: np.array(
+                [[self._right(row, marked_pieces(row.parent)[0][0], scope)] for row in self.rows], float
+            )
+            for name, scope in rules.items()
+        }
+
+    def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        right, claimed = self.marks(predictions)[:, :2].T
+        met = Counter((row.scope, each["scope"]) for row, each in zip(self.rows, predictions, strict=True))
+        counts = [[met[label, said] for said in SCOPES] for label in SCOPES]
+        return {
+            "mark": "passage" if self.passages_only else "scope and passage",
+            "calibration": calibration(claimed, right),
+            "confusion": {"scope": {"labels": list(SCOPES), "counts": counts}},
+        }
+
+    def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
+        words = {"message": "The parent as a whole", "none": "Nothing"}
+        return [
+            Mistake(
+                row.id,
+                each["confidence"],
+                {
+                    "Reply": row.comment[slice(*reply_paragraph(row))],
+                    "Label": words.get(row.scope) or "\n".join(row.parent[a:b] for a, b in row.target_spans),
+                    "Chosen": words.get(each["scope"]) or each["quotation"],
+                    "The parent": row.parent,
+                },
+                row.target_spans,
+                [(each["parent_start"], each["parent_end"])] if each["scope"] == "sentence" else [],
+            )
+            for row, each in zip(self.rows, predictions, strict=True)
+            if not self._right(row, each["parent_start"], each["scope"])
+        ]
+
+
+def link_scores(rows: Sequence[Labelled], found: Sequence[Shortlist], ranker: Ranker) -> dict[str, float]:
+    """The metrics of each kind of link that is among the rows."""
+    scores: dict[str, float] = {}
+    for kind, benchmark in ((Link, LinksBenchmark), (Unquoted, UnquotedBenchmark)):
+        said: list[Any] = [
+            (row, link_prediction(row, each, ranker))
+            for row, each in zip(rows, found, strict=True)
+            if isinstance(row, kind)
+        ]
+        if said:
+            own, predictions = zip(*said, strict=True)
+            scores |= benchmark.statistic(benchmark(own).marks(predictions))
+    return scores

@@ -1,0 +1,94 @@
+"""The cross-encoder's input: `[CLS] quotation, its blocks [SEP] reply, its blocks [SEP]`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from argray.ace.embed import Embedder
+from argray.ace.extract import Blocks, Extraction, extract
+from argray.ace.select import select
+from argray.corpus.text.sentences import Span
+from argray.tasks.pairs.settings import ReadingSettings
+
+Pair = tuple[str, str]
+
+_SPECIAL_TOKENS = 4
+_NEIGHBOUR_BONUS = 0.5
+_SHORTEST_REST = 12
+"""Characters of a block that must lie outside the argument for it to be context."""
+
+
+class Argument(NamedTuple):
+    context: str
+    span: Span
+
+    @property
+    def text(self) -> str:
+        return self.context[slice(*self.span)]
+
+
+class Block(NamedTuple):
+    start: int
+    text: str
+    tokens: int
+
+
+class Side(NamedTuple):
+    """An argument and its chosen blocks, of which the last is the first to go when room is short."""
+
+    argument: str
+    tokens: int
+    blocks: Sequence[Block]
+
+
+def whole_blocks(blocks: Blocks) -> list[Block]:
+    return [Block(span[0], blocks.text(n).strip(), blocks.tokens[n]) for n, span in enumerate(blocks.spans)]
+
+
+def _around(argument: Argument, extraction: Extraction) -> tuple[list[Block], list[float]]:
+    """The blocks less the argument itself. Those beside it say what its pronouns stand for."""
+    (start, end), blocks, scores = argument.span, [], []
+    found = zip(extraction.blocks.spans, extraction.blocks.tokens, extraction.similarities, strict=True)
+    for (first, last), tokens, cosine in found:
+        for a, b in ((first, min(last, start)), (max(first, end), last)):
+            if b - a >= _SHORTEST_REST:
+                between = argument.context[b:start] if b <= start else argument.context[end:a]
+                text = argument.context[a:b]
+                gap = text[len(text.rstrip()) :] if b <= start else text[: len(text) - len(text.lstrip())]
+                beside = len(between) < _SHORTEST_REST and "\n\n" not in between + gap
+                blocks.append(Block(a, text.strip(), -(-tokens * (b - a) // (last - first))))
+                scores.append(cosine + _NEIGHBOUR_BONUS * beside)
+    return blocks, scores
+
+
+def sides(
+    arguments: Sequence[Argument], embedder: Embedder, settings: ReadingSettings
+) -> dict[Argument, Side]:
+    """Argument-context extraction for each distinct argument."""
+    distinct = list(dict.fromkeys(arguments))
+    sizes = map(len, embedder.vocabulary.offsets([each.text for each in distinct]))
+    found = {each: Side(each.text, size, ()) for each, size in zip(distinct, sizes, strict=True)}
+    if settings.selection == "none":
+        return found
+    extractions = extract(embedder, [(each.text, each.context) for each in distinct], settings.block_tokens)
+    for argument, extraction in zip(distinct, extractions, strict=True):
+        if settings.neighbours:
+            blocks, scores = _around(argument, extraction)
+        else:
+            blocks, scores = whole_blocks(extraction.blocks), extraction.similarities.tolist()
+        kept = select(scores, settings.blocks, settings.selection, seed=argument.text)
+        found[argument] = found[argument]._replace(blocks=[blocks[number] for number in kept])
+    return found
+
+
+def compose(quotation: Side, reply: Side, settings: ReadingSettings) -> Pair:
+    """Blocks are dropped until the pair fits, so that the arguments themselves are cut last."""
+    kept = [list(quotation.blocks), list(reply.blocks)]
+    room = settings.max_tokens - _SPECIAL_TOKENS - quotation.tokens - reply.tokens
+    while any(kept) and sum(block.tokens for blocks in kept for block in blocks) > room:
+        max(kept, key=len).pop()
+    joint = " | " if settings.neighbours else " "
+    first, second = (
+        joint.join([side.argument, *(block.text for block in sorted(blocks))])
+        for side, blocks in zip((quotation, reply), kept, strict=True)
+    )
+    return first, second

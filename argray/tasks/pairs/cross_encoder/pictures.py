@@ -1,0 +1,55 @@
+"""What the report of `evaluate` draws of a trained pair model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from argray.ace.extract import extract
+from argray.evaluation.pictures import HeatMap, Vectors
+from argray.models.encoder import Encoder
+from argray.tasks.pairs.cross_encoder.inputs import Argument, sides
+from argray.tasks.pairs.data.reading import AnyRow, as_link
+from argray.tasks.pairs.data.rows import FiveWay, Labelled
+from argray.tasks.pairs.linker import Linker, Reader, five_way_arguments
+
+ROWS = 60
+_HEAT_MAPS, _READABLE_BLOCKS = 3, 10
+
+
+def _heat_maps(links: Sequence[Labelled], linker: Linker, reader: Reader) -> list[HeatMap]:
+    wanted = 4 * _READABLE_BLOCKS * reader.settings.block_tokens  # characters
+    quotations = {
+        link.parent: Argument(link.parent, link.target_spans[0]) for link in links if link.target_spans
+    }
+    shown = sorted(quotations.values(), key=lambda each: abs(len(each.context) - wanted))[:_HEAT_MAPS]
+    side = sides(shown, linker.embedder, reader.settings)
+    found = extract(
+        linker.embedder, [(each.text, each.context) for each in shown], reader.settings.block_tokens
+    )
+    return [
+        HeatMap(
+            argument.text,
+            [each.blocks.text(number).strip() for number in range(len(each.blocks.spans))],
+            each.similarities.tolist(),
+            [
+                any(start <= block.start < end for block in side[argument].blocks)
+                for start, end in each.blocks.spans
+            ],
+        )
+        for argument, each in zip(shown, found, strict=True)
+    ]
+
+
+def pictures(rows: Sequence[AnyRow], linker: Linker) -> tuple[list[HeatMap], Vectors | None]:
+    """A ranker alone has neither blocks nor `[CLS]` vectors, and links data has no unrelated pairs."""
+    if not (reader := linker.reader):
+        return [], None
+    links = [as_link(row) if isinstance(row, FiveWay) else row for row in rows]
+    heat_maps = _heat_maps(links, linker, reader) if reader.settings.selection != "none" else []
+    if not (asked := [row for row in rows if isinstance(row, FiveWay)]):
+        return heat_maps, None
+    plain = reader.encoder.settings.model_copy(update={"precision": "fp32"})
+    encoder = Encoder(reader.encoder.checkpoint, "cls", plain, reader.settings.max_tokens)
+    vectors = encoder([pair for row in asked for pair in linker.pairs(five_way_arguments(row))])
+    related = [number == row.answer for row in asked for number in range(len(row.candidates))]
+    return heat_maps, Vectors(vectors, np.array(related))

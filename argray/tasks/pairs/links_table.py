@@ -1,0 +1,124 @@
+"""The `links` table: a row for each paragraph of a comment."""
+
+from bisect import bisect_right
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from argray.corpus.messages import Message
+from argray.corpus.text.pasted import labelled, pasted_spans
+from argray.corpus.text.quotes import match_quote
+from argray.corpus.text.sentences import Span, paragraph_spans
+from argray.tasks.pairs.data.mining import Exchange, quoted_passages
+from argray.tasks.pairs.linker import Linker, Reply
+from argray.tasks.pairs.ranker.documents import Embedded
+from argray.tasks.pairs.ranker.first_release import FirstRanker
+from argray.tasks.pairs.ranker.judgement import LinkPrediction
+
+SCHEMA = pa.schema(
+    [
+        ("thread_id", pa.string()),
+        ("comment_id", pa.string()),
+        ("parent_id", pa.string()),
+        ("parent_kind", pa.string()),
+        ("reply_start", pa.int64()),
+        ("reply_end", pa.int64()),
+        ("reply", pa.string()),
+        ("parent_start", pa.int64()),
+        ("parent_end", pa.int64()),
+        ("quotation", pa.string()),
+        ("probability", pa.float64()),
+        ("source", pa.string()),
+        ("scope", pa.string()),
+        ("confidence", pa.float64()),
+    ]
+)
+
+_NO_SENTENCE = LinkPrediction((0, 0), 0.0, "none", 1.0)
+
+
+class _Quoted(LinkPrediction):
+    """The commenter's own word on what a paragraph answers."""
+
+    source = "quote"
+
+    @classmethod
+    def of(cls, passage: Span) -> LinkPrediction:
+        return cls(passage, 1.0, "sentence", 1.0)
+
+
+def _row(comment: str, paragraph: Span, parent: str, verdict: LinkPrediction) -> dict[str, Any]:
+    return {
+        "reply_start": paragraph[0],
+        "reply_end": paragraph[1],
+        "reply": comment[slice(*paragraph)],
+        "parent_start": verdict.passage[0],
+        "parent_end": verdict.passage[1],
+        "quotation": parent[slice(*verdict.passage)],
+        "probability": verdict.probability,
+        "source": verdict.source,
+        "scope": verdict.scope,
+        "confidence": verdict.confidence,
+    }
+
+
+def paragraph_rows(reply: Reply, answers: Mapping[int, LinkPrediction]) -> Iterator[dict[str, Any]]:
+    """Paragraphs are known by their starts. A parent with no text has no sentence to give."""
+    for paragraph in paragraph_spans(reply.comment):
+        yield _row(reply.comment, paragraph, reply.parent, answers.get(paragraph[0], _NO_SENTENCE))
+
+
+def _around_pasted(reply: Reply) -> Iterator[tuple[int, LinkPrediction]]:
+    """A pasted paragraph answers nothing, and the next one answers it.
+
+    Cleaning takes these out of a text, unless it is all pasted or its parent came in a later input.
+    """
+    if not (pasted := pasted_spans(reply.comment, reply.parent)):
+        return
+    above = None
+    for start, end in paragraph_spans(reply.comment):
+        passage = None
+        place = bisect_right(pasted, start, key=lambda span: span[0])
+        if place and end <= pasted[place - 1][1]:
+            passage = match_quote(labelled(reply.comment[start:end])[1], reply.parent)
+            yield start, LinkPrediction(passage or (0, 0), 0.0, "none", 1.0)
+        elif above:
+            yield start, _Quoted.of(above)
+        above = passage
+
+
+def model_answers(
+    replies: Sequence[Reply], linker: Linker, embedded: Mapping[str, Embedded] | None = None
+) -> list[dict[int, LinkPrediction]]:
+    found = linker.link(replies, embedded)
+    answers = [{each.paragraph[0]: linker.ranker.verdict(each) for each in some} for some in found]
+    if not isinstance(linker.ranker, FirstRanker):  # which goes on linking as its release did
+        for reply, some in zip(replies, answers, strict=True):
+            some.update(_around_pasted(reply))
+    return answers
+
+
+def _unquoted(parent: Message, comment: Message, quoted: Container[int]) -> Reply:
+    return Reply(parent.text, comment.text, parent.kind, lambda paragraph: paragraph[0] not in quoted)
+
+
+def link_rows(
+    exchanges: Sequence[Exchange], linker: Linker, embedded: Mapping[str, Embedded]
+) -> Iterator[dict[str, Any]]:
+    """The commenter's own quote where there is one, and else the model's link to the parent."""
+    quotes = [quoted_passages(*each) for each in exchanges]
+    replies = [_unquoted(each[0], each[1], quoted) for each, quoted in zip(exchanges, quotes, strict=True)]
+    for (parent, comment, *_), quoted, answers in zip(
+        exchanges, quotes, model_answers(replies, linker, embedded), strict=True
+    ):
+        for start, end in paragraph_spans(comment.text):
+            answered, verdict = parent, answers.get(start, _NO_SENTENCE)
+            if start in quoted and (start not in answers or verdict.scope != "none"):
+                answered, verdict = quoted[start].message, _Quoted.of(quoted[start].span)
+            yield {
+                "thread_id": comment.thread_id,
+                "comment_id": comment.id,
+                "parent_id": answered.id,
+                "parent_kind": answered.kind,
+            } | _row(comment.text, (start, end), answered.text, verdict)

@@ -1,0 +1,101 @@
+"""The first release's ranker, which `builtin-1` and that release's model folders run on. It is frozen."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from argray.corpus.text.sentences import Span
+from argray.models.weights import load_arrays
+from argray.tasks.pairs.ranker.documents import Document
+from argray.tasks.pairs.ranker.judgement import (
+    LinkPrediction,
+    PlattScaler,
+    RankerOutput,
+    ReplyPair,
+    Shortlist,
+    sigmoid,
+    softmax,
+)
+from argray.tasks.pairs.ranker.perceptron import Perceptron
+from argray.tasks.pairs.ranker.signals import features, names
+from argray.tasks.pairs.ranker.signals.meetings import in_batches
+
+BUILTIN_1 = Path(__file__).with_name("builtin_1")
+SIGNALS = {
+    "similar": names.SIMILARITIES,
+    "first": names.PAIR,
+    "second": names.PAIR + names.JOINT,
+    "related": names.RELATED,
+    "answer": names.ANSWER,
+}
+"""What each network reads."""
+WHOLE_PARENT = 0.48
+"""Where this ranker finds no sentence, how often the whole parent is right on unquoted dev data."""
+
+
+def verdict_of(passage: Span, probability: float, found: bool) -> LinkPrediction:
+    """This ranker cannot tell the whole parent from nothing, and the first is far more common."""
+    if found:
+        return LinkPrediction(passage, probability, "sentence", probability)
+    return LinkPrediction(passage, probability, "message", WHOLE_PARENT)
+
+
+@dataclass(frozen=True)
+class FirstRanker:
+    networks: dict[str, Perceptron]
+    rarity: np.ndarray
+    post_trust: float
+    """Position and surface cues travel badly to posts, so there they are mixed with plain similarity."""
+    calibration: PlattScaler
+    threshold: float
+    """A link of lower probability answers no sentence in particular."""
+
+    @classmethod
+    def load(cls, folder: Path = BUILTIN_1) -> Self:
+        arrays = load_arrays(folder / "ranker.safetensors")
+        numbers = json.loads((folder / "ranker.json").read_text())
+        networks = {name: Perceptron.stored(arrays, name) for name in SIGNALS}
+        threshold = numbers["calibration"].pop("threshold")
+        return cls(
+            networks,
+            arrays["rarity"],
+            numbers["post_trust"],
+            PlattScaler(**numbers["calibration"]),
+            threshold,
+        )
+
+    @property
+    def answer(self) -> Perceptron:
+        return self.networks["answer"]
+
+    def second_pass_features(self, grid_PSF: np.ndarray, parent: Document) -> np.ndarray:
+        joint = features.joint_features(softmax(self.networks["first"](grid_PSF)), parent)
+        return np.concatenate([grid_PSF, joint], axis=2)
+
+    def _chances(self, grid_PSF: np.ndarray, meeting: ReplyPair) -> np.ndarray:
+        if len(meeting.parent.sentences) == 1:
+            return np.ones(grid_PSF.shape[:2], dtype=np.float32)
+        scores = self.networks["second"](self.second_pass_features(grid_PSF, meeting.parent))
+        if meeting.kind == "post":
+            similar = self.networks["similar"](grid_PSF[..., : features.SIMILARITIES])
+            scores = self.post_trust * scores + (1 - self.post_trust) * similar
+        return softmax(scores)
+
+    def judge(self, meetings: Iterable[ReplyPair]) -> Iterator[RankerOutput]:
+        for batch in in_batches(meetings):
+            for meeting, grid in zip(batch.meetings, features.pair_features(batch), strict=True):
+                chances = self._chances(grid, meeting)
+                related = self.networks["related"](features.relatedness_features(grid, chances))
+                scopes = sigmoid(related)[:, None] * [1, -1, 0, 0] + [0, 1, 0, 0]
+                yield RankerOutput(grid, chances, related, scopes, np.zeros(chances.shape[1]))
+
+    def verdict(self, shortlist: Shortlist) -> LinkPrediction:
+        probability = float(self.calibration(np.array(shortlist.chance)))
+        return verdict_of(shortlist.sentences[0], probability, probability >= self.threshold)
+
+    def answer_signals(self, judgement: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
+        return features.answer_features(*judgement[:3], paragraph, quoted_S)

@@ -1,0 +1,47 @@
+"""Fitting on dev data what the link model's chances mean."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from argray.tasks.pairs.benchmarks.marks import is_right
+from argray.tasks.pairs.data.rows import Labelled, Unquoted
+from argray.tasks.pairs.ranker.judgement import SHORTLIST, PlattScaler, Shortlist, logit
+from argray.tasks.pairs.ranker.ranker import Ranker
+
+_PULL = 10
+"""Towards the line that the model had, so that a few rows move it only a little."""
+
+
+def _refitted(line: PlattScaler, marked: Sequence[tuple[float, bool]]) -> PlattScaler:
+    if not marked:
+        return line
+    chances, right = np.array(marked, dtype=float).T
+
+    def loss(new: np.ndarray) -> float:
+        logits = new[0] * logit(chances) + new[1]
+        return (np.logaddexp(0, logits) - right * logits).sum() + _PULL * np.square(new - line).sum()
+
+    return PlattScaler(*minimize(loss, line).x.tolist())
+
+
+def calibrated(ranker: Ranker, rows: Sequence[Labelled], found: Sequence[Shortlist]) -> Ranker:
+    """`found` has each row's shortlist from the finished model, after any cross-encoder.
+
+    Quoted links tell how often a sentence is right, and nothing of scope. They count only where there
+    are no others, since the model is never asked about a paragraph that follows a quote.
+    """
+    checked = list(zip(rows, found, strict=True))
+    unquoted = [(row, each) for row, each in checked if isinstance(row, Unquoted)]
+    hits = [
+        (chance, is_right(row, start))
+        for row, each in unquoted or checked
+        if row.target_spans and len(each.sentences) > 1
+        for (start, _), chance in zip(each.sentences[:SHORTLIST], each.chances, strict=False)
+    ]
+    raw = replace(ranker, hit=_refitted(ranker.hit, hits), calibration=PlattScaler())
+    verdicts = [(row, raw.verdict(each)) for row, each in unquoted]
+    claims = [(each.confidence, is_right(row, each.passage[0], each.scope)) for row, each in verdicts]
+    return replace(raw, calibration=_refitted(ranker.calibration, claims))

@@ -1,0 +1,104 @@
+"""What the link model reads of a comment and its parent: the first release's signals, and more."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from argray.tasks.pairs.ranker.signals import cues, features, names
+from argray.tasks.pairs.ranker.signals.evidence import evidence
+from argray.tasks.pairs.ranker.signals.meetings import Meetings, Stack, neighbour
+from argray.tasks.pairs.ranker.signals.word_matches import NAMES as WORD_MATCHES
+from argray.tasks.pairs.ranker.signals.word_matches import Lexicon, word_matches
+
+_OVERALL, _OF_SENTENCE, _OF_PARAGRAPH = map(
+    names.PAIR.index, ("parent.is_post", "sentence.place", "paragraph.place")
+)
+NAMES = {
+    "cells": [*names.PAIR[:_OVERALL], *WORD_MATCHES],
+    "sentences": [
+        *names.PAIR[_OVERALL : _OVERALL + 3],
+        *names.PAIR[_OF_SENTENCE:_OF_PARAGRAPH],
+        *names.each("sentence~others sentence~first sentence~previous sentence~closest", "embedding"),
+        *names.each("sentence", "behind_most_central shared_words rare_words from_start from_end"),
+    ],
+    "paragraphs": [
+        *names.PAIR[_OVERALL:_OF_SENTENCE],
+        *names.PAIR[_OF_PARAGRAPH:],
+        *names.each("paragraph", cues.CLASS_NAMES),
+        *names.each("paragraph", "sentences asks ends_asking"),
+        *names.each("paragraph~previous paragraph~next paragraph~first opening~previous", "embedding"),
+    ],
+}
+"""A cell is one paragraph of the comment against one sentence of the parent."""
+
+
+class Exchange(NamedTuple):
+    """Signals as in `NAMES`, along the last axis. Vectors have unit length."""
+
+    cells: np.ndarray
+    sentences: np.ndarray
+    paragraphs: np.ndarray
+    sentence_vectors: np.ndarray
+    paragraph_vectors: np.ndarray
+    """Of the opening sentence and of the whole paragraph, side by side."""
+    paragraph_of: np.ndarray
+    """For each of the parent's sentences."""
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-9)[..., None]
+
+
+def _of_parents(at: Meetings) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Unit vectors, and the signals that tell a main claim."""
+    parents = at.parents
+    vectors, bag, place = _unit(parents.vectors), parents.bags[0], parents.place
+    sizes, before = parents.sizes[parents.of_sentence], np.maximum(place - 1, 0)
+    likeness = np.empty((4, len(vectors)), dtype=np.float32)
+    for own, _ in at.by_parent():
+        cosines, order = vectors[own] @ vectors[own].T, place[own]
+        cosines[order, order] = 0
+        likeness[:, own] = cosines.sum(1), cosines[0], cosines[order, before[own]], cosines.max(1)
+    likeness[0] /= np.maximum(1, sizes - 1)
+    behind = likeness[0] - np.maximum.reduceat(likeness[0], parents.starts)[parents.of_sentence]
+    repeated = (np.bincount(bag.terms) > 1)[bag.terms]
+    shared, rare = (np.bincount(bag.sentences, bag.weights * each, len(vectors)) for each in (repeated, 1))
+    return vectors, [likeness, behind, shared / (rare + 1), *np.log1p([rare, place, sizes - 1 - place])]
+
+
+def _of_comments(comments: Stack) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Unit vectors, and what tells whether a paragraph goes on from the one before."""
+    firsts, sizes, later = comments.firsts, comments.paragraph_sizes, comments.has_before
+    vectors = _unit(np.stack([comments.vectors[firsts], comments.paragraph_vectors], axis=1))
+    rows, wholes = np.arange(len(firsts)), vectors[:, 1]
+    opening_to_previous, to_previous = np.vecdot(vectors, wholes[rows - later, None]).T * later
+    asks = comments.surface[:, cues.SURFACE_NAMES.index("asks")]
+    return vectors.reshape(len(firsts), -1), [
+        np.maximum.reduceat(comments.classes, firsts).T,
+        *(np.log(sizes), np.maximum.reduceat(asks, firsts), asks[firsts + sizes - 1]),
+        *(to_previous, neighbour(to_previous, 1, comments.has_after)),
+        *(np.vecdot(wholes, wholes[rows - comments.turn]) * later, opening_to_previous),
+    ]
+
+
+def exchanges_of(at: Meetings, lexicon: Lexicon) -> list[Exchange]:
+    """One for each meeting. Those with the same parent share its arrays."""
+    paired, of_sentences, of_paragraphs = features.position_and_surface(at)
+    sentence_vectors, of_parents = _of_parents(at)
+    paragraph_vectors, of_comments = _of_comments(at.comments)
+    cells = features.table([*evidence(at), *paired, word_matches(at, lexicon)])
+    sentences, paragraphs = (
+        features.table(of_sentences + of_parents),
+        features.table(of_paragraphs + of_comments),
+    )
+    return [
+        Exchange(
+            cells[own].reshape(len(comment.paragraphs), len(parent.sentences), -1),
+            sentences[columns],
+            paragraphs[rows],
+            sentence_vectors[columns],
+            paragraph_vectors[rows],
+            parent.paragraph_of,
+        )
+        for (parent, comment, _), (own, columns, rows) in zip(at.meetings, at.places(), strict=True)
+    ]

@@ -1,0 +1,132 @@
+"""Settings of the pair model: how it reads, how it is trained, and the presets."""
+
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from argray.ace.settings import AceSettings
+from argray.evaluation.noise_settings import NoiseNames
+from argray.models.settings import Checkpoint, InferenceSettings
+from argray.settings import Role
+from argray.training.settings import Space, SweepSettings, TrainSettings
+
+BUILTIN_NAMES = "builtin", "builtin-fast", "builtin-multilingual", "builtin-1"
+BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME, FIRST_BUILTIN_NAME = BUILTIN_NAMES
+
+
+class LinkSettings(InferenceSettings):
+    doubt: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """How close a call must be for a trained model's cross-encoder to look again. At 0.25, if the likeliest
+    sentence has a chance of 60%, it rereads those over 45%. 0 is fastest, and 1 rereads the best four."""
+
+
+class ReadingSettings(AceSettings):
+    """What the cross-encoder is shown. A model folder stores these."""
+
+    blocks: PositiveInt = 1
+    """Blocks of context kept for an argument (the paper's num)."""
+    block_tokens: PositiveInt = 32
+    """Most tokens in a block (the paper's alpha)."""
+    neighbours: bool = True
+    """Prefer the blocks next to an argument, and do not repeat the argument in its context."""
+    max_tokens: Annotated[int, Field(ge=16, le=512)] = 112
+    """Most tokens in a pair with its contexts."""
+    ranker: bool = True
+    """Add the cross-encoder's score to the ranker's cheap signals, in training and when ranking replies."""
+
+
+_PAPER: dict[str, Any] = {
+    "encoder": "google-bert/bert-base-uncased",
+    "embedder": "princeton-nlp/sup-simcse-bert-base-uncased",
+    "blocks": 6,
+    "block_tokens": 42,
+    "neighbours": False,
+    "max_tokens": 512,
+    "ranker": False,
+    "loss": "pointwise",
+    "hard_samples": True,
+    "contrastive": True,
+    "frozen_layers": 0,
+    "dropout": 0.1,
+    "epochs": 5,
+    "batch_size": 40,
+    "learning_rate": 1e-4,
+    "weight_decay": 1e-8,
+}
+_PAPER_SMALL = _PAPER | {
+    "encoder": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "embedder": AceSettings.model_fields["embedder"].default,
+    "blocks": 2,
+    "block_tokens": 24,
+    "max_tokens": 160,
+    "epochs": 1,
+}
+_TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
+
+
+class TrainPairsConfig(ReadingSettings, TrainSettings):
+    """Train the model that says which sentence a reply answers."""
+
+    task: ClassVar[str] = "pairs"
+    presets: ClassVar = {
+        "paper": _PAPER,
+        "paper-small": _PAPER_SMALL,
+        "tiny": {"encoder": _TINY_BERT, "max_tokens": 64, "frozen_layers": 0},
+    }
+
+    preset: str = "default"
+    """default, tiny, paper or paper-small. --config and flags override it."""
+    start: Literal["builtin", "nothing"] = "builtin"
+    """What the ranker starts from. From nothing, it needs many thousands of quoted and unquoted links."""
+    cross_encoder: bool = True
+    """Train a cross-encoder after the ranker. Without one, training is quick and so is the model."""
+    encoder: Annotated[Checkpoint, Role.OPERATIONAL] = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """The cross-encoder to start from: a Hugging Face name or a folder."""
+    frozen_layers: NonNegativeInt = 2
+    """Lower layers that are not trained, with the word vectors under them. It saves time."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """Throughout the cross-encoder."""
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    """auto is mixed precision on a GPU, and fp32 on a CPU. bf16 is faster on a CPU that has it."""
+    loss: Literal["listwise", "pointwise"] = "listwise"
+    """listwise ranks a reply's sentences and a passage's replies; pointwise judges each pair alone."""
+    hard_samples: bool = False
+    """Add copies of each pair with random blocks of the reply's context."""
+    contrastive: bool = False
+    """Add the supervised contrastive loss on the [CLS] vectors of the whole batch."""
+    temperature: PositiveFloat = 0.05
+    """Of the contrastive loss (the paper's tau)."""
+    uncertainty: bool = True
+    """Join the two losses with learned weights, not as a plain sum."""
+    noise: NoiseNames = Field(default=[])
+    """Noise in half of the training rows, as KIND@STRENGTH or KIND. May repeat."""
+    epochs: PositiveInt = 1
+    """Passes over the training data."""
+    learning_rate: PositiveFloat = 6e-5
+    """The peak, reached after the warm-up. It then falls in a line to zero."""
+
+    def built_in_space(self) -> Space:
+        papers = {
+            "temperature": [0.03, 0.05, 0.1, 0.15, 0.2, 0.4, 0.6, 0.8],
+            "blocks,block_tokens": [[16, 16], [8, 32], [6, 42], [6, 48], [4, 64]],
+        }
+        if self.max_tokens < 512:  # the paper's contexts would not fit
+            papers["blocks,block_tokens"] = [[4, 12], [3, 16], [2, 24], [1, 32], [1, 48]]
+        used = {
+            names: values for names, values in papers.items() if not self.unused() & set(names.split(","))
+        }
+        return used | super().built_in_space()
+
+    def unused(self) -> set[str]:
+        idle = set() if self.contrastive else {"temperature", "uncertainty"}
+        return idle | ({"blocks", "block_tokens", "neighbours"} if self.selection == "none" else set())
+
+
+class TunePairsConfig(SweepSettings, TrainPairsConfig):
+    """Search the pair model's settings."""
+
+    @model_validator(mode="after")
+    def _has_something_to_tune(self) -> Self:
+        if not self.cross_encoder:
+            raise ValueError("--no-cross-encoder leaves nothing to tune: use `train pairs`")
+        return self

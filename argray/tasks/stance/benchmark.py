@@ -1,0 +1,115 @@
+"""How stance is predicted and marked, on stance files and on unquoted links."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+from upath import UPath
+
+from argray.errors import UserError
+from argray.evaluation.benchmark import Benchmark, Mistake, Prediction, forum_parts
+from argray.tasks.pairs.benchmarks.links import UnquotedBenchmark, link_prediction
+from argray.tasks.pairs.benchmarks.marks import as_reply, reply_paragraph
+from argray.tasks.pairs.ranker.documents import embed_texts
+from argray.tasks.stance.data.rows import StanceRow, question_of, read_rows
+from argray.tasks.stance.judge import StanceClassifier, columns_of
+from argray.tasks.stance.metrics import class_f1, confusion, stance_calibration, stance_marks, stance_scores
+from argray.tasks.stance.question import STANCES
+
+
+def _details(marks: np.ndarray) -> dict[str, Any]:
+    counts = confusion(marks)
+    return {
+        "class_f1": {"stance": class_f1(counts)},
+        "confusion": {"stance": {"labels": list(STANCES), "counts": counts.tolist()}},
+    }
+
+
+class StanceBenchmark(Benchmark[StanceRow]):
+    name = task = "stance"
+
+    @property
+    def labelled(self) -> bool:
+        return all(row.stance for row in self.rows)
+
+    def parts(self) -> dict[str, np.ndarray]:
+        return forum_parts([row.forum for row in self.rows])
+
+    def predict(self, model: StanceClassifier) -> list[Prediction]:
+        return [columns_of(chances) for row in self.rows for chances in model([question_of(row)])]
+
+    def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        return stance_marks(self.rows, predictions)
+
+    @staticmethod
+    def statistic(marks: np.ndarray) -> dict[str, float]:
+        return stance_scores(marks)
+
+    def baselines(self) -> dict[str, np.ndarray]:
+        labels = np.array([STANCES.index(row.stance) for row in self.rows if row.stance])
+        return {"commonest stance": np.stack([labels, np.full_like(labels, np.bincount(labels).argmax())], 1)}
+
+    def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        marks = self.marks(predictions)
+        return _details(marks) | {"calibration": stance_calibration(marks)}
+
+    def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
+        lines = (
+            {"id": row.id, "thread": row.thread, **each}
+            | ({"right": float(each["stance"] == row.stance)} if row.stance else {})
+            for row, each in zip(self.rows, predictions, strict=True)
+        )
+        return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)
+
+    def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
+        return [
+            Mistake(
+                row.id,
+                claimed,
+                {"Quotation": row.quotation, "Reply": row.reply, "Label": str(row.stance), "Chosen": said},
+            )
+            for row, each, claimed in zip(self.rows, predictions, self.marks(predictions)[:, 2], strict=True)
+            if (said := each["stance"]) != row.stance
+        ]
+
+
+class LinkedBenchmark(UnquotedBenchmark):
+    """Unquoted links with a stance, which is judged towards the target that the pair model chose."""
+
+    task = "stance"
+    rows: list[Any]
+
+    def predict(self, model: Any) -> list[Prediction]:
+        predictions = []
+        for row in self.rows:
+            reply, linker = as_reply(row), model.linker
+            embedded = embed_texts((reply.parent, reply.comment), linker.embedder)
+            link = link_prediction(row, linker.link([reply], embedded)[0][0], linker.ranker)
+            place = dict(zip(("reply_start", "reply_end"), reply_paragraph(row), strict=True))
+            predictions.append(link | next(model.of_links([link | place], [reply[:3]], embedded)))
+        return predictions
+
+    def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        return np.hstack([super().marks(predictions), stance_marks(self.rows, predictions)])
+
+    @staticmethod
+    def statistic(marks: np.ndarray) -> dict[str, float]:
+        """The baselines give only links."""
+        return UnquotedBenchmark.statistic(marks[:, :2]) | (
+            stance_scores(marks[:, 2:]) if marks[0, 2:].size else {}
+        )
+
+    def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        links, stance = super().details(predictions), _details(stance_marks(self.rows, predictions))
+        return links | stance | {"confusion": links["confusion"] | stance["confusion"]}
+
+
+def read_benchmark(path: UPath, encoding: str = "utf-8") -> Benchmark[Any]:
+    rows = read_rows(path, encoding)
+    blank = [row for row in rows if not row.stance]
+    if not isinstance(rows[0], StanceRow):
+        return (LinkedBenchmark if len(blank) < len(rows) else UnquotedBenchmark)(rows)
+    if 0 < len(blank) < len(rows):
+        raise UserError(f"{path}: row {blank[0].id} has no stance, and others have. Label all rows or none.")
+    return StanceBenchmark(rows)

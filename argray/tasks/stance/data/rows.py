@@ -1,0 +1,139 @@
+"""Labelled rows: stance files, and unquoted links that have a stance."""
+
+from contextlib import closing
+from statistics import NormalDist
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from upath import UPath
+
+from argray import files
+from argray.corpus.read.json_files import read_json_lines
+from argray.errors import UserError
+from argray.tasks.pairs.benchmarks.marks import reply_paragraph
+from argray.tasks.pairs.data.reading import checked_row, is_json_lines
+from argray.tasks.pairs.data.rows import Unquoted
+from argray.tasks.stance.question import STANCES, Question, Stance
+
+SAMPLE = files.SAMPLE / "stance.jsonl"
+
+_RATING_CUT = NormalDist(1.0, 0.7)
+"""A rating is a mean over a few people, so one near the cut might have fallen on its other side."""
+
+_Chance = Annotated[float, Field(ge=0, le=1)]
+
+
+def _tidied(label: object) -> str | None:
+    return None if label is None else str(label).strip().lower() or None
+
+
+_Label = Annotated[Stance | None, BeforeValidator(_tidied)]
+
+
+class StanceRow(BaseModel):
+    """A reply, and the passage that it answers."""
+
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+
+    id: str
+    thread: str
+    forum: str | None = None
+    quotation: str
+    reply: str
+    stance: _Label = None
+    rating: Annotated[float, Field(ge=-5, le=5)] | None = None
+    """People's mean rating, from -5 for disagreement to 5 for agreement."""
+    p_agree: _Chance | None = None
+    p_disagree: _Chance | None = None
+    """A teacher's chances. Training learns from these in place of the label."""
+
+    @property
+    def group(self) -> str:
+        return self.thread
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return self.quotation, self.reply
+
+    @model_validator(mode="after")
+    def _chances_are_whole(self) -> Self:
+        if (self.p_agree is None) != (self.p_disagree is None):
+            raise ValueError("p_agree and p_disagree come together")
+        if (self.p_agree or 0) + (self.p_disagree or 0) > 1.001:
+            raise ValueError("p_agree and p_disagree add up to more than 1")
+        return self
+
+
+class LinkedRow(Unquoted):
+    """An unquoted link, whose stance is checked."""
+
+    stance: _Label = None
+
+
+Row = StanceRow | LinkedRow
+
+
+class Lesson(NamedTuple):
+    """A row as training sees it."""
+
+    question: Question
+    chances: tuple[float, ...]
+    """Of each of `STANCES`."""
+    source: str
+    thread: str
+
+
+def question_of(row: Row) -> Question:
+    """With the labelled target. A paragraph that has no sentence for one faces the parent's main claim."""
+    if isinstance(row, StanceRow):
+        return Question.between(row.quotation, row.reply)
+    target = next(iter(row.target_spans), row.main_span) or (0, len(row.parent))
+    return Question(row.parent, target, row.comment, reply_paragraph(row), row.parent_kind)
+
+
+def lesson_of(row: Row, source: str) -> Lesson:
+    chances = np.array([row.stance == each for each in STANCES], dtype=float)
+    if isinstance(row, StanceRow) and row.p_agree is not None and row.p_disagree is not None:
+        chances = np.array([row.p_agree, row.p_disagree, max(0, 1 - row.p_agree - row.p_disagree)])
+    elif isinstance(row, StanceRow) and row.rating is not None:
+        sides = [_RATING_CUT.cdf(row.rating), _RATING_CUT.cdf(-row.rating)]
+        chances = 0.1 * chances + 0.9 * np.array([*sides, 1 - sum(sides)])
+    return Lesson(question_of(row), tuple(chances.tolist()), row.forum or source, row.thread)
+
+
+def _kind(value: Any) -> type[Row] | None:
+    if not isinstance(value, dict) or value.keys() & {"candidates", "quoted_span"}:
+        return None
+    if value.keys() & {"scope", "target_spans"} and "reply_span" in value:
+        return LinkedRow
+    return StanceRow if value.keys() & {"quotation", "reply"} else None
+
+
+def kind_of_file(path: UPath, encoding: str = "utf-8") -> type[Row] | None:
+    """By its first line. None for data of another task."""
+    if not is_json_lines(path, encoding):
+        return None
+    with closing(value for _, value in read_json_lines(path, encoding)) as values:
+        return _kind(next(values, None))
+
+
+def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
+    """All rows are of the first one's kind. A row with no id has its line's number.
+
+    One with no thread has a hash of its texts, so that it is known again in another file.
+    """
+    if not (kind := kind_of_file(path, encoding)):
+        raise UserError(
+            f"{path}: expected JSON Lines of stance data (quotation, reply, stance), "
+            "or of unquoted links with a stance"
+        )
+    rows = []
+    for number, value in read_json_lines(path, encoding):
+        if not isinstance(value, dict):
+            raise UserError(f"{path}, line {number}: expected a JSON object")
+        texts = [value.get(name) for name in ("quotation", "reply", "parent", "comment")]
+        defaults = {"id": number, "thread": files.digest_value(texts)}
+        missing = {name: each for name, each in defaults.items() if value.get(name) is None}
+        rows.append(checked_row(kind, value | missing, f"{path}, line {number}"))
+    return rows

@@ -1,0 +1,43 @@
+"""The light model and any cross-encoder, as one module for the training loop."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from torch import nn
+
+from argray.tasks.stance.cross_encoder import CrossEncoder
+from argray.tasks.stance.light.model import Light
+from argray.tasks.stance.light.trained import TrainableLight
+from argray.tasks.stance.light.words import Words
+from argray.tasks.stance.settings import TrainStanceConfig
+from argray.training.task import Outputs
+
+
+class Example(NamedTuple):
+    words: Words
+    vectors: np.ndarray
+    pair: tuple[str, str]
+    chances: tuple[float, ...]
+    leaning: np.ndarray
+    """Of its source."""
+
+
+class Ensemble(nn.Module):
+    """With a cross-encoder, only that learns, and the light model is heard on the dev data alone."""
+
+    def __init__(self, config: TrainStanceConfig, start: Light) -> None:
+        super().__init__()
+        self.light = TrainableLight(start, config.dropout).requires_grad_(not config.cross_encoder)
+        self.reader = (
+            CrossEncoder(config.encoder, config.max_tokens, config.frozen_layers)
+            if config.cross_encoder
+            else None
+        )
+
+    def forward(self, examples: Sequence[Example]) -> Outputs:
+        outputs = {"reader": self.reader([each.pair for each in examples])[:, None]} if self.reader else {}
+        if not (self.reader and self.training):
+            vectors = np.array([each.vectors for each in examples], dtype=np.float32)
+            outputs["light"] = self.light([each.words for each in examples], vectors)
+        return outputs

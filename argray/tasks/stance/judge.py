@@ -1,0 +1,105 @@
+"""A stance model at work, beside the pair model whose links it judges."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from argray.ace.embed import Embedder
+from argray.models.encoder import Encoder
+from argray.tasks.pairs.linker import Linker
+from argray.tasks.pairs.ranker.documents import Embedded
+from argray.tasks.pairs.ranker.judgement import softmax
+from argray.tasks.stance.light.model import Light
+from argray.tasks.stance.light.vectors import embedded_vectors, looked_up_vectors
+from argray.tasks.stance.light.words import words_of
+from argray.tasks.stance.question import STANCES, Question
+
+COLUMNS = pa.schema({"stance": pa.string(), "p_agree": pa.float64(), "p_disagree": pa.float64()})
+_AT_ONCE = 256
+
+
+class Reader(NamedTuple):
+    """A trained cross-encoder."""
+
+    encoder: Encoder
+    order: list[int]
+    """Where it puts each of `STANCES`."""
+
+
+class Calibration(NamedTuple):
+    """From the networks' logits to chances that mean what they say."""
+
+    light: float = 1.0
+    reader: float = 0.0
+    bias: Sequence[float] = (0.0, 0.0, 0.0)
+
+    def __call__(self, light: np.ndarray, reader: np.ndarray | float = 0.0) -> np.ndarray:
+        return softmax(self.light * light + self.reader * reader + np.array(self.bias))
+
+
+def columns_of(chances: np.ndarray) -> dict[str, Any]:
+    stance, (agree, disagree, _) = STANCES[int(chances.argmax())], chances.tolist()
+    return {"stance": stance, "p_agree": agree, "p_disagree": disagree}
+
+
+@dataclass
+class StanceClassifier:
+    linker: Linker
+    light: Light
+    calibration: Calibration
+    embedder: Embedder | None = None
+    """A trained model's own. The built-in one has only the pair model's."""
+    reader: Reader | None = None
+
+    @functools.cached_property
+    def shares_vectors(self) -> bool:
+        return self.light.understands(self.linker.embedder)
+
+    def _vectors(self, questions: Sequence[Question], embedded: Mapping[str, Embedded]) -> np.ndarray | None:
+        """With no embedder that it understands, the light model goes by the words alone."""
+        if embedded and self.shares_vectors:
+            return looked_up_vectors(questions, embedded, self.light.width)
+        if self.embedder or self.shares_vectors:
+            return embedded_vectors(questions, self.embedder or self.linker.embedder, self.light.width)
+        return None
+
+    def _chances(self, questions: Sequence[Question], embedded: Mapping[str, Embedded]) -> np.ndarray:
+        light = self.light([words_of(each) for each in questions], self._vectors(questions, embedded))
+        if not self.reader:
+            return self.calibration(light)
+        read = self.reader.encoder([each.pair for each in questions])
+        return self.calibration(light, read[:, self.reader.order])
+
+    def __call__(
+        self, questions: Sequence[Question], embedded: Mapping[str, Embedded] | None = None
+    ) -> Iterator[np.ndarray]:
+        """Each question's chance of each of `STANCES`. `embedded` is the pair model's, of the texts."""
+        for start in range(0, len(questions), _AT_ONCE):
+            yield from self._chances(questions[start : start + _AT_ONCE], embedded or {})
+
+    def of_links(
+        self,
+        links: Sequence[Mapping[str, Any]],
+        texts: Sequence[tuple[str, str, Any]],
+        embedded: Mapping[str, Embedded],
+    ) -> Iterator[dict[str, Any]]:
+        """`COLUMNS` for rows of the links table. `texts` has each one's parent, comment and parent's kind."""
+        questions = [
+            Question(
+                parent,
+                (link["parent_start"], link["parent_end"]),
+                comment,
+                (link["reply_start"], link["reply_end"]),
+                kind,
+            )
+            for link, (parent, comment, kind) in zip(links, texts, strict=True)
+        ]
+        for link, chances in zip(links, self(questions, embedded), strict=True):
+            if link["scope"] == "none":  # it takes no side, unless the link is wrong
+                sure = max(link["confidence"], 0.5)
+                chances = (1 - sure) * chances + (0, 0, sure)
+            yield columns_of(chances)

@@ -1,0 +1,70 @@
+"""Questions end to end with no padding, as the arrays of indices that the networks look up."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from argray.tasks.stance.light.words import PARTS, Words
+
+BUCKETS = 1 << 18
+WINDOW = 3
+_PLACES = np.array([1, 2, 3, 4, 6, 9, 14, 22, 36])
+"""Where each band of places in a part begins."""
+BANDS = len(PARTS) * (len(_PLACES) + 1)
+_OPENING = 3
+_PART_WEIGHTS = np.array([1.0, 0.45, 0.5, 0.4], dtype=np.float32)
+_OPENING_WEIGHTS = np.array([0.3, 0.12, 0.2, 0.12], dtype=np.float32)
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _bucket(*keys: np.ndarray) -> np.ndarray:
+    mixed = np.zeros(len(keys[0]), dtype=np.uint64)
+    for key in keys:
+        mixed = (mixed + key.astype(np.uint64)) * _MIX
+    return (mixed >> np.uint64(40)).astype(np.int64) % BUCKETS
+
+
+class Batch(NamedTuple):
+    """Arrays have a row for each word, unless they say otherwise."""
+
+    ids: np.ndarray
+    """In the vocabulary, from 1. A word that is not there has 0."""
+    windows: np.ndarray
+    """The rows of the two words before it, and its own."""
+    bands: np.ndarray
+    """Its part, and roughly where in that it stands."""
+    echoes: np.ndarray
+    """Which words of its window are in both the reply and the target, as bits."""
+    phrases: np.ndarray
+    """Buckets: of the word, of it with the one before, and of the opening words that end with it."""
+    phrase_weights: np.ndarray
+    sizes: np.ndarray
+    """For each question, the words in each of its parts."""
+    numbers: np.ndarray
+    """A row for each question."""
+
+    @classmethod
+    def of(cls, questions: Sequence[Words], vocabulary: np.ndarray) -> Self:
+        """`vocabulary` has the hashes of the known words, in order."""
+        hashes, echoed = (np.concatenate([each[field] for each in questions]) for field in (0, 1))
+        sizes = np.array([each.sizes for each in questions])
+        flat, rows = sizes.ravel(), np.arange(len(hashes))
+        first, part = (flat.cumsum() - flat).repeat(flat), (np.arange(len(flat)) % len(PARTS)).repeat(flat)
+        place = rows - first
+        windows = np.maximum(rows[:, None] + np.arange(1 - WINDOW, 1), first[:, None])
+        found = vocabulary.searchsorted(hashes).clip(max=len(vocabulary) - 1)
+        seen = hashes[windows].T
+        phrases = [_bucket(part, hashes), _bucket(part + 4, *seen[1:]), _bucket(part + 8, place, *seen)]
+        spread = _PART_WEIGHTS[part] / np.sqrt(flat.repeat(flat) + 4, dtype=np.float32)
+        return cls(
+            (found + 1) * (vocabulary[found] == hashes),
+            windows,
+            part * (len(_PLACES) + 1) + _PLACES.searchsorted(place, side="right"),
+            echoed[windows] @ (1 << np.arange(WINDOW)),
+            np.stack(phrases, 1),
+            np.stack([spread, spread, _OPENING_WEIGHTS[part] * (place <= _OPENING)], 1)
+            * (place > 0)[:, None],
+            sizes,
+            np.stack([each.numbers for each in questions]),
+        )

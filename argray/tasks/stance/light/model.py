@@ -1,0 +1,70 @@
+"""The light model as it is stored and run, on NumPy alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import save
+
+from argray.ace.embed import Embedder
+from argray.models.weights import load_arrays
+from argray.tasks.stance.light.batch import Batch
+from argray.tasks.stance.light.network import Array, NumpyOps, forward
+from argray.tasks.stance.light.words import Words
+
+FILE = "stance.safetensors"
+_PROBES = (
+    "The city should make the buses free for everyone.",
+    "My sister did not invite me to her wedding.",
+    "Nothing in that study shows that vaccines are unsafe.",
+)
+_SAME_SPACE = 0.6
+"""The mean cosine of the probes. Embedders that were fitted to each other are well above it."""
+_LINEAR_SHARE = 0.35
+
+
+def probes_of(embedder: Embedder) -> np.ndarray:
+    return embedder.in_groups([_PROBES])[0]
+
+
+def joined(logits: Array) -> Array:
+    """One row of logits for each question, from one for each of its networks."""
+    return _LINEAR_SHARE * logits[:, 0] + (1 - _LINEAR_SHARE) * logits[:, 1:].mean(1)
+
+
+@dataclass(frozen=True)
+class Light:
+    weights: dict[str, np.ndarray]
+    vocabulary: np.ndarray
+    """Hashes of words, in order."""
+    probes: np.ndarray
+    """What the embedder that it learnt with made of a few sentences."""
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays = load_arrays(folder / FILE)
+        vocabulary, probes = arrays.pop("vocabulary"), arrays.pop("probes")
+        return cls({name: each.astype(np.float32) for name, each in arrays.items()}, vocabulary, probes)
+
+    def save(self, folder: Path) -> None:
+        halved = {name: each.astype(np.float16) for name, each in self.weights.items()}
+        (folder / FILE).write_bytes(save(halved | {"vocabulary": self.vocabulary, "probes": self.probes}))
+
+    @property
+    def width(self) -> int:
+        return self.probes.shape[1]
+
+    def is_near(self, probes: np.ndarray) -> bool:
+        return probes.shape == self.probes.shape and bool((probes * self.probes).sum(1).mean() > _SAME_SPACE)
+
+    def understands(self, embedder: Embedder) -> bool:
+        """Whether this embedder's vectors lie in the space that it learnt, whatever its name or format."""
+        return self.is_near(probes_of(embedder))
+
+    def __call__(self, questions: Sequence[Words], vectors: np.ndarray | None) -> np.ndarray:
+        """A logit for each stance."""
+        return joined(
+            np.stack(forward(self.weights, Batch.of(questions, self.vocabulary), vectors, NumpyOps()), 1)
+        )

@@ -1,0 +1,100 @@
+"""The words that the light model reads of a question, and a few numbers about them."""
+
+import functools
+import math
+import re
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from argray.tasks.stance.question import Question
+
+PARTS = ("reply", "target", "comment's opening", "parent's opening")
+_MOST_WORDS = (72, 28, 14, 6)
+_LAST_WORDS = 0.25
+"""Of a passage that is too long, this share of the room goes to its end."""
+_CHARACTERS_A_WORD = 8
+_START = "<start>"
+NUMBERS = 14
+
+_WORD = re.compile(r"https?://\S*|/s\b|[^\W_]+(?:'[^\W_]+)?|\.{2,}|[:;]-?[()dp]|[^\w\s]")
+_NUMBER = re.compile(r"\d+")
+_VERBS = "is are was were do does did ca wo could would should have has had ai"
+_DENIALS = "not no never nothing none nobody neither nor cannot hardly"
+_COMMONEST = """a an the and or but if so of to in on at for with by from as that this it it's is are was were
+be been do does did have has had can will would should could i you he she we they my your their me them i'm
+you're what how why there just about like . , ? ! " ' ( ) : ; - ..."""
+_NEGATIONS = {*_DENIALS.split(), *(verb + end for verb in _VERBS.split() for end in ("n't", "nt"))}
+_FILLERS = _NEGATIONS | set(_COMMONEST.split())
+
+
+class Words(NamedTuple):
+    """The parts of one question end to end, each after a mark of its start."""
+
+    hashes: np.ndarray
+    echoed: np.ndarray
+    """For each word of the reply and the target: 1 if the other has it too."""
+    sizes: tuple[int, ...]
+    """Of each of `PARTS`."""
+    numbers: np.ndarray
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def word_hash(word: str) -> int:
+    return zlib.crc32(word.encode(errors="replace"))
+
+
+def _split(text: str) -> list[str]:
+    plain = text.lower().replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
+    words = _WORD.findall(_NUMBER.sub("0", plain))
+    return ["http" if word.startswith("http") else word for word in words] if "://" in text else words
+
+
+def _passage(text: str, most: int) -> list[str]:
+    room = most * _CHARACTERS_A_WORD
+    words, last = (
+        _split(text if len(text) < 2 * room else text[:room] + text[-room:]),
+        int(most * _LAST_WORDS),
+    )
+    return words if len(words) <= most else words[: most - last] + words[-last:]
+
+
+def _opening(text: str, most: int) -> list[str]:
+    return _split(text[: most * _CHARACTERS_A_WORD])[:most]
+
+
+def _stems(words: Sequence[str]) -> list[str]:
+    """Crude ones, and none for a word that says nothing of the topic."""
+    return ["" if word in _FILLERS else word.removesuffix("s")[:5] for word in words]
+
+
+def words_of(question: Question) -> Words:
+    (target_text, reply_text), (start, end) = question.texts, question.reply
+    reply, target = _passage(reply_text, _MOST_WORDS[0]), _passage(target_text, _MOST_WORDS[1])
+    parts = [
+        reply,
+        target,
+        _opening(question.comment[: min(start, _MOST_WORDS[2] * _CHARACTERS_A_WORD)], _MOST_WORDS[2]),
+        _opening(question.parent, _MOST_WORDS[3]),
+    ]
+    ours, theirs = _stems(reply), _stems(target)
+    shared = (set(ours) & set(theirs)) - {""}
+    echoed = [stem in shared for stem in ["", *ours, "", *theirs]]
+    found, covered = (len(shared) / max(1, len(set(each) - {""})) for each in (ours, theirs))
+    we_deny, they_deny = (not _NEGATIONS.isdisjoint(each[:24]) for each in (reply, target))
+    flips = 1 if we_deny != they_deny else -1
+    numbers = [
+        *(math.log1p(len(each)) - 5 for each in (reply_text, target_text)),
+        *(2 * found, 2 * covered, 4 * found * covered, 2 * covered * flips, 4 * found * covered * flips),
+        *(we_deny, they_deny, "?" in target_text[-3:], "?" in reply_text[-3:]),
+        *(start == 0, end == len(question.comment), question.parent_kind == "post"),
+    ]
+    hashes = [word_hash(word) for part in parts for word in (_START, *part)]
+    return Words(
+        np.array(hashes, dtype=np.uint32),
+        np.array(echoed + [False] * (len(hashes) - len(echoed)), dtype=np.int8),
+        tuple(1 + len(part) for part in parts),
+        np.array(numbers, dtype=np.float32),
+    )

@@ -1,0 +1,193 @@
+"""The stance model, as the training loop sees it."""
+
+import functools
+from collections.abc import Sequence
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from argray.ace.embed import embedder_fingerprint, save_embedder
+from argray.errors import UserError
+from argray.files import digest_value, locate_input
+from argray.models.checkpoint import fingerprint
+from argray.models.settings import InferenceSettings
+from argray.tasks.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER
+from argray.tasks.pairs.vector_cache import SharedEmbedder
+from argray.tasks.stance.calibrate import calibrated
+from argray.tasks.stance.data.balance import evenly, leanings
+from argray.tasks.stance.data.noise import noiser_of
+from argray.tasks.stance.data.rows import SAMPLE, Lesson, Row, lesson_of, read_rows
+from argray.tasks.stance.ensemble import Ensemble, Example
+from argray.tasks.stance.judge import Calibration
+from argray.tasks.stance.light.model import Light, joined, probes_of
+from argray.tasks.stance.light.trained import for_embedder, untaught
+from argray.tasks.stance.light.vectors import embedded_vectors
+from argray.tasks.stance.light.words import words_of
+from argray.tasks.stance.loading import KEY, StanceModel
+from argray.tasks.stance.metrics import stance_scores
+from argray.tasks.stance.settings import NOTHING, TrainStanceConfig
+from argray.training.mapper import Mapper
+from argray.training.seen import Seen, seen_in, starting_from
+from argray.training.split import Split, split_rows
+from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
+
+Rows = list[tuple[Row, str]]
+"""Each with its file, which is its source unless it has a `forum`."""
+
+_PHRASE_RATE = 30
+"""Times the learning rate. A phrase is seldom seen, and so must move far when it is."""
+_EVEN = np.zeros(3, dtype=np.float32)
+
+
+class StanceTask(Task[TrainStanceConfig, Example]):
+    metric = "stance_f1"
+
+    @property
+    def learns_vectors(self) -> bool:
+        """If not, the training rows are not embedded."""
+        return not self.config.cross_encoder
+
+    def _read(self, files: Sequence[str]) -> Rows:
+        """Files are told apart by their place, since those of two audits have one name."""
+        found = []
+        for place, file in enumerate(files):
+            rows = [row for row in read_rows(locate_input(file), self.config.encoding) if row.stance]
+            if not rows:
+                raise UserError(f"{file}: no row has a stance")
+            found += [(row, f"file {place}") for row in rows]
+        return found
+
+    @property
+    def _seen_before(self) -> dict[str, Any]:
+        return starting_from(self._start.folder if self._start else None, bool(self._start))
+
+    @functools.cached_property
+    def _split(self) -> Split[tuple[Row, str]]:
+        train, dev = self._read(self.config.train or [str(SAMPLE)]), self._read(self.config.dev)
+        start = seen_in(self._seen_before, self.config.task)
+        return split_rows(train, dev, self.group_name, start, itemgetter(0))
+
+    @property
+    def splits(self) -> tuple[Rows, Rows]:
+        return self._split.train, self._split.dev
+
+    def _lessons(self, rows: Rows, noise: Sequence[str] = ()) -> list[Lesson]:
+        seed = self.config.seed
+        return [lesson_of(noiser_of(row).training_row(row, noise, seed), file) for row, file in rows]
+
+    @functools.cached_property
+    def _start(self) -> StanceModel | None:
+        return None if self.config.start == NOTHING else StanceModel.at(self.config.start)
+
+    def inventory(self) -> Inventory:
+        config, (train, dev) = self.config, map(self._lessons, self.splits)
+        for row, _ in self.splits[0]:
+            noiser_of(row).training_conditions(config.noise)
+        hashes = {
+            "training data": digest_value([digest_value(each) for each in train]),
+            "dev data": digest_value([digest_value(each) for each in dev]),
+            "embedder": embedder_fingerprint(config),
+            "encoder": fingerprint(config.encoder) if config.cross_encoder else "",
+            f"starting {KEY}": self._start.own_hash() if self._start else "",
+        }
+        seen = Seen.of(self.group_name, *([row for row, _ in part] for part in self.splits))
+        return Inventory(hashes, seen, self._seen_before, self._split.left_out, self._split.notes)
+
+    def prepared_from(self) -> dict[str, Any]:
+        names = {"pooling", "most_rows", "noise", "seed"}
+        return self.config.model_dump(include=names) | {"vectors": self.learns_vectors}
+
+    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Example]:
+        config, dev = self.config, self._lessons(self.splits[1])
+        train = evenly(self._lessons(self.splits[0], config.noise), config.most_rows)
+        runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
+        embedder, leaning = SharedEmbedder(config, runtime, mapper, cache), leanings(train)
+        probes, lessons = probes_of(embedder), train + dev
+        unread, width = 0 if self.learns_vectors else len(train), probes.shape[1]
+        vectors = embedded_vectors([each.question for each in lessons[unread:]], embedder, width)
+        blanks = [np.zeros((3, width), dtype=np.float16)] * unread
+        examples = [
+            Example(
+                words_of(each.question),
+                its,
+                each.question.pair,
+                each.chances,
+                leaning.get(each.source, _EVEN),
+            )
+            for each, its in zip(lessons, [*blanks, *vectors.astype(np.float16)], strict=True)
+        ]
+        if self._start:
+            start = for_embedder(Light.load(self._start.files()[0]), probes)
+        else:
+            start = untaught([each.words for each in examples[: len(train)]], probes, config.seed)
+        return Prepared(examples[: len(train)], examples[len(train) :], start)
+
+    def build(self, prepared: Prepared[Example]) -> Ensemble:
+        return Ensemble(self.config, prepared.shared)
+
+    def cost(self, example: Example) -> float:
+        return len(example.words.hashes)
+
+    def parameter_groups(self, model: Ensemble) -> list[dict[str, Any]]:
+        if model.reader:
+            return [{"params": list(model.reader.parameters())}]
+        named = model.light.named
+        phrases = {
+            "params": [named.pop("phrases")],
+            "lr": _PHRASE_RATE * self.config.learning_rate,
+            "eps": 1e-4,
+        }
+        return [{"params": list(named.values())}, phrases]
+
+    def loss(self, model: Ensemble, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
+        """Each network learns apart, so that their mistakes differ."""
+        logits = outputs["reader" if model.reader else "light"]
+        leaning, chances = (
+            logits.new_tensor(np.array([getattr(each, name) for each in examples]))[:, None]
+            for name in ("leaning", "chances")
+        )
+        return {"loss": -(chances * (logits + self.config.balance * leaning).log_softmax(2)).sum(2).mean()}
+
+    def _calibrated(self, outputs: Outputs, dev: Sequence[Example]) -> tuple[Calibration, dict[str, float]]:
+        light, labels = joined(outputs["light"]).double().numpy(), np.array([each.chances for each in dev])
+        reader = outputs["reader"][:, 0].double().numpy() if "reader" in outputs else None
+        calibration = calibrated(light, reader, labels)
+        said = calibration(light, 0.0 if reader is None else reader)
+        return calibration, stance_scores(np.stack([labels.argmax(1), said.argmax(1), said.max(1)], 1))
+
+    def measure(self, outputs: Outputs, prepared: Prepared[Example]) -> dict[str, float]:
+        return self._calibrated(outputs, prepared.dev)[1]
+
+    def export(
+        self, model: Ensemble, outputs: Outputs, prepared: Prepared[Example], folder: Path
+    ) -> Exported:
+        config, (calibration, scores) = self.config, self._calibrated(outputs, prepared.dev)
+        model.light.light().save(folder)
+        entries = {
+            "calibration": calibration._asdict(),
+            "pooling": save_embedder(config, folder / EMBEDDER_FOLDER),
+        }
+        about = (
+            "It says whether a reply agrees with what it answers, disagrees or is neutral. Give it to "
+            f"`argray score` as `--stance FOLDER`. Its light model started from `{Path(config.start).name}`, "
+            f"and its embedder is `{Path(config.embedder).name}`."
+        )
+        if model.reader:
+            model.reader.save(folder / ENCODER_FOLDER)
+            entries["reader"] = {"max_tokens": config.max_tokens, "order": model.reader.order}
+            about += f" A cross-encoder, from `{Path(config.encoder).name}`, reads every link too."
+        about += (
+            "\n\nIts probabilities fit the dev data's shares of the stances. "
+            "Its dev scores are towards the labelled targets."
+        )
+        if not config.train:
+            about += (
+                " It was trained on argray's model-written sample, and is only good for trying the commands."
+            )
+        return Exported(entries, about, scores)
+
+
+TASK = StanceTask

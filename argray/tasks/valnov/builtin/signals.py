@@ -1,0 +1,67 @@
+"""What the built-in heads read of an argument: an NLI model's verdict, and how much is copied."""
+
+import functools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.special import log_softmax
+
+from argray.files import digest_value, read_cached, write_cached
+from argray.models.checkpoint import find_checkpoint, fingerprint
+from argray.models.encoder import Encoder
+from argray.models.hardware import resolve
+from argray.models.settings import InferenceSettings
+from argray.tasks.valnov.data.reading import Argument
+from argray.tasks.valnov.networks.nli_encoder import NLI_LABELS, forward_pair
+from argray.tasks.valnov.networks.word_cues import WORD_CUES, sentences_of, stems, word_cues
+
+NAMES = (*NLI_LABELS, *WORD_CUES)
+
+_PREMISE_WORDS = 80
+_MAX_TOKENS = 192
+
+
+def shortened(argument: Argument) -> Argument:
+    """A long premise keeps, in their order, the sentences that share most words with the conclusion."""
+    sentences, wanted = sentences_of(argument.premise), stems(argument.conclusion)
+    kept, room = list[int](), _PREMISE_WORDS
+    for place in sorted(range(len(sentences)), key=lambda at: -len(wanted & stems(sentences[at]))):
+        if (size := len(sentences[place].split())) <= room or not kept:
+            kept.append(place)
+            room -= size
+    return argument._replace(premise=" ".join(sentences[place] for place in sorted(kept)))
+
+
+class Signals:
+    def __init__(self, encoder: str, runtime: InferenceSettings) -> None:
+        self.checkpoint, self.runtime = find_checkpoint(encoder), resolve(runtime)
+        labels = json.loads((self.checkpoint / "config.json").read_bytes())["id2label"]
+        places = {label.casefold(): int(place) for place, label in labels.items()}
+        self._order = [places[label] for label in NLI_LABELS]
+
+    @functools.cached_property
+    def encoder(self) -> Encoder:
+        """Opened only when the cache lacks something."""
+        return Encoder(self.checkpoint, "logits", self.runtime, _MAX_TOKENS)
+
+    def logits(self, pairs: Sequence[tuple[str, str]], cache: Path | None) -> np.ndarray:
+        """A row for each pair, as in `NLI_LABELS`. `cache` keeps each in a file named by the pair's hash."""
+        files = {}
+        if cache:
+            key = digest_value([fingerprint(self.checkpoint), self.runtime.precision, _MAX_TOKENS])
+            files = {pair: cache / "nli" / key / f"{digest_value(pair)}.bin" for pair in pairs}
+        found = {pair: json.loads(kept) for pair, file in files.items() if (kept := read_cached(file))}
+        if missing := [pair for pair in dict.fromkeys(pairs) if pair not in found]:
+            for pair, logits in zip(missing, self.encoder(missing)[:, self._order].tolist(), strict=True):
+                found[pair] = logits
+                if cache:
+                    write_cached(files[pair], json.dumps(logits).encode())
+        return np.array([found[pair] for pair in pairs]).reshape(-1, len(NLI_LABELS))
+
+    def __call__(self, arguments: Sequence[Argument], cache: Path | None = None) -> np.ndarray:
+        """A row for each argument, as in `NAMES`."""
+        logits = self.logits([forward_pair(shortened(argument)) for argument in arguments], cache)
+        cues = np.reshape([word_cues(argument) for argument in arguments], (-1, len(WORD_CUES)))
+        return np.hstack([log_softmax(logits, axis=1), cues])

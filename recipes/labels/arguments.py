@@ -1,0 +1,61 @@
+"""The labels of arguments: conclusions of forum messages, and written rows for the built-in heads."""
+
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from argray.corpus.messages import Message
+from argray.corpus.text.sentences import Span
+from argray.tasks.valnov.data.reading import Row
+from recipes.labels.forums import forum_messages
+from recipes.labels.join import read_labels
+
+TRAINING, TEST, WRITTEN = (
+    Path(__file__).with_name(f"arguments-{name}.jsonl") for name in ("train", "test", "written")
+)
+
+
+class Labelled(NamedTuple):
+    message: Message
+    title: str
+    """Of its thread."""
+    label: dict[str, Any]
+
+    def concludes(self, sentence: Span) -> bool:
+        """Whether this sentence of the message was labelled a conclusion."""
+        return any(start < sentence[1] and sentence[0] < end for start, end in self.label["conclusions"])
+
+    def row(self) -> Row:
+        """The premise and conclusion whose validity and novelty were labelled. Only test labels have one."""
+        text, label = self.message.text, self.label
+        premise = " ".join(text[start:end] for start, end in label["premise"])
+        conclusion = text[slice(*label["conclusion"])]
+        return Row(self.message.id, self.title, premise, (conclusion,), (label["validity"], label["novelty"]))
+
+
+def checksum(text: str) -> int:
+    """Offsets hold only in the very text that was labelled, though a space may have become a line break."""
+    return zlib.crc32(text.replace("\n", " ").encode())
+
+
+def joined(file: Path, sources: Mapping[str, Path]) -> Iterator[Labelled]:
+    """The labelled messages of these forums whose texts are as they were."""
+    labels = read_labels(file)
+    for forum, folder in sources.items():
+        own = [each for each in labels if each["forum"] == forum]
+        threads = {each["thread"] for each in own}
+        messages = {each.id: each for each in forum_messages(forum, folder, threads.__contains__)}
+        titles = {each.thread_id: each.title for each in messages.values() if each.title}
+        for each in own:
+            if (message := messages.get(each["message"])) and checksum(message.text) == each["checksum"]:
+                yield Labelled(message, titles.get(message.thread_id, ""), each)
+
+
+def written_rows(premises: slice) -> list[Row]:
+    return [
+        Row(conclusion, each["topic"], each["premise"], (conclusion,), tuple(labels))
+        for each in map(json.loads, WRITTEN.read_text().splitlines()[premises])
+        for conclusion, *labels in each["conclusions"]
+    ]

@@ -1,0 +1,77 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import argray
+from argray.files import locate
+from argray.models.folder import read_manifest
+from argray.tasks.pairs.ranker.judgement import softmax
+from argray.tasks.stance.calibrate import calibrated
+from argray.tasks.stance.cross_encoder import CrossEncoder
+from argray.tasks.stance.data.rows import SAMPLE, read_rows
+from argray.tasks.stance.settings import TrainStanceConfig
+from argray.tasks.stance.task import StanceTask
+
+
+def test_a_folder_learns_its_rows_and_gives_its_dev_scores(train_here, tiny_encoder, tmp_path):
+    (dev := tmp_path / "dev.jsonl").write_text(SAMPLE.read_text().replace('"thread": "', '"thread": "copy-'))
+    settings = {"start": "nothing", "epochs": 6, "batch_size": 8, "learning_rate": 0.005}
+    folder, summary = train_here(**settings, train=[SAMPLE], dev=[dev], embedder=tiny_encoder)
+    rows = read_rows(locate(SAMPLE))
+    said = argray.load(folder, precision="fp32").stance([r.quotation for r in rows], [r.reply for r in rows])
+    assert np.mean(said.stance == [row.stance for row in rows]) == summary["dev"]["stance_accuracy"] > 0.9
+
+
+def test_a_moved_folder_reads_with_its_own_cross_encoder(reading_model, tmp_path):
+    moved = shutil.copytree(reading_model, tmp_path / "moved")
+    assert {file.suffix for file in moved.rglob("*.*")} <= {".json", ".md", ".safetensors", ".txt"}
+    judge, pairs = argray.load(moved, task="stance", precision="fp32")._opened, [("Trams are free.", "No.")]
+    trained = CrossEncoder(str(moved / "encoder"), 64, 0).eval()(pairs).detach()
+    np.testing.assert_allclose(judge.reader.encoder(pairs)[:, judge.reader.order], trained, atol=1e-4)
+    assert judge.calibration.reader == read_manifest(moved)["calibration"]["reader"] > 0
+
+
+def test_an_nli_model_starts_from_its_own_labels(reading_model, tmp_path):
+    config = shutil.copytree(reading_model / "encoder", tmp_path / "nli") / "config.json"
+    labels = {"id2label": {0: "CONTRADICTION", 1: "NEUTRAL", 2: "ENTAILMENT"}, "label2id": None}
+    config.write_text(json.dumps(json.loads(config.read_text()) | labels))
+    assert CrossEncoder(str(config.parent), 64, 0).order == [2, 0, 1]
+
+
+def test_calibration_finds_the_true_weights_and_shares():
+    light, reader = np.random.default_rng(0).normal(0, 2, (2, 20_000, 3))
+    found = calibrated(light, reader, softmax(0.3 * light + 0.8 * reader + [0.5, 0, -0.5]))
+    assert [found.light, found.reader, *found.bias] == pytest.approx([0.3, 0.8, 0.5, 0, -0.5], abs=0.01)
+
+
+def test_two_files_of_one_name_are_two_sources(tmp_path):
+    files = [SAMPLE, shutil.copy(SAMPLE, tmp_path)]
+    train, _ = StanceTask(TrainStanceConfig.parse({"train": files})).splits
+    assert len({file for _, file in train}) == 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"train": SAMPLE.with_name("valnov-dev.csv")}, "expected JSON Lines of stance data"),
+        ({"noise": "no-context"}, "Stance data has no context"),
+        ({"start": "builtin-fast"}, "no stance model called builtin-fast"),
+    ],
+)
+def test_what_cannot_be_trained_is_refused_before_ray_starts(tmp_path, settings, cause):
+    with pytest.raises(argray.UserError, match=cause):
+        argray.train("stance", out=tmp_path / "out", **settings)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.slow
+def test_a_sweeps_model_is_evaluated_with_and_without_noise(ray_cluster, tiny_encoder, tmp_path):
+    tuned = argray.tune("stance", preset="tiny", trials=1, embedder=tiny_encoder, out=tmp_path / "tune")
+    testing = {"precision": "fp32", "workers": 1, "against": "builtin"}
+    noisy = argray.robustness(tuned["model"], SAMPLE, noise="delete@0.5", out=tmp_path / "noise", **testing)
+    clean = argray.evaluate(tuned["model"], SAMPLE, out=tmp_path / "clean", **testing)
+    assert noisy["conditions"]["clean"]["metrics"] == clean["metrics"]
+    assert clean["against"]["metrics"]["stance_f1"]["value"] > 0.7 and "flatter" in clean["warnings"][0]
+    assert noisy["conditions"]["delete@0.5"]["drop"]["stance_f1"]["value"] > 0
