@@ -59,6 +59,8 @@ class Record(NamedTuple):
     """Why it is dropped, where the source lists it among a thread's posts and it is none for readers."""
     thread_size: int | None = None
     """How many posts the source says that its thread has."""
+    references: str | None = None
+    """The ids of a mail's ancestors, nearest first, with spaces between. None outside an mbox."""
 
     @property
     def is_placed(self) -> bool:
@@ -77,6 +79,7 @@ SCHEMA = pa.schema(
         "aliases": pa.list_(pa.string()),
         "withheld": pa.string(),
         "thread_size": pa.int64(),
+        "references": pa.string(),
     }
 )
 

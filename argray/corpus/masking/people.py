@@ -1,37 +1,43 @@
-"""Who takes part in a thread, or is named by its markup, as far as its records show."""
+"""Collects who takes part in a thread, or is named by its markup, as far as its records show."""
 
 from collections.abc import Sequence
 from itertools import chain
 
+from argray.corpus.mail_threads import contexts
 from argray.corpus.masking.columns import holds_names
 from argray.corpus.masking.letters import (
     beside_addresses,
     greeted,
     may_attribute,
     may_be_signed,
-    names_in_lines,
+    names_in_mail,
+    names_in_post,
     signed,
 )
 from argray.corpus.masking.names import Evidence, Names
 from argray.corpus.masking.tags import has_tags, tagged_names
 from argray.corpus.messages import LONGEST_MESSAGE
 from argray.corpus.records import NO_AUTHOR, Record
+from argray.corpus.text.markups.letter import NO_CONTEXT, Context
 
 
-def _learn_from_text(names: Names, text: str, author: str | None, in_mail: bool) -> None:
+def _learn_from_text(names: Names, text: str, author: str | None, mail: Context | None) -> None:
+    """Add the names in a text. `mail` is None for a text that is no mail."""
     if has_tags(text):
         for name, user in tagged_names(text):
             names.add(name, user, Evidence.TEXT)
-    if in_mail or "@" in text or ("<" in text and ">" in text):
+    if mail or "@" in text or ("<" in text and ">" in text):
         for name, address in chain.from_iterable(map(beside_addresses, text.splitlines())):
             names.add(name, address, Evidence.TEXT)
-    if in_mail or may_attribute(text):
-        found = list(names_in_lines(text, in_mail))
+    if mail:
+        found = list(names_in_mail(text, mail))
+    elif may_attribute(text):
+        found = list(names_in_post(text))
     else:
         found = [(name, False) for name in greetings] if (greetings := greeted(text)) else []
         if may_be_signed(text):
             lines = [line.strip() for line in text[-400:].splitlines() if line.strip()]
-            found += ((name, True) for name in signed(lines, in_mail))
+            found += ((name, True) for name in signed(lines))
     for name, is_own in found:
         if is_own and author:
             names.add(name, author, Evidence.SIGN_OFF)
@@ -40,7 +46,7 @@ def _learn_from_text(names: Names, text: str, author: str | None, in_mail: bool)
 
 
 def people_of(records: Sequence[Record]) -> Names:
-    names = Names()
+    names, mails = Names(), contexts(records)
     for record in records:
         if record.hidden:
             continue
@@ -53,6 +59,7 @@ def people_of(records: Sequence[Record]) -> Names:
             if holds_names(column, cell) and cell != record.id:
                 names.add(cell, cell, Evidence.TEXT)
         if len(record.text) <= LONGEST_MESSAGE and not record.withheld:
-            in_mail = record.markup == "email" or bool(author and "@" in author[1:])
-            _learn_from_text(names, record.text, author, in_mail)
+            is_mail = bool(author and "@" in author[1:])
+            mail = mails[record] if record.markup == "email" else NO_CONTEXT if is_mail else None
+            _learn_from_text(names, record.text, author, mail)
     return names

@@ -8,6 +8,7 @@ from upath import UPath
 from argray.corpus.advice import losses
 from argray.corpus.ancestry import find_threads, look_up
 from argray.corpus.language import language_of
+from argray.corpus.mail_threads import MailThreads
 from argray.corpus.messages import Message
 from argray.corpus.privacy import Pseudonyms
 from argray.corpus.read.containers import Skipped
@@ -63,6 +64,8 @@ class _Reader:
         hide = self.pseudonyms.of_id
         quotes = record.quotes and tuple(quote._replace(of=hide(quote.of)) for quote in record.quotes)
         ids = {name: hide(getattr(record, name)) for name in ("id", "thread_id", "parent_id")}
+        if record.references:
+            ids["references"] = " ".join(str(hide(name)) for name in record.references.split())
         return record._replace(quotes=quotes, **ids)  # type: ignore[arg-type]
 
     def _records_in(self, item: dict[str, object], number: int) -> Iterator[Record]:
@@ -136,6 +139,8 @@ def read_records(
 def with_threads(records: list[Record]) -> list[Record]:
     if all(record.thread_id for record in records):
         return records
+    mails = [record for record in records if record.references is not None]
+    records = list(map(MailThreads(lambda: mails).completed, records))
     table = to_table(records).select(["id", "parent_id", "thread_id", "kind"])
     loose = table["thread_id"].is_null()
     threads = find_threads(table.filter(loose), table.filter(table["thread_id"].is_valid()))

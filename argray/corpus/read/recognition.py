@@ -188,7 +188,9 @@ class _Recogniser:
         container = Mbox(self.path, self.encoding)
         sample = list(islice(_first_items(container), _ITEMS_WALKED))
         glance = Glance(list(dict.fromkeys(name for mail in sample for name in mail)), sample)
-        return Source(container, Mail(self.path, self.settings, glance), sample)
+        found = Mail(self.path, self.settings, glance)
+        found.study(sample)
+        return Source(container, found, sample)
 
 
 def recognise(path: UPath, settings: ReadSettings, beside: Beside = ALONE) -> Source:

@@ -11,6 +11,7 @@ from pyarrow.parquet.encryption import create_decryption_properties, create_encr
 from upath import UPath
 
 from argray.corpus.ancestry import find_threads, look_up
+from argray.corpus.mail_threads import MailThreads
 from argray.corpus.records import SCHEMA, Record, first_place, from_table, thread_key, to_table
 from argray.files import read_table, write_bytes
 
@@ -88,14 +89,23 @@ def place_loose(
 
     This holds every such id in memory, but no text. `others` are tables of ids whose threads are known.
     """
-    links = pa.concat_tables(_read(path, file_key, ["id", "parent_id", "kind"]) for path in loose)
+    mboxes = dict.fromkeys(path for path in loose if _read(path, file_key, ["references"])[0].drop_null())
+    mails = MailThreads(lambda: (mail for path in mboxes for mail in from_table(_read(path, file_key))))
+
+    def completed(path: UPath, columns: list[str] | None = None) -> pa.Table:
+        if path not in mboxes:
+            return _read(path, file_key, columns)
+        table = to_table(list(map(mails.completed, from_table(_read(path, file_key)))))
+        return table.select(columns) if columns else table
+
+    links = pa.concat_tables(completed(path, ["id", "parent_id", "kind"]) for path in loose)
     known = [SCHEMA.empty_table().select(["id", "thread_id"])]
     for path in others:
         table = _read(path, file_key, ["id", "thread_id"])
         known.append(table.filter(pc.is_in(table["id"], links["parent_id"])))
     threads = find_threads(links, pa.concat_tables(known))
     column, batches = look_up(threads, links["id"]), []
-    for index, table in enumerate(_read(path, file_key) for path in loose):
+    for index, table in enumerate(map(completed, loose)):
         batches.append(folder / f"placed-{index}.records")
         place = table.column_names.index("thread_id")
         write_sorted(batches[-1], table.set_column(place, "thread_id", column[: len(table)]), file_key)

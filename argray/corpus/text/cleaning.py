@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from argray.corpus.copies import differ, has_doubtful_id
 from argray.corpus.deltas import deltas_won
+from argray.corpus.mail_threads import contexts
 from argray.corpus.masking.tags import with_plain_mentions
 from argray.corpus.masking.thread import hide_names
 from argray.corpus.messages import LONGEST_MESSAGE, Message
@@ -17,6 +18,7 @@ from argray.corpus.records import NO_AUTHOR, Record
 from argray.corpus.settings import CleanSettings
 from argray.corpus.tally import Tally
 from argray.corpus.text.markups import own_words, title_words
+from argray.corpus.text.markups.letter import NO_CONTEXT, Context
 from argray.corpus.text.pasted import without_pasted
 from argray.corpus.text.quote_sources import QuoteSources
 from argray.corpus.text.removals import gone
@@ -46,7 +48,11 @@ def _is_bot(record: Record, bots: Collection[str]) -> bool:
 
 
 def to_message(
-    record: Record, settings: CleanSettings, noted: Counter[str] | None = None, masks: bool = False
+    record: Record,
+    settings: CleanSettings,
+    noted: Counter[str] | None = None,
+    masks: bool = False,
+    context: Context = NO_CONTEXT,
 ) -> Message | str:
     """The message, or the reason why it is dropped. If the run `masks`, a user's tag becomes `@name`."""
     kind, title, text, quotes = record.kind or "comment", record.title, record.text, record.quotes
@@ -60,7 +66,9 @@ def to_message(
         reason = gone(text)
         body = "" if reason else _without_footer(text) if kind == "post" else text
         title = title_words(title, record.markup) if kind == "post" and not gone(title) else ""
-        text, quotes = own_words(with_plain_mentions(body) if masks else body, record.markup, title, noted)
+        text, quotes = own_words(
+            with_plain_mentions(body) if masks else body, record.markup, title, noted, context
+        )
         if not text:
             return reason or "empty"
     return Message(
@@ -82,12 +90,13 @@ def to_message(
 
 
 def _cleaned_copies(
-    copies: list[Record], settings: CleanSettings, tally: Tally, masks: bool
+    copies: list[Record], settings: CleanSettings, tally: Tally, masks: bool, mails: dict[Record, Context]
 ) -> list[tuple[Message, Record]]:
     """The copies that are messages. The one to keep is last, whatever the order of the files."""
     found = []
     for record in copies:
-        if isinstance(outcome := to_message(record, settings, tally.noted, masks), str):
+        context = mails.get(record, NO_CONTEXT) if mails else NO_CONTEXT
+        if isinstance(outcome := to_message(record, settings, tally.noted, masks, context), str):
             tally.dropped[outcome] += 1
         else:
             found.append((outcome, record))
@@ -132,7 +141,7 @@ def clean_thread(
         copies[record.id].append(record)
     if (size := max(record.thread_size or 0 for record in records)) > len(copies):
         tally.noted["missing_posts"] += size - len(copies)
-    messages, chosen, unwanted = {}, [], set()
+    messages, chosen, unwanted, mails = {}, [], set(), contexts(records)
     for name in sorted(copies):
         reasons = [left_out(record) for record in copies[name]]
         wanted = [record for record, reason in zip(copies[name], reasons, strict=True) if not reason]
@@ -141,7 +150,7 @@ def clean_thread(
         if not wanted:
             unwanted.add(name)
         counts = tally if wanted else Tally()
-        if found := _cleaned_copies(wanted or copies[name], settings, counts, pseudonyms.masks_texts):
+        if found := _cleaned_copies(wanted or copies[name], settings, counts, pseudonyms.masks_texts, mails):
             messages[name], record = found.pop()
             chosen.append(record)
             counts.dropped["duplicate"] += len(found)

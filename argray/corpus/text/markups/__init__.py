@@ -5,6 +5,7 @@ from collections import Counter
 from argray.corpus.messages import Quote
 from argray.corpus.text.characters import unescaped, visible
 from argray.corpus.text.markups import bbcode, email, html, markdown, plain
+from argray.corpus.text.markups.letter import NO_CONTEXT, Context
 from argray.corpus.text.markups.paragraphs import assemble
 from argray.corpus.text.markups.recognition import Markup, has_html, recognise, without_phpbb_xml
 
@@ -14,7 +15,6 @@ _READERS = {
     "markdown": markdown.read,
     "html": html.read,
     "bbcode": bbcode.read,
-    "email": email.read,
     "plain": plain.read,
 }
 
@@ -25,10 +25,17 @@ def title_words(title: str, markup: Markup) -> str:
 
 
 def own_words(
-    text: str, markup: Markup, title: str = "", noted: Counter[str] | None = None
+    text: str,
+    markup: Markup,
+    title: str = "",
+    noted: Counter[str] | None = None,
+    context: Context = NO_CONTEXT,
 ) -> tuple[str, tuple[Quote, ...]]:
     """The text, after `title` if there is one, and its quotes. Words that are neither count in `noted`."""
+    noted = Counter() if noted is None else noted
+    if markup == "email":
+        return assemble(email.read(text, noted, context), title)
     if markup == "bbcode":
         text = without_phpbb_xml(text)
         markup = "html" if has_html(text) else markup  # whose reader takes BBCode too
-    return assemble(_READERS[markup](text, Counter() if noted is None else noted), title)
+    return assemble(_READERS[markup](text, noted), title)

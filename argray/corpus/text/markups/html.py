@@ -69,7 +69,7 @@ def _uncommented(text: str, noted: Counter[str]) -> str:
     return _COMMENT.sub(shown, text)
 
 
-def _pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
+def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
     """Where a text has no tags for breaks, as in WordPress, its own line ends are those."""
     newline = " " if _OWN_BREAKS.search(text) else "\n"
     root = LexborHTMLParser(_NO_TAG.sub("&lt;", _uncommented(storable(text), noted))).root
@@ -131,7 +131,7 @@ def _with_bbcode(pieces: Iterable[Line], noted: Counter[str]) -> Iterator[Line]:
 
 
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
-    pieces = _pieces(text, noted)
+    found = pieces(text, noted)
     if bbcode.has_tags(_CODE.sub(" ", text)):
-        pieces = _with_bbcode(pieces, noted)
-    return paragraphs_of(lines_of(pieces), noted)
+        found = _with_bbcode(found, noted)
+    return paragraphs_of(lines_of(found), noted)

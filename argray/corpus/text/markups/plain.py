@@ -65,11 +65,11 @@ def paragraphs_of(lines: Iterable[Line], noted: Counter[str], in_mail: bool = Fa
     for (some, source, _, literal), level, following in zip(blocks, levels, [*levels[1:], 0], strict=False):
         if level and source in (None, UNNAMED):
             source = introduced
-        if following > level and (found := attribution(some, in_mail)):
+        if following > level and not in_mail and (found := attribution(some)):
             leave_out(" ".join(some[-found[0] :]), "attribution_words", noted)
             some = some[: -found[0]]
             introduced = introduced if level else found[1]
-        elif not level and not in_mail:  # a mail's one attribution stands for the quotes between its answers
+        elif not level:
             introduced = UNNAMED
         if literal or (level and not in_mail):  # each line that is quoted by hand may be another passage
             yield "\n".join(some), source

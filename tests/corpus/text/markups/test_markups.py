@@ -97,7 +97,7 @@ def test_a_list_of_any_depth_keeps_its_items(markup, item):
     [
         ("our town spends a fortune\nfree buses would cost less than collecting the fares does\nso do it", 2),
         ("Not at all\nFree buses would cost more", 1),
-        ("Hi Ann,\nThat is wrong.", 1),
+        ("Well now,\nThat is wrong.", 1),
         ("बसें मुफ़्त होनी चाहिए\nक्या आप सहमत हैं?", 1),
         ("Free buses would cost\nless than the fares do.", 0),
         ("The town spends a fortune on its ticket machines, which come from\nLeeds and break every week.", 0),

@@ -1,0 +1,101 @@
+"""Finds the parents and authors of mails whose own headers fall short, from the list's other mails."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from argray.corpus.messages import LONGEST_MESSAGE, Quote
+from argray.corpus.records import Record
+from argray.corpus.text.markups import own_words
+from argray.corpus.text.markups.letter import NO_CONTEXT, Context, name_words
+from argray.corpus.text.quotes import SURE_LETTERS_AMONG_MANY, weight, words
+
+_SUBJECT_PREFIXES = re.compile(r"(?:\W*?(?:\[[^\[\]]*\]|\w{1,6}(?:\[\d+\])? ?[:：]))*")
+"""Matches `Re:` in any language, and a list's tag."""
+_LOOKALIKES = str.maketrans("as.ilf", "@@@|||")
+"""Some archives write these characters of an address so, which cannot be undone."""
+_ANCHOR_LETTERS, _MOST_PARAGRAPHS = 60, 20
+
+
+def _bare_subject(mail: Record) -> str:
+    return _SUBJECT_PREFIXES.sub("", mail.title[:400], 1).strip(" '")
+
+
+def _subject(mail: Record) -> str:
+    return "".join(words(_bare_subject(mail)))
+
+
+def contexts(thread: Sequence[Record]) -> dict[Record, Context]:
+    """Return what the thread tells about each of its records that is in the e-mail markup."""
+    writers = {
+        mail: name_words([mail.author or "", *mail.aliases]) for mail in thread if mail.markup == "email"
+    }
+    people = frozenset[str]().union(*writers.values())
+    return {mail: Context(writer, people, _bare_subject(mail)) for mail, writer in writers.items()}
+
+
+def _own_words(mail: Record) -> tuple[str, tuple[Quote, ...]]:
+    context = contexts([mail]).get(mail, NO_CONTEXT)
+    return own_words(mail.text[:LONGEST_MESSAGE], mail.markup, context=context)
+
+
+def _anchors(mail: Record) -> Iterator[str]:
+    """Yield the first and last letters of the paragraphs that a mail quotes."""
+    quotes = _own_words(mail)[1]
+    for paragraph in [piece for quote in quotes for piece in quote.text.split("\n\n")][:_MOST_PARAGRAPHS]:
+        if weight(letters := "".join(words(paragraph))) >= SURE_LETTERS_AMONG_MANY:
+            yield from (letters[:_ANCHOR_LETTERS], letters[-_ANCHOR_LETTERS:])
+
+
+class MailThreads:
+    """`mails` streams the whole corpus's mails, and is called three times, so that no text is held."""
+
+    def __init__(self, mails: Callable[[], Iterable[Record]]) -> None:
+        self.ids: set[str] = set()
+        self.addresses: dict[str, set[str]] = defaultdict(set)
+        """The addresses that go with a name, or with a disguised address."""
+        for mail in mails():
+            self.ids.add(mail.id)
+            if mail.author and "@" in mail.author:
+                for key in (mail.author.translate(_LOOKALIKES), *map(str.casefold, mail.aliases)):
+                    self.addresses[key].add(mail.author)
+        orphans = defaultdict(list)
+        for mail in mails():
+            if (
+                not self._nearest_ancestor(mail)
+                and (subject := _subject(mail))
+                and (anchors := set(_anchors(mail)))
+            ):
+                orphans[subject].append((mail.id, mail.created, anchors))
+        self.quoted: dict[str, tuple[float, str]] = {}
+        """For a mail with no known ancestor, the time and id of the latest mail that it quotes."""
+        for mail in mails() if orphans else ():
+            if waiting := orphans.get(_subject(mail)):
+                letters = "".join(words(_own_words(mail)[0]))
+                found = (mail.created or 0, mail.id)
+                for name, created, anchors in waiting:
+                    is_earlier = name != mail.id and (created is None or found[0] <= created)
+                    if is_earlier and any(anchor in letters for anchor in anchors):
+                        self.quoted[name] = max(found, self.quoted.get(name, found))
+
+    def _nearest_ancestor(self, mail: Record) -> str | None:
+        return next((name for name in (mail.references or "").split() if name in self.ids), None)
+
+    def _one_address(self, author: str) -> str:
+        """Return the address behind a bare name or a disguise, if the list shows exactly one."""
+        if author.count("@") == 1 and "|" not in author:
+            return author
+        known = self.addresses.get(author.translate(_LOOKALIKES) if "@" in author else author, set())
+        clear = {address for address in known if address.count("@") == 1 and "|" not in address}
+        return min(clear or known) if len(clear or known) == 1 else author
+
+    def completed(self, record: Record) -> Record:
+        """Return a mail with the best parent and author that are known. Other records stay as they are."""
+        if record.references is None:
+            return record
+        record = record._replace(author=record.author and self._one_address(record.author))
+        if parent := self._nearest_ancestor(record):
+            return record._replace(parent_id=parent)
+        if record.id in self.quoted:
+            return record._replace(parent_id=self.quoted[record.id][1], parent_source="quote")
+        return record
