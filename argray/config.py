@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from argray.ace.settings import AceSettings, EmbedderSettings
 from argray.audit.settings import AuditConfig
-from argray.claims.settings import IndexPlace, Question
+from argray.claims.settings import IndexLocation, SearchQuery
 from argray.corpus.settings import CorpusSettings, Exports
 from argray.evaluation.noise_settings import RobustnessSettings
 from argray.models.settings import InferenceSettings
@@ -74,7 +74,7 @@ class IndexConfig(RedoSettings, InferenceSettings, EmbedderSettings, RunSettings
         return formats
 
 
-class SearchConfig(InferenceSettings, Question, IndexPlace):
+class SearchConfig(InferenceSettings, SearchQuery, IndexLocation):
     """Find the sentences nearest to a text, or the replies that dispute or support them."""
 
     pairs: OptionalPlace = None

@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 
 import argray
-from argray.audit.measure import scope_chances, stance_chances
-from argray.audit.shares import Labelled, Totals, corrected, estimate, trust_in
+from argray.audit.measure import scope_probabilities, stance_probabilities
+from argray.audit.shares import LabelledSample, ThreadTotals, corrected, estimate, power_tuning_weight
 from argray.files import locate
 from argray.tasks.pairs.data.reading import read_rows
 from argray.tasks.pairs.data.rows import SCOPES, Unquoted
@@ -45,23 +45,25 @@ def biased(truth: np.ndarray, thread: np.ndarray, favourite: int, seed: int = 0)
 
 
 def simulate(
-    truth: np.ndarray, chances: np.ndarray, thread: np.ndarray, case: tuple[int, int, float], draws: int
+    truth: np.ndarray, probabilities: np.ndarray, thread: np.ndarray, case: tuple[int, int, float], draws: int
 ) -> Outcome:
     """Means over the draws. A group that gets no label has no interval, and its draw is made again."""
     (threads, labels, share), random = case, np.random.default_rng(0)
     members, wanted = [np.flatnonzero(thread == each) for each in np.unique(thread)], truth.mean(0)
-    said, outcomes = np.eye(truth.shape[1])[chances.argmax(1)], list[Outcome]()
+    said, outcomes = np.eye(truth.shape[1])[probabilities.argmax(1)], list[Outcome]()
     while len(outcomes) < draws:
         taken = [members[each] for each in random.integers(len(members), size=threads)]
         rows, own = np.concatenate(taken), np.repeat(np.arange(threads), list(map(len, taken)))
         sample, inside = random.permutation(len(rows))[:labels], random.random(len(rows)) < share
         if not inside[sample].any():
             continue
-        labelled = Labelled(truth[rows[sample]], chances[rows[sample]], own[sample], np.ones(len(sample)))
+        labelled = LabelledSample(
+            truth[rows[sample]], probabilities[rows[sample]], own[sample], np.ones(len(sample))
+        )
         rows, own = rows[inside], own[inside]
-        totals = Totals.of(chances[rows], own, threads)
-        fixed, alone = corrected(labelled.where(inside[sample]), totals, trust_in(labelled))
-        raw = estimate(Labelled(said[rows], said[rows], own, np.ones(len(rows))), totals)
+        totals = ThreadTotals.of(probabilities[rows], own, threads)
+        fixed, alone = corrected(labelled.where(inside[sample]), totals, power_tuning_weight(labelled))
+        raw = estimate(LabelledSample(said[rows], said[rows], own, np.ones(len(rows))), totals)
         held, raw_held = ((each.low_K <= wanted) & (wanted <= each.high_K) for each in (fixed, raw))
         outcomes.append(Outcome(held, raw_held, fixed.width_K, alone.width_K))
     return Outcome(*np.mean(outcomes, axis=0))
@@ -89,11 +91,18 @@ def main() -> None:
     thread = pd.factorize(pd.Series([row.thread for row in rows]))[0]
     links = predictions(arguments.model, rows) if arguments.model else None
     print(f"{len(rows):,} rows in {thread.max() + 1:,} threads")
-    for field, classes, chances_of in (("stance", STANCES, stance_chances), ("scope", SCOPES, scope_chances)):
+    for field, classes, probabilities_of in (
+        ("stance", STANCES, stance_probabilities),
+        ("scope", SCOPES, scope_probabilities),
+    ):
         truth = np.equal.outer([getattr(row, field) for row in rows], classes).astype(float)
-        chances = biased(truth, thread, int(field == "stance")) if links is None else chances_of(links)
+        probabilities = (
+            biased(truth, thread, int(field == "stance")) if links is None else probabilities_of(links)
+        )
         for threads, labels, share in arguments.case or CASES:
-            found = simulate(truth, chances, thread, (int(threads), int(labels), share), arguments.draws)
+            found = simulate(
+                truth, probabilities, thread, (int(threads), int(labels), share), arguments.draws
+            )
             table = pd.DataFrame(found._asdict(), classes).assign(
                 narrower=1 - found.width / found.width_alone
             )

@@ -16,7 +16,7 @@ import numpy as np
 
 from argray.claims.groups.tables import claim_tables
 from argray.claims.index import nearest
-from argray.claims.index.building import Builder
+from argray.claims.index.building import IndexBuilder
 from argray.claims.index.folder import Store, gathered
 from argray.commands.index import compress, group
 from argray.files import locate, names_in
@@ -31,7 +31,7 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 def build(store: Store, with_claims: bool) -> tuple[bytes, float]:
     with tempfile.TemporaryDirectory() as work:
-        builder = Builder(store, locate(work))
+        builder = IndexBuilder(store, locate(work))
         seconds = {"compress": timed(lambda: compress(builder, None))[1]}
         (index, _), seconds["merge"] = timed(builder.searchable)
         if with_claims:

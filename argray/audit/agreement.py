@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from argray.audit.labels import Label
-from argray.audit.shares import Labelled, Totals, estimate
+from argray.audit.shares import LabelledSample, ThreadTotals, estimate
 from argray.evaluation import intervals
 
 
@@ -20,7 +20,7 @@ def kappa(classes_L2: np.ndarray) -> float:
 def _share(same: Sequence[bool], threads: Sequence[str]) -> dict[str, float]:
     marks, (names, thread) = np.array(same, float)[:, None], np.unique(threads, return_inverse=True)
     found = estimate(
-        Labelled(marks, marks, thread, np.ones(len(marks))), Totals.of(marks, thread, len(names))
+        LabelledSample(marks, marks, thread, np.ones(len(marks))), ThreadTotals.of(marks, thread, len(names))
     )
     return found.named(["same"])["same"]
 

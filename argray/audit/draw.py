@@ -35,7 +35,7 @@ class Draw:
         turns = pd.Series(order).groupby(strata.codes[order]).cumcount()
         return cls(order[np.lexsort((second[order], turns))], strata)
 
-    def chances(self, rows: np.ndarray) -> dict[str, float]:
+    def probabilities(self, rows: np.ndarray) -> dict[str, float]:
         """For each group, the chance that one of its links is among these."""
         sizes, taken = (
             np.bincount(codes, minlength=len(self.strata.categories))
@@ -50,7 +50,7 @@ class Draw:
 
     def weights(self, rows: np.ndarray) -> np.ndarray:
         """How many links each of these stands for."""
-        return 1 / np.array([*self.chances(rows).values()])[self.strata.codes[rows]]
+        return 1 / np.array([*self.probabilities(rows).values()])[self.strata.codes[rows]]
 
     def passed_over(self, rows: np.ndarray) -> int:
         """How many links come before the last of these, and are not among them."""

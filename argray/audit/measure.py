@@ -10,7 +10,7 @@ import pandas as pd
 
 from argray.audit.draw import Draw
 from argray.audit.labels import Label
-from argray.audit.shares import Labelled, Totals, corrected, estimate, trust_in
+from argray.audit.shares import LabelledSample, ThreadTotals, corrected, estimate, power_tuning_weight
 from argray.evaluation.calibration import calibration
 from argray.tasks.pairs.data.rows import SCOPES
 from argray.tasks.stance.question import STANCES
@@ -23,11 +23,11 @@ _OTHERWISE = np.array([[0, 0.9, 0.1], [0.9, 0, 0.1], [0.5, 0.5, 0]])
 """For each of `SCOPES`, about how often each other one is the truth when it is wrong."""
 
 
-def stance_chances(links: pd.DataFrame) -> np.ndarray:
+def stance_probabilities(links: pd.DataFrame) -> np.ndarray:
     return np.column_stack([links.p_agree, links.p_disagree, 1 - links.p_agree - links.p_disagree])
 
 
-def scope_chances(links: pd.DataFrame) -> np.ndarray:
+def scope_probabilities(links: pd.DataFrame) -> np.ndarray:
     """Half of a link's doubt is taken to be about its scope. Any guess here leaves the shares unbiased."""
     said, doubt = pd.Categorical(links.scope, SCOPES).codes, (1 - links.confidence.to_numpy()[:, None]) / 2
     return (1 - doubt) * np.eye(len(SCOPES))[said] + doubt * _OTHERWISE[said]
@@ -49,7 +49,7 @@ class _Aspect:
         self.classes: Sequence[str] = STANCES if stance else SCOPES
         self.names = [f"share_{each}" for each in self.classes]
         self.accuracy = "stance_accuracy" if stance else "link_accuracy"
-        self.chances = stance_chances(links) if stance else scope_chances(links)
+        self.probabilities = stance_probabilities(links) if stance else scope_probabilities(links)
         self.said = pd.Categorical(links[field], self.classes).codes
         self.thread = pd.factorize(links.thread_id, sort=True)[0]
 
@@ -57,13 +57,13 @@ class _Aspect:
         marked = list(zip(labels.values(), links.iloc[self.rows].itertuples(), strict=True))
         self.right = np.array([np.mean([is_right(each, link) for each in some]) for some, link in marked])
         truth = [np.equal.outer([getattr(each, field) for each in some], self.classes) for some, _ in marked]
-        self.labelled = Labelled(
+        self.labelled = LabelledSample(
             np.array([each.mean(0) for each in truth]),
-            *(self.chances[self.rows], self.thread[self.rows], draw.weights(self.rows)),
+            *(self.probabilities[self.rows], self.thread[self.rows], draw.weights(self.rows)),
         )
-        self.trust = trust_in(self.labelled)
+        self.trust = power_tuning_weight(self.labelled)
         self.threads = self.thread.max() + 1
-        self.totals = Totals.of(self.chances, self.thread, self.threads)
+        self.totals = ThreadTotals.of(self.probabilities, self.thread, self.threads)
         self.tested = ~trained[self.rows]
         """A mask of the labelled links that count for accuracy."""
         self.pair_counts = Counter(
@@ -72,12 +72,14 @@ class _Aspect:
             for label in some
         )
 
-    def _accuracy(self, chosen: np.ndarray, totals: Totals) -> Json:
+    def _accuracy(self, chosen: np.ndarray, totals: ThreadTotals) -> Json:
         if not chosen.any():
             return {}
         marks = self.right[chosen, None]
         labelled = self.labelled.where(chosen)._replace(truth_LK=marks, predicted_LK=marks)
-        return estimate(labelled, Totals(totals.predicted_TK[:, :1], totals.links_T)).named([self.accuracy])
+        return estimate(labelled, ThreadTotals(totals.predicted_TK[:, :1], totals.links_T)).named(
+            [self.accuracy]
+        )
 
     def figures(self, part: np.ndarray) -> dict[str, Json]:
         """For the links with these row numbers."""
@@ -86,7 +88,7 @@ class _Aspect:
         if not (inside := np.isin(self.rows, part)).any():
             return found
         own = self.labelled.where(inside)
-        totals = Totals.of(self.chances[part], self.thread[part], self.threads)
+        totals = ThreadTotals.of(self.probabilities[part], self.thread[part], self.threads)
         shares, alone = corrected(own, totals, self.trust)
         found["metrics"] = self._accuracy(inside & self.tested, totals) | shares.named(self.names)
         found["labels_alone"] = alone.named(self.names)
@@ -141,7 +143,7 @@ def measure(
         calibrations["link"] = calibration(links.confidence.to_numpy()[link.rows][asked], link.right[asked])
     if (stance := aspects.get("stance")) and stance.tested.any():
         rows_tested = stance.rows[stance.tested]
-        claimed = stance.chances[rows_tested, stance.said[rows_tested]]
+        claimed = stance.probabilities[rows_tested, stance.said[rows_tested]]
         calibrations["stance"] = calibration(claimed, stance.right[stance.tested])
     flattered = links.thread_id.iloc[rows[trained[rows]]]
     sources = pd.Categorical.from_codes(quoted.astype(int), ["with no quote", "after a quote"])

@@ -14,7 +14,7 @@ _UNSEEN_ERRORS = 3
 """A model with no error on a few labels is not perfect: by the rule of three, it might have made these."""
 
 
-class Labelled(NamedTuple):
+class LabelledSample(NamedTuple):
     truth_LK: np.ndarray
     predicted_LK: np.ndarray
     thread_L: np.ndarray
@@ -25,7 +25,7 @@ class Labelled(NamedTuple):
         return type(self)(*(each[chosen_L] for each in self))
 
 
-class Totals(NamedTuple):
+class ThreadTotals(NamedTuple):
     """Each thread's sum of predictions and its number of links, labelled or not."""
 
     predicted_TK: np.ndarray
@@ -68,18 +68,18 @@ def _centred(values_LK: np.ndarray, weight_L: np.ndarray) -> np.ndarray:
     return values_LK - weight_L @ values_LK / weight_L.sum()
 
 
-def trust_in(labelled: Labelled) -> float:
+def power_tuning_weight(labelled: LabelledSample) -> float:
     """The weight of the model that leaves the least variance. One for all classes keeps their sum at 1."""
     truth, predicted = (_centred(each, labelled.weight_L) for each in labelled[:2])
     spread = (labelled.weight_L @ predicted**2).sum()
     return float(np.clip((labelled.weight_L @ (truth * predicted)).sum() / spread, 0, 1)) if spread else 0.0
 
 
-def _jackknife(labelled: Labelled, totals: Totals, trust: float) -> np.ndarray:
+def _jackknife(labelled: LabelledSample, totals: ThreadTotals, trust: float) -> np.ndarray:
     """The variance of the estimate, from leaving out each thread with its links and its labels."""
     truth, predicted, thread, weight = labelled
     threads, there = len(totals.links_T), totals.links_T > 0
-    errors = Totals.of(weight[:, None] * (truth - trust * predicted), thread, threads).predicted_TK
+    errors = ThreadTotals.of(weight[:, None] * (truth - trust * predicted), thread, threads).predicted_TK
     weights = np.bincount(thread, weight, threads)
 
     def mean_of_others(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -96,7 +96,7 @@ def _wilson(value_K: np.ndarray, size_K: np.ndarray, freedom: float) -> Shares:
     return Shares(value_K, np.clip(middle - half, 0, value_K), np.clip(middle + half, value_K, 1))
 
 
-def estimate(labelled: Labelled, totals: Totals, trust: float = 0.0) -> Shares:
+def estimate(labelled: LabelledSample, totals: ThreadTotals, trust: float = 0.0) -> Shares:
     """The shares and their intervals. `trust` is the model's weight: at 0, the labels alone count.
 
     An interval is Wilson's, for the number of independent labels that would be as precise as these.
@@ -127,7 +127,7 @@ def estimate(labelled: Labelled, totals: Totals, trust: float = 0.0) -> Shares:
     return _wilson(value, effective, max(1, 1 / float(unit_parts @ unit_parts) - 1))
 
 
-def corrected(labelled: Labelled, totals: Totals, trust: float) -> tuple[Shares, Shares]:
+def corrected(labelled: LabelledSample, totals: ThreadTotals, trust: float) -> tuple[Shares, Shares]:
     """The corrected shares, and those from the labels alone. A model that does not help is left out."""
     helped, alone = estimate(labelled, totals, trust), estimate(labelled, totals)
     if helped.width_K.sum() >= alone.width_K.sum():

@@ -16,7 +16,7 @@ from argray.training.seen import SCORED_WITH, Seen, lineage, seen_by_builtin, se
 _ROLES = {"pairs": "pairs", "pairs_multilingual": "pairs", "stance": "stance"}
 
 
-class Learned(NamedTuple):
+class TrainingOverlap(NamedTuple):
     threads: set[str]
     """The threads that a model was trained on. A label there would flatter its accuracy."""
     links: np.ndarray
@@ -46,7 +46,7 @@ def _records(scored: ScoredLinks, warnings: list[str]) -> Iterator[Seen]:
             )
 
 
-def learned_in(scored: ScoredLinks) -> Learned:
+def training_overlap(scored: ScoredLinks) -> TrainingOverlap:
     links, warnings, threads = scored.links, list[str](), set[str]()
     labelled, names = np.zeros(len(links), bool), links.thread_id.unique()
     for record in _records(scored, warnings):
@@ -59,4 +59,4 @@ def learned_in(scored: ScoredLinks) -> Learned:
             labelled[rows] |= np.array(
                 [digest_value(link) in record.links for link in links.index[rows]], bool
             )
-    return Learned(threads, labelled, warnings)
+    return TrainingOverlap(threads, labelled, warnings)

@@ -14,7 +14,7 @@ from argray.claims.index import nearest
 from argray.claims.index.damage import are_unit, cut_or_missing, damaged, json_if_intact, piece_names, refusal
 from argray.claims.index.folder import FAISS_FILE, Store, vector_file
 from argray.claims.index.isolation import isolated
-from argray.claims.settings import MANIFEST, Question, index_folder
+from argray.claims.settings import MANIFEST, SearchQuery, index_folder
 from argray.claims.wording import contradicts, wording
 from argray.errors import UserError, plain_errors
 from argray.files import check_version
@@ -104,7 +104,7 @@ class CorpusIndex:
 
         A sentence that denies the text is near it too. Its replies are left out: they take the other side.
         """
-        asked = Question.parse({"text": text, "top": top, "stance": stance})
+        asked = SearchQuery.parse({"text": text, "top": top, "stance": stance})
         if not asked.stance:
             return self._nearest(asked.text, asked.top)
         near, said = self._nearest(asked.text, max(_CANDIDATES, 10 * asked.top)), wording(asked.text)

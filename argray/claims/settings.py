@@ -28,12 +28,12 @@ def _some_text(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-class IndexPlace(Settings):
+class IndexLocation(Settings):
     index: Annotated[Location, Role.POSITIONAL, Role.OPERATIONAL]
     """A folder that `index` or `score --index` wrote."""
 
 
-class Question(Settings):
+class SearchQuery(Settings):
     text: Annotated[str, AfterValidator(_some_text), Role.POSITIONAL, Role.OPERATIONAL]
     """A sentence to look for, in quotes."""
     top: Annotated[int, Field(ge=1, le=100_000), Role.OPERATIONAL] = 10

@@ -4,7 +4,7 @@ import functools
 import re
 from typing import NamedTuple
 
-from argray.claims.judgement import GRAMMAR, VERDICT, plain, words
+from argray.claims.detection import GRAMMAR, VERDICT, plain, words
 
 _STEM = 4
 """Letters kept of a word, so that `deters` and `deterrent` meet."""

@@ -17,7 +17,7 @@ from argray.audit.measure import measure
 from argray.audit.scored import ScoredLinks
 from argray.audit.settings import DEFAULT_SAMPLE, AuditConfig
 from argray.audit.sheet import sheet
-from argray.audit.trained_on import Learned, learned_in
+from argray.audit.trained_on import TrainingOverlap, training_overlap
 from argray.checksums import damaged_files
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
@@ -90,10 +90,10 @@ def _write_sheet(folder: Folder, exchanges: list[Exchange]) -> bool:
 
 def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, folder: Folder) -> Json:
     rows = draw.order[: config.sample or DEFAULT_SAMPLE]
-    chances, exchanges = draw.chances(rows), scored.exchanges(scored.links.index[rows])
+    probabilities, exchanges = draw.probabilities(rows), scored.exchanges(scored.links.index[rows])
     written = _write_sheet(folder, exchanges)
     write_labelling_page(folder.path, exchanges)
-    drawn = {"n": len(rows), "draw": about | {"probabilities": chances}}
+    drawn = {"n": len(rows), "draw": about | {"probabilities": probabilities}}
     summary = folder.save("summary.json", drawn | {"checks": {link.id: link.check for link in exchanges}})
     kept = "" if written else " Kept your sample.csv."
     say(f"Drew {len(rows):,} of {counted(len(scored.links), 'link')}.{kept}")
@@ -104,7 +104,7 @@ def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, fol
 
 
 def _read_sheets(
-    config: AuditConfig, whole: ScoredLinks, learned: Learned, checks: Json, warnings: list[str]
+    config: AuditConfig, whole: ScoredLinks, learned: TrainingOverlap, checks: Json, warnings: list[str]
 ) -> tuple[list[FilledSheet], int]:
     """Return each person's labels, and the number of links whose labels are left out."""
     paths = list(map(locate_input, config.labels))
@@ -130,7 +130,12 @@ def _read_sheets(
 
 
 def _measure(
-    config: AuditConfig, whole: ScoredLinks, scored: ScoredLinks, draw: Draw, learned: Learned, checks: Json
+    config: AuditConfig,
+    whole: ScoredLinks,
+    scored: ScoredLinks,
+    draw: Draw,
+    learned: TrainingOverlap,
+    checks: Json,
 ) -> tuple[Json, bytes]:
     """The figures, and the labels as training data."""
     groupings, warnings = {column: scored.groups(column, "--by") for column in config.by}, [*learned.warnings]
@@ -174,7 +179,7 @@ def _tell(result: Json) -> None:
         say(f"Warning: {warning}")
 
 
-def _without_learned(whole: ScoredLinks, learned: Learned) -> ScoredLinks:
+def _without_learned(whole: ScoredLinks, learned: TrainingOverlap) -> ScoredLinks:
     if learned.links.all():
         raise UserError(
             f"{whole.path}: its model was trained on labels that may be of any of these links, so none is "
@@ -188,7 +193,7 @@ def _without_learned(whole: ScoredLinks, learned: Learned) -> ScoredLinks:
 def run(config: AuditConfig) -> Json:
     bring_up_to_date(config.scored)
     out, whole = out_folder("audit", config), ScoredLinks.at(config.scored)
-    stored, learned = _stored_draw(config, out), learned_in(whole)
+    stored, learned = _stored_draw(config, out), training_overlap(whole)
     config, drawing = _as_drawn(config, stored.get("draw", {})), bool(config.sample or not config.labels)
     scored = _without_learned(whole, learned)
     strata = scored.groups(config.balance, "--balance") if config.balance else None

@@ -4,7 +4,7 @@ from typing import Any
 
 from argray.config import EvaluateConfig
 from argray.evaluation.benchmark import Benchmark, measure
-from argray.evaluation.pictures import HeatMap, Vectors
+from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.files import SAMPLE, locate, write_bytes
 from argray.report.evaluate import write_evaluate_report
 from argray.runtime.out_folder import open_folder
@@ -21,7 +21,7 @@ from argray.tasks.stance.loading import StanceModel
 
 def _pictures(
     model: Model, benchmark: Benchmark[Any], runtime: LinkSettings, workers: Workers
-) -> tuple[list[HeatMap], Vectors | None]:
+) -> tuple[list[HeatMap], PairVectors | None]:
     pairs = model.pairs if isinstance(model, StanceModel) else model
     if not isinstance(pairs, PairModel) or not pairs.address or benchmark.name == "stance":
         return [], None

@@ -10,7 +10,7 @@ from upath import UPath
 
 from argray.claims.groups.linkage import VERSION
 from argray.claims.groups.tables import claim_tables
-from argray.claims.index.building import Builder
+from argray.claims.index.building import IndexBuilder
 from argray.claims.index.damage import (
     RESULTS,
     damaged,
@@ -22,7 +22,7 @@ from argray.claims.index.damage import (
     stored_shards,
 )
 from argray.claims.index.folder import FAISS_FILE, Store, gathered, table_file
-from argray.claims.index.gather import Gatherer
+from argray.claims.index.gather import ShardEmbedder
 from argray.claims.index.isolation import isolated, run_isolated
 from argray.claims.index.scored import MODEL_SETTINGS, ScoredCorpus, embedder_hashes
 from argray.claims.settings import MANIFEST
@@ -97,7 +97,7 @@ def _gather(
         workers = on_cpus(workers)
     granted = config.granted(workers.cpus, workers.gpus) if workers else config
     runtime = LinkSettings(**granted.model_dump(include=set(InferenceSettings.model_fields)))
-    gatherer = Gatherer(scored.path, out, partial(pairs.open, runtime), reuses)
+    gatherer = ShardEmbedder(scored.path, out, partial(pairs.open, runtime), reuses)
     jobs = [
         Job((shard,), shard.slice.messages, table_file(out, "replies", shard.name).exists)
         for shard in scored.shards
@@ -106,7 +106,7 @@ def _gather(
     return gathered(out, [shard.name for shard in scored.shards])
 
 
-def compress(builder: Builder, workers: Workers | None) -> None:
+def compress(builder: IndexBuilder, workers: Workers | None) -> None:
     training = Job((), 1, builder.trained_file.exists)
     _step("Training", "indexes", [training], lambda: partial(run_isolated, builder.train), workers)
     parts = enumerate(builder.store.parts)
@@ -114,7 +114,7 @@ def compress(builder: Builder, workers: Workers | None) -> None:
     _step("Compressing", "sentences", jobs, partial(isolated, builder.encoder), workers)
 
 
-def group(builder: Builder, workers: Workers | None) -> tuple[np.ndarray, np.ndarray]:
+def group(builder: IndexBuilder, workers: Workers | None) -> tuple[np.ndarray, np.ndarray]:
     def run(title: str, set_up: SetUp, pieces: Sequence[Any], workers: Workers | None) -> None:
         _step(
             title,
@@ -133,7 +133,7 @@ def group(builder: Builder, workers: Workers | None) -> tuple[np.ndarray, np.nda
     return builder.centres(firsts, [path for path, *_ in pieces])
 
 
-def _build(folder: Folder, builder: Builder, workers: Workers | None) -> Json:
+def _build(folder: Folder, builder: IndexBuilder, workers: Workers | None) -> Json:
     """Returns the manifest's entries. An earlier index can be searched until the last moment."""
     out, store = folder.path, builder.store
     builder.forget_damaged()
@@ -231,7 +231,7 @@ def _renewed(
                 store = _gather(folder, scored, pairs, config, workers)
             work = folder.work / "graph" / hashes.state
             manifest = _build(
-                folder, Builder(store, work, config.seed, bool(workers and workers.gpus)), workers
+                folder, IndexBuilder(store, work, config.seed, bool(workers and workers.gpus)), workers
             )
         intact = {name: checksum for name, checksum in intact.items() if name not in RESULTS}
     manifest |= {

@@ -54,7 +54,7 @@ class Message:
     """The ISO 639 code of the language of most of its thread, if that could be told."""
 
 
-FIRST_SCHEMA = pa.schema(
+CORE_SCHEMA = pa.schema(
     [
         ("id", pa.string()),
         ("thread_id", pa.string()),
@@ -70,7 +70,7 @@ FIRST_SCHEMA = pa.schema(
 """What the first release stored."""
 SCHEMA = pa.schema(
     [
-        *FIRST_SCHEMA,
+        *CORE_SCHEMA,
         ("quoted_ids", pa.list_(pa.string())),
         ("community", pa.string()),
         ("score", pa.int64()),

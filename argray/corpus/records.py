@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from argray.corpus.messages import FIRST_SCHEMA, Kept, Kind, ParentSource, Quote
+from argray.corpus.messages import CORE_SCHEMA, Kept, Kind, ParentSource, Quote
 from argray.corpus.text.characters import storable
 from argray.corpus.text.markups import Markup
 
@@ -70,7 +70,7 @@ class Record(NamedTuple):
 
 _QUOTE = pa.struct({"text": pa.string(), "before": pa.int32(), "of": pa.string(), "author": pa.string()})
 SCHEMA = pa.schema(
-    {field.name: field.type for field in FIRST_SCHEMA}
+    {field.name: field.type for field in CORE_SCHEMA}
     | {"created": pa.float64(), "quotes": pa.list_(_QUOTE), "community": pa.string(), "score": pa.int64()}
     | {"kept": pa.map_(pa.string(), pa.string()), "deltas": pa.int64(), "markup": pa.string()}
     | {"parent_source": pa.string(), "finds_parent": pa.bool_(), "order": pa.int64(), "scope": pa.string()}

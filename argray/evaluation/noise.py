@@ -19,7 +19,7 @@ class Noise:
     seed: int
     id: str
 
-    def _chance(self, *field: str) -> random.Random:
+    def _rng(self, *field: str) -> random.Random:
         return random.Random(digest_value([self.seed, self.id, self.condition.kind, *field]))
 
     def strikes(self, kind: str) -> bool:
@@ -27,22 +27,22 @@ class Noise:
 
         A row struck at one strength is struck at all higher ones.
         """
-        return self.condition.kind == kind and self._chance().random() < self.condition.strength
+        return self.condition.kind == kind and self._rng().random() < self.condition.strength
 
     def _words(self, text: str, *field: str) -> str:
         kind, strength = self.condition
         if kind in ("swap", "crop", "delete", "keyboard") or self.strikes("lowercase"):
-            return noise_words(kind, strength, text, self._chance(*field))
+            return noise_words(kind, strength, text, self._rng(*field))
         return text
 
     def _with_aside(self, context: str, span: Span, field: str) -> tuple[str, Span]:
-        (start, end), words, chance = span, len(context.split()), self._chance(field)
+        (start, end), words, rng = span, len(context.split()), self._rng(field)
         if words < 2:
             return context, span
         # Chatter that a quotation shared with one of its replies would be a false cue, not just noise.
-        paragraph = aside(self.condition.strength * words, self._chance(), backwards=field == "quotation")
+        paragraph = aside(self.condition.strength * words, self._rng(), backwards=field == "quotation")
         breaks = [found.end() for found in re.finditer(r"\n\n+", context)]
-        at = chance.choice([0, *(at for at in breaks if not start < at < end), len(context)])
+        at = rng.choice([0, *(at for at in breaks if not start < at < end), len(context)])
         if at == len(context):
             return f"{context}\n\n{paragraph}", span
         shift = len(paragraph) + 2 if at <= start else 0

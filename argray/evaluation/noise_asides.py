@@ -30,10 +30,10 @@ _SENTENCES = (
 )
 
 
-def aside(words: float, chance: random.Random, backwards: bool) -> str:
+def aside(words: float, rng: random.Random, backwards: bool) -> str:
     """A paragraph of whole sentences, none twice, that reaches this many words if they suffice."""
     sentences = []
-    for sentence in chance.sample(_SENTENCES, len(_SENTENCES))[:: -1 if backwards else 1]:
+    for sentence in rng.sample(_SENTENCES, len(_SENTENCES))[:: -1 if backwards else 1]:
         sentences.append(sentence)
         words -= len(sentence.split())
         if words <= 0:

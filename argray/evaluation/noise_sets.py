@@ -57,10 +57,10 @@ class Noiser(ABC, Generic[Row]):
 
     def training_row(self, row: Row, names: Sequence[str], seed: int) -> Row:
         """Half of all rows stay clean, and each of the others takes one of the named conditions."""
-        choices, chance = self.training_conditions(names), random.Random(digest_value([seed, self.id(row)]))
-        if not choices or chance.random() < 0.5:
+        choices, rng = self.training_conditions(names), random.Random(digest_value([seed, self.id(row)]))
+        if not choices or rng.random() < 0.5:
             return row
-        return self.noisy(row, Noise(chance.choice(choices), seed, self.id(row)))
+        return self.noisy(row, Noise(rng.choice(choices), seed, self.id(row)))
 
 
 def measure_conditions(

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from argray.settings import Settings, as_list
 
 
-class Kind(NamedTuple):
+class NoiseKind(NamedTuple):
     strengths: tuple[float, ...]
     about: str
 
@@ -16,16 +16,18 @@ class Kind(NamedTuple):
 _OF_WORDS, _OF_ROWS = (0.1, 0.3, 0.5), (0.5, 1.0)
 
 NOISES = {
-    "least-similar": Kind(_OF_ROWS, "In this share of the rows, ACE keeps the least similar blocks."),
-    "swap": Kind(_OF_WORDS, "This share of the words each change places with a neighbour (nlpaug)."),
-    "crop": Kind(_OF_WORDS, "One run of words, this share of the text, is cut out (nlpaug)."),
-    "delete": Kind(_OF_WORDS, "This share of the words is deleted (nlpaug)."),
-    "keyboard": Kind(
+    "least-similar": NoiseKind(_OF_ROWS, "In this share of the rows, ACE keeps the least similar blocks."),
+    "swap": NoiseKind(_OF_WORDS, "This share of the words each change places with a neighbour (nlpaug)."),
+    "crop": NoiseKind(_OF_WORDS, "One run of words, this share of the text, is cut out (nlpaug)."),
+    "delete": NoiseKind(_OF_WORDS, "This share of the words is deleted (nlpaug)."),
+    "keyboard": NoiseKind(
         _OF_WORDS, "This share of the words gets typing errors, if four characters or longer (nlpaug)."
     ),
-    "lowercase": Kind(_OF_ROWS, "This share of the rows is in lower case, with no punctuation."),
-    "off-topic": Kind((0.2, 0.5), "An unrelated paragraph is added, about this share of the text in length."),
-    "no-context": Kind(
+    "lowercase": NoiseKind(_OF_ROWS, "This share of the rows is in lower case, with no punctuation."),
+    "off-topic": NoiseKind(
+        (0.2, 0.5), "An unrelated paragraph is added, about this share of the text in length."
+    ),
+    "no-context": NoiseKind(
         _OF_ROWS, "In this share of the rows, an argument is all that is left of its context."
     ),
 }

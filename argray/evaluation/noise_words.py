@@ -22,13 +22,13 @@ def _augmenter(kind: str) -> Any:
     return KeyboardAug(**words) if kind == "keyboard" else RandomWordAug(action=kind, **words)
 
 
-def _augment(kind: str, words: Sequence[str], count: int, chance: random.Random) -> list[str]:
+def _augment(kind: str, words: Sequence[str], count: int, rng: random.Random) -> list[str]:
     """nlpaug draws from the global generator, so that is lent our state and then given its own back."""
     augmenter = _augmenter(kind)
     with _LOCK:
         augmenter.aug_min = augmenter.aug_max = augmenter.aug_word_min = augmenter.aug_word_max = count
         state = random.getstate()
-        random.setstate(chance.getstate())
+        random.setstate(rng.getstate())
         try:
             return list(augmenter.augment(" ".join(words))[0])
         finally:
@@ -39,34 +39,34 @@ def _plain(word: str) -> str:
     return "".join(each for each in word.lower() if not unicodedata.category(each).startswith("P"))
 
 
-def _changed(kind: str, words: list[str], count: int, chance: random.Random) -> list[str]:
+def _changed(kind: str, words: list[str], count: int, rng: random.Random) -> list[str]:
     """One entry for each word: what stands in its place, which may be nothing."""
     if kind == "lowercase":
         return [_plain(word) for word in words]
     if not count:
         return words
     if kind == "keyboard":
-        return _augment(kind, words, count, chance)
+        return _augment(kind, words, count, rng)
     # nlpaug gets the words' numbers, which tell afterwards what went where.
     numbers = [str(at) for at in range(len(words))]
     if kind == "swap":
-        return [words[int(at)] for at in _augment(kind, numbers, count, chance)]
+        return [words[int(at)] for at in _augment(kind, numbers, count, rng)]
     count = min(count, len(words) - 1)
     action = "delete" if count == 1 else kind  # nlpaug's crop of one word fails
-    left = set(_augment(action, numbers, count, chance))
+    left = set(_augment(action, numbers, count, rng))
     return [word if at in left else "" for at, word in zip(numbers, words, strict=True)]
 
 
-def noise_words(kind: str, strength: float, text: str, chance: random.Random) -> str:
+def noise_words(kind: str, strength: float, text: str, rng: random.Random) -> str:
     """A text of fewer than two words passes through."""
     pieces = re.split(r"(\S+)", text)
     gaps, words = pieces[::2], pieces[1::2]
     if len(words) < 2:
         return text
-    count = int(strength * len(words) + chance.random())  # rounded by chance, so short texts get their share
+    count = int(strength * len(words) + rng.random())  # rounded at random, so short texts get their share
     kept: list[str] = []
     gap = ""
-    for before, word in zip(gaps, _changed(kind, words, count, chance), strict=False):
+    for before, word in zip(gaps, _changed(kind, words, count, rng), strict=False):
         gap = max(before, gap, key=lambda each: each.count("\n"))
         if word:
             kept += [gap if kept else gaps[0], word]

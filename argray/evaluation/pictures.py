@@ -17,7 +17,7 @@ class HeatMap:
 
 
 @dataclass(frozen=True)
-class Vectors:
+class PairVectors:
     """The `[CLS]` vectors of pairs, one row each."""
 
     values: np.ndarray

@@ -8,7 +8,7 @@ import numpy as np
 from upath import UPath
 
 from argray.evaluation.benchmark import Mistake
-from argray.evaluation.pictures import HeatMap, Vectors
+from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.report import pictures
 from argray.report.elements.canvas import (
     BLUE,
@@ -169,7 +169,7 @@ def write_evaluate_report(
     result: dict[str, Any],
     mistakes: Sequence[Mistake],
     heat_maps: Sequence[HeatMap] = (),
-    vectors: Vectors | None = None,
+    vectors: PairVectors | None = None,
 ) -> None:
     """`result` is what `metrics.json` holds. Of `mistakes`, the most confident are shown."""
     metrics = result["metrics"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from argray.evaluation.pictures import HeatMap, Vectors
+from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.report.elements.canvas import BLUE, GREY, Figure, draw, label
 from argray.report.elements.plot import Plot
 
@@ -41,7 +41,7 @@ def heat_map(number: int, heat: HeatMap) -> Plot:
     return draw(f"heat-map-{number}", caption, paint)
 
 
-def tsne(vectors: Vectors) -> Plot | None:
+def tsne(vectors: PairVectors) -> Plot | None:
     """None for fewer than five vectors, or for vectors that are all the same."""
     from sklearn.manifold import TSNE  # a second to import, and most reports have no vectors
 

@@ -13,7 +13,7 @@ from argray.files import names_in, write_bytes
 from argray.report.elements.long_table import LongTable
 from argray.report.elements.tables import Cell, Fixed, Table
 from argray.report.page import write_page
-from argray.report.scored.counts import BINS, DOUBTFUL, Totals, answered_rows, ranked, thread_rows
+from argray.report.scored.counts import BINS, DOUBTFUL, CorpusCounts, answered_rows, ranked, thread_rows
 from argray.report.scored.excerpt import LONGEST_TEXT, Excerpt
 from argray.report.scored.parts import ScoredParts
 
@@ -73,7 +73,7 @@ def _paragraphs(summary: Mapping[str, Any]) -> dict[str, int]:
     }
 
 
-def _stances(totals: Totals) -> dict[str, dict[str, int]]:
+def _stances(totals: CorpusCounts) -> dict[str, dict[str, int]]:
     """Of all paragraphs, and of each kind of link."""
     by_kind = {
         kind.label: {each: totals.stances[name, each] for each in STANCES} for name, kind in _KINDS.items()
@@ -82,7 +82,7 @@ def _stances(totals: Totals) -> dict[str, dict[str, int]]:
     return {name: counts for name, counts in ({"All": everything} | by_kind).items() if any(counts.values())}
 
 
-def _tables(summary: Mapping[str, Any], totals: Totals) -> dict[str, Table]:
+def _tables(summary: Mapping[str, Any], totals: CorpusCounts) -> dict[str, Table]:
     records: list[list[Cell]] = [["Read", summary["read"]], ["Kept", summary["kept"]]]
     for verb in ("Dropped", "Noted"):
         records += [
@@ -160,7 +160,7 @@ def _top_table(top: pd.DataFrame, has_stance: bool) -> Table:
 
 def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
     scored = ScoredParts(out, with_arguments=bool(summary.get("arguments")))
-    totals, top = Totals(), pd.DataFrame(columns=list(_ANSWERED))
+    totals, top = CorpusCounts(), pd.DataFrame(columns=list(_ANSWERED))
     excerpt = Excerpt(scored.messages)
     with TemporaryDirectory(prefix="argray-") as scratch:
         all_answered = LongTable(Path(scratch, "answered"), _ANSWERED, ["listed", "replies"])

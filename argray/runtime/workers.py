@@ -19,12 +19,12 @@ _GPU_PROBLEMS: dict[str, str | None] = {}
 """What each node has answered."""
 
 
-class Node(NamedTuple):
+class ClusterNode(NamedTuple):
     cpus: int
     gpus: int
 
     @classmethod
-    def of(cls, resources: Mapping[str, float]) -> "Node":
+    def of(cls, resources: Mapping[str, float]) -> "ClusterNode":
         return cls(int(resources.get("CPU", 0)), int(resources.get("GPU", 0)))
 
 
@@ -36,13 +36,13 @@ class Workers:
     cpus: int
     gpus: int
 
-    def room(self, nodes: Sequence[Node]) -> int:
+    def room(self, nodes: Sequence[ClusterNode]) -> int:
         """How many such workers fit."""
         return sum(min(node.cpus // self.cpus, node.gpus if self.gpus else node.cpus) for node in nodes)
 
 
-def live_nodes() -> list[Node]:
-    return [Node.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
+def live_nodes() -> list[ClusterNode]:
+    return [ClusterNode.of(node["Resources"]) for node in ray.nodes() if node["Alive"]]
 
 
 def spare_cpus(workers: Workers) -> int:
@@ -58,17 +58,17 @@ def on_cpus(workers: Workers | None) -> Workers | None:
     return Workers(workers.count * workers.cpus + spare_cpus(workers), 1, 0)
 
 
-def launchable_nodes(launcher: Mapping[str, Any]) -> list[Node]:
+def launchable_nodes(launcher: Mapping[str, Any]) -> list[ClusterNode]:
     """The cluster that a `cluster.yaml` describes, at its largest."""
     most = launcher.get("max_workers", 0)
     return [
-        Node.of(kind.get("resources", {}))
+        ClusterNode.of(kind.get("resources", {}))
         for name, kind in launcher.get("available_node_types", {}).items()
         for _ in range(1 if name == launcher["head_node_type"] else min(most, kind.get("max_workers", most)))
     ]
 
 
-def possible_nodes() -> list[Node]:
+def possible_nodes() -> list[ClusterNode]:
     """With those that an autoscaler may add. Only the file that `ray up` leaves on the head tells of them."""
     launcher = Path("~/ray_bootstrap_config.yaml").expanduser()
     if os.environ.get("RAY_ADDRESS") and launcher.exists():
@@ -76,7 +76,9 @@ def possible_nodes() -> list[Node]:
     return live_nodes()
 
 
-def fitted(nodes: Sequence[Node], count: int | None, threads: int | None, use_gpu: bool | None) -> Workers:
+def fitted(
+    nodes: Sequence[ClusterNode], count: int | None, threads: int | None, use_gpu: bool | None
+) -> Workers:
     """`threads=None` shares the CPUs out among the workers. `use_gpu=None` takes GPUs if there are any."""
     cpus, gpus = sum(node.cpus for node in nodes), sum(node.gpus for node in nodes)
     gpu = int(gpus > 0 if use_gpu is None else use_gpu)
@@ -101,7 +103,7 @@ def _gpu_problem() -> str | None:
     asked = {
         ask.options(label_selector={"ray.io/node-id": node["NodeID"]}).remote(): node["NodeID"]
         for node in ray.nodes()
-        if node["Alive"] and Node.of(node["Resources"]).gpus and node["NodeID"] not in _GPU_PROBLEMS
+        if node["Alive"] and ClusterNode.of(node["Resources"]).gpus and node["NodeID"] not in _GPU_PROBLEMS
     }
     answered, late = ray.wait(list(asked), num_returns=len(asked), timeout=_PATIENCE) if asked else ([], [])
     _GPU_PROBLEMS.update(dict.fromkeys(asked.values()))

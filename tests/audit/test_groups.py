@@ -35,6 +35,6 @@ def test_cuts_that_do_not_fit_the_column_are_refused(values, cuts):
 def test_each_link_has_the_chance_that_is_stated():
     ids, strata = pd.Index(list("abcdefghijkl")), pd.Categorical(["rare"] * 3 + ["common"] * 9)
     draws = [Draw.of(ids, seed, strata) for seed in range(600)]
-    assert draws[0].chances(draws[0].order[:4]) == {"rare": 2 / 3, "common": 2 / 9}
+    assert draws[0].probabilities(draws[0].order[:4]) == {"rare": 2 / 3, "common": 2 / 9}
     taken = np.bincount(np.concatenate([each.order[:4] for each in draws])) / 600
     assert taken == pytest.approx([2 / 3] * 3 + [2 / 9] * 9, abs=0.06)

@@ -3,7 +3,15 @@ import pytest
 from scipy.stats import binomtest
 
 from argray.audit.agreement import kappa
-from argray.audit.shares import Labelled, Shares, Totals, _jackknife, corrected, estimate, trust_in
+from argray.audit.shares import (
+    LabelledSample,
+    Shares,
+    ThreadTotals,
+    _jackknife,
+    corrected,
+    estimate,
+    power_tuning_weight,
+)
 from benchmarks.audit_coverage import biased, simulate
 
 
@@ -18,7 +26,7 @@ def forum():
 
 def sampled(forum, count):
     rows = np.random.default_rng(2).permutation(len(forum[0]))[:count]
-    return Labelled(*(each[rows] for each in forum), 1.0 + rows % 2), Totals.of(*forum[1:], 400)
+    return LabelledSample(*(each[rows] for each in forum), 1.0 + rows % 2), ThreadTotals.of(*forum[1:], 400)
 
 
 def plainly(labelled, predicted, trust):
@@ -42,14 +50,16 @@ def test_the_estimate_and_its_jackknife_are_the_plain_ones(forum):
 
 def test_labels_alone_in_one_thread_give_wilsons_interval():
     marks, thread = (np.arange(2000) < 300)[:, None].astype(float), np.zeros(2000, int)
-    found = estimate(Labelled(marks, marks, thread, np.ones(2000)), Totals.of(marks, thread, 1))
+    found = estimate(LabelledSample(marks, marks, thread, np.ones(2000)), ThreadTotals.of(marks, thread, 1))
     assert np.ravel(found[1:]) == pytest.approx(binomtest(300, 2000).proportion_ci(method="wilson"), abs=2e-5)
 
 
 def test_links_that_are_alike_within_threads_widen_the_interval():
     marks = (np.arange(200) < 100)[:, None].astype(float)
     alike, mixed = (
-        estimate(Labelled(marks, marks, thread, np.ones(200)), Totals.of(marks, thread, 20)).width_K[0]
+        estimate(
+            LabelledSample(marks, marks, thread, np.ones(200)), ThreadTotals.of(marks, thread, 20)
+        ).width_K[0]
         for thread in (np.arange(200) // 10, np.arange(200) % 20)
     )
     assert alike > 2.5 * mixed
@@ -57,13 +67,13 @@ def test_links_that_are_alike_within_threads_widen_the_interval():
 
 def test_a_model_with_no_error_on_few_labels_is_not_taken_for_perfect(forum):
     labelled, totals = sampled((forum[0], forum[0], forum[2]), 20)
-    shares, alone = corrected(labelled, totals, trust_in(labelled))
+    shares, alone = corrected(labelled, totals, power_tuning_weight(labelled))
     assert (shares.width_K > 0.25).all() and (shares.width_K < alone.width_K).all()
 
 
 def test_a_useless_model_does_no_harm_and_one_label_says_nothing(forum):
     labelled, totals = sampled((forum[0], np.roll(forum[0], 1, axis=1), forum[2]), 100)
-    assert np.array_equal(*corrected(labelled, totals, trust_in(labelled)))
+    assert np.array_equal(*corrected(labelled, totals, power_tuning_weight(labelled)))
     assert corrected(*sampled(forum, 1), trust=0.5)[0].width_K.tolist() == [1, 1, 1]
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import argray
-from argray.claims.index.building import Builder
+from argray.claims.index.building import IndexBuilder
 from argray.files import SAMPLE
 
 DETERS = "the death penalty deters murder"
@@ -75,7 +75,7 @@ def test_damage_in_the_work_of_a_killed_run_is_made_again(debates, tmp_path, mon
     monkeypatch.setattr("argray.claims.index.nearest.EXACT_MOST", 30)
     argray.index(debates, out=tmp_path / "undisturbed")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(Builder, "searchable", lambda _: 1 / 0)
+        patch.setattr(IndexBuilder, "searchable", lambda _: 1 / 0)
         argray.index(debates, out=(killed := tmp_path / "killed"))
     work = [*killed.glob("_work/graph/*/*"), *killed.glob("vectors/*")]
     assert len(work) >= 6

@@ -5,8 +5,8 @@ import pytest
 
 from argray.ace.embed import unit
 from argray.claims.index import nearest
-from argray.claims.index.building import Builder
-from argray.claims.index.folder import Part, Store, table_file, write_vectors
+from argray.claims.index.building import IndexBuilder
+from argray.claims.index.folder import IndexedShard, Store, table_file, write_vectors
 from argray.files import locate, write_table
 
 SIZES, WIDTH = [1500, 0, 1, 2499], 32
@@ -24,7 +24,7 @@ def stored(out, vectors):
         write_vectors(out, str(number), some)
         ids = pa.array([f"{number}:{place:04}" for place in range(len(some))], pa.string())
         write_table(table_file(out, "sentences", str(number)), pa.table({"sentence_id": ids}))
-    return Store(out, [Part(str(number), size, [], []) for number, size in enumerate(SIZES)], WIDTH)
+    return Store(out, [IndexedShard(str(number), size, [], []) for number, size in enumerate(SIZES)], WIDTH)
 
 
 @pytest.mark.parametrize("protocol", ["", "memory://"])
@@ -37,7 +37,7 @@ def test_any_rows_read_back_in_the_order_asked(vectors, tmp_path, protocol):
 def test_a_search_agrees_with_numpy(vectors, tmp_path, monkeypatch, exact):
     monkeypatch.setattr(nearest, "EXACT_MOST", len(vectors) - (not exact))
     out = locate(tmp_path)
-    builder = Builder(stored(out, vectors), out / "work")
+    builder = IndexBuilder(stored(out, vectors), out / "work")
     if not exact:
         builder.train()
         list(map(builder.encoder(), range(len(SIZES))))
@@ -54,7 +54,7 @@ def test_a_search_agrees_with_numpy(vectors, tmp_path, monkeypatch, exact):
 
 def test_the_graph_does_not_depend_on_how_many_are_searched_at_once(vectors, tmp_path, monkeypatch):
     out, nodes = locate(tmp_path), np.arange(0, len(vectors), 2)
-    builder = Builder(stored(out, vectors), out / "work")
+    builder = IndexBuilder(stored(out, vectors), out / "work")
     builder.index_nodes(nodes)
     for count in (len(nodes), 300):
         monkeypatch.setattr("argray.claims.index.building._SEARCHED_AT_ONCE", count)

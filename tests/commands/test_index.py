@@ -13,7 +13,7 @@ from argray.ace.embed import Embedder
 from argray.claims.index import nearest
 from argray.commands import index, score, search
 from argray.files import SAMPLE
-from argray.runtime.workers import Node
+from argray.runtime.workers import ClusterNode
 
 DETERS = "the death penalty deters murder"
 NOTICE = "Personal attacks lead to a permanent ban. I am a bot, and this action was performed automatically."
@@ -164,8 +164,8 @@ def test_ray_workers_make_the_same_index(runs, tmp_path, ray_cluster, monkeypatc
 def test_the_index_of_a_score_is_not_refused_for_a_node_that_went_away(
     runs, tmp_path, ray_cluster, monkeypatch
 ):
-    nodes = iter([[Node(1, 0), Node(1, 0)]])
-    monkeypatch.setattr("argray.runtime.workers.possible_nodes", lambda: next(nodes, [Node(1, 0)]))
+    nodes = iter([[ClusterNode(1, 0), ClusterNode(1, 0)]])
+    monkeypatch.setattr("argray.runtime.workers.possible_nodes", lambda: next(nodes, [ClusterNode(1, 0)]))
     argray.score(runs / "early.jsonl", out=tmp_path, index=True, workers=2)
     assert groups(tmp_path / "index") == groups(runs / "first" / "index")
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import argray
-from argray.corpus.messages import FIRST_SCHEMA, SCHEMA
+from argray.corpus.messages import CORE_SCHEMA, SCHEMA
 from argray.corpus.store.export import export
 from argray.files import locate
 from tests.corpus.forum import Read, as_listing, comment, post, rows, write_files, write_lines
@@ -117,7 +117,7 @@ def test_a_folder_of_the_first_release_gains_the_columns_and_keeps_its_texts(tmp
     kept = argray.ingest(["inputs/early.jsonl", "inputs/late.jsonl"], out="ingested")["kept"]
     for file in Path("ingested/messages").iterdir():
         assert list(pd.read_parquet(file)) == SCHEMA.names
-    pd.testing.assert_frame_equal(pd.read_parquet(first)[FIRST_SCHEMA.names], before)
+    pd.testing.assert_frame_equal(pd.read_parquet(first)[CORE_SCHEMA.names], before)
     assert pd.read_parquet(first).deltas.isna().all()
     assert argray.ingest("ingested", out="downstream")["kept"] == kept > len(before)
 

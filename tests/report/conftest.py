@@ -16,7 +16,7 @@ from argray.corpus.messages import Message, to_table
 from argray.corpus.text.sentences import all_sentence_spans
 from argray.evaluation.benchmark import Mistake
 from argray.evaluation.noise_settings import conditions
-from argray.evaluation.pictures import HeatMap, Vectors
+from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.files import write_table
 from argray.report.demo import Entry, write_index
 from argray.report.evaluate import write_evaluate_report
@@ -216,7 +216,7 @@ def reports(tmp_path_factory):
     blocks = ["It costs $5 or $\\frac{6", "汉字 😀 \x00\x0b\ud83d", MARKUP, "A long block of text. " * 14]
     heat = HeatMap(MARKUP, blocks, [0.9, -0.1, 0.3, 0.55], [True, False, False, True])
     related = np.arange(20) % 4 == 0
-    vectors = Vectors(np.random.default_rng(0).normal(size=(20, 8)) + 2 * related[:, None], related)
+    vectors = PairVectors(np.random.default_rng(0).normal(size=(20, 8)) + 2 * related[:, None], related)
     write_evaluate_report(out / "evaluate", run | figures | details, mistakes, [heat], vectors)
 
     trials = pd.DataFrame(

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from upath import UPath
 
-from argray.evaluation.pictures import HeatMap, Vectors
+from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.report.elements.tables import Table
 from argray.report.evaluate import write_evaluate_report
 from argray.report.pictures import heat_map, tsne
@@ -60,8 +60,8 @@ def test_a_long_heat_map_keeps_the_blocks_that_were_read():
 
 
 def test_vectors_with_nothing_to_show_give_no_plot():
-    assert tsne(Vectors(np.eye(3), np.ones(3))) is None
-    assert tsne(Vectors(np.ones((9, 3)), np.ones(9))) is None
+    assert tsne(PairVectors(np.eye(3), np.ones(3))) is None
+    assert tsne(PairVectors(np.ones((9, 3)), np.ones(9))) is None
 
 
 def test_runs_with_no_figures_still_get_a_page(tmp_path):

@@ -12,7 +12,7 @@ import torch
 import yaml
 
 from argray.errors import UserError
-from argray.runtime.workers import Node, Workers, fitted, launchable_nodes, plan_workers
+from argray.runtime.workers import ClusterNode, Workers, fitted, launchable_nodes, plan_workers
 
 CLUSTER = Path(__file__).parents[2] / "cluster.yaml"
 LAUNCHER = yaml.safe_load(CLUSTER.read_text())
@@ -30,11 +30,11 @@ def test_cluster_yaml_meets_rays_schema_and_keeps_the_dashboard_closed():
 @pytest.mark.parametrize(
     ("nodes", "asked", "workers"),
     [
-        ([Node(8, 0)], (None, None, None), Workers(8, 1, 0)),
-        ([Node(8, 0)], (2, None, None), Workers(2, 4, 0)),
-        ([Node(3, 0)] * 2, (None, 2, None), Workers(2, 2, 0)),
-        ([Node(0, 0), Node(1, 0), Node(1, 0)], (1, None, None), Workers(1, 1, 0)),
-        ([Node(64, 0), Node(4, 2)], (None, None, None), Workers(2, 2, 1)),
+        ([ClusterNode(8, 0)], (None, None, None), Workers(8, 1, 0)),
+        ([ClusterNode(8, 0)], (2, None, None), Workers(2, 4, 0)),
+        ([ClusterNode(3, 0)] * 2, (None, 2, None), Workers(2, 2, 0)),
+        ([ClusterNode(0, 0), ClusterNode(1, 0), ClusterNode(1, 0)], (1, None, None), Workers(1, 1, 0)),
+        ([ClusterNode(64, 0), ClusterNode(4, 2)], (None, None, None), Workers(2, 2, 1)),
         (launchable_nodes(LAUNCHER), (None, None, None), Workers(8, 4, 1)),
         (launchable_nodes(LAUNCHER), (None, 1, False), Workers(38, 1, 0)),
     ],
@@ -47,7 +47,7 @@ def test_cpus_that_add_up_but_lie_apart_are_refused():
     with pytest.raises(
         UserError, match=r"need 6 CPU\(s\), but there are 6 CPU\(s\) and 0 GPU\(s\) on 2 nodes"
     ):
-        fitted([Node(3, 0)] * 2, 3, 2, None)
+        fitted([ClusterNode(3, 0)] * 2, 3, 2, None)
 
 
 def test_a_job_on_a_launched_head_may_ask_for_nodes_that_are_yet_to_start(ray_cluster, tmp_path, monkeypatch):

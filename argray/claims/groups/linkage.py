@@ -14,8 +14,8 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
 from argray.ace.embed import unit
+from argray.claims.detection import VERDICT
 from argray.claims.groups.cohesion import core
-from argray.claims.judgement import VERDICT
 from argray.claims.wording import SAME_WORDS, Wording, wording
 from argray.models.weights import load_arrays
 

@@ -41,7 +41,7 @@ def _load(path: UPath) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Builder:
+class IndexBuilder:
     """It is sent to workers. The graph's nodes are the distinct wordings of claims, in id order."""
 
     store: Store

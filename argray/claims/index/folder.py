@@ -30,7 +30,7 @@ REPLIES = pa.schema(
 )
 
 
-class Part(NamedTuple):
+class IndexedShard(NamedTuple):
     """One shard of the scored corpus."""
 
     name: str
@@ -64,12 +64,12 @@ class Store:
     """Reads sentences, vectors and replies. It holds none of them, so it can be sent to a worker."""
 
     out: UPath
-    parts: Sequence[Part]
+    parts: Sequence[IndexedShard]
     width: int
 
     @classmethod
     def of(cls, out: UPath, manifest: dict[str, Any]) -> Self:
-        return cls(out, [Part(**part) for part in manifest["parts"]], manifest["width"])
+        return cls(out, [IndexedShard(**part) for part in manifest["parts"]], manifest["width"])
 
     def __len__(self) -> int:
         return int(self.starts[-1])
@@ -160,14 +160,14 @@ class Store:
         return pa.concat_tables([REPLIES.empty_table(), *tables])
 
 
-def _part(out: UPath, shard: str) -> Part:
+def _part(out: UPath, shard: str) -> IndexedShard:
     own, answered = (
         read_table(table_file(out, name, shard), ["thread_id"])[0] for name in ("sentences", "replies")
     )
     if not (threads := sorted({*own.unique().to_pylist(), *answered.unique().to_pylist()})):
-        return Part(shard, 0, [], [])
+        return IndexedShard(shard, 0, [], [])
     keys = sorted(map(thread_key, threads))
-    return Part(shard, len(own), [threads[0], threads[-1]], [keys[0], keys[-1]])
+    return IndexedShard(shard, len(own), [threads[0], threads[-1]], [keys[0], keys[-1]])
 
 
 def gathered(out: UPath, shards: Sequence[str]) -> Store:

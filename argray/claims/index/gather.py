@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from upath import UPath
 
 from argray.ace.embed import Embedder
+from argray.claims.detection import is_claim, is_notice, words
 from argray.claims.index.folder import REPLIES, SENTENCES, table_file, write_vectors
-from argray.claims.judgement import is_claim, is_notice, words
 from argray.claims.settings import EMBEDDINGS
 from argray.corpus.messages import Message
 from argray.corpus.store.shards import Shard
@@ -70,7 +70,7 @@ def reply_table(links: pa.Table, messages: Messages) -> pa.Table:
 
 
 @dataclass(frozen=True)
-class Gatherer:
+class ShardEmbedder:
     scored: UPath
     out: UPath
     open: Callable[[], Linker]

@@ -6,12 +6,12 @@ from typing import Any
 import pyarrow.parquet as pq
 from upath import UPath
 
-from argray.corpus.messages import FIRST_SCHEMA
+from argray.corpus.messages import CORE_SCHEMA
 from argray.files import read_table
 
 Row = dict[str, Any]
 
-_OTHERS = {*FIRST_SCHEMA.names, "quoted_ids"}
+_OTHERS = {*CORE_SCHEMA.names, "quoted_ids"}
 
 
 def table_files(out: UPath, table: str) -> list[UPath]:

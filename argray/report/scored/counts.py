@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from argray.claims.judgement import is_claim
-from argray.report.scored.parts import Part
+from argray.claims.detection import is_claim
+from argray.report.scored.parts import ScoredPart
 
 DOUBTFUL = 0.5
 """A link with less confidence is more likely wrong than right."""
@@ -22,7 +22,7 @@ _TITLE = 120
 _QUESTION = re.compile(r"[?？؟]\W{0,4}$")
 
 
-def thread_rows(part: Part) -> pd.DataFrame:
+def thread_rows(part: ScoredPart) -> pd.DataFrame:
     """By thread id. One with no title is known by its first words."""
     messages, links = part.messages, part.links
     by_thread = messages.groupby("thread_id")
@@ -53,7 +53,7 @@ def _form(sentence: str) -> str:
     return "claim" if is_claim(sentence) else "other"
 
 
-def answered_rows(part: Part, threads: pd.DataFrame) -> pd.DataFrame:
+def answered_rows(part: ScoredPart, threads: pd.DataFrame) -> pd.DataFrame:
     """Each sentence that is answered, the claims and questions first, and then by `replies`.
 
     A comment counts once for a sentence, on the side that most of its paragraphs about it take.
@@ -101,7 +101,7 @@ def ranked(answered: pd.DataFrame) -> pd.DataFrame:
 
 
 @dataclass
-class Totals:
+class CorpusCounts:
     counts: Counter[str] = field(default_factory=Counter)
     stances: Counter[tuple[str, str]] = field(default_factory=Counter)
     """Paragraphs by their kind of link and their stance."""
@@ -109,7 +109,7 @@ class Totals:
     histograms: dict[str, np.ndarray] = field(default_factory=dict)
     """Of probabilities, in `BINS` bins. One of which there are no values is absent."""
 
-    def add(self, part: Part, threads: pd.DataFrame) -> None:
+    def add(self, part: ScoredPart, threads: pd.DataFrame) -> None:
         messages, links = part.messages, part.links
         guessed = links["confidence"][links["source"] != "quote"]
         self.counts.update(

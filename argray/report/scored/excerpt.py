@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from argray.report.page import script_json
-from argray.report.scored.parts import Part
+from argray.report.scored.parts import ScoredPart
 
 MOST_MESSAGES = 8000
 MOST_BYTES = 7_000_000
@@ -59,7 +59,7 @@ def _reading_order(parents: Mapping[Key, Key]) -> dict[Key, int]:
     return depths
 
 
-def _wanted(part: Part, top: pd.DataFrame, parents: Mapping[Key, Key]) -> dict[Key, int]:
+def _wanted(part: ScoredPart, top: pd.DataFrame, parents: Mapping[Key, Key]) -> dict[Key, int]:
     """The messages of the most answered sentences, some of their replies, and what leads up to them."""
     links = part.links[part.links["source"] != "none"].merge(top[["thread_id", "parent_id", "start"]])
     answers = links.groupby(["thread_id", "parent_id", "start"]).head(_MOST_ANSWERS)
@@ -71,7 +71,7 @@ def _wanted(part: Part, top: pd.DataFrame, parents: Mapping[Key, Key]) -> dict[K
     return wanted
 
 
-def _choose(part: Part, threads: Sequence[str], top: pd.DataFrame, most: int) -> pd.DataFrame:
+def _choose(part: ScoredPart, threads: Sequence[str], top: pd.DataFrame, most: int) -> pd.DataFrame:
     """The messages of those threads in reading order, each with its `depth` and how early it is `wanted`."""
     keys = part.messages[["thread_id", "id", "parent_id", "kind", "created"]]
     keys = keys[keys["thread_id"].isin(threads)]
@@ -87,7 +87,7 @@ def _choose(part: Part, threads: Sequence[str], top: pd.DataFrame, most: int) ->
     return rows[(place < most) | (rows["wanted"] < _REST)]
 
 
-def _cut(part: Part, chosen: pd.DataFrame, answered: pd.DataFrame) -> dict[str, list[Row]]:
+def _cut(part: ScoredPart, chosen: pd.DataFrame, answered: pd.DataFrame) -> dict[str, list[Row]]:
     """The chosen messages by thread, as the page's script reads them."""
     rows = chosen.merge(part.messages[part.messages["thread_id"].isin(chosen["thread_id"].unique())])
     rows = rows.drop(columns="title").astype({"score": "Int64", "deltas": "Int64"})
@@ -125,7 +125,7 @@ class Excerpt:
         self.others: dict[str, Row] = {}
         self.room = MOST_MESSAGES
 
-    def add(self, part: Part, threads: pd.DataFrame, answered: pd.DataFrame, top: pd.DataFrame) -> None:
+    def add(self, part: ScoredPart, threads: pd.DataFrame, answered: pd.DataFrame, top: pd.DataFrame) -> None:
         """`top` has the most answered sentences so far, this part's among them."""
         likely_threads = len(threads) * self.corpus // len(part.messages)
         fits = self.corpus <= MOST_MESSAGES

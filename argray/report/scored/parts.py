@@ -44,7 +44,7 @@ _ORDER = ("thread_id", "id", "comment_id", "message_id", "reply_start")
 """Rows are sorted by these, so that the page does not depend on how they were dealt to files."""
 
 
-class Part(NamedTuple):
+class ScoredPart(NamedTuple):
     """A column that the folder lacks is null."""
 
     messages: pd.DataFrame
@@ -134,7 +134,7 @@ class ScoredParts:
         order = [(column, "ascending") for column in _ORDER if column in table.column_names]
         return table.sort_by(order).to_pandas(use_threads=False)
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[ScoredPart]:
         size = sum(file.size for file in self._files["messages"])
         count, read = max(-(-self.messages // PART_MESSAGES), -(-size // PART_BYTES)), 0
         for keys in (key_range(index, count) for index in range(count)):
@@ -143,4 +143,4 @@ class ScoredParts:
             if len(messages := self._read("messages", *keys)):
                 read += len(messages)
                 links = _completed(self._read("links", *keys), self._read("sentences", *keys), messages)
-                yield Part(messages, links, self._read("arguments", *keys))
+                yield ScoredPart(messages, links, self._read("arguments", *keys))

@@ -37,7 +37,7 @@ class StanceBenchmark(Benchmark[StanceRow]):
         return forum_parts([row.forum for row in self.rows])
 
     def predict(self, model: StanceClassifier) -> list[Prediction]:
-        return [columns_of(chances) for row in self.rows for chances in model([question_of(row)])]
+        return [columns_of(probabilities) for row in self.rows for probabilities in model([question_of(row)])]
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
         return stance_marks(self.rows, predictions)

@@ -49,7 +49,7 @@ def stance_scores(marks: np.ndarray) -> dict[str, float]:
 def stance_marks(rows: Sequence[Row], predictions: Sequence[Prediction]) -> np.ndarray:
     marks = []
     for row, each in zip(rows, predictions, strict=True):
-        chances = [each["p_agree"], each["p_disagree"], 1 - each["p_agree"] - each["p_disagree"]]
+        probabilities = [each["p_agree"], each["p_disagree"], 1 - each["p_agree"] - each["p_disagree"]]
         said = STANCES.index(each["stance"])
-        marks.append((STANCES.index(row.stance) if row.stance else _UNLABELLED, said, chances[said]))
+        marks.append((STANCES.index(row.stance) if row.stance else _UNLABELLED, said, probabilities[said]))
     return np.array(marks, dtype=float)

@@ -11,7 +11,7 @@ from argray.errors import UserError
 from argray.files import locate, write_json
 from argray.runtime.distributed import supervisor
 from argray.runtime.distributed.worker_loop import Run
-from argray.runtime.workers import Node, Workers
+from argray.runtime.workers import ClusterNode, Workers
 from tests.damage import each_harm
 from tests.training.toy import ToyConfig
 
@@ -40,8 +40,8 @@ def attempts(tmp_path, monkeypatch):
             write_json(run.result, {})
 
         monkeypatch.setattr(supervisor, "_attempt", attempt)
-        monkeypatch.setattr(supervisor, "live_nodes", lambda: [Node(1, 0)] * live)
-        monkeypatch.setattr(supervisor, "possible_nodes", lambda: [Node(1, 0)] * launchable)
+        monkeypatch.setattr(supervisor, "live_nodes", lambda: [ClusterNode(1, 0)] * live)
+        monkeypatch.setattr(supervisor, "possible_nodes", lambda: [ClusterNode(1, 0)] * launchable)
         supervisor.fit(Run(locate(tmp_path), ToyConfig(batch_size=4), None, Workers(2, 1, 0)), None)
         return tried
 

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from argray.corpus.messages import FIRST_SCHEMA, SCHEMA, stored_name, stored_quotes
+from argray.corpus.messages import CORE_SCHEMA, SCHEMA, stored_name, stored_quotes
 from argray.corpus.privacy import PSEUDONYM, Privacy
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.times import seconds
@@ -14,10 +14,10 @@ class OwnMessages(Format):
     name = "argray messages"
 
     def fits(self) -> bool:
-        return self.path.suffix == ".parquet" and set(self.glance.names) >= set(FIRST_SCHEMA.names)
+        return self.path.suffix == ".parquet" and set(self.glance.names) >= set(CORE_SCHEMA.names)
 
     def layout(self) -> tuple[list[str], list[str]]:
-        return FIRST_SCHEMA.names, list(self.glance.names)
+        return CORE_SCHEMA.names, list(self.glance.names)
 
     @cached_property
     def carried(self) -> list[str]:

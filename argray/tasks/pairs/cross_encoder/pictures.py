@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from argray.ace.extract import extract
-from argray.evaluation.pictures import HeatMap, Vectors
+from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.models.encoder import Encoder
 from argray.tasks.pairs.cross_encoder.inputs import Argument, sides
 from argray.tasks.pairs.data.reading import AnyRow, as_link
@@ -40,7 +40,7 @@ def _heat_maps(links: Sequence[Labelled], linker: Linker, reader: Reader) -> lis
     ]
 
 
-def pictures(rows: Sequence[AnyRow], linker: Linker) -> tuple[list[HeatMap], Vectors | None]:
+def pictures(rows: Sequence[AnyRow], linker: Linker) -> tuple[list[HeatMap], PairVectors | None]:
     """A ranker alone has neither blocks nor `[CLS]` vectors, and links data has no unrelated pairs."""
     if not (reader := linker.reader):
         return [], None
@@ -52,4 +52,4 @@ def pictures(rows: Sequence[AnyRow], linker: Linker) -> tuple[list[HeatMap], Vec
     encoder = Encoder(reader.encoder.checkpoint, "cls", plain, reader.settings.max_tokens)
     vectors = encoder([pair for row in asked for pair in linker.pairs(five_way_arguments(row))])
     related = [number == row.answer for row in asked for number in range(len(row.candidates))]
-    return heat_maps, Vectors(vectors, np.array(related))
+    return heat_maps, PairVectors(vectors, np.array(related))

@@ -1,6 +1,6 @@
 import pytest
 
-from argray.claims.judgement import is_claim
+from argray.claims.detection import is_claim
 from argray.claims.wording import contradicts, wording
 
 
