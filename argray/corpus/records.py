@@ -55,6 +55,8 @@ class Record(NamedTuple):
     """Whether argray has already replaced its names with pseudonyms."""
     aliases: tuple[str, ...] = ()
     """The other names that the source gives its author, such as a display name."""
+    mentioned: tuple[tuple[str, ...], ...] | None = None
+    """For each user whom its text names, that user's `author` and other names."""
     withheld: str | None = None
     """Why it is dropped, where the source lists it among a thread's posts and it is none for readers."""
     thread_size: int | None = None
@@ -77,6 +79,7 @@ SCHEMA = pa.schema(
     | {
         "hidden": pa.bool_(),
         "aliases": pa.list_(pa.string()),
+        "mentioned": pa.list_(pa.list_(pa.string())),
         "withheld": pa.string(),
         "thread_size": pa.int64(),
         "references": pa.string(),
@@ -148,6 +151,8 @@ def _values(table: pa.Table, name: str) -> list[Any]:
         return [
             each if each is None else tuple(Quote(**quote) for quote in each) for each in column.to_pylist()
         ]
+    if name == "mentioned":
+        return [users and tuple(map(tuple, users)) for users in column.to_pylist()]
     if name == "kept":
         return (
             list(map(tuple, column.to_pylist())) if len(column.combine_chunks().keys) else [()] * len(table)

@@ -12,11 +12,13 @@ from pydantic import (
     Field,
     PlainSerializer,
     SecretStr,
+    ValidationError,
     ValidationInfo,
     model_validator,
 )
 from upath import UPath
 
+from argray.corpus.declarations import Declaration, checked
 from argray.corpus.privacy import CHECK_PREFIX, salt_check
 from argray.corpus.text.markups import Markup
 from argray.settings import Locations, Role, RunSettings, Settings
@@ -61,6 +63,19 @@ def _as_entries(value: Any) -> Any:
                 raise ValueError("each entry needs `file`, a name or a pattern")
         entries.append(entry)
     return entries
+
+
+def _as_declarations(value: Any) -> Any:
+    """A flag gives each declaration as JSON."""
+    given = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    try:
+        return [
+            checked(Declaration.model_validate(json.loads(entry) if isinstance(entry, str) else entry))
+            for entry in given
+        ]
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{'.'.join(map(str, fault['loc'])) or 'a source'}: {fault['msg']}") from None
 
 
 def _as_instant(value: Any) -> Any:
@@ -171,6 +186,10 @@ class ReadSettings(Layout, RunSettings):
         default=[]
     )
     """Columns, markup, date format or encoding for some files only. Each entry names its `file`."""
+    source: Annotated[list[Declaration], BeforeValidator(_as_declarations)] = Field(default=[])
+    """A source that argray lacks: its `name`, where its `records` are, and a JMESPath for each field."""
+    as_is: Annotated[bool, Role.OPERATIONAL] = False
+    """Go on even if most rows are dropped, or most replies have no parent among the messages."""
 
     def own_to(self, path: UPath) -> dict[str, Any]:
         """What `per_file` says of a file. A later entry overrides an earlier one."""

@@ -10,9 +10,15 @@ from argray.tasks.pairs.data.mining import quoted_passages
 from tests.corpus.forum import Read
 
 READ = (
-    "bbcode-quotes.csv bdfr-archive.json discourse-posts.csv hacker-news-items.jsonl "
-    "mailing-list-inline.jsonl pandas-bare-cr.csv praw-pandas reddit-escaped-quote.jsonl "
-    "reddit-removal-notices.jsonl redditextractor sentences-english.jsonl sentences-other-scripts.jsonl"
+    "4cat-reply-links.csv 4chan-thread.json bbcode-quotes.csv bdfr-archive.json bluesky-thread.json "
+    "discord-chat-exporter.json discourse-posts.csv hacker-news-items.jsonl lemmy-comment-list.json "
+    "mailing-list-inline.jsonl nfd-quote.csv pandas-bare-cr.csv phpbb2-uid-quote.csv praw-pandas "
+    "r-na-text.csv r-write-csv.csv reddit-crosspost.jsonl reddit-escaped-quote.jsonl "
+    "reddit-removal-notices.jsonl redditextractor sentences-english.jsonl sentences-other-scripts.jsonl "
+    "slack-day.json telegram-replies.json telegram-styled-text.json twarc-flattened.jsonl twarc-page.jsonl "
+    "youtube-comment-threads.json german-attribution.mbox gmail-wrapped-attribution.mbox "
+    "listserv-footer.mbox no-in-reply-to.mbox outlook-danish.mbox parent-off-list.mbox "
+    "pipermail-scrubbed.mbox supercite-quotes.mbox"
 )
 REFUSED = "hf-no-parent watchful1-csv"
 

@@ -50,6 +50,7 @@ _INTRODUCED = re.compile(
     r"(?:<|(?i:e-?mail|mail|contact|address|write to|from|to|cc):|(?i:address|e-?mail) is) ?\Z"
 )
 _MAIL_HOST = re.compile(r"(?:gmail|googlemail|hotmail|protonmail|gmx)\.")
+_DID = re.compile(r"did:(?:plc:[a-z0-9]++|web:[\w-]++(?:\.[\w-]++)*+)")
 _PHONE = re.compile(r"\+(?<![\w+]\+)\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,6}(?![\w%])")
 _LONGEST_LOCAL = 64
 
@@ -89,7 +90,9 @@ def _may_have_an_address(text: str) -> bool:
 
 def may_mention(text: str) -> bool:
     """Few texts pass this test, which takes a small part of the time that `mentions` does."""
-    return _may_have_an_address(text) or ("/" in text and bool(_TELLING_SLASH.search(text)))
+    return _may_have_an_address(text) or (
+        "/" in text and ("/did:" in text or bool(_TELLING_SLASH.search(text)))
+    )
 
 
 def mentions(text: str) -> Iterator[Mention]:
@@ -108,6 +111,7 @@ def mentions(text: str) -> Iterator[Mention]:
             if len(found[1]) > 1 and found[1] != "OP":  # `U/L` is a unit
                 yield Mention(*found.span(1), found[1].replace("\\", ""), "")
         yield from _profiles(text)
+        yield from (Mention(*found.span(), found[0], "") for found in _DID.finditer(text))  # Bluesky's users
 
 
 def phone_numbers(text: str) -> Iterator[Mention]:

@@ -22,7 +22,7 @@ _USER_TAGS = [
         r"@(?:\"|&quot;)(?P<label>[^\"&\n]{1,60})(?:\"|&quot;)(?:#\w+)?",
         rf"@\[{_LABEL}\](?:\([^()\s]{{0,99}}\))?",
         r"<@\w{1,30}\|(?P<label>[^<>\n]{1,60})>",
-        r"<(?P<tag>a|span)\b[^<>]{0,300}?(?:mention|username|data-user|h-card)[^<>]{0,300}>"
+        r"<(?P<tag>a|span)\b[^<>]{0,300}?(?:mention|username|data-user|h-card)[^<>]{0,300}>(?!#)"
         r"(?:@?<\w+[^<>]{0,99}>){0,2}"
         rf"{_LABEL}(?:</\w+>){{0,2}}?</(?P=tag)>",
     )

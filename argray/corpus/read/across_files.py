@@ -10,9 +10,10 @@ from upath import UPath
 
 from argray.corpus.copies import are_different_messages
 from argray.corpus.read.formats import AnyTable, OwnMessages
-from argray.corpus.read.formats.base import Beside, Item, by_key, path_to
+from argray.corpus.read.formats.base import Item, OtherInputs, by_key, path_to
+from argray.corpus.read.formats.declared import Declared
 from argray.corpus.read.formats.table.rows import Table
-from argray.corpus.read.recognition import EXPECTED, Source
+from argray.corpus.read.recognition import EXPECTED, RecognisedFile
 from argray.corpus.records import Malformed, Record
 from argray.corpus.settings import ReadSettings
 from argray.errors import UserError
@@ -21,12 +22,12 @@ _COMPARED = 3
 _MESSAGES_TRIED = 1000
 
 
-def _messages(source: Source) -> Iterator[Item]:
+def _messages(source: RecognisedFile) -> Iterator[Item]:
     unpacked = (each for item in source.sample for each in source.format.unpack(item) if each)
     return islice(unpacked, _MESSAGES_TRIED)
 
 
-def _lowest(source: Source) -> list[Record]:
+def _lowest(source: RecognisedFile) -> list[Record]:
     """The records with the lowest ids, which two files that each count from 1 have in common."""
     records = []
     for message in _messages(source):
@@ -37,7 +38,7 @@ def _lowest(source: Source) -> list[Record]:
 
 
 @dataclass(frozen=True)
-class Seen:
+class FileSummary:
     """What is kept of a look at one file."""
 
     is_reddit: bool
@@ -52,35 +53,45 @@ class Seen:
     complete: bool
     """Whether it can have no other columns."""
     lowest: list[Record]
+    declared_as: str | None
 
     @classmethod
-    def of(cls, source: Source) -> "Seen":
+    def of(cls, source: RecognisedFile) -> "FileSummary":
         found = source.format
         named = [name for name in found.settings.named_columns().values() if path_to(name, found.names)]
         kept = [*found.kept_paths(found.names), *(found.carried if isinstance(found, OwnMessages) else ())]
         for message in _messages(source) if found.settings.keep else ():
             kept += found.kept_paths(by_key(message))
         is_table = isinstance(found, Table)
+        declared = found.source if isinstance(found, Declared) else None
+        is_unique = declared and declared.unique_ids
         return cls(
             found.is_reddit,
             found.only_posts,
             is_table,
             isinstance(found, AnyTable),
             frozenset([*named, *kept]),
-            ", ".join(name for name in found.glance.names if name.isprintable())[:200],
-            not found.glance.items or len(source.sample) < _MESSAGES_TRIED // 10,
-            _lowest(source) if is_table and not found.is_reddit else [],
+            ", ".join(name for name in found.schema.names if name.isprintable())[:200],
+            not found.schema.items or len(source.sample) < _MESSAGES_TRIED // 10,
+            _lowest(source) if is_table and not (found.is_reddit or is_unique) else [],
+            declared.name if declared else None,
         )
 
 
-def _absent(name: str, path: UPath, seen: Seen, remedy: str) -> UserError:
+def _absent(name: str, path: UPath, seen: FileSummary, remedy: str) -> UserError:
     return UserError(f"{path}: no column called {name}, {remedy}. It has: {seen.names!r}.")
 
 
-def check_columns(files: Mapping[UPath, Seen], settings: ReadSettings) -> None:
+def check_columns(files: Mapping[UPath, FileSummary], settings: ReadSettings) -> None:
     """A flag need not fit every file. One that fits none is a slip, which must not pass unseen."""
     anywhere = {"", *(name for seen in files.values() for name in seen.has)}
     tables = {path: seen for path, seen in files.items() if seen.is_table}
+    for source in settings.source:
+        if all(seen.declared_as != source.name for seen in files.values()):
+            raise UserError(
+                f"--source {source.name} finds no message in any input. Check its `has`, `records`, `id` and "
+                f"`text`. {next(iter(files))} has: {next(iter(files.values())).names!r}."
+            )
     for entry in settings.per_file:
         if not (own := {path: seen for path, seen in files.items() if entry.matches(path)}):
             raise UserError(f"--per-file names {entry.file}, and no input has such a name")
@@ -99,7 +110,7 @@ def check_columns(files: Mapping[UPath, Seen], settings: ReadSettings) -> None:
         raise UserError(f"{lacking} {EXPECTED}")
 
 
-def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
+def _scopes(files: Mapping[UPath, FileSummary]) -> dict[UPath, str]:
     """Files that give the same ids to other messages are apart, each alone or with the rest of its folder."""
     alike = defaultdict(list)
     for path, seen in files.items():
@@ -129,8 +140,10 @@ def _scopes(files: Mapping[UPath, Seen]) -> dict[UPath, str]:
     return scopes
 
 
-def besides(files: Mapping[UPath, Seen]) -> dict[UPath, Beside]:
+def compare_inputs(files: Mapping[UPath, FileSummary]) -> dict[UPath, OtherInputs]:
     """What the other inputs tell about each file. A file's rank is its place in `files`."""
     scopes, posts_apart = _scopes(files), any(seen.only_posts for seen in files.values())
     reddit = posts_apart and any(seen.is_reddit for seen in files.values())
-    return {path: Beside(rank, scopes.get(path, ""), posts_apart, reddit) for rank, path in enumerate(files)}
+    return {
+        path: OtherInputs(rank, scopes.get(path, ""), posts_apart, reddit) for rank, path in enumerate(files)
+    }

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.corpus.read.csv_files import column_key, read_rows
-from argray.corpus.read.json_files import Broken, members, parse_line, read_document
+from argray.corpus.read.json_files import Broken, members, parse_line, read_document, read_pieces
 from argray.corpus.read.lines import OnProgress, open_bytes, read_blocks, split_block
 from argray.corpus.read.mail_files import read_mails
 from argray.corpus.read.xml_files import read_xml_rows
@@ -53,7 +53,13 @@ def _sift(block: bytes, first: int, wanted: re.Pattern[bytes]) -> tuple[list[tup
     return lines, Skipped(len(ends) - len(lines))
 
 
-class JsonLines(Container):
+@dataclass(frozen=True)
+class JsonContainer(Container):
+    keep_pages: bool = False
+    """Whether an API's answer stays whole, since a declared source may need what stands beside its data."""
+
+
+class JsonLines(JsonContainer):
     def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
         for first, block in read_blocks(self.path, self.encoding, on_progress):
             if wanted:
@@ -63,18 +69,26 @@ class JsonLines(Container):
                 numbered = list(enumerate(split_block(block), first))
             for number, line in numbered:
                 for value in parse_line(line, self.path, number):
-                    for item in members(value):
+                    for item in members(value, self.keep_pages):
                         yield number, item
 
 
-class JsonDocument(Container):
+class JsonDocument(JsonContainer):
     unit = "item"
 
     def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
         document = read_document(self.path, self.encoding)
         if isinstance(document, Broken):
             raise UserError(f"{self.path}: {document.cause}")
-        return enumerate(members(document), 1)
+        return enumerate(members(document, self.keep_pages), 1)
+
+
+class LargeJsonDocument(JsonContainer):
+    unit = "item"
+
+    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+        pieces = read_pieces(self.path, self.encoding, on_progress, self.keep_pages)
+        return enumerate((item for piece in pieces for item in members(piece, self.keep_pages)), 1)
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,18 @@ from typing import Literal, NamedTuple
 
 from upath import UPath
 
-from argray.corpus.read.lines import LONGEST_LINE, OnProgress, read_lines
+from argray.corpus.read.lines import LONGEST_LINE, OnProgress, read_chunks, read_lines
 from argray.errors import UserError
 
-_DELIMITERS = ",;\t|"
+_DELIMITERS = ",;\t| "
 _HEADER_WITHIN = 30
 _LONGEST_HEADER = 1 << 16
 _TSV_SAMPLE = 4 << 20
 _LONE_CR = "\ud800"
 """Stands for it while `csv` reads, which would end the row there. No decoded text holds this."""
+_QUOTED_NA = "\ud801"
+"""Marks an `NA` that had quotation marks, which `csv` does not report."""
+_ALL_QUOTED = re.compile(r'"[^"]*"(?:[,;\t| ]"[^"]*")+')
 
 
 class MissingColumns(UserError):
@@ -32,7 +35,9 @@ class _Header(NamedTuple):
     delimiter: str
     cells: list[str]
     spaced: bool = False
-    """Typed by hand, with a space after each delimiter."""
+    """Whether it was typed by hand, with a space after each delimiter."""
+    quoted: bool = False
+    """Whether each name has quotation marks, as R writes them."""
 
 
 @lru_cache(maxsize=4096)
@@ -44,9 +49,10 @@ def column_key(name: str) -> str:
 def _headers(path: UPath, encoding: str) -> Iterator[_Header]:
     for number, line in islice(read_lines(path, encoding), _HEADER_WITHIN):
         start = line[:_LONGEST_HEADER].replace("\r", " ")
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True), [])
-            yield _Header(number, delimiter, cells, line.count(f"{delimiter} ") == len(cells) - 1 > 0)
+        quoted = bool(_ALL_QUOTED.fullmatch(start))
+        for delimiter in _DELIMITERS if quoted and '" "' in start else _DELIMITERS[:-1]:
+            cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=delimiter != " "), [])
+            yield _Header(number, delimiter, cells, line.count(f"{delimiter} ") == len(cells) - 1 > 0, quoted)
 
 
 def possible_headers(path: UPath, encoding: str) -> Iterator[list[str]]:
@@ -73,7 +79,7 @@ def _find_header(path: UPath, required: Sequence[str], encoding: str) -> _Header
 
 def _quotes_cells(path: UPath, header: _Header, encoding: str) -> bool:
     """TSV comes in two kinds: quoted like CSV, or plain, where a quotation mark is just text."""
-    if header.delimiter != "\t":
+    if header.delimiter != "\t" or (header.quoted and _escapes_quotes(path, header, encoding)):
         return True
     lines, size = [], 0
     for _, line in islice(read_lines(path, encoding), header.line, None):
@@ -88,20 +94,33 @@ def _quotes_cells(path: UPath, header: _Header, encoding: str) -> bool:
         return False
 
 
+def _escapes_quotes(path: UPath, header: _Header, encoding: str) -> bool:
+    """Whether a quotation mark in a cell follows a backslash, as in R's `write.table`, and is not doubled."""
+    if not header.quoted or header.delimiter == " ":
+        return header.quoted
+    start = b"".join(islice(read_chunks(path, encoding), 16))
+    return bool(re.search(rb'\\"[^"\r\n%b]' % re.escape(header.delimiter).encode(), start))
+
+
 def _split_rows(
     path: UPath, header: _Header, encoding: str, on_progress: OnProgress | None
 ) -> Iterator[tuple[int, list[str]]]:
-    start, size, has_cr = header.line + 1, 0, False
+    start, size, has_cr, first_line = header.line + 1, 0, False, ""
+    escapes = _escapes_quotes(path, header, encoding)
 
     def lines() -> Iterator[str]:
-        nonlocal size, has_cr
+        nonlocal size, has_cr, first_line
         for _, line in islice(read_lines(path, encoding, on_progress), header.line, None):
             size += len(line) + 1
             if size > LONGEST_LINE:
                 raise UserError(f"{path}, line {start}: a row over the limit of {LONGEST_LINE >> 20} MiB")
+            first_line = first_line or line
             has_cr |= "\r" in line
+            if header.quoted:
+                line = (line.replace('\\"', '""') if escapes else line).replace('"NA"', f'"{_QUOTED_NA}NA"')
             yield line.replace("\r", _LONE_CR) + "\n"
 
+    row_names = None
     csv.field_size_limit(LONGEST_LINE)
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if _quotes_cells(path, header, encoding) else csv.QUOTE_NONE
     reader = csv.reader(
@@ -109,6 +128,13 @@ def _split_rows(
     )
     try:
         for cells in reader:
+            if header.quoted and row_names is None and any(cells):  # `write.table` gives them no heading
+                row_names = len(cells) == len(header.cells) + 1 and bool(cells[-1] or header.delimiter == " ")
+                row_names &= first_line.startswith('"')
+            if header.quoted:  # among quoted texts, a bare NA is a missing value
+                cells = [
+                    "" if cell == "NA" else cell.replace(_QUOTED_NA, "") for cell in cells[bool(row_names) :]
+                ]
             yield start, [cell.replace(_LONE_CR, "\n") for cell in cells] if has_cr else cells
             start, size = header.line + reader.line_num + 1, 0
     except csv.Error as error:

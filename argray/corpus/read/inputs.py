@@ -12,12 +12,12 @@ from upath import UPath
 from argray.checksums import check_intact
 from argray.corpus.messages import stored_name
 from argray.corpus.privacy import Privacy, Pseudonyms, choose_pseudonyms
-from argray.corpus.read.across_files import Seen, besides, check_columns
+from argray.corpus.read.across_files import FileSummary, check_columns, compare_inputs
 from argray.corpus.read.formats import OwnMessages
-from argray.corpus.read.formats.base import ALONE, Beside
+from argray.corpus.read.formats.base import NO_OTHER_INPUTS, OtherInputs
 from argray.corpus.read.json_files import read_document
 from argray.corpus.read.lines import plain_name
-from argray.corpus.read.recognition import EXPECTED, Empty, Source, Unrecognised, recognise
+from argray.corpus.read.recognition import EXPECTED, Empty, RecognisedFile, Unrecognised, recognise
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.catalogue import check_finished
 from argray.errors import UserError
@@ -39,7 +39,7 @@ class InputFile(NamedTuple):
     """The column that was taken for each field."""
     keep: tuple[str, ...] = ()
     """The further columns that its messages will have."""
-    beside: Beside = ALONE
+    beside: OtherInputs = NO_OTHER_INPUTS
 
     def about(self) -> dict[str, Any]:
         """For a summary."""
@@ -139,7 +139,7 @@ def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
                 yield _named(file), False
 
 
-def _check_subreddits(source: Source) -> None:
+def _check_subreddits(source: RecognisedFile) -> None:
     """Where a file names none, --subreddit would drop every row as of another."""
     items = (item for _, item in islice(source.container.items(), _ITEMS_TRIED) if isinstance(item, dict))
     named = (source.format.subreddit(each) for item in items for each in source.format.unpack(item) if each)
@@ -150,7 +150,9 @@ def _check_subreddits(source: Source) -> None:
         )
 
 
-def _input_file(path: UPath, settings: CorpusSettings, beside: Beside = ALONE) -> tuple[InputFile, Seen]:
+def _input_file(
+    path: UPath, settings: CorpusSettings, beside: OtherInputs = NO_OTHER_INPUTS
+) -> tuple[InputFile, FileSummary]:
     if path.is_dir():  # results kept beside their inputs are not more input, but may hide some
         raise Unrecognised(f"{path} holds a run's results, so none of its files is read.")
     source, privacy = recognise(path, settings.of_file(path), beside), None
@@ -162,14 +164,16 @@ def _input_file(path: UPath, settings: CorpusSettings, beside: Beside = ALONE) -
         markup, keep = None, keep + found.carried
         privacy = None if found.privacy.keep_authors else found.privacy
     about = markup, tuple(found.columns().items()), tuple(keep), beside
-    return InputFile(path, found.name, path.stat().st_size, privacy, *about), Seen.of(source)
+    return InputFile(path, found.name, path.stat().st_size, privacy, *about), FileSummary.of(source)
 
 
-def _together(looked: dict[UPath, tuple[InputFile, Seen]], settings: CorpusSettings) -> list[InputFile]:
+def _together(
+    looked: dict[UPath, tuple[InputFile, FileSummary]], settings: CorpusSettings
+) -> list[InputFile]:
     seen = {path: looked[path][1] for path in sorted(looked, key=str)}
     check_columns(seen, settings)
     files = []
-    for path, beside in besides(seen).items():
+    for path, beside in compare_inputs(seen).items():
         again = beside.posts_apart and seen[path].any_table  # which may now be read by other columns
         files.append(
             _input_file(path, settings, beside)[0] if again else looked[path][0]._replace(beside=beside)
@@ -179,7 +183,7 @@ def _together(looked: dict[UPath, tuple[InputFile, Seen]], settings: CorpusSetti
 
 def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
     """Reads only each file's start, so it is the check to make before Ray starts."""
-    files: dict[UPath, tuple[InputFile, Seen]] = {}
+    files: dict[UPath, tuple[InputFile, FileSummary]] = {}
     skipped: list[str] = []
     for address in settings.inputs:
         any_here, refusals = False, []

@@ -3,24 +3,29 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+import ijson
 import orjson
 from upath import UPath
 
 from argray.corpus.read.csv_files import column_key
-from argray.corpus.read.lines import LONGEST_LINE, NotText, read_blocks, read_chunks, split_block
+from argray.corpus.read.lines import LONGEST_LINE, NotText, OnProgress, read_blocks, read_chunks, split_block
 from argray.errors import UserError
 
 _BETWEEN_RECORDS = re.compile(rb"[\0\r]+")
-_TRUSTED_AFTER = 10_000
-"""Lines. Stray bytes after so many lines of UTF-8 are damage, not another encoding."""
+_PIECE = 2 << 20
+"""A large document is cut wherever an array has gathered so many bytes."""
+_DEEPEST_STREAMED = 200
+_LONGEST_STRING = 4 << 20
 
 
 class Broken(NamedTuple):
     """Stands for a line that is not JSON."""
 
     cause: str
+    is_too_large: bool = False
 
 
 def _loads(content: bytes, where: str) -> Any:
@@ -32,13 +37,6 @@ def _loads(content: bytes, where: str) -> Any:
         return json.loads(content.decode(errors="surrogatepass"), strict=False)
     except RecursionError:
         raise UserError(f"{where}: JSON nested deeper than the limit of 1,024 levels") from None
-
-
-def _in_other_encoding(content: bytes) -> bool:
-    try:
-        return content.startswith((b"\xff\xfe", b"\xfe\xff")) or bool(json.loads(content.decode("latin-1")))
-    except (ValueError, RecursionError):
-        return False
 
 
 def parse_line(line: bytes, path: UPath, number: int) -> list[Any]:
@@ -53,9 +51,7 @@ def parse_line(line: bytes, path: UPath, number: int) -> list[Any]:
             try:
                 values.append(_loads(part, f"{path}, line {number}"))
             except UnicodeDecodeError:
-                if number <= _TRUSTED_AFTER and _in_other_encoding(part):
-                    raise NotText.at(f"{path}, line {number}", "utf-8") from None
-                values.append(Broken("not UTF-8 (see --encoding)"))
+                raise NotText.at(f"{path}, line {number}", "utf-8") from None
             except ValueError as error:
                 values.append(Broken(f"not JSON ({getattr(error, 'msg', error)})"))
     return values
@@ -77,15 +73,73 @@ def read_document(path: UPath, encoding: str = "utf-8", limit: int = LONGEST_LIN
     for chunk in read_chunks(path, encoding):
         content += chunk
         if len(content) > limit:
-            return Broken(f"as one JSON document, it is over the limit of {limit >> 20} MiB")
+            return Broken(f"as one JSON document, it is over the limit of {limit >> 20} MiB", True)
     try:
         return _loads(bytes(content), str(path))
     except UnicodeDecodeError:
-        if _in_other_encoding(bytes(content)):
-            raise NotText.at(path, encoding) from None
-        return Broken("not UTF-8 (see --encoding)")
+        raise NotText.at(path, encoding) from None
     except ValueError as error:
         return Broken(f"not JSON, or truncated ({error})")
+
+
+def _without_arrays(value: Any) -> Any:
+    if type(value) is not dict:
+        return [] if type(value) is list else value
+    return {key: _without_arrays(inner) for key, inner in value.items()}
+
+
+def _emptied(path: list[Any]) -> list[Any]:
+    """Copy a chain of containers, each the last value of the one before, without what their arrays held."""
+    copies = list(map(_without_arrays, path))
+    for outer, inner in pairwise(copies):
+        outer.append(inner) if type(outer) is list else outer.update({next(reversed(outer)): inner})
+    return copies
+
+
+def read_pieces(
+    path: UPath, encoding: str, on_progress: OnProgress | None, cut_inside: bool
+) -> Iterator[Any]:
+    """Stream a document that is too large to hold, as copies of it that each have a part of its arrays.
+
+    Unless `cut_inside`, only an array that is the whole document is cut.
+    """
+    events = ijson.sendable_list()
+    parser, key, position, last_event = ijson.basic_parse_coro(events), "", 0, 0
+    opened: list[Any] = [[]]
+    starts = [0]
+    try:
+        for chunk in read_chunks(path, encoding, on_progress):
+            parser.send(chunk)
+            position += len(chunk)
+            last_event = position if events else last_event
+            if position - starts[0] > LONGEST_LINE or position - last_event > _LONGEST_STRING:
+                raise UserError(f"{path}: a part of its JSON is over the limit of {LONGEST_LINE >> 20} MiB")
+            for event, value in events:
+                if event == "map_key":
+                    key = value
+                elif event in ("end_map", "end_array"):
+                    del opened[-1], starts[-1]
+                    may_cut = type(opened[-1]) is list and (
+                        len(opened) > 1 if cut_inside else len(opened) == 2
+                    )
+                    if may_cut and position - starts[-1] > _PIECE:
+                        yield opened[0][0]
+                        opened, starts = _emptied(opened), [position] * len(opened)
+                else:
+                    outer = opened[-1]
+                    if event in ("start_map", "start_array"):
+                        opened.append(value := {} if event == "start_map" else [])
+                        starts.append(position)
+                        if len(opened) > _DEEPEST_STREAMED:
+                            raise UserError(f"{path}: JSON nested deeper than the limit for a large document")
+                    outer.append(value) if type(outer) is list else outer.__setitem__(key, value)
+            events.clear()
+        parser.close()
+    except (ijson.JSONError, UnicodeDecodeError) as error:
+        if "utf8" in str(error).lower().replace("-", ""):
+            raise NotText.at(path, encoding) from None
+        raise UserError(f"{path}: not JSON, or truncated, near byte {position:,}") from None
+    yield from opened[0]
 
 
 def _frame_rows(value: dict[str, Any]) -> Any:
@@ -105,11 +159,16 @@ def _frame_rows(value: dict[str, Any]) -> Any:
     return rows if rows and any(isinstance(cell, str) for cell in rows[0].values()) else value
 
 
-def members(value: Any) -> list[Any]:
-    """An array's items, those of saved API answers included."""
+def members(value: Any, keep_pages: bool = False) -> list[Any]:
+    """List an array's items. An API's answer gives those under its `data`, unless `keep_pages`."""
     if isinstance(value, dict) and type(value.get("id", [])) in (dict, list):
         value = _frame_rows(value)
-        if isinstance(value, dict) and "id" not in value and isinstance(value.get("data"), list):
+        if (
+            not keep_pages
+            and isinstance(value, dict)
+            and "id" not in value
+            and type(value.get("data")) is list
+        ):
             value = value["data"]
     if not isinstance(value, list):
         return [value]

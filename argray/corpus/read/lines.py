@@ -15,6 +15,7 @@ from typing import IO, Any
 import numpy as np
 from upath import UPath
 
+from argray.corpus.read import workbooks
 from argray.errors import UserError
 
 if sys.version_info >= (3, 14):
@@ -61,6 +62,10 @@ class NotText(UserError):
         )
 
 
+class LineTooLong(UserError):
+    """A line is over the limit. It may be a whole JSON document, which can still be streamed."""
+
+
 def plain_name(path: UPath) -> str:
     """The file's name in lower case, without the ending of its compression."""
     return (path.stem if path.suffix.lower() in _DECOMPRESSORS else path.name).lower()
@@ -98,6 +103,11 @@ def read_chunks(
 ) -> Iterator[bytes]:
     """The content as UTF-8 with no byte order mark. A file read as UTF-8 is not checked here."""
     with open_bytes(path) as (stream, file):
+        if plain_name(path).endswith(workbooks.ENDINGS):
+            content = stream.read()
+            if content.startswith(workbooks.SIGNATURES):  # some programs give a CSV such a name
+                content, encoding = workbooks.as_csv(content, str(path)), "utf-8"
+            stream = io.BytesIO(content)
         if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
             chunks = iter(lambda: stream.read(_CHUNK), b"")
         else:
@@ -122,7 +132,7 @@ def read_blocks(
         end = chunk.rfind(b"\n") + 1
         size += chunk.find(b"\n") if end else len(chunk)
         if size > LONGEST_LINE:
-            raise UserError(f"{path}, line {number}: longer than the limit of {LONGEST_LINE >> 20} MiB")
+            raise LineTooLong(f"{path}, line {number}: longer than the limit of {LONGEST_LINE >> 20} MiB")
         if not end:
             started.append(chunk)
             continue

@@ -1,11 +1,12 @@
 """Forum files to records, and to messages where the corpus fits in memory."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from upath import UPath
 
-from argray.corpus.advice import losses
+from argray.corpus.advice import check_tree, losses
 from argray.corpus.ancestry import find_threads, look_up
 from argray.corpus.language import language_of
 from argray.corpus.mail_threads import MailThreads
@@ -14,7 +15,7 @@ from argray.corpus.privacy import Pseudonyms
 from argray.corpus.read.containers import Skipped
 from argray.corpus.read.filters import Filters, check_matched
 from argray.corpus.read.formats import Pushshift
-from argray.corpus.read.formats.base import ALONE, Beside
+from argray.corpus.read.formats.base import NO_OTHER_INPUTS, OtherInputs
 from argray.corpus.read.inputs import find_inputs, pseudonyms_for
 from argray.corpus.read.json_files import Broken
 from argray.corpus.read.lines import OnProgress
@@ -26,13 +27,15 @@ from argray.corpus.tally import Tally
 from argray.corpus.text.cleaning import clean_thread
 from argray.errors import UserError
 
+_NAMES_ITS_AUTHOR = re.compile(r"at://|https?://.*/(?:users?|profile|status(?:es)?)/")
+"""The ids of Bluesky and of the Fediverse are addresses below their author's."""
 _TOLERATED_LINES = 10
 _TOLERATED_SHARE = 0.01
 
 
-class _Reader:
+class _RecordReader:
     def __init__(
-        self, path: UPath, settings: ReadSettings, pseudonyms: Pseudonyms, tally: Tally, beside: Beside
+        self, path: UPath, settings: ReadSettings, pseudonyms: Pseudonyms, tally: Tally, beside: OtherInputs
     ) -> None:
         self.pseudonyms = pseudonyms
         self.container, self.format, _ = recognise(path, settings.of_file(path), beside)
@@ -60,8 +63,12 @@ class _Reader:
         thread, parent = (each and scope + each for each in (record.thread_id, record.parent_id))
         return record._replace(id=scope + record.id, thread_id=thread, parent_id=parent, scope=scope)
 
+    def _hidden_id(self, name: str | None) -> str | None:
+        is_telling = name and self.pseudonyms.privacy.hides_ids and _NAMES_ITS_AUTHOR.match(name)
+        return self.pseudonyms.of_id(f"@{name}" if is_telling else name)
+
     def _with_hidden_ids(self, record: Record) -> Record:
-        hide = self.pseudonyms.of_id
+        hide = self._hidden_id
         quotes = record.quotes and tuple(quote._replace(of=hide(quote.of)) for quote in record.quotes)
         ids = {name: hide(getattr(record, name)) for name in ("id", "thread_id", "parent_id")}
         if record.references:
@@ -130,10 +137,10 @@ def read_records(
     pseudonyms: Pseudonyms,
     tally: Tally,
     on_progress: OnProgress | None = None,
-    beside: Beside = ALONE,
+    beside: OtherInputs = NO_OTHER_INPUTS,
 ) -> Iterator[Record]:
     """Stream the records of one file that pass the filters, and count the rest."""
-    return _Reader(path, settings, pseudonyms, tally, beside).records(on_progress)
+    return _RecordReader(path, settings, pseudonyms, tally, beside).records(on_progress)
 
 
 def with_threads(records: list[Record]) -> list[Record]:
@@ -186,4 +193,7 @@ def read_messages(settings: CorpusSettings, tally: Tally | None = None) -> list[
         check_matched(settings, tally.matched)
     if not (messages := clean_records(with_threads(records), settings, pseudonyms, tally)):
         raise no_messages(settings, tally)
+    replies = sum(message.kind == "comment" for message in messages)
+    linked = replies - tally.noted["missing_parents"] - tally.noted["cyclic_parents"]
+    check_tree(tally, linked, settings, (file.format for file in files))
     return messages

@@ -1,7 +1,9 @@
 """Which container and which format a file has, from its content."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,35 +12,39 @@ from upath import UPath
 from argray.corpus.read.containers import (
     Container,
     Delimited,
+    JsonContainer,
     JsonDocument,
     JsonLines,
+    LargeJsonDocument,
     Mbox,
     Parquet,
     XmlRows,
     open_parquet,
 )
 from argray.corpus.read.csv_files import MissingColumns, column_key, possible_headers, read_rows
-from argray.corpus.read.formats import FORMATS, Format, StackExchangeComments, StackExchangePosts
-from argray.corpus.read.formats.base import ALONE, Beside, Glance, Item, Unfit
-from argray.corpus.read.formats.listing import is_thing
+from argray.corpus.read.formats import FORMATS, Format, OwnMessages
+from argray.corpus.read.formats.base import NO_OTHER_INPUTS, Item, OtherInputs, SchemaSample, Unfit
+from argray.corpus.read.formats.declared import Declared, built_in_sources
 from argray.corpus.read.formats.mail import Mail
 from argray.corpus.read.formats.pushshift import PERMALINK, lost_parents
 from argray.corpus.read.formats.table.fields import USUAL, Columns, keys_of
 from argray.corpus.read.formats.table.nesting import Walker, is_flat
-from argray.corpus.read.json_files import Broken, read_document
-from argray.corpus.read.lines import NotText, plain_name, read_blocks, read_chunks
+from argray.corpus.read.json_files import Broken, members, read_document
+from argray.corpus.read.lines import LineTooLong, NotText, plain_name, read_blocks, read_chunks
 from argray.corpus.read.mail_files import SEPARATOR
 from argray.corpus.settings import ReadSettings
 from argray.errors import UserError
 
 EXPECTED = (
-    "Expected a Reddit dump or export, a ConvoKit corpus, Discourse, Hacker News, Stack Exchange, an mbox, "
-    "yt-dlp's JSON, nested JSON, or a table (CSV, TSV, JSON Lines, Parquet) with id, text, and parent_id or "
-    "thread_id. --id-column, --parent-column, --thread-column and --text-column name other columns."
+    "Expected a Reddit dump or export, an mbox, the export of a chat or a network, nested JSON, or a table "
+    "(CSV, TSV, xlsx, JSON Lines, Parquet) with id, text, and parent_id or thread_id. --id-column, "
+    "--parent-column, --thread-column and --text-column name other columns. --source declares another source."
 )
 _ITEMS_TRIED = 1000
 _ITEMS_WALKED = 100
+_OBJECTS_TRIED = 3000
 _CHUNKS_TRIED = 32
+_TEXTS, _IDS = keys_of(USUAL.text), keys_of(USUAL.id)
 _XML = re.compile(rb"<\?xml|<(posts|comments)>")
 
 
@@ -50,7 +56,7 @@ class Empty(Unrecognised):
     """Passed over even where it was named, if another input has messages: a quiet month is no fault."""
 
 
-class Source(NamedTuple):
+class RecognisedFile(NamedTuple):
     container: Container
     format: Format
     sample: Sequence[Item]
@@ -71,24 +77,43 @@ def _first_items(container: Container) -> Iterator[Any]:
             return
 
 
+def _layouts(items: list[Item]) -> list[tuple[str, ...]]:
+    """List the keys of each kind of object in some items, but not of those inside a message."""
+    found, waiting = list[tuple[str, ...]](), list[Any](items)
+    for value in islice(waiting, _OBJECTS_TRIED):  # the list grows meanwhile
+        if isinstance(value, list):
+            waiting += value[:_ITEMS_WALKED]
+        elif isinstance(value, dict):
+            found.append(tuple(value))
+            texts = (text for name, text in value.items() if column_key(name) in _TEXTS)
+            if _IDS.isdisjoint(value) or not any(isinstance(text, str) for text in texts):
+                waiting += (inner for inner in value.values() if isinstance(inner, dict | list))
+    return list(dict.fromkeys(found))
+
+
 class _Recogniser:
-    def __init__(self, path: UPath, settings: ReadSettings, beside: Beside) -> None:
+    def __init__(self, path: UPath, settings: ReadSettings, beside: OtherInputs) -> None:
         self.path, self.settings, self.beside, self.encoding = path, settings, beside, settings.encoding
         self.required = [settings.id_column, settings.parent_column or "parent_id", settings.text_column]
-        self.is_forum = False
 
-    def _format(self, glance: Glance, formats: Iterable[type[Format]] = FORMATS) -> Format | None:
-        tried = (each(self.path, self.settings, glance, self.beside) for each in formats)
-        return next((each for each in tried if each.fits()), None)
+    def _declared(self, schema: SchemaSample) -> list[Format]:
+        sources = (*self.settings.source, *built_in_sources())
+        return [Declared(source, self.path, self.settings, schema, self.beside) for source in sources]
 
-    def _studied(self, container: Container, found: Format) -> Source | None:
-        sample = found.glance.items or list(_first_items(container))
-        try:
-            found.study(sample)
-        except Unfit as unfit:
-            self.is_forum = unfit.is_forum
-            return None
-        return Source(container, found, sample)
+    def _coded(self, schema: SchemaSample) -> list[Format]:
+        return [format_type(self.path, self.settings, schema, self.beside) for format_type in FORMATS]
+
+    def _first_fit(
+        self, formats: list[Format], open_for: Callable[[Format], Container]
+    ) -> RecognisedFile | None:
+        """Take the first format that both the file's names and its first items fit."""
+        for found in formats:
+            if found.fits():
+                with suppress(Unfit):
+                    container = open_for(found)
+                    found.study(sample := found.schema.items or list(_first_items(container)))
+                    return RecognisedFile(container, found, sample)
+        return None
 
     def _check_reddit(self, names: Sequence[str]) -> None:
         """No flag can help an export that has neither ids nor parents."""
@@ -105,95 +130,129 @@ class _Recogniser:
         message = (
             f"{self.path}: nothing is called {' or '.join(missing)}. It has: {', '.join(names)[:200]!r}."
         )
-        return _refusal(message, self.is_forum or len(missing) < 2)
+        return _refusal(message, len(missing) < 2)
 
-    def parquet(self) -> Source:
+    def parquet(self) -> RecognisedFile:
         with open_parquet(self.path) as file:
-            schema = file.schema_arrow
-        # Replies may be nested in a list, under any name.
-        lists = [each.name for each in schema if "struct<" in str(each.type) and each.name != "quotes"]
-        glance = Glance(schema.names)
-        if lists and not set(schema.names) >= {"id", "link_id", "body"}:
-            whole = Parquet(self.path, self.encoding, schema.names)
-            inside = self._glance(list(_first_items(whole)))
-            if inside.nested and (found := self._format(inside)) and (source := self._studied(whole, found)):
-                return source
-        if found := self._format(glance):
-            required, others = found.layout()
-            if source := self._studied(Parquet(self.path, self.encoding, others + required), found):
-                return source
-        raise self._lacking(schema.names)
+            columns = file.schema_arrow
+        schema = SchemaSample(columns.names)
 
-    def delimited(self) -> Source:
+        def open_for(found: Format) -> Parquet:
+            required, others = found.layout()
+            return Parquet(self.path, self.encoding, others + required)
+
+        if source := self._first_fit([OwnMessages(self.path, self.settings, schema, self.beside)], open_for):
+            return source
+        formats = self._declared(schema)
+        # Replies may be nested in a list, under any name.
+        has_objects = any("struct<" in str(column.type) and column.name != "quotes" for column in columns)
+        if has_objects and not set(columns.names) >= {"id", "link_id", "body"}:
+            whole = Parquet(self.path, self.encoding, columns.names)
+            inside = self._sample_schema(list(_first_items(whole)))
+            nested = formats + self._coded(inside) if inside.nested else []
+            if source := self._first_fit(nested, lambda _: whole):
+                return source
+        if source := self._first_fit(formats + self._coded(schema), open_for):
+            return source
+        raise self._lacking(columns.names)
+
+    def delimited(self) -> RecognisedFile:
         try:
             for cells in possible_headers(self.path, self.encoding):
-                if found := self._format(Glance(cells)):
-                    if source := self._studied(Delimited(self.path, self.encoding, *found.layout()), found):
-                        return source
-                    break
+                formats = self._declared(schema := SchemaSample(cells)) + self._coded(schema)
+                if source := self._first_fit(
+                    formats, lambda f: Delimited(self.path, self.encoding, *f.layout())
+                ):
+                    return source
             for cells in islice(possible_headers(self.path, self.encoding), 4):
                 self._check_reddit(cells)
             next(read_rows(self.path, self.required, encoding=self.encoding), None)
         except MissingColumns as error:
-            raise _refusal(str(error), self.is_forum or error.found >= 2) from None
+            raise _refusal(str(error), error.found >= 2) from None
         except NotText as error:
             named = plain_name(self.path).endswith((".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson"))
             raise _refusal(str(error), named) from None
         raise _refusal(f"{self.path} holds no messages.", is_forum=False)
 
-    def _glance(self, items: list[Item]) -> Glance:
+    def _sample_schema(self, items: list[Item]) -> SchemaSample:
         names = dict.fromkeys(name for layout in dict.fromkeys(map(tuple, items)) for name in layout)
         named = {field: column_key(name) for field, name in self.settings.named_columns().items()}
         walker, nested = Walker(Columns(**named)), False
         for item in items[:_ITEMS_WALKED]:
             # A dump's own lines have polls and contests in them, but no replies.
             is_dumped = "subreddit_id" in item and not any(map(item.get, ("comments", "replies", "children")))
-            for tree in () if is_dumped or is_flat(item) or is_thing(item) else walker.trees(item):
+            for tree in () if is_dumped or is_flat(item) else walker.trees(item):
                 nested |= len(tree) > 1 or tree[0].fields is not item
                 names |= dict.fromkeys(name for node in tree for name in node.fields)
         has_lists = any(
             isinstance(item.get("comments"), list) or item.get("comments") == {} for item in items
         )
         has_lists |= "link_id" not in names and any(item.get("replies") in ([], {}) for item in items)
-        return Glance(list(names), items, nested or has_lists)
+        return SchemaSample(list(names), items, nested or has_lists)
 
-    def json(self) -> Source:
-        container: Container = JsonLines(self.path, self.encoding)
-        document = None
-        if isinstance(next(container.items(), (0, None))[1], Broken):
-            document = read_document(self.path, self.encoding)
-            if not isinstance(document, Broken):
-                container = JsonDocument(self.path, self.encoding)
+    def _json_container(self) -> tuple[JsonContainer, Broken | None]:
+        """Tell lines from one document. If the file is no document either, also say why."""
+        where = self.path, self.encoding, True
+        too_long = None
+        try:
+            if not isinstance(next(JsonLines(*where).items(), (0, None))[1], Broken):
+                return JsonLines(*where), None
+        except LineTooLong as error:
+            too_long = error
+        if not isinstance(document := read_document(self.path, self.encoding), Broken):
+            return JsonDocument(*where), None
+        with suppress(UserError):
+            if document.is_too_large and next(LargeJsonDocument(*where).items(), None):
+                return LargeJsonDocument(*where), None
+        if too_long:
+            raise too_long
+        return JsonLines(*where), document
+
+    def json(self) -> RecognisedFile:
+        container, broken = self._json_container()
         first = list(_first_items(container))
-        glance = self._glance([item for item in first if isinstance(item, dict)])
         # A few whole objects among the lines of a damaged document do not make it JSON Lines.
-        is_lines = any(2 * sum(isinstance(each, dict) for each in first[:n]) >= n for n in (2, 4, len(first)))
-        found = self._format(glance) if is_lines or not isinstance(document, Broken) else None
-        if found and (source := self._studied(container, found)):
+        is_lines = any(2 * sum(isinstance(item, dict) for item in first[:n]) >= n for n in (2, 4, len(first)))
+        if broken and not is_lines:
+            raise UserError(f"{self.path}: {broken.cause}. {EXPECTED}")
+        if source := self._declared_in(container, first):
             return source
-        if isinstance(document, Broken) and not found:
-            raise UserError(f"{self.path}: {document.cause}. {EXPECTED}")
-        raise self._lacking(glance.names[:1000])
+        container = replace(container, keep_pages=False)
+        if isinstance(container, LargeJsonDocument):
+            first = list(_first_items(container))
+        items = (member for item in first for member in members(item) if isinstance(member, dict))
+        schema = self._sample_schema(list(islice(items, _ITEMS_TRIED)))
+        if source := self._first_fit(self._coded(schema), lambda _: container):
+            return source
+        if broken:
+            raise UserError(f"{self.path}: {broken.cause}. {EXPECTED}")
+        raise self._lacking(schema.names[:1000])
 
-    def xml(self, head: bytes) -> Source:
+    def _declared_in(self, container: Container, first: list[Any]) -> RecognisedFile | None:
+        if not (items := [item for item in first if isinstance(item, dict)]):
+            return None
+        names = list(dict.fromkeys(name for item in items for name in item))
+        layouts = [names, *_layouts(items[:_ITEMS_WALKED])]
+        return self._first_fit(
+            self._declared(SchemaSample(names, items, False, layouts)), lambda _: container
+        )
+
+    def xml(self, head: bytes) -> RecognisedFile:
         container = XmlRows(self.path, self.encoding)
-        if b"<row" in head:
-            glance = self._glance(list(_first_items(container)))
-            if found := self._format(glance, [StackExchangePosts, StackExchangeComments]):
-                found.study(glance.items)
-                return Source(container, found, glance.items)
+        if b"<row" in head and (source := self._declared_in(container, list(_first_items(container)))):
+            return source
         raise _refusal(f"{self.path} is XML, but not Stack Exchange's Posts.xml or Comments.xml.", False)
 
-    def mbox(self) -> Source:
+    def mbox(self) -> RecognisedFile:
         container = Mbox(self.path, self.encoding)
         sample = list(islice(_first_items(container), _ITEMS_WALKED))
-        glance = Glance(list(dict.fromkeys(name for mail in sample for name in mail)), sample)
-        found = Mail(self.path, self.settings, glance)
+        schema = SchemaSample(list(dict.fromkeys(name for mail in sample for name in mail)), sample)
+        found = Mail(self.path, self.settings, schema)
         found.study(sample)
-        return Source(container, found, sample)
+        return RecognisedFile(container, found, sample)
 
 
-def recognise(path: UPath, settings: ReadSettings, beside: Beside = ALONE) -> Source:
+def recognise(path: UPath, settings: ReadSettings, beside: OtherInputs = NO_OTHER_INPUTS) -> RecognisedFile:
     """`settings` are this file's own."""
     file = _Recogniser(path, settings, beside)
     if (raw := next(read_chunks(path), b"")).startswith(b"PAR1"):
@@ -202,8 +261,8 @@ def recognise(path: UPath, settings: ReadSettings, beside: Beside = ALONE) -> So
         return file.mbox()
     if plain_name(path).endswith((".zip", ".tar", ".tgz", ".7z", ".rar")):
         raise Unrecognised(f"{path} is an archive. Unpack it first. {EXPECTED}")
-    if plain_name(path).endswith((".xlsx", ".xls", ".ods")):
-        raise Unrecognised(f"{path} is a workbook. Save it as CSV in UTF-8. {EXPECTED}")
+    if raw.lstrip().startswith((b"{", b"[")) and b"\n" not in raw:  # one line may hold a large document
+        return file.json()
     blocks = (block.lstrip(b"\0 \t\r\n") for _, block in read_blocks(path, settings.encoding))
     if not (head := next(filter(None, blocks), b"")):
         raise Empty(f"{path} is empty. {EXPECTED}")

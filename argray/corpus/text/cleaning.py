@@ -89,6 +89,12 @@ def to_message(
     )
 
 
+def _completeness(copy: tuple[Message, Record]) -> tuple[int, bool, bool, str]:
+    """Rank the copies of a message. One that is embedded in a reply may lack its author and score."""
+    message = copy[0]
+    return len(message.text), bool(message.author), message.score is not None, repr(message)
+
+
 def _cleaned_copies(
     copies: list[Record], settings: CleanSettings, tally: Tally, masks: bool, mails: dict[Record, Context]
 ) -> list[tuple[Message, Record]]:
@@ -101,7 +107,7 @@ def _cleaned_copies(
         else:
             found.append((outcome, record))
     if len(found) > 1:
-        found.sort(key=lambda each: (len(each[0].text), bool(each[0].author), repr(each[0])))
+        found.sort(key=_completeness)
         tally.noted["differing_duplicates"] += any(each.text != found[-1][0].text for each, _ in found)
         if has_doubtful_id(kept := found[-1][1]) and any(differ(each, kept) for _, each in found):
             tally.warn(
@@ -121,6 +127,12 @@ def _place_quotes(messages: dict[str, Message], records: list[Record]) -> None:
     if quoting := [name for name in fresh if messages[name].quotes]:
         sources = QuoteSources([messages[record.id] for record in in_order(records)])
         messages |= {name: sources.resolved(messages[name]) for name in quoting}
+
+
+def _mentioned_as_authors(records: list[Record]) -> list[Record]:
+    """Make an empty record for each user whom a thread names, so that they are masked as its authors are."""
+    users = {user for record in records if record.mentioned for user in record.mentioned}
+    return [Record("", None, None, "comment", user[0], None, "", "", aliases=user[1:]) for user in users]
 
 
 def clean_thread(
@@ -162,4 +174,6 @@ def clean_thread(
             messages[winner] = replace(messages[winner], deltas=max(count, messages[winner].deltas or 0))
     kept = [message for name, message in messages.items() if name not in unwanted]
     tally.kept += len(kept)
-    return kept if pseudonyms.privacy.keep_authors else hide_names(kept, records, pseudonyms)
+    if pseudonyms.privacy.keep_authors:
+        return kept
+    return hide_names(kept, [*records, *_mentioned_as_authors(records)], pseudonyms)

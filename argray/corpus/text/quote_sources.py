@@ -1,10 +1,11 @@
 """Which message of its thread a quote is of."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
 from argray.corpus.messages import Message, Quote
-from argray.corpus.text.quotes import quoted_message
+from argray.corpus.text.quotes import match_quote, quoted_message
 
 _LATEST = 100
 """So many messages before a quote are searched for it, beside the opening post and the reply's ancestors."""
@@ -40,8 +41,15 @@ class QuoteSources:
         is_likely = parent is not None and message.parent_source == "given" and not (named or quote.author)
         if is_likely and quote.text in self.messages[parent or 0].text:
             return Quote(quote.text, quote.before, message.parent_id)
-        found = quoted_message(quote._replace(of=named), self._candidates(message, named))
-        return Quote(quote.text, quote.before, found.id if found else None)
+        candidates = self._candidates(message, named)
+        # Some keyboards and systems write `é` as one character, and others as two.
+        forms = (unicodedata.normalize(form, quote.text) for form in ("NFC", "NFD"))
+        spellings = list(dict.fromkeys([quote.text, *forms]))
+        for text in spellings:
+            found = quoted_message(quote._replace(text=text, of=named), candidates)
+            if found and (len(spellings) == 1 or match_quote(text, found.text)):
+                return Quote(text, quote.before, found.id)
+        return Quote(quote.text, quote.before, named)
 
     def resolved(self, message: Message) -> Message:
         """A reply with no parent of its own answers the first earlier message that it quotes."""

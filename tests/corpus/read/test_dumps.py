@@ -104,12 +104,17 @@ def test_a_character_across_two_chunks(read, monkeypatch):
     assert read(CLEAN).messages == clean.messages
 
 
-@pytest.mark.parametrize("bad", [b"{oops", b"oops", b"\xff\x00"[:1] + b"\x80", b'{"id": "z", "bo'])
+@pytest.mark.parametrize("bad", [b"{oops", b"oops", b'{"id": "z", "bo'])
 @pytest.mark.parametrize("first", [True, False])
 def test_a_line_that_is_not_json(read, bad, first):
     found = read(bad + b"\n" + CLEAN if first else CLEAN + bad)
     assert found.dropped["not_json"] == 1
     assert f"dump, line {1 if first else 9}: dropped" in found.counts["warnings"][0]
+
+
+def test_a_line_in_another_encoding_is_never_dropped(read):
+    with pytest.raises(UserError, match=r"dump, line 16001: not UTF-8 .*--encoding"):
+        read(CLEAN * 2000 + b'{"id": "z", "body": "Caf\xe9"}')
 
 
 @pytest.mark.parametrize(("good", "bad", "refused"), [(1, 10, False), (1, 11, True), (140, 11, False)])

@@ -21,21 +21,20 @@ Item = dict[str, Any]
 class Unfit(Exception):
     """The names were right for the format, but the first rows are not."""
 
-    def __init__(self, is_forum: bool = False) -> None:
-        self.is_forum = is_forum
 
-
-class Glance(NamedTuple):
+class SchemaSample(NamedTuple):
     """What a format is chosen by."""
 
     names: Sequence[str]
     """A table's columns, or the keys of a JSON file's first items and of the messages in them."""
     items: Sequence[Item] = ()
-    """Only of JSON."""
+    """A JSON file's first items. A table has none here."""
     nested: bool = False
+    layouts: Sequence[Sequence[str]] = ()
+    """The keys of each kind of object in those items."""
 
 
-class Beside(NamedTuple):
+class OtherInputs(NamedTuple):
     """What the other inputs tell about a file."""
 
     rank: int = 0
@@ -48,7 +47,7 @@ class Beside(NamedTuple):
     """Some input has posts alone, and some input is Reddit's."""
 
 
-ALONE = Beside()
+NO_OTHER_INPUTS = OtherInputs()
 
 
 def by_key(names: Iterable[str]) -> dict[str, str]:
@@ -79,16 +78,18 @@ class Format:
     """Reads the items of one file: JSON objects, or the rows of a table."""
 
     name: str
-    signs: ClassVar[Sequence[str]] = ()
+    signs: Sequence[str] = ()
     """Sets of names, any of which marks the format. `raw|cooked` stands for either."""
-    usual_markup: ClassVar[Markup | None] = "markdown"
+    usual_markup: Markup | None = "markdown"
     date_format: ClassVar[str | None] = None
     is_reddit = False
     only_posts = False
 
-    def __init__(self, path: UPath, settings: ReadSettings, glance: Glance, beside: Beside = ALONE) -> None:
-        self.path, self.settings, self.glance, self.beside = path, settings, glance, beside
-        self.names = by_key(glance.names)
+    def __init__(
+        self, path: UPath, settings: ReadSettings, schema: SchemaSample, beside: OtherInputs = NO_OTHER_INPUTS
+    ) -> None:
+        self.path, self.settings, self.schema, self.beside = path, settings, schema, beside
+        self.names = by_key(schema.names)
         self.markup: Markup = settings.markup or self.usual_markup or "markdown"
         self.warnings: dict[str, str] = {}
         """What the user should hear once the file is read."""
@@ -96,12 +97,21 @@ class Format:
         self.kept_found: set[str] = set()
         """The `--keep` columns that some message has had, if only empty."""
 
+    @property
+    def glance(self) -> SchemaSample:
+        return self.schema
+
     def warn(self, about: str, message: str) -> None:
         """Only the first message `about` each matter is kept."""
         self.warnings.setdefault(about, message)
 
-    def has(self, sign: str) -> bool:
-        return all(any(column_key(name) in self.names for name in word.split("|")) for word in sign.split())
+    def has(self, sign: str, names: dict[str, str] | None = None) -> bool:
+        """Whether the file, or else `names`, has each name of a sign, and none of those after a `!`."""
+        there = self.names if names is None else names
+        return all(
+            any(column_key(name) in there for name in word.lstrip("!").split("|")) != word.startswith("!")
+            for word in sign.split()
+        )
 
     def fits(self) -> bool:
         return any(map(self.has, self.signs))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from upath import UPath
 
-from argray.corpus.read.formats.base import Format, Item
+from argray.corpus.read.formats.base import Format, Item, value_at
 from argray.corpus.read.scores import ScoreColumn
 from argray.corpus.records import Malformed, Record, as_name, as_text
 from argray.errors import UserError
@@ -51,6 +51,12 @@ def _is_post(item: Item) -> bool:
     return ("title" in item or "selftext" in item) and not (item.get("link_id") or item.get("parent_id"))
 
 
+def _crossposted(post: Item) -> Any:
+    """Find the words of the post that a crosspost shows."""
+    originals = post.get("crosspost_parent_list")
+    return value_at(originals[0], ["selftext"]) if originals and type(originals) is list else None
+
+
 class Pushshift(Format):
     """It reads by fixed names, for speed. Whatever departs from them is left to the table reader."""
 
@@ -58,10 +64,10 @@ class Pushshift(Format):
     is_reddit = True
 
     def _holds(self, names: list[str]) -> bool:
-        return set(names) <= set(self.glance.names) if self.glance.items else self.has(" ".join(names))
+        return set(names) <= set(self.schema.names) if self.schema.items else self.has(" ".join(names))
 
     def fits(self) -> bool:
-        if self.glance.nested or (self.has("created|created_at|timestamp") and not self.has("created_utc")):
+        if self.schema.nested or (self.has("created|created_at|timestamp") and not self.has("created_utc")):
             return False
         return self._holds(_COMMENT) or (self._holds(_POST) and not self.has("body|link_id|parent_id"))
 
@@ -80,7 +86,7 @@ class Pushshift(Format):
         self.only_posts = not comments
         self.scores = ScoreColumn(item.get(self._columns[1]) for item in sample)
         # In a few lines of a dump, a null parent is a fault of those lines.
-        enough = len(comments) > FEW_COMMENTS * bool(self.glance.items)
+        enough = len(comments) > FEW_COMMENTS * bool(self.schema.items)
         if enough and not (self.settings.flat or any(item.get("parent_id") for item in comments)):
             raise lost_parents(self.path, has_ids=True)
 
@@ -108,7 +114,7 @@ class Pushshift(Format):
             as_text(get("author")) or None,
             self.created(get("created_utc")),
             as_text(get("title")) if post else "",
-            as_text((post and get("selftext")) or get("body")),
+            as_text((post and (get("selftext") or _crossposted(message))) or get("body")),
             None,
             as_name(get(community)),
             self.score(get(score)),

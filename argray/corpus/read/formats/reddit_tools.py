@@ -7,21 +7,21 @@ from argray.corpus.read.formats.base import Item
 from argray.corpus.read.formats.pushshift import PERMALINK, PREFIXES, lost_parents
 from argray.corpus.read.formats.table import ids
 from argray.corpus.read.formats.table.fields import SETTLED, USUAL, Columns, Fields, Row
-from argray.corpus.read.formats.table.rows import Place, Table
+from argray.corpus.read.formats.table.rows import Table, TreePosition
 from argray.corpus.records import Malformed, as_text
 
 
-def _by_path(row: Row) -> Place:
+def _by_path(row: Row) -> TreePosition:
     """A thread is known by its address, and its comment `1_2` answers `1`."""
     if not (url := as_text(row.get("thread")).strip()):
         raise Malformed("no url")
     thread = f"t3_{link[2]}" if (link := PERMALINK.fullmatch(url)) else url
     if row.get("kind") == "post" or not (path := as_text(row.get("id")).strip()):
-        return Place(thread, thread, None, "post")
+        return TreePosition(thread, thread, None, "post")
     if not path.replace("_", "").isdigit():
-        return Place(f"t1_{path}", thread, None, "comment")
+        return TreePosition(f"t1_{path}", thread, None, "comment")
     parent = f"{thread}/{above}" if (above := ids.above(path)) else thread
-    return Place(f"{thread}/{path}", thread, parent, "comment")
+    return TreePosition(f"{thread}/{path}", thread, parent, "comment")
 
 
 class Tan(Table):
@@ -34,7 +34,7 @@ class Tan(Table):
     finds_parents = False
 
     def fits(self) -> bool:
-        return self.glance.nested and super().fits()
+        return self.schema.nested and super().fits()
 
 
 class Bdfr(Tan):
@@ -44,7 +44,7 @@ class Bdfr(Tan):
     signs = ("id submission parent_id body replies is_submitter",)
 
     def fits(self) -> bool:
-        return bool(self.glance.items) and Table.fits(self)
+        return bool(self.schema.items) and Table.fits(self)
 
 
 class RedditExtractor(Table):
@@ -65,7 +65,7 @@ class RedditExtractor(Table):
     is_reddit = True
 
     def fits(self) -> bool:
-        return super().fits() and not (self.glance.nested or self.has("id|post_id|parent_id"))
+        return super().fits() and not (self.schema.nested or self.has("id|post_id|parent_id"))
 
     def study_messages(self, messages: Sequence[Item]) -> None:
         self.only_posts = "id" not in self.found
@@ -75,7 +75,7 @@ class RedditExtractor(Table):
                 raise lost_parents(self.path, has_ids=True)
             self.name = "table of comments"
 
-    def place(self, row: Row, message: Item) -> Place:
+    def position(self, row: Row, message: Item) -> TreePosition:
         return _by_path(row)
 
 
@@ -106,7 +106,7 @@ class WithPosts(Table):
     _last: object = None
 
     def fits(self) -> bool:
-        return super().fits() and not self.glance.nested
+        return super().fits() and not self.schema.nested
 
     @cached_property
     def _post_fields(self) -> Fields:
@@ -114,7 +114,7 @@ class WithPosts(Table):
 
     def layout(self) -> tuple[list[str], list[str]]:
         required, others = super().layout()
-        found = self._post_fields.among(self.glance.names)
+        found = self._post_fields.among(self.schema.names)
         return required, others + [path[0] for paths in found.values() for path in paths]
 
     def study_messages(self, messages: Sequence[Item]) -> None:
@@ -158,5 +158,5 @@ class OldRedditExtractor(WithPosts):
     def study_messages(self, messages: Sequence[Item]) -> None:
         pass
 
-    def place(self, row: Row, message: Item) -> Place:
+    def position(self, row: Row, message: Item) -> TreePosition:
         return _by_path(row)

@@ -4,17 +4,19 @@ from collections import Counter
 
 from argray.corpus.messages import Quote
 from argray.corpus.text.characters import unescaped, visible
-from argray.corpus.text.markups import bbcode, email, html, markdown, plain
+from argray.corpus.text.markups import bbcode, chat, email, html, markdown, plain
 from argray.corpus.text.markups.letter import NO_CONTEXT, Context
-from argray.corpus.text.markups.paragraphs import assemble
+from argray.corpus.text.markups.paragraphs import assemble, with_addresses_joined
 from argray.corpus.text.markups.recognition import Markup, has_html, recognise, without_phpbb_xml
 
 __all__ = ["Markup", "own_words", "recognise", "title_words"]
 
-_READERS = {
+_PARSERS = {
     "markdown": markdown.read,
     "html": html.read,
     "bbcode": bbcode.read,
+    "chat": chat.read,
+    "tweet": chat.read_tweet,
     "plain": plain.read,
 }
 
@@ -38,4 +40,8 @@ def own_words(
     if markup == "bbcode":
         text = without_phpbb_xml(text)
         markup = "html" if has_html(text) else markup  # whose reader takes BBCode too
-    return assemble(_READERS[markup](text, noted), title)
+    paragraphs = _PARSERS[markup](text, noted)
+    if "/" in text and text.count("://") + text.count("www.") > 1:
+        # The labelled Reddit comments have up to five addresses in a row, and their offsets must hold.
+        paragraphs = with_addresses_joined(paragraphs, 6 if markup == "markdown" else 2)
+    return assemble(paragraphs, title)

@@ -22,7 +22,10 @@ _INLINE |= {"th", "url", "email", "user", "mention", "spoiler", "ispoiler", "lef
 _ALONE = {"*", "hr", "br"}
 TAGS = _LITERAL | _HIDDEN | _BLOCKS | _INLINE
 
-_PHPBB_ID = re.compile(r"(\[/?[a-z*]+(?:=[^\[\]\n]{0,300}?)?)(?::[a-z])?:(?=[a-z]{0,9}\d)[0-9a-z]{5,10}\]")
+_PHPBB_ID = re.compile(
+    r"(\[/?[a-z*]+(?:=[^\[\]\n]{0,300}?)?)(?::[a-z0-9])?:(?:(?=[a-z]{0,9}\d)[0-9a-z]{5,10}|[a-f]{10})\]"
+)
+_PHPBB_ID_FIRST = re.compile(r"\[(quote|size|color|list|url):[0-9a-z]{5,10}(?==)")
 _APOSTROPHE = re.compile(r"\[(quote|url)=(?![\"'])(?=[^\[\]\n]{0,300}')([^\[\]\n\"]{1,300})\]", re.IGNORECASE)
 CLOSING_TAG = re.compile(rf"\[/(?:{'|'.join(sorted(TAGS - {'*'}))})(?::\w+)*\]", re.IGNORECASE)
 _CODE_BLOCK = re.compile(rf"\[({'|'.join(sorted(_LITERAL))})\b.*?(?:\[/\1|\Z)", re.IGNORECASE | re.DOTALL)
@@ -54,7 +57,7 @@ _EVERY_TAG, _QUOTES_ALONE = _parser(TAGS), _parser(["quote"])
 
 def _tokens(text: str, parser: bbcode.Parser) -> tuple[list[_Token], dict[int, int]]:
     """With the place of each tag's closing tag. Brackets around loose words, as in `[b side]`, are text."""
-    text = _APOSTROPHE.sub(r'[\1="\2"]', _PHPBB_ID.sub(r"\1]", text))
+    text = _APOSTROPHE.sub(r'[\1="\2"]', _PHPBB_ID.sub(r"\1]", _PHPBB_ID_FIRST.sub(r"[\1", text)))
     tokens = [_Token(*each) for each in parser.tokenize(text)]
     waiting, closings = defaultdict(list), {}
     for place, (kind, name, _, written) in enumerate(tokens):
@@ -120,7 +123,10 @@ def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
         if not (is_tag or (name == "quote" and "=" in written)):
             yield Line(written, source)
             continue
-        if name in _BLOCKS or name == "br":
+        if name == "tr":
+            follows_a_row = kind == _OPENS and place > 0 and tokens[place - 1].name == "tr"
+            yield Line("\n" * follows_a_row, source)
+        elif name in _BLOCKS or name == "br":
             yield Line("\n" if name == "br" else "\n\n", source)
         if kind == _CLOSES:
             source = None if place == quote_end else source

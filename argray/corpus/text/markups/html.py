@@ -101,9 +101,11 @@ def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
                 source = source or _source(node)
             edge = "\n\n" if tag in _BLOCKS else '"' if tag == "q" else ""
             before = "\n" if tag == "br" else "; " if tag in ("td", "th") and _has_cell_before(node) else edge
+            if tag == "tr":
+                before, edge = "\n" * _has_cell_before(node), ""
             inside: list[LexborNode | str] = [
                 edge,
-                *reversed(list(node.iter(include_text=tag != "tr"))),
+                *reversed(list(node.iter(include_text=tag not in ("tr", "tbody", "thead")))),
                 before,
             ]
             waiting += [(each, source, literal or tag == "pre") for each in inside]

@@ -1,4 +1,4 @@
-"""Markdown, as Reddit and Discourse write it. Each list item, heading and table row is a paragraph."""
+"""Markdown, as Reddit and Discourse write it. Each list item, heading and table is a paragraph."""
 
 import re
 from collections import Counter
@@ -60,7 +60,7 @@ class _Block(NamedTuple):
     """For a quote that is the writer's own words if none follow it: what then stands before them."""
 
 
-class _Reading(dict[str, Any]):
+class _ParserEnv(dict[str, Any]):
     """What the parser remembers of one message."""
 
     def __init__(self, text: str, noted: Counter[str]) -> None:
@@ -78,9 +78,9 @@ def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Only of an address that the message uses: `[Edit]: sorry` is text."""
-    reading: Any = state.env
+    env: Any = state.env
     found = _DEFINITION.match(state.src, state.bMarks[start] + state.tShift[start])
-    if not (found and reading.labels[found[1].casefold()] > 1):
+    if not (found and env.labels[found[1].casefold()] > 1):
         return False
     return rules_block.reference(state, start, end, silent)
 
@@ -138,11 +138,12 @@ def _quoted(content: str, written: list[str]) -> Iterator[_Block]:
         yield _Block("\n".join(line for _, line in some), source, doubt=doubt)
 
 
-def _parse_blocks(text: str, reading: _Reading) -> Iterator[_Block]:
+def _parse_blocks(text: str, env: _ParserEnv) -> Iterator[_Block]:
     tokens: list[Token] = []
-    _BLOCKS.block.parse(_DEEP_QUOTE.sub(r"\1", text) if ">" in text else text, _BLOCKS, reading, tokens)
+    _BLOCKS.block.parse(_DEEP_QUOTE.sub(r"\1", text) if ">" in text else text, _BLOCKS, env, tokens)
     written, depth, number, surplus = text.split("\n"), 0, "", ""
     cells: list[str] | None = None
+    rows: list[str] = []
     for token in tokens:
         source = UNNAMED if depth else None
         if token.tag == "blockquote":
@@ -158,8 +159,11 @@ def _parse_blocks(text: str, reading: _Reading) -> Iterator[_Block]:
             surplus = ""
         elif token.type == "tr_close" and cells is not None:
             cells += map(str.strip, _CELL_EDGE.split(surplus)[len(cells) :])  # more than the header has
-            yield _Block("; ".join(filter(None, cells)), source)
+            rows.append("; ".join(filter(None, cells)))
             cells = None
+        elif token.type == "table_close":
+            yield _Block("  \n".join(rows), source)
+            rows = []
         elif token.type == "inline" and cells is not None:
             cells.append(token.content)
         elif token.type == "inline":
@@ -170,12 +174,14 @@ def _parse_blocks(text: str, reading: _Reading) -> Iterator[_Block]:
             number = ""
         elif token.tag == "code":
             opening = token.info if " " in token.info.strip() else ""  # words, not a language's name
-            leave_out(token.info.removeprefix(opening), "hidden_words", reading.noted)
-            for part in re.split(r"\n[^\S\n]*\n", f"{opening}\n{token.content}"):
+            leave_out(token.info.removeprefix(opening), "hidden_words", env.noted)
+            code = f"{opening}\n{token.content}"
+            # Indented paragraphs are more often prose than code.
+            for part in [code] if token.type == "fence" else re.split(r"\n[^\S\n]*\n", code):
                 yield _Block(part, source, literal=True)
 
 
-def _blocks(text: str, reading: _Reading) -> Iterator[_Block]:
+def _blocks(text: str, env: _ParserEnv) -> Iterator[_Block]:
     """Most paragraphs need no parser. Only a fence reaches across a blank line to an unindented one."""
     for piece in [text] if "```" in text or "\n" not in text else _TOP_LEVEL_BREAK.split(text):
         piece = piece.strip("\n")
@@ -187,36 +193,36 @@ def _blocks(text: str, reading: _Reading) -> Iterator[_Block]:
                 yield _Block(piece)
                 continue
         for some in _BOUNDED_LINES.findall(piece + "\n"):
-            yield from _parse_blocks(some, reading)
+            yield from _parse_blocks(some, env)
 
 
-def _inline_text(text: str, reading: _Reading) -> str:
+def _inline_text(text: str, env: _ParserEnv) -> str:
     pieces, breaks = [], {"softbreak": "\n", "hardbreak": "  \n"}
-    for token in _INLINE.inline.parse(text, _INLINE, reading, []):
+    for token in _INLINE.inline.parse(text, _INLINE, env, []):
         if token.attrs:
             unshown = f"{token.content} {token.attrs.get('title', '')}"
-            leave_out(unshown, "hidden_words", reading.noted)
+            leave_out(unshown, "hidden_words", env.noted)
         else:
             pieces.append(breaks.get(token.type, token.content))
     return "".join(pieces)
 
 
-def _unmarked(text: str, reading: _Reading) -> str:
+def _unmarked(text: str, env: _ParserEnv) -> str:
     """Most marks are emphasis or a link with only words inside, and the parser is slow."""
     if not _INLINE_MARKUP.search(bare := _PLAINLY_MARKED.sub(lambda found: found[2] or found[3], text)):
         return bare
-    return "".join(_inline_text(part, reading) for part in _BOUNDED_WORDS.findall(text))
+    return "".join(_inline_text(part, env) for part in _BOUNDED_WORDS.findall(text))
 
 
 def _lines(text: str) -> list[str]:
     return [" ".join(words) for line in text.split("\n") if (words := line.split())]
 
 
-def _words(block: _Block, reading: _Reading) -> str:
+def _words(block: _Block, env: _ParserEnv) -> str:
     text = block.text
     if not block.literal:
         if _INLINE_MARKUP.search(text):
-            text = _unmarked(text, reading)
+            text = _unmarked(text, env)
         if "^" in text:
             text = _SUPERSCRIPT.sub(r"\1", text)
     if "\n" not in text:
@@ -253,15 +259,15 @@ def read(text: str, noted: Counter[str]) -> list[Paragraph]:
     if not _ANY_MARKUP.search(text) and (bare := _bare_paragraphs(text)):
         return bare
     text = visible(unescaped(text))
-    reading = _Reading(text, noted)
+    env = _ParserEnv(text, noted)
     if has_quote_tags(text):
         blocks = [
             block._replace(source=source, doubt=None) if source else block
             for part, source in quoted_parts(text)
-            for block in _blocks(_standard(part.lstrip(" ")), reading)
+            for block in _blocks(_standard(part.lstrip(" ")), env)
         ]
     else:
-        blocks = list(_blocks(_standard(text), reading))  # all first: a link may be defined after its use
+        blocks = list(_blocks(_standard(text), env))  # all first: a link may be defined after its use
     if ">" in text:
         _settle(blocks, noted)
-    return [(_words(block, reading), block.source) for block in blocks]
+    return [(_words(block, env), block.source) for block in blocks]

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from argray.corpus.messages import Quote
 
 _BLANK = " \n\u200c\u200d\u200e\u200f\u2800\u3164\ufe0f"
+_ADDRESSES = re.compile(r"(?:(?:(?:[-*•]|\[?\d{1,3}[.)\]]) ?)?<?(?:https?://|www\.)\S++\s?)++")
 _WORD = re.compile(r"[^\W_]+")
 
 Aside = Literal["attribution_words", "signature_words", "hidden_words"]
@@ -30,6 +32,17 @@ Paragraph = tuple[str, Source | None]
 def leave_out(text: str, why: Aside, noted: Counter[str]) -> None:
     if words := len(_WORD.findall(text)):
         noted[why] += words
+
+
+def with_addresses_joined(paragraphs: Iterable[Paragraph], fewest: int) -> Iterator[Paragraph]:
+    """Make one paragraph of `fewest` or more in a row that are only web addresses."""
+    for are_addresses, run in groupby(
+        paragraphs, lambda one: not one[1] and bool(_ADDRESSES.fullmatch(one[0]))
+    ):
+        some = list(run)
+        if are_addresses and len(some) >= fewest:
+            some = [("\n".join(words for words, _ in some), None)]
+        yield from some
 
 
 def assemble(paragraphs: Iterable[Paragraph], title: str) -> tuple[str, tuple[Quote, ...]]:

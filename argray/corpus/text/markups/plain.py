@@ -41,13 +41,14 @@ def lines_of(pieces: Iterable[Line]) -> Iterator[Line]:
 
 
 def _blocks(lines: Iterable[Line]) -> Iterator[_Block]:
-    """A block ends at a blank line, before a list item, and where the depth of quoting changes."""
+    """End a block where the quoting changes and, outside code, at a blank line or before a list item."""
     block = None
     for text, source, literal in lines:
         text, depth = " ".join(text.split()), 0
         if not literal and (marks := _MARKS.match(text)):
             text, depth = text[marks.end() :].lstrip(), marks[0].count(">")
-        if block and (not text or block[1:] != (source, depth, literal) or LIST_ITEM.match(text)):
+        breaks = not literal and (not text or LIST_ITEM.match(text))
+        if block and (breaks or block[1:] != (source, depth, literal)):
             yield block
             block = None
         if text:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from argray.corpus.text.markups.bbcode import CLOSING_TAG, has_quote_tags, outside_code
 
-Markup = Literal["markdown", "html", "bbcode", "email", "plain"]
+Markup = Literal["markdown", "html", "bbcode", "email", "chat", "tweet", "plain"]
 
 _LOOKED_AT = 5000
 """Characters of each text."""

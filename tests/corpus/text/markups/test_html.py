@@ -13,7 +13,7 @@ from argray.corpus.text.markups import own_words
         ("<div>one<br>two<br><br>three</div>", "one\ntwo\n\nthree"),
         ("<b>One</b>\n\nTwo", "One\n\nTwo"),
         ("<ol start=3><li><p>a</p><li>b</ol><ul><li>c</ul>", "3. a\n\n4. b\n\nc"),
-        ("<table><tr><th>a</th> <th>b<tr><td>1<td>2</table>", "a; b\n\n1; 2"),
+        ("<table><tr><th>a</th> <th>b<tr><td>1<td>2</table>", "a; b\n1; 2"),
         ("<pre><code>&gt; ls\n  a</code></pre>", "> ls\na"),
         ('<a href="x?a>b">See</a> &amp;lt;p&amp;gt; <q>so</q>', 'See &lt;p&gt; "so"'),
         ("<sarcasm> <ann@x.org> <3 a <b and c", "<sarcasm> <ann@x.org> <3 a <b and c"),

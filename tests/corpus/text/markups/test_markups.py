@@ -39,6 +39,8 @@ OWN = {
     "bbcode": "[quote] [quote=a;1] [/quote] [b] [/b] [b [code] [/code] [img] [/img] [list=1] [*] [/list] [/ "
     "<br> <p>",
     "email": "\n--\n \n--\x20\n \nFrom: \nTo: \n-----Original\xa0Message-----\n \n>From wrote:\n>",
+    "chat": "` ``` || ~~ __ _ >>>\n \\ <https://a.b| > <@U1> <#C1> # -#",
+    "tweet": "&amp; &gt; @a",
     "plain": "` # | >> _ \\",
 }
 
@@ -131,3 +133,38 @@ def test_a_line_break_stays_unless_it_wraps_a_sentence(markup, written, breaks):
 )
 def test_a_files_markup_is_recognised(markup, texts):
     assert recognise(texts) == markup
+
+
+@pytest.mark.parametrize(
+    ("markup", "pasted"),
+    [
+        ("markdown", "Town|Fare\n-|-\nLeeds|2\nYork|3"),
+        ("markdown", "```\nfare = 2\n\n- toll\n```"),
+        ("markdown", "- https://a.example/1\n" * 6),
+        ("html", "<table><tr><td>Leeds<td>2<tr><td>York<td>3</table>"),
+        ("html", "<pre>fare = 2\n\n- toll</pre>"),
+        ("bbcode", "[table][tr][td]Leeds[/td][/tr]\n[tr][td]York[/td][/tr][/table]"),
+        ("plain", "1. https://a.example/1\n2. www.a.example/2\n\nhttps://a.example/3"),
+        ("chat", "```fare = 2\n\ntoll = 3```"),
+    ],
+)
+def test_a_table_a_block_of_code_or_a_list_of_addresses_is_one_paragraph(markup, pasted):
+    assert len(paragraph_spans(own_words(f"See:\n\n{pasted}\n\nSo no.", markup)[0])) == 3
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        (
+            "*No*, __not__ ~~so~~ ||at all||, `a*b*c` 2*3*4 snake_case_name",
+            "No, not so at all, a*b*c 2*3*4 snake_case_name",
+        ),
+        (
+            "<!here> <#C1|buses> <https://a.b/_x_> [see](https://a.b) &lt;@U1&gt;",
+            "@here #buses https://a.b/_x_ see <@U1>",
+        ),
+        ("No.\n>>> One\n\ntwo", "No."),
+    ],
+)
+def test_the_markup_of_chats(written, text):
+    assert own_words(written, "chat")[0] == text

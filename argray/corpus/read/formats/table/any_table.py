@@ -1,7 +1,7 @@
 """A table or nested JSON from no known tool. Its first rows show how it names the parents."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
@@ -11,11 +11,12 @@ from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.formats.base import Item, Unfit, path_to, value_at
 from argray.corpus.read.formats.pushshift import FEW_COMMENTS, PREFIXES, lost_parents
 from argray.corpus.read.formats.table import ids
-from argray.corpus.read.formats.table.fields import NAMES_THE_POST, Fields, Row, keys_of
+from argray.corpus.read.formats.table.fields import LIKE_A_PARENT, NAMES_THE_POST, Fields, Row, keys_of
+from argray.corpus.read.formats.table.hidden_parents import find_parent_field
 from argray.corpus.read.formats.table.rows import Table
-from argray.corpus.records import as_text
+from argray.corpus.records import Record, as_text
+from argray.errors import UserError
 
-_LIKE_A_PARENT = re.compile(r"parent|repl(y|ies|ied)to|respon(se|ds)to|^answers$|^path$|^structure$")
 _NUMBER = re.compile(r"\d+([.,]0+)?")
 _HOLDS_REPLIES = keys_of("replies comments children")
 
@@ -31,12 +32,13 @@ class AnyTable(Table):
     """The field whose values are paths from the top of the thread."""
     placeholders: frozenset[str] = frozenset()
     _follows_reddit = False
+    _has_reply_links = False
 
     @cached_property
     def _plain(self) -> bool:
         """Whether it has the id, parent and text columns of the settings, so that none need be guessed."""
         three = (getattr(self.settings, f"{field}_column") for field in ("id", "parent", "text"))
-        has_parts = self.glance.nested or self.beside.posts_apart or self.has("id link_id body")
+        has_parts = self.schema.nested or self.beside.posts_apart or self.has("id link_id body")
         return not has_parts and all(path_to(name, self.names) for name in three)
 
     @property
@@ -60,11 +62,14 @@ class AnyTable(Table):
             return False
         if "text" not in found:
             return found >= {"id", "title"} and self.has("subreddit|num_comments|comms_num|post_id")
-        return self.glance.nested or bool(found & {"id", "thread"})
+        return self.schema.nested or bool(found & {"id", "thread"})
 
     def layout(self) -> tuple[list[str], list[str]]:
         required, others = super().layout()
-        telling = (key for key in self.names if _LIKE_A_PARENT.search(key) or key in _HOLDS_REPLIES)
+        counts = Counter(map(column_key, self.schema.names))
+        telling = [key for key in self.names if LIKE_A_PARENT.search(key) or key in _HOLDS_REPLIES]
+        if "parent" not in self.found:  # any column may hold the parents
+            telling = [key for key in self.names if counts[key] == 1]
         return required, others + [self.names[key] for key in telling]
 
     def _look_for_packed_replies(self, messages: Sequence[Item]) -> None:
@@ -106,12 +111,19 @@ class AnyTable(Table):
             elif 2 * sum(own.issuperset(route[1:]) for route in routes) > len(routes):
                 self._take("parent", path)
 
-    def _without_parents(self, messages: Sequence[Item], rows: Sequence[Row], own: set[str]) -> None:
-        """It is a table of posts or a flat forum, unless the parents hide under another name."""
-        for key, name in self.names.items():
-            cells = (_cell(message.get(name)).removesuffix(".0") for message in messages)
-            if _LIKE_A_PARENT.search(key) and "parent" not in self.named and not own.isdisjoint(cells):
-                raise Unfit(is_forum=True)
+    def _look_for_parents(self, messages: Sequence[Item], rows: Sequence[Row], own: set[str]) -> None:
+        """Keep a file that gives its parents in an unknown way from being read as a flat forum."""
+        taken = {".".join(path) for paths in self.found.values() for path in paths}
+        if field := find_parent_field(messages, rows, taken):
+            remedy = f"--parent-column {field}" if "[" not in field else "that path as a --source's `parent`"
+            raise UserError(
+                f"{self.path}: no column called parent_id has the parents, but {field} holds the ids of "
+                f"other messages. If it names their parents, give {remedy}. If not, give --parent-column ''."
+            )
+        self._has_reply_links = any(ids.linked_id(_cell(row.get("text"))) in own for row in rows)
+
+    def _without_parents(self, rows: Sequence[Row]) -> None:
+        """Decide whether a table with no parents is one of posts or a flat forum."""
         one_each = "id" not in self.found and len({_cell(row.get("thread")) for row in rows}) == len(rows)
         self.only_posts = "title" in self.found and ("thread" not in self.found or one_each)
         under_posts = self.beside.reddit and self._names_the_post
@@ -134,7 +146,7 @@ class AnyTable(Table):
                 _cell(row.get("id")) == _cell(row.get("thread")) and row.get("title") for row in rows
             )
             unasked = "thread" not in self.named and "title" not in self.found
-            if not (has_posts or self.glance.nested) and (self.beside.posts_apart or unasked):
+            if not (has_posts or self.schema.nested) and (self.beside.posts_apart or unasked):
                 self.kind = "comment"
         has_tops = any(not name or is_placeholder(name) for name in threads)
         self._follows_reddit = self.beside.reddit and (self.kind is not None or not has_tops)
@@ -147,10 +159,13 @@ class AnyTable(Table):
         self._find_paths(messages, own)
         self._look_for_packed_replies(messages)
         rows = list(map(self.fields.row, messages))
-        if self.glance.nested:
+        has_parents = any(row.get("parent") and not is_placeholder(_cell(row["parent"])) for row in rows)
+        if not (has_parents or self.paths or self.deep or "parent" in self.named or self.settings.flat):
+            self._look_for_parents(messages, rows, own)
+        if self.schema.nested:
             self.name = "nested JSON"
         elif not self.paths and "parent" not in self.found:
-            self._without_parents(messages, rows, own)
+            self._without_parents(rows)
         elif self.is_reddit and not (self.paths or self.settings.is_flat):
             replies = [row for row in rows if not row.get("title")]
             if len(replies) > FEW_COMMENTS and not any(row.get("parent") for row in replies):
@@ -158,6 +173,10 @@ class AnyTable(Table):
         self._study_parents(rows, own)
         if self.kind:
             self.name = f"table of {self.kind}s"
+
+    def record(self, message: Item) -> Record:
+        record = super().record(message)
+        return ids.with_linked_parent(record) if self._has_reply_links else record
 
     def parent(self, row: Row, name: str) -> str:
         if self.paths == "id":

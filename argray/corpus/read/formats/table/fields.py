@@ -1,5 +1,6 @@
 """The names under which files keep each field of a message."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -7,11 +8,13 @@ from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.formats.base import Item, by_key, path_to, value_at
 
 Row = dict[str, Any]
-"""A message's values by field. Beside those of `Columns` there may be a `kind`."""
+"""A message's values by field. OtherInputs those of `Columns` there may be a `kind`."""
 Paths = dict[str, list[tuple[str, ...]]]
 
 SETTLED = "\0settled"
 """The key under which `unpack` gives a message the fields that follow from where it stands."""
+LIKE_A_PARENT = re.compile(r"parent|repl(y|ies|ied)to|respon(se|ds)to|referenc|^answers$|^path$|^structure$")
+"""It is searched for in a `column_key`."""
 _MOST_LAYOUTS = 1000
 
 
@@ -51,7 +54,7 @@ ALIASES = (
 USUAL = Columns(
     id="comment_id reply_id answer_id id message_id cid post_id question_id submission_id sid",
     parent="parent_id comment_parent_id parent_comment_id parent_post_id parent reply_to_id in_reply_to_id "
-    "in_reply_to comment_parent",
+    "in_reply_to comment_parent reply_to_message_id parent_message_id in_reply_to_status_id",
     text="text comment_body comment_text body selftext content message comment post_text post_body "
     "raw cooked comment_content post_content",
     thread=f"thread_id topic_id conversation_id discussion_id {NAMES_THE_POST} thread",

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.formats.base import Item
-from argray.corpus.read.formats.table.fields import USUAL, Columns, keys_of
+from argray.corpus.read.formats.table.fields import LIKE_A_PARENT, USUAL, Columns, keys_of
+from argray.corpus.text.markups.pieces import are_pieces
 
 _REPLIES = keys_of("replies comments children answers responses kids reply")
 _OF_A_THREAD = keys_of("posts messages post_stream")
@@ -62,7 +63,8 @@ class Walker:
         """Keys under which a message held sentences with no sign that they are replies."""
 
     def _has_text(self, fields: Item) -> bool:
-        return any(not isinstance(fields[key], _INNER) for key in fields if column_key(key) in self.texts)
+        texts = (value for key, value in fields.items() if column_key(key) in self.texts)
+        return any(not isinstance(text, _INNER) or (text and are_pieces(text)) for text in texts)
 
     def _with_head(self, fields: Item) -> Item:
         """`{"post": {...}, "comments": [...]}` is a post with its comments."""
@@ -102,6 +104,14 @@ class Walker:
         is_map = not node and all(type(value) is dict for value in fields.values())
         for name, value in fields.items():
             if not value or not isinstance(value, _INNER) or (key := column_key(name)) in _NO_REPLIES:
+                continue
+            if (
+                node
+                and key not in _REPLIES
+                and (LIKE_A_PARENT.search(key) or key in ("ancestors", "textentities"))
+            ):
+                continue  # a message that it embeds in this way is its parent
+            if node and key in self.texts and are_pieces(value):
                 continue
             if node:
                 yield _Step(value, key, None, node, alone=True)

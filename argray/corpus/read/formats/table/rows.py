@@ -18,15 +18,16 @@ from argray.corpus.read.scores import ScoreColumn
 from argray.corpus.read.times import MixedDates
 from argray.corpus.records import Malformed, Record, as_count, as_name, as_text
 from argray.corpus.text.markups import recognise
+from argray.corpus.text.markups.pieces import joined_text
 from argray.errors import UserError
 
 _NAME_KEYS = ("username", "login", "screenname", "handle", "name", "displayname", "id", "userid")
 _INNER_ALIASES = keys_of(f"{ALIASES} name login nick acct global_name")
 _LINKS = ("permalink", "url", "link")
-_SAMPLED_MESSAGES = 1000
+SAMPLED_MESSAGES = 1000
 
 
-class Place(NamedTuple):
+class TreePosition(NamedTuple):
     id: str
     thread: str | None
     parent: str | None
@@ -46,20 +47,18 @@ def _name(value: Any, field: str) -> str | None:
     return as_name(value)
 
 
-def _as_reddit(name: str, thread: str, parent: str, is_post: bool) -> Place:
+def reddit_position(name: str, thread: str, parent: str, is_post: bool) -> TreePosition:
     if is_post or name.startswith("t3_"):
-        return Place(post := str(full_name(name, "t3_")), post, None, "post")
+        return TreePosition(post := str(full_name(name, "t3_")), post, None, "post")
     post_id = full_name(thread, "t3_")
     above = None if is_placeholder(parent) else parent_name(parent, post_id)
-    return Place(str(full_name(name, "t1_")), post_id, above, "comment")
+    return TreePosition(str(full_name(name, "t1_")), post_id, above, "comment")
 
 
 class Table(Format):
     """A subclass gives its `signs`, its `known` columns, and a `place` where ids need working out."""
 
     known: ClassVar[Columns] = USUAL
-    also: ClassVar[str] = ""
-    """Other columns that it reads."""
     alias_columns: ClassVar[str] = f"{ALIASES} name"
     """The columns that may hold other names of the author."""
     kind: Kind | None = None
@@ -86,12 +85,12 @@ class Table(Format):
         tried = self.unnamed()
         for field, name in self.named.items():
             # In nested JSON, posts and replies may have names of their own.
-            tried[field] = [name, *tried[field] * self.glance.nested] if name else []
+            tried[field] = [name, *tried[field] * self.schema.nested] if name else []
         return Fields(tried)
 
     @cached_property
     def found(self) -> Paths:
-        return self.fields.among(self.glance.names)
+        return self.fields.among(self.schema.names)
 
     @property
     def has_reddit_ids(self) -> bool:
@@ -101,24 +100,24 @@ class Table(Format):
         required = [paths[0][0] for field, paths in self.found.items() if field in ("id", "parent", "text")]
         others = [path[0] for paths in self.found.values() for path in paths]
         others += [path[0] for path in self.kept_paths(self.names).values()]
-        also = keys_of(f"{self.also} {self.alias_columns}").union(_LINKS)
+        also = keys_of(self.alias_columns).union(_LINKS)
         return required or others[:1], others + [name for key, name in self.names.items() if key in also]
 
     def columns(self) -> dict[str, str]:
         return {field: ".".join(paths[0]) for field, paths in self.found.items()}
 
-    def other(self, message: Item, column: str) -> Any:
-        """A column of `also`, however the file spells it."""
-        return message.get(self.names.get(column_key(column), column))
-
     def permalink(self, message: Item) -> re.Match[str] | None:
-        links = (self.other(message, name) for name in _LINKS)
+        links = (message.get(self.names.get(name, name)) for name in _LINKS)
         return next(filter(None, (PERMALINK.fullmatch(link) for link in links if type(link) is str)), None)
 
-    def study(self, sample: Sequence[Item]) -> None:
+    def sample_messages(self, sample: Sequence[Item]) -> list[Item]:
+        """Find the first messages in a file's first items."""
         nodes = [node for item in sample for tree in self._trees(item) for node in tree if not node.is_stub]
         self.deep = any(node.above and node.above.above for node in nodes)
-        messages = [node.fields for node in nodes[:_SAMPLED_MESSAGES]]
+        return [node.fields for node in nodes[:SAMPLED_MESSAGES]]
+
+    def study(self, sample: Sequence[Item]) -> None:
+        messages = self.sample_messages(sample)
         self.study_messages(messages)
         self.scores = ScoreColumn(self.fields.row(message).get("score") for message in messages)
         if not (self.settings.markup or self.usual_markup or self.is_reddit):
@@ -168,10 +167,10 @@ class Table(Format):
     def parent(self, row: Row, name: str) -> str:
         return self.id_in(row, "parent", name)
 
-    def place(self, row: Row, message: Item) -> Place:
+    def position(self, row: Row, message: Item) -> TreePosition:
         name = self.id_in(row, "id")
         thread, kind = self.id_in(row, "thread", name), row.get("kind") or self.kind
-        if "id" not in row and (thread or self.glance.nested):
+        if "id" not in row and (thread or self.schema.nested):
             content = (row.get(field) for field in ("thread", "title", "text", "author", "created"))
             name = thread if kind == "post" else made_id(*content)
         if not name:
@@ -179,10 +178,10 @@ class Table(Format):
         parent = self.parent(row, name)
         if self.has_reddit_ids:
             opens = bool(row.get("title")) and thread in ("", name) and (not parent or is_placeholder(parent))
-            return _as_reddit(name, thread, parent, kind == "post" or opens)
+            return reddit_position(name, thread, parent, kind == "post" or opens)
         if not name.startswith(PREFIXES):  # Reddit's clients give an id bare, and the others with a prefix
             thread, parent = (each[3:] if each.startswith(PREFIXES) else each for each in (thread, parent))
-        return Place(name, thread or (name if kind == "post" else None), parent or None, kind)
+        return TreePosition(name, thread or (name if kind == "post" else None), parent or None, kind)
 
     def _created(self, value: Any) -> float | None:
         settings = self.settings
@@ -216,7 +215,7 @@ class Table(Format):
 
     def record(self, message: Item) -> Record:
         row = self.fields.row(message)
-        name, thread, parent, kind = self.place(row, message)
+        name, thread, parent, kind = self.position(row, message)
         author, community = _name(row.get("author"), "author"), self._community(row, message)
         if author and self.has_reddit_ids:  # as BDFR, PRAW and R write a deleted account
             author = None if author in ("DELETED", "None", "NA") else author.removeprefix("u/")
@@ -228,7 +227,7 @@ class Table(Format):
             author,
             self._created(row.get("created")),
             as_text(row.get("title")),
-            as_text(row.get("text")),
+            joined_text(row.get("text")),
             community=None if isinstance(community, list) else _name(community, "community"),
             score=self.score(row.get("score")),
             kept=self.kept(message),
