@@ -5,26 +5,22 @@ import glob
 import hashlib
 import json
 import os
-import pickle
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import fsspec
 import platformdirs
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import FileLock
 from upath import UPath
 
 from argray.errors import UserError, first_line
 
 FORMAT_VERSION = 3
 SAMPLE = Path(__file__).with_name("sample")
-
-Value = TypeVar("Value")
 
 
 def locate(address: str | Path | UPath) -> UPath:
@@ -180,36 +176,3 @@ def remove(path: UPath) -> None:
             path.fs.rm_file(file)
     elif path.exists():
         path.fs.rm(path.path, recursive=True)
-
-
-@functools.cache
-def _code_hash() -> str:
-    """What one argray computed and pickled is no use to another, whatever their version numbers."""
-    return digest_files(sorted(Path(__file__).parent.rglob("*.py")))
-
-
-def write_cached(path: Path, content: bytes) -> None:
-    """Write a file of this machine's cache, with its checksum at its end."""
-    write_bytes(locate(path), content + hashlib.sha256(content).digest())
-
-
-def read_cached(path: Path) -> bytes | None:
-    """What `write_cached` wrote, or None if the file is missing or damaged."""
-    try:
-        stored = path.read_bytes()
-    except FileNotFoundError:
-        return None
-    content, checksum = stored[:-32], stored[-32:]
-    return content if hashlib.sha256(content).digest() == checksum else None
-
-
-def cached(folder: Path, key: Any, make: Callable[[], Value]) -> Value:
-    """What `make` returns, made once for each key. A second process waits for the first one's result."""
-    stored = folder / f"{digest_value([_code_hash(), key])}.pickle"
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(stored.with_suffix(".lock")):
-        if content := read_cached(stored):
-            return pickle.loads(content)
-        value = make()
-        write_cached(stored, pickle.dumps(value))
-        return value

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from upath import UPath
 
 from argray.checksums import checksums_of
@@ -22,6 +21,7 @@ from argray.files import (
     locate_input,
     read_json,
 )
+from argray.models.cache import cached_folder
 from argray.models.weights import remembered_digest
 from argray.version import VERSION
 
@@ -165,9 +165,9 @@ def open_model(address: str | Path | UPath, task: str | None = None) -> tuple[Pa
     folder, manifest = locate(address), read_manifest(address, task)
     if not folder.protocol:
         return Path(str(folder)), manifest
-    local = cache_folder() / "models" / digest_value(manifest)
-    local.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(local.with_suffix(".lock")):
-        if whole_manifest(locate(local)) != manifest:
-            copy_model(folder, locate(local))
+    local = cached_folder(
+        cache_folder() / "models" / digest_value(manifest),
+        lambda draft: copy_model(folder, locate(draft)),
+        lambda copy: whole_manifest(locate(copy)) == manifest,
+    )
     return local, manifest

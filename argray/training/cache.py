@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from argray.files import cached
+from argray.models.cache import cached
 from argray.training.mapper import Mapper
 from argray.training.task import Inventory, Prepared, Task
 

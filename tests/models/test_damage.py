@@ -11,9 +11,8 @@ from safetensors.numpy import load_file, save_file
 
 from argray.ace.settings import EmbedderSettings
 from argray.errors import UserError
-from argray.files import cached
 from argray.models import checkpoint
-from argray.models.conversions import derived
+from argray.models.cache import cached, derived
 from argray.models.encoder import Encoder
 from argray.models.settings import InferenceSettings
 from argray.models.weights import CHECKSUMS, changed_files, check_weights, load_arrays
@@ -101,7 +100,7 @@ def test_a_damaged_conversion_is_made_again(harm, name):
 @each_harm
 def test_damaged_prepared_data_is_made_again(harm, tmp_path):
     assert cached(tmp_path, "key", lambda: b"first" * 9999) == cached(tmp_path, "key", bytes)
-    harm(next(tmp_path.glob("*.pickle")))
+    harm(next(tmp_path.glob("*/*.pickle")))
     assert cached(tmp_path, "key", lambda: "second") == "second"
 
 
@@ -110,7 +109,7 @@ def test_damaged_vectors_are_embedded_again(harm, tmp_path):
     texts = [f"the {'a ' * (number % 20)} {number}" for number in range(300)]
     embedder = SharedEmbedder(EmbedderSettings(embedder=TINY), PLAIN, map_here, tmp_path)
     expected = embedder(texts)
-    harm(embedder.file)
+    harm(embedder.file / "cache.db")
     np.testing.assert_allclose(embedder(texts), expected, atol=1e-3)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from argray.ace.embed import Embedder
 from argray.errors import UserError
-from argray.files import cached
+from argray.models.cache import cached
 from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.benchmarks.marks import as_reply
 from argray.tasks.pairs.cross_encoder.examples import (

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_softmax
 
-from argray.files import digest_value, read_cached, write_cached
+from argray.files import digest_value
+from argray.models.cache import cached_values
 from argray.models.checkpoint import find_checkpoint, fingerprint
 from argray.models.encoder import Encoder
 from argray.models.hardware import resolve
@@ -47,17 +48,13 @@ class Signals:
         return Encoder(self.checkpoint, "logits", self.runtime, _MAX_TOKENS)
 
     def logits(self, pairs: Sequence[tuple[str, str]], cache: Path | None) -> np.ndarray:
-        """A row for each pair, as in `NLI_LABELS`. `cache` keeps each in a file named by the pair's hash."""
-        files = {}
-        if cache:
-            key = digest_value([fingerprint(self.checkpoint), self.runtime.precision, _MAX_TOKENS])
-            files = {pair: cache / "nli" / key / f"{digest_value(pair)}.bin" for pair in pairs}
-        found = {pair: json.loads(kept) for pair, file in files.items() if (kept := read_cached(file))}
-        if missing := [pair for pair in dict.fromkeys(pairs) if pair not in found]:
-            for pair, logits in zip(missing, self.encoder(missing)[:, self._order].tolist(), strict=True):
-                found[pair] = logits
-                if cache:
-                    write_cached(files[pair], json.dumps(logits).encode())
+        """Return the NLI model's logits for each pair, in the order of `NLI_LABELS`."""
+
+        def compute(missing: list[tuple[str, str]]) -> list[dict[tuple[str, str], np.ndarray]]:
+            return [dict(zip(missing, self.encoder(missing)[:, self._order].astype(float), strict=True))]
+
+        key = [fingerprint(self.checkpoint), self.runtime.device, self.runtime.precision, _MAX_TOKENS]
+        found = cached_values(cache and cache / "nli" / digest_value(key), pairs, compute)
         return np.array([found[pair] for pair in pairs]).reshape(-1, len(NLI_LABELS))
 
     def __call__(self, arguments: Sequence[Argument], cache: Path | None = None) -> np.ndarray:

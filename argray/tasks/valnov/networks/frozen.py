@@ -1,7 +1,6 @@
 """Running frozen layers over pairs of texts, with a cache of what they give."""
 
 import functools
-import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +10,8 @@ import numpy as np
 import torch
 from tokenizers import Encoding
 
-from argray.files import FORMAT_VERSION, digest_value, read_cached, write_cached
+from argray.files import FORMAT_VERSION, digest_value
+from argray.models.cache import cached_values
 from argray.models.hardware import resolve
 from argray.models.settings import InferenceSettings
 from argray.models.tokens import Tokenizer, token_batches
@@ -47,7 +47,15 @@ class Frozen(ABC):
             self.precision = "fp32"
         self.vocabulary = Tokenizer(checkpoint, architecture.max_tokens)
         self._key = digest_value(
-            [FORMAT_VERSION, identity, self.name, self.precision, architecture.nli, architecture.max_tokens]
+            [
+                FORMAT_VERSION,
+                identity,
+                self.name,
+                self.runtime.device,
+                self.precision,
+                architecture.nli,
+                architecture.max_tokens,
+            ]
         )
 
     @abstractmethod
@@ -73,27 +81,15 @@ class Frozen(ABC):
             quantize(model.base_model, lambda: model(**sample))
         return model
 
-    def read(self, pairs: Sequence[Pair], cache: Path | None) -> dict[Pair, np.ndarray]:
-        """The outputs for each distinct pair. Each is a file in `cache`, named by its content."""
-        files = (
-            {pair: cache / "frozen" / self._key / f"{digest_value(pair)}.bin" for pair in pairs}
-            if cache
-            else {}
-        )
-        found = {
-            pair: np.load(io.BytesIO(kept)) for pair, file in files.items() if (kept := read_cached(file))
-        }
-        missing = [pair for pair in dict.fromkeys(pairs) if pair not in found]
-        encodings = self.vocabulary.encode(missing)
+    def _compute(self, pairs: list[Pair]) -> Iterator[dict[Pair, np.ndarray]]:
+        encodings = self.vocabulary.encode(pairs)
         lengths = [len(encoding) for encoding in encodings]
         for rows in token_batches(lengths, self.runtime.batch_tokens or 1, padded=self.precision != "int8"):
             with torch.no_grad(), attention_for_any_shape():
                 outputs = halving(
                     lambda batch: self._run(self._tensors(batch), batch), [encodings[row] for row in rows]
                 )
-            for row, output in zip(rows, outputs, strict=True):
-                found[missing[row]] = output
-                if cache:
-                    np.save(content := io.BytesIO(), output)
-                    write_cached(files[missing[row]], content.getvalue())
-        return found
+            yield {pairs[row]: output for row, output in zip(rows, outputs, strict=True)}
+
+    def read(self, pairs: Sequence[Pair], cache: Path | None) -> dict[Pair, np.ndarray]:
+        return cached_values(cache and cache / "features" / self._key, pairs, self._compute)
