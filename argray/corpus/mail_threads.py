@@ -3,17 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, permutations
 
+from argray.corpus.masking.words import folded, is_ordinary, tokens
 from argray.corpus.messages import LONGEST_MESSAGE, Quote
 from argray.corpus.records import Record
 from argray.corpus.text.markups import own_words
-from argray.corpus.text.markups.letter import NO_CONTEXT, Context, name_words
+from argray.corpus.text.markups.letter import NO_CONTEXT, TITLES, Context, name_words
 from argray.corpus.text.quotes import SURE_LETTERS_AMONG_MANY, weight, words
 
 _SUBJECT_PREFIXES = re.compile(r"(?:\W*?(?:\[[^\[\]]*\]|\w{1,6}(?:\[\d+\])? ?[:：]))*")
 """Matches `Re:` in any language, and a list's tag."""
 _LOOKALIKES = str.maketrans("as.ilf", "@@@|||")
 """Some archives write these characters of an address so, which cannot be undone."""
+_CAPITALISED = re.compile(r"\b([A-ZÀ-ÞА-Я][^\W\dA-Z_]+)\b(?=(?:\s(?:[A-Z]\.? )?([A-ZÀ-ÞА-Я]\w+))?)")
+"""Matches a capitalised word, and looks ahead to a second one, perhaps after an initial."""
 _ANCHOR_LETTERS, _MOST_PARAGRAPHS = 60, 20
 
 
@@ -48,14 +52,22 @@ def _anchors(mail: Record) -> Iterator[str]:
 
 
 class MailThreads:
-    """`mails` streams the whole corpus's mails, and is called three times, so that no text is held."""
+    """Indexes a corpus's mails without holding their texts. `mails` streams them, up to three times."""
 
     def __init__(self, mails: Callable[[], Iterable[Record]]) -> None:
         self.ids: set[str] = set()
         self.addresses: dict[str, set[str]] = defaultdict(set)
-        """The addresses that go with a name, or with a disguised address."""
+        """Holds the addresses that go with a name, or with a disguised address."""
+        self.members: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        """Holds the authors who have a given name and a surname, under each and under both."""
         for mail in mails():
             self.ids.add(mail.id)
+            for name in mail.aliases:
+                parts = [part for part in tokens(name) if len(part) > 1 and part not in TITLES]
+                for key in (
+                    chain(permutations(parts, 2), permutations(parts, 1)) if 1 < len(parts) < 5 else ()
+                ):
+                    self.members[key].add(mail.author or name)
             if mail.author and "@" in mail.author:
                 for key in (mail.author.translate(_LOOKALIKES), *map(str.casefold, mail.aliases)):
                     self.addresses[key].add(mail.author)
@@ -68,7 +80,7 @@ class MailThreads:
             ):
                 orphans[subject].append((mail.id, mail.created, anchors))
         self.quoted: dict[str, tuple[float, str]] = {}
-        """For a mail with no known ancestor, the time and id of the latest mail that it quotes."""
+        """Maps a mail with no known ancestor to the time and id of the latest mail that it quotes."""
         for mail in mails() if orphans else ():
             if waiting := orphans.get(_subject(mail)):
                 letters = "".join(words(_own_words(mail)[0]))
@@ -89,11 +101,23 @@ class MailThreads:
         clear = {address for address in known if address.count("@") == 1 and "|" not in address}
         return min(clear or known) if len(clear or known) == 1 else author
 
+    def _members_named(self, text: str) -> Iterator[str]:
+        """Find the list's authors in a text, since people speak of those who write in other threads too."""
+        for word, following in set(_CAPITALISED.findall(text[:LONGEST_MESSAGE])):
+            name = f"{word} {following}"
+            if not following or tokens(name) not in self.members:
+                name = "" if is_ordinary(folded(word)) else word
+            if owners := set(map(self._one_address, self.members.get(tokens(name), ()))):
+                yield f"{name}\t{owners.pop() if len(owners) == 1 else name}"
+
     def completed(self, record: Record) -> Record:
-        """Return a mail with the best parent and author that are known. Other records stay as they are."""
+        """Add what the list tells of a mail's parent and people. Other records stay as they are."""
         if record.references is None:
             return record
-        record = record._replace(author=record.author and self._one_address(record.author))
+        record = record._replace(
+            author=record.author and self._one_address(record.author),
+            members_named="\n".join(sorted(self._members_named(record.text))),
+        )
         if parent := self._nearest_ancestor(record):
             return record._replace(parent_id=parent)
         if record.id in self.quoted:

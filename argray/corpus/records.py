@@ -63,6 +63,8 @@ class Record(NamedTuple):
     """How many posts the source says that its thread has."""
     references: str | None = None
     """The ids of a mail's ancestors, nearest first, with spaces between. None outside an mbox."""
+    members_named: str | None = None
+    """The mailing list's authors whom its text names, as lines of a name, a tab and whose name it is."""
 
     @property
     def is_placed(self) -> bool:
@@ -83,6 +85,7 @@ SCHEMA = pa.schema(
         "withheld": pa.string(),
         "thread_size": pa.int64(),
         "references": pa.string(),
+        "members_named": pa.string(),
     }
 )
 

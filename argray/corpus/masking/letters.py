@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from argray.corpus.masking.mentions import mentions
+from argray.corpus.masking.mentions import Mention, mentions
 from argray.corpus.masking.words import folded, is_given_name, is_ordinary, tokens, word_set
 from argray.corpus.text.markups.attribution import DATE, WROTE, is_attribution
 from argray.corpus.text.markups.letter import (
     BYE,
+    EVERYBODY,
     FIELD,
     HELLO,
     PARTICLES,
@@ -40,7 +41,7 @@ _DASHED = re.compile(r"(?:.*[.!?] +)?\\?(?:[-–—~]{1,2} ?|/)(?P<name>[^\W\d_]
 _MARKS = re.compile(r"[ \t>]*")
 _HEADER = re.compile(
     r"\*?(?i:from|to|cc|bcc|reply-to|von|an|kopie|de|à|para|van|aan|fra|til|från|till|da|от|кому"
-    r"|[\w-]+-by) ?:\*? (.+)"
+    r"|[\w-]+-by|full[ _]name) ?:\*? (.+)"
 )
 _ONLY_SAYS = re.compile(rf"(.{{1,60}}?) (?:{WROTE}) ?[:：]")
 _SAYS_SO = re.compile(rf":(?:{'|'.join(f'(?<={verb}:)|(?<={verb} :)' for verb in WROTE.split('|'))})")
@@ -63,11 +64,29 @@ _STYLE = re.compile(
     r"(?:[=:][^\[\]]{0,300})?\]|\*\*",
     re.IGNORECASE,
 )
+_THING = re.compile(r"^(?:[A-Za-z]-[A-Za-z-]+|[a-z]+[A-Z]\w*|[A-Z]{2}\w*)$")
+_NATIONAL_PHONE = re.compile(
+    r"(?:\(\d{3}\)[ -]?|\b\d{3}-)\d{3}-\d{4}\b|\b(?i:tel|phone|fax|mobile?)\W{1,3}?([\d(][\d ()/.-]{6,18}\d)"
+)
+_DISGUISED_ADDRESS = re.compile(r"(?<=<)([\w.+-]{1,64}) \S{1,8} ((?:[\w-]{1,63}\.){1,6}[a-z]{2,6})(?=>)")
 _LONGEST_LINE, _LONGEST_SIGN_OFF = 300, 80
 
 
 def _is_name(words: list[str]) -> bool:
     return any(not is_ordinary(word) or is_given_name(word) for word in tokens(" ".join(words)))
+
+
+def is_thing(name: str) -> bool:
+    """Tell whether a name found in a mail is that of a list, a group or a program, such as `R-devel`."""
+    return bool(_THING.search(name)) or not EVERYBODY.isdisjoint(tokens(name))
+
+
+def contacts_in_mail(text: str) -> Iterator[Mention]:
+    """Yield phone numbers without a country code, and addresses with any word in place of the `@`."""
+    for found in _NATIONAL_PHONE.finditer(text):
+        yield Mention(*found.span(found.lastindex or 0), re.sub(r"\D", "", found[0]))
+    for found in _DISGUISED_ADDRESS.finditer(text):
+        yield Mention(*found.span(), f"{found[1]}@{found[2]}".lower())
 
 
 def _is_capitalised(word: str) -> bool:
@@ -239,7 +258,8 @@ def names_in_mail(text: str, context: Context) -> Iterator[tuple[str, bool]]:
         if role == "attribution":
             names += _attributed(" ".join(lines))
         elif role == "greeting":
-            names += _whole_name(lines[0].rstrip(",:"))
+            words = lines[0].rstrip(",:!").split()
+            names += _whole_name(words[-1]) if len(words) == 1 or is_given_name(folded(words[-1])) else ()
         elif role == "header" and (first := next(filter(None, map(FIELD.fullmatch, lines)), None)):
             names += _listed(first[2]) if len(first[2]) < 60 and not DATE.search(first[2]) else ()
         for line in lines:

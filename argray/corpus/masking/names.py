@@ -1,4 +1,4 @@
-"""The names that a thread's people go by, and where a text uses one."""
+"""Holds the names that a thread's people go by, and finds where a text uses one."""
 
 import re
 import string
@@ -9,13 +9,14 @@ from itertools import pairwise
 
 from argray.corpus.masking.mentions import Mention
 from argray.corpus.masking.words import TOKEN, folded, is_given_name, is_ordinary, is_proper, tokens, word_set
+from argray.corpus.text.markups.letter import TITLES
 
 Key = tuple[str, ...]
 
 _LONGEST_NAME = 12
-"""Tokens."""
+"""A name with more tokens than this is ignored."""
 _FEW_TOKENS = 20
-"""Up to so many, searching a text for each is quicker than splitting it."""
+"""With up to this many name tokens, searching a text for each is quicker than splitting the text."""
 _BETWEEN = re.compile(r"[\s_.,'’\\\[\]|*-]{0,3}")
 _TO_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _ADDRESSED = re.compile(
@@ -45,16 +46,17 @@ class Evidence(IntEnum):
     """The source gives it as the author's display name or real name."""
     SIGN_OFF = 2
     PART = 3
-    """It is a given name or a surname, from one of those."""
+    """It is the given name or surname in an author's name, a profile or a sign-off."""
     TEXT = 4
     PART_OF_TEXT = 5
 
 
 def _parts(name: str) -> Iterator[str]:
-    """The shorter forms by which others may call somebody."""
+    """Yield the shorter forms by which others may call somebody."""
     words = re.split(r",? +", name)
     if len(words) > 1:
         yield "".join(tokens(name))
+        words = [word for word in words if word.rstrip(".").lower() not in TITLES]
         yield from (word.strip("\"'()") for word in words if len(word) > 2 and not word[0].islower())
         yield from (word for word in words if word.islower() and not is_ordinary(folded(word)))
         if len(words) == 2 and "," in name:
@@ -70,7 +72,7 @@ def _parts(name: str) -> Iterator[str]:
 
 
 def _is_of_somebody_else(text: str, start: int, end: int) -> bool:
-    """Whether a given name is part of a date, a verse or a famous name, as in `Jan 5` or `John McCain`."""
+    """Tell whether a given name is part of a date, a verse or a famous name: `Jan 5`, `John McCain`."""
     if _NUMBERED.match(text, end):
         return True
     after = _CAPITALISED.match(text, end)
@@ -78,7 +80,7 @@ def _is_of_somebody_else(text: str, start: int, end: int) -> bool:
 
 
 def _is_used_as_a_name(text: str, start: int, end: int, spellings: set[str]) -> bool:
-    """Whether ordinary words, which are also somebody's name, stand here for that person."""
+    """Tell whether ordinary words, which are also somebody's name, stand here for that person."""
     written, near = text[start:end], max(0, start - 24)
     if text.endswith("@", 0, start) or (_WROTE.match(text, end) and written in spellings):
         return True
@@ -105,13 +107,13 @@ def _is_used_as_a_name(text: str, start: int, end: int, spellings: set[str]) -> 
 
 
 class Names:
-    """Nothing here depends on the order in which names are added."""
+    """Maps a thread's names to their owners. No result depends on the order in which names are added."""
 
     def __init__(self) -> None:
         self._owners: dict[Key, set[tuple[Evidence, str]]] = defaultdict(set)
         self._spellings: dict[Key, set[str]] = defaultdict(set)
         self._lengths: dict[str, set[int]] = defaultdict(set)
-        """For a token, the lengths of the names that start with it."""
+        """Maps a token to the lengths of the names that start with it."""
         self._telling: set[str] = set()
         """A text that uses a name has one of these tokens."""
         self._added: set[tuple[str, str, Evidence]] = set()
@@ -135,7 +137,7 @@ class Names:
                 self._add(part, owner, Evidence.PART if evidence < Evidence.PART else Evidence.PART_OF_TEXT)
 
     def owner(self, name: str, at_least: Evidence = Evidence.PART_OF_TEXT) -> str | None:
-        """Whose name it is. A name that several people have equal claim to is its own owner."""
+        """Return whose name it is. A name that several people have equal claim to is its own owner."""
         if not (claims := self._owners.get(key := tokens(name))) or (best := min(claims)[0]) > at_least:
             return None
         owners = {owner.casefold() for evidence, owner in claims if evidence == best}

@@ -8,6 +8,7 @@ from argray.corpus.masking.columns import holds_names
 from argray.corpus.masking.letters import (
     beside_addresses,
     greeted,
+    is_thing,
     may_attribute,
     may_be_signed,
     names_in_mail,
@@ -28,9 +29,10 @@ def _learn_from_text(names: Names, text: str, author: str | None, mail: Context 
             names.add(name, user, Evidence.TEXT)
     if mail or "@" in text or ("<" in text and ">" in text):
         for name, address in chain.from_iterable(map(beside_addresses, text.splitlines())):
-            names.add(name, address, Evidence.TEXT)
+            if not (mail and is_thing(name)):
+                names.add(name, address, Evidence.TEXT)
     if mail:
-        found = list(names_in_mail(text, mail))
+        found = [(name, is_own) for name, is_own in names_in_mail(text, mail) if not is_thing(name)]
     elif may_attribute(text):
         found = list(names_in_post(text))
     else:
@@ -55,6 +57,9 @@ def people_of(records: Sequence[Record]) -> Names:
             names.add(author, author, Evidence.AUTHOR)
         for alias in record.aliases:
             names.add(alias, author or alias, Evidence.PROFILE)
+        for line in record.members_named.split("\n") if record.members_named else ():
+            name, _, owner = line.partition("\t")
+            names.add(name, owner, Evidence.TEXT)
         for column, cell in record.kept:
             if holds_names(column, cell) and cell != record.id:
                 names.add(cell, cell, Evidence.TEXT)

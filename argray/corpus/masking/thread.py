@@ -1,4 +1,4 @@
-"""Replacing the names in a thread's messages with pseudonyms."""
+"""Replaces the names in a thread's messages with pseudonyms."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,10 +9,11 @@ from typing import Any
 import orjson
 
 from argray.corpus.masking.columns import holds_names
+from argray.corpus.masking.letters import contacts_in_mail
 from argray.corpus.masking.mentions import Mention, may_mention, mentions, phone_numbers
 from argray.corpus.masking.names import Evidence
 from argray.corpus.masking.people import people_of
-from argray.corpus.masking.words import folded, is_ordinary
+from argray.corpus.masking.words import folded, is_given_name, is_ordinary
 from argray.corpus.messages import Message, Quote
 from argray.corpus.privacy import Pseudonyms
 from argray.corpus.records import Record
@@ -22,7 +23,7 @@ _DEEPEST_CELL = 20
 
 
 def _apart(found: Iterable[Mention]) -> list[Mention]:
-    """The mentions in order. Those that overlap become one, which names whom the first or longest does."""
+    """Sort mentions, and merge those that overlap into one that names whom the first or longest does."""
     apart: list[Mention] = []
     for mention in sorted(
         found, key=lambda mention: (mention.start, -mention.end, mention.mark, mention.name)
@@ -49,28 +50,35 @@ class Masker:
         self.in_mail = any(record.markup == "email" for record in records)
         quoted = (quote.text for message in messages for quote in message.quotes)
         for text in filter(may_mention, chain(self.texts.values(), quoted)):
-            if found := list(mentions(text)):
+            if found := [mention for mention in mentions(text) if not self._is_code(text, mention)]:
                 self.marked[text] = found
                 self._learn(text, found)
         self.has_work = pseudonyms.masks_texts and bool(self.names or self.marked or self.in_mail)
 
+    def _is_code(self, text: str, mention: Mention) -> bool:
+        """Tell whether an `@` in a mail belongs to a program, as in `@echo` or `x[1]@slot`."""
+        if not self.in_mail or text[mention.start] != "@" or self.names.owner(mention.name):
+            return False
+        is_word = mention.name.islower() and is_ordinary(mention.name) and not is_given_name(mention.name)
+        return is_word or text.endswith(("]", ")"), 0, mention.start)
+
     def _learn(self, text: str, found: list[Mention]) -> None:
-        """Whoever is mentioned once may be named without the mark elsewhere."""
+        """Add the mentioned names to the known ones, since they may stand without their mark elsewhere."""
         for mention in found:
             is_mention = text.startswith("@", mention.start) or text.endswith(("u/", "U/"), 0, mention.start)
             if is_mention and not is_ordinary(folded(mention.name)):
                 self.names.add(mention.name, mention.name, Evidence.TEXT)
 
     def mentions_in(self, text: str) -> list[Mention]:
-        """The parts to replace in one of the thread's texts or quotes, in order."""
+        """Return the parts to replace in one of the thread's texts or quotes, in order."""
         if not self.has_work:
             return []
         if (found := self.found.get(text)) is None:
             found = self.names.used_in(text)
             if text in self.marked:
                 found += self.marked[text]
-            if self.in_mail and "+" in text:
-                found += phone_numbers(text)
+            if self.in_mail:
+                found += *phone_numbers(text), *contacts_in_mail(text)
             self.found[text] = found = found and _apart(found)
         return found
 
@@ -78,7 +86,7 @@ class Masker:
         return self.pseudonyms(self.names.owner(name) or name)
 
     def _replaced(self, text: str, found: Sequence[Mention], end: int | None = None) -> str:
-        """The text up to `end`, with a pseudonym for each mention."""
+        """Return the text up to `end`, with a pseudonym for each mention."""
         pieces, done = list[str](), 0
         for mention in found:
             if end is None or mention.start < end:
@@ -87,7 +95,7 @@ class Masker:
         return "".join([*pieces, text[done:end]])
 
     def _quoted(self, quote: Quote) -> str:
-        """A quote is masked as its source is, where the words around it tell a name from an ordinary word."""
+        """Mask a quote as its source is masked, where the surrounding words tell a name from a word."""
         found, source = self.mentions_in(quote.text), self.texts.get(quote.of or "", "")
         if (theirs := self.mentions_in(source)) and (at := source.find(quote.text)) >= 0:
             length = len(quote.text)
@@ -114,7 +122,7 @@ class Masker:
         return self._pseudonym(name) if name and name in self.channels else name
 
     def _value(self, column: str, value: Any, depth: int = 0) -> Any:
-        """A kept cell, or a part of the JSON that it holds, without names."""
+        """Replace the names in a kept cell, or in a part of the JSON that it holds."""
         if depth > _DEEPEST_CELL:
             return None
         if isinstance(value, dict):

@@ -6,7 +6,7 @@ import email.policy
 import re
 from collections import Counter
 from collections.abc import Iterator
-from email.headerregistry import HeaderRegistry
+from contextlib import suppress
 from email.message import Message
 from typing import Any
 
@@ -23,8 +23,8 @@ BODY = "\0body"
 # `mailbox` needs a local, uncompressed file, and ends a mail at any line that starts with "From ".
 SEPARATOR = re.compile(rb"From (?=.{0,300}(?:@|\d:\d\d)).{1,400}\n[\w-]+:\s")
 """Matches the line that starts a mail, with the first header after it."""
-# Archives disguise addresses, which the parser of address headers would drop, so every header is plain text.
-_POLICY = email.policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))
+# Archives disguise addresses, which the parser of address headers would drop, so headers stay plain text.
+_POLICY = email.policy.default.clone(header_factory=lambda name, value: value)
 _LONGEST_ENCODED_HEADER = 4000
 _CHARSET_OF_A_WORD = re.compile(r"(?<==\?)[^?\s]+(?=\?[BbQq]\?)")
 _ESCAPED = re.compile(rb"^>(>*From )", re.MULTILINE)
@@ -38,7 +38,7 @@ def _codec(charset: str | None, default: str) -> str:
     if (known := webencodings.lookup(charset)) and known.name not in ("replacement", "x-user-defined"):
         return known.codec_info.name
     try:
-        b"a".decode(charset, "replace")
+        b"\xe9".decode(charset, "replace")
     except (LookupError, ValueError):
         return default
     return codecs.lookup(charset).name
@@ -48,7 +48,8 @@ def _header(raw: str, encoding: str) -> str:
     value = " ".join(raw.encode("ascii", "surrogateescape").decode(encoding, "replace").split())
     if "=?" in value:
         value = _CHARSET_OF_A_WORD.sub(lambda label: _codec(label[0], encoding), value)
-        value = _POLICY.header_factory("subject", value[:_LONGEST_ENCODED_HEADER])
+        with suppress(ValueError):  # such as half an emoji
+            value = email.policy.default.header_factory("subject", value[:_LONGEST_ENCODED_HEADER])
     return storable(" ".join(value.split()))
 
 

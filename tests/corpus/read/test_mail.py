@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from itertools import permutations
 
 import pytest
@@ -178,3 +179,25 @@ def test_a_last_sentence_that_most_mails_share_is_no_footer(tmp_path):
     texts = [f"{text}\n\nI support the proposal as it is written." for text in (CLAIM, ANSWER, REJOINDER)]
     found = read(tmp_path, *(mail(n, text, subject="") for n, text in enumerate(texts, 1)))
     assert sorted(message.text for message in found.messages) == sorted(texts)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("As Zqann Zqlee showed, and Zqlee knows.", "As @ANN showed, and @ANN knows."),
+        ("Ask Mark Stone or Zqann, and mark the stone.", "Ask @# or @ANN, and mark the stone."),
+        ("Call (555) 010-0199, or fax: 030/123 4567.", "Call @#, or fax: @#."),
+        ("Write to <bus using x.org> about it.", "Write to <@#> about it."),
+        ("Dear Q-devel,\n\nQ-devel and our Prof agree.", "Q-devel and our Prof agree."),
+        ("Use @echo and x[1]@zqslot, @zqc.", "Use @echo and x[1]@zqslot, @#."),
+    ],
+)
+def test_masking_knows_the_lists_other_authors_and_its_own_terms(tmp_path, text, expected):
+    found = read(
+        tmp_path,
+        mail(1, CLAIM, sender='"Zqlee, Zqann" <a@x.org>', subject=""),
+        mail(2, ANSWER, sender="Mark Stone <m@x.org>", subject=""),
+        mail(3, text, sender="Prof Zqb <b@x.org>", subject=""),
+    )
+    ann, _, masked = sorted(found.messages, key=lambda message: message.created)
+    assert re.sub("[0-9a-f]{16}", "#", masked.text.replace(ann.author, "ANN")) == expected

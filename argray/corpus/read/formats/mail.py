@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from email.utils import parseaddr, parsedate_to_datetime
+from itertools import takewhile
 
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.formats.table.ids import made_id
@@ -76,14 +77,16 @@ class Mail(Format):
     def _with_marked_footer(self, body: str) -> str:
         """Put a signature's mark above the list's footer, so that the markup cuts and counts it."""
         lines = body.split("\n")
-        start = end = len(lines)
-        while end and (_pattern(lines[end - 1]) in self.footer or not lines[end - 1].strip()):
-            end -= 1
-            is_rule = RULE.fullmatch(lines[end].strip())
-            if is_rule or (
-                end and not lines[end].strip() and CONTACT.search("\n".join(lines[end : end + 30]))
-            ):
-                start = end if is_rule or any(map(str.strip, lines[:end])) else start
+        shared = takewhile(lambda line: not line.strip() or _pattern(line) in self.footer, reversed(lines))
+        top, start = len(lines) - len(list(shared)), len(lines)
+        for row in reversed(range(top, len(lines))):
+            # A paragraph that most mails end with may be a vote, unless it has a rule or an address.
+            is_footer = (
+                top
+                and (row == top or not lines[row].strip())
+                and CONTACT.search(" ".join(lines[row:start][:30]))
+            )
+            start = row if is_footer or RULE.fullmatch(lines[row].strip()) else start
         return "\n".join([*lines[:start], "-- ", *lines[start:]]) if start < len(lines) else body
 
     def subreddit(self, message: Item) -> object:

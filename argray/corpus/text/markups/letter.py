@@ -37,7 +37,7 @@ RULE = re.compile(r"--|[-_=*#~.+][-_=*#~.+ ]{4,}")
 CONTACT = re.compile(r"\w@\w|://|www\.|\w at [\w-]+\.\w|\d{3}\)?[ .-]\d{3}|\+ ?\d\d?[ (-]")
 FIELD = re.compile(r"\*?([^\W\d][\w -]{0,19}?)\s?[:：](?!//)\*?\s*(.*)")
 LONGEST_SIGNATURE, _LONGEST_LINE = 15, 300
-"""The first counts lines, and the second characters."""
+"""A signature has at most 15 lines, and only the first 300 characters of a line are judged."""
 
 _MARK = re.compile(
     r"[ \t]*(?:(?P<initials>[^\W\d][\w.-]{0,19})>(?=[\s>]|$)|>|\|(?=[\s>|]|$)(?![^\w\n]*+\w.*\|\s*$))"
@@ -47,13 +47,13 @@ _WRAPPED_ADDRESS = re.compile(r"(<[^<>\n]{3,80})\n[> ]*>( ?[^\n<>]{0,40}:)$", re
 _IMAGE = re.compile(r"\[(?:cid|image):[^\[\]]{0,200}\]")
 _NOTICE = re.compile(
     r"^(?:-{5,} ?next part ?-{5,}(?:\n.*\.\.\.(?:\n\w+ ?:.*)+$(?<!:))?"
-    r"|.*\.\.\.\n(?:.+:.*\n){0,6}(?i:url) ?:\s*<?http\S+/attachment.*"
+    r"|.*\.\.\.\n(?:[^\n:]++:.*+\n){0,6}(?i:url) ?:\s*<?http\S+/attachment.*"
     r"|\[\[\w+ [\w /-]+\]\]|[.…]{3,4}|\[[^\[\]\n]*(?:removed|deleted|stripped)[^\[\]\n]*\]"
     r"|[\[(<]? ?(?:\.\.\.+|…|(?i:snip\w*)) ?[\])>]|<[\w .-]+\.\w{3,4}>|-+BEGIN PGP SIGNED.*(?:\nHash:.*)?"
     r"|-+BEGIN PGP SIGNATURE(?:.*\n){1,40}?-+END PGP.*)$",
     re.MULTILINE,
 )
-_EVERYBODY = word_set("all everyone everybody folks colleagues friends list team group")
+EVERYBODY = word_set("all everyone everybody folks colleagues friends list team group")
 _FROM = word_set("from von de van fra fran da od от")
 _BANNER = re.compile(r"[-_=]{2,}[^-_=]*[-_=]{2,}|[\w ]{15,40}:")
 _WORD = re.compile(r"[^\W\d_]+(?:[?\ufffd]+[^\W\d_]+)*")
@@ -143,34 +143,44 @@ def _known(text: str, names: frozenset[str]) -> int:
     return sum(len(word) > 1 and folded(word) in names for word in _WORD.findall(text))
 
 
-def _header_block(lines: list[LetterLine], start: int, context: Context) -> range | None:
-    """Return the rows of the copied headers that begin at `start`, with the rule or banner above them."""
-    fields, end = list[re.Match[str]](), start
+def _fields(lines: list[LetterLine], start: int) -> dict[int, re.Match[str]]:
+    """Return the `Label: value` lines that follow each other from `start` on, by row."""
+    fields: dict[int, re.Match[str]] = {}
     for row in range(start, min(len(lines), start + 40)):
-        gap = [line.text for line in lines[end:row]]  # a blank line, or the rest of a long list of addresses
-        if lines[row].depth != lines[start].depth or len(gap) > 8 or (any(gap) and not all(gap)):
+        gap = [line.text for line in lines[max(fields, default=row) + 1 : row]]
+        is_spaced = not lines[min(start + 1, row)].text  # HTML puts a blank line after each header
+        if (
+            lines[row].depth != lines[start].depth
+            or len(gap) > 8
+            or (not all(gap) and (any(gap) or not is_spaced))
+        ):
             break
         if found := FIELD.fullmatch(lines[row].text[:_LONGEST_LINE]):
-            if gap and not any(gap) and end - start > len(fields) - 1 > 0 and lines[start + 1].text:
-                break  # these headers are not double-spaced, so this is the copied text
-            fields.append(found)
-            end = row + 1
-    if len(fields) < 2:
+            fields[row] = found
+    return fields
+
+
+def _header_block(lines: list[LetterLine], start: int, context: Context) -> range | None:
+    """Return the rows of the copied headers that begin at `start`, with the rule or banner above them."""
+
+    def is_sender(field: re.Match[str]) -> bool:
+        return folded(field[1]).split()[0] in _FROM
+
+    def has_person(field: re.Match[str]) -> bool:
+        return has_address(field[2]) or _known(field[2], context.people) > 1
+
+    if not (first := FIELD.fullmatch(lines[start].text[:_LONGEST_LINE])):
         return None
     above = next((row for row in range(start - 1, max(-1, start - 4), -1) if lines[row].text), start)
-    has_banner = (
-        above < start
-        and lines[above].depth == lines[start].depth
-        and bool(_BANNER.fullmatch(lines[above].text))
-    )
-    senders = [folded(field[1]).split()[0] in _FROM for field in fields]
-    people = [has_address(field[2]) or _known(field[2], context.people) > 1 for field in fields]
-    is_dated = any(DATE.search(field[2]) for field in fields)
-    has_subject = len(context.subject) > 3 and any(field[2].endswith(context.subject) for field in fields)
-    signs = any(senders) + min(2, sum(people)) + has_banner + is_dated + has_subject
-    if (senders[0] and has_banner) or (signs > 2 and (senders[0] or people[0] or has_banner)):
-        return range(above if has_banner else start, end)
-    return None
+    has_banner = lines[above].depth == lines[start].depth and bool(_BANNER.fullmatch(lines[above].text[:100]))
+    if not (is_sender(first) or has_banner or has_person(first)) or len(rows := _fields(lines, start)) < 2:
+        return None
+    fields = rows.values()
+    signs = any(map(is_sender, fields)) + min(2, sum(map(has_person, fields))) + has_banner
+    signs += any(DATE.search(field[2]) for field in fields)
+    signs += len(context.subject) > 3 and any(field[2].endswith(context.subject) for field in fields)
+    is_copy = signs > 2 or (is_sender(first) and has_banner)
+    return range(above if has_banner else start, max(rows) + 1) if is_copy else None
 
 
 def _attribution(
@@ -206,7 +216,7 @@ def _mark_introductions(lines: list[LetterLine], context: Context) -> None:
         if (line := lines[row]).role != "text":
             continue
         above_a_quote = next_row is not None and lines[next_row].depth not in range(line.depth + 1)
-        if FIELD.match(line.text) and (block := _header_block(lines, row, context)):
+        if block := _header_block(lines, row, context):
             _assign(lines[block.start : block.stop], "header")
             below = next((below for below in lines[block.stop : block.stop + 5] if below.text), line)
             if not line.depth and not below.depth:
@@ -254,7 +264,7 @@ def _is_greeting(text: str, people: frozenset[str]) -> bool:
         return len(parts) < 3 or text[-1] in ",:!" or parts[1].istitle() or parts[-1].istitle()
     if text[-1] in ",，" and len(parts) < 5:
         is_foreign = not any(len(word) > 2 and is_ordinary(folded(word)) for word in parts) and len(text) > 4
-        return is_foreign or _is_name(parts[-1], people | _EVERYBODY, guess=True)
+        return is_foreign or _is_name(parts[-1], people | EVERYBODY, guess=True)
     return _is_name(text.rstrip(":!："), people) or (
         text[-1] == "!" and len(parts) == 2 and _is_name(parts[1], people)
     )
@@ -333,11 +343,19 @@ def _mark_signatures(run: list[LetterLine], writer: frozenset[str], has_text: bo
     above, signed, has_contact = "", False, False
     for place, row in enumerate(rows):
         line, rest = run[row], [run[below].text for below in rows[place : place + LONGEST_SIGNATURE + 1]]
-        if signed and (not run[row - 1].text or _POSTSCRIPT.match(line.text)):
-            paragraph = list(takewhile(bool, (below.text for below in run[row : row + 30])))
+        is_below_rule = len(rest) > LONGEST_SIGNATURE and RULE.fullmatch(run[row - 1].text)
+        is_new = not row or not run[row - 1].text or is_below_rule or _POSTSCRIPT.match(line.text)
+        paragraph = list(takewhile(bool, (below.text for below in run[row : row + 30]))) if is_new else []
+        if signed and paragraph:
             signed = _continues_signature(paragraph, has_contact and len(rest) <= LONGEST_SIGNATURE)
         if not signed and (has_text or above):
-            signed, has_contact = _starts_signature(rest, above, writer, is_last), False
+            is_card = (
+                len(paragraph) > 2
+                and _is_card(paragraph)
+                and not (_is_prose(rest[:1]) or _CODE.search(line.text))
+            )
+            is_signed_card = is_card and _known(" ".join(paragraph), writer) > 1 and not above.endswith(":")
+            signed, has_contact = is_signed_card or _starts_signature(rest, above, writer, is_last), False
         if signed:
             line.role, has_contact = "signature", has_contact or bool(CONTACT.search(line.text))
         else:

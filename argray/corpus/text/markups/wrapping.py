@@ -1,4 +1,4 @@
-"""Which line breaks the writer meant, and which only wrap a sentence."""
+"""Tells the line breaks that a writer meant from those that only wrap a sentence."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from itertools import pairwise
 LIST_ITEM = re.compile(r"(?:[-+*•]|\d{1,3}[.)])\s|•")
 
 _NARROWEST, _WIDEST, _RAGGED = 55, 100, 8
-"""Characters. Programs wrap lines at a width between the first two, and people a little sooner."""
+"""Programs wrap lines at between 55 and 100 characters, and people up to 8 characters sooner."""
 _STOP = re.compile(r"[.?!…。？！।؟۔։።][\"'”’)\]]*(?:\s|$)")
 _UNFINISHED = re.compile(r"(?:[(，、]|\b(?:the|a|an|and|or|but|than|because|my|your|our|their))$")
 
@@ -18,7 +18,7 @@ def _fills(line: str, following: str, width: int) -> bool:
 
 
 def flowed(lines: Sequence[str], after_stop: str = "\n") -> str:
-    """One paragraph's lines, none of them blank, with a space for each break that only wraps.
+    """Join one paragraph's lines, none of them blank, with a space for each break that only wraps.
 
     Prose has capitals and stops. Chat has neither, and there each line is a sentence.
     """

@@ -138,6 +138,7 @@ def test_other_quote_marks(mark):
                 "Thanks, Bo.",
                 "Bo Young, PhD\nTown Hall\n\nTel. 555 0100\n\nDit is alleen voor de ontvanger bestemd.",
                 "----------\nTown Hall | www.example.org",
+                "web: www.example.org   Bo Young\nphone: 555-0100   Town Hall\nfax: 555-0101",
                 "Von meinem iPhone gesendet",
                 "\t[[alternative HTML version deleted]]",
                 "Ein Dateianhang wurde abgetrennt...\nURL: <http://x.org/pipermail/town/attachments/1/a.html>",
