@@ -23,7 +23,6 @@ from filelock import FileLock
 
 from argray.errors import UserError
 from argray.files import cache_folder, digest_files, digest_value
-from argray.models.checkpoint import fingerprint
 from argray.models.weights import CHECKSUMS, changed_files, write_checksums
 
 Key = TypeVar("Key")
@@ -114,11 +113,6 @@ def cached_files(entry: Path, write: Callable[[Path], object]) -> Path:
         write_checksums(draft, draft.iterdir())
 
     return cached_folder(entry, fill, lambda _: (entry / CHECKSUMS).is_file() and not changed_files(entry))
-
-
-def derived(checkpoint: Path, name: str, write: Callable[[Path], object]) -> Path:
-    """Return the cached folder of something that is made from a model, such as its int8 copy."""
-    return cached_files(cache_folder() / "models" / fingerprint(checkpoint) / name, write)
 
 
 @functools.cache

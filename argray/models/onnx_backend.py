@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from argray.models.cache import derived
+from argray.models.conversions import derived
 from argray.models.hardware import has_int8_dot_product
 from argray.models.pooling import Pooling
 from argray.models.tokens import Batch, Tokenizer

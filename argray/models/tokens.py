@@ -10,8 +10,8 @@ import tokenizers
 from tokenizers import Encoding
 
 from argray.files import digest_files
-from argray.models.cache import derived
 from argray.models.checkpoint import find_checkpoint, load_pretrained
+from argray.models.conversions import derived
 from argray.models.hardware import survive_fork
 
 Text = str | tuple[str, str]

@@ -8,7 +8,8 @@ import pytest
 from argray.errors import UserError
 from argray.files import cache_folder
 from argray.models import cache
-from argray.models.cache import BOUND, cached, cached_values, derived
+from argray.models.cache import BOUND, cached, cached_values
+from argray.models.conversions import derived
 from tests.damage import each_harm
 
 TINY = Path(__file__).parents[1] / "releases" / "v1" / "encoder"

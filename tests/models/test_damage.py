@@ -12,7 +12,8 @@ from safetensors.numpy import load_file, save_file
 from argray.ace.settings import EmbedderSettings
 from argray.errors import UserError
 from argray.models import checkpoint
-from argray.models.cache import cached, derived
+from argray.models.cache import cached
+from argray.models.conversions import derived
 from argray.models.encoder import Encoder
 from argray.models.settings import InferenceSettings
 from argray.models.weights import CHECKSUMS, changed_files, check_weights, load_arrays
