@@ -1,6 +1,5 @@
 """`sample.csv` as it comes back: filled in part or whole, and saved by any spreadsheet."""
 
-import codecs
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +13,7 @@ from argray.audit.labels import Label
 from argray.audit.same_text import shows
 from argray.audit.scored import ScoredLinks
 from argray.corpus.read.csv_files import read_rows
-from argray.corpus.read.lines import NotText, open_bytes
+from argray.corpus.read.lines import open_bytes
 from argray.errors import UserError
 from argray.tasks.pairs.data.rows import Scope
 from argray.tasks.stance.question import STANCES
@@ -48,23 +47,14 @@ class _Row(NamedTuple):
 
 
 def _rows(path: UPath, encoding: str) -> list[_Row]:
-    """Two people's spreadsheets need not save alike, and labels are ASCII, so no flag is asked for."""
-
-    def read(encoding: str) -> list[_Row]:
-        optional = ["main", "parent", "reply", "context", "labeller", "check"]
-        found = read_rows(path, ["id", "target", "stance"], optional, encoding)
-        return [_Row(*each) for each in found]
-
     with open_bytes(path) as (stream, _):
         start = stream.read(4)
     if start in _WORKBOOKS:
         raise UserError(f"{path} is a workbook. Save its sheet as CSV.")
     if start.startswith(b"{"):
         raise UserError(f"{path} is JSON, for `train` and `evaluate`. --labels takes the filled CSV.")
-    try:
-        return read("utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else encoding)
-    except NotText:
-        return read("latin-1")
+    optional = ["main", "parent", "reply", "context", "labeller", "check"]
+    return [_Row(*row) for row in read_rows(path, ["id", "target", "stance"], optional, encoding)]
 
 
 def _decimal(first: int, digits: str, count: int, warn: Warn) -> list[int]:

@@ -25,7 +25,7 @@ def rows(corpus, tmp_path):
 def read(corpus, tmp_path):
     def labels(rows, **saved):
         path = locate(write_sheet(tmp_path / "f.csv", rows, **saved))
-        found = read_labels(path, corpus, "utf-8", print, {}).labels
+        found = read_labels(path, corpus, saved.get("encoding", "utf-8"), print, {}).labels
         return {link: label._replace(exchange=label.exchange.check) for link, label in found.items()}
 
     return labels
@@ -105,6 +105,13 @@ def test_what_is_no_filled_sheet_is_refused(rows, read, corpus, tmp_path):
     (tmp_path / "f.xlsx").write_bytes(b"PK\x03\x04...")
     with pytest.raises(UserError, match="Save its sheet as CSV"):
         read_labels(locate(tmp_path / "f.xlsx"), corpus, "utf-8", print, {})
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_sheet_in_another_encoding_needs_its_flag(rows, corpus, tmp_path, encoding):
+    path = locate(write_sheet(tmp_path / "f.csv", [row | {"notes": "déjà"} for row in rows], encoding))
+    with pytest.raises(UserError, match=r"not UTF-8 .*--encoding"):
+        read_labels(path, corpus, "utf-8", print, {})
 
 
 def test_none_is_neutral_only_where_stances_were_given(rows, read):
