@@ -72,7 +72,7 @@ def check_tree(tally: Tally, linked: int, settings: ReadSettings, formats: Itera
 
 
 def few_links(tally: Tally, linked: int) -> list[str]:
-    """`linked` counts the replies whose parent is there."""
+    """Warn if few messages can be linked. `linked` counts the replies whose parent is there."""
     is_enough = linked >= _FEW_LINKED * tally.kept and linked >= tally.noted["missing_parents"]
     return [] if is_enough else [_why_few_links(tally, linked)]
 

@@ -12,12 +12,12 @@ _IS_PLACEHOLDER = re.compile(_NO_PARENT).fullmatch
 
 
 def is_placeholder(parent: str) -> bool:
-    """What tables write for a post's parent. Each is an ordinary id where some message has it."""
+    """Whether a value is one that tables write for "no parent". It is an id where some message has it."""
     return bool(_IS_PLACEHOLDER(parent))
 
 
 def in_cycles(parents: Mapping[str, str | None]) -> set[str]:
-    """The ids that are their own ancestors."""
+    """Find the ids that are their own ancestors."""
     seen: set[str] = set()
     cyclic: set[str] = set()
     for start in parents:
@@ -33,12 +33,12 @@ def in_cycles(parents: Mapping[str, str | None]) -> set[str]:
 
 
 def look_up(threads: pa.Table, ids: pa.ChunkedArray) -> pa.ChunkedArray:
-    """The `thread_id` of each id, or null."""
+    """Find the `thread_id` of each id, or null."""
     return threads["thread_id"].take(pc.index_in(ids, threads["id"]))
 
 
 def find_threads(links: pa.Table, known: pa.Table) -> pa.Table:
-    """From `id` and `parent_id` to `id` and `thread_id`, which `known` has for messages outside `links`.
+    """Find each message's `thread_id` from its `parent_id`. `known` has those of messages outside `links`.
 
     A thread is named after its root, or after the absent message that its top replies to, so that
     replies to one absent message stay together. A cycle is named after its least id. If `links` says the

@@ -12,15 +12,15 @@ _SHARED_WORDS = 0.9
 
 
 def has_doubtful_id(record: Record) -> bool:
-    """Reddit never gives an id twice, where a table may."""
+    """Whether another message may have this record's id, as in a table and never on Reddit."""
     return record.order is not None and not _REDDITS.fullmatch(record.id)
 
 
 def differ(one: Record, other: Record) -> bool:
-    """An edit mostly adds to a text. A text that is gone could have been any."""
+    """Whether two texts differ by more than an edit, which mostly adds. A deleted text differs from none."""
     if one.text == other.text or gone(one.text) or gone(other.text):
         return False
-    texts = (f"{each.title} {each.text}".casefold() for each in (one, other))
+    texts = (f"{record.title} {record.text}".casefold() for record in (one, other))
     fewer, more = sorted((set(_WORD.findall(text)) for text in texts), key=len)
     return len(fewer & more) < _SHARED_WORDS * len(fewer)
 
@@ -30,7 +30,7 @@ def have_two_authors(one: Record, other: Record) -> bool:
 
 
 def surely_different(one: Record, other: Record) -> bool:
-    """A text may be edited, an author renamed or a reply moved, but not two of these at once."""
+    """Whether two rows are surely two messages: two of text, author and parent differ, or their titles do."""
     if gone(one.text) or gone(other.text):
         return False
     parents, titles = {one.parent_id, other.parent_id} - {None}, {one.title, other.title} - {""}

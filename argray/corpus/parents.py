@@ -24,22 +24,22 @@ class IdClash(UserError):
 
 
 def in_order(records: Sequence[Record]) -> list[Record]:
-    """Oldest first: by time, else by the numbers in their ids, else as their files have them."""
-    timed = all(each.created is not None for each in records)
-    if timed and all(each.order is None for each in records):
-        return sorted(records, key=lambda each: (each.kind != "post", each.created, each.id))
-    numbered = [_NUMBERED.fullmatch(each.id) for each in records if each.kind != "post"]
+    """Sort records oldest first: by time, else by the numbers in their ids, else as their files have them."""
+    timed = all(record.created is not None for record in records)
+    if timed and all(record.order is None for record in records):
+        return sorted(records, key=lambda record: (record.kind != "post", record.created, record.id))
+    numbered = [_NUMBERED.fullmatch(record.id) for record in records if record.kind != "post"]
     numbers = {}
-    if all(numbered) and len({each[1] for each in numbered if each}) == 1:
-        numbers = {each[0]: int(each[2]) for each in numbered if each}
+    if all(numbered) and len({match[1] for match in numbered if match}) == 1:
+        numbers = {match[0]: int(match[2]) for match in numbered if match}
     return sorted(
         records,
-        key=lambda each: (
-            each.kind != "post",
-            timed and each.created,
-            numbers.get(each.id, 0),
-            each.order or 0,
-            each.id,
+        key=lambda record: (
+            record.kind != "post",
+            timed and record.created,
+            numbers.get(record.id, 0),
+            record.order or 0,
+            record.id,
         ),
     )
 
@@ -56,19 +56,25 @@ def _clash(record: Record, cause: str) -> IdClash:
 
 
 def _posts_apart(records: list[Record]) -> list[Record]:
-    """Tables of posts and of comments may each count from 1."""
-    posts = {each.id: each for each in records if each.kind == "post"}
-    twins = [each for each in records if each.kind != "post" and each.id in posts]
-    if not (twins := [each for each in twins if each.parent_id or differ(posts[each.id], each) or each.kind]):
+    """Rename a post whose id one of its comments has, as when both tables count from 1."""
+    posts = {record.id: record for record in records if record.kind == "post"}
+    twins = [record for record in records if record.kind != "post" and record.id in posts]
+    if not (
+        twins := [
+            record for record in twins if record.parent_id or differ(posts[record.id], record) or record.kind
+        ]
+    ):
         return records
-    twin, parents = twins[0], [each.parent_id for each in records if each.kind != "post"]
+    twin, parents = twins[0], [record.parent_id for record in records if record.kind != "post"]
     if all(parent and not is_placeholder(parent) for parent in parents):
         raise _clash(
             twin,
             "a post and a comment, so a reply to it could be to either. Leave the parent empty on "
             "replies to a post, or give posts and comments different ids.",
         )
-    return [each._replace(id=f"post-{each.id}") if each.kind == "post" else each for each in records]
+    return [
+        record._replace(id=f"post-{record.id}") if record.kind == "post" else record for record in records
+    ]
 
 
 def _namesakes(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
@@ -99,24 +105,25 @@ def _check_ids(records: Sequence[Record], pseudonyms: Pseudonyms) -> None:
 
 
 def _opening(records: list[Record], ids: set[str]) -> str | None:
-    """`records` are in order. A thread's id is often its first message's, but may be a reply's by chance."""
-    if post := next((each for each in records if each.kind == "post"), None):
+    """Find the id of the opening post among records that are in order."""
+    if post := next((record for record in records if record.kind == "post"), None):
         return post.id
-    unsaid = [each for each in records if each.kind is None]
-    tops = [each for each in unsaid if each.parent_id is None]
-    named = [each for each in tops or unsaid if each.id == each.thread_id]
+    unsaid = [record for record in records if record.kind is None]
+    tops = [record for record in unsaid if record.parent_id is None]
+    named = [record for record in tops or unsaid if record.id == record.thread_id]
     if not tops:  # its parent is itself, or a placeholder of the forum's own
         return next(
-            (each.id for each in named if each.parent_id == each.id or each.parent_id not in ids), None
+            (record.id for record in named if record.parent_id == record.id or record.parent_id not in ids),
+            None,
         )
-    if named and (not named[0].id.isdigit() or named[0] is min(tops, key=lambda each: each.order or 0)):
+    if named and (not named[0].id.isdigit() or named[0] is min(tops, key=lambda record: record.order or 0)):
         return named[0].id
-    titled = {each.id for each in tops if each.title}
+    titled = {record.id for record in tops if record.title}
     return titled.pop() if len(titled) == 1 else tops[0].id
 
 
 def _mails_apart(records: list[Record]) -> list[Record]:
-    """Some mail clients repeat a Message-ID, which nobody can mend. The later mail gets an id of its own."""
+    """Give an id of its own to the later of two people's mails that have one Message-ID."""
     renamed = {
         other: other._replace(id=f"{other.id}-{digest_value([other.created, other.text])[:6]}")
         for one, other in _namesakes(records)
@@ -127,18 +134,20 @@ def _mails_apart(records: list[Record]) -> list[Record]:
 
 
 def arranged(records: list[Record], pseudonyms: Pseudonyms) -> list[Record]:
-    """One thread's records, each with its kind. A reply that has no parent gets the opening post."""
-    if all(each.is_placed for each in records):
+    """Give each of a thread's records its kind. A reply that has no parent gets the opening post."""
+    if all(record.is_placed for record in records):
         return records
-    records = _posts_apart([_unscoped(each) if each.scope else each for each in records])
+    records = _posts_apart([_unscoped(record) if record.scope else record for record in records])
     _check_ids(records, pseudonyms)
-    ids = {each.id for each in records}
+    ids = {record.id for record in records}
 
     def has_no_parent(record: Record) -> bool:
         parent = record.parent_id
         return bool(parent) and parent not in ids and record.quotes is None and is_placeholder(str(parent))
 
-    records = in_order([each._replace(parent_id=None) if has_no_parent(each) else each for each in records])
+    records = in_order(
+        [record._replace(parent_id=None) if has_no_parent(record) else record for record in records]
+    )
     records = _mails_apart(records)
     opening = _opening(records, ids)
     found = []

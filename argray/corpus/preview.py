@@ -22,7 +22,7 @@ from argray.corpus.tally import Tally
 _MOST_FILES = 200
 _ROWS = 120_000
 _SECONDS = 4
-"""Reading stops at either. Both are shared among the files by size."""
+"""Reading stops after so many rows or seconds. Both are shared among the files by size."""
 _FEWEST_ROWS = 300
 _CLEANED = 15_000
 
@@ -36,12 +36,12 @@ class Preview:
     inputs: Inputs
     tally: Tally
     exact: bool
-    """Otherwise every count is scaled up from a sample."""
+    """Whether all the inputs were read. If not, every count is scaled up from a sample."""
     comments: int
-    """Replies that would be linked. Where files were read in part, every comment is taken to be one."""
+    """This counts the replies that would be linked. If files were read in part, it counts every comment."""
     characters: int
     threads: list[Thread]
-    """Real units of work, in a random order, to time a model on."""
+    """These are real units of work, in a random order, to time a model on."""
 
     def counts(self) -> dict[str, Any]:
         files = [file.about() for file in self.inputs.files]
@@ -69,7 +69,7 @@ class Preview:
 def _start_of(
     file: InputFile, share: float, settings: ReadSettings, pseudonyms: Pseudonyms
 ) -> tuple[list[Record], Tally, float]:
-    """A file's first records, what was counted there, and how many times larger the whole file is."""
+    """Read a file's first records. Also give their counts, and how many times larger the whole file is."""
     records: list[Record] = []
     tally, reached, deadline = Tally(), 0, time.process_time() + _SECONDS * share
 
@@ -131,7 +131,7 @@ def preview(settings: CorpusSettings, out: UPath | None = None) -> Preview:
     comments = (
         sum(len(unit.replies) for unit in threads)
         if whole
-        else sum(bool(each.parent_id) for each in messages)
+        else sum(bool(message.parent_id) for message in messages)
     )
     characters = sum(len(message.text) for message in messages)
     exact = whole and len(chosen) == len(records)

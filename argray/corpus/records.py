@@ -32,13 +32,13 @@ class Record(NamedTuple):
     thread_id: str | None
     parent_id: str | None
     kind: Kind | None
-    """None where the format does not say, and it follows from the thread."""
+    """This is None where the format does not say, and the kind follows from the thread."""
     author: str | None
     created: float | None
     title: str
     text: str
     quotes: tuple[Quote, ...] | None = None
-    """Given only for a message that argray has already cleaned."""
+    """These are given only for a message that argray has already cleaned."""
     community: str | None = None
     score: int | None = None
     kept: Kept = ()
@@ -48,9 +48,9 @@ class Record(NamedTuple):
     finds_parent: bool = False
     """Whether, with no parent, it answers the message that it quotes or else the opening post."""
     order: int | None = None
-    """Its place in the inputs. None in a format whose ids can be trusted."""
+    """This is the record's place in the inputs. It is None in a format whose ids can be trusted."""
     scope: str = ""
-    """Stands before its ids until it is in its thread, where other files have the same ids."""
+    """Where other files have the same ids, this stands before the record's ids until it is in its thread."""
     hidden: bool = False
     """Whether argray has already replaced its names with pseudonyms."""
     aliases: tuple[str, ...] = ()
@@ -91,7 +91,7 @@ SCHEMA = pa.schema(
 
 
 def thread_key(thread_id: str, salt: str = "") -> int:
-    """Spreads threads evenly over `range(KEYS)`, the same in every process."""
+    """Spread threads evenly over `range(KEYS)`, the same in every process."""
     return int.from_bytes(hashlib.blake2b(f"{salt}:{thread_id}".encode(), digest_size=8).digest()) >> 1
 
 
@@ -101,7 +101,7 @@ def key_range(index: int, ranges: int) -> tuple[int, int]:
 
 
 def first_place(rank: int) -> int:
-    """The `order` at which the records of an input begin, given its rank among the inputs."""
+    """Give the `order` at which the records of an input begin, from its rank among the inputs."""
     return rank << 40
 
 
@@ -119,13 +119,13 @@ def as_text(value: Any) -> str:
 
 
 def as_name(value: Any) -> str | None:
-    """Of an author or a community. pandas writes user 7 as `7.0` where the column has a gap."""
+    """Read the name of an author or a community. pandas writes user 7 as `7.0` where a column has a gap."""
     name = as_text(value).strip()
     return (name[:-2] if name.endswith(".0") and name[:-2].isdigit() else name) or None
 
 
 def as_count(value: Any) -> int | None:
-    """None for what is no whole number."""
+    """Read a whole number, or give None if the value is none."""
     if type(value) is int:
         return value if -_INT64_LIMIT <= value < _INT64_LIMIT else None
     if value is None or value == "":
@@ -147,12 +147,13 @@ def to_table(records: Sequence[Record]) -> pa.Table:
 
 
 def _values(table: pa.Table, name: str) -> list[Any]:
-    """Most columns of most inputs hold nothing, and converting them would take as long as the texts."""
+    """Convert a column to Python values. Empty columns, which most are, skip the slow conversion."""
     if (column := table[name]).null_count == len(table):
         return [None] * len(table)
     if name == "quotes":
         return [
-            each if each is None else tuple(Quote(**quote) for quote in each) for each in column.to_pylist()
+            quotes if quotes is None else tuple(Quote(**quote) for quote in quotes)
+            for quotes in column.to_pylist()
         ]
     if name == "mentioned":
         return [users and tuple(map(tuple, users)) for users in column.to_pylist()]

@@ -25,13 +25,13 @@ from argray.settings import Locations, Role, RunSettings, Settings
 
 
 def _as_names(value: Any) -> Any:
-    """A flag may repeat or hold several names, and their order means nothing."""
+    """Read a flag that may repeat or hold several names, as a sorted list."""
     given = [
-        each for each in (value if isinstance(value, list | tuple | set) else [value]) if each is not None
+        item for item in (value if isinstance(value, list | tuple | set) else [value]) if item is not None
     ]
-    if not all(isinstance(each, str | int) and not isinstance(each, bool) for each in given):
+    if not all(isinstance(item, str | int) and not isinstance(item, bool) for item in given):
         raise ValueError("expected a name, or a list of names")
-    return sorted({name.strip().casefold() for each in given for name in str(each).split(",")} - {""})
+    return sorted({name.strip().casefold() for item in given for name in str(item).split(",")} - {""})
 
 
 def _as_subreddits(value: Any) -> Any:
@@ -40,19 +40,19 @@ def _as_subreddits(value: Any) -> Any:
 
 def _as_columns(value: Any) -> Any:
     given = value if isinstance(value, list | tuple | set) else [value]
-    if not all(isinstance(each, str | None) for each in given):
+    if not all(isinstance(item, str | None) for item in given):
         raise ValueError("expected a column's name, or a list of them")
-    names = {name.strip() for each in given for name in (each or "").split(",")} - {""}
+    names = {name.strip() for item in given for name in (item or "").split(",")} - {""}
     if not all(map(str.isprintable, names)):
         raise ValueError("a column's name cannot hold such a character")
     return sorted(names)
 
 
 def _as_entries(value: Any) -> Any:
-    """A flag gives each as JSON."""
+    """Read the entries of `per_file`, each of which a flag gives as JSON."""
     entries = []
-    for each in value if isinstance(value, list | tuple) else [] if value is None else [value]:
-        entry = json.loads(each) if isinstance(each, str) and each.startswith("{") else each
+    for field in value if isinstance(value, list | tuple) else [] if value is None else [value]:
+        entry = json.loads(field) if isinstance(field, str) and field.startswith("{") else field
         if not isinstance(entry, dict | FileSettings):
             raise ValueError("expected a list of entries, each with `file` and that file's settings")
         if isinstance(entry, dict):
@@ -66,7 +66,7 @@ def _as_entries(value: Any) -> Any:
 
 
 def _as_declarations(value: Any) -> Any:
-    """A flag gives each declaration as JSON."""
+    """Read the declarations of `source`, each of which a flag gives as JSON."""
     given = value if isinstance(value, list | tuple) else [] if value is None else [value]
     try:
         return [
@@ -149,9 +149,9 @@ class Layout(Settings):
     """How times are written: a pattern such as '%d/%m/%Y %H:%M', or seconds, days (a spreadsheet's), none."""
 
     def named_columns(self) -> dict[str, str]:
-        """For each field whose column was given another name, that name."""
-        fields = {name: each for name, each in Layout.model_fields.items() if name.endswith("_column")}
-        named = (name for name, each in fields.items() if getattr(self, name) != each.default)
+        """Map each field whose column was given another name to that name."""
+        fields = {name: field for name, field in Layout.model_fields.items() if name.endswith("_column")}
+        named = (name for name, field in fields.items() if getattr(self, name) != field.default)
         return {name.removesuffix("_column"): getattr(self, name) for name in named}
 
     @property
@@ -192,8 +192,8 @@ class ReadSettings(Layout, RunSettings):
     """Go on even if most rows are dropped, or most replies have no parent among the messages."""
 
     def own_to(self, path: UPath) -> dict[str, Any]:
-        """What `per_file` says of a file. A later entry overrides an earlier one."""
-        entries = (each.model_dump(exclude_unset=True) for each in self.per_file if each.matches(path))
+        """Merge the entries of `per_file` that match a file. A later entry overrides an earlier one."""
+        entries = (entry.model_dump(exclude_unset=True) for entry in self.per_file if entry.matches(path))
         return {name: value for entry in entries for name, value in entry.items() if name != "file"}
 
     def of_file(self, path: UPath) -> Self:

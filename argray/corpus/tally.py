@@ -11,13 +11,13 @@ _MOST_WARNINGS = 20
 @dataclass
 class Tally:
     read: int = 0
-    """Counted where files are read, apart from `kept` and `dropped`, so that a lost row would show."""
+    """Rows are counted as they are read, apart from `kept` and `dropped`, so that a lost one would show."""
     kept: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
     noted: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)
     matched: set[str] = field(default_factory=set)
-    """Each `--subreddit NAME` and `--keep COLUMN` that some row has answered to."""
+    """This holds each `--subreddit NAME` and `--keep COLUMN` that some row has matched."""
 
     def warn(self, message: str) -> None:
         if len(self.warnings) < _MOST_WARNINGS:

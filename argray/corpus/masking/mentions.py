@@ -13,7 +13,7 @@ class Mention(NamedTuple):
     end: int
     name: str
     mark: str = "@"
-    """What stands before the pseudonym. It is empty where the text has its own mark, such as `u/`."""
+    """This stands before the pseudonym. It is empty where the text has its own mark, such as `u/`."""
 
 
 _IN_A_WORD = "0-9A-Za-zÀ-ɏ"  # Chinese and Japanese put no space before a mention
@@ -89,14 +89,14 @@ def _may_have_an_address(text: str) -> bool:
 
 
 def may_mention(text: str) -> bool:
-    """Few texts pass this test, which takes a small part of the time that `mentions` does."""
+    """Rule out most texts quickly, before the much slower `mentions` is called."""
     return _may_have_an_address(text) or (
         "/" in text and ("/did:" in text or bool(_TELLING_SLASH.search(text)))
     )
 
 
 def mentions(text: str) -> Iterator[Mention]:
-    """They are in no order, and may overlap."""
+    """Find a text's mentions, profile links and email addresses. They are in no order, and may overlap."""
     if _may_have_an_address(text):
         yield from _addresses(text)
     for found in _HANDLE.finditer(text) if "@" in text or "＠" in text else ():
@@ -115,7 +115,7 @@ def mentions(text: str) -> Iterator[Mention]:
 
 
 def phone_numbers(text: str) -> Iterator[Mention]:
-    """Only the international form can be told from other numbers."""
+    """Find phone numbers in the international form, which alone can be told from other numbers."""
     for found in _PHONE.finditer(text):
         if len(digits := re.sub(r"\D", "", found[0])) >= 8:
             yield Mention(*found.span(), f"+{digits}")

@@ -60,7 +60,7 @@ def _has_more_than_links(text: str) -> bool:
 
 
 def _user_linked(link: re.Match[str]) -> str | None:
-    """The user whose profile or address a link leads to, if its label is a name and not other words."""
+    """Find the user whose profile or address a link leads to, if its label is a name and not other words."""
     label = link["label"].strip("@*_ ")
     if not label or not (found := next(mentions(link["url"]), None)) or any(mentions(link["label"])):
         return None
@@ -69,7 +69,7 @@ def _user_linked(link: re.Match[str]) -> str | None:
 
 
 def with_plain_mentions(text: str) -> str:
-    """The text with each tag for a user, and each name that links to a profile, written as `@name`."""
+    """Write each tag for a user, and each name that links to a profile, as `@name`."""
     if not has_tags(text):
         return text
 
@@ -87,7 +87,7 @@ def with_plain_mentions(text: str) -> str:
 
 
 def tagged_names(text: str) -> Iterator[tuple[str, str]]:
-    """Each name that the markup gives, with the user whose name it is."""
+    """Yield each name that the markup gives, with the user whose name it is."""
     if _has_more_than_links(text):
         for pattern in _USER_TAGS:
             labels = (html.unescape(found["label"]).strip("@* ") for found in pattern.finditer(text))

@@ -23,23 +23,25 @@ _MESSAGES_TRIED = 1000
 
 
 def _messages(source: RecognisedFile) -> Iterator[Item]:
-    unpacked = (each for item in source.sample for each in source.format.unpack(item) if each)
+    unpacked = (message for item in source.sample for message in source.format.unpack(item) if message)
     return islice(unpacked, _MESSAGES_TRIED)
 
 
 def _lowest(source: RecognisedFile) -> list[Record]:
-    """The records with the lowest ids, which two files that each count from 1 have in common."""
+    """Find the records with the lowest ids, which two files that each count from 1 have in common."""
     records = []
     for message in _messages(source):
         with suppress(Malformed, UserError):  # it is reported, with its line, when the file is read
             records.append(source.format.record(message))
-    records.sort(key=lambda each: (len(each.thread_id or ""), each.thread_id or "", len(each.id), each.id))
-    return [each._replace(text=each.text[:2000], kept=()) for each in records[:_COMPARED]]
+    records.sort(
+        key=lambda record: (len(record.thread_id or ""), record.thread_id or "", len(record.id), record.id)
+    )
+    return [record._replace(text=record.text[:2000], kept=()) for record in records[:_COMPARED]]
 
 
 @dataclass(frozen=True)
 class FileSummary:
-    """What is kept of a look at one file."""
+    """This is what a file's first items showed, as far as comparing it with other inputs needs."""
 
     is_reddit: bool
     only_posts: bool
@@ -47,11 +49,11 @@ class FileSummary:
     any_table: bool
     """Whether it is read by `AnyTable`, as a table from no known tool."""
     has: frozenset[str]
-    """Those of the columns that settings name which the file has."""
+    """These are the columns that settings name and the file has."""
     names: str
-    """Its columns, listed for an error message."""
+    """This lists the file's columns for an error message."""
     complete: bool
-    """Whether it can have no other columns."""
+    """Whether `names` is sure to hold all the file's columns."""
     lowest: list[Record]
     declared_as: str | None
 
@@ -83,7 +85,7 @@ def _absent(name: str, path: UPath, seen: FileSummary, remedy: str) -> UserError
 
 
 def check_columns(files: Mapping[UPath, FileSummary], settings: ReadSettings) -> None:
-    """A flag need not fit every file. One that fits none is a slip, which must not pass unseen."""
+    """Refuse a column flag, a `--per-file` entry or a `--source` that fits no input."""
     anywhere = {"", *(name for seen in files.values() for name in seen.has)}
     tables = {path: seen for path, seen in files.items() if seen.is_table}
     for source in settings.source:
@@ -111,7 +113,7 @@ def check_columns(files: Mapping[UPath, FileSummary], settings: ReadSettings) ->
 
 
 def _scopes(files: Mapping[UPath, FileSummary]) -> dict[UPath, str]:
-    """Files that give the same ids to other messages are apart, each alone or with the rest of its folder."""
+    """Give a prefix to each file, or each folder, whose ids another uses for other messages."""
     alike = defaultdict(list)
     for path, seen in files.items():
         for first in seen.lowest[:1]:
@@ -120,13 +122,15 @@ def _scopes(files: Mapping[UPath, FileSummary]) -> dict[UPath, str]:
     for paths in (paths for paths in alike.values() if len(paths) > 1):
         first_file, *others = sorted(paths, key=lambda path: -len(files[path].lowest))  # the most to go by
         if not any(
-            are_different_messages(zip(files[first_file].lowest, files[each].lowest, strict=False))
-            for each in others
+            are_different_messages(zip(files[first_file].lowest, files[other].lowest, strict=False))
+            for other in others
         ):
             continue
         folders = {path.parent for path in paths}
-        shared = (f"{each}".rstrip("/") + "/" for each in first_file.parents)
-        top = next((len(each) for each in shared if all(str(path).startswith(each) for path in paths)), 0)
+        shared = (f"{folder}".rstrip("/") + "/" for folder in first_file.parents)
+        top = next(
+            (len(folder) for folder in shared if all(str(path).startswith(folder) for path in paths)), 0
+        )
         if len(folders) == len(paths):
             inside = (path for path, seen in files.items() if path.parent in folders and seen.lowest)
             scopes |= {path: f"{str(path.parent)[top:] or '.'}/" for path in inside if path not in scopes}
@@ -141,7 +145,7 @@ def _scopes(files: Mapping[UPath, FileSummary]) -> dict[UPath, str]:
 
 
 def compare_inputs(files: Mapping[UPath, FileSummary]) -> dict[UPath, OtherInputs]:
-    """What the other inputs tell about each file. A file's rank is its place in `files`."""
+    """Work out what the other inputs tell about each file. A file's rank is its place in `files`."""
     scopes, posts_apart = _scopes(files), any(seen.only_posts for seen in files.values())
     reddit = posts_apart and any(seen.is_reddit for seen in files.values())
     return {

@@ -21,7 +21,7 @@ from argray.errors import UserError
 
 
 class Skipped(NamedTuple):
-    """Stands for lines that a filter ruled out unparsed."""
+    """This takes the place of lines that a filter ruled out before they were parsed."""
 
     lines: int
 
@@ -36,12 +36,12 @@ class Container:
     unit = "line"
 
     def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
-        """Each item with its number. `wanted` is a hint: lines without it may come as `Skipped`."""
+        """Yield each item with its number. Lines that lack the pattern `wanted` may come as `Skipped`."""
         raise NotImplementedError
 
 
 def _sift(block: bytes, first: int, wanted: re.Pattern[bytes]) -> tuple[list[tuple[int, bytes]], Skipped]:
-    """The lines worth parsing, found with no step of Python for each of the others."""
+    """Pick the lines of a block that are worth parsing, with no step of Python for each of the others."""
     codes = np.frombuffer(block, np.uint8)
     ends = np.flatnonzero(codes == ord("\n"))
     starts = np.concatenate(([0], ends[:-1] + 1))

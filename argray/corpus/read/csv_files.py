@@ -17,7 +17,7 @@ _HEADER_WITHIN = 30
 _LONGEST_HEADER = 1 << 16
 _TSV_SAMPLE = 4 << 20
 _LONE_CR = "\ud800"
-"""Stands for it while `csv` reads, which would end the row there. No decoded text holds this."""
+"""This stands for a lone carriage return while `csv` reads, since that would end the row there."""
 _QUOTED_NA = "\ud801"
 """Marks an `NA` that had quotation marks, which `csv` does not report."""
 _ALL_QUOTED = re.compile(r'"[^"]*"(?:[,;\t| ]"[^"]*")+')
@@ -42,7 +42,7 @@ class _Header(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
-    """`Parent ID`, `parent-id` and `parentId` name the same column."""
+    """Normalise a column's name, so that `Parent ID`, `parent-id` and `parentId` are the same."""
     return re.sub(r"[\s_-]", "", name).casefold()
 
 
@@ -56,12 +56,12 @@ def _headers(path: UPath, encoding: str) -> Iterator[_Header]:
 
 
 def possible_headers(path: UPath, encoding: str) -> Iterator[list[str]]:
-    """Each of the first lines, cut at each delimiter that it has."""
+    """Split each of a file's first lines at each delimiter that it has."""
     return (header.cells for header in _headers(path, encoding) if len(header.cells) > 1)
 
 
 def _find_header(path: UPath, required: Sequence[str], encoding: str) -> _Header:
-    """The first line that names the required columns, which also settles the delimiter."""
+    """Find the first line that names the required columns, which also settles the delimiter."""
     best, missing = _Header(1, ",", []), list(required)
     for header in _headers(path, encoding):
         keys = set(map(column_key, header.cells))
@@ -78,7 +78,7 @@ def _find_header(path: UPath, required: Sequence[str], encoding: str) -> _Header
 
 
 def _quotes_cells(path: UPath, header: _Header, encoding: str) -> bool:
-    """TSV comes in two kinds: quoted like CSV, or plain, where a quotation mark is just text."""
+    """Whether a table quotes its cells. In plain TSV a quotation mark is just text."""
     if header.delimiter != "\t" or (header.quoted and _escapes_quotes(path, header, encoding)):
         return True
     lines, size = [], 0
@@ -151,7 +151,7 @@ def read_rows(
     encoding: str = "utf-8",
     on_progress: OnProgress | None = None,
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row that is not empty, with the line where it starts.
+    """Yield each row that is not empty, with the line where it starts.
 
     Keys are spelt as asked for, and an optional column that the file lacks is no key.
     """

@@ -12,14 +12,14 @@ class Filters:
     def __init__(self, settings: ReadSettings) -> None:
         self.subreddits = set(settings.subreddit)
         self.found: set[str] = set()
-        """The wanted subreddits that some row has been of."""
+        """These are the wanted subreddits that some row has matched."""
         self.dated = bool(settings.since or settings.until)
         self.since = settings.since.timestamp() if settings.since else float("-inf")
         self.until = settings.until.timestamp() if settings.until else float("inf")
         self.sample, self.salt = settings.sample, f"sample {settings.seed}"
         names = b"|".join(re.escape(name.encode(errors="replace")) for name in settings.subreddit)
         self.wanted_line = re.compile(rb'"subreddit"\s*:\s*"(?i:%b)"' % names) if names else None
-        """A dump's line without this is of another subreddit, and need not be parsed."""
+        """A dump's line that lacks this pattern is of another subreddit, and need not be parsed."""
 
     def is_other_subreddit(self, subreddit: object) -> bool:
         if (name := str(subreddit or "").strip().casefold().removeprefix("r/")) in self.subreddits:
@@ -27,7 +27,7 @@ class Filters:
         return name not in self.subreddits
 
     def outside_dates(self, record: Record) -> str | None:
-        """The reason why --since and --until leave a record out, if they do."""
+        """Say why --since and --until leave a record out, if they do."""
         if record.created is None:
             return "no_date" if self.dated else None
         return None if self.since <= record.created < self.until else "outside_dates"
@@ -36,14 +36,14 @@ class Filters:
         return self.sample == 1 or thread_key(thread, self.salt) < self.sample * KEYS
 
     def reason_to_drop(self, record: Record) -> str | None:
-        """Judge a record as it is read. One whose place depends on its thread is dated once that is whole."""
+        """Say why a filter drops a record. One that needs its thread to be placed is dated only later."""
         if record.is_placed and record.thread_id and (reason := self.outside_dates(record)):
             return reason
         return None if not record.thread_id or self.is_sampled(record.thread_id) else "not_sampled"
 
 
 def check_matched(settings: ReadSettings, matched: Collection[str]) -> None:
-    """Refuse a `--subreddit` or `--keep` that no row of any input answered to, which only their end shows."""
+    """Refuse a `--subreddit` or `--keep` that matched no row. This is known only once all inputs are read."""
     for flag, names, fault in (
         ("--subreddit", settings.subreddit, "no row of the inputs is of that subreddit"),
         ("--keep", settings.keep, "no message has that column or field"),

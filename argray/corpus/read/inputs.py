@@ -33,16 +33,16 @@ class InputFile(NamedTuple):
     format: str
     size: int
     privacy: Privacy | None
-    """How argray has hidden its names. None where they are in the clear."""
+    """This says how argray has hidden the file's names. It is None where they are in the clear."""
     markup: str | None = None
     columns: tuple[tuple[str, str], ...] = ()
-    """The column that was taken for each field."""
+    """This pairs each field with the column that was taken for it."""
     keep: tuple[str, ...] = ()
-    """The further columns that its messages will have."""
+    """These are the further columns that the file's messages will have."""
     beside: OtherInputs = NO_OTHER_INPUTS
 
     def about(self) -> dict[str, Any]:
-        """For a summary."""
+        """Describe the file as `summary.json` lists it."""
         return {
             "path": str(self.path),
             "format": self.format,
@@ -61,11 +61,11 @@ class InputFile(NamedTuple):
 class Inputs(NamedTuple):
     files: list[InputFile]
     skipped: list[str]
-    """Why each other file in a folder or glob was passed over."""
+    """This says why each other file in a folder or glob was passed over."""
 
 
 def _own_record(path: UPath) -> dict[str, Any]:
-    """What argray wrote there. Other programs use the same names, and theirs gives nothing."""
+    """Read argray's `run.json` or `summary.json`. Another program's file of that name gives an empty dict."""
     with suppress(UserError):
         stored = read_document(path) if path.is_file() else None
         fields = stored if isinstance(stored, dict) else {}
@@ -75,7 +75,7 @@ def _own_record(path: UPath) -> dict[str, Any]:
 
 
 def _result_record(folder: UPath) -> dict[str, Any]:
-    """Nothing, unless argray wrote the folder."""
+    """Read the record of the run that wrote a folder. It is empty if argray did not write the folder."""
     summary = folder / "summary.json"
     return _own_record(folder / "run.json") or (
         _own_record(summary) if (folder / "messages").is_dir() else {}
@@ -97,7 +97,7 @@ def _walk(folder: UPath, seen: set[UPath]) -> Iterator[UPath]:
     except PermissionError as error:
         raise UserError(f"{folder}: {error.strerror}") from None
     if utterances := [
-        each for each in entries if plain_name(each) in ("utterances.jsonl", "utterances.json")
+        entry for entry in entries if plain_name(entry) in ("utterances.jsonl", "utterances.json")
     ]:
         yield utterances[-1]
         return
@@ -116,12 +116,12 @@ def _matches(pattern: UPath) -> list[UPath]:
 
 
 def _named(file: UPath) -> UPath:
-    """A link keeps its own name: its target, in a cache of downloads, may have no ending."""
+    """Resolve a file's folder but not its name, since a link's target may have no ending."""
     return locate(file.parent) / file.name
 
 
 def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
-    """Each file, and whether it was named outright."""
+    """Yield each file at an address, and whether it was named outright."""
     path = locate_input(address)
     if path == out:
         raise UserError(f"{address} is both an input and --out. Choose another --out.")
@@ -133,16 +133,21 @@ def _expand(address: str, out: UPath | None) -> Iterator[tuple[UPath, bool]]:
     found = [path] if path.is_dir() else _matches(path) if glob.has_magic(str(path)) else []
     if not found:
         raise UserError(f"{address}: no such file or folder")
-    for each in found:
-        for file in _walk(each, {out} if out else set()) if each.is_dir() else [each]:
+    for match in found:
+        for file in _walk(match, {out} if out else set()) if match.is_dir() else [match]:
             if not out or out not in file.parents or out in path.parents:
                 yield _named(file), False
 
 
 def _check_subreddits(source: RecognisedFile) -> None:
-    """Where a file names none, --subreddit would drop every row as of another."""
+    """Refuse --subreddit for a file that names no subreddit, where it would drop every row."""
     items = (item for _, item in islice(source.container.items(), _ITEMS_TRIED) if isinstance(item, dict))
-    named = (source.format.subreddit(each) for item in items for each in source.format.unpack(item) if each)
+    named = (
+        source.format.subreddit(message)
+        for item in items
+        for message in source.format.unpack(item)
+        if message
+    )
     if not (next(named, True) or any(named)):
         raise UserError(
             f"{source.container.path} has no subreddit column or field, or only an empty one, so --subreddit "
@@ -182,7 +187,7 @@ def _together(
 
 
 def find_inputs(settings: CorpusSettings, out: UPath | None = None) -> Inputs:
-    """Reads only each file's start, so it is the check to make before Ray starts."""
+    """Find and recognise the input files. It reads only their starts, so it can run before Ray starts."""
     files: dict[UPath, tuple[InputFile, FileSummary]] = {}
     skipped: list[str] = []
     for address in settings.inputs:

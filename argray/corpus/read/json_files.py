@@ -22,7 +22,7 @@ _LONGEST_STRING = 4 << 20
 
 
 class Broken(NamedTuple):
-    """Stands for a line that is not JSON."""
+    """This takes the place of a line or document that is not JSON."""
 
     cause: str
     is_too_large: bool = False
@@ -40,7 +40,7 @@ def _loads(content: bytes, where: str) -> Any:
 
 
 def parse_line(line: bytes, path: UPath, number: int) -> list[Any]:
-    """The values on one line: none if it is blank, and `Broken` for what is not JSON."""
+    """Parse the values on one line. A blank line has none, and what is not JSON becomes `Broken`."""
     try:
         return [orjson.loads(line)]
     except orjson.JSONDecodeError:
@@ -58,7 +58,7 @@ def parse_line(line: bytes, path: UPath, number: int) -> list[Any]:
 
 
 def read_json_lines(path: UPath, encoding: str = "utf-8") -> Iterator[tuple[int, Any]]:
-    """Each value with its line's number. A line that is not JSON is a `UserError`."""
+    """Yield each value with its line's number. A line that is not JSON is a `UserError`."""
     for first, block in read_blocks(path, encoding):
         for number, line in enumerate(split_block(block), first):
             for value in parse_line(line, path, number):
@@ -68,7 +68,7 @@ def read_json_lines(path: UPath, encoding: str = "utf-8") -> Iterator[tuple[int,
 
 
 def read_document(path: UPath, encoding: str = "utf-8", limit: int = LONGEST_LINE) -> Any:
-    """The whole file as one value, or `Broken`."""
+    """Parse a whole file as one value. It gives `Broken` if that is not JSON, or is over `limit` bytes."""
     content = bytearray()
     for chunk in read_chunks(path, encoding):
         content += chunk
@@ -143,15 +143,15 @@ def read_pieces(
 
 
 def _frame_rows(value: dict[str, Any]) -> Any:
-    """The rows of what pandas writes by column, as `to_json` does unless told otherwise."""
+    """Turn JSON that pandas wrote by column into rows. Any other object is returned as it is."""
     if isinstance(names := value.get("columns"), list) and isinstance(rows := value.get("data"), list):
         return [dict(zip(map(str, names), row, strict=False)) if type(row) is list else row for row in rows]
     first, *others = columns = list(value.values()) or [None]
-    if not others or any(type(each) is not type(first) for each in others):
+    if not others or any(type(column) is not type(first) for column in others):
         return value
-    if type(first) is list and all(len(each) == len(first) for each in others):
+    if type(first) is list and all(len(column) == len(first) for column in others):
         rows = [dict(zip(value, row, strict=True)) for row in zip(*columns, strict=True)]
-    elif type(first) is dict and all(each.keys() == first.keys() for each in others):
+    elif type(first) is dict and all(column.keys() == first.keys() for column in others):
         by_column = all(map(str.isdigit, first)) or set(map(column_key, value)) & {"id", "text", "body"}
         rows = [{name: cells[key] for name, cells in value.items()} for key in first if by_column]
     else:

@@ -27,7 +27,7 @@ LONGEST_LINE = 64 << 20
 _CHUNK = 1 << 18
 
 OnProgress = Callable[[int], None]
-"""Is told how many bytes of the file, as it is stored, have been read."""
+"""This callback is told how many bytes of the stored file have been read."""
 
 
 def _open_zstd(file: IO[bytes]) -> Any:
@@ -67,13 +67,13 @@ class LineTooLong(UserError):
 
 
 def plain_name(path: UPath) -> str:
-    """The file's name in lower case, without the ending of its compression."""
+    """Give a file's name in lower case, without the ending of its compression."""
     return (path.stem if path.suffix.lower() in _DECOMPRESSORS else path.name).lower()
 
 
 @contextmanager
 def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-    """The decompressed stream, and the stored file under it. Damage is a `UserError`."""
+    """Open a file, and give its decompressed stream and the stored file. Damage is a `UserError`."""
     try:
         file = path.open("rb")
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
@@ -101,7 +101,7 @@ def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
 def read_chunks(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
 ) -> Iterator[bytes]:
-    """The content as UTF-8 with no byte order mark. A file read as UTF-8 is not checked here."""
+    """Stream a file as UTF-8 with no byte order mark, and a workbook as CSV. UTF-8 is not checked here."""
     with open_bytes(path) as (stream, file):
         if plain_name(path).endswith(workbooks.ENDINGS):
             content = stream.read()
@@ -125,7 +125,7 @@ def read_chunks(
 def read_blocks(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
 ) -> Iterator[tuple[int, bytes]]:
-    """Runs of whole lines, each with the number of its first. Every line ends with a line feed."""
+    """Yield runs of whole lines, each with the number of its first. Every line ends with a line feed."""
     number, size = 1, 0
     started: list[bytes | memoryview] = []
     for chunk in read_chunks(path, encoding, on_progress):
@@ -144,14 +144,14 @@ def read_blocks(
 
 
 def split_block(block: bytes) -> list[bytes]:
-    """At line feeds alone: U+2028 in a body ends no line."""
+    """Split a block at line feeds alone, since U+2028 in a body ends no line."""
     return block.split(b"\n")[:-1]
 
 
 def read_lines(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
 ) -> Iterator[tuple[int, str]]:
-    """Each line with its number, blank ones too. A lone CR ends a line only where it ends the first."""
+    """Yield every line with its number. A lone CR ends a line only in a file whose first line ends so."""
     number, ends_at_cr = 0, None
     for _, block in read_blocks(path, encoding, on_progress):
         if ends_at_cr is None:

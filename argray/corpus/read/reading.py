@@ -53,14 +53,14 @@ class _RecordReader:
         self.tally.warn(f"{self._where(number)}: dropped, {cause}")
 
     def _placed(self, record: Record) -> Record:
-        """With its place among all the inputs."""
+        """Give a record its order among all the inputs, and its file's prefix if ids repeat across files."""
         record = record._replace(order=first_place(self.beside.rank) + self.tally.read - self.before)
         if not (scope := self.beside.scope):
             return record
         if record.thread_id and not record.kind:  # they may also be pages of one thread
             apart = "another input has its threads' ids with other messages, so the threads are kept apart"
             self.format.warn("threads", apart)
-        thread, parent = (each and scope + each for each in (record.thread_id, record.parent_id))
+        thread, parent = (name and scope + name for name in (record.thread_id, record.parent_id))
         return record._replace(id=scope + record.id, thread_id=thread, parent_id=parent, scope=scope)
 
     def _hidden_id(self, name: str | None) -> str | None:
@@ -174,13 +174,13 @@ def clean_records(
 
 
 def no_messages(settings: CorpusSettings, tally: Tally) -> UserError:
-    said = [f"{tally.describe()}.", *(f"So {each}" for each in losses(tally)), *tally.warnings[:1]]
+    said = [f"{tally.describe()}.", *(f"So {loss}" for loss in losses(tally)), *tally.warnings[:1]]
     why = " ".join(said) if tally.read else EXPECTED
     return UserError(f"no messages in {', '.join(settings.inputs)[:300]}. {why}")
 
 
 def read_messages(settings: CorpusSettings, tally: Tally | None = None) -> list[Message]:
-    """The messages that `ingest` would write, read in this process and held in memory."""
+    """Read the messages that `ingest` would write, in this process, and hold them in memory."""
     tally = tally or Tally()
     files = find_inputs(settings).files
     pseudonyms = pseudonyms_for(settings, files)

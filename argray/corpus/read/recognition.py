@@ -49,22 +49,22 @@ _XML = re.compile(rb"<\?xml|<(posts|comments)>")
 
 
 class Unrecognised(UserError):
-    """A file of another kind. Where it was only found in a folder, it is passed over."""
+    """The file is no forum file. If it was only found in a folder, it is passed over."""
 
 
 class Empty(Unrecognised):
-    """Passed over even where it was named, if another input has messages: a quiet month is no fault."""
+    """The file is empty. It is passed over if another input has messages, since a quiet month is no fault."""
 
 
 class RecognisedFile(NamedTuple):
     container: Container
     format: Format
     sample: Sequence[Item]
-    """Its first items."""
+    """These are the file's first items."""
 
 
 def _refusal(message: str, is_forum: bool) -> UserError:
-    """Passing over a forum's table would lose messages."""
+    """Make the error for an unreadable file. One that `is_forum` stops the run even if found in a folder."""
     return (UserError if is_forum else Unrecognised)(f"{message} {EXPECTED}")
 
 
@@ -116,7 +116,7 @@ class _Recogniser:
         return None
 
     def _check_reddit(self, names: Sequence[str]) -> None:
-        """No flag can help an export that has neither ids nor parents."""
+        """Refuse a Reddit export that has neither ids nor parents, which no flag can help."""
         keys = set(map(column_key, names))
         has_texts = keys & keys_of(USUAL.text) and keys & {"subreddit", "permalink", "link"}
         headless = len(names) > 2 and any(PERMALINK.fullmatch(name) for name in names)
@@ -253,7 +253,7 @@ class _Recogniser:
 
 
 def recognise(path: UPath, settings: ReadSettings, beside: OtherInputs = NO_OTHER_INPUTS) -> RecognisedFile:
-    """`settings` are this file's own."""
+    """Find a file's container and format. `settings` already include its `--per-file` entries."""
     file = _Recogniser(path, settings, beside)
     if (raw := next(read_chunks(path), b"")).startswith(b"PAR1"):
         return file.parquet()

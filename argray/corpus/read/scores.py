@@ -21,7 +21,7 @@ class ScoreColumn:
         self.has_dotted_thousands = bool(ungrouped) and not any(map(_DECIMAL_POINT.fullmatch, ungrouped))
 
     def count(self, value: Any) -> int | None:
-        """None for what is no whole number, or is in doubt."""
+        """Read a score. It is None if the value is no whole number, or could be read in two ways."""
         if type(value) is not str or not (grouped := _GROUPED.fullmatch(text := value.strip())):
             return as_count(value)
         if self.has_three_decimals:

@@ -23,13 +23,13 @@ _ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)| \([^()]*\)$")
 """dateutil reads GMT+1 as POSIX does, an hour behind, which no forum means."""
 _SHORT_YEAR = re.compile(r"\d\d([-/.])\d\d?\1\d\d?(?!\d)")
 _SURE_DIGITS = {12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-"""As milliseconds or finer, these would be before there were forums, or centuries ahead."""
+"""Numbers of these lengths are dates: as milliseconds they would be too early or too late for a forum."""
 _DOUBTFUL_DIGITS = {4: ["%Y"], 6: ["%Y%m", "%y%m%d"], 10: ["%Y%m%d%H", "%y%m%d%H%M"], 12: ["%y%m%d%H%M%S"]}
 _SURELY_SECONDS = 1e8, time.time() + 86_400
 _YEAR = 366 * 86_400
 _DAYS_TO_1970 = 25_569
 _LATEST = 1e11
-"""The year 5138. A larger number counts milliseconds, or finer units."""
+"""This many seconds is the year 5138. A larger number counts milliseconds, or finer units."""
 
 
 class MixedDates(UserError):
@@ -87,7 +87,7 @@ def _as_date(digits: str, pattern: str) -> datetime | None:
 
 
 def _from_digits(digits: str) -> datetime | None:
-    """A date written with nothing between its parts."""
+    """Read a date that is written with nothing between its parts."""
     if len(digits) in _SURE_DIGITS and (moment := _as_date(digits, _SURE_DIGITS[len(digits)])):
         return moment
     for pattern in _DOUBTFUL_DIGITS.get(len(digits), ()):
@@ -118,7 +118,7 @@ def _from_number(number: float, date_format: str | None) -> float | None:
 
 
 def seconds(value: Any, date_format: str | None = None) -> float | None:
-    """A time that names no zone is UTC."""
+    """Convert a time to seconds since 1970. A time that names no zone is UTC."""
     if not date_format and type(value) in (int, float) and _SURELY_SECONDS[0] < value < _SURELY_SECONDS[1]:
         return float(value)
     if date_format == "none":
@@ -140,9 +140,9 @@ class TimeColumn:
     def __init__(self, date_format: str | None, usual_format: str | None = None) -> None:
         self.is_given, self.date_format = bool(date_format), date_format or usual_format
         self.examples: dict[bool, str] = {}
-        """A date with the day first, under True, and one with the month first."""
+        """This holds a date with the day first under True, and one with the month first under False."""
         self.impossible = 0
-        """How many times were left out, as from before there were forums or from the future."""
+        """This counts the times that were left out as before there were forums, or in the future."""
 
     def _check_order(self, text: str) -> None:
         if not (parts := _DAY_AND_MONTH.search(text)) or int(parts[1]) == int(parts[3]):

@@ -11,7 +11,7 @@ from argray.corpus.read.lines import NotText, OnProgress, read_blocks
 from argray.errors import UserError
 
 _CONTROL_CHARACTER = re.compile(rb"&#x(?:0?[0-8BCEF]|1[0-9A-F]|FFF[EF]|D[89A-F][0-9A-F]{2});", re.IGNORECASE)
-"""The dumps hold these, though XML does not allow them."""
+"""Stack Exchange's dumps hold references to control characters, though XML does not allow them."""
 
 
 def read_xml_rows(

@@ -12,7 +12,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
-    """Half an emoji, which JSON allows, cannot be written as UTF-8 or be tokenised."""
+    """Replace half an emoji, which JSON allows but which cannot be written as UTF-8 or be tokenised."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
@@ -26,7 +26,7 @@ def unescaped(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    """Without control and zero-width characters, and with one kind of line end."""
+    """Take out control and zero-width characters, and make every line end a line feed."""
     if text.replace("\n", "").isprintable():
         return text
     text = _UNSEEN.sub("", storable(text))
@@ -38,7 +38,7 @@ def single_spaced(text: str) -> str:
 
 
 def with_one_pseudonym(text: str) -> str:
-    """The text with every pseudonym spelt alike, so that nothing read from it depends on the key.
+    """Spell every pseudonym in a text alike, so that nothing read from it depends on the key.
 
     Its length stays the same, and so do all offsets.
     """

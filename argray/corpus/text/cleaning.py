@@ -54,7 +54,7 @@ def to_message(
     masks: bool = False,
     context: Context = NO_CONTEXT,
 ) -> Message | str:
-    """The message, or the reason why it is dropped. If the run `masks`, a user's tag becomes `@name`."""
+    """Clean a record, or say why it is dropped. If the run `masks`, a user's tag becomes `@name`."""
     kind, title, text, quotes = record.kind or "comment", record.title, record.text, record.quotes
     if record.withheld:
         return record.withheld
@@ -98,7 +98,7 @@ def _completeness(copy: tuple[Message, Record]) -> tuple[int, bool, bool, str]:
 def _cleaned_copies(
     copies: list[Record], settings: CleanSettings, tally: Tally, masks: bool, mails: dict[Record, Context]
 ) -> list[tuple[Message, Record]]:
-    """The copies that are messages. The one to keep is last, whatever the order of the files."""
+    """Clean the records that have one id. The copy to keep is last, whatever the order of the files."""
     found = []
     for record in copies:
         context = mails.get(record, NO_CONTEXT) if mails else NO_CONTEXT
@@ -108,8 +108,8 @@ def _cleaned_copies(
             found.append((outcome, record))
     if len(found) > 1:
         found.sort(key=_completeness)
-        tally.noted["differing_duplicates"] += any(each.text != found[-1][0].text for each, _ in found)
-        if has_doubtful_id(kept := found[-1][1]) and any(differ(each, kept) for _, each in found):
+        tally.noted["differing_duplicates"] += any(message.text != found[-1][0].text for message, _ in found)
+        if has_doubtful_id(kept := found[-1][1]) and any(differ(copy, kept) for _, copy in found):
             tally.warn(
                 f"the id {kept.id} has different texts in the thread {kept.thread_id}, and only the longest "
                 "is kept. If they are different messages, give each an id of its own."

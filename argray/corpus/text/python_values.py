@@ -16,7 +16,7 @@ _BYTES = (bytes, bytearray, memoryview)
 
 
 def one_text(value: object, name: str) -> str:
-    """A missing value is an empty text. A number or date is a cell that pandas took for one."""
+    """Convert a caller's value to text. A missing value is empty, and a number or date is written out."""
     if isinstance(value, _BYTES):
         raise UserError(f"{name} must be text, not bytes: decode it first")
     if not isinstance(value, str) and not is_scalar(value):
@@ -35,7 +35,7 @@ def many_texts(values: Texts, name: str) -> list[str]:
 
 
 def text_rows(**columns: Texts) -> tuple[list[tuple[str, ...]], pd.Index]:
-    """Sequences are paired by position, and a single text goes with every row.
+    """Pair sequences of texts by position. A single text goes with every row.
 
     The index is that of the first Series, and else counts the rows.
     """

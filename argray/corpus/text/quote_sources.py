@@ -18,7 +18,7 @@ class QuoteSources:
         self.places = {message.id: place for place, message in enumerate(oldest_first)}
 
     def _candidates(self, message: Message, named: str | None) -> list[Message]:
-        """The likeliest last."""
+        """List the messages that a reply may quote, with the likeliest last."""
         place, ancestors = self.places[message.id], list[int]()
         above = self.places.get(message.parent_id or "")
         while above is not None and above not in ancestors and len(ancestors) < _ANCESTORS:
@@ -29,7 +29,7 @@ class QuoteSources:
         latest = range(max(0, place - _LATEST), place)
         places = [self.places[named]] if named else []
         chosen = dict.fromkeys([*ancestors, *reversed(latest), 0, *places])
-        return [self.messages[each] for each in reversed(chosen) if each != place]
+        return [self.messages[other] for other in reversed(chosen) if other != place]
 
     def _named(self, quote: Quote, message: Message) -> str | None:
         names = (quote.of, f"{message.thread_id}/{quote.of}", f"post-{quote.of}") if quote.of else ()
@@ -52,9 +52,11 @@ class QuoteSources:
         return Quote(quote.text, quote.before, named)
 
     def resolved(self, message: Message) -> Message:
-        """A reply with no parent of its own answers the first earlier message that it quotes."""
+        """Find the message of each quote. A reply with no given parent answers the first earlier one."""
         quotes = tuple(self._of(quote, message) for quote in message.quotes)
-        earlier = (each.of for each in quotes if each.of and self.places[each.of] < self.places[message.id])
+        earlier = (
+            quote.of for quote in quotes if quote.of and self.places[quote.of] < self.places[message.id]
+        )
         if message.parent_source == "opening_post" and (first := next(earlier, None)):
             return replace(message, quotes=quotes, parent_id=first, parent_source="quote")
         return replace(message, quotes=quotes)

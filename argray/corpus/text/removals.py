@@ -16,7 +16,7 @@ _NOTICE = re.compile(
     )\s*""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
-"""A group is caught only where the writer did it."""
+"""This matches a removal notice. A group is caught only where the writer deleted the message."""
 _TOOLS = re.compile(
     r"""(?:^|\.\.\.\ |--\ |\ [`*]+\ ?)[ *_`^(]*(?:
         This\ (?:post|comment|message)\ (?:was|has\ been)\ (?:mass\ )?
@@ -30,7 +30,7 @@ _TOOLS = re.compile(
 
 
 def gone(text: str) -> str | None:
-    """Why the text is not the writer's any more, if it is not."""
+    """Say why a text is no longer the writer's, such as `deleted`, or None if it still is."""
     may_be_notice = "]" in text or ")" in text or "Comment " in text or " flagged " in text
     if len(text) < _LONGEST_NOTICE and may_be_notice and (notice := _NOTICE.fullmatch(text)):
         return "deleted" if any(notice.groups()) else "removed"

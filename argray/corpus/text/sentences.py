@@ -8,10 +8,10 @@ from argray.corpus.text.stops import stops
 
 Span = tuple[int, int]
 Rule = Callable[[str], Iterator[int]]
-"""Finds where each sentence of a paragraph ends, but the last."""
+"""A rule finds where each sentence of a paragraph ends, except the last."""
 
 LONGEST_SENTENCE = 600
-"""Characters. A longer run with no full stop is cut between words."""
+"""A run of more characters than this with no full stop is cut between words."""
 
 _PARAGRAPH_BREAK = re.compile(r"\n[^\S\n]*\n\s*")
 _WORD = re.compile(r"[^\W\d_]")

@@ -74,7 +74,7 @@ def _opens(word: str) -> bool:
 
 
 def _is_clipped(word: str) -> bool:
-    """It looks like `Transp` more than like a name."""
+    """Whether a word looks like an abbreviation, such as `Transp`, more than like a name."""
     return word.istitle() and 2 < len(word) < 8 and word.isascii() and word[-1] not in "aeiouy"
 
 
@@ -84,7 +84,7 @@ class _Paragraph:
 
     @cached_property
     def is_capitalised(self) -> bool:
-        """Its writer starts every sentence with a capital."""
+        """Whether the paragraph's writer starts every sentence with a capital."""
         text = self.text
         return bool(text[0].isupper() and _CAPITAL_START.search(text) and not _LOWER_CASE_START.search(text))
 
@@ -112,7 +112,7 @@ class _Paragraph:
         return bool(within) and clipped and after.islower() and self.is_capitalised
 
     def ends_with_no_space(self, start: int, end: int) -> bool:
-        """As in `cost less.Drivers`, and not in `Amazon.Com`, `ann.Lund@x.org` or `frame.Sort()`."""
+        """Whether a stop with no space ends a sentence, as in `cost less.Drivers` and not in `Amazon.Com`."""
         text, (word, after) = self.text, self.words_at(start, end)
         is_stop = text[start] == "."
         if _ADDRESS_OR_CODE.search("".join(_TOKEN.match(text, start).groups())) or after.lower() in _ENDINGS:
@@ -131,7 +131,7 @@ class _Paragraph:
 
 
 def stops(text: str) -> Iterator[int]:
-    """Where each sentence of a paragraph ends, but the last."""
+    """Find where each sentence of a paragraph ends, except the last."""
     paragraph = _Paragraph(text)
     for stop in _STOP.finditer(text):
         if stop["tight"]:
@@ -142,5 +142,5 @@ def stops(text: str) -> Iterator[int]:
 
 
 def simple_stops(text: str) -> Iterator[int]:
-    """A simpler rule. It is frozen, since stored models and tables were made with its cuts."""
+    """Find sentence ends by a simpler rule. It is frozen, since stored models and tables use it."""
     return (stop.end() for stop in _SIMPLE_STOP.finditer(text))

@@ -23,7 +23,7 @@ class Unfit(Exception):
 
 
 class SchemaSample(NamedTuple):
-    """What a format is chosen by."""
+    """The names and first items of a file, by which its format is chosen."""
 
     names: Sequence[str]
     """A table's columns, or the keys of a JSON file's first items and of the messages in them."""
@@ -38,25 +38,25 @@ class OtherInputs(NamedTuple):
     """What the other inputs tell about a file."""
 
     rank: int = 0
-    """Its place among them."""
+    """This is the file's place among the inputs."""
     scope: str = ""
-    """Sets its threads apart, where another file has the same ids for other messages."""
+    """This prefix sets the file's threads apart, where another file has the same ids for other messages."""
     posts_apart: bool = False
-    """Some input has posts alone."""
+    """Whether some input holds only posts."""
     reddit: bool = False
-    """Some input has posts alone, and some input is Reddit's."""
+    """Whether some input holds only posts, and some input is Reddit's."""
 
 
 NO_OTHER_INPUTS = OtherInputs()
 
 
 def by_key(names: Iterable[str]) -> dict[str, str]:
-    """Each name under its `column_key`. Of two with one key, the first is taken."""
+    """Index names by their `column_key`. If two have one key, the first is taken."""
     return {column_key(name): name for name in reversed(list(names))}
 
 
 def path_to(column: str, names: dict[str, str]) -> tuple[str, ...]:
-    """The keys that lead to a column, if any. `a.b` may be `b` inside `a`."""
+    """Find the keys that lead to a column, or none if it is absent. `a.b` may be `b` inside `a`."""
     if (key := column_key(column)) in names:
         return (names[key],)
     head, *rest = column.split(".")
@@ -70,7 +70,7 @@ def value_at(value: Any, path: Sequence[str]) -> Any:
 
 
 def shape_of(value: Any) -> str:
-    """A value as a stored warning may show it: without its words, which in a wrong column are names."""
+    """Blank out a value's words for a stored warning, since in a wrong column they may be names."""
     return re.sub(r"[^\W\d]{2,}", "…", str(value)[:30])
 
 
@@ -79,7 +79,7 @@ class Format:
 
     name: str
     signs: Sequence[str] = ()
-    """Sets of names, any of which marks the format. `raw|cooked` stands for either."""
+    """A file has this format if it has every name of one of these sets. `raw|cooked` stands for either."""
     usual_markup: Markup | None = "markdown"
     date_format: ClassVar[str | None] = None
     is_reddit = False
@@ -92,17 +92,17 @@ class Format:
         self.names = by_key(schema.names)
         self.markup: Markup = settings.markup or self.usual_markup or "markdown"
         self.warnings: dict[str, str] = {}
-        """What the user should hear once the file is read."""
+        """These are shown to the user once the file is read."""
         self.times, self.scores = TimeColumn(settings.date_format, self.date_format), ScoreColumn()
         self.kept_found: set[str] = set()
-        """The `--keep` columns that some message has had, if only empty."""
+        """These are the `--keep` columns that some message has had, even if empty."""
 
     @property
     def glance(self) -> SchemaSample:
         return self.schema
 
     def warn(self, about: str, message: str) -> None:
-        """Only the first message `about` each matter is kept."""
+        """Note a warning, unless there already is one `about` the same matter."""
         self.warnings.setdefault(about, message)
 
     def has(self, sign: str, names: dict[str, str] | None = None) -> bool:
@@ -117,25 +117,25 @@ class Format:
         return any(map(self.has, self.signs))
 
     def layout(self) -> tuple[list[str], list[str]]:
-        """The columns to read from a table: those that every row must reach, and the others."""
+        """List the columns to read from a table: those that every row must reach, and the others."""
         raise NotImplementedError
 
     def study(self, sample: Sequence[Item]) -> None:
-        """Settle what only the first items can show. Raises `Unfit`."""
+        """Settle what only the first items can show. Raises `Unfit` if they are not of this format."""
 
     def columns(self) -> dict[str, str]:
-        """The column that was taken for each field, where there was a choice."""
+        """Say which column was taken for each field, where there was a choice."""
         return {}
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
-        """The messages in an item, with None for each stub of comments that were not fetched."""
+        """Yield the messages in an item, with None for each stub of comments that were not fetched."""
         yield item
 
     def subreddit(self, message: Item) -> object:
         return message.get("subreddit")
 
     def record(self, message: Item) -> Record:
-        """Raises `Malformed` for what is no message."""
+        """Convert one message from `unpack`. Raises `Malformed` if it is none."""
         raise NotImplementedError
 
     def score(self, value: Any) -> int | None:

@@ -39,7 +39,7 @@ class ConvoKit(Table):
 
     @cached_property
     def _titles(self) -> dict[str, str]:
-        """ConvoKit keeps a title with the conversation, not with its first utterance."""
+        """Read each conversation's title from `conversations.json`, where ConvoKit keeps it."""
         path = self.path.with_name("conversations.json")
         if not path.exists():
             return {}

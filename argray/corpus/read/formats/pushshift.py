@@ -15,15 +15,15 @@ from argray.errors import UserError
 
 PREFIXES = ("t1_", "t3_")
 PERMALINK = re.compile(r"(?:https?://[^/\s]+)?/r/(\w+)/comments/([0-9a-z]+)\S*")
-"""Its groups are the subreddit and the post."""
+"""This matches the address of a Reddit thread. Its groups are the subreddit and the post's id."""
 _POST = ["id", "title", "selftext"]
 _COMMENT = ["id", "link_id", "parent_id", "body"]
 FEW_COMMENTS = 10
-"""Up to so many may all lack a parent by chance."""
+"""This many comments may all lack a parent by chance."""
 
 
 def full_name(value: Any, prefix: str) -> str | None:
-    """An id as Reddit writes it in full: in base 36, after `t1_` for a comment or `t3_` for a post."""
+    """Write an id as Reddit does in full: in base 36, after `t1_` for a comment or `t3_` for a post."""
     if type(value) is not str or not value.isascii():
         value = np.base_repr(value, 36).lower() if type(value) is int else as_text(value)
     if not (name := value.strip()):
@@ -32,7 +32,7 @@ def full_name(value: Any, prefix: str) -> str | None:
 
 
 def parent_name(value: Any, post: str | None) -> str | None:
-    """A parent with no prefix is the post if it has the post's number."""
+    """Write a parent's id in full. One with no prefix is the post if it has the post's number."""
     name = post if value == post else full_name(value, "t3_")
     return name if name in (post, value) else full_name(value, "t1_")
 
@@ -58,7 +58,7 @@ def _crossposted(post: Item) -> Any:
 
 
 class Pushshift(Format):
-    """It reads by fixed names, for speed. Whatever departs from them is left to the table reader."""
+    """Reads Reddit's dumps by their fixed field names, for speed. Other spellings are left to `AnyTable`."""
 
     name = "Reddit dump"
     is_reddit = True
@@ -91,12 +91,12 @@ class Pushshift(Format):
             raise lost_parents(self.path, has_ids=True)
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
-        """A file whose first lines nest nothing may do so further on."""
+        """Yield a message and any replies nested in it, which may first occur far down a dump."""
         waiting = [item]
         while waiting:
             yield (message := waiting.pop())
             if type(below := message.get("replies") or message.get("comments")) is list:
-                waiting += (each for each in below if type(each) is dict)
+                waiting += (reply for reply in below if type(reply) is dict)
 
     def record(self, message: Item) -> Record:
         get, post, settings = message.get, _is_post(message), self.settings

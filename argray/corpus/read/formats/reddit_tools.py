@@ -12,7 +12,7 @@ from argray.corpus.records import Malformed, as_text
 
 
 def _by_path(row: Row) -> TreePosition:
-    """A thread is known by its address, and its comment `1_2` answers `1`."""
+    """Place a RedditExtractoR row. Its thread is known by its address, and comment `1_2` answers `1`."""
     if not (url := as_text(row.get("thread")).strip()):
         raise Malformed("no url")
     thread = f"t3_{link[2]}" if (link := PERMALINK.fullmatch(url)) else url
@@ -25,7 +25,7 @@ def _by_path(row: Row) -> TreePosition:
 
 
 class Tan(Table):
-    """The ChangeMyView corpus of Tan et al. (WWW 2016): a post to a line, its comments in a list."""
+    """Reads the ChangeMyView corpus of Tan et al. (WWW 2016): a post to a line, its comments in a list."""
 
     name = "Tan et al. corpus"
     signs = ("id title selftext comments parent_id body",)
@@ -38,7 +38,7 @@ class Tan(Table):
 
 
 class Bdfr(Tan):
-    """The Bulk Downloader for Reddit's archive of a post or of a comment, with the replies nested."""
+    """Reads the Bulk Downloader for Reddit's archive of a post or a comment, with the replies nested."""
 
     name = "BDFR archive"
     signs = ("id submission parent_id body replies is_submitter",)
@@ -48,7 +48,7 @@ class Bdfr(Tan):
 
 
 class RedditExtractor(Table):
-    """The threads and the comments of the R package."""
+    """Reads the table of threads and the table of comments that RedditExtractoR 3 writes."""
 
     name = "RedditExtractoR"
     signs = ("url comment comment_id", "url title text subreddit timestamp")
@@ -80,7 +80,7 @@ class RedditExtractor(Table):
 
 
 class WithPosts(Table):
-    """A table of comments in which each row repeats its post."""
+    """Reads a table of comments in which each row repeats its post."""
 
     name = "table of comments with their posts"
     signs = ("comment_id comment_body|comment_text|comment|body post_id|submission_id title|post_title",)
@@ -119,7 +119,9 @@ class WithPosts(Table):
 
     def study_messages(self, messages: Sequence[Item]) -> None:
         parents = [str(self.fields.row(message).get("parent") or "") for message in messages]
-        self.is_reddit = self.has("subreddit|selftext") or any(each.startswith(PREFIXES) for each in parents)
+        self.is_reddit = self.has("subreddit|selftext") or any(
+            parent.startswith(PREFIXES) for parent in parents
+        )
         if self.is_reddit and "parent" not in self.found and not self.settings.is_flat:
             raise lost_parents(self.path, has_ids=True)
 
@@ -142,7 +144,7 @@ class WithPosts(Table):
 
 
 class OldRedditExtractor(WithPosts):
-    """The one table of the package's version 2."""
+    """Reads the one table that RedditExtractoR 2 writes."""
 
     name = "RedditExtractoR"
     signs = ("structure comment post_text comm_date URL",)

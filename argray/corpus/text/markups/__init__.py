@@ -22,7 +22,7 @@ _PARSERS = {
 
 
 def title_words(title: str, markup: Markup) -> str:
-    """A title is escaped as its text is, but has no markup."""
+    """Clean a title, which is escaped as its text is but has no markup."""
     return " ".join(visible(title if markup in ("email", "plain") else unescaped(title)).split())
 
 
@@ -33,7 +33,10 @@ def own_words(
     noted: Counter[str] | None = None,
     context: Context = NO_CONTEXT,
 ) -> tuple[str, tuple[Quote, ...]]:
-    """The text, after `title` if there is one, and its quotes. Words that are neither count in `noted`."""
+    """Split markup into the writer's text, after any `title`, and its quotes.
+
+    Other words count in `noted`.
+    """
     noted = Counter() if noted is None else noted
     if markup == "email":
         return assemble(email.read(text, noted, context), title)

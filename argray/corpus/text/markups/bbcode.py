@@ -56,9 +56,9 @@ _EVERY_TAG, _QUOTES_ALONE = _parser(TAGS), _parser(["quote"])
 
 
 def _tokens(text: str, parser: bbcode.Parser) -> tuple[list[_Token], dict[int, int]]:
-    """With the place of each tag's closing tag. Brackets around loose words, as in `[b side]`, are text."""
+    """Tokenise BBCode, and map each opening tag's place to its closing tag's. `[b side]` is text."""
     text = _APOSTROPHE.sub(r'[\1="\2"]', _PHPBB_ID.sub(r"\1]", _PHPBB_ID_FIRST.sub(r"[\1", text)))
-    tokens = [_Token(*each) for each in parser.tokenize(text)]
+    tokens = [_Token(*parts) for parts in parser.tokenize(text)]
     waiting, closings = defaultdict(list), {}
     for place, (kind, name, _, written) in enumerate(tokens):
         if kind == _OPENS and ("=" in written or " " not in written):
@@ -69,7 +69,7 @@ def _tokens(text: str, parser: bbcode.Parser) -> tuple[list[_Token], dict[int, i
 
 
 def _source(options: Mapping[str, str]) -> Source:
-    """From `ann;12`, `"ann, post: 12"`, `ann post_id=12`, `'ann' pid='12'` or `author=ann link=msg=12`."""
+    """Read a quote's post and author from options such as `ann;12`, `"ann, post: 12"` or `ann post_id=12`."""
     said = options.get("quote") or options.get("author") or options.get("name") or ""
     number = _NUMBER.search(f"{said} {options.get('link', '')}")
     of = options.get("post_id") or options.get("pid") or options.get("post") or (number and number[1])
@@ -94,7 +94,7 @@ def _without_html(text: str) -> str:
 
 
 def quoted_parts(text: str) -> Iterator[tuple[str, Source | None]]:
-    """Markdown, cut at the quote tags that Discourse and some writers put in it, outside code."""
+    """Cut Markdown at the quote tags that Discourse and some writers put in it, outside code."""
     spans = re.split(r"(`+[^`]*`+)", text)
     spans[::2] = map(_without_html, spans[::2])
     tokens, closings = _tokens("".join(spans), _QUOTES_ALONE)
@@ -113,7 +113,7 @@ def quoted_parts(text: str) -> Iterator[tuple[str, Source | None]]:
 
 
 def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
-    """Pieces of lines. A tag that is never closed is text, as in `a[i]`, unless it is plainly a quote's."""
+    """Yield the text between tags. An unclosed tag is text, as in `a[i]`, unless it is plainly a quote's."""
     tokens, closings = _tokens(text, _EVERY_TAG)
     source, quote_end, skipped_to, numbers = None, -1, -1, list[Iterator[int] | None]()
     for place, (kind, name, options, written) in enumerate(tokens):
@@ -135,7 +135,7 @@ def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
             source, quote_end = _source(options), closings[place]
         elif name in _LITERAL or name in _HIDDEN:
             skipped_to = closings[place] - 1
-            inside = "".join(each.text for each in tokens[place + 1 : skipped_to + 1])
+            inside = "".join(token.text for token in tokens[place + 1 : skipped_to + 1])
             if name in _HIDDEN:
                 leave_out(inside, "hidden_words", noted)
             else:

@@ -51,7 +51,7 @@ def _source(node: LexborNode) -> Source:
 def _aside(node: LexborNode, classes: set[str], quoted: bool) -> Aside | None:
     if node.tag in _UNSHOWN or classes & _BUTTON_CLASSES or (node.tag == "aside" and "onebox" in classes):
         return "hidden_words"
-    if any(each.endswith("signature") for each in classes):
+    if any(name.endswith("signature") for name in classes):
         return "signature_words"
     if classes & _TITLE_CLASSES or (quoted and (node.tag == "cite" or classes & _TITLE_CLASSES_INSIDE)):
         # Thunderbird leaves the writer's words in the element that it made for the attribution.
@@ -60,7 +60,7 @@ def _aside(node: LexborNode, classes: set[str], quoted: bool) -> Aside | None:
 
 
 def _uncommented(text: str, noted: Counter[str]) -> str:
-    """A comment that is never closed is text."""
+    """Take out HTML comments. One that is never closed stays as text."""
 
     def shown(comment: re.Match[str]) -> str:
         leave_out(comment[1] if comment[2] else "", "hidden_words", noted)
@@ -70,7 +70,7 @@ def _uncommented(text: str, noted: Counter[str]) -> str:
 
 
 def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
-    """Where a text has no tags for breaks, as in WordPress, its own line ends are those."""
+    """Yield the text between tags. If there are no tags for breaks, as in WordPress, line ends are breaks."""
     newline = " " if _OWN_BREAKS.search(text) else "\n"
     root = LexborHTMLParser(_NO_TAG.sub("&lt;", _uncommented(storable(text), noted))).root
     waiting: list[tuple[LexborNode | str | None, Source | None, bool]] = [(root, None, False)]
@@ -108,7 +108,7 @@ def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
                 *reversed(list(node.iter(include_text=tag not in ("tr", "tbody", "thead")))),
                 before,
             ]
-            waiting += [(each, source, literal or tag == "pre") for each in inside]
+            waiting += [(child, source, literal or tag == "pre") for child in inside]
 
 
 def _classes(node: LexborNode) -> set[str]:
@@ -123,13 +123,13 @@ def _has_cell_before(cell: LexborNode) -> bool:
 
 
 def _with_bbcode(pieces: Iterable[Line], noted: Counter[str]) -> Iterator[Line]:
-    """Many forums store a writer's BBCode as it was typed, and their own breaks and links as HTML."""
+    """Read the BBCode that many forums store as it was typed, inside their own HTML."""
     for (source, literal), some in groupby(pieces, lambda piece: (piece.source, piece.literal)):
         text = "".join(piece.text for piece in some)
         if literal or not bbcode.has_tags(text):
             yield Line(text, source, literal)
         else:
-            yield from (each._replace(source=source or each.source) for each in bbcode.pieces(text, noted))
+            yield from (line._replace(source=source or line.source) for line in bbcode.pieces(text, noted))
 
 
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:

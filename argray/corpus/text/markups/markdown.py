@@ -23,7 +23,7 @@ from argray.corpus.text.markups.wrapping import flowed
 _BOUNDED_LINES = re.compile(r"(?:[^\n]*\n){1,200}")
 _BOUNDED_WORDS = re.compile(r".{1,4000}(?:\s|\Z)|.{4000}", re.DOTALL)
 _DEEPEST = 40
-"""A quote is one level, and a list two. Deeper marks stay in the text."""
+"""Marks nested deeper than this stay in the text. A quote is one level, and a list two."""
 _DEEP_QUOTE = re.compile(r"^((?: {0,3}>){6})(?: *>)+", re.M)
 
 _SPOILER = re.compile(r">!|!<")
@@ -57,11 +57,11 @@ class _Block(NamedTuple):
     source: Source | None = None
     literal: bool = False
     doubt: str | None = None
-    """For a quote that is the writer's own words if none follow it: what then stands before them."""
+    """A doubtful quote is the writer's own words if none follow it. This mark then goes before its lines."""
 
 
 class _ParserEnv(dict[str, Any]):
-    """What the parser remembers of one message."""
+    """This holds what the parser remembers while it reads one message."""
 
     def __init__(self, text: str, noted: Counter[str]) -> None:
         self.text, self.noted = text, noted
@@ -72,12 +72,12 @@ class _ParserEnv(dict[str, Any]):
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Past its nesting limit the parser would skip the text."""
+    """Read a block past the nesting limit as a paragraph, where the parser would skip it."""
     return state.level >= _DEEPEST and rules_block.paragraph(state, start, end, silent)
 
 
 def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Only of an address that the message uses: `[Edit]: sorry` is text."""
+    """Read a link's definition only if it has an address and is used, so that `[Edit]: sorry` is text."""
     env: Any = state.env
     found = _DEFINITION.match(state.src, state.bMarks[start] + state.tShift[start])
     if not (found and env.labels[found[1].casefold()] > 1):
@@ -86,7 +86,7 @@ def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _times(state: StateInline, silent: bool) -> bool:
-    """`2*3*4` has no emphasis."""
+    """Read `*` beside a digit as a multiplication sign, so that `2*3*4` has no emphasis."""
     if not _PRODUCT.match(state.src, state.pos):
         return False
     state.pending += "" if silent else "*"
@@ -113,7 +113,7 @@ _INLINE.inline.ruler.before("emphasis", "times", _times)
 
 
 def _standard(text: str) -> str:
-    """Reddit's dialect, as CommonMark."""
+    """Rewrite Reddit's dialect as CommonMark."""
     if ">" in text:
         text = _ESCAPED_MARK.sub("", _NO_MARK.sub(r"\\", _SPOILER.sub("", text) if ">!" in text else text))
     if "#" in text:
@@ -126,7 +126,7 @@ def _wraps(line: str, following: str) -> bool:
 
 
 def _quoted(content: str, written: list[str]) -> Iterator[_Block]:
-    """Markdown takes an unmarked line under a quote for more of it, where most people mean their answer."""
+    """Split a quote from the unmarked lines under it, which most people mean as their answer."""
     lines, kinds = content.split("\n"), list[tuple[Source | None, str | None]]()
     for place, (line, whole) in enumerate(zip(lines, written, strict=False)):
         if not place or whole.lstrip().startswith(">"):
@@ -134,7 +134,7 @@ def _quoted(content: str, written: list[str]) -> Iterator[_Block]:
         else:
             kinds.append((UNNAMED, "") if kinds[-1][0] and _wraps(lines[place - 1], line) else (None, None))
     kinds += kinds[-1:] * (len(lines) - len(kinds))
-    for (source, doubt), some in groupby(zip(kinds, lines, strict=True), lambda each: each[0]):
+    for (source, doubt), some in groupby(zip(kinds, lines, strict=True), lambda pair: pair[0]):
         yield _Block("\n".join(line for _, line in some), source, doubt=doubt)
 
 
@@ -182,7 +182,7 @@ def _parse_blocks(text: str, env: _ParserEnv) -> Iterator[_Block]:
 
 
 def _blocks(text: str, env: _ParserEnv) -> Iterator[_Block]:
-    """Most paragraphs need no parser. Only a fence reaches across a blank line to an unindented one."""
+    """Split a text into blocks. Only those with block marks go through the slow parser."""
     for piece in [text] if "```" in text or "\n" not in text else _TOP_LEVEL_BREAK.split(text):
         piece = piece.strip("\n")
         if "|" not in piece:
@@ -208,7 +208,7 @@ def _inline_text(text: str, env: _ParserEnv) -> str:
 
 
 def _unmarked(text: str, env: _ParserEnv) -> str:
-    """Most marks are emphasis or a link with only words inside, and the parser is slow."""
+    """Take off inline marks. Simple emphasis and links skip the slow parser."""
     if not _INLINE_MARKUP.search(bare := _PLAINLY_MARKED.sub(lambda found: found[2] or found[3], text)):
         return bare
     return "".join(_inline_text(part, env) for part in _BOUNDED_WORDS.findall(text))
@@ -229,7 +229,7 @@ def _words(block: _Block, env: _ParserEnv) -> str:
         return single_spaced(text)
     if block.literal or block.source:  # in a quote, each line may come from another passage
         return "\n".join(_lines(text))
-    return "\n".join(filter(None, (flowed(_lines(each), after_stop=" ") for each in _HARD_BREAK.split(text))))
+    return "\n".join(filter(None, (flowed(_lines(part), after_stop=" ") for part in _HARD_BREAK.split(text))))
 
 
 def _settle(blocks: list[_Block], noted: Counter[str]) -> None:
@@ -246,12 +246,12 @@ def _settle(blocks: list[_Block], noted: Counter[str]) -> None:
 
 
 def _bare_paragraphs(text: str) -> list[Paragraph] | None:
-    """Of a text with no marks, if it has no odd character, list, code or line break either, as most do."""
+    """Split an unmarked text into paragraphs. It gives None if one has a list, code or an odd character."""
     found: list[Paragraph] = []
-    for each in text.rstrip().split("\n\n"):
-        if not each.isprintable() or _BLOCK_MARKUP.match(each):
+    for part in text.rstrip().split("\n\n"):
+        if not part.isprintable() or _BLOCK_MARKUP.match(part):
             return None
-        found.append((" ".join(each.split()) if "  " in each else each.rstrip(), None))
+        found.append((" ".join(part.split()) if "  " in part else part.rstrip(), None))
     return found
 
 

@@ -13,11 +13,11 @@ _ADDRESSES = re.compile(r"(?:(?:(?:[-*•]|\[?\d{1,3}[.)\]]) ?)?<?(?:https?://|w
 _WORD = re.compile(r"[^\W_]+")
 
 Aside = Literal["attribution_words", "signature_words", "hidden_words"]
-"""What is neither a message's own words nor a quote."""
+"""These name the counts of words that are neither a message's own nor a quote."""
 
 
 class Source(NamedTuple):
-    """What the markup says of a quote."""
+    """This holds the post and the author that the markup names for a quote."""
 
     of: str | None = None
     author: str | None = None
@@ -26,7 +26,7 @@ class Source(NamedTuple):
 UNNAMED = Source()
 
 Paragraph = tuple[str, Source | None]
-"""Lines with single spaces, and no blank one. The source is None for the writer's own words."""
+"""A paragraph is its lines, none of them blank, and a source that is None for the writer's own words."""
 
 
 def leave_out(text: str, why: Aside, noted: Counter[str]) -> None:

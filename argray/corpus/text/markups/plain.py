@@ -12,9 +12,9 @@ from argray.corpus.text.markups.paragraphs import UNNAMED, Paragraph, Source, le
 from argray.corpus.text.markups.wrapping import LIST_ITEM, flowed
 
 NEVER_A_QUOTE = r">>\d+(?![\w%]|[.)] )|>+(?:[_.-]+[<>]|[:;][-']?[()DP3](?!\w)|=|<(?!\w))"
-"""A `>` that starts a post's number, a face or a sign, as in `>>12`, `>:(` or `>=`."""
+"""This matches a `>` that starts a post's number, a face or a sign, as in `>>12`, `>:(` or `>=`."""
 AMOUNT = r">[$€£]?\d(?!\d?[.)] )"
-"""A `>` that means more than, as in `>50%` or `>$10`."""
+"""This matches a `>` that means more than, as in `>50%` or `>$10`."""
 
 _APP_SIGNATURE = re.compile(r"Sent from my .{1,40} using Tapatalk.{0,10}")
 _MARKS = re.compile(rf"(?!{NEVER_A_QUOTE}|{AMOUNT})\\?>(?: ?>)*")
@@ -24,7 +24,7 @@ class Line(NamedTuple):
     text: str
     source: Source | None = None
     literal: bool = False
-    """Code, in which `>` is a character and every break is meant."""
+    """Whether the line is code, in which `>` is a character and every break is meant."""
 
 
 class _Block(NamedTuple):
@@ -35,7 +35,7 @@ class _Block(NamedTuple):
 
 
 def lines_of(pieces: Iterable[Line]) -> Iterator[Line]:
-    """Whole lines, from the pieces of text that lie between tags."""
+    """Join the pieces of text that lie between tags into whole lines."""
     for kind, some in groupby(pieces, lambda piece: piece[1:]):
         yield from (Line(line, *kind) for line in "".join(piece.text for piece in some).split("\n"))
 

@@ -10,9 +10,9 @@ from argray.corpus.text.markups.bbcode import CLOSING_TAG, has_quote_tags, outsi
 Markup = Literal["markdown", "html", "bbcode", "email", "chat", "tweet", "plain"]
 
 _LOOKED_AT = 5000
-"""Characters of each text."""
+"""This many characters of each text are searched for signs of markup."""
 _FEWEST = 0.01
-"""The share of the texts that must show a markup."""
+"""At least this share of the texts must show a markup."""
 
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
 _DISCOURSE_QUOTE = re.compile(r"\[quote=\"[^\"\n]*, post:\d+, topic:")
@@ -43,12 +43,12 @@ def has_html(bbcode: str) -> bool:
 
 
 def without_phpbb_xml(text: str) -> str:
-    """What the writer typed, of a text that phpBB has stored as XML. Its entities stay."""
+    """Take off the XML in which phpBB stores what the writer typed. Entities stay."""
     return _XML_TAG.sub("", text) if _PHPBB_XML.fullmatch(text) else text
 
 
 def recognise(texts: Sequence[str]) -> Markup:
-    """The markup that most of a sample of one file's texts show. With too few signs of any, it is plain."""
+    """Choose the markup that most of a file's sampled texts show. With too few signs of any, it is plain."""
     seen: Counter[Markup] = Counter()
     faint = tagged = quoting = 0
     for whole in texts:

@@ -29,7 +29,7 @@ class AnyTable(Table):
     name = "table"
     usual_markup = None
     paths: Literal["id", "parent"] | None = None
-    """The field whose values are paths from the top of the thread."""
+    """This names the field whose values are paths from the top of the thread, if there is one."""
     placeholders: frozenset[str] = frozenset()
     _follows_reddit = False
     _has_reply_links = False
@@ -73,9 +73,9 @@ class AnyTable(Table):
         return required, others + [self.names[key] for key in telling]
 
     def _look_for_packed_replies(self, messages: Sequence[Item]) -> None:
-        """pandas writes a list of replies into one cell of a CSV."""
+        """Warn if replies were saved into one cell of a CSV, as pandas saves a list."""
         for name in (name for key, name in self.names.items() if key in _HOLDS_REPLIES):
-            if any(type(cell := each.get(name)) is str and cell.startswith("[{") for each in messages):
+            if any(type(cell := message.get(name)) is str and cell.startswith("[{") for message in messages):
                 cause = f"the replies in the column {name} are not read. Save the table as JSON, which nests"
                 self.warn("packed", cause)
 
@@ -91,7 +91,7 @@ class AnyTable(Table):
         self.fields = Fields({**self.fields.tried, field: [".".join(path)]})
 
     def _find_paths(self, messages: Sequence[Item], own: set[str]) -> None:
-        """A path lists the ids of a message's ancestors, or counts replies as `1_2_1` does."""
+        """Detect a column of paths, which list a message's ancestors or count replies as `1_2_1` does."""
         given = self.found.get("parent")
         if given in (None, self.found.get("id")) and any(ids.above(name) in own for name in own):
             self.paths = "id"
@@ -99,7 +99,7 @@ class AnyTable(Table):
         for path in given or filter(None, (path_to(name, self.names) for name in ("path", "structure"))):
             cells = [_cell(value_at(message, path)) for message in messages]
             odd = (
-                each for each in {*cells} - own if not (each.startswith(PREFIXES) or _NUMBER.fullmatch(each))
+                cell for cell in {*cells} - own if not (cell.startswith(PREFIXES) or _NUMBER.fullmatch(cell))
             )
             routes = [route for route in map(ids.steps, odd) if len(route) > 1]
             there = set(cells)

@@ -8,13 +8,13 @@ from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.formats.base import Item, by_key, path_to, value_at
 
 Row = dict[str, Any]
-"""A message's values by field. OtherInputs those of `Columns` there may be a `kind`."""
+"""A row holds a message's values by field: those of `Columns`, and perhaps a `kind`."""
 Paths = dict[str, list[tuple[str, ...]]]
 
 SETTLED = "\0settled"
-"""The key under which `unpack` gives a message the fields that follow from where it stands."""
+"""Under this key `unpack` adds to a message the fields that it has already worked out."""
 LIKE_A_PARENT = re.compile(r"parent|repl(y|ies|ied)to|respon(se|ds)to|referenc|^answers$|^path$|^structure$")
-"""It is searched for in a `column_key`."""
+"""This is found in the `column_key` of a column that may name a message's parent."""
 _MOST_LAYOUTS = 1000
 
 
@@ -23,7 +23,7 @@ def keys_of(names: str) -> frozenset[str]:
 
 
 class Columns(NamedTuple):
-    """For each field its names, apart by spaces. Of those that a file has, the first is taken."""
+    """Each field's possible names, with spaces between. The first that a file has is taken."""
 
     id: str = ""
     parent: str = ""
@@ -48,7 +48,7 @@ ALIASES = (
     "user_display_name owner_display_name full_name real_name first_name last_name nickname screen_name "
     "handle poster_name post_username comment_author author_email comment_author_email email"
 )
-"""Columns that may hold another name of the author."""
+"""These columns may hold another name of the author."""
 
 # `reply_to` is left out: as often as not it holds a user's name.
 USUAL = Columns(

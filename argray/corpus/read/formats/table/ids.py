@@ -21,7 +21,7 @@ _STEP = re.compile(r"\s*[_./>,|-]\s*")
 
 
 def table_id(value: Any, column: str, own_id: str = "") -> str:
-    """pandas turns a column of whole numbers with gaps into floats, which `own_id` gives away."""
+    """Read an id as text. If the row's `own_id` is a whole number, `17.0` is pandas' way of writing `17`."""
     text = as_text(value.get("id") if isinstance(value, dict) else value).strip()
     if _ROUND_IN_R.fullmatch(text) and len(exact := f"{float(text.replace(',', '.')):.0f}") > len(text):
         return exact
@@ -53,10 +53,10 @@ def steps(path: str) -> list[str]:
 
 
 def above(path: str) -> str:
-    """`1_2` of `1_2_1`, and nothing of `1`."""
-    return path[: max((each.start() for each in _STEP.finditer(path)), default=0)]
+    """Drop a path's last step, so that `1_2_1` gives `1_2`, and `1` gives the empty string."""
+    return path[: max((step.start() for step in _STEP.finditer(path)), default=0)]
 
 
 def made_id(*content: object) -> str:
-    """For a message that has none. It is the same wherever the file is moved."""
+    """Make an id from the content of a message that has none. It is the same wherever the file is moved."""
     return "m" + hashlib.blake2b(ascii(content).encode(), digest_size=6).hexdigest()

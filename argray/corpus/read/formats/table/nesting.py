@@ -20,7 +20,7 @@ _NO_REPLIES = keys_of(
     "polls preview quotes reactions related_topics revisions suggested_topics tags user "
     "annotations footnotes paragraphs segments sentences spans tokens translations versions"
 )
-"""What these hold may have an id and a text, but answers nothing."""
+"""An object under one of these keys may have an id and a text, but is no reply."""
 _INNER = (dict, list)
 _FEW_WORDS = 3
 
@@ -29,10 +29,10 @@ _FEW_WORDS = 3
 class Node:
     fields: Item
     name: str | None
-    """Its key in a map by id."""
+    """This is the message's key, if it stands in a map by id."""
     above: "Node | None"
     group: Item | None
-    """Of a root: the object around it that stands for its thread."""
+    """For a top message, this is the object around it that stands for its thread."""
     is_stub: bool = False
     key: str = ""
 
@@ -40,7 +40,7 @@ class Node:
 class _Step(NamedTuple):
     value: Any
     key: str = ""
-    """Of the nearest message or wrapper, under which it stands."""
+    """This is the key under which the value stands in the nearest message or wrapper."""
     name: str | None = None
     above: Node | None = None
     group: Item | None = None
@@ -60,14 +60,14 @@ class Walker:
         self.of_a_message = self.ids | self.titles | self.threads | _REPLIES
         self.of_a_message |= keys_of(f"{fields.author} {fields.parent} {fields.created}")
         self.passed_over: set[str] = set()
-        """Keys under which a message held sentences with no sign that they are replies."""
+        """Under these keys a message held sentences with no sign that they are replies."""
 
     def _has_text(self, fields: Item) -> bool:
         texts = (value for key, value in fields.items() if column_key(key) in self.texts)
         return any(not isinstance(text, _INNER) or (text and are_pieces(text)) for text in texts)
 
     def _with_head(self, fields: Item) -> Item:
-        """`{"post": {...}, "comments": [...]}` is a post with its comments."""
+        """Merge a wrapper such as `{"post": {...}, "comments": [...]}` into one post with its comments."""
         heads = [key for key, value in fields.items() if column_key(key) in _HEADS and type(value) is dict]
         if not heads or self._has_text(fields) or "id" in fields:
             return fields
@@ -121,7 +121,7 @@ class Walker:
                 yield _Step(value, step.key if step.key in _REPLIES else key, None, step.above, group)
 
     def trees(self, item: Item) -> Iterator[list[Node]]:
-        """Each outermost message with all that is below it, in the order of the file."""
+        """Yield each outermost message with all that are below it, in the order of the file."""
         tree: list[Node] = []
         waiting = [_Step(item)]
         while waiting:
@@ -130,10 +130,13 @@ class Walker:
                 members: Iterable[Any] = reversed(step.value)
                 if step.above and step.key in _REPLIES:  # bare texts are replies, and bare ids are not
                     members = (
-                        {"text": each} if type(each) is str and " " in each else each for each in members
+                        {"text": member} if type(member) is str and " " in member else member
+                        for member in members
                     )
                 waiting += (
-                    step._replace(value=each, alone=False) for each in members if isinstance(each, _INNER)
+                    step._replace(value=member, alone=False)
+                    for member in members
+                    if isinstance(member, _INNER)
                 )
                 continue
             fields, node = self._with_head(step.value), None

@@ -35,9 +35,9 @@ class TreePosition(NamedTuple):
 
 
 def _name(value: Any, field: str) -> str | None:
-    """Of an author or a community, which APIs give as objects."""
+    """Read the name of an author or a community, which an API may give as an object."""
     if isinstance(value, dict):
-        there = {column_key(key): each for key, each in value.items() if each not in (None, "")}
+        there = {column_key(key): inner for key, inner in value.items() if inner not in (None, "")}
         if there and not there.keys() & _NAME_KEYS:
             raise UserError(
                 f"the {field} is an object with no name: it has {', '.join(value)[:100]}. Say which to take, "
@@ -56,13 +56,13 @@ def reddit_position(name: str, thread: str, parent: str, is_post: bool) -> TreeP
 
 
 class Table(Format):
-    """A subclass gives its `signs`, its `known` columns, and a `place` where ids need working out."""
+    """Reads rows or objects by column names. A subclass gives `signs`, `known` and perhaps `position`."""
 
     known: ClassVar[Columns] = USUAL
     alias_columns: ClassVar[str] = f"{ALIASES} name"
-    """The columns that may hold other names of the author."""
+    """These columns may hold other names of the author."""
     kind: Kind | None = None
-    """Of every row, where the file has only one."""
+    """This is the kind of every row, in a file of only posts or only comments."""
     finds_parents = True
     """Whether a reply with no parent answers what it quotes, or else the opening post."""
     numbered: ClassVar[bool] = False
@@ -72,12 +72,12 @@ class Table(Format):
 
     @cached_property
     def named(self) -> dict[str, str]:
-        """The columns that flags name and this file has. An empty name says that there is none."""
+        """Map fields to the columns that flags name and this file has. An empty name means there is none."""
         named = self.settings.named_columns()
         return {field: name for field, name in named.items() if not name or path_to(name, self.names)}
 
     def unnamed(self) -> dict[str, list[str]]:
-        """For each field, the columns to try where no flag names one."""
+        """List for each field the columns to try where no flag names one."""
         return {field: names.split() for field, names in self.known._asdict().items()}
 
     @cached_property
@@ -180,7 +180,9 @@ class Table(Format):
             opens = bool(row.get("title")) and thread in ("", name) and (not parent or is_placeholder(parent))
             return reddit_position(name, thread, parent, kind == "post" or opens)
         if not name.startswith(PREFIXES):  # Reddit's clients give an id bare, and the others with a prefix
-            thread, parent = (each[3:] if each.startswith(PREFIXES) else each for each in (thread, parent))
+            thread, parent = (
+                other[3:] if other.startswith(PREFIXES) else other for other in (thread, parent)
+            )
         return TreePosition(name, thread or (name if kind == "post" else None), parent or None, kind)
 
     def _created(self, value: Any) -> float | None:
@@ -202,7 +204,10 @@ class Table(Format):
         return [name for key, name in self.names.items() if key in keys]
 
     def _aliases(self, message: Item, given: Any, author: str | None) -> tuple[str, ...]:
-        """`given` is the author as the file has it, which may be an object with several names."""
+        """Collect the author's other names.
+
+        `given` is the author's cell, which may be an object with several.
+        """
         values = [message.get(name) for name in self._alias_names]
         for inner in (
             given,

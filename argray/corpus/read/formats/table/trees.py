@@ -19,7 +19,10 @@ def _given_parent(row: Row) -> object:
 
 
 def _from_group(group: Item, row: Row) -> Row | None:
-    """None for a message with a title of its own: what is around it is then a forum, not a thread."""
+    """Take a top message's thread and title from the object around it.
+
+    A message with a title of its own gets None, since what is around it is then a forum.
+    """
     around = {column_key(key): value for key, value in group.items() if value}
     title = str(next((around[key] for key in map(column_key, USUAL.title.split()) if key in around), ""))
     if row.get("title") and not (title and str(row["title"]).endswith(title)):
@@ -38,7 +41,7 @@ class Trees:
     prefixed: bool
     """Whether a post's id will differ from any comment's by a prefix."""
     firsts: dict[str, object] = field(default_factory=dict)
-    """For the ids 0 and 1, the title or text of the first post that had that id."""
+    """For the ids 0 and 1, this holds the title or text of the first post that had that id."""
 
     def _names(self, rows: dict[Node, Row]) -> dict[Node, str]:
         names: dict[Node, str] = {}
@@ -61,7 +64,7 @@ class Trees:
         return {"thread": name, "parent": None, "kind": "post"}
 
     def messages(self, tree: list[Node], community: object) -> Iterator[Item | None]:
-        """No two of them get one id, though posts and replies may each count from 1."""
+        """Yield a tree's messages, each with its parent, its thread and an id that no other of them has."""
         rows = {node: self.row(node.fields) for node in tree}
         names, (root, *replies) = self._names(rows), tree
         given = names[root]
