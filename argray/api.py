@@ -3,7 +3,7 @@
 import importlib
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from typing import Any
 
 from upath import UPath
 
@@ -11,12 +11,11 @@ from argray.claims.settings import index_folder
 from argray.config import COMMANDS, ModelSettings
 from argray.config_file import read_config
 from argray.errors import UserError, plain_errors
+from argray.models.builtins import BUILTIN_NAME, builtin_names
 from argray.settings import Settings
-from argray.tasks.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES
 
 Place = str | os.PathLike[str]
 Places = Place | Sequence[Place]
-Task = Literal["pairs", "stance", "valnov"]
 Result = dict[str, Any]
 
 
@@ -84,12 +83,12 @@ def extract(data: Place, **settings: Any) -> Result:
     return run_command("extract", data=data, **settings)
 
 
-def train(task: Task | None = None, **settings: Any) -> Result:
+def train(task: str | None = None, **settings: Any) -> Result:
     """Train one model, or with no task `pairs` and `valnov` on the bundled sample. Returns its summary."""
     return run_command(f"train {task}" if task else "train", **settings)
 
 
-def tune(task: Task, **settings: Any) -> Result:
+def tune(task: str, **settings: Any) -> Result:
     """Search a model's settings. Returns what `summary.json` holds."""
     return run_command(f"tune {task}", **settings)
 
@@ -105,36 +104,24 @@ def robustness(model: Place, data: Place, **settings: Any) -> Result:
 
 
 @plain_errors()
-def load(model: Place = BUILTIN_NAME, task: Task | None = None, **settings: Any) -> Any:
+def load(model: Place = BUILTIN_NAME, task: str | None = None, **settings: Any) -> Any:
     """Open a model folder or a built-in model, such as "builtin-fast", in this process and with no Ray.
 
     A built-in name means the pair model, unless `task` names another. A folder says its own task.
     A pair or stance model has `link`, `rank` and `stance`; docs/python.md has these, and a ValNov model's.
     An index's folder opens as an object with `search`.
     """
-    from argray.task_lookup import model_at, task_of
+    from argray.models.loader import model_at, model_type, task_of
 
     checked = ModelSettings.parse(settings)
-    if task not in (None, *get_args(Task)):
-        raise UserError(f"task must be one of {', '.join(get_args(Task))}, not {task!r}")
+    asked = None if task is None else model_type(str(task))
     name = _address(model, "model")
-    if not task and name not in BUILTIN_NAMES and index_folder(name):
+    if not asked and name not in builtin_names() and index_folder(name):
         from argray.claims.search import CorpusIndex
 
         return CorpusIndex(name, checked)
     own = task_of(name, task)
-    if task and own != task:
+    if asked and own != task:
         raise UserError(f"{model} holds a {own} model, and a {task} model was asked for")
-    stored = model_at(name, checked, "valnov" if own == "valnov" else "stance", checked.stance)
-    # A first call opens every part, so that a broken one shows here.
-    if stored.task == "stance":
-        from argray.tasks.stance.predictor import StancePredictor
-
-        linking = StancePredictor(stored, checked)
-        (linking.link if own == "pairs" else linking.stance)("Yes.", "No.")
-        return linking
-    from argray.tasks.valnov.predictor import ValnovPredictor
-
-    valnov = ValnovPredictor(stored, checked)
-    valnov.assess("Yes.", "No.")
-    return valnov
+    stored = model_at(name, checked, "stance" if own == "pairs" else own)  # every link has a stance
+    return stored.predictor(checked)

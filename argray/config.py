@@ -44,8 +44,8 @@ class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     """Say which sentence each reply answers, and whether it agrees, in a forum's threads."""
 
     pairs: OptionalPlace = None
-    """A model folder from `train pairs`, `builtin` (English), `builtin-multilingual`, `builtin-fast` or
-    `builtin-1` (the first release's). Default: whichever of the first two reads the thread's language."""
+    """A model folder from `train pairs`, `builtin` (English), `builtin-multilingual` or `builtin-fast`.
+    Default: whichever of the first two reads the thread's language."""
     valnov: OptionalPlace = None
     """Score each message's argument too: `builtin`, `builtin-fast` or a folder from `train valnov`."""
     index: Annotated[bool, Role.OPERATIONAL] = False
@@ -109,8 +109,8 @@ class ModelConfig(ModelSettings, RunSettings):
     """What the commands that test a model take."""
 
     model: Place
-    """A model folder, `builtin` or `builtin-fast`; for any data but ValNov's, also `builtin-multilingual` or
-    `builtin-1`. The data says which task is tested."""
+    """A model folder, `builtin` or `builtin-fast`; for any data but ValNov's, also `builtin-multilingual`.
+    The data says which task is tested."""
     data: Place
     """A file of five-way, links, unquoted links, stance or ValNov data."""
     against: OptionalPlace = None

@@ -21,7 +21,7 @@ from argray.runtime.cluster import cluster
 from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark
 from argray.tasks.pairs.data.reading import both_kinds, read_rows, rows_of_each_thread
 from argray.tasks.pairs.data.rows import FiveWay
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 
 _PLAIN = {"contrastive": False, "hard_samples": False}

@@ -28,7 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkout", type=Path)
     parser.add_argument("inputs", type=Path, nargs="+")
-    parser.add_argument("--pairs", nargs="+", default=["builtin-1", "builtin", "builtin-fast"])
+    parser.add_argument("--pairs", nargs="+", default=["builtin", "builtin-fast"])
     parser.add_argument("--sample", default="1", help="the share of the threads to score")
     given = parser.parse_args()
     release, inputs = given.checkout.resolve(), [each.resolve() for each in given.inputs]

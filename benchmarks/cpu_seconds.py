@@ -20,9 +20,9 @@ from argray.models.checkpoint import find_checkpoint
 from argray.stages.base import Batch
 from argray.stages.plan import run_chain
 from argray.stages.scoring import scoring_stages
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
-from argray.tasks.stance.loading import StanceModel
+from argray.tasks.stance.model import StanceModel
 
 _COMMENTS_A_BATCH = 500
 

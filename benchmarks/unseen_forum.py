@@ -19,7 +19,6 @@ from argray.tasks.pairs.benchmarks.marks import as_reply, is_right
 from argray.tasks.pairs.data.reading import read_rows
 from argray.tasks.pairs.linker import shortlists
 from argray.tasks.pairs.ranker.documents import read_documents
-from argray.tasks.pairs.ranker.first_release import FirstRanker
 from argray.tasks.pairs.ranker.fitting.fit import (
     FROM_NOTHING,
     Labels,
@@ -41,15 +40,14 @@ def main(folder: str) -> None:
     embedder = SharedEmbedder(
         EmbedderSettings(), InferenceSettings(threads=1), map_here, cache_folder() / "pairs"
     )
-    blank, first = untaught_ranker(labels, embedder), FirstRanker.load()
+    blank = untaught_ranker(labels, embedder)
     documents = read_documents(labels.texts(), embedder, blank.rarity)
     lessons = [lessons_of(rows, documents, blank.lexicon) for rows in labels[:2]]
     for forum in sorted({str(row.forum) for row in labels.unquoted}):
         quoted, unquoted = ([each for each in some if each.forum != forum] for some in lessons)
         start = untrained(blank, quoted + unquoted, 0, members=1)
         pretrained = learn_quoted(start, quoted, FROM_NOTHING[0], 0)
-        designs: dict[str, Ranker | FirstRanker] = {
-            "builtin-1": first,
+        designs: dict[str, Ranker] = {
             "no quoted links": learn_unquoted(start, unquoted, [], FROM_NOTHING[1], 0),
             "no vectors": learn_unquoted(
                 replace(pretrained, reads_vectors=False), unquoted, quoted, FROM_NOTHING[1], 0
@@ -60,9 +58,9 @@ def main(folder: str) -> None:
         whole = np.mean([is_right(row, 0, "message") for row in rows])
         print(f"{forum}, {len(rows):,} rows\n  always the whole parent: {whole:.3f}")
         for name, ranker in designs.items():
-            texts = (text for row in rows for text in (row.parent, row.comment))
-            read = read_documents(texts, embedder, first.rarity) if ranker is first else documents
-            said = [ranker.verdict(each) for (each,) in shortlists(list(map(as_reply, rows)), read, ranker)]
+            said = [
+                ranker.verdict(each) for (each,) in shortlists(list(map(as_reply, rows)), documents, ranker)
+            ]
             right = [is_right(row, each.passage[0], each.scope) for row, each in zip(rows, said, strict=True)]
             print(f"  {name}: {np.mean(right):.3f}", flush=True)
 

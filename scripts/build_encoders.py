@@ -16,6 +16,7 @@ from argray.ace.settings import MULTILINGUAL_EMBEDDER, EmbedderSettings
 from argray.ace.static import StaticEmbedder
 from argray.corpus.text.sentences import all_sentence_spans
 from argray.files import cache_folder, locate
+from argray.models.builtins import BUILTINS
 from argray.models.checkpoint import find_checkpoint
 from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.benchmarks.links import link_scores
@@ -23,7 +24,7 @@ from argray.tasks.pairs.benchmarks.marks import as_reply
 from argray.tasks.pairs.data.reading import read_rows
 from argray.tasks.pairs.data.rows import Labelled, Link, Unquoted
 from argray.tasks.pairs.linker import shortlists
-from argray.tasks.pairs.loading import FITTED_FILE, builtin_folder
+from argray.tasks.pairs.model import FITTED_FILE
 from argray.tasks.pairs.ranker.documents import Document, Documents, documents_of, embed_texts, read_documents
 from argray.tasks.pairs.ranker.fitting.calibrate import calibrated
 from argray.tasks.pairs.ranker.fitting.fit import learn_quoted, learn_unquoted
@@ -185,7 +186,7 @@ def main() -> None:
         quoted += links
         unquoted += labels
         some += _first(((row.thread, row) for row in labels), _MULTILINGUAL_ROWS)
-    (folder := builtin_folder(given.model)).mkdir(exist_ok=True)
+    (folder := BUILTINS / "pairs" / given.model).mkdir(exist_ok=True)
     file = folder / FITTED_FILE
     if given.model == FAST_NAME:
         fit_static(teaching_sentences(sources, unquoted, given.out / "sentences.json"), file)

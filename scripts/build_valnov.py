@@ -21,7 +21,7 @@ from argray.tasks.valnov.builtin.heads import Heads
 from argray.tasks.valnov.builtin.signals import NAMES, Signals
 from argray.tasks.valnov.data.reading import ASPECTS
 from argray.tasks.valnov.decisions import unlabelled_margins
-from argray.tasks.valnov.loading import heads_file
+from argray.tasks.valnov.model import heads_file
 from argray.tasks.valnov.networks.nli_encoder import NLI_LABELS
 from argray.tasks.valnov.settings import BUILTIN_ENCODERS
 from recipes.labels.arguments import TRAINING, joined, written_rows

@@ -1,28 +1,29 @@
-"""Record the checksums of the built-in weights.
-
-Delete a folder's checksums.json before fitting its model again, and run this afterwards.
+"""Bring each built-in model's manifest up to date with its files. Run this after fitting one again.
 
 python -m scripts.record_checksums
 """
 
+import json
 from pathlib import Path
+from typing import Any
 
-from argray.models.weights import CHECKSUMS, write_checksums
+from argray.files import digest_files
+from argray.models.builtins import BUILTINS
+from argray.models.folder import CARD, MANIFEST, file_entries
+from argray.tasks.pairs.model import FITTED_FILE
 
-PACKAGE = Path(__file__).parent.parent / "argray"
-PATTERNS = ("*.safetensors", "ranker.json", "stance.json", "builtin*.json", "conclusion.json")
 
-
-def builtin_files() -> dict[Path, list[Path]]:
-    """The files of the built-in models, by folder."""
-    files = sorted(file for pattern in PATTERNS for file in PACKAGE.rglob(pattern))
-    return {file.parent: [other for other in files if other.parent == file.parent] for file in files}
+def recorded(folder: Path) -> dict[str, Any]:
+    """Return the manifest's entries that follow from the files. A fitted embedder is hashed apart."""
+    files = sorted(file for file in folder.iterdir() if file.name not in (CARD, MANIFEST))
+    own = digest_files(file for file in files if file.name != FITTED_FILE)
+    return {"hash": own} | file_entries(folder, files)
 
 
 def main() -> None:
-    for folder, files in builtin_files().items():
-        write_checksums(folder, files)
-        print(folder / CHECKSUMS)
+    for file in sorted(BUILTINS.glob(f"*/*/{MANIFEST}")):
+        file.write_text(json.dumps(json.loads(file.read_bytes()) | recorded(file.parent), indent=2) + "\n")
+        print(file)
 
 
 if __name__ == "__main__":

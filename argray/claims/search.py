@@ -18,7 +18,8 @@ from argray.claims.settings import MANIFEST, SearchQuery, index_folder
 from argray.claims.wording import contradicts, wording
 from argray.errors import UserError, plain_errors
 from argray.files import check_version
-from argray.tasks.pairs.loading import PairModel
+from argray.migrations.models import embedding_model
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 
 _SENTENCE = ["sentence_id", "message_id", "thread_id", "text", "similarity", "title", "created"]
@@ -66,7 +67,9 @@ class CorpusIndex:
             self._search = isolated(partial(_searcher, self._store))
             stored = _intact_vectors(self._store, first := np.zeros(1, int))
             text = self._store.sentences(first, ["text"])["text"].to_pylist()
-        model = PairModel.at(pairs or manifest["pairs"], EmbedderSettings(**manifest["embedding"]))
+        model = PairModel.at(
+            pairs or embedding_model(manifest["pairs"]), EmbedderSettings(**manifest["embedding"])
+        )
         self._embed = model.open(runtime).embedder
         # A hash would also refuse the same model in another precision, or converted by a later library.
         if (again := self._embed(text)).shape != stored.shape or again[0] @ stored[0] < 0.9:

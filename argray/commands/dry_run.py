@@ -20,10 +20,9 @@ from argray.runtime.progress import say
 from argray.stages.base import Batch, Stage
 from argray.stages.plan import run_chain
 from argray.tasks.pairs.language import MOST_MESSAGES, chooses_by_language, language_warnings
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import BUILTIN_NAME
 from argray.tasks.valnov.builtin.cost import DOWNLOADS, seconds_a_message
-from argray.tasks.valnov.settings import BUILTIN_ENCODERS
 
 _TIMED_SECONDS, _TIMED_SHARE = 2, 0.1
 """Timing ends at either, so that it is quicker than the run however small the corpus."""
@@ -101,7 +100,7 @@ def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]
     )
     added = {}
     # The estimate runs the default embedder, which another pair model would have to fetch or convert.
-    if config.valnov in BUILTIN_ENCODERS or pairs == PairModel.at(BUILTIN_NAME):
+    if config.valnov in DOWNLOADS or pairs == PairModel.at(BUILTIN_NAME):
         added = {name: round(each / workers) for name, each in _valnov_seconds(found, runtime).items()}
     seconds += added.get(config.valnov or "", 0)
     say(f"Scoring would take roughly {timedelta(seconds=seconds)} with {workers} worker(s).")

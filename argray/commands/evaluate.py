@@ -6,24 +6,23 @@ from argray.config import EvaluateConfig
 from argray.evaluation.benchmark import Benchmark, measure
 from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.files import SAMPLE, locate, write_bytes
+from argray.models.loader import Model
 from argray.report.evaluate import write_evaluate_report
 from argray.runtime.out_folder import open_folder
 from argray.runtime.predictions import models_and_data, predict_all
 from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers
-from argray.task_lookup import Model
 from argray.tasks.pairs.cross_encoder import pictures
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
-from argray.tasks.stance.loading import StanceModel
 
 
 def _pictures(
     model: Model, benchmark: Benchmark[Any], runtime: LinkSettings, workers: Workers
 ) -> tuple[list[HeatMap], PairVectors | None]:
-    pairs = model.pairs if isinstance(model, StanceModel) else model
-    if not isinstance(pairs, PairModel) or not pairs.address or benchmark.name == "stance":
+    pairs = model.models_for(benchmark.name)[-1]
+    if not isinstance(pairs, PairModel) or not pairs.address:
         return [], None
     runtime = runtime.granted(workers.cpus, workers.gpus)
     rows = benchmark.rows[:: -(-len(benchmark.rows) // pictures.ROWS)]

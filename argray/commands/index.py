@@ -47,7 +47,7 @@ from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before, read_record
 from argray.runtime.runner import Job, Pool, run_jobs
 from argray.runtime.workers import Workers, on_cpus
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 
 SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000

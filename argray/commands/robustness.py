@@ -8,38 +8,29 @@ from upath import UPath
 
 from argray.checksums import checksum_of
 from argray.config import RobustnessConfig
+from argray.discovery import task_module
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark
+from argray.evaluation.data_files import read_benchmark
 from argray.evaluation.noise_sets import Noiser, measure_conditions
 from argray.evaluation.noise_settings import Condition, conditions
 from argray.files import SAMPLE, digest_value, locate, read_json, write_bytes, write_json
-from argray.models.folder import read_manifest
+from argray.models.loader import Model
 from argray.report.robustness import write_robustness_report
 from argray.runtime.out_folder import open_folder
 from argray.runtime.predictions import models_and_data, predict_all
 from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers, plan_workers
-from argray.task_lookup import Model, read_benchmark
-from argray.tasks.pairs.data.noise import FiveWayNoiser, LinksNoiser
-from argray.tasks.pairs.loading import PairModel
-from argray.tasks.stance.data.noise import StanceNoiser
-from argray.tasks.valnov.data.noise import ValnovNoiser
 
 
 def _noiser(benchmark: Benchmark[Any]) -> Noiser[Any]:
-    if benchmark.task == "valnov":
-        return ValnovNoiser()
-    if benchmark.name == "stance":
-        return StanceNoiser()
-    return FiveWayNoiser() if benchmark.name == "five-way" else LinksNoiser()
+    return task_module(benchmark.task, "evaluation").noiser_for(benchmark)
 
 
 def _reads_blocks(model: Model) -> bool:
-    if not isinstance(model, PairModel) or not model.address:
-        return False
-    manifest = read_manifest(model.address)
-    return manifest["reader_weight"] is not None and manifest["reading"]["selection"] != "none"
+    manifest = model.manifest()
+    return manifest.get("reader_weight") is not None and manifest["reading"]["selection"] != "none"
 
 
 def _plan(

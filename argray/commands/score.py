@@ -41,10 +41,10 @@ from argray.tasks.pairs.language import (
     language_warnings,
     multilingual_hash,
 )
-from argray.tasks.pairs.loading import BUILTIN_KEY, PairModel
+from argray.tasks.pairs.model import BUILTIN_KEY, PairModel
 from argray.tasks.pairs.settings import BUILTIN_NAME, MULTILINGUAL_NAME, LinkSettings
-from argray.tasks.stance.loading import StanceModel
-from argray.tasks.valnov.loading import ValnovModel
+from argray.tasks.stance.model import StanceModel
+from argray.tasks.valnov.model import ValnovModel
 from argray.training.seen import record_lineages
 
 SMALL_BYTES = 1 << 20
@@ -110,7 +110,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
     # An index that an earlier run made is renewed, not left stale.
     indexing = config.index or bool((earlier := read_record(out)) and EMBEDDINGS in earlier.keys)
-    if config.dry_run and valnov and valnov.builtin:
+    if config.dry_run and valnov and valnov.name:
         valnov = None  # its time is estimated, so that nothing large is downloaded
     chain = partial(scoring_stages, pairs, stance, valnov, indexing=indexing)
     if config.dry_run:

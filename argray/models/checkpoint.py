@@ -14,15 +14,8 @@ from filelock import FileLock
 
 from argray.errors import UserError, first_line, plain
 from argray.files import cache_folder, digest_value
+from argray.models.builtins import pinned_revision
 from argray.models.weights import check_weights, remembered_digest, stamp_of
-
-PINNED = {
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
-    "FacebookAI/roberta-large-mnli": "2a8f12d27941090092df78e4ba6f0928eb5eac98",
-}
-"""The hub's commits that the built-in models were fitted to. Any other is taken from its main branch."""
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
@@ -91,7 +84,7 @@ def _download(name: str) -> Path:
 
     Of the workers on one machine, the first downloads and the others wait for it.
     """
-    revision = _read_by_driver.get(name) or PINNED.get(name)
+    revision = _read_by_driver.get(name) or pinned_revision(name)
     with _lock(name):
         if folder := _cached(name, revision):
             if any(file for pattern in _VOCABULARIES for file in folder.glob(pattern)):
@@ -100,17 +93,12 @@ def _download(name: str) -> Path:
         from huggingface_hub import snapshot_download
         from huggingface_hub.utils import disable_progress_bars
 
-        try:
-            with disable_progress_bars():
-                folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SMALL_FILES))
-                revision = folder.name if _COMMIT.fullmatch(folder.name) else revision  # main may move
-                for patterns in _WEIGHTS:  # last, so that weights in the cache mean a whole download
-                    if not weights_in(folder):
-                        snapshot_download(name, revision=revision, allow_patterns=patterns)
-        except Exception:
-            # The first release pinned nothing, and a machine that it ran on offline must go on working.
-            if not (folder := _cached(name, _read_by_driver.get(name))):
-                raise
+        with disable_progress_bars():
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SMALL_FILES))
+            revision = folder.name if _COMMIT.fullmatch(folder.name) else revision  # main may move
+            for patterns in _WEIGHTS:  # last, so that weights in the cache mean a whole download
+                if not weights_in(folder):
+                    snapshot_download(name, revision=revision, allow_patterns=patterns)
     return folder
 
 

@@ -1,4 +1,4 @@
-"""A trained model on disk: its task's files, a manifest and a card. Reading one needs no torch."""
+"""A model on disk, trained or built in: its task's files, a manifest and a card. Reading needs no torch."""
 
 import json
 import shutil
@@ -21,18 +21,24 @@ from argray.files import (
     locate_input,
     read_json,
 )
+from argray.migrations.models import has_recorded_hash, upgraded_manifest
+from argray.models.builtins import BUILTINS, MANIFEST, REINSTALL
 from argray.models.cache import cached_folder
 from argray.models.weights import remembered_digest
 from argray.version import VERSION
 
-MANIFEST = "argray.json"
 CARD = "README.md"
-_UNHASHED = ("format_version", "task", "argray_version", "hash", "dev_scores", "training", "files")
-_REMEDY = "Copy the model again, or run the command that trained it again."
 
 
-def _files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
+def _remedy(folder: UPath) -> str:
+    is_builtin = Path(str(folder)).is_relative_to(BUILTINS)
+    return REINSTALL if is_builtin else "Copy the model again, or run the command that trained it again."
+
+
+def file_entries(folder: Path, files: Iterable[Path]) -> dict[str, Any]:
+    """Return the sizes and checksums of a folder's files, as its manifest holds them."""
+    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
+    return {"files": sizes, "checksums": checksums_of(locate(folder), sizes)}
 
 
 def _card(task: str, about: str, scores: Mapping[str, float], training: Mapping[str, Any]) -> str:
@@ -55,24 +61,23 @@ def describe(
     training: Mapping[str, Any],
 ) -> None:
     """Add the manifest and the card to a local folder of a model's files."""
-    files = {path.relative_to(folder).as_posix(): path.stat().st_size for path in _files(folder)}
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
     record = {
         "format_version": FORMAT_VERSION,
         "task": task,
         "argray_version": VERSION,
-        "hash": digest_value([digest_files(_files(folder)), manifest]),
+        "hash": digest_value([digest_files(files), manifest]),
         **manifest,
         "dev_scores": {name: float(value) for name, value in scores.items()},
         "training": training,
-        "files": files,
-        "checksums": checksums_of(locate(folder), files),
+        **file_entries(folder, files),
     }
     (folder / CARD).write_text(_card(task, about, scores, training), encoding="utf-8")
     (folder / MANIFEST).write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
 
 def _check_contents(folder: UPath, manifest: Mapping[str, Any], shown: UPath | None = None) -> None:
-    """`shown` is the folder that a fault is told of, where this one is a copy of it."""
+    """Refuse damaged files. Where `folder` is a copy, the error names the original, `shown`."""
     shown = shown or folder
 
     def digest(*names: str) -> str:
@@ -81,12 +86,10 @@ def _check_contents(folder: UPath, manifest: Mapping[str, Any], shown: UPath | N
 
     for name, recorded in manifest.get("checksums", {}).items():
         if digest(name) != recorded["sha256"]:
-            raise UserError(f"{shown / name} is damaged. {_REMEDY}")
-    if "checksums" not in manifest:  # formats 1 and 2 have one hash for all the files
-        entries = {name: value for name, value in manifest.items() if name not in _UNHASHED}
-        if digest_value([digest(*manifest["files"]), entries]) != manifest["hash"]:
-            names = ", ".join([*manifest["files"], MANIFEST])
-            raise UserError(f"{shown}: one of these files is damaged: {names}. {_REMEDY}")
+            raise UserError(f"{shown / name} is damaged. {_remedy(shown)}")
+    if "checksums" not in manifest and not has_recorded_hash(manifest, digest(*manifest["files"])):
+        names = ", ".join([*manifest["files"], MANIFEST])
+        raise UserError(f"{shown}: one of these files is damaged: {names}. {_remedy(shown)}")
 
 
 def copy_model(source: UPath, target: UPath) -> None:
@@ -111,48 +114,41 @@ def copy_model(source: UPath, target: UPath) -> None:
             shutil.rmtree(str(draft), ignore_errors=True)
 
 
-def sounds_built_in(name: str) -> bool:
-    return name.startswith("builtin") and not locate(name).exists()
-
-
-def folder_address(name: str, kind: str, builtins: Iterable[str]) -> str:
-    """For a name that is none of `builtins`, and may be one of them mistyped."""
-    if sounds_built_in(name):
-        raise UserError(f"there is no {kind} model called {name}. Built in: {', '.join(builtins)}")
-    return str(locate(name))
+def _stored_manifest(folder: UPath) -> dict[str, Any]:
+    if not (folder / MANIFEST).is_file():
+        hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / MANIFEST).is_file() else ""
+        hint = f" {_remedy(folder)}" if not hint and (folder / CARD).is_file() else hint
+        raise UserError(f"{folder} is not a model folder: it has no {MANIFEST}.{hint}")
+    try:
+        manifest = read_json(folder / MANIFEST)
+    except UserError:
+        raise UserError(f"{folder / MANIFEST} is damaged: it is not JSON. {_remedy(folder)}") from None
+    if not isinstance(manifest, dict) or not {"format_version", "task", "hash", "files"} <= manifest.keys():
+        raise UserError(f"{folder / MANIFEST} is not the manifest of a model")
+    check_version(manifest, folder)
+    return manifest
 
 
 def read_manifest(address: str | Path | UPath, task: str | None = None) -> dict[str, Any]:
     """Check that a whole model of this task is there. Its `hash` changes whenever its predictions may.
 
-    Of a remote model only the sizes are checked here. Its contents are checked as it is fetched.
+    Only the sizes of a remote model's files are checked here. Their contents are checked as they are fetched.
     """
-    folder = locate_input(address)
-    if not (folder / MANIFEST).is_file():
-        hint = f" Did you mean {folder / 'model'}?" if (folder / "model" / MANIFEST).is_file() else ""
-        hint = f" {_REMEDY}" if not hint and (folder / CARD).is_file() else hint
-        raise UserError(f"{folder} is not a model folder: it has no {MANIFEST}.{hint}")
-    try:
-        manifest = read_json(folder / MANIFEST)
-    except UserError:
-        raise UserError(f"{folder / MANIFEST} is damaged: it is not JSON. {_REMEDY}") from None
-    if not isinstance(manifest, dict) or not {"format_version", "task", "hash", "files"} <= manifest.keys():
-        raise UserError(f"{folder / MANIFEST} is not the manifest of a model")
-    check_version(manifest, folder)
+    manifest = _stored_manifest(folder := locate_input(address))
     if task and manifest["task"] != task:
         raise UserError(f"{folder} holds a {manifest['task']} model, and a {task} model is needed here")
     for name, size in manifest["files"].items():
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise UserError(f"{folder / MANIFEST} names a file outside its folder: {name}")
         if not (folder / name).is_file() or (folder / name).stat().st_size != size:
-            raise UserError(f"{folder / name} is missing or is not {size} bytes long. {_REMEDY}")
+            raise UserError(f"{folder / name} is missing or is not {size} bytes long. {_remedy(folder)}")
     if not folder.protocol:
         _check_contents(folder, manifest)
-    return manifest
+    return upgraded_manifest(manifest, folder)
 
 
 def whole_manifest(folder: UPath) -> dict[str, Any] | None:
-    """None unless a whole model is there."""
+    """Return the manifest, or None unless a whole model is there."""
     try:
         _check_contents(folder, manifest := read_manifest(folder))
     except UserError:
@@ -161,7 +157,7 @@ def whole_manifest(folder: UPath) -> dict[str, Any] | None:
 
 
 def open_model(address: str | Path | UPath, task: str | None = None) -> tuple[Path, dict[str, Any]]:
-    """A local folder of the model's files, and its manifest. A remote model's whole copy is reused."""
+    """Return a local folder of the model's files, and its manifest. A remote model is fetched once."""
     folder, manifest = locate(address), read_manifest(address, task)
     if not folder.protocol:
         return Path(str(folder)), manifest

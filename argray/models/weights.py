@@ -14,7 +14,7 @@ from argray.errors import UserError, first_line
 from argray.files import digest_files, locate
 
 CHECKSUMS = "checksums.json"
-"""It lies beside built-in weights, and in each cached conversion."""
+"""Each cached conversion holds a file of this name."""
 
 _BLOCK_BYTES = 512
 """The least that a disk loses at once."""
@@ -58,15 +58,6 @@ def changed_files(folder: Path) -> list[Path]:
         return [folder / CHECKSUMS]
 
 
-def check_builtin(folder: Path) -> None:
-    """A folder that has no checksums of this kind, such as a trained model's, passes."""
-    if (folder / CHECKSUMS).exists() and (changed := changed_files(folder)):
-        raise UserError(
-            f"{changed[0]} is {'damaged' if changed[0].exists() else 'missing'}. Install argray again, "
-            "with pip's --force-reinstall, or in a checkout restore the file with git."
-        )
-
-
 def _has_zeroed_block(matrix: np.ndarray) -> bool:
     """Whether a run of zeros breaks off among ordinary weights, as no padding row, decay or pruning does."""
     if matrix.ndim != 2 or matrix.all():
@@ -93,7 +84,6 @@ def check_weights(values: np.ndarray, name: str, file: str) -> None:
 
 def load_arrays(file: Path) -> dict[str, np.ndarray]:
     """The arrays of one of argray's own safetensors files."""
-    check_builtin(file.parent)
     try:
         arrays = load_file(file)
     except SafetensorError as error:

@@ -9,13 +9,14 @@ from upath import UPath
 from argray.config import ModelConfig
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark, Prediction
+from argray.evaluation.data_files import read_benchmark
 from argray.files import digest_files, digest_value, locate, read_json, write_json
+from argray.models.loader import Model, model_at, task_of
 from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, run_jobs
 from argray.runtime.workers import Workers
-from argray.task_lookup import Model, model_at, read_benchmark, seen_by_model, task_of
 from argray.tasks.pairs.settings import LinkSettings
-from argray.training.seen import overlap
+from argray.training.seen import overlap, seen_by
 
 ROWS_A_SHARD = 40
 
@@ -51,7 +52,8 @@ def _unseen(
     models: Mapping[str, Model], whole: Benchmark[Any], file: str
 ) -> tuple[Benchmark[Any], dict[str, Any]]:
     """Leave out the threads or topics that a model was trained on. Rows with no labels test nothing."""
-    records = [record for model in models.values() for record in seen_by_model(model, whole)]
+    used = [part for model in models.values() for part in model.models_for(whole.name)]
+    records = [record for model in used for record in seen_by(model.folder, model.task)]
     trained, tuned = overlap(records if whole.labelled else [], whole.rows)
     kept = whole.with_rows([row for row in whole.rows if row.group not in trained])
     who, count = "a model" if len(models) > 1 else "the model", len(whole.rows) - len(kept.rows)
@@ -76,7 +78,7 @@ def models_and_data(config: ModelConfig) -> Trial:
     names = {"model": config.model} | ({"against": config.against} if config.against else {})
     if config.stance and benchmark.task != "stance":
         raise UserError(f"--stance: {config.data} has no stance to test it on")
-    models = {role: model_at(name, config, benchmark.task, config.stance) for role, name in names.items()}
+    models = {role: model_at(name, config, benchmark.task) for role, name in names.items()}
     for model in models.values():
         if model.task != benchmark.task:
             raise UserError(f"{config.data} is {benchmark.name} data, which a {model.task} model cannot read")

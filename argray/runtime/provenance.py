@@ -9,21 +9,19 @@ from typing import Any
 
 from upath import UPath
 
-from argray.ace.settings import EmbedderSettings
 from argray.corpus.store.catalogue import read_catalogue
+from argray.discovery import TASKS
 from argray.files import digest_files, digest_value, locate, read_json
 from argray.migrations.records import RETIRED_MODELS
+from argray.models.builtins import BUILTIN_NAME
 from argray.models.checkpoint import hub_revision
-from argray.models.folder import read_manifest
 from argray.models.hardware import instruction_sets, precision_used, resolve
+from argray.models.loader import DEFAULT_TASK, model_type, task_of
 from argray.models.settings import DeviceSettings, InferenceSettings
 from argray.settings import Settings
 from argray.tasks.pairs.language import MULTILINGUAL_KEY
-from argray.tasks.pairs.loading import BUILTIN_KEY, PairModel
-from argray.tasks.pairs.ranker.first_release import FirstRanker
-from argray.tasks.pairs.settings import BUILTIN_NAME, BUILTIN_NAMES, FIRST_BUILTIN_NAME, MULTILINGUAL_NAME
-from argray.tasks.valnov.loading import heads_file
-from argray.tasks.valnov.settings import BUILTIN_ENCODERS
+from argray.tasks.pairs.model import BUILTIN_KEY, PairModel
+from argray.tasks.pairs.settings import MULTILINGUAL_NAME
 from argray.training.settings import TrainSettings
 from argray.version import VERSION
 
@@ -33,10 +31,7 @@ _LIBRARIES = (
     *("faiss-cpu", "faiss-gpu", "nlpaug", "numpy", "onnxruntime", "optuna", "pandas", "pyarrow", "ray"),
     *("scikit-learn", "scipy", "tokenizers", "torch", "transformers"),
 )
-_MODEL_SETTINGS = {"pairs": BUILTIN_NAME, "stance": BUILTIN_NAME} | dict.fromkeys(
-    ["valnov", "model", "against"]
-)
-"""The settings that name a model, each with the model that is used when it is left out, if any."""
+_DEFAULT_MODELS = {"pairs": BUILTIN_NAME, "stance": BUILTIN_NAME}
 _FILE_SETTINGS = ("data", "train", "dev", "labels")
 
 
@@ -48,59 +43,36 @@ def _libraries() -> dict[str, str]:
     return found
 
 
-def _from_hub(name: str) -> Json:
-    return {"checkpoint": name, "revision": hub_revision(name)}
-
-
-def _trained(address: str, doubt: float | None) -> Json:
-    """Its folder holds all its weights, so its hash stands for a revision."""
-    manifest = read_manifest(address)
-    thresholds = dict(manifest.get("decisions", {}))
-    if manifest["task"] == "pairs":
-        if manifest["format_version"] == 1:
-            thresholds["link"] = read_json(locate(address) / "ranker.json")["calibration"]["threshold"]
-        if manifest["reader_weight"] is not None:
-            thresholds["doubt"] = doubt
-    data = manifest.get("training", {}).get("files", {}).get("train", [])
-    return {"task": manifest["task"], "hash": manifest["hash"], "trained_on": data, "thresholds": thresholds}
-
-
-def _builtin(name: str, task: str, config: Any) -> Json:
-    if task == "stance":  # it reads the pair model's vectors
-        return {"task": task}
-    if task == "valnov":
-        thresholds = {"thresholds": [0.0, 0.0], "margins": read_json(locate(heads_file(name)))["margins"]}
-        return {"task": task, **_from_hub(BUILTIN_ENCODERS[name]), "thresholds": thresholds}
-    model = PairModel.at(name, config if isinstance(config, EmbedderSettings) else None)
-    found = {"task": task, **_from_hub(model.embedding.embedder)}
-    if name == FIRST_BUILTIN_NAME:
-        found["thresholds"] = {"link": FirstRanker.load().threshold}
-    return found | ({"precision": "fp32"} if model.is_static else {})
+def _model(name: str, task: str, config: Any) -> Json:
+    task = task_of(name, task)
+    is_pairs = task == PairModel.task and hasattr(config, "embedder")
+    model = PairModel.at(name, config) if is_pairs else model_type(task).at(name)
+    return {"name": name} | model.provenance(config)
 
 
 def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
-    """Each model of the run, under the setting that names it.
+    """Describe each model of the run, under the setting that names it.
 
     A run that names none, such as a training, lists the checkpoints of its embedder and encoder instead.
     """
     settings, found = dict(config), {}
-    tested = "valnov" if "valnov model" in contents else "pairs"
-    for role, unset in _MODEL_SETTINGS.items():
-        if role not in settings or not (name := settings[role] or unset):
-            continue
-        if role == "pairs" and contents.get(BUILTIN_KEY) in RETIRED_MODELS:
-            found[role] = _builtin(name, role, config) | {"name": RETIRED_MODELS[contents[BUILTIN_KEY]]}
-        elif name in BUILTIN_NAMES or name in BUILTIN_ENCODERS:
-            task = role if role not in ("model", "against") else tested
-            found[role] = {"name": name} | _builtin(name, task, config)
-        else:
-            found[role] = {"name": name} | _trained(name, settings.get("doubt"))
+    # With stance data, a built-in name means the pair model.
+    tested = next((task for task in TASKS if task != "stance" and f"{task} model" in contents), DEFAULT_TASK)
+    for role in (*TASKS, "model", "against"):
+        if role in settings and (name := settings[role] or _DEFAULT_MODELS.get(role)):
+            found[role] = _model(name, role if role in TASKS else tested, config)
+    if "pairs" in found and (retired := RETIRED_MODELS.get(contents.get(BUILTIN_KEY, ""))):
+        found["pairs"]["name"] = retired
     if MULTILINGUAL_KEY in contents:
-        found["pairs_multilingual"] = {"name": MULTILINGUAL_NAME} | _builtin(MULTILINGUAL_NAME, "pairs", None)
+        found["pairs_multilingual"] = _model(MULTILINGUAL_NAME, "pairs", None)
     if "stance model" not in contents or found.get("model", {}).get("task") == "stance":
         found.pop("stance", None)
-    used: list[str] = [role for role in ("embedder", "encoder") if role in settings and contents.get(role)]
-    return found or {role: _from_hub(settings[role]) for role in used}
+    used = {
+        role: settings[role] for role in ("embedder", "encoder") if role in settings and contents.get(role)
+    }
+    return found or {
+        role: {"checkpoint": name, "revision": hub_revision(name)} for role, name in used.items()
+    }
 
 
 def _arithmetic(config: Settings, gpus: int | None) -> Json:

@@ -8,7 +8,6 @@ import pyarrow as pa
 from argray.ace.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from argray.stages.base import Batch, Lazy, Stage
 from argray.tasks.pairs.linker import Linker
-from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.valnov.arguments import SCHEMA, Finder, argument_rows
 from argray.tasks.valnov.builtin.conclusion import ConclusionModel
 from argray.tasks.valnov.decisions import Scorer
@@ -17,7 +16,7 @@ from argray.tasks.valnov.decisions import Scorer
 def _has_default_vectors(linker: Linker) -> bool:
     """As those of the built-in pair models are, whether the embedder is the default or fitted to it."""
     built_in = linker.embedder.settings.embedder in (DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER)
-    return built_in and isinstance(linker.ranker, Ranker) and linker.ranker.reads_vectors
+    return built_in and linker.ranker.reads_vectors
 
 
 class Arguments(Stage):

@@ -12,11 +12,11 @@ from argray.stages.sentences import Sentences, Split
 from argray.stages.stance import Probes, Stance
 from argray.stages.vectors import Vectors
 from argray.tasks.pairs.data.rows import SCOPES
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
-from argray.tasks.stance.loading import StanceModel
+from argray.tasks.stance.model import StanceModel
 from argray.tasks.stance.question import STANCES
-from argray.tasks.valnov.loading import ValnovModel
+from argray.tasks.valnov.model import ValnovModel
 
 
 def scoring_stages(

@@ -13,7 +13,7 @@ from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.settings import LinkSettings
 from argray.tasks.stance.judge import COLUMNS, StanceClassifier
 from argray.tasks.stance.light.model import probes_of
-from argray.tasks.stance.loading import KEY, StanceModel
+from argray.tasks.stance.model import KEY, StanceModel
 
 _READ = (
     *("thread_id", "comment_id", "parent_id", "parent_kind", "scope", "confidence"),
@@ -49,11 +49,11 @@ class Stance(Stage):
 
     def __init__(self, model: StanceModel, linker: Lazy[Linker], runtime: LinkSettings) -> None:
         self.model, self.linker, self.runtime = model, linker, runtime
-        self.stamp, self.accelerated = model.own_hash(), bool(model.folder)
+        self.stamp, self.accelerated = model.own_hash(), bool(model.address)
 
     @cached_property
     def judge(self) -> StanceClassifier:
-        return self.model.beside(self.linker.model, self.runtime)
+        return self.model.open_with(self.linker.model, self.runtime)
 
     def __call__(self, batch: Batch) -> pa.Table:
         self.judge.shares_vectors = self.judge.light.is_near(np.array(batch["probes"]["vector"].to_pylist()))

@@ -5,21 +5,19 @@ import gzip
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol, Self
 
 from upath import UPath
 
 from argray.files import digest_value, write_json
+from argray.migrations.models import RETIRED_SOURCES
+from argray.models.builtins import BUILTIN_NAME, BUILTINS
 from argray.models.folder import read_manifest
 
-BUILTIN_RECORDS = Path(__file__).with_name("builtin_seen")
-"""`scripts/record_seen.py` writes a file here for each source of the built-in models' training data."""
+BUILTIN_RECORDS = BUILTINS / "seen"
+"""`scripts/record_seen.py` writes a file here for each of the `sources` that a built-in model names."""
 SCORED_WITH = "_work/seen.json"
 """Where a scored folder keeps the `lineage` of each trained model that scored it, under the model's hash."""
-_FORUMS = ("cmv", "aita", "college", "4forums")
-_SOURCES = {"pairs": _FORUMS, "stance": (*_FORUMS, "masks"), "valnov": ("arguments",)}
-_FIRST_RELEASE_SOURCES = ("cmv", "aita")
 _SHORTEST_TEXT = 20
 """A shorter text, such as "I agree.", may stand in any forum."""
 
@@ -106,32 +104,25 @@ def _source(name: str) -> Seen:
     return Seen.from_json(json.loads(gzip.decompress((BUILTIN_RECORDS / f"{name}.json.gz").read_bytes())))
 
 
-def seen_by_builtin(task: str, name: str | None = None) -> list[Seen]:
-    return [_source(source) for source in (_FIRST_RELEASE_SOURCES if name == "builtin-1" else _SOURCES[task])]
+def seen_by_builtin(task: str, name: str = BUILTIN_NAME) -> list[Seen]:
+    return list(map(_source, RETIRED_SOURCES.get(name) or read_manifest(BUILTINS / task / name)["sources"]))
 
 
 def lineage(manifest: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the `records` of a model's trainings, and whether the first began from the `builtin` model.
-
-    A model of format version 1 has no record, and one of version 2 has only that of its last training.
-    """
-    training = manifest.get("training", {})
-    from_builtin = training.get("settings", {}).get("start") == "builtin" or bool(
-        training.get("hashes", {}).get("starting stance model")
-    )
-    before = manifest.get("seen_before", {"builtin": from_builtin, "records": []})
+    """Return the `records` of a model's trainings, and whether the first began from the `builtin` model."""
+    before = manifest.get("seen_before") or starting_from(None, False)
     return before | {"records": before["records"] + ([manifest["seen"]] if "seen" in manifest else [])}
 
 
 def seen_in(trainings: Mapping[str, Any], task: str) -> list[Seen]:
-    """`trainings` is what `lineage` returns."""
+    """Return every record of a `lineage`, with those that it inherits from the built-in model."""
     inherited = seen_by_builtin(task) if trainings["builtin"] else []
     return [*inherited, *map(Seen.from_json, trainings["records"])]
 
 
-def seen_by(address: str | None, task: str, name: str | None = None) -> list[Seen]:
-    """Return the records of the model in a folder, or with no address those of a built-in one."""
-    return seen_in(lineage(read_manifest(address)), task) if address else seen_by_builtin(task, name)
+def seen_by(folder: str, task: str) -> list[Seen]:
+    manifest = read_manifest(folder)
+    return [*map(_source, manifest.get("sources", ())), *seen_in(lineage(manifest), task)]
 
 
 def record_lineages(scored: UPath, models: Iterable[Mapping[str, Any]]) -> None:

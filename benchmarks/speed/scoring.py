@@ -26,7 +26,7 @@ from argray.tasks.pairs.benchmarks.links import LinksBenchmark
 from argray.tasks.pairs.benchmarks.marks import is_right, marked_pieces, reply_paragraph
 from argray.tasks.pairs.data.reading import read_rows
 from argray.tasks.pairs.data.rows import Link
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
 from benchmarks.scale import Row, dump_rows, saved
 from benchmarks.speed.models import RERANKER, real_pairs

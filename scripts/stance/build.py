@@ -1,4 +1,4 @@
-"""Rebuild the built-in stance model. Its card, argray/tasks/stance/builtin/README.md, has the whole command.
+"""Rebuild the built-in stance model. Its card has the whole command.
 
 It trains in this process, and keeps each step's result in --out, so a rerun goes on where it stopped.
 """
@@ -20,7 +20,7 @@ from argray.tasks.pairs.settings import LinkSettings
 from argray.tasks.stance.data.rows import LinkedRow, question_of, read_rows
 from argray.tasks.stance.judge import columns_of
 from argray.tasks.stance.light.model import FILE
-from argray.tasks.stance.loading import BUILTIN, BUILTIN_ENTRIES, StanceModel
+from argray.tasks.stance.model import CALIBRATION_FILE, StanceModel
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.tasks.stance.task import StanceTask
 from argray.training.cache import prepare_once
@@ -46,6 +46,7 @@ _ON_TURNS = {"epochs": 1, "learning_rate": 7e-4}
 _ONE_THREAD_IN = {"college": 2, "4forums": 4}
 """Of the large forums, for the weak labels."""
 _CLAIMS = 240
+BUILTIN = Path(StanceModel.at(None).folder)
 _BIAS = [-0.2, -0.45, 0.0]
 """In place of the fitted one. Most of the dev rows are from debates, and most forums disagree less."""
 
@@ -101,7 +102,7 @@ def write_taught(teacher: Path, unlabelled: Path, path: Path) -> None:
 def install(model: Path) -> None:
     shutil.copy(model / FILE, BUILTIN)
     calibration = read_manifest(model)["calibration"] | {"bias": _BIAS}
-    BUILTIN_ENTRIES.write_text(json.dumps({"calibration": calibration}, indent=2) + "\n")
+    (BUILTIN / CALIBRATION_FILE).write_text(json.dumps({"calibration": calibration}, indent=2) + "\n")
 
 
 def data_files(data: Path, split: str) -> Sequence[Path]:

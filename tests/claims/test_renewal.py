@@ -16,7 +16,7 @@ import argray
 from argray.claims.index import isolation
 from argray.claims.index.scored import ScoredCorpus
 from argray.files import locate, read_table, write_table
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 
 DETERS = "the death penalty deters murder"
 

@@ -12,15 +12,18 @@ from safetensors.numpy import load_file, save_file
 from argray.ace.settings import EmbedderSettings
 from argray.errors import UserError
 from argray.models import checkpoint
-from argray.models.cache import cached
+from argray.models.builtins import BUILTINS, pinned_revision
+from argray.models.cache import cached, derived
 from argray.models.conversions import derived
 from argray.models.encoder import Encoder
+from argray.models.folder import read_manifest
 from argray.models.settings import InferenceSettings
-from argray.models.weights import CHECKSUMS, changed_files, check_weights, load_arrays
-from argray.tasks.pairs.ranker.ranker import BUILTIN, Ranker
+from argray.models.weights import CHECKSUMS, check_weights, load_arrays
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import map_here
-from scripts.record_checksums import builtin_files
+from argray.training.seen import seen_by
+from scripts.record_checksums import recorded
 from tests.damage import each_harm, zero
 
 TINY = Path(__file__).parents[1] / "releases" / "v1" / "encoder"
@@ -71,18 +74,24 @@ def test_own_arrays_that_hold_nan_are_refused(tmp_path):
         load_arrays(tmp_path / "ranker.safetensors")
 
 
-def test_every_built_in_file_has_its_checksum():
-    for folder, files in builtin_files().items():
-        assert not changed_files(folder), "run python -m scripts.record_checksums"
-        assert all(f'"{file.name}"' in (folder / CHECKSUMS).read_text() for file in files)
+def test_every_built_in_model_describes_itself():
+    folders = list(BUILTINS.glob("*/builtin*"))
+    assert len(folders) == 7
+    for folder in folders:
+        manifest = read_manifest(folder, folder.parent.name)
+        assert recorded(folder).items() <= manifest.items(), "run python -m scripts.record_checksums"
+        assert manifest["base"]["revision"] == pinned_revision(manifest["base"]["checkpoint"])
+        assert (folder / "README.md").is_file() and seen_by(folder, manifest["task"])
 
 
 @each_harm
 @pytest.mark.parametrize("name", ["ranker.json", "ranker.safetensors"])
-def test_a_damaged_built_in_file_is_named(harm, name, tmp_path):
-    harm(shutil.copytree(BUILTIN, tmp_path / "builtin") / name)
-    with pytest.raises(UserError, match=f"{name} is (damaged|missing). Install argray again"):
-        Ranker.load(tmp_path / "builtin")
+def test_a_damaged_built_in_file_is_named(harm, name, tmp_path, monkeypatch):
+    harm(shutil.copytree(BUILTINS / "pairs/builtin", tmp_path / "pairs/builtin") / name)
+    for module in ("folder", "loader"):
+        monkeypatch.setattr(f"argray.models.{module}.BUILTINS", tmp_path)
+    with pytest.raises(UserError, match=f"{name} is (damaged|missing).*. Install argray again"):
+        PairModel.at("builtin").files()
 
 
 @each_harm

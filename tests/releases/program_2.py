@@ -139,7 +139,7 @@ def loaded_models():
     links = pickle.loads(pickle.dumps(model)).link(CLAIM, replies)
     assert list(links.index) == [4, 9] and {"scope", "confidence", "p_agree", "p_disagree"} <= set(links)
     assert len(argray.load("stance", task="stance", **MODEL).stance(CLAIM, replies)) == 2
-    assert len(argray.load("builtin-1", **MODEL).link(CLAIM, list(replies))) == 2
+    assert len(argray.load("builtin", **MODEL).link(CLAIM, list(replies))) == 2
 
 
 PARTS = [reading, pseudonyms, claims, audit, loaded_models]

@@ -8,9 +8,9 @@ import pytest
 
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
+from argray.migrations.format_1.ranker import SIGNALS, FirstRanker
 from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.ranker.documents import read_documents
-from argray.tasks.pairs.ranker.first_release import SIGNALS, FirstRanker
 from argray.tasks.pairs.ranker.judgement import ReplyPair
 from argray.tasks.pairs.ranker.signals import features
 
@@ -21,7 +21,7 @@ TEXTS = json.loads((V1 / "expected" / "feature-texts.json").read_text())
 @pytest.fixture(scope="module")
 def made():
     embedder = Embedder(EmbedderSettings(embedder=str(V1 / "encoder")), InferenceSettings(precision="fp32"))
-    ranker, found = FirstRanker.load(), {}
+    ranker, found = FirstRanker.load(V1.with_name("first_ranker")), {}
     for number, row in enumerate(TEXTS):
         documents = read_documents([row["parent"], row["comment"]], embedder, ranker.rarity)
         (parent,), (comment,) = documents.values()

@@ -121,9 +121,8 @@ def test_a_scored_folder_still_refuses_other_settings(release):
         argray.score(BOTH[0], **SCORED | {"valnov": None})
 
 
-@pytest.mark.parametrize(("name", "recorded"), [("builtin-1", "builtin"), ("pairs", "pairs")])
-def test_a_pair_model_gives_its_recorded_probabilities(release, name, recorded):
-    model, said = argray.load(name, precision="fp32", doubt=1), RECORDED[recorded]
+def test_a_pair_model_gives_its_recorded_probabilities(release):
+    model, said = argray.load("pairs", precision="fp32", doubt=1), RECORDED["pairs"]
     links = model.link(pd.DataFrame(RECORDED["exchanges"]))
     assert_same(links.reset_index(drop=True), pd.DataFrame(said["link"]))
     assert_same(model.rank(**RECORDED["five_way"]).reset_index(drop=True), pd.DataFrame(said["rank"]))

@@ -7,10 +7,10 @@ from argray.corpus.store.catalogue import open_corpus
 from argray.files import locate
 from argray.stages.base import Batch
 from argray.stages.scoring import scoring_stages
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
-from argray.tasks.stance.loading import StanceModel
-from argray.tasks.valnov.loading import ValnovModel
+from argray.tasks.stance.model import StanceModel
+from argray.tasks.valnov.model import ValnovModel
 
 
 def chain(pairs="builtin", valnov=None, **runtime):

@@ -11,7 +11,7 @@ from argray.config import EvaluateConfig, ScoreConfig
 from argray.files import locate, read_json
 from argray.report.methods import methods_paragraph
 from argray.runtime.provenance import provenance
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.version import VERSION
 
 V1 = Path(__file__).parents[1] / "releases" / "v1"
@@ -42,9 +42,8 @@ def test_auto_is_recorded_as_what_it_came_to(asked, gpus, used, tmp_path):
 
 def test_a_folder_that_goes_on_with_the_first_ranker_says_so(tmp_path):
     config = ScoreConfig.parse({"inputs": ["x"], "valnov": V1 / "valnov"})
-    made = provenance("score", config, PairModel.at("builtin-1").hashes(), locate(tmp_path), 0)
+    made = provenance("score", config, {"built-in ranker": "10a68c3868fa323c"}, locate(tmp_path), 0)
     assert made["models"]["pairs"]["name"] == "builtin-1"
-    assert 0 < made["thresholds"]["pairs"]["link"] < 1
     assert made["thresholds"]["valnov"] == read_json(locate(V1 / "valnov" / "argray.json"))["decisions"]
 
 
@@ -54,6 +53,7 @@ def test_an_evaluation_names_its_model_and_its_data(tmp_path):
     hashes = PairModel.at(config.model).hashes()
     made = provenance("evaluate", config, hashes, locate(tmp_path), 0)
     assert made["inputs"] == [described(data)] and made["thresholds"]["model"]["doubt"] == 0.3
+    assert 0 < made["thresholds"]["model"]["link"] < 1
     assert list(made["models"]) == ["model"]  # links data asks for no stance
     text = methods_paragraph({"n": 5, "data": "links", "provenance": made})
     assert hashes["pair model"] in text and "5 rows of links data (links-dev.jsonl.gz" in text

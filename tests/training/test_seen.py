@@ -5,9 +5,9 @@ import pytest
 
 import argray
 from argray.config import EvaluateConfig
+from argray.evaluation.data_files import read_benchmark
 from argray.files import locate
 from argray.runtime.predictions import models_and_data
-from argray.task_lookup import read_benchmark
 from argray.tasks.pairs.data.noise import LinksNoiser
 from argray.tasks.stance.data.rows import StanceRow, read_rows
 from argray.training.seen import Seen, overlap, seen_by, seen_by_builtin

@@ -13,7 +13,8 @@ from argray.corpus.store.scored_folder import open_scored
 from argray.corpus.store.shards import Corpus, Shard
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, names_in, read_json
-from argray.tasks.pairs.loading import BUILTIN_KEY, PairModel
+from argray.migrations.models import embedding_model
+from argray.tasks.pairs.model import BUILTIN_KEY, PairModel
 from argray.tasks.pairs.settings import MULTILINGUAL_NAME
 
 MODEL_SETTINGS = ("pairs", "embedder", "pooling")
@@ -87,6 +88,7 @@ class ScoredCorpus:
     def model_settings(self) -> dict[str, Any]:
         """Those that name its embedder."""
         found = {name: self.summary["config"][name] for name in MODEL_SETTINGS}
+        found["pairs"] = embedding_model(found["pairs"])
         if self.pair_models.get(MULTILINGUAL_NAME, 0) > _MULTILINGUAL_SHARE * sum(self.pair_models.values()):
             found["pairs"] = MULTILINGUAL_NAME
         if (address := PairModel.at(found["pairs"]).address) and not locate_input(address).exists():

@@ -14,6 +14,7 @@ from argray.corpus.text.stops import simple_stops
 from argray.errors import UserError
 from argray.files import FORMAT_VERSION, locate_input, read_json, read_table, write_json, write_table
 from argray.migrations.format_1.conclusions import first_release_scores
+from argray.migrations.format_1.ranker import WHOLE_PARENT
 from argray.runtime.locks import locked
 from argray.runtime.progress import say
 from argray.runtime.run_record import read_record, write_record
@@ -24,10 +25,9 @@ from argray.stages.links import Links
 from argray.stages.plan import as_stored, run_chain, shard_file, stored_marks
 from argray.stages.scoring import link_counts, scoring_stages
 from argray.stages.sentences import Split
-from argray.tasks.pairs.loading import PairModel
-from argray.tasks.pairs.ranker.first_release import WHOLE_PARENT
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
-from argray.tasks.stance.loading import KEY, StanceModel
+from argray.tasks.stance.model import KEY, StanceModel
 from argray.tasks.valnov.arguments import Finder
 
 _SPLIT = partial(all_sentence_spans, rule=simple_stops)

@@ -6,7 +6,7 @@ from argray.ace.settings import DEFAULT_EMBEDDER, EmbedderSettings
 from argray.corpus.language import evenly, is_english, language_of
 from argray.corpus.store.shards import Shard
 from argray.files import digest_files
-from argray.tasks.pairs.loading import PairModel, builtin_folder
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import MULTILINGUAL_NAME
 
 MULTILINGUAL_KEY = "built-in model for other languages"
@@ -21,7 +21,7 @@ def chooses_by_language(name: str | None, settings: EmbedderSettings) -> bool:
 
 def multilingual_hash() -> str:
     """Hash the multilingual model's own weights, which needs no download."""
-    return digest_files(sorted(builtin_folder(MULTILINGUAL_NAME).glob("*.safetensors")))
+    return digest_files(sorted(PairModel.at(MULTILINGUAL_NAME).files()[0].glob("*.safetensors")))
 
 
 def corpus_language(shards: Sequence[Shard]) -> str | None:

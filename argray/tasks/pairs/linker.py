@@ -23,7 +23,6 @@ from argray.tasks.pairs.ranker.documents import (
     holding,
     read_documents,
 )
-from argray.tasks.pairs.ranker.first_release import FirstRanker
 from argray.tasks.pairs.ranker.judgement import ReplyPair, Shortlist
 from argray.tasks.pairs.ranker.narrowing import Narrower
 from argray.tasks.pairs.ranker.ranker import Ranker
@@ -53,9 +52,7 @@ def _meetings(
                 yield number, wanted, ReplyPair(parent, comment, reply.parent_kind)
 
 
-def shortlists(
-    replies: Sequence[Reply], documents: Documents, ranker: Ranker | FirstRanker
-) -> list[list[Shortlist]]:
+def shortlists(replies: Sequence[Reply], documents: Documents, ranker: Ranker) -> list[list[Shortlist]]:
     """For each reply, one for each wanted paragraph; none if the parent has no text."""
     best: list[dict[Span, Shortlist]] = [{} for _ in replies]
     asked, again = tee(_meetings(replies, documents, Narrower(ranker.rarity)))
@@ -73,9 +70,7 @@ def shortlists(
     return [list(each.values()) for each in best]
 
 
-def answer_rows(
-    rows: Sequence[FiveWay], documents: Documents, ranker: Ranker | FirstRanker
-) -> list[np.ndarray]:
+def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -> list[np.ndarray]:
     """For each row, the signals from which the `answer` network scores its candidates."""
     asked: dict[ReplyPair, list[tuple[int, int, int, np.ndarray]]] = {}
     for number, row in enumerate(rows):
@@ -102,7 +97,7 @@ def five_way_arguments(row: FiveWay) -> list[tuple[Argument, Argument]]:
 
 
 @dataclass(frozen=True)
-class Reader:
+class Reranker:
     """A trained cross-encoder."""
 
     encoder: Encoder
@@ -114,10 +109,12 @@ class Reader:
 @dataclass(frozen=True)
 class Linker:
     embedder: Embedder
-    ranker: Ranker | FirstRanker
-    reader: Reader | None = None
+    ranker: Ranker
+    reader: Reranker | None = None
     doubt: float = 0.0
     """How close a call must be for the reader to look again, as in `LinkSettings`."""
+    finds_pasted: bool = True
+    """Whether a paragraph that is pasted from the parent counts as a quote."""
 
     def pairs(
         self, arguments: Sequence[tuple[Argument, Argument]], selection: Selection | None = None

@@ -13,7 +13,6 @@ from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.tasks.pairs.data.mining import Exchange, quoted_passages
 from argray.tasks.pairs.linker import Linker, Reply
 from argray.tasks.pairs.ranker.documents import Embedded
-from argray.tasks.pairs.ranker.first_release import FirstRanker
 from argray.tasks.pairs.ranker.judgement import LinkPrediction
 
 SCHEMA = pa.schema(
@@ -93,7 +92,7 @@ def model_answers(
 ) -> list[dict[int, LinkPrediction]]:
     found = linker.link(replies, embedded)
     answers = [{each.paragraph[0]: linker.ranker.verdict(each) for each in some} for some in found]
-    if not isinstance(linker.ranker, FirstRanker):  # which goes on linking as its release did
+    if linker.finds_pasted:
         for reply, some in zip(replies, answers, strict=True):
             some.update(_around_pasted(reply))
     return answers

@@ -10,8 +10,7 @@ from argray.models.settings import Checkpoint, InferenceSettings
 from argray.settings import Role
 from argray.training.settings import Space, SweepSettings, TrainSettings
 
-BUILTIN_NAMES = "builtin", "builtin-fast", "builtin-multilingual", "builtin-1"
-BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME, FIRST_BUILTIN_NAME = BUILTIN_NAMES
+BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME = "builtin", "builtin-fast", "builtin-multilingual"
 
 
 class LinkSettings(InferenceSettings):

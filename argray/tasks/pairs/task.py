@@ -21,7 +21,7 @@ from argray.tasks.pairs.cross_encoder.network import CrossEncoder
 from argray.tasks.pairs.cross_encoder.preparation import prepare
 from argray.tasks.pairs.data.noise import FiveWayNoiser
 from argray.tasks.pairs.data.reading import AnyRow, read_rows, sample_links
-from argray.tasks.pairs.loading import (
+from argray.tasks.pairs.model import (
     BUILTIN_KEY,
     EMBEDDER_FOLDER,
     ENCODER_FOLDER,

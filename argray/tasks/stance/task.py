@@ -14,7 +14,7 @@ from argray.errors import UserError
 from argray.files import digest_value, locate_input
 from argray.models.checkpoint import fingerprint
 from argray.models.settings import InferenceSettings
-from argray.tasks.pairs.loading import EMBEDDER_FOLDER, ENCODER_FOLDER
+from argray.tasks.pairs.model import EMBEDDER_FOLDER, ENCODER_FOLDER
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.tasks.stance.calibrate import calibrated
 from argray.tasks.stance.data.balance import evenly, leanings
@@ -26,8 +26,8 @@ from argray.tasks.stance.light.model import Light, joined, probes_of
 from argray.tasks.stance.light.trained import for_embedder, untaught
 from argray.tasks.stance.light.vectors import embedded_vectors
 from argray.tasks.stance.light.words import words_of
-from argray.tasks.stance.loading import KEY, StanceModel
 from argray.tasks.stance.metrics import stance_scores
+from argray.tasks.stance.model import KEY, StanceModel
 from argray.tasks.stance.settings import NOTHING, TrainStanceConfig
 from argray.training.mapper import Mapper
 from argray.training.seen import Seen, seen_in, starting_from
@@ -62,7 +62,7 @@ class StanceTask(Task[TrainStanceConfig, Example]):
 
     @property
     def _seen_before(self) -> dict[str, Any]:
-        return starting_from(self._start.folder if self._start else None, bool(self._start))
+        return starting_from(self._start.address if self._start else None, bool(self._start))
 
     @functools.cached_property
     def _split(self) -> Split[tuple[Row, str]]:

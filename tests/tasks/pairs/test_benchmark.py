@@ -12,7 +12,7 @@ from argray.tasks.pairs.benchmarks.links import LinksBenchmark, UnquotedBenchmar
 from argray.tasks.pairs.benchmarks.marks import is_right, rank_chances
 from argray.tasks.pairs.data.reading import read_rows
 from argray.tasks.pairs.data.rows import Link, Unquoted
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 
 

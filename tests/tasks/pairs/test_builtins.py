@@ -10,8 +10,9 @@ import pytest
 import argray
 from argray.ace.settings import EmbedderSettings
 from argray.errors import UserError
-from argray.tasks.pairs.loading import PairModel, builtin_folder
-from argray.tasks.pairs.settings import BUILTIN_NAMES, FAST_NAME, MULTILINGUAL_NAME, LinkSettings
+from argray.models.builtins import BUILTINS, builtin_names
+from argray.tasks.pairs.model import PairModel
+from argray.tasks.pairs.settings import FAST_NAME, MULTILINGUAL_NAME, LinkSettings
 
 ODD = ["", " ", "Half an emoji \ud83d here", "[SEP] [PAD]", "x" * 100_000, "word " * 5000, "免费公交"]
 
@@ -28,8 +29,8 @@ def sentences(sample_rows):
 
 @pytest.mark.parametrize("name", [FAST_NAME, MULTILINGUAL_NAME])
 def test_it_is_small_has_a_card_and_takes_no_other_embedder(name):
-    assert sum(file.stat().st_size for file in builtin_folder(name).iterdir()) < 15e6
-    assert f"scripts.build_encoders {name}" in (builtin_folder(name) / "README.md").read_text()
+    assert sum(file.stat().st_size for file in (BUILTINS / "pairs" / name).iterdir()) < 15e6
+    assert f"scripts.build_encoders {name}" in ((BUILTINS / "pairs" / name) / "README.md").read_text()
     with pytest.raises(UserError, match="holds its own embedder"):
         PairModel.at(name, EmbedderSettings(pooling="cls"))
 
@@ -37,7 +38,7 @@ def test_it_is_small_has_a_card_and_takes_no_other_embedder(name):
 def test_a_rerun_can_tell_the_fast_model_from_builtin():
     fast, usual = PairModel.at(FAST_NAME), PairModel.at(None)
     assert not set(fast.hashes().values()) & set(usual.hashes().values())
-    assert {PairModel.at(name).name for name in BUILTIN_NAMES} == set(BUILTIN_NAMES)
+    assert builtin_names("pairs") == ["builtin", FAST_NAME, MULTILINGUAL_NAME]
 
 
 def test_static_vectors_lie_in_the_space_of_builtins(static, embedder, sentences):

@@ -7,7 +7,7 @@ import argray
 from argray.ace.settings import MULTILINGUAL_EMBEDDER, EmbedderSettings
 from argray.corpus.language import language_of
 from argray.tasks.pairs.language import language_warnings
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 
 DANISH = "Ulven hører hjemme i Danmark, og landmændene må lære at hegne deres får ordentligt ind."
 ENGLISH = "The wolf belongs here, and farmers should learn to fence their sheep in properly."
@@ -30,7 +30,7 @@ def test_the_language_is_that_of_most_of_the_text(texts, language):
 
 
 def test_only_a_model_that_is_known_to_be_english_is_warned_of(tmp_path):
-    for name in (None, "builtin-fast", "builtin-1"):
+    for name in (None, "builtin-fast"):
         assert "--pairs builtin-multilingual" in language_warnings("da", PairModel.at(name))[0]
         assert not language_warnings("en", PairModel.at(name)) + language_warnings(None, PairModel.at(name))
     own = PairModel.at(None, EmbedderSettings(embedder=MULTILINGUAL_EMBEDDER))

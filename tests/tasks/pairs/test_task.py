@@ -9,7 +9,7 @@ from argray.files import cache_folder, locate
 from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark
 from argray.tasks.pairs.benchmarks.links import UnquotedBenchmark
 from argray.tasks.pairs.data.reading import both_kinds
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.pairs.settings import LinkSettings, TrainPairsConfig
 from argray.tasks.pairs.task import PairTask

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import argray
-from argray.tasks.stance.loading import BUILTIN
+from argray.models.builtins import BUILTINS
 
 CLAIMS = [
     "Nuclear power is safe.",
@@ -71,4 +71,4 @@ def test_beside_another_embedder_it_goes_by_the_words(builtin, tiny_encoder):
 
 
 def test_the_package_carries_under_ten_megabytes_of_it():
-    assert sum(file.stat().st_size for file in BUILTIN.iterdir()) < 10_000_000
+    assert sum(file.stat().st_size for file in (BUILTINS / "stance/builtin").iterdir()) < 10_000_000

@@ -9,9 +9,9 @@ from sklearn.metrics import f1_score
 
 import argray
 from argray.evaluation.benchmark import measure
+from argray.evaluation.data_files import read_benchmark
 from argray.evaluation.noise_settings import Condition
 from argray.files import locate
-from argray.task_lookup import read_benchmark
 from argray.tasks.stance.data.balance import evenly
 from argray.tasks.stance.data.noise import StanceNoiser
 from argray.tasks.stance.data.rows import SAMPLE, StanceRow, lesson_of, read_rows

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
+from argray.models.builtins import BUILTINS
 from argray.tasks.pairs.ranker.documents import embed_texts
 from argray.tasks.stance.light.model import Light, joined
 from argray.tasks.stance.light.trained import TrainableLight
 from argray.tasks.stance.light.vectors import embedded_vectors, looked_up_vectors
 from argray.tasks.stance.light.words import words_of
-from argray.tasks.stance.loading import BUILTIN
 from argray.tasks.stance.question import Question
 
 PARENT, COMMENT = (
@@ -25,7 +25,7 @@ WORDS = [words_of(each) for each in QUESTIONS]
 
 @pytest.fixture(scope="module")
 def light():
-    return Light.load(BUILTIN)
+    return Light.load(BUILTINS / "stance/builtin")
 
 
 @pytest.fixture(scope="module")

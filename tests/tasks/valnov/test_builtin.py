@@ -7,7 +7,7 @@ from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.builtin.heads import Heads
 from argray.tasks.valnov.builtin.signals import NAMES, Signals, shortened
 from argray.tasks.valnov.data.reading import Argument
-from argray.tasks.valnov.loading import ValnovModel, heads_file
+from argray.tasks.valnov.model import ValnovModel, heads_file
 from argray.tasks.valnov.settings import BUILTIN_ENCODERS
 from recipes.labels.arguments import TEST, TRAINING, joined
 from recipes.labels.forums import is_for_training
@@ -76,7 +76,7 @@ def test_a_task_that_does_not_fit_is_refused(predictor):
 
 
 def test_a_dry_run_times_both_models_and_downloads_neither(sample_threads, tmp_path, monkeypatch):
-    monkeypatch.setitem(BUILTIN_ENCODERS, "builtin", str(tmp_path / "no such model"))
+    monkeypatch.setattr(ValnovModel, "checkpoint", lambda self: str(tmp_path / "no such model"))
     found = argray.score(sample_threads, out=tmp_path / "out", valnov="builtin", dry_run=True, workers=1)
     seconds = found["valnov_seconds"]
     assert found["estimated_seconds"] > seconds["builtin"] > seconds["builtin-fast"]

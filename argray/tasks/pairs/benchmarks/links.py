@@ -19,12 +19,11 @@ from argray.tasks.pairs.benchmarks.marks import (
 )
 from argray.tasks.pairs.data.rows import SCOPES, Labelled, Link, Unquoted
 from argray.tasks.pairs.linker import Linker
-from argray.tasks.pairs.ranker.first_release import FirstRanker
 from argray.tasks.pairs.ranker.judgement import Shortlist
 from argray.tasks.pairs.ranker.ranker import Ranker
 
 
-def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker | FirstRanker) -> Prediction:
+def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker) -> Prediction:
     verdict = ranker.verdict(shortlist)
     return {
         "parent_start": verdict.passage[0],

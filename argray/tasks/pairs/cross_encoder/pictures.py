@@ -10,13 +10,13 @@ from argray.models.encoder import Encoder
 from argray.tasks.pairs.cross_encoder.inputs import Argument, sides
 from argray.tasks.pairs.data.reading import AnyRow, as_link
 from argray.tasks.pairs.data.rows import FiveWay, Labelled
-from argray.tasks.pairs.linker import Linker, Reader, five_way_arguments
+from argray.tasks.pairs.linker import Linker, Reranker, five_way_arguments
 
 ROWS = 60
 _HEAT_MAPS, _READABLE_BLOCKS = 3, 10
 
 
-def _heat_maps(links: Sequence[Labelled], linker: Linker, reader: Reader) -> list[HeatMap]:
+def _heat_maps(links: Sequence[Labelled], linker: Linker, reader: Reranker) -> list[HeatMap]:
     wanted = 4 * _READABLE_BLOCKS * reader.settings.block_tokens  # characters
     quotations = {
         link.parent: Argument(link.parent, link.target_spans[0]) for link in links if link.target_spans

@@ -22,7 +22,7 @@ from argray.tasks.pairs.data.noise import training_rows
 from argray.tasks.pairs.data.reading import AnyRow
 from argray.tasks.pairs.data.rows import Labelled
 from argray.tasks.pairs.linker import shortlists
-from argray.tasks.pairs.loading import builtin_ranker
+from argray.tasks.pairs.model import builtin_ranker
 from argray.tasks.pairs.ranker.documents import read_documents
 from argray.tasks.pairs.ranker.fitting.fit import Labels, fit_ranker, untaught_ranker
 from argray.tasks.pairs.ranker.judgement import Shortlist

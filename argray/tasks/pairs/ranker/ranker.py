@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import save
 
+from argray.models.builtins import BUILTINS
 from argray.models.weights import load_arrays
 from argray.tasks.pairs.data.rows import SCOPES
 from argray.tasks.pairs.ranker.judgement import (
@@ -27,7 +28,7 @@ from argray.tasks.pairs.ranker.signals.exchange import NAMES, Exchange, exchange
 from argray.tasks.pairs.ranker.signals.meetings import in_batches
 from argray.tasks.pairs.ranker.signals.word_matches import Lexicon
 
-BUILTIN = Path(__file__).with_name("builtin")
+BUILTIN = BUILTINS / "pairs/builtin"
 SIGNALS = NAMES | {
     "answer": [
         *names.ANSWER,

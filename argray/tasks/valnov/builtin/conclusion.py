@@ -9,9 +9,10 @@ from typing import Self
 import numpy as np
 
 from argray.files import FORMAT_VERSION
-from argray.models.weights import check_builtin
+from argray.models.builtins import BUILTINS
+from argray.models.folder import read_manifest
 
-CONCLUSION_FILE = Path(__file__).with_name("conclusion.json")
+CONCLUSION_FILE = BUILTINS / "conclusion/builtin/conclusion.json"
 
 _WORDINGS = {
     "infers": r"^\W*(and |but )?(so|therefore|thus|hence|in short|in conclusion|overall|tl;?dr|as a result"
@@ -58,7 +59,7 @@ class ConclusionModel:
 
     @classmethod
     def load(cls, reads_vectors: bool = True) -> Self:
-        check_builtin(CONCLUSION_FILE.parent)
+        read_manifest(CONCLUSION_FILE.parent)  # this checks the file
         stored = json.loads(CONCLUSION_FILE.read_bytes())
         return cls(stored["weights"], stored["direction"] if reads_vectors else [])
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from argray.files import FORMAT_VERSION, cache_folder
 from argray.models.settings import InferenceSettings
-from argray.models.weights import check_builtin
 from argray.tasks.valnov.builtin.signals import NAMES, Signals
 from argray.tasks.valnov.data.reading import Argument
 from argray.tasks.valnov.decisions import Decisions
@@ -28,7 +27,6 @@ class Heads:
 
     @classmethod
     def load(cls, file: Path) -> Self:
-        check_builtin(file.parent)
         stored = json.loads(file.read_bytes())
         del stored["format_version"]
         return cls(**stored)

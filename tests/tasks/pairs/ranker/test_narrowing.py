@@ -3,7 +3,7 @@ import random
 import pytest
 
 from argray.tasks.pairs.linker import Reply
-from argray.tasks.pairs.loading import PairModel
+from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.ranker.documents import read_documents
 from argray.tasks.pairs.ranker.narrowing import Narrower
 from argray.tasks.pairs.settings import FAST_NAME, LinkSettings

@@ -6,7 +6,7 @@ import pytest
 
 import argray
 from argray.errors import UserError
-from argray.task_lookup import read_benchmark
+from argray.evaluation.data_files import read_benchmark
 
 PARAGRAPH = {"id": "a", "thread": "t", "parent": "Trams are free.", "comment": "No.", "reply_span": [0, 3]}
 QUOTATION = {"id": "a", "thread": "t", "quotation": "Trams are free."}

@@ -1,4 +1,4 @@
-"""The first release's ranker, which `builtin-1` and that release's model folders run on. It is frozen."""
+"""The first release's ranker, which that release's model folders run on. It is frozen."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -24,7 +24,6 @@ from argray.tasks.pairs.ranker.perceptron import Perceptron
 from argray.tasks.pairs.ranker.signals import features, names
 from argray.tasks.pairs.ranker.signals.meetings import in_batches
 
-BUILTIN_1 = Path(__file__).with_name("builtin_1")
 SIGNALS = {
     "similar": names.SIMILARITIES,
     "first": names.PAIR,
@@ -53,9 +52,10 @@ class FirstRanker:
     calibration: PlattScaler
     threshold: float
     """A link of lower probability answers no sentence in particular."""
+    reads_vectors = False
 
     @classmethod
-    def load(cls, folder: Path = BUILTIN_1) -> Self:
+    def load(cls, folder: Path) -> Self:
         arrays = load_arrays(folder / "ranker.safetensors")
         numbers = json.loads((folder / "ranker.json").read_text())
         networks = {name: Perceptron.stored(arrays, name) for name in SIGNALS}

@@ -1,0 +1,106 @@
+"""How to open the parts of a pair model: its embedder, its ranker and any cross-encoder."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from argray.ace.embed import CachingEmbedder, Embedder, embedder_fingerprint
+from argray.ace.settings import DEFAULT_EMBEDDER, EmbedderSettings
+from argray.ace.static import StaticEmbedder
+from argray.errors import UserError
+from argray.files import digest_value
+from argray.migrations.models import load_ranker
+from argray.models.builtins import BUILTIN_NAME
+from argray.models.encoder import Encoder
+from argray.models.loader import Model
+from argray.tasks.pairs.linker import Linker, Reranker
+from argray.tasks.pairs.ranker.ranker import Ranker
+from argray.tasks.pairs.settings import LinkSettings, ReadingSettings
+
+EMBEDDER_FOLDER, ENCODER_FOLDER = "embedder", "encoder"
+FITTED_FILE = "embedder.safetensors"
+"""The weights by which a built-in model's embedder gives the default embedder's vectors."""
+BUILTIN_KEY = "built-in ranker"
+
+
+@dataclass(frozen=True)
+class PairModel(Model):
+    task = "pairs"
+    embedding: EmbedderSettings = field(default_factory=EmbedderSettings)
+    """The checkpoint that a built-in model reads. A trained model holds its own."""
+
+    @classmethod
+    def at(cls, name: str | Path | None, settings: EmbedderSettings | None = None) -> Self:
+        model = super().at(name)
+        embedding = settings.only(EmbedderSettings) if settings else model.embedding
+        if model.name == BUILTIN_NAME:
+            return replace(model, embedding=embedding)
+        if embedding != model.embedding:
+            raise UserError(f"{name} holds its own embedder: --embedder and --pooling are for {BUILTIN_NAME}")
+        if model.address:
+            return model
+        return replace(model, embedding=EmbedderSettings(embedder=model.manifest()["base"]["checkpoint"]))
+
+    @classmethod
+    def configured(cls, name: str, settings: Any) -> Self:
+        return cls.at(name, settings)
+
+    @property
+    def is_static(self) -> bool:
+        """Whether its vectors are looked up, so that it has no use for a GPU."""
+        return not self.address and self.manifest().get("static", False)
+
+    def checkpoint(self) -> str | None:
+        return None if self.address else self.embedding.embedder
+
+    def hashes(self) -> dict[str, str]:
+        """A built-in model's embedder has a hash of its own, so that an index outlives the ranker."""
+        manifest = self.manifest()
+        if self.address:
+            return {"pair model": manifest["hash"]}
+        embedder = embedder_fingerprint(self.embedding)
+        if fitted := manifest["checksums"].get(FITTED_FILE):
+            embedder = digest_value([embedder, fitted["sha256"]])
+        return {BUILTIN_KEY: manifest["hash"], "embedder": embedder}
+
+    def thresholds(self, settings: Any) -> dict[str, Any]:
+        reranks = self.manifest()["reader_weight"] is not None
+        return super().thresholds(settings) | ({"doubt": getattr(settings, "doubt", None)} if reranks else {})
+
+    def open(self, runtime: LinkSettings, caching: bool = False) -> Linker:
+        folder, manifest = self.files()
+        embed = CachingEmbedder if caching else Embedder
+        if FITTED_FILE in manifest["files"]:
+            embedder = (StaticEmbedder if self.is_static else embed)(
+                self.embedding, runtime, folder / FITTED_FILE
+            )
+            return Linker(embedder, Ranker.load(folder))
+        if not self.address:
+            return Linker(embed(self.embedding, runtime), builtin_ranker(self.embedding))
+        reading = ReadingSettings(**manifest["reading"], embedder=str(folder / EMBEDDER_FOLDER))
+        reranker = None
+        if (weight := manifest["reader_weight"]) is not None:
+            encoder = Encoder(folder / ENCODER_FOLDER, "logits", runtime, reading.max_tokens)
+            reranker = Reranker(encoder, reading, weight)
+        ranker, finds_pasted = load_ranker(folder, manifest), manifest.get("finds_pasted", True)
+        return Linker(embed(reading, runtime), ranker, reranker, runtime.doubt, finds_pasted)
+
+
+def builtin_ranker(embedding: EmbedderSettings) -> Ranker:
+    """Load `builtin`'s ranker. With any but the default embedder, it reads cosines and no vectors."""
+    is_default = Path(embedding.embedder).name == Path(DEFAULT_EMBEDDER).name
+    ranker = Ranker.load(PairModel.at(None).files()[0])
+    return replace(ranker, reads_vectors=is_default and embedding.pooling in ("auto", "mean"))
+
+
+def builtin_hash() -> str:
+    return PairModel.at(None).manifest()["hash"]
+
+
+def manifest_entries(reading: ReadingSettings, pooling: str, reader_weight: float | None) -> dict[str, Any]:
+    """Return what `PairModel.open` reads from a manifest. A model with no cross-encoder has no weight."""
+    stored = reading.model_dump(include=set(ReadingSettings.model_fields) - {"embedder"})
+    return {"reading": stored | {"pooling": pooling}, "reader_weight": reader_weight}
+
+
+MODEL = PairModel

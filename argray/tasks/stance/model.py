@@ -1,0 +1,80 @@
+"""How to open the parts of a stance model, and the pair model whose links it classifies."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from argray.ace.embed import CachingEmbedder, Embedder
+from argray.ace.settings import EmbedderSettings
+from argray.files import locate, read_json
+from argray.models.encoder import Encoder
+from argray.models.loader import Model, is_builtin, task_of
+from argray.tasks.pairs.linker import Linker
+from argray.tasks.pairs.model import BUILTIN_KEY, EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, builtin_hash
+from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.judge import Calibration, Reader, StanceClassifier
+from argray.tasks.stance.light.model import Light
+
+KEY = "stance model"
+CALIBRATION_FILE = "stance.json"
+"""It holds the built-in model's calibration, which a trained model has in its manifest."""
+
+
+@dataclass(frozen=True)
+class StanceModel(Model):
+    task = "stance"
+    builds_on = "pairs"
+    pairs: PairModel | None = None
+    """None means `builtin`, whose embedder is then not downloaded until a link is asked for."""
+
+    @classmethod
+    def at(cls, name: str | Path | None, pairs: PairModel | None = None) -> Self:
+        return replace(super().at(name), pairs=pairs)
+
+    @classmethod
+    def configured(cls, name: str, settings: Any) -> Self:
+        """Unless `name` is a stance folder, it is the pair model, and --stance names the stance model."""
+        if is_builtin(name) or task_of(name) != cls.task:
+            return cls.at(settings.stance, PairModel.at(name, settings))
+        pairs = PairModel.at(None, settings)
+        return replace(
+            super().configured(name, settings), pairs=None if pairs == PairModel.at(None) else pairs
+        )
+
+    def checkpoint(self) -> None:
+        """The built-in model reads the pair model's vectors, and opens no checkpoint of its own."""
+
+    def own_hash(self) -> str:
+        return self.manifest()["hash"]
+
+    def hashes(self) -> dict[str, str]:
+        return (self.pairs.hashes() if self.pairs else {BUILTIN_KEY: builtin_hash()}) | super().hashes()
+
+    def models_for(self, data: str) -> list[Model]:
+        return [self] if data == "stance" else [self, self.pairs or PairModel.at(None)]
+
+    def open_with(self, linker: Linker, runtime: LinkSettings, caching: bool = False) -> StanceClassifier:
+        """Load the weights, for a pair model that is open already."""
+        folder, manifest = self.files()
+        entries = manifest if self.address else read_json(locate(folder / CALIBRATION_FILE))
+        classifier = StanceClassifier(linker, Light.load(folder), Calibration(**entries["calibration"]))
+        if self.address:
+            own = EmbedderSettings(embedder=str(folder / EMBEDDER_FOLDER), pooling=entries["pooling"])
+            classifier.embedder = (CachingEmbedder if caching else Embedder)(own, runtime)
+        if stored := entries.get("reader"):
+            encoder = Encoder(folder / ENCODER_FOLDER, "logits", runtime, stored["max_tokens"])
+            classifier.reader = Reader(encoder, stored["order"])
+        return classifier
+
+    def open(self, runtime: LinkSettings, caching: bool = False) -> StanceClassifier:
+        return self.open_with((self.pairs or PairModel.at(None)).open(runtime, caching), runtime, caching)
+
+    def predictor(self, runtime: LinkSettings) -> Any:
+        from argray.tasks.stance.predictor import StancePredictor
+
+        predictor = StancePredictor(self, runtime)
+        (predictor.link if self.pairs else predictor.stance)("Yes.", "No.")  # a broken part shows now
+        return predictor
+
+
+MODEL = StanceModel
