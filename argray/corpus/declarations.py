@@ -106,6 +106,11 @@ class _Functions(Functions):
     def _func_is_true(self, value: Any) -> bool:
         return str(value).casefold() in ("true", "t", "1", "1.0")
 
+    @signature({"types": []})
+    def _func_with_line_breaks(self, text: Any) -> Any:
+        """Restore the line breaks that an export wrote as a backslash and an `n`."""
+        return text.replace("\\n", "\n") if isinstance(text, str) else text
+
     @signature({"types": ["array", "null"]}, {"types": []})
     def _func_by_id(self, objects: list[Any] | None, wanted: Any) -> Any:
         """Find the object that has this id."""

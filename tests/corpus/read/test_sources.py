@@ -102,6 +102,13 @@ SOURCES = {
         }
     },
     "Bluesky, lines": {"a.jsonl": SKEETS},
+    "Bluesky, flattened": {
+        "a.jsonl": [
+            {"uri": post["uri"], "author": post["author"], "like_count": 5, "created_at": ISO}
+            | {"text": post["record"]["text"], "reply_to": parent}
+            for post, parent in ((SKEETS[0], None), (SKEETS[1] | {"record": {"text": ANSWER}}, ROOT))
+        ]
+    },
     "Bluesky, a feed": {"a.json": {"feed": [{"post": SKEETS[1], "reply": {"parent": SKEETS[0]}}]}},
     "Mastodon, a status and its context": {
         "a.json": TOOTS[0],
@@ -194,6 +201,15 @@ def test_the_exchange_is_linked_and_no_name_is_left(tmp_path, source, saved):
         r"[<*]|&\S", answer.text
     )
     assert found.dropped.keys() <= {"service", "repost", "other_kind"} and not found.counts["warnings"]
+
+
+def test_tweets_in_a_table(tmp_path):
+    names = "id conversation_id referenced_tweets.replied_to.id text"
+    write_files(
+        tmp_path, {"a.csv": TWEETS, "b.csv": rows(names, (101, 101, "", "A\\n\\nB"), (102, 101, 101, "C"))}
+    )
+    assert Read(tmp_path / "a.csv").pairs == Read(tmp_path / "b.csv").pairs == [("101", "102")]
+    assert Read(tmp_path / "b.csv").by_id["101"].text == "A\n\nB"
 
 
 def test_a_mention_by_number_has_its_authors_pseudonym(tmp_path):

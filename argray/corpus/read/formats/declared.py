@@ -80,10 +80,12 @@ class Declared(Table):
         return required or list(self._spelling)[:1], [*others, *self._spelling]
 
     def columns(self) -> dict[str, str]:
-        paths = ((field, getattr(self.source, field, "").split(" || ")) for field in Columns._fields)
-        taken = {
-            field: name for field, names in paths for name in names[::-1] if column_key(name) in self.names
-        }
+        taken = {}
+        for field in Columns._fields:
+            names = getattr(self.source, field, "").split(" || ")
+            there = [name for name in names if column_key(name) in self.names]
+            if there and all(map(str.isidentifier, names)):
+                taken[field] = there[0]
         return taken | super().columns()
 
     @cached_property

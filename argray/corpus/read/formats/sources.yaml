@@ -4,7 +4,7 @@
 - name: Reddit API listing
   has: kind data
   records: (kind == 'Listing' && data.children) || data
-  when: _outer.kind && _outer.kind != 'Listing' && _outer.data
+  when: match(_outer.kind, '^(t\d|more)$') && _outer.data
   replies: replies
   id: id
   parent: parent_id
@@ -141,6 +141,20 @@
   markup: plain
   unique-ids: true
 
+- name: Bluesky, flattened
+  has: uri text reply|reply_to|reply_parent|parent_uri|reply_parent_uri|createdAt !id !parent_id
+  when: match(uri, '^at://')
+  id: uri
+  parent: reply.parent.uri || reply_to || reply_parent || parent_uri || reply_parent_uri || reply_to_uri || parent
+  thread: reply.root.uri || reply_root || root_uri || reply_root_uri
+  text: text
+  author: author.handle || author_handle || handle || author || match(uri, '^at://([^/]+)')
+  aliases: [author.displayName, author_display_name, display_name]
+  created: createdAt || created_at
+  score: likeCount || like_count
+  markup: plain
+  unique-ids: true
+
 - name: Mastodon
   has: id account content in_reply_to_id
   when: id && account && type(content) == 'string'
@@ -150,7 +164,7 @@
   html: content
   title: spoiler_text
   author: account.acct || account.username || account.id || match(account, 'acct\W+([\w.@-]+)') || account
-  aliases: [account.display_name, account.username]
+  aliases: [account.display_name, account.username, "match(account, 'display_name\\W+([^,]*\\w)')"]
   mentioned: mentions[].[acct, username]
   created: created_at
   score: favourites_count
@@ -177,7 +191,7 @@
   id: id
   parent: '"referenced_tweets.replied_to.id"'
   thread: conversation_id
-  text: text
+  text: with_line_breaks(text)
   author: '"author.username" || author_id'
   aliases: '"author.name"'
   created: created_at
@@ -197,7 +211,10 @@
     - referenced_tweets[?type == 'replied_to']
     - by_id(_top.includes.tweets, referenced_tweets[?type == 'replied_to'].id | [0])
   id: id
-  parent: referenced_tweets[?type == 'replied_to'].id | [0] || match(referenced_tweets, 'replied_to\W+id\W+(\d+)')
+  # pandas saves a list as its text.
+  parent: >-
+    (referenced_tweets[?type == 'replied_to'].id | [0]) || in_reply_to_status_id
+    || match(match(referenced_tweets, '[^{<]*replied_to[^}>]*'), '\d+')
   thread: conversation_id
   text: note_tweet.text || text
   author: author.username || by_id(_top.includes.users, author_id).username || username || author_id
@@ -206,7 +223,7 @@
   created: created_at
   score: public_metrics.like_count
   drop:
-    repost: referenced_tweets[?type == 'retweeted']
+    repost: referenced_tweets[?type == 'retweeted'] || match(referenced_tweets, 'retweeted')
   markup: tweet
   unique-ids: true
 
