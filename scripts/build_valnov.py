@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
 from argray.files import cache_folder
+from argray.models.labels import NLI_LABELS
 from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.arguments import candidates, is_statement
 from argray.tasks.valnov.builtin.conclusion import CONCLUSION_FILE, CUES, ConclusionModel, cues
@@ -22,7 +23,6 @@ from argray.tasks.valnov.builtin.signals import NAMES, Signals
 from argray.tasks.valnov.data.reading import ASPECTS
 from argray.tasks.valnov.decisions import unlabelled_margins
 from argray.tasks.valnov.model import heads_file
-from argray.tasks.valnov.networks.nli_encoder import NLI_LABELS
 from argray.tasks.valnov.settings import BUILTIN_ENCODERS
 from recipes.labels.arguments import TRAINING, joined, written_rows
 from recipes.labels.forums import add_sources, given_sources

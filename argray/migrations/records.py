@@ -22,6 +22,8 @@ ADDED_SETTINGS: Json = {
     "keep": [],
     "start": "builtin",
     "cross_encoder": True,
+    "lora_rank": 0,
+    "source": [],
 }
 """For each setting that some release lacked, the value that does what that release did."""
 RETIRED_MODELS = {"10a68c3868fa323c": "builtin-1"}

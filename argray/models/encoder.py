@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from argray.errors import UserError
-from argray.models.checkpoint import find_checkpoint
+from argray.models.deltas import whole_checkpoint
 from argray.models.hardware import resolve, survive_fork
 from argray.models.pooling import Pooling
 from argray.models.settings import InferenceSettings
@@ -20,7 +20,7 @@ class Encoder:
     def __init__(
         self, model: str | Path, output: str | Pooling, settings: InferenceSettings, max_tokens: int = 512
     ) -> None:
-        self.checkpoint = checkpoint = find_checkpoint(model)
+        self.checkpoint = checkpoint = whole_checkpoint(model)
         self.settings = chosen = resolve(settings)
         self.vocabulary = Tokenizer(checkpoint, max_tokens)
         pooling = Pooling((output,)) if isinstance(output, str) else output

@@ -14,7 +14,8 @@ from argray.models.checkpoint import find_checkpoint, load_pretrained
 from argray.models.conversions import derived
 from argray.models.hardware import survive_fork
 
-Text = str | tuple[str, str]
+Pair = tuple[str, str]
+Text = str | Pair
 """One text, or two that a cross-encoder reads together."""
 
 Batch = dict[str, np.ndarray]

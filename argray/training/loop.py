@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from argray.errors import UserError
+from argray.migrations.checkpoints import upgraded_checkpoint
 from argray.training.parallel import Objective, from_all, place
 from argray.training.task import Outputs, Prepared, Task
 
@@ -183,7 +184,7 @@ class Trainer:
             torch.save(stored, stream)
 
     def restore(self, file: Path) -> None:
-        stored = torch.load(file, map_location="cpu", weights_only=True)
+        stored = upgraded_checkpoint(torch.load(file, map_location="cpu", weights_only=True))
         self.state = State(**stored["state"])
         self.model.load_state_dict(stored["weights"], strict=False)
         self.optimizer.load_state_dict(stored["optimizer"])

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from argray.files import locate
 from argray.models.settings import DeviceSettings
@@ -13,9 +21,25 @@ Space = dict[str, Any]
 """What a sweep may vary. A setting's name maps to a list of values, or to `{"low", "high", "log"}`.
 Settings that move together share a key, as in `"blocks,block_tokens": [[6, 42], [4, 64]]`."""
 
+PRESETS = {
+    "default": "is the recommended balance of accuracy and time",
+    "tiny": "does the least work that still runs every step, for tests and demos",
+    "small": "is the default method at a size that suits a laptop's CPU",
+    "accurate": "is the most accurate that was measured, however slow",
+    "paper": "follows the task's paper at full size, and needs a GPU",
+    "paper-small": "follows the task's paper at a size for a CPU",
+}
+"""What each preset means in every task."""
+_FROM_DEFAULT = ("default", "small", "accurate")
+"""A task gives these no values of their own where its default already is what they mean."""
+_PRESET_HELP = " ".join(
+    ["A set of settings to start from, which --config and flags override."]
+    + [f"{name} {meaning}." for name, meaning in PRESETS.items()]
+)
+
 
 def _absolute(files: list[str]) -> list[str]:
-    """Workers, and a later run from `best.yaml`, have other working directories."""
+    """Make the paths absolute, since workers and later runs have other working directories."""
     return [str(locate(file)) for file in files]
 
 
@@ -34,8 +58,7 @@ class TrainSettings(DeviceSettings, RunSettings):
     """Training data; may repeat. Default: the bundled sample."""
     dev: DataFiles = Field(default=[])
     """Data that picks the best epoch and the thresholds; may repeat. Default: a part of the training data."""
-    preset: str = "default"
-    """A set of settings to start from. --config and flags override it."""
+    preset: str = Field("default", description=_PRESET_HELP)
     epochs: PositiveInt = 3
     """Passes over the training data."""
     batch_size: PositiveInt = 16
@@ -54,7 +77,7 @@ class TrainSettings(DeviceSettings, RunSettings):
     @model_validator(mode="before")
     @classmethod
     def _start_from_preset(cls, values: Any) -> Any:
-        known = {"default": {}, **cls.presets}
+        known: dict[str, Mapping[str, Any]] = {name: {} for name in _FROM_DEFAULT} | dict(cls.presets)
         preset = str(values.get("preset", "default"))
         if preset not in known:
             raise ValueError(f"--preset {preset!r}: there are {', '.join(known)}")
@@ -62,21 +85,29 @@ class TrainSettings(DeviceSettings, RunSettings):
 
     @classmethod
     def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        """A preset's values, where a switch that the user has given calls for others."""
+        """Return the preset's values, changed where a switch that the user gave calls for others."""
         return start
 
     def to_repeat(self) -> dict[str, Any]:
-        """A config that trains the same model on any machine: all but where and on what it runs."""
+        """Return a config that trains the same model on any machine, without where and on what it runs."""
         read = {name for name in type(self).model_fields if self.has_role(name, Role.READ)}
         return self.affecting_results() | self.model_dump(mode="json", include=read)
 
     def built_in_space(self) -> Space:
-        """The built-in sweep for this preset."""
+        """Return what `tune` varies when it is given no --space."""
         return {"learning_rate": {"low": self.learning_rate / 5, "high": self.learning_rate * 5, "log": True}}
 
     def unused(self) -> set[str]:
-        """Settings that change nothing, given the others. A sweep over one is refused."""
+        """Return the settings that change nothing, given the others. A sweep over one is refused."""
         return set()
+
+
+class AdapterSettings(Settings):
+    """The settings of every task that fine-tunes the cross-encoder."""
+
+    lora_rank: NonNegativeInt = 0
+    """Train LoRA adapters of this rank, such as 8, in place of the encoder's own weights. That needs less
+    memory, and about ten times the learning rate. 0 trains the weights themselves, as the papers do."""
 
 
 class SweepSettings(Settings):
@@ -94,6 +125,6 @@ class SweepSettings(Settings):
     """A YAML file of the settings to vary. Default: the task's built-in space."""
 
     def training(self) -> TrainSettings:
-        """The `train` config that every trial starts from."""
+        """Return the `train` config that every trial starts from."""
         kind = next(base for base in type(self).__bases__ if issubclass(base, TrainSettings))
         return kind.parse(self.model_dump(include=set(kind.model_fields)))

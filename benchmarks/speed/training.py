@@ -7,10 +7,10 @@ from typing import Any
 import torch
 import transformers
 
+from argray.models.adapters import freeze
 from argray.models.checkpoint import find_checkpoint, load_pretrained
 from argray.tasks.pairs.cross_encoder import losses
 from argray.tasks.pairs.cross_encoder.examples import Group
-from argray.tasks.pairs.cross_encoder.network import freeze
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.tasks.pairs.task import PairTask
 from argray.training.cache import prepare_once

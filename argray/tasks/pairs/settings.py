@@ -8,7 +8,7 @@ from argray.ace.settings import AceSettings
 from argray.evaluation.noise_settings import NoiseNames
 from argray.models.settings import Checkpoint, InferenceSettings
 from argray.settings import Role
-from argray.training.settings import Space, SweepSettings, TrainSettings
+from argray.training.settings import AdapterSettings, Space, SweepSettings, TrainSettings
 
 BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME = "builtin", "builtin-fast", "builtin-multilingual"
 
@@ -16,7 +16,7 @@ BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME = "builtin", "builtin-fast", "builtin
 class LinkSettings(InferenceSettings):
     doubt: Annotated[float, Field(ge=0, le=1)] = 0.5
     """How close a call must be for a trained model's cross-encoder to look again. At 0.25, if the likeliest
-    sentence has a chance of 60%, it rereads those over 45%. 0 is fastest, and 1 rereads the best four."""
+    sentence has a probability of 60%, it rereads those over 45%. 0 is fastest; 1 rereads the best four."""
 
 
 class ReadingSettings(AceSettings):
@@ -31,7 +31,7 @@ class ReadingSettings(AceSettings):
     max_tokens: Annotated[int, Field(ge=16, le=512)] = 112
     """Most tokens in a pair with its contexts."""
     ranker: bool = True
-    """Add the cross-encoder's score to the ranker's cheap signals, in training and when ranking replies."""
+    """Add the cross-encoder's score to the ranker's cheap features, in training and when ranking replies."""
 
 
 _PAPER: dict[str, Any] = {
@@ -46,6 +46,7 @@ _PAPER: dict[str, Any] = {
     "hard_samples": True,
     "contrastive": True,
     "frozen_layers": 0,
+    "lora_rank": 0,
     "dropout": 0.1,
     "epochs": 5,
     "batch_size": 40,
@@ -63,7 +64,7 @@ _PAPER_SMALL = _PAPER | {
 _TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
 
 
-class TrainPairsConfig(ReadingSettings, TrainSettings):
+class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
     """Train the model that says which sentence a reply answers."""
 
     task: ClassVar[str] = "pairs"
@@ -73,8 +74,6 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
         "tiny": {"encoder": _TINY_BERT, "max_tokens": 64, "frozen_layers": 0},
     }
 
-    preset: str = "default"
-    """default, tiny, paper or paper-small. --config and flags override it."""
     start: Literal["builtin", "nothing"] = "builtin"
     """What the ranker starts from. From nothing, it needs many thousands of quoted and unquoted links."""
     cross_encoder: bool = True
@@ -84,7 +83,7 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
     frozen_layers: NonNegativeInt = 2
     """Lower layers that are not trained, with the word vectors under them. It saves time."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
-    """Throughout the cross-encoder."""
+    """The dropout rate throughout the cross-encoder."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """auto is mixed precision on a GPU, and fp32 on a CPU. bf16 is faster on a CPU that has it."""
     loss: Literal["listwise", "pointwise"] = "listwise"
@@ -94,7 +93,7 @@ class TrainPairsConfig(ReadingSettings, TrainSettings):
     contrastive: bool = False
     """Add the supervised contrastive loss on the [CLS] vectors of the whole batch."""
     temperature: PositiveFloat = 0.05
-    """Of the contrastive loss (the paper's tau)."""
+    """The contrastive loss's temperature (the paper's tau)."""
     uncertainty: bool = True
     """Join the two losses with learned weights, not as a plain sum."""
     noise: NoiseNames = Field(default=[])

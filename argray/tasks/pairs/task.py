@@ -12,12 +12,12 @@ from torch import Tensor
 
 from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.files import digest_value, locate_input
-from argray.models.checkpoint import find_checkpoint, fingerprint, load_pretrained
+from argray.models.checkpoint import fingerprint
 from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark, five_way_marks
 from argray.tasks.pairs.benchmarks.links import link_scores
 from argray.tasks.pairs.cross_encoder import losses
 from argray.tasks.pairs.cross_encoder.examples import Group
-from argray.tasks.pairs.cross_encoder.network import CrossEncoder
+from argray.tasks.pairs.cross_encoder.network import PairNetwork
 from argray.tasks.pairs.cross_encoder.preparation import prepare
 from argray.tasks.pairs.data.noise import FiveWayNoiser
 from argray.tasks.pairs.data.reading import AnyRow, read_rows, sample_links
@@ -97,8 +97,8 @@ class PairTask(Task[TrainPairsConfig, Group]):
         data = {name: each for name, each in self._hashes.items() if name != "encoder"}
         return prepare(*self.splits, self.config, mapper, cache, data)
 
-    def build(self, prepared: Prepared[Group]) -> CrossEncoder:
-        return CrossEncoder(self.config)
+    def build(self, prepared: Prepared[Group]) -> PairNetwork:
+        return PairNetwork(self.config)
 
     def cost(self, example: Group) -> float:
         return sum(len(quotation) + len(reply) for quotation, reply in example.pairs)
@@ -110,7 +110,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
             else logits
         )
 
-    def loss(self, model: CrossEncoder, outputs: Outputs, examples: Sequence[Group]) -> dict[str, Tensor]:
+    def loss(self, model: PairNetwork, outputs: Outputs, examples: Sequence[Group]) -> dict[str, Tensor]:
         scores = self._scores(outputs["logit"], examples)
         right = _column(examples, "right", scores)
         if self.config.loss == "listwise":
@@ -123,9 +123,9 @@ class PairTask(Task[TrainPairsConfig, Group]):
         total = losses.by_uncertainty(parts, model.log_sigmas) if self.config.uncertainty else parts.sum()
         return {"loss": total, "ranking": parts[0], "contrastive": parts[1]}
 
-    def parameter_groups(self, model: CrossEncoder) -> list[dict[str, Any]]:
+    def parameter_groups(self, model: PairNetwork) -> list[dict[str, Any]]:
         return [
-            {"params": list(model.classifier.parameters())},
+            {"params": list(model.encoder.parameters())},
             {"params": [model.log_sigmas], "weight_decay": 0.0},
         ]
 
@@ -145,7 +145,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return FiveWayBenchmark.statistic(np.array(marks)) | {"recall_at_1": float(np.mean(links))}
 
     def export(
-        self, model: CrossEncoder | None, outputs: Outputs, prepared: Prepared[Group], folder: Path
+        self, model: PairNetwork | None, outputs: Outputs, prepared: Prepared[Group], folder: Path
     ) -> Exported:
         config, shared = self.config, prepared.shared
         rows, found = map(list, zip(*shared.links, strict=True))
@@ -155,9 +155,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
         )
         logits, reader_weight = torch.zeros(sum(len(group.pairs) for group in prepared.dev)), None
         if model is not None:
-            model.classifier.save_pretrained(folder / ENCODER_FOLDER)
-            tokenizer = load_pretrained("AutoTokenizer", find_checkpoint(config.encoder))
-            tokenizer.save_pretrained(folder / ENCODER_FOLDER)
+            model.encoder.save(folder / ENCODER_FOLDER)
             weight = _best_weight(outputs["logit"], prepared.dev)
             logits, reader_weight = outputs["logit"] * (weight if config.ranker else 1), weight * model.weight
             with torch.inference_mode():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import nn
 
-from argray.tasks.stance.cross_encoder import CrossEncoder
+from argray.tasks.stance.cross_encoder import stance_encoder
 from argray.tasks.stance.light.model import Light
 from argray.tasks.stance.light.trained import TrainableLight
 from argray.tasks.stance.light.words import Words
@@ -29,14 +29,10 @@ class Ensemble(nn.Module):
     def __init__(self, config: TrainStanceConfig, start: Light) -> None:
         super().__init__()
         self.light = TrainableLight(start, config.dropout).requires_grad_(not config.cross_encoder)
-        self.reader = (
-            CrossEncoder(config.encoder, config.max_tokens, config.frozen_layers)
-            if config.cross_encoder
-            else None
-        )
+        self.reader = stance_encoder(config) if config.cross_encoder else None
 
     def forward(self, examples: Sequence[Example]) -> Outputs:
-        outputs = {"reader": self.reader([each.pair for each in examples])[:, None]} if self.reader else {}
+        outputs = {"reader": self.reader([each.pair for each in examples])[0][:, None]} if self.reader else {}
         if not (self.reader and self.training):
             vectors = np.array([each.vectors for each in examples], dtype=np.float32)
             outputs["light"] = self.light([each.words for each in examples], vectors)

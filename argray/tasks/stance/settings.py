@@ -10,7 +10,7 @@ from argray.models.checkpoint import portable_name
 from argray.models.settings import Checkpoint
 from argray.settings import Location, Role
 from argray.tasks.pairs.settings import BUILTIN_NAME
-from argray.training.settings import Space, SweepSettings, TrainSettings
+from argray.training.settings import AdapterSettings, Space, SweepSettings, TrainSettings
 
 NOTHING = "nothing"
 
@@ -19,7 +19,7 @@ def _portable(start: str) -> str:
     return start if start in (BUILTIN_NAME, NOTHING) else portable_name(start)
 
 
-class TrainStanceConfig(EmbedderSettings, TrainSettings):
+class TrainStanceConfig(EmbedderSettings, AdapterSettings, TrainSettings):
     """Train the model that says whether a reply agrees or disagrees."""
 
     task: ClassVar[str] = "stance"
@@ -34,8 +34,6 @@ class TrainStanceConfig(EmbedderSettings, TrainSettings):
         "tiny": {"epochs": 1},
     }
 
-    preset: str = "default"
-    """default, accurate (with a cross-encoder) or tiny. --config and flags override it."""
     start: Annotated[Location, AfterValidator(_portable), Role.READ, Role.OPERATIONAL] = BUILTIN_NAME
     """The light model to start from: `builtin`, a folder from `train stance`, or `nothing`."""
     cross_encoder: bool = False
@@ -47,7 +45,7 @@ class TrainStanceConfig(EmbedderSettings, TrainSettings):
     max_tokens: Annotated[int, Field(ge=16, le=512)] = 64
     """Most tokens that the cross-encoder reads of a target and its reply together."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.4
-    """In the light model."""
+    """The dropout rate in the light model."""
     balance: Annotated[float, Field(ge=0, le=1)] = 0.5
     """How far each source's own shares of the stances are kept out of the model: 0 not at all, 1 wholly."""
     most_rows: PositiveInt | None = None
@@ -73,7 +71,7 @@ class TrainStanceConfig(EmbedderSettings, TrainSettings):
         return {"balance": [0.0, 0.5, 1.0], "dropout": [0.2, 0.4, 0.6]} | super().built_in_space()
 
     def unused(self) -> set[str]:
-        return {"dropout"} if self.cross_encoder else {"frozen_layers", "max_tokens"}
+        return {"dropout"} if self.cross_encoder else {"frozen_layers", "max_tokens", "lora_rank"}
 
 
 class TuneStanceConfig(SweepSettings, TrainStanceConfig):

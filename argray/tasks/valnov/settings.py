@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 from argray.evaluation.noise_settings import NoiseNames
 from argray.models.settings import Checkpoint, Precision
 from argray.settings import Settings
-from argray.training.settings import Space, SweepSettings, TrainSettings
+from argray.training.settings import AdapterSettings, Space, SweepSettings, TrainSettings
 
 LARGE_NLI = "FacebookAI/roberta-large-mnli"
 SMALL_NLI = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -24,6 +24,7 @@ _PAPER = {
     "weight_decay": 0.01,
     "warmup": 0.0,
     "max_tokens": 512,
+    "lora_rank": 0,
 }
 _DISCOUNTS = {"validity_discount", "novelty_discount"}
 _PAPER_ONLY = {
@@ -32,8 +33,9 @@ _PAPER_ONLY = {
     "novelty_learning_rate",
     "head_learning_rate",
     "last_layer_only",
+    "lora_rank",
 } | _DISCOUNTS
-_READINGS_ONLY = {"made_weight", "comparison_weight", "balance", "penalty"}
+_FROZEN_ONLY = {"made_weight", "comparison_weight", "balance", "penalty"}
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -51,7 +53,7 @@ class Architecture(Settings):
     """Longest input. The longer of its two texts is cut."""
 
 
-class TrainValnovConfig(Architecture, TrainSettings):
+class TrainValnovConfig(Architecture, AdapterSettings, TrainSettings):
     """Train the model that says whether a conclusion is valid and novel."""
 
     task: ClassVar[str] = "valnov"
@@ -65,12 +67,10 @@ class TrainValnovConfig(Architecture, TrainSettings):
         | {"learning_rate": 2e-5, "novelty_learning_rate": 8e-5, "head_learning_rate": 0.01},
     }
 
-    preset: str = "default"
-    """default, small, tiny, paper or paper-small. --config and flags override it."""
     encoder: Checkpoint = LARGE_NLI
     """The model to start from: a Hugging Face name or a folder."""
     precision: Precision = "auto"
-    """auto is mixed precision on a GPU, and fp32 on a CPU, but int8 for frozen layers where it has VNNI."""
+    """auto is mixed precision on a GPU, and fp32 on a CPU. int8 is taken as fp32."""
     epochs: PositiveInt = 12
     """Passes over the training data."""
     batch_size: PositiveInt = 64
@@ -84,7 +84,7 @@ class TrainValnovConfig(Architecture, TrainSettings):
     """Noise in half of the training rows, as KIND@STRENGTH or KIND. May repeat."""
 
     made_weight: NonNegativeFloat = 0.5
-    """readings: weight of the rows made from the training data, against 1 for a sure label. 0 makes none."""
+    """readings: weight of the synthetic examples, against 1 for a sure label. 0 makes none."""
     comparison_weight: NonNegativeFloat = 1.0
     """readings: weight of the loss on pairs of conclusions (task B), against that on labels (task A)."""
     balance: Share = 1.0
@@ -119,6 +119,12 @@ class TrainValnovConfig(Architecture, TrainSettings):
             raise ValueError("--method paper needs a far lower --learning-rate: start from --preset paper")
         return self
 
+    @model_validator(mode="after")
+    def _adapters_have_an_encoder(self) -> Self:
+        if self.lora_rank and (self.method != "paper" or self.last_layer_only):
+            raise ValueError("--lora-rank needs a whole encoder to fine-tune: start from --preset paper")
+        return self
+
     def built_in_space(self) -> Space:
         if self.method == "readings":
             penalty = {"low": 0.003, "high": 0.1, "log": True}
@@ -133,7 +139,8 @@ class TrainValnovConfig(Architecture, TrainSettings):
     def unused(self) -> set[str]:
         if self.method == "readings":
             return _PAPER_ONLY
-        return _READINGS_ONLY | (set() if self.multitask else _DISCOUNTS)
+        idle = _FROZEN_ONLY | (set() if self.multitask else _DISCOUNTS)
+        return idle | ({"lora_rank"} if self.last_layer_only else set())
 
 
 class TuneValnovConfig(SweepSettings, TrainValnovConfig):

@@ -13,12 +13,12 @@ from torch import Tensor, nn
 from argray.models.checkpoint import find_checkpoint, fingerprint
 from argray.models.settings import InferenceSettings
 from argray.tasks.valnov import metrics
-from argray.tasks.valnov.data.examples import Example, made_rows, weighted
+from argray.tasks.valnov.data.examples import Example, synthetic_rows, weighted
 from argray.tasks.valnov.data.noise import ValnovNoiser
 from argray.tasks.valnov.data.reading import Argument, Row
 from argray.tasks.valnov.data.train_and_dev import Splits, read_splits
 from argray.tasks.valnov.decisions import Decisions, fit_margin, fit_thresholds, unlabelled_margins
-from argray.tasks.valnov.networks.heads import Heads, heads_loss
+from argray.tasks.valnov.networks.heads import FeatureHeads, heads_loss
 from argray.tasks.valnov.networks.model_files import frozen_part, save_model
 from argray.tasks.valnov.networks.nli_encoder import check_encoder
 from argray.tasks.valnov.networks.paper import PaperModel, one_aspect_batches
@@ -78,6 +78,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         names = {
             *Architecture.model_fields,
             "precision",
+            "device",
             "made_weight",
             "comparison_weight",
             "balance",
@@ -94,7 +95,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
             return rows
         labelled = [row for row in rows if not row.compares]
         compared = [row for row in rows if row.compares and config.comparison_weight]
-        labelled += made_rows(rows, config.made_weight) if config.made_weight else []
+        labelled += synthetic_rows(rows, config.made_weight) if config.made_weight else []
         count = len(labelled) + len(compared)
         return weighted(labelled, config.balance, count) + weighted(
             compared, 0, count * config.comparison_weight
@@ -104,7 +105,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         rows, dev = self._training_rows(), self.splits.dev
         inputs: dict[Argument, np.ndarray] = {}
         if not self.paper or self.config.last_layer_only:
-            waiting = sorted(_arguments(rows + dev), key=lambda each: len(each.topic) + len(each.premise))
+            waiting = sorted(_arguments(rows + dev), key=lambda argument: len(argument.pair[0]))
             shards = [
                 waiting[at : at + _ARGUMENTS_A_SHARD] for at in range(0, len(waiting), _ARGUMENTS_A_SHARD)
             ]
@@ -114,7 +115,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
                 inputs |= zip(shard, outputs, strict=True)
 
         def example(arguments: list[Argument], row: Row | None = None, aspect: int | None = None) -> Example:
-            return Example(arguments, [inputs[each] for each in arguments if inputs], row, aspect)
+            return Example(arguments, [inputs[argument] for argument in arguments if inputs], row, aspect)
 
         if self.paper:
             train = [
@@ -128,9 +129,9 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         config = self.config
         if self.paper:
             discounts = (config.validity_discount, config.novelty_discount) if config.multitask else (0, 0)
-            return PaperModel(find_checkpoint(config.encoder), self.architecture, discounts)
+            return PaperModel(find_checkpoint(config.encoder), self.architecture, discounts, config.lora_rank)
         features = np.stack([example.inputs[0] for example in prepared.train if len(example.inputs) == 1])
-        heads = Heads(features.shape[1])
+        heads = FeatureHeads(features.shape[1])
         heads.standardise_on(features)
         return heads
 
@@ -159,7 +160,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
 
     def _decide(self, outputs: Outputs, prepared: Prepared[Example]) -> tuple[Decisions, dict[str, float]]:
         scores = dict(
-            zip((each.arguments[0] for each in prepared.dev), outputs["scores"].numpy(), strict=True)
+            zip((example.arguments[0] for example in prepared.dev), outputs["scores"].numpy(), strict=True)
         )
 
         def table(compares: bool) -> tuple[np.ndarray, np.ndarray]:

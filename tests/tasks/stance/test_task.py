@@ -9,7 +9,7 @@ from argray.files import locate
 from argray.models.folder import read_manifest
 from argray.tasks.pairs.ranker.judgement import softmax
 from argray.tasks.stance.calibrate import calibrated
-from argray.tasks.stance.cross_encoder import CrossEncoder
+from argray.tasks.stance.cross_encoder import stance_encoder
 from argray.tasks.stance.data.rows import SAMPLE, read_rows
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.tasks.stance.task import StanceTask
@@ -28,7 +28,11 @@ def test_a_moved_folder_reads_with_its_own_cross_encoder(reading_model, tmp_path
     moved = shutil.copytree(reading_model, tmp_path / "moved")
     assert {file.suffix for file in moved.rglob("*.*")} <= {".json", ".md", ".safetensors", ".txt"}
     judge, pairs = argray.load(moved, task="stance", precision="fp32")._opened, [("Trams are free.", "No.")]
-    trained = CrossEncoder(str(moved / "encoder"), 64, 0).eval()(pairs).detach()
+    trained = (
+        stance_encoder(TrainStanceConfig(encoder=moved / "encoder", frozen_layers=0))
+        .eval()(pairs)[0]
+        .detach()
+    )
     np.testing.assert_allclose(judge.reader.encoder(pairs)[:, judge.reader.order], trained, atol=1e-4)
     assert judge.calibration.reader == read_manifest(moved)["calibration"]["reader"] > 0
 
@@ -37,7 +41,7 @@ def test_an_nli_model_starts_from_its_own_labels(reading_model, tmp_path):
     config = shutil.copytree(reading_model / "encoder", tmp_path / "nli") / "config.json"
     labels = {"id2label": {0: "CONTRADICTION", 1: "NEUTRAL", 2: "ENTAILMENT"}, "label2id": None}
     config.write_text(json.dumps(json.loads(config.read_text()) | labels))
-    assert CrossEncoder(str(config.parent), 64, 0).order == [2, 0, 1]
+    assert stance_encoder(TrainStanceConfig(encoder=config.parent, frozen_layers=0)).order == [2, 0, 1]
 
 
 def test_calibration_finds_the_true_weights_and_shares():

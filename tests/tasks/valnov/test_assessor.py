@@ -14,7 +14,7 @@ from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.assessor import ValnovClassifier
 from argray.tasks.valnov.benchmark import TaskB, read_benchmark
 from argray.tasks.valnov.data.reading import Argument, Row, read_file
-from argray.tasks.valnov.networks.three_ways import Readings
+from argray.tasks.valnov.networks.nli_features import NliFeatures
 from argray.tasks.valnov.settings import Architecture
 
 DEV = locate(SAMPLE / "valnov-dev.csv")
@@ -26,6 +26,7 @@ ARGUMENTS = [row.arguments[0] for row in read_file(DEV)]
     [
         {},
         {"preset": "paper", "batch_size": 32},
+        {"preset": "paper", "batch_size": 32, "lora_rank": 2},
         {"preset": "paper-small"},
         {"preset": "paper-small", "nli": False},
     ],
@@ -55,16 +56,16 @@ def test_no_score_depends_on_the_other_rows(assessor):
     np.testing.assert_allclose(assessor.scores(ARGUMENTS), alone, atol=1e-4)
 
 
-def test_int8_features_are_close_to_fp32_and_are_cached_apart(tiny_bert, tmp_path):
+def test_bf16_features_are_close_to_fp32_and_are_cached_apart(tiny_bert, tmp_path):
     def reader(precision):
         runtime = InferenceSettings(precision=precision, threads=1)
-        return Readings(find_checkpoint(tiny_bert), "weights", Architecture(nli=False), runtime)
+        return NliFeatures(find_checkpoint(tiny_bert), "weights", Architecture(nli=False), runtime)
 
-    rough, exact = (np.stack(reader(each).inputs(ARGUMENTS[:6], tmp_path)) for each in ("int8", "fp32"))
+    rough, exact = (np.stack(reader(each).inputs(ARGUMENTS[:6], tmp_path)) for each in ("bf16", "fp32"))
     assert 0 < np.linalg.norm(rough - exact) < 0.03 * np.linalg.norm(exact)
-    again = reader("int8")
+    again = reader("bf16")
     assert np.array_equal(again.inputs(ARGUMENTS[:6], tmp_path), rough)
-    assert "model" not in vars(again)
+    assert "encoder" not in vars(again)
 
 
 @pytest.mark.parametrize("text", ["", "word", "\ud83d [SEP] </s>", "x" * 40_000, "so long " * 5000], ids=len)

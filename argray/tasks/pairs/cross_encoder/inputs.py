@@ -7,9 +7,8 @@ from argray.ace.embed import Embedder
 from argray.ace.extract import Blocks, Extraction, extract
 from argray.ace.select import select
 from argray.corpus.text.sentences import Span
+from argray.models.tokens import Pair
 from argray.tasks.pairs.settings import ReadingSettings
-
-Pair = tuple[str, str]
 
 _SPECIAL_TOKENS = 4
 _NEIGHBOUR_BONUS = 0.5

@@ -1,7 +1,6 @@
 """What the built-in heads read of an argument: an NLI model's verdict, and how much is copied."""
 
 import functools
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,12 +12,12 @@ from argray.models.cache import cached_values
 from argray.models.checkpoint import find_checkpoint, fingerprint
 from argray.models.encoder import Encoder
 from argray.models.hardware import resolve
+from argray.models.labels import NLI_LABELS, label_order
 from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.data.reading import Argument
-from argray.tasks.valnov.networks.nli_encoder import NLI_LABELS, forward_pair
-from argray.tasks.valnov.networks.word_cues import WORD_CUES, sentences_of, stems, word_cues
+from argray.tasks.valnov.networks.word_overlap import OVERLAP_FEATURES, sentences_of, stems, word_overlap
 
-NAMES = (*NLI_LABELS, *WORD_CUES)
+NAMES = (*NLI_LABELS, *OVERLAP_FEATURES)
 
 _PREMISE_WORDS = 80
 _MAX_TOKENS = 192
@@ -38,9 +37,7 @@ def shortened(argument: Argument) -> Argument:
 class Signals:
     def __init__(self, encoder: str, runtime: InferenceSettings) -> None:
         self.checkpoint, self.runtime = find_checkpoint(encoder), resolve(runtime)
-        labels = json.loads((self.checkpoint / "config.json").read_bytes())["id2label"]
-        places = {label.casefold(): int(place) for place, label in labels.items()}
-        self._order = [places[label] for label in NLI_LABELS]
+        self._order = label_order(self.checkpoint, NLI_LABELS)
 
     @functools.cached_property
     def encoder(self) -> Encoder:
@@ -59,6 +56,6 @@ class Signals:
 
     def __call__(self, arguments: Sequence[Argument], cache: Path | None = None) -> np.ndarray:
         """A row for each argument, as in `NAMES`."""
-        logits = self.logits([forward_pair(shortened(argument)) for argument in arguments], cache)
-        cues = np.reshape([word_cues(argument) for argument in arguments], (-1, len(WORD_CUES)))
+        logits = self.logits([shortened(argument).pair for argument in arguments], cache)
+        cues = np.reshape([word_overlap(argument) for argument in arguments], (-1, len(OVERLAP_FEATURES)))
         return np.hstack([log_softmax(logits, axis=1), cues])

@@ -36,7 +36,7 @@ def _by_premise(rows: Sequence[Row]) -> dict[tuple[str, str], list[Row]]:
     return groups
 
 
-def made_rows(rows: Sequence[Row], weight: float) -> Iterator[Row]:
+def synthetic_rows(rows: Sequence[Row], weight: float) -> Iterator[Row]:
     """Two invalid conclusions for each premise: another premise's, which is novel, and its own negated.
 
     The choices depend on the premise and not on the seed, so that all seeds share one cache.

@@ -23,6 +23,11 @@ class Argument(NamedTuple):
     premise: str
     conclusion: str
 
+    @property
+    def pair(self) -> tuple[str, str]:
+        """The paper's input is `topic: premise` as one text, and the conclusion as the other."""
+        return f"{self.topic}: {self.premise}" if self.topic else self.premise, self.conclusion
+
     def tidied(self) -> "Argument":
         """Line breaks and stray spaces differ with how a file was saved, and must not move a score."""
         return Argument(*(" ".join(text.split()) for text in self))

@@ -8,19 +8,19 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from argray.tasks.valnov.data.examples import Example
-from argray.tasks.valnov.networks.three_ways import CUES, READINGS
+from argray.tasks.valnov.networks.nli_features import PASSES, SCALARS
 
 _SIZE_OF_A_STATE = 2.0
-_SIZE_OF_THE_CUES = 1.2
+_SIZE_OF_THE_SCALARS = 1.2
 _SIZE_OF_THE_GATE = 3.0
 """These set how much of the L2 penalty falls on each part: the larger, the less."""
 
 
-class Heads(nn.Module):
-    """Linear, but for one thing: novelty has other signs in a valid conclusion than in an invalid one.
+class FeatureHeads(nn.Module):
+    """Two linear heads, of which the novelty head has other weights for valid and invalid conclusions.
 
     Among valid ones, the less the premise entails it the more novel it is. Among invalid ones, a
-    contradiction is the least novel. So the novelty weights move with the chance of validity.
+    contradiction is the least novel. So the novelty weights move with the probability of validity.
     """
 
     centre: Tensor
@@ -35,15 +35,15 @@ class Heads(nn.Module):
         self.register_buffer("scale", torch.ones(width))
 
     def standardise_on(self, features: np.ndarray) -> None:
-        hidden = (features.shape[1] - CUES) // READINGS
-        sizes = [_SIZE_OF_A_STATE / hidden**0.5] * (READINGS * hidden)
-        sizes += [_SIZE_OF_THE_CUES / CUES**0.5] * CUES
+        hidden = (features.shape[1] - SCALARS) // PASSES
+        sizes = [_SIZE_OF_A_STATE / hidden**0.5] * (PASSES * hidden)
+        sizes += [_SIZE_OF_THE_SCALARS / SCALARS**0.5] * SCALARS
         spread = features.std(0)
         self.centre.copy_(torch.from_numpy(features.mean(0)))
         self.scale.copy_(torch.from_numpy(np.where(spread > 1e-4, sizes / spread.clip(min=1e-4), 0)))
 
     def forward(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        features = torch.from_numpy(np.stack([each for example in examples for each in example.inputs]))
+        features = torch.from_numpy(np.stack([row for example in examples for row in example.inputs]))
         features = (features.to(self.weight.device) - self.centre) * self.scale
         with torch.autocast(self.weight.device.type, enabled=False):  # too small to gain from half precision
             validity, novelty, if_valid = (features @ self.weight + self.bias).unbind(1)
@@ -52,7 +52,7 @@ class Heads(nn.Module):
 
 
 def comparison_loss(differences: Tensor, labels: Tensor, margins: Tensor) -> Tensor:
-    """Minus the log-likelihood of an ordered logit: the first wins under -margin, the second over +margin."""
+    """Return an ordered logit's loss, where the first wins under -margin and the second over +margin."""
     wins = logsigmoid(labels * differences - margins)
     tie = (
         logsigmoid(margins - differences)
@@ -63,7 +63,7 @@ def comparison_loss(differences: Tensor, labels: Tensor, margins: Tensor) -> Ten
 
 
 def heads_loss(
-    heads: Heads, scores: Tensor, examples: Sequence[Example], penalty: float
+    heads: FeatureHeads, scores: Tensor, examples: Sequence[Example], penalty: float
 ) -> dict[str, Tensor]:
     rows = [example.row for example in examples if example.row]
     labels = scores.new_tensor([row.labels for row in rows])

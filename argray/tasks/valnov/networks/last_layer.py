@@ -9,34 +9,31 @@ import torch
 from tokenizers import Encoding
 from torch import Tensor, nn
 
-from argray.tasks.valnov.data.examples import Example
+from argray.models.cross_encoder import CrossEncoder
 from argray.tasks.valnov.data.reading import Argument
-from argray.tasks.valnov.networks.frozen import Frozen
-from argray.tasks.valnov.networks.nli_encoder import forward_pair, load_encoder
+from argray.tasks.valnov.networks.frozen import FrozenEncoder
 
 
-class LowerLayers(Frozen):
-    """Each token's state as it enters the last layer."""
+class LowerLayers(FrozenEncoder):
+    """An argument's input is each token's hidden state as it enters the last layer."""
 
-    name = "lower layers"
+    def _open(self) -> CrossEncoder:
+        encoder = super()._open()
+        del encoder.model.base_model.encoder.layer[-1]
+        return encoder
 
-    def _load(self) -> Any:
-        model = load_encoder(self.checkpoint, self.architecture.nli).base_model
-        del model.encoder.layer[-1]
-        return model
-
-    def _run(self, batch: dict[str, Tensor], encodings: Sequence[Encoding]) -> Iterator[np.ndarray]:
-        states = self.model(**batch).last_hidden_state.half().cpu().numpy()
-        return (each[: len(encoding)].copy() for each, encoding in zip(states, encodings, strict=True))
+    def _run(self, encodings: Sequence[Encoding]) -> Iterator[np.ndarray]:
+        _, layers = self.encoder.run(encodings)
+        for states, encoding in zip(layers[-1].half().cpu().numpy(), encodings, strict=True):
+            yield states[: len(encoding)].copy()
 
     def inputs(self, arguments: Sequence[Argument], cache: Path | None = None) -> list[np.ndarray]:
-        pairs = [forward_pair(argument) for argument in arguments]
-        found = self.read(pairs, cache)
-        return [found[pair] for pair in pairs]
+        outputs = self.outputs([argument.pair for argument in arguments], cache)
+        return [outputs[argument.pair] for argument in arguments]
 
 
 def first_token_through(layer: Any, states: Tensor, present: Tensor) -> Tensor:
-    """What the layer gives for the first token, which is all that a classifier reads.
+    """Run the layer for the first token alone, which is all that a classifier reads.
 
     With one query, the key and value weights can act on the query and on the mixture, and not on every token.
     """
@@ -52,19 +49,19 @@ def first_token_through(layer: Any, states: Tensor, present: Tensor) -> Tensor:
 
 
 class LastLayer(nn.Module):
-    """From what `LowerLayers` gives to NLI logits, or without NLI to the first token's state."""
+    """An encoder's last layer and head. From what `LowerLayers` gives, it answers as the encoder."""
 
-    def __init__(self, model: Any, nli: bool) -> None:
+    def __init__(self, model: Any, order: list[int]) -> None:
         super().__init__()
-        self.layer = model.base_model.encoder.layer[-1]
+        self.layer, self.order = model.base_model.encoder.layer[-1], order
         self.classifier: nn.Module = nn.Flatten()
-        if nli:  # RoBERTa's classifier pools by itself
+        if order:  # RoBERTa's classifier pools by itself
             pooler = model.base_model.pooler
             self.classifier = nn.Sequential(pooler, model.classifier) if pooler else model.classifier
 
-    def forward(self, examples: Sequence[Example]) -> Tensor:
-        each = [torch.tensor(states) for example in examples for states in example.inputs]
+    def forward(self, inputs: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
         device = self.layer.output.dense.weight.device
-        states = nn.utils.rnn.pad_sequence(each, batch_first=True).to(device).float()
-        present = torch.arange(states.shape[1]) < torch.tensor([len(one) for one in each])[:, None]
-        return self.classifier(first_token_through(self.layer, states, present.to(device))[:, None])
+        states = nn.utils.rnn.pad_sequence(list(map(torch.tensor, inputs)), batch_first=True)
+        present = torch.arange(states.shape[1]) < torch.tensor(list(map(len, inputs)))[:, None]
+        vectors = first_token_through(self.layer, states.to(device).float(), present.to(device))
+        return self.classifier(vectors[:, None])[:, self.order], vectors

@@ -2,80 +2,62 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from argray.models.first_token import first_token_only
-from argray.models.tokens import Tokenizer
 from argray.tasks.valnov.data.examples import Example
 from argray.tasks.valnov.networks.last_layer import LastLayer
-from argray.tasks.valnov.networks.nli_encoder import NLI_LABELS, forward_pair, load_encoder, nli_order
+from argray.tasks.valnov.networks.nli_encoder import open_encoder
 from argray.tasks.valnov.settings import Architecture
 
 _DROPOUT = 0.3
 
 
-class WholeEncoder(nn.Module):
-    """NLI logits, or without NLI the first token's state."""
+class AspectNetwork(nn.Module):
+    """An encoder under a head for validity and a head for novelty."""
 
-    def __init__(self, model: Any, nli: bool, vocabulary: Tokenizer) -> None:
+    def __init__(self, checkpoint: Path, architecture: Architecture, lora_rank: int) -> None:
         super().__init__()
-        first_token_only(model)
-        self.model, self.nli, self.vocabulary = model, nli, vocabulary
-
-    def forward(self, examples: Sequence[Example]) -> Tensor:
-        pairs = [forward_pair(argument) for example in examples for argument in example.arguments]
-        batch = self.vocabulary.pad(self.vocabulary.encode(pairs))
-        result = self.model(
-            **{name: torch.from_numpy(each).to(self.model.device) for name, each in batch.items()}
-        )
-        return result.logits if self.nli else result.last_hidden_state[:, 0]
-
-
-class Network(nn.Module):
-    def __init__(self, checkpoint: Path, architecture: Architecture) -> None:
-        super().__init__()
-        model, nli = load_encoder(checkpoint, architecture.nli), architecture.nli
-        self.order = nli_order(model.config) if nli else None
-        self.encoder: WholeEncoder | LastLayer
-        if architecture.last_layer_only:
-            self.encoder = LastLayer(model, nli)
-        else:
-            self.encoder = WholeEncoder(model, nli, Tokenizer(checkpoint, architecture.max_tokens))
+        self.architecture, last_only = architecture, architecture.last_layer_only
+        whole = open_encoder(checkpoint, architecture, lora_rank=lora_rank, all_tokens=last_only)
+        self.encoder = LastLayer(whole.model, whole.order) if last_only else whole
         self.dropout = nn.Dropout(_DROPOUT)
-        self.heads = nn.ModuleList(
-            nn.Linear(len(NLI_LABELS) if nli else model.config.hidden_size, 2) for _ in range(2)
-        )
+        width = len(whole.order) or whole.model.config.hidden_size
+        self.heads = nn.ModuleList(nn.Linear(width, 2) for _ in range(2))
 
     def forward(self, examples: Sequence[Example], aspect: int) -> Tensor:
-        """The log-odds of "yes" that one head gives."""
-        features = self.encoder(examples)
-        if self.order:
-            features = features.softmax(1)[:, self.order]
+        """Return the log-odds of "yes" that the aspect's head gives."""
+        states = [states for example in examples for states in example.inputs]
+        pairs = [argument.pair for example in examples for argument in example.arguments]
+        logits, vectors = self.encoder(states if self.architecture.last_layer_only else pairs)
+        features = logits.softmax(1) if self.architecture.nli else vectors
         no, yes = self.heads[aspect](self.dropout(features)).unbind(1)
         return yes - no
 
 
 class PaperModel(nn.Module):
-    """A network for each aspect. They share no weights, and only see the same batches."""
+    """The model has a network for each aspect. They share no weights, and only see the same batches."""
 
     def __init__(
-        self, checkpoint: Path, architecture: Architecture, discounts: Sequence[float] = (0, 0)
+        self,
+        checkpoint: Path,
+        architecture: Architecture,
+        discounts: Sequence[float] = (0, 0),
+        lora_rank: int = 0,
     ) -> None:
         super().__init__()
-        self.networks = nn.ModuleList(Network(checkpoint, architecture) for _ in range(2))
+        self.networks = nn.ModuleList(AspectNetwork(checkpoint, architecture, lora_rank) for _ in range(2))
         self.discounts = discounts
 
     def factors(self, aspect: int) -> list[float]:
-        """On each network's loss, in a step of this aspect."""
+        """Return the factor on each network's loss in a step that trains this aspect."""
         return [1.0 if main == aspect else self.discounts[main] for main in range(2)]
 
     def forward(self, examples: Sequence[Example]) -> dict[str, Tensor]:
-        """A column for each network: its own aspect's score, or in training that of the step's aspect."""
+        """Return each network's score for its own aspect, or in training for the step's aspect."""
         aspect = examples[0].aspect
         if aspect is None:
             return {"scores": torch.stack([net(examples, main) for main, net in enumerate(self.networks)], 1)}
@@ -102,9 +84,9 @@ def one_aspect_batches(
 ) -> list[list[int]]:
     def batches(aspect: int) -> Iterator[list[int]]:
         labels = {
-            n: each.row.labels[aspect]
-            for n, each in enumerate(examples)
-            if each.row and each.aspect == aspect
+            number: example.row.labels[aspect]
+            for number, example in enumerate(examples)
+            if example.row and example.aspect == aspect
         }
         chosen, novel = list(labels), [number for number, label in labels.items() if label > 0]
         if oversample and aspect == 1 and novel:

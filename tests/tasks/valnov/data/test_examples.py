@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from argray.tasks.valnov.data.examples import made_rows, weighted
+from argray.tasks.valnov.data.examples import synthetic_rows, weighted
 from argray.tasks.valnov.data.reading import Row
 from argray.tasks.valnov.networks.heads import comparison_loss
 
@@ -11,14 +11,14 @@ def row(premise, conclusion, *labels, topic="pets"):
     return Row("1", topic, premise, (conclusion,), labels)
 
 
-def test_made_rows_borrow_within_a_topic_and_negate_only_plain_statements():
+def test_synthetic_rows_borrow_within_a_topic_and_negate_only_plain_statements():
     rows = [
         row("cats", "Cats are calm", 1, -1),
         row("cats", "Cats are fish", -1, -1),
         row("dogs", "Dogs are never calm", 1, 1),
         row("trams", "Trams run", 1, 1, topic="transport"),
     ]
-    assert [(each.premise, *each.conclusions, each.labels) for each in made_rows(rows, 0.5)] == [
+    assert [(each.premise, *each.conclusions, each.labels) for each in synthetic_rows(rows, 0.5)] == [
         ("cats", "Dogs are never calm", (-1, 1)),
         ("cats", "Cats are not calm", (-1, -1)),
         ("dogs", "Cats are calm", (-1, 1)),

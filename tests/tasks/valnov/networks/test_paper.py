@@ -6,7 +6,6 @@ import torch
 import transformers
 
 from argray.errors import UserError
-from argray.tasks.valnov.data.examples import Example
 from argray.tasks.valnov.networks.last_layer import LastLayer
 from argray.tasks.valnov.settings import TrainValnovConfig
 from argray.training.loop import Trainer
@@ -89,9 +88,9 @@ def test_the_last_layer_alone_gives_the_whole_models_logits(family):
     for parameter in model.parameters():
         parameter.normal_(0, 0.5)
     results = [model(torch.randint(2, 50, (1, length)), output_hidden_states=True) for length in (3, 9)]
-    batch = Example([], [result.hidden_states[-2][0].numpy() for result in results])
+    states = [result.hidden_states[-2][0].numpy() for result in results]
     torch.testing.assert_close(
-        LastLayer(model, nli=True)([batch]), torch.cat([each.logits for each in results])
+        LastLayer(model, [0, 1, 2])(states)[0], torch.cat([each.logits for each in results])
     )
 
 

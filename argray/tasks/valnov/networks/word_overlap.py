@@ -10,7 +10,7 @@ from argray.corpus.text.sentences import sentence_spans
 from argray.corpus.text.stops import simple_stops
 from argray.tasks.valnov.data.reading import Argument
 
-WORD_CUES = (
+OVERLAP_FEATURES = (
     "share_not_in_premise",
     "share_new",
     "log_count_new",
@@ -31,19 +31,19 @@ def stems(text: str) -> set[str]:
 
 
 def sentences_of(premise: str) -> list[str]:
-    """Stored models were fitted to the cuts of the simple rule."""
+    """Split by the simple rule, since stored models were fitted to its cuts."""
     spans = sentence_spans(premise, (0, len(premise)), simple_stops)
     return [premise[start:end] for start, end in spans]
 
 
 def closest_sentence(premise: str, conclusion: str) -> str:
-    """A conclusion that one sentence entails by itself is seldom novel."""
+    """Return the premise's sentence that shares most word stems with the conclusion."""
     wanted = stems(conclusion)
     return max(sentences_of(premise), key=lambda sentence: len(wanted & stems(sentence)), default="")
 
 
-def word_cues(argument: Argument) -> list[float]:
-    """As in `WORD_CUES`."""
+def word_overlap(argument: Argument) -> list[float]:
+    """Return the features that `OVERLAP_FEATURES` names, in its order."""
     topic, premise, conclusion = map(stems, argument)
     size = max(1, len(conclusion))
     two_words = set(pairwise(_words(argument.conclusion)))

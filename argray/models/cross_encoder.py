@@ -1,0 +1,134 @@
+"""The one cross-encoder that every task trains. `Encoder` scores with what it saves, and needs no torch."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from tokenizers import Encoding
+from torch import Tensor, nn
+
+from argray.errors import UserError
+from argray.models.adapters import add_adapters, freeze, merged
+from argray.models.checkpoint import fingerprint, hub_revision, load_pretrained, portable_name
+from argray.models.deltas import DELTA_CONFIG, DELTA_WEIGHTS, whole_checkpoint
+from argray.models.first_token import first_token_only
+from argray.models.labels import label_order
+from argray.models.tokens import LONGEST_INPUT, Pair, Tokenizer, token_batches
+from argray.models.weights import load_arrays
+
+_BATCH_TOKENS_ON_CPU, _BATCH_TOKENS_ON_GPU = 2048, 32_768
+
+
+class CrossEncoder(nn.Module):
+    """A transformer that reads two texts together, under a head with one logit for each of `labels`.
+
+    The checkpoint's own head is the starting point if it has as many outputs. Its outputs are matched to
+    `labels` by name, or by the names in `start_labels`, such as NLI's. With no labels there is no head.
+    `dropout` replaces the checkpoint's rates. `all_tokens` keeps the last layer's state of every token.
+    """
+
+    def __init__(
+        self,
+        encoder: str | Path,
+        labels: Sequence[str] = (),
+        *,
+        start_labels: Sequence[str] = (),
+        max_tokens: int = LONGEST_INPUT,
+        frozen_layers: int = 0,
+        lora_rank: int = 0,
+        dropout: float | None = None,
+        all_tokens: bool = False,
+    ) -> None:
+        super().__init__()
+        self.base, self.checkpoint = str(encoder), whole_checkpoint(encoder)
+        self.tokenizer = Tokenizer(self.checkpoint, max_tokens)
+        self._options = {
+            "labels": list(labels),
+            "start_labels": list(start_labels),
+            "frozen_layers": frozen_layers,
+            "lora_rank": lora_rank,
+        }
+        known = label_order(self.checkpoint, labels) or label_order(self.checkpoint, start_labels)
+        self.order = known or list(range(len(labels)))
+        """The head's output for each of `labels`."""
+        self.model = self._load(labels).train()
+        if not all_tokens:
+            first_token_only(self.model)
+        for module in self.model.modules():
+            if dropout is not None and isinstance(module, nn.Dropout):
+                module.p = dropout
+        if frozen_layers:
+            freeze(self.model.base_model, frozen_layers)
+        if lora_rank:
+            add_adapters(self.model.base_model, lora_rank)
+
+    def _load(self, labels: Sequence[str]) -> Any:
+        if not labels:
+            return load_pretrained("AutoModel", self.checkpoint, dtype=torch.float32)
+        return load_pretrained(
+            "AutoModelForSequenceClassification",
+            self.checkpoint,
+            id2label=dict(zip(self.order, labels, strict=True)),
+            label2id=dict(zip(labels, self.order, strict=True)),
+            ignore_mismatched_sizes=True,
+            dtype=torch.float32,
+        )
+
+    def batches(
+        self, pairs: Sequence[Pair], batch_tokens: int | None = None
+    ) -> Iterator[tuple[np.ndarray, list[Encoding]]]:
+        """Group pairs of like length, to save padding, and yield each group's row numbers and tokens."""
+        encodings, on_gpu = self.tokenizer.encode(pairs), self.model.device.type == "cuda"
+        budget = batch_tokens or (_BATCH_TOKENS_ON_GPU if on_gpu else _BATCH_TOKENS_ON_CPU)
+        for rows in token_batches(list(map(len, encodings)), budget):
+            yield rows, [encodings[row] for row in rows]
+
+    def run(self, encodings: Sequence[Encoding]) -> tuple[Tensor, Sequence[Tensor]]:
+        """Return one batch's logits, in the order of `labels`, and every layer's hidden states."""
+        padded = self.tokenizer.pad(encodings)
+        inputs = {name: torch.from_numpy(values).to(self.model.device) for name, values in padded.items()}
+        result = self.model(**inputs, output_hidden_states=True)
+        states = result.hidden_states
+        logits = result.logits[:, self.order] if self.order else states[-1][:, 0, :0]
+        return logits.float(), states
+
+    def forward(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        """Return each pair's logits, and the last hidden state of its first token."""
+        batches, logits, vectors = [], [], []
+        for rows, encodings in self.batches(pairs):
+            batch_logits, states = self.run(encodings)
+            batches.append(rows)
+            logits.append(batch_logits)
+            vectors.append(states[-1][:, 0].float())
+        given_order = np.concatenate(batches).argsort().tolist()
+        return torch.cat(logits)[given_order], torch.cat(vectors)[given_order]
+
+    def save(self, folder: Path) -> None:
+        """Write a whole Hugging Face checkpoint, with any adapters folded in."""
+        merged(self.model).save_pretrained(folder)
+        load_pretrained("AutoTokenizer", self.checkpoint).save_pretrained(folder)
+
+    def _trained(self) -> dict[str, Tensor]:
+        return {name: weights for name, weights in self.model.named_parameters() if weights.requires_grad}
+
+    def save_delta(self, folder: Path) -> None:
+        """Write only the trained weights, and name their base. `Encoder` and this class open the folder."""
+        config = {
+            "base": portable_name(self.base),
+            "revision": hub_revision(self.base),
+            "fingerprint": fingerprint(self.checkpoint),
+            "options": self._options,
+        }
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / DELTA_CONFIG).write_text(json.dumps(config, indent=2) + "\n")
+        save_file(self._trained(), folder / DELTA_WEIGHTS)
+
+    def load_delta(self, folder: Path) -> None:
+        arrays = load_arrays(folder / DELTA_WEIGHTS)
+        if arrays.keys() != self._trained().keys():
+            raise UserError(f"{folder / DELTA_WEIGHTS} does not hold the weights that {DELTA_CONFIG} names")
+        self.model.load_state_dict({name: torch.from_numpy(arrays[name]) for name in arrays}, strict=False)
