@@ -15,7 +15,6 @@ from argray.runtime.progress import progress, say
 from argray.runtime.runner import mapper_on
 from argray.runtime.workers import live_nodes
 from argray.training.cache import prepare_once
-from argray.training.export import export_prepared
 from argray.training.run_files import RunFiles
 from argray.training.settings import TrainSettings
 from argray.training.task import Inventory, Prepared, Task, task_for
@@ -30,11 +29,11 @@ def checked_inventory(task: Task[Any, Any]) -> Inventory:
     return inventory
 
 
-def _timings_if_finished(folder: Folder, prepared: Prepared[Any]) -> dict[str, float] | None:
-    """Those of an earlier run that left nothing to train. They say what the model cost; a rerun's do not."""
+def _timings_if_finished(folder: Folder) -> dict[str, float] | None:
+    """Return the timings of an earlier run that left nothing to train. They say what the model cost."""
     files = RunFiles(folder.path)
     with suppress(FileNotFoundError, KeyError, UserError):  # a lost or damaged summary is written anew
-        if (files.result.exists() or not prepared.train) and whole_manifest(files.model):
+        if files.result.exists() and whole_manifest(files.model):
             return read_json(folder.path / "summary.json")["timings"]
     return None
 
@@ -42,18 +41,21 @@ def _timings_if_finished(folder: Folder, prepared: Prepared[Any]) -> dict[str, f
 def _fit_with_progress(training: Run, prepared: Prepared[Any], metric: str) -> dict[str, Any]:
     training.progress.unlink(missing_ok=True)
     future = in_background(lambda: fit(training, prepared))
-    bar, epochs, ended = None, 0, False
+    phase, epochs, ended = None, 0, False
     with ExitStack() as stack:
         while not ended:
             ended = bool(wait([future], timeout=0.5).done)
             if not training.progress.exists():
                 continue
             now = read_json(training.progress)
-            if bar is None:
-                bar = stack.enter_context(progress("Training", now["steps"], "steps", now["step"]))
-            bar.update(now["step"] - bar.n)
+            if now["phase"] != phase:
+                stack.close()
+                phase = now["phase"]
+                bar = stack.enter_context(progress(phase, now["steps"], "steps", now["done"]))
+            bar.update(now["done"] - bar.n)
             for epoch in now["history"][epochs:]:
-                say(f"Epoch {epoch['epoch']}: loss {epoch['loss']:.4f}, dev {metric} {epoch[metric]:.4f}")
+                score = f", dev {metric} {epoch[metric]:.4f}" if metric in epoch else ""
+                say(f"Epoch {epoch['epoch']}: loss {epoch['loss']:.4f}{score}")
             epochs = len(now["history"])
     return future.result()
 
@@ -69,17 +71,14 @@ def run(config: TrainSettings) -> dict[str, Any]:
             workers = replace(workers, count=max(1, min(workers.count, workers.room(live_nodes()))))
         with folder.timed("prepare"):
             prepared = prepare_once(task, inventory, mapper_on(workers), cache_folder())
-        earlier_timings = _timings_if_finished(folder, prepared)
-        if prepared.train:
-            say(f"Training on {len(prepared.train):,} examples with {workers.count} worker(s)")
-            with folder.timed("train"):
-                training = Run(folder.path, config, inventory, workers)
-                result = _fit_with_progress(training, prepared, task.metric)
-        else:
-            result = export_prepared(task, prepared, inventory, folder.path / "model")
+        earlier_timings = _timings_if_finished(folder)
+        say(f"Training on {len(prepared.train):,} examples with {workers.count} worker(s)")
+        with folder.timed("train"):
+            training = Run(folder.path, config, inventory, workers)
+            result = _fit_with_progress(training, prepared, task.metric)
         folder.timings = earlier_timings or folder.timings
         summary = folder.save("summary.json", result)
-    kept = f"Kept epoch {result['best_epoch']}" if prepared.train else "Fitted"
+    kept = f"Kept epoch {result['best_epoch']}" if result["best_epoch"] else "Trained"
     say(f"{kept}: dev {task.metric} {result['dev'][task.metric]:.4f}")
-    folder.announce("model/", *["tensorboard/"] * bool(prepared.train), "summary.json")
+    folder.announce("model/", "tensorboard/", "summary.json")
     return summary

@@ -8,37 +8,24 @@ from upath import UPath
 
 from argray.files import locate
 from argray.models.folder import copy_model, describe
-from argray.training.loop import State, Trainer
-from argray.training.task import Inventory, Prepared, Task
+from argray.training.loop import Trainer
+from argray.training.task import Inventory
 
 
 def export_model(trainer: Trainer, inventory: Inventory, target: UPath) -> dict[str, Any]:
     """Write the best epoch's model, and return what `summary.json` says of the run."""
-    return export_prepared(
-        trainer.task, trainer.prepared, inventory, target, trainer.model.cpu(), trainer.state
-    )
-
-
-def export_prepared(
-    task: Task[Any, Any],
-    prepared: Prepared[Any],
-    inventory: Inventory,
-    target: UPath,
-    model: Any = None,
-    state: State | None = None,
-) -> dict[str, Any]:
-    """With no `model`, the preparation has fitted all that there is."""
-    state = state or State()
+    task, prepared, state = trainer.task, trainer.prepared, trainer.state
+    counted = prepared if trainer.phase is task else trainer.task_data
     training = {
         "settings": task.config.affecting_results(),
         "files": {"train": _names(task.config.train), "dev": _names(task.config.dev)},
         "hashes": inventory.hashes,
-        "examples": {"train": len(prepared.train), "dev": len(prepared.dev)},
+        "examples": {"train": len(counted.train), "dev": len(counted.dev)},
         "best_epoch": state.best_epoch,
         "history": state.history,
     }
     with tempfile.TemporaryDirectory(prefix="argray-model-") as scratch:
-        exported = task.export(model, state.best_outputs, prepared, Path(scratch))
+        exported = task.export(trainer.model.cpu(), state.best_outputs, prepared, Path(scratch))
         manifest = exported.manifest | {
             "seen": inventory.seen.to_json(),
             "seen_before": inventory.seen_before,

@@ -10,53 +10,55 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
 from argray.errors import UserError
 from argray.migrations.checkpoints import upgraded_checkpoint
 from argray.training.parallel import Objective, from_all, place
-from argray.training.task import Outputs, Prepared, Task
+from argray.training.task import Outputs, Prepared, Task, Weights
 
 CHECKPOINT_SECONDS = 300
-"""Within an epoch. Each epoch's end has a checkpoint too."""
+"""The time between checkpoints. The end of a phase, and of each epoch of the last one, has one too."""
 
 
 @dataclass
 class State:
-    """How far a run has come."""
+    """How far a run has come. The fields after `first_step` are of the current phase."""
 
     step: int = 0
-    """Updates made."""
+    """The number of updates made in all phases."""
+    phase: int = 0
+    inherited: Weights = field(default_factory=dict)
+    """The weights that the earlier phases ended with."""
+    first_step: int = 0
     losses: list[float] = field(default_factory=list)
-    """Of this epoch's updates."""
+    """The loss of each update of this epoch."""
     history: list[dict[str, float]] = field(default_factory=list)
     """Each finished epoch's number, last step, mean training loss and dev metrics."""
     preview: dict[str, float] = field(default_factory=dict)
     """The same from within the first epoch, if it was asked for. It has no part in choosing the model."""
     best_epoch: int = 0
-    best_weights: dict[str, Tensor] = field(default_factory=dict)
+    best_weights: Weights = field(default_factory=dict)
     best_outputs: Outputs = field(default_factory=dict)
 
 
 class Observer:
-    """Told of the run's events, on every worker."""
+    """An observer is told of the run's events, on every worker."""
 
     def stepped(self, trainer: "Trainer", logged: dict[str, float]) -> None:
-        """After each update."""
+        """This is called after each update."""
 
     def checkpoint(self, trainer: "Trainer", epoch_ended: bool) -> None:
         """Now is the time to call `trainer.save`."""
 
 
-def rate_factor(step: int, steps: int, warmup: float) -> float:
-    """A line up and a line down, with no update wasted at a rate of zero."""
-    rising = math.ceil(warmup * steps)
-    return (step + 1) / rising if step < rising else (steps - step) / (steps - rising)
-
-
 class Trainer:
-    """One run on one worker. `pieces` cuts the worker's share of a batch into parts, to save memory."""
+    """One run on one worker. `pieces` cuts the worker's share of a batch into parts, to save memory.
+
+    `phase`, `prepared`, `model` and `config` are those of the current phase. The run goes on from
+    `checkpoint`, a file that `save` wrote.
+    """
 
     def __init__(
         self,
@@ -64,41 +66,59 @@ class Trainer:
         prepared: Prepared[Any],
         device: torch.device | None = None,
         pieces: int = 1,
+        checkpoint: Path | None = None,
     ) -> None:
-        self.task, self.prepared, self.config = task, prepared, task.config
-        device = device or torch.device("cpu")
+        self.task, self.phases, self.task_data = task, task.phases(), prepared
+        self.device, self.pieces = device or torch.device("cpu"), pieces
+        stored = torch.load(checkpoint, map_location="cpu", weights_only=True) if checkpoint else {}
+        stored = stored and upgraded_checkpoint(stored)
+        self._begin(State(**stored.get("state", {})))
+        if stored:
+            self.model.load_state_dict(stored["weights"], strict=False)
+            self.optimizer.load_state_dict(stored["optimizer"])
+            if stored["scaler"]:
+                self.scaler.load_state_dict(stored["scaler"])
+
+    def _begin(self, state: State) -> None:
+        """Make the examples, the model and the optimiser of the state's phase."""
+        self.state, self.phase = state, self.phases[state.phase]
+        self.config, self.prepared = self.phase.config, self.phase.examples(self.task_data, state.inherited)
         torch.manual_seed(self._random("weights").integers(1 << 62))
-        self.model = task.build(prepared)
-        self.objective = Objective(task, self.model, device, pieces).train()
+        self.model = self.phase.build(self.prepared)
+        self.model.load_state_dict(state.inherited, strict=False)
+        self.objective = Objective(self.phase, self.model, self.device, self.pieces).train()
         self.parallel: nn.Module = self.objective
         if place()[1] > 1:  # a head may get no gradient in a step
             self.parallel = DistributedDataParallel(self.objective, find_unused_parameters=True)
         groups = [
-            group | {"params": [each for each in group["params"] if each.requires_grad]}
-            for group in task.parameter_groups(self.model)
+            group | {"params": [weight for weight in group["params"] if weight.requires_grad]}
+            for group in self.phase.parameter_groups(self.model)
         ]
         self.optimizer = torch.optim.AdamW(
             groups, lr=self.config.learning_rate, weight_decay=self.config.weight_decay, fused=True
         )
         self.peak_rates = [group["lr"] for group in self.optimizer.param_groups]
-        self.scaler = torch.amp.GradScaler(device.type, enabled=self.objective.dtype is torch.float16)
-        self.epoch_ends = np.cumsum(
-            [len(self._updates(epoch)) for epoch in range(self.config.epochs)]
-        ).tolist()
-        self.steps: int = self.epoch_ends[-1]
-        self.state = State()
+        anchored = [group["params"] for group in groups] if self.phase.decays_to_start else []
+        self.anchors = [[weight.detach().clone() for weight in weights] for weights in anchored]
+        self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.objective.dtype is torch.float16)
+        self.epoch_steps = [len(self._updates(epoch)) for epoch in range(self.config.epochs)]
+        self.steps = sum(self.epoch_steps)
+
+    @property
+    def in_last_phase(self) -> bool:
+        return self.state.phase == len(self.phases) - 1
 
     def _random(self, purpose: str, *numbers: int) -> np.random.Generator:
         """Nothing random depends on what came before, so a resumed run needs no generator's state."""
         return np.random.default_rng([self.config.seed % (1 << 64), *purpose.encode(), *numbers])
 
     def _updates(self, epoch: int) -> list[list[list[int]]]:
-        batches = self.task.batches(self.prepared.train, self._random("order", epoch))
+        batches = self.phase.batches(self.prepared.train, self._random("order", epoch))
         size = self.config.accumulation
         return [batches[start : start + size] for start in range(0, len(batches), size)]
 
-    def _weights(self) -> dict[str, Tensor]:
-        """A copy of what training can change."""
+    def _weights(self) -> Weights:
+        """Return a copy of what training can change."""
         tensors = self.model.state_dict(keep_vars=True)
         return {
             name: tensor.detach().to("cpu", copy=True)
@@ -126,54 +146,75 @@ class Trainer:
         if not math.isfinite(logged["loss"]) and not self.scaler.is_enabled():
             raise UserError(f"the loss is not finite at step {self.state.step + 1}: lower --learning-rate")
         self.scaler.unscale_(self.optimizer)
-        for network in self.task.networks(self.model):
+        for network in self.phase.networks(self.model):
             nn.utils.clip_grad_norm_(network.parameters(), self.config.clip)
-        factor = rate_factor(self.state.step, self.steps, self.config.warmup)
+        factor = self.phase.rate_factor(self.state.step - self.state.first_step, self.steps)
         for group, peak in zip(self.optimizer.param_groups, self.peak_rates, strict=True):
             group["lr"] = peak * factor
         self.scaler.step(self.optimizer)
         self.scaler.update()
+        with torch.no_grad():  # AdamW has just decayed the weights towards zero
+            for group, anchors in zip(self.optimizer.param_groups, self.anchors, strict=False):
+                for weight, anchor in zip(group["params"], anchors, strict=True):
+                    if weight.grad is not None:
+                        weight.add_(anchor, alpha=group["lr"] * group["weight_decay"])
         self.state.step += 1
         self.state.losses.append(logged["loss"])
         return logged | {"learning_rate": self.peak_rates[0] * factor}
 
     def _measure(self, epoch: float) -> tuple[Outputs, dict[str, float]]:
-        outputs = self.objective.predict(self.prepared.dev)
-        metrics = {name: float(value) for name, value in self.task.measure(outputs, self.prepared).items()}
         so_far = {"epoch": epoch, "step": self.state.step, "loss": float(np.mean(self.state.losses))}
-        return outputs, so_far | metrics
+        if not self.prepared.dev:
+            return {}, so_far
+        outputs = self.objective.predict(self.prepared.dev)
+        metrics = self.phase.measure(outputs, self.prepared)
+        return outputs, so_far | {name: float(value) for name, value in metrics.items()}
 
     def _end_epoch(self) -> None:
-        state, metric, epoch = self.state, self.task.metric, len(self.state.history) + 1
+        state, epoch = self.state, len(self.state.history) + 1
         outputs, metrics = self._measure(epoch)
         state.history.append(metrics)
         state.losses = []
         # A tie goes to the later epoch: on a small dev set, early ties are luck.
-        if epoch == 1 or metrics[metric] >= state.history[state.best_epoch - 1][metric]:
+        best = state.history[state.best_epoch - 1]
+        if not outputs or metrics[self.phase.metric] >= best[self.phase.metric]:
             state.best_epoch, state.best_outputs, state.best_weights = epoch, outputs, self._weights()
 
-    def fit(self, observer: Observer | None = None, preview: float = 0.0) -> State:
-        """Train from wherever the run stands, and leave the best epoch's weights in the model.
+    def fit_phase(self, observer: Observer | None = None, preview: float = 0.0) -> State:
+        """Finish the current phase, and leave its best epoch's weights in the model.
 
-        `preview` is a share of the first epoch, after which the dev data is measured too.
+        `preview` is a share of the last phase's first epoch, after which the dev data is measured too.
         """
-        observer = observer or Observer()
+        observer, state = observer or Observer(), self.state
+        preview_step = state.first_step + math.ceil(preview * self.in_last_phase * self.epoch_steps[0])
         saved = time.monotonic()
-        for epoch in range(len(self.state.history), self.config.epochs):
-            for batches in self._updates(epoch)[len(self.state.losses) :]:
+        for epoch in range(len(state.history), self.config.epochs if self.steps else 0):
+            for batches in self._updates(epoch)[len(state.losses) :]:
                 if from_all(time.monotonic() - saved > CHECKPOINT_SECONDS)[0]:
                     observer.checkpoint(self, epoch_ended=False)
                     saved = time.monotonic()
                 logged = self._update(batches)
-                if self.state.step == math.ceil(preview * self.epoch_ends[0]):
-                    self.state.preview = self._measure(preview)[1]
+                if state.step == preview_step:
+                    state.preview = self._measure(preview)[1]
                 observer.stepped(self, logged)
             self._end_epoch()
-            observer.checkpoint(self, epoch_ended=True)
-            saved = time.monotonic()
-        self.model.load_state_dict(self.state.best_weights, strict=False)
+            if self.in_last_phase or epoch + 1 == self.config.epochs:
+                observer.checkpoint(self, epoch_ended=True)
+                saved = time.monotonic()
+        self.model.load_state_dict(state.best_weights, strict=False)
         self.model.eval()
-        return self.state
+        return state
+
+    def next_phase(self) -> None:
+        step, inherited = self.state.step, self.state.inherited | self._weights()
+        self._begin(State(step, self.state.phase + 1, inherited, first_step=step))
+
+    def fit(self, observer: Observer | None = None, preview: float = 0.0) -> State:
+        """Train from wherever the run stands to the end of its last phase."""
+        while not self.in_last_phase:
+            self.fit_phase(observer)
+            self.next_phase()
+        return self.fit_phase(observer, preview)
 
     def save(self, file: Path) -> None:
         just_now = self.state.best_epoch == len(self.state.history) > 0 and not self.state.losses
@@ -182,11 +223,3 @@ class Trainer:
         stored = {"state": vars(self.state), "weights": weights, "optimizer": optimizer, "scaler": scaler}
         with file.open("wb") as stream:  # given a path, torch does not say that the disk is full
             torch.save(stored, stream)
-
-    def restore(self, file: Path) -> None:
-        stored = upgraded_checkpoint(torch.load(file, map_location="cpu", weights_only=True))
-        self.state = State(**stored["state"])
-        self.model.load_state_dict(stored["weights"], strict=False)
-        self.optimizer.load_state_dict(stored["optimizer"])
-        if stored["scaler"]:
-            self.scaler.load_state_dict(stored["scaler"])

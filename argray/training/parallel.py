@@ -1,6 +1,6 @@
 """One batch over several workers, with the loss and the gradient that one worker would get."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,16 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from argray.models.torch_backend import attention_for_any_shape
-from argray.training.task import Outputs, Task
+from argray.training.task import Outputs, Phase
 
 
 def place() -> tuple[int, int]:
-    """This worker's rank, and how many workers there are."""
+    """Return this worker's rank, and how many workers there are."""
     return (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
 
 
 def from_all(value: Any) -> list[Any]:
-    """Each worker's value, by rank."""
+    """Return each worker's value, by rank."""
     values = [value] * place()[1]
     if len(values) > 1:
         dist.all_gather_object(values, value)
@@ -27,15 +27,22 @@ def from_all(value: Any) -> list[Any]:
 
 
 def share(costs: Sequence[float], rank: int, workers: int) -> slice:
-    """A run of examples for one worker. The runs cover all examples in order, at about equal cost."""
+    """Return one worker's run of examples. The runs cover them all in order, at about equal cost."""
     ends = np.cumsum(costs)
     middles = ends - np.asarray(costs) / 2
     cuts = [0, *np.searchsorted(middles, ends[-1] * np.arange(1, workers) / workers).tolist(), len(costs)]
     return slice(cuts[rank], cuts[rank + 1])
 
 
+def in_shares(work: Callable[[Sequence[Any]], list[Any]], items: Sequence[Any]) -> list[Any]:
+    """Have each worker do `work` on a run of the items, and return all their results in order."""
+    rank, workers = place()
+    own = items[len(items) * rank // workers : len(items) * (rank + 1) // workers]
+    return [result for results in from_all(work(own) if own else []) for result in results]
+
+
 def gather(own: Outputs) -> Outputs:
-    """All workers' rows, in order. A gradient flows back into this worker's rows alone."""
+    """Return all workers' rows, in order. A gradient flows back into this worker's rows alone."""
     rank, workers = place()
     if workers == 1:
         return own
@@ -60,10 +67,12 @@ def _mixed_precision(precision: str, device: torch.device) -> torch.dtype | None
 class Objective(nn.Module):
     """The model and its loss. DDP wraps both, so that it sees parameters that only the loss uses."""
 
-    def __init__(self, task: Task[Any, Any], model: nn.Module, device: torch.device, pieces: int = 1) -> None:
+    def __init__(
+        self, phase: Phase[Any, Any], model: nn.Module, device: torch.device, pieces: int = 1
+    ) -> None:
         super().__init__()
-        self.task, self.model, self.device, self.pieces = task, model.to(device), device, pieces
-        self.dtype = _mixed_precision(task.config.precision, device)
+        self.phase, self.model, self.device, self.pieces = phase, model.to(device), device, pieces
+        self.dtype = _mixed_precision(phase.config.precision, device)
 
     def _run(self, examples: Sequence[Any]) -> Outputs:
         mixed = torch.autocast(self.device.type, self.dtype, enabled=self.dtype is not None)
@@ -80,7 +89,7 @@ class Objective(nn.Module):
         )
 
     def _own_rows(self, examples: Sequence[Any], at_once: int) -> Outputs:
-        own = examples[share([self.task.cost(example) for example in examples], *place())]
+        own = examples[share([self.phase.cost(example) for example in examples], *place())]
         if not own:  # a worker with nothing to do must still join in the backward pass
             return {name: rows[:0] for name, rows in self._run(examples[:1]).items()}
         at_once = -(-min(at_once, len(own)) // self.pieces)
@@ -89,12 +98,12 @@ class Objective(nn.Module):
         return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
 
     def forward(self, batch: Sequence[Any]) -> dict[str, Tensor]:
-        return self.task.loss(self.model, gather(self._own_rows(batch, len(batch))), batch)
+        return self.phase.loss(self.model, gather(self._own_rows(batch, len(batch))), batch)
 
     @torch.no_grad()
     def predict(self, examples: Sequence[Any]) -> Outputs:
-        """Every example's rows, on every worker."""
+        """Return every example's rows, on every worker."""
         self.eval()
-        own = self._own_rows(examples, max(1, self.task.config.batch_size // place()[1]))
+        own = self._own_rows(examples, max(1, self.phase.config.batch_size // place()[1]))
         self.train()
         return {name: rows.cpu() for name, rows in gather(own).items()}

@@ -13,7 +13,8 @@ from argray.corpus.read.lines import zstd
 from argray.files import cache_folder, locate
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.tasks.pairs.task import PairTask
-from argray.training.export import export_prepared
+from argray.training.export import export_model
+from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from tests.audit.corpus import read_sheet, write_sheet
 
@@ -52,7 +53,8 @@ def fitted(labels):
     """The dev scores of the page's `train` command, here with no Ray."""
     task = PairTask(TrainPairsConfig.parse({"train": labels, "cross_encoder": False}))
     prepared = task.prepare(map_here, cache_folder())
-    return export_prepared(task, prepared, task.inventory(), locate("model"))["dev"]
+    (trainer := Trainer(task, prepared)).fit()
+    return export_model(trainer, task.inventory(), locate("model"))["dev"]
 
 
 def test_a_reader_can_follow_the_study_and_it_finds_what_was_planted(sample_threads, tmp_path, monkeypatch):

@@ -1,19 +1,21 @@
+import copy
+
 import pytest
 import torch
 
 from argray.errors import UserError
 from argray.training import loop
 from argray.training.cache import prepare_once
-from argray.training.loop import Observer, Trainer, rate_factor
+from argray.training.loop import Observer, Trainer
 from argray.training.mapper import map_here
 from argray.training.seen import Seen
-from argray.training.task import Inventory
+from argray.training.task import Inventory, Prepared
 from tests.training.toy import ToyConfig, ToyTask
 
 
-def trainer(task=ToyTask, **settings):
+def trainer(task=ToyTask, checkpoint=None, **settings):
     made = task(ToyConfig(**{"batch_size": 4, "learning_rate": 0.05, "dropout": 0.2} | settings))
-    return Trainer(made, made.prepare(map_here, None))
+    return Trainer(made, made.prepare(map_here, None), checkpoint=checkpoint)
 
 
 class Killed(Exception):
@@ -30,13 +32,50 @@ class KillAt(Observer):
             raise Killed
 
 
-@pytest.mark.parametrize("step", [1, 3, 5, 9])
-def test_a_resumed_run_ends_as_an_unbroken_one(step, tmp_path, monkeypatch):
+class WarmUp(ToyTask):
+    """A phase of two epochs of two steps, on some of the rows and with no dev data."""
+
+    decays_to_start = True
+
+    def examples(self, prepared, weights):
+        return Prepared(prepared.train[:8], [])
+
+
+class Phased(ToyTask):
+    def phases(self):
+        return [WarmUp(self.config.model_copy(update={"epochs": 2, "weight_decay": 5.0})), self]
+
+
+def test_a_phase_starts_from_the_weights_that_the_one_before_ended_with():
+    run = trainer(Phased)
+    first = run.model.body[0].weight.clone()
+    assert run.fit_phase().best_epoch == 2
+    ended = run.model.body[0].weight.clone()
+    run.next_phase()
+    assert torch.equal(run.model.body[0].weight, ended) and not torch.equal(ended, first)
+    state = run.fit(preview=1 / 3)
+    assert [state.preview["step"], *(epoch["step"] for epoch in state.history)] == [5, 7, 10, 13]
+
+
+def test_decay_can_pull_towards_the_starting_weights():
+    class Flat(WarmUp):
+        def loss(self, model, outputs, examples):
+            return {"loss": 0 * outputs["vector"].sum()}
+
+    run = trainer(Flat, weight_decay=5.0)
+    before = copy.deepcopy(run.model.state_dict())
+    run.fit()
+    torch.testing.assert_close(run.model.state_dict(), before)
+
+
+@pytest.mark.parametrize(
+    ("task", "step"), [*((ToyTask, n) for n in (1, 3, 5, 9)), *((Phased, n) for n in (1, 4, 6))]
+)
+def test_a_resumed_run_ends_as_an_unbroken_one(task, step, tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1)
     with pytest.raises(Killed):
-        trainer().fit(KillAt(step, tmp_path / "state"))
-    resumed, whole = trainer(), trainer()
-    resumed.restore(tmp_path / "state")
+        trainer(task).fit(KillAt(step, tmp_path / "state"))
+    resumed, whole = trainer(task, tmp_path / "state"), trainer(task)
     assert resumed.state.step == step
     assert resumed.fit().history == whole.fit().history
     torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
@@ -79,6 +118,9 @@ def test_each_parameter_group_has_its_own_rate():
 
 
 def test_the_rate_rises_then_falls():
+    def rate_factor(step, steps, warmup):
+        return ToyTask(ToyConfig(warmup=warmup)).rate_factor(step, steps)
+
     assert [rate_factor(step, 6, 0.3) for step in range(6)] == [0.5, 1, 1, 0.75, 0.5, 0.25]
     assert rate_factor(0, 1, 0) == rate_factor(0, 1, 1) == 1
 

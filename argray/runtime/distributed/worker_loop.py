@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,8 +53,14 @@ class _Reporter(Observer):
         self.shown = time.monotonic()
         if self.first:
             state = trainer.state
+            done = {
+                "phase": trainer.phase.name,
+                "done": state.step - state.first_step,
+                "steps": trainer.steps,
+            }
             scores = {"history": state.history, "preview": state.preview}
-            write_json(self.run.progress, {"step": state.step, "steps": trainer.steps} | scores)
+            shown = scores if trainer.in_last_phase else {"history": []}  # a sweep compares these scores
+            write_json(self.run.progress, {"step": state.step} | done | shown)
 
     def _log(self, part: str, values: dict[str, float], step: int) -> None:
         for name, value in values.items():
@@ -66,7 +73,7 @@ class _Reporter(Observer):
             self.show(trainer)
 
     def checkpoint(self, trainer: Trainer, epoch_ended: bool) -> None:
-        metrics = trainer.state.history[-1] if epoch_ended else {}
+        metrics = trainer.state.history[-1] if epoch_ended and trainer.in_last_phase else {}
         self._log("epoch", metrics, trainer.state.step)
         if self.board:
             self.board.flush()
@@ -83,10 +90,10 @@ def work(given: dict[str, Any]) -> None:
     run: Run = given["run"]
     torch.set_num_threads(run.workers.cpus)
     device = ray.train.torch.get_device() if run.workers.gpus else torch.device("cpu")
-    trainer = Trainer(task_for(run.config), ray.get(given["prepared"]), device, run.pieces)
-    if checkpoint := ray.train.get_checkpoint():
-        with checkpoint.as_directory() as folder:
-            trainer.restore(Path(folder, CHECKPOINT))
+    checkpoint = ray.train.get_checkpoint()
+    with checkpoint.as_directory() if checkpoint else nullcontext() as folder:
+        file = Path(folder, CHECKPOINT) if folder else None
+        trainer = Trainer(task_for(run.config), ray.get(given["prepared"]), device, run.pieces, file)
     from_all(None)  # no worker may replace the checkpoint while another still reads it
     resumed_at = trainer.state.step
     with tempfile.TemporaryDirectory(prefix="argray-train-") as scratch:

@@ -11,29 +11,38 @@ from scipy.optimize import minimize_scalar
 from torch import Tensor
 
 from argray.ace.embed import embedder_fingerprint, save_embedder
-from argray.files import digest_value, locate_input
+from argray.errors import UserError
+from argray.files import cache_folder, digest_value, locate_input
 from argray.models.checkpoint import fingerprint
+from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark, five_way_marks
 from argray.tasks.pairs.benchmarks.links import link_scores
+from argray.tasks.pairs.benchmarks.marks import is_right
 from argray.tasks.pairs.cross_encoder import losses
 from argray.tasks.pairs.cross_encoder.examples import Group
 from argray.tasks.pairs.cross_encoder.network import PairNetwork
-from argray.tasks.pairs.cross_encoder.preparation import prepare
-from argray.tasks.pairs.data.noise import FiveWayNoiser
+from argray.tasks.pairs.cross_encoder.preparation import cross_encoder_data
+from argray.tasks.pairs.data.noise import FiveWayNoiser, training_rows
 from argray.tasks.pairs.data.reading import AnyRow, read_rows, sample_links
 from argray.tasks.pairs.model import (
     BUILTIN_KEY,
     EMBEDDER_FOLDER,
     ENCODER_FOLDER,
     builtin_hash,
+    builtin_ranker,
     manifest_entries,
 )
+from argray.tasks.pairs.ranker.documents import embed_texts
 from argray.tasks.pairs.ranker.fitting.calibrate import calibrated
-from argray.tasks.pairs.settings import ReadingSettings, TrainPairsConfig
-from argray.training.mapper import Mapper
+from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus, untrained_ranker
+from argray.tasks.pairs.ranker.fitting.phases import ranker_phases
+from argray.tasks.pairs.ranker.judgement import Shortlist
+from argray.tasks.pairs.settings import TrainPairsConfig
+from argray.tasks.pairs.vector_cache import SharedEmbedder
+from argray.training.mapper import Mapper, map_here
 from argray.training.seen import Seen, seen_in, starting_from
 from argray.training.split import Split, split_rows
-from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
+from argray.training.task import Exported, Inventory, Outputs, Phase, Prepared, Task, Weights
 
 Rows = list[AnyRow]
 
@@ -43,7 +52,7 @@ def _column(groups: Sequence[Group], name: str, like: Tensor) -> Tensor:
 
 
 def _best_weight(logits: Tensor, groups: Sequence[Group]) -> float:
-    """How far to trust the cross-encoder beside the ranker, which has seen the training rows."""
+    """Return how far to trust the cross-encoder beside the ranker, which has seen the training rows."""
     priors, right = _column(groups, "priors", logits), _column(groups, "right", logits)
     sizes = [len(group.pairs) for group in groups]
     best = minimize_scalar(
@@ -52,9 +61,16 @@ def _best_weight(logits: Tensor, groups: Sequence[Group]) -> float:
     return float(best.x)
 
 
+def _dev_scores(five_way: Sequence[Any], links: Sequence[bool]) -> dict[str, float]:
+    """Return the metrics, given the marks of the five-way rows and whether each link is right."""
+    if not five_way:
+        return {"p_at_1": float(np.mean(links))}
+    return FiveWayBenchmark.statistic(np.array(five_way)) | {"recall_at_1": float(np.mean(links))}
+
+
 class PairTask(Task[TrainPairsConfig, Group]):
-    metric = "p_at_1"
-    """Of the five-way dev rows, or else of the dev links that have a target."""
+    name, metric = "Cross-encoder", "p_at_1"
+    """It is measured on the five-way dev rows, or else on the dev links that have a target."""
 
     @property
     def _seen_before(self) -> dict[str, Any]:
@@ -90,12 +106,36 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return Inventory(self._hashes, seen, self._seen_before, self._split.left_out, self._split.notes)
 
     def prepared_from(self) -> dict[str, Any]:
-        names = {*ReadingSettings.model_fields, "loss", "hard_samples", "noise", "seed", "start"}
-        return self.config.model_dump(include=names - {"embedder"})
+        return self.config.model_dump(include={"pooling", "noise", "seed", "start"})
 
-    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Group]:
-        data = {name: each for name, each in self._hashes.items() if name != "encoder"}
-        return prepare(*self.splits, self.config, mapper, cache, data)
+    def _embedder(self, mapper: Mapper, cache: Path) -> SharedEmbedder:
+        runtime = InferenceSettings(device=self.config.device, threads=self.config.threads or 1)
+        return SharedEmbedder(self.config, runtime, mapper, cache)
+
+    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[AnyRow]:
+        config, (rows, dev_rows) = self.config, self.splits
+        rows = training_rows(rows, config.noise, config.seed) if config.noise else rows
+        train, dev = Labels.of(rows, config.seed), Labels.of(dev_rows, 0)
+        if not any(row.target_spans for row in dev.links):
+            raise UserError("no row of the dev data has a target")
+        if config.start == "nothing" and not (train.five_way and train.unquoted):
+            raise UserError(
+                "--start nothing needs unquoted links, and a thread with five quoted links or more"
+            )
+        embedder = self._embedder(mapper, cache)
+        embedded = embed_texts(train.texts() + dev.texts(), embedder)
+        if config.start == "nothing":
+            start = untrained_ranker(train, embedded, embedder, config.seed)
+        else:
+            start = builtin_ranker(config)
+        return Prepared(rows, dev_rows, LinkCorpus(train, dev, embedded, start))
+
+    def phases(self) -> Sequence[Phase[Any, Any]]:
+        return [*ranker_phases(self.config), *[self] * self.config.cross_encoder]
+
+    def examples(self, prepared: Prepared[AnyRow], weights: Weights) -> Prepared[Group]:
+        embedder = self._embedder(map_here, cache_folder() / self.config.task)
+        return cross_encoder_data(prepared.shared.after(weights), embedder, self.config)
 
     def build(self, prepared: Prepared[Group]) -> PairNetwork:
         return PairNetwork(self.config)
@@ -135,37 +175,47 @@ class PairTask(Task[TrainPairsConfig, Group]):
         )
         scored = list(zip(prepared.dev, scores, strict=True))
         marks = [
-            five_way_marks(each.numpy(), group.right.index(True)) for group, each in scored if group.five_way
+            five_way_marks(own.numpy(), group.right.index(True)) for group, own in scored if group.five_way
         ]
         links = prepared.shared.settled + [
-            group.right[each.argmax()] for group, each in scored if not group.five_way
+            group.right[own.argmax()] for group, own in scored if not group.five_way
         ]
-        if not marks:
-            return {"p_at_1": float(np.mean(links))}
-        return FiveWayBenchmark.statistic(np.array(marks)) | {"recall_at_1": float(np.mean(links))}
+        return _dev_scores(marks, links)
 
-    def export(
-        self, model: PairNetwork | None, outputs: Outputs, prepared: Prepared[Group], folder: Path
-    ) -> Exported:
-        config, shared = self.config, prepared.shared
-        rows, found = map(list, zip(*shared.links, strict=True))
+    def _export_cross_encoder(
+        self, model: PairNetwork, outputs: Outputs, prepared: Prepared[Group], folder: Path
+    ) -> tuple[float, dict[str, float], list[Shortlist]]:
+        """Return its weight beside the ranker, the dev scores and the dev links' shortlists after it."""
+        model.encoder.save(folder / ENCODER_FOLDER)
+        weight, found = _best_weight(outputs["logit"], prepared.dev), list(prepared.shared.shortlists)
+        with torch.inference_mode():
+            for number, group in prepared.shared.in_doubt.items():
+                found[number] = found[number].reread(weight * model.eval()([group])["logit"].numpy())
+        scores = self.measure({"logit": outputs["logit"] * (weight if self.config.ranker else 1)}, prepared)
+        return weight * model.weight, scores, found
+
+    def export(self, model: Any, outputs: Outputs, prepared: Prepared[Any], folder: Path) -> Exported:
+        config, reader_weight = self.config, None
         about = (
             "It says what a reply answers: a sentence of its parent, the whole parent or nothing. "
             f"Its ranker started from `{config.start}`, and its embedder is `{Path(config.embedder).name}`."
         )
-        logits, reader_weight = torch.zeros(sum(len(group.pairs) for group in prepared.dev)), None
-        if model is not None:
-            model.encoder.save(folder / ENCODER_FOLDER)
-            weight = _best_weight(outputs["logit"], prepared.dev)
-            logits, reader_weight = outputs["logit"] * (weight if config.ranker else 1), weight * model.weight
-            with torch.inference_mode():
-                for number, group in shared.in_doubt.items():
-                    found[number] = found[number].reread(weight * model.eval()([group])["logit"].numpy())
+        if config.cross_encoder:
+            corpus = prepared.shared.corpus
+            reader_weight, scores, found = self._export_cross_encoder(model, outputs, prepared, folder)
             about += f" A cross-encoder, from `{Path(config.encoder).name}`, reads what is in doubt."
-        ranker = calibrated(shared.ranker, rows, found)
+        else:
+            corpus = prepared.shared.after(model.state_dict())
+            found = corpus.shortlists(corpus.dev.links)
+            listed = zip(corpus.dev.links, found, strict=True)
+            hits = [is_right(row, best.sentences[0][0]) for row, best in listed if row.target_spans]
+            five_way = corpus.dev.five_way
+            marks = map(five_way_marks, corpus.five_way_scores(five_way), (row.answer for row in five_way))
+            scores = _dev_scores(list(marks), hits)
+        ranker = calibrated(corpus.ranker, corpus.dev.links, found)
         ranker.save(folder)
 
-        scores = self.measure({"logit": logits}, prepared) | link_scores(rows, found, ranker)
+        scores |= link_scores(corpus.dev.links, found, ranker)
         if "link_accuracy" not in scores:
             about += (
                 "\n\nIts dev labels are replies that followed a quote, so the scores say nothing of others."

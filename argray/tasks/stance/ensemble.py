@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from torch import nn
 
+from argray.models.layers import as_tensors, with_arrays
 from argray.tasks.stance.cross_encoder import stance_encoder
 from argray.tasks.stance.light.model import Light
-from argray.tasks.stance.light.trained import TrainableLight
+from argray.tasks.stance.light.network import LightNetwork
 from argray.tasks.stance.light.words import Words
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.training.task import Outputs
@@ -28,12 +29,14 @@ class Ensemble(nn.Module):
 
     def __init__(self, config: TrainStanceConfig, start: Light) -> None:
         super().__init__()
-        self.light = TrainableLight(start, config.dropout).requires_grad_(not config.cross_encoder)
+        self.start, network = start, LightNetwork(len(start.vocabulary), start.width, config.dropout)
+        self.light = with_arrays(network, start.weights).requires_grad_(not config.cross_encoder)
         self.reader = stance_encoder(config) if config.cross_encoder else None
 
     def forward(self, examples: Sequence[Example]) -> Outputs:
         outputs = {"reader": self.reader([each.pair for each in examples])[0][:, None]} if self.reader else {}
         if not (self.reader and self.training):
             vectors = np.array([each.vectors for each in examples], dtype=np.float32)
-            outputs["light"] = self.light([each.words for each in examples], vectors)
+            inputs = self.start.inputs([each.words for each in examples], vectors)
+            outputs["light"] = self.light(as_tensors(inputs, self.light.bias.device))
         return outputs

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.errors import UserError
 from argray.files import digest_value, locate_input
 from argray.models.checkpoint import fingerprint
+from argray.models.layers import arrays_of
 from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.model import EMBEDDER_FOLDER, ENCODER_FOLDER
 from argray.tasks.pairs.vector_cache import SharedEmbedder
@@ -23,7 +25,7 @@ from argray.tasks.stance.data.rows import SAMPLE, Lesson, Row, lesson_of, read_r
 from argray.tasks.stance.ensemble import Ensemble, Example
 from argray.tasks.stance.judge import Calibration
 from argray.tasks.stance.light.model import Light, joined, probes_of
-from argray.tasks.stance.light.trained import for_embedder, untaught
+from argray.tasks.stance.light.start import for_embedder, untrained_light
 from argray.tasks.stance.light.vectors import embedded_vectors
 from argray.tasks.stance.light.words import words_of
 from argray.tasks.stance.metrics import stance_scores
@@ -122,7 +124,7 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         if self._start:
             start = for_embedder(Light.load(self._start.files()[0]), probes)
         else:
-            start = untaught([each.words for each in examples[: len(train)]], probes, config.seed)
+            start = untrained_light([each.words for each in examples[: len(train)]], probes, config.seed)
         return Prepared(examples[: len(train)], examples[len(train) :], start)
 
     def build(self, prepared: Prepared[Example]) -> Ensemble:
@@ -134,7 +136,7 @@ class StanceTask(Task[TrainStanceConfig, Example]):
     def parameter_groups(self, model: Ensemble) -> list[dict[str, Any]]:
         if model.reader:
             return [{"params": list(model.reader.parameters())}]
-        named = model.light.named
+        named = dict(model.light.named_parameters())
         phrases = {
             "params": [named.pop("phrases")],
             "lr": _PHRASE_RATE * self.config.learning_rate,
@@ -165,7 +167,7 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         self, model: Ensemble, outputs: Outputs, prepared: Prepared[Example], folder: Path
     ) -> Exported:
         config, (calibration, scores) = self.config, self._calibrated(outputs, prepared.dev)
-        model.light.light().save(folder)
+        replace(prepared.shared, weights=arrays_of(model.light)).save(folder)
         entries = {
             "calibration": calibration._asdict(),
             "pooling": save_embedder(config, folder / EMBEDDER_FOLDER),

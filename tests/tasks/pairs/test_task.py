@@ -14,7 +14,7 @@ from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.pairs.settings import LinkSettings, TrainPairsConfig
 from argray.tasks.pairs.task import PairTask
 from argray.training.cache import prepare_once
-from argray.training.export import export_model, export_prepared
+from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from tests.training.toy import on_two_workers
@@ -36,6 +36,12 @@ def prepared(task):
     return prepare_once(task, task.inventory(), map_here, cache_folder())
 
 
+def at_cross_encoder(task):
+    """A trainer at the start of its last phase. The ranker is left as it starts, to save time."""
+    task.phases = lambda: [task]
+    return Trainer(task, prepared(task))
+
+
 def test_the_paper_preset_is_the_papers_recipe():
     paper = TrainPairsConfig.parse({"preset": "paper"})
     assert (paper.blocks, paper.block_tokens, paper.temperature, paper.max_tokens) == (6, 42, 0.05, 512)
@@ -44,7 +50,7 @@ def test_the_paper_preset_is_the_papers_recipe():
 
 
 def test_hard_samples_are_for_training_only():
-    data = prepared(task_of(**PAPERS_PARTS))
+    data = at_cross_encoder(task_of(**PAPERS_PARTS)).prepared
     labels = [right for example in data.train for right in example.right]
     assert len(labels) == len(data.train) == 3 * sum(labels)
     assert {(len(group.pairs), sum(group.right)) for group in data.dev} == {(5, 1)}
@@ -61,20 +67,20 @@ def test_a_second_preparation_embeds_nothing_again():
 
 def test_the_contrastive_loss_teaches_its_weights():
     task = task_of(**PAPERS_PARTS)
-    trainer = Trainer(task, prepared(task))
+    trainer = at_cross_encoder(task)
     trainer.backward([list(range(24))])
     assert trainer.model.log_sigmas.grad.abs().min() > 0
 
 
 def test_bf16_gives_nearly_the_gradient_of_fp32():
-    exact, fast = (_observe({"precision": each}, prepared(task_of()))[0] for each in ("fp32", "bf16"))
+    exact, fast = (_observe({"precision": each})[0] for each in ("fp32", "bf16"))
     assert not torch.equal(exact, fast)
     assert torch.cosine_similarity(exact, fast, 0) > 0.99
 
 
 def test_frozen_layers_get_no_gradient():
     task = task_of(frozen_layers=1)
-    trainer = Trainer(task, prepared(task))
+    trainer = at_cross_encoder(task)
     trainer.backward([[0, 1]])
     taught = {
         name.split(".")[4]
@@ -90,7 +96,7 @@ def test_the_folder_describes_itself(pair_model):
     manifest = json.loads((pair_model / "argray.json").read_text())
     assert (manifest["task"], manifest["format_version"], manifest["reading"]["pooling"]) == (
         "pairs",
-        2,
+        3,
         "auto",
     )
     assert "model-written sample" in (pair_model / "README.md").read_text()
@@ -108,7 +114,7 @@ def test_the_stated_dev_score_is_what_the_stored_model_gets(pair_model):
 
 def test_the_calibration_is_fitted_after_the_cross_encoder(tmp_path):
     task = task_of()
-    data = prepared(task)
+    data = at_cross_encoder(task).prepared
     torch.manual_seed(0)
     model = task.build(data)
     model.weight = 300.0  # an untrained cross-encoder that overrules the ranker
@@ -128,11 +134,8 @@ def test_unquoted_links_alone_make_a_model(cross_encoder, sample_unquoted, tmp_p
     )
     (dev := tmp_path / "dev.jsonl").write_text(file.read_text().replace('"thread":"', '"thread":"copy-'))
     task, folder = task_of(train=file, dev=dev, cross_encoder=cross_encoder), locate(tmp_path / "model")
-    if (data := prepared(task)).train:
-        (trainer := Trainer(task, data)).fit()
-        stated = export_model(trainer, task.inventory(), folder)["dev"]
-    else:
-        stated = export_prepared(task, data, task.inventory(), folder)["dev"]
+    (trainer := Trainer(task, prepared(task))).fit()
+    stated = export_model(trainer, task.inventory(), folder)["dev"]
     assert (folder / "encoder").exists() == cross_encoder
     benchmark, model = (
         UnquotedBenchmark(sample_unquoted),
@@ -142,19 +145,39 @@ def test_unquoted_links_alone_make_a_model(cross_encoder, sample_unquoted, tmp_p
     assert got["link_accuracy"] == pytest.approx(stated["link_accuracy"], abs=0.05)
 
 
-def _observe(settings, data):
-    trainer = Trainer(task_of(**settings), data)
+def _observe(settings):
+    trainer = at_cross_encoder(task_of(**settings))
     trainer.backward([list(range(11))])
     gradient = torch.cat([p.grad.flatten() for p in trainer.model.parameters() if p.grad is not None])
-    return gradient, trainer.objective.predict(data.dev[:7])["logit"]
+    return gradient, trainer.objective.predict(trainer.prepared.dev[:7])["logit"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("settings", [{}, PAPERS_PARTS], ids=["default", "paper"])
 def test_two_workers_get_one_workers_gradient_and_every_dev_row(settings, tmp_path):
-    observe = functools.partial(_observe, settings, data := prepared(task_of(**settings)))
+    observe, data = functools.partial(_observe, settings), at_cross_encoder(task_of(**settings)).prepared
     alone = observe()
     assert alone[0].norm() > 0.01
     assert len(alone[1]) == sum(len(group.pairs) for group in data.dev[:7])
     for seen in on_two_workers(observe, tmp_path):
         torch.testing.assert_close(seen, alone, atol=1e-5, rtol=1e-3)
+
+
+def _ranker_gradients():
+    trainer, gradients = Trainer(task := task_of(cross_encoder=False), prepared(task)), []
+    for phase in range(3):
+        if trainer.prepared.train:
+            trainer.model.eval()  # each worker draws its own dropout
+            trainer.backward([list(range(11))])
+            gradients.append(torch.cat([weight.grad.flatten() for weight in trainer.model.parameters()]))
+        if phase < 2:
+            trainer.next_phase()
+    return gradients
+
+
+@pytest.mark.slow
+def test_two_workers_get_one_workers_gradient_in_the_rankers_phases(tmp_path):
+    alone = _ranker_gradients()
+    assert [gradient.norm() > 0.01 for gradient in alone] == [True, True]
+    for seen in on_two_workers(_ranker_gradients, tmp_path):
+        torch.testing.assert_close(seen, alone, atol=1e-4, rtol=1e-3)

@@ -3,9 +3,10 @@ import pytest
 import torch
 
 from argray.models.builtins import BUILTINS
+from argray.models.layers import as_tensors, with_arrays
 from argray.tasks.pairs.ranker.documents import embed_texts
 from argray.tasks.stance.light.model import Light, joined
-from argray.tasks.stance.light.trained import TrainableLight
+from argray.tasks.stance.light.network import LightNetwork
 from argray.tasks.stance.light.vectors import embedded_vectors, looked_up_vectors
 from argray.tasks.stance.light.words import words_of
 from argray.tasks.stance.question import Question
@@ -33,9 +34,14 @@ def vectors(light):
     return np.random.default_rng(0).normal(0, 0.05, (len(WORDS), 3, light.width)).astype(np.float32)
 
 
+def by_torch(light, vectors):
+    network = with_arrays(LightNetwork(len(light.vocabulary), light.width, dropout=0.5), light.weights)
+    return network.eval()(as_tensors(light.inputs(WORDS, vectors)))
+
+
 def test_scoring_and_training_compute_the_same(light, vectors):
     with torch.no_grad():
-        trained = joined(TrainableLight(light, dropout=0.5).eval()(WORDS, vectors))
+        trained = joined(by_torch(light, vectors))
     np.testing.assert_allclose(light(WORDS, vectors), trained, atol=1e-4)
 
 
@@ -80,7 +86,7 @@ def test_mixed_precision_pools_in_full_precision(light, vectors, monkeypatch):
 
     monkeypatch.setattr(torch.nn.functional, "embedding_bag", noting)
     with torch.autocast("cpu", torch.bfloat16):
-        logits = TrainableLight(light, dropout=0)(WORDS, vectors)
+        logits = by_torch(light, vectors)
     logits.sum().backward()
     assert given == {torch.float32}
     np.testing.assert_allclose(joined(logits.detach().float()), light(WORDS, vectors), atol=0.1)

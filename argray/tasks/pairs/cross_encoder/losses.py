@@ -8,13 +8,16 @@ from torch.nn import functional
 
 
 def listwise(scores_N: Tensor, right_N: Tensor, sizes: Sequence[int]) -> Tensor:
-    """The mean, over groups of `sizes` pairs, of minus the log of the probability on the right ones."""
-    groups = zip(scores_N.split(list(sizes)), right_N.split(list(sizes)), strict=True)
-    return torch.stack([scores.logsumexp(0) - scores[right].logsumexp(0) for scores, right in groups]).mean()
+    """Return the mean, over groups of `sizes` pairs, of minus the log probability on the right ones."""
+    present = (torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]).to(scores_N.device)
+    blank = scores_N.new_full(present.shape, -torch.inf)
+    every = blank.masked_scatter(present, scores_N)
+    right = blank.masked_scatter(present, scores_N.where(right_N, -torch.inf))
+    return (every.logsumexp(1) - right.logsumexp(1)).mean()
 
 
 def contrastive(vectors_NH: Tensor, right_N: Tensor, temperature: float) -> Tensor:
-    """The supervised contrastive loss. An anchor alone in its class adds nothing."""
+    """Return the supervised contrastive loss. An anchor alone in its class adds nothing."""
     unit = functional.normalize(vectors_NH.float(), dim=1)
     others_NN = ~torch.eye(len(unit), dtype=torch.bool, device=unit.device)
     shares_NN = (unit @ unit.T / temperature).masked_fill(~others_NN, -1e9).log_softmax(1)
@@ -23,5 +26,5 @@ def contrastive(vectors_NH: Tensor, right_N: Tensor, temperature: float) -> Tens
 
 
 def by_uncertainty(losses: Tensor, log_sigmas: Tensor) -> Tensor:
-    """L1 / (2 s1^2) + L2 / (2 s2^2) + log(s1 s2)."""
+    """Return L1 / (2 s1^2) + L2 / (2 s2^2) + log(s1 s2)."""
     return (losses / (2 * (2 * log_sigmas).exp()) + log_sigmas).sum()

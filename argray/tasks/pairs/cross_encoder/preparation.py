@@ -1,127 +1,68 @@
-"""From labelled rows to what the training loop is fed. The costly parts are cached apart."""
+"""The cross-encoder's examples, which are the choices that the trained ranker is in doubt about."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
-from typing import Any
 
 from argray.ace.embed import Embedder
 from argray.errors import UserError
-from argray.models.cache import cached
-from argray.models.settings import InferenceSettings
-from argray.tasks.pairs.benchmarks.marks import as_reply
-from argray.tasks.pairs.cross_encoder.examples import (
-    Group,
-    Question,
-    five_way_questions,
-    groups,
-    link_question,
-)
-from argray.tasks.pairs.data.noise import training_rows
-from argray.tasks.pairs.data.reading import AnyRow
-from argray.tasks.pairs.data.rows import Labelled
-from argray.tasks.pairs.linker import shortlists
-from argray.tasks.pairs.model import builtin_ranker
-from argray.tasks.pairs.ranker.documents import read_documents
-from argray.tasks.pairs.ranker.fitting.fit import Labels, fit_ranker, untaught_ranker
+from argray.tasks.pairs.cross_encoder.examples import Choice, Group, five_way_choice, groups, link_choice
+from argray.tasks.pairs.data.rows import FiveWay
+from argray.tasks.pairs.ranker.fitting.corpus import LinkCorpus
 from argray.tasks.pairs.ranker.judgement import Shortlist
-from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.pairs.settings import LinkSettings, TrainPairsConfig
-from argray.tasks.pairs.vector_cache import SharedEmbedder
-from argray.training.mapper import Mapper
+from argray.training.parallel import in_shares
 from argray.training.task import Prepared
-
-
-@dataclass(frozen=True)
-class Ranked:
-    """The ranker, fitted to the training data, and what it makes of the rows."""
-
-    ranker: Ranker
-    train: list[Question]
-    dev_five_way: list[Question]
-    dev_links: list[tuple[Labelled, Shortlist]]
-
-
-def _rank(train: Labels, dev: Labels, embedder: Embedder, config: TrainPairsConfig) -> Ranked:
-    start = builtin_ranker(config) if config.start == "builtin" else untaught_ranker(train, embedder)
-    documents = read_documents(train.texts() + dev.texts(), embedder, start.rarity)
-    ranker = fit_ranker(train, documents, start, config.seed)
-
-    def listed(rows: Sequence[Labelled]) -> list[tuple[Labelled, Shortlist]]:
-        found = shortlists([as_reply(row) for row in rows], documents, ranker)
-        return [(row, each) for row, (each,) in zip(rows, found, strict=True)]
-
-    questions = []
-    if config.cross_encoder:
-        questions = five_way_questions(train.five_way, documents, ranker)
-        questions += [link_question(*each) for each in listed(train.quoted + train.unquoted)]
-    five_way = five_way_questions(dev.five_way, documents, ranker)
-    return Ranked(ranker, questions, five_way, listed(dev.quoted + dev.unquoted))
 
 
 @dataclass(frozen=True)
 class ForScoring:
     """What the dev scores and the export need besides the examples."""
 
-    ranker: Ranker
-    links: list[tuple[Labelled, Shortlist]]
+    corpus: LinkCorpus
+    shortlists: list[Shortlist]
+    """The ranker's shortlist for each dev link."""
     in_doubt: dict[int, Group]
-    """What the finished model's cross-encoder reads of `links`. The calibration follows it."""
+    """What the finished model's cross-encoder reads of `shortlists`. The calibration follows it."""
     settled: list[bool]
     """Whether the ranker is right on each dev link that the cross-encoder is not asked about in training."""
 
 
-def prepare(
-    train: Sequence[AnyRow],
-    dev: Sequence[AnyRow],
-    config: TrainPairsConfig,
-    mapper: Mapper,
-    cache: Path,
-    data_key: Any,
-) -> Prepared[Group]:
-    """With no cross-encoder there are no training examples, and the dev ones hold no text."""
-    train = training_rows(train, config.noise, config.seed) if config.noise else train
-    runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
-    embedder = SharedEmbedder(config, runtime, mapper, cache)
-    key = [data_key, embedder.file.name, config.seed, config.noise, config.start, config.cross_encoder]
-    ranked: Ranked = cached(
-        cache / "ranked",
-        key,
-        lambda: _rank(Labels.of(train, config.seed), Labels.of(dev, 0), embedder, config),
-    )
-    links = [link_question(row, each) for row, each in ranked.dev_links if row.target_spans]
-    if not links:
-        raise UserError("no row of the dev data has a target")
-    if not config.cross_encoder:
-        blank = [Group([("", "")] * len(each.right), *each[1:]) for each in ranked.dev_five_way]
-        return Prepared(
-            [], blank, ForScoring(ranked.ranker, ranked.dev_links, {}, [each.right[0] for each in links])
-        )
+def _five_way_choices(corpus: LinkCorpus, rows: Sequence[FiveWay]) -> list[Choice]:
+    return list(map(five_way_choice, rows, in_shares(corpus.five_way_scores, rows)))
 
-    listwise = config.loss == "listwise"
-    taught = [each for each in ranked.train if listwise or each.five_way]
+
+def _training_choices(corpus: LinkCorpus, config: TrainPairsConfig) -> list[Choice]:
+    choices, links = _five_way_choices(corpus, corpus.train.five_way), corpus.train.links
+    if config.loss == "listwise":
+        choices += map(link_choice, links, in_shares(corpus.shortlists, links))
     if config.ranker:
-        taught = [narrow for each in taught if (narrow := each.narrowed()).is_open] or taught
-    taught = [each for each in taught if any(each.right)]
-    if not taught:
+        choices = [narrow for choice in choices if (narrow := choice.narrowed()).is_open] or choices
+    if not (choices := [choice for choice in choices if any(choice.right)]):
         raise UserError("the training data needs five-way rows, or a thread with five links or more")
-    is_asked = [listwise and each.is_open for each in links]
-    if not ranked.dev_five_way and not any(is_asked):
-        is_asked = [any(each.right) for each in links]
-    asked = ranked.dev_five_way + [each for each, wanted in zip(links, is_asked, strict=True) if wanted]
-    settled = [each.right[0] for each, wanted in zip(links, is_asked, strict=True) if not wanted]
+    return choices
+
+
+def cross_encoder_data(corpus: LinkCorpus, embedder: Embedder, config: TrainPairsConfig) -> Prepared[Group]:
+    listwise, shortlists = config.loss == "listwise", in_shares(corpus.shortlists, corpus.dev.links)
+    listed = list(zip(corpus.dev.links, shortlists, strict=True))
+    links = [link_choice(row, shortlist) for row, shortlist in listed if row.target_spans]
+    asked = _five_way_choices(corpus, corpus.dev.five_way)
+    is_asked = [listwise and link.is_open for link in links]
+    if not asked and not any(is_asked):
+        is_asked = [any(link.right) for link in links]
+    asked += [link for link, wanted in zip(links, is_asked, strict=True) if wanted]
+    settled = [link.right[0] for link, wanted in zip(links, is_asked, strict=True) if not wanted]
     if not asked:
         raise UserError("the dev data is too small: give more with --dev")
     doubted = {
-        number: link_question(row, each, count)
-        for number, (row, each) in enumerate(ranked.dev_links)
-        if (count := each.contenders(LinkSettings().doubt)) > 1
+        number: link_choice(row, shortlist, count)
+        for number, (row, shortlist) in enumerate(listed)
+        if (count := shortlist.contenders(LinkSettings().doubt)) > 1
     }
 
-    questions = [*taught, *asked, *doubted.values()]
-    found = groups(questions, embedder, config, hard=len(taught) if config.hard_samples else 0)
-    examples, dev_examples = (list(islice(found, len(each))) for each in (taught, asked))
-    examples = examples if listwise else [one for group in examples for one in group.apart()]
-    in_doubt = dict(zip(doubted, found, strict=True))
-    return Prepared(examples, dev_examples, ForScoring(ranked.ranker, ranked.dev_links, in_doubt, settled))
+    read = functools.partial(groups, embedder=embedder, config=config)
+    train = in_shares(functools.partial(read, hard=config.hard_samples), _training_choices(corpus, config))
+    train = train if listwise else [one for group in train for one in group.apart()]
+    in_doubt = dict(zip(doubted, in_shares(read, list(doubted.values())), strict=True))
+    return Prepared(train, in_shares(read, asked), ForScoring(corpus, shortlists, in_doubt, settled))

@@ -1,174 +1,159 @@
-"""The link model's network. One definition runs on NumPy for scoring, and on torch for training.
-
-Exchanges lie end to end with no padding, and arrays of indices say which rows belong together.
-"""
+"""The link ranker's torch modules. Scoring runs their ONNX graphs, which lie beside this file."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
+import torch
+from torch import Tensor, nn
 
-from argray.tasks.pairs.ranker.judgement import logit
-from argray.tasks.pairs.ranker.signals.exchange import Exchange
-
-Array = Any
-"""NumPy's or torch's."""
+from argray.models.layers import dropout, group_sums
+from argray.tasks.pairs.ranker.layout import Layout
 
 _SIDE, _MATCH, _CELL, _STATE = 32, 24, 64, 48
 _CONTEXT, _SUMMARY = 15, 6
+_ANSWER_HIDDEN = 32
 
 
-def shapes(signals: Mapping[str, Sequence[str]], width: int) -> dict[str, tuple[int, int]]:
-    """Each layer's inputs and outputs. `width` is the embedder's."""
-    return {
-        "sentence": (len(signals["sentences"]), _SIDE),
-        "sentence_vector": (width, _SIDE + _MATCH),
-        "paragraph": (len(signals["paragraphs"]), _SIDE),
-        "paragraph_vector": (2 * width, _SIDE + _MATCH),
-        "main_hidden": (2 * _SIDE, _SIDE),
-        "main": (_SIDE, 1),
-        "cell": (len(signals["cells"]) + _MATCH, _CELL),
-        "cell_sentence": (_SIDE + 2, _CELL),
-        "cell_paragraph": (_SIDE, _CELL),
-        "first": (_CELL, 1),
-        "state": (2 * (_CELL + _SIDE), _STATE),
-        "second_cell": (_CELL + _CONTEXT, _STATE),
-        "second_state": (_STATE, _STATE),
-        "second": (_STATE, 1),
-        "scope_hidden": (3 * _STATE + _SIDE + _SUMMARY, _STATE),
-        "scope": (3 * _STATE, 4),
-    }
+class Dense(nn.Module):
+    """A linear layer on its inputs side by side. Its weight is stored as (inputs, outputs)."""
 
+    def __init__(self, inputs: int, outputs: int, gain: float = 0.7) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(inputs, outputs) * gain / inputs**0.5)
+        self.bias = nn.Parameter(torch.zeros(outputs))
 
-class NumpyOps:
-    """The few operations that NumPy and torch spell differently. Training overrides them with torch's."""
-
-    exp, log = np.exp, np.log
-
-    def array(self, values: np.ndarray) -> Array:
-        return values
-
-    def numpy(self, values: Array) -> np.ndarray:
-        return values
-
-    def join(self, *parts: Array) -> Array:
-        return np.concatenate(parts, axis=1)
-
-    def take(self, values: Array, rows: np.ndarray) -> Array:
-        return values.take(rows, axis=0)
-
-    def total(self, values: Array, groups: np.ndarray) -> Array:
-        """The sum of each group's rows. Groups count up from 0."""
-        return np.add.reduceat(values, groups.searchsorted(np.arange(groups[-1] + 1)))
-
-    def drop(self, values: Array, share: float) -> Array:
-        return values
-
-
-class Layout:
-    """Where each cell lies. A row is a paragraph of a comment, and a column is a sentence of its parent."""
-
-    def __init__(self, exchanges: Sequence[Exchange]) -> None:
-        heights, widths = np.array([each.cells.shape[:2] for each in exchanges]).T
-        self.of_row, self.of_column = (np.arange(len(each)).repeat(each) for each in (heights, widths))
-        rows, sizes = np.arange(len(self.of_row)), widths[self.of_row]
-        turn = rows - (heights.cumsum() - heights)[self.of_row]
-        self.has_before, self.has_after = turn > 0, turn < heights[self.of_row] - 1
-        self.before, self.after = rows - self.has_before, rows + self.has_after
-        self.row = rows.repeat(sizes)
-        self.place = np.arange(len(self.row)) - (sizes.cumsum() - sizes)[self.row]
-        self.width = sizes[self.row]
-        self.column = (widths.cumsum() - widths)[self.of_row][self.row] + self.place
-        part = np.concatenate([each.paragraph_of for each in exchanges])[self.column]
-        self.block = ((self.place == 0) | (np.diff(part, prepend=0) != 0)).cumsum() - 1
-        """The cells of one row that lie in one paragraph of the parent."""
-
-    def context(self, chances: np.ndarray) -> np.ndarray:
-        """For each cell, what its neighbours and the comment's other paragraphs seem to answer."""
-        cells, row = np.arange(len(chances)), self.row
-        running = chances.cumsum(dtype=np.float64) - chances
-        earlier = running - running[cells - self.place]
-        has_left, has_right = self.place > 0, self.place < self.width - 1
-        left, right = chances[cells - has_left] * has_left, chances[cells + has_right] * has_right
-        own = np.array([chances, np.bincount(self.block, chances)[self.block], earlier, left, right])
-        up, down = self.has_before[row], self.has_after[row]
-        parts = [
-            [np.log(own[1] + 1e-3), own[2], own[3], own[4]],
-            own[:, cells - up * self.width] * up,
-            own[:, cells + down * self.width] * down,
-            [np.log1p((np.bincount(self.column, chances)[self.column] - chances).clip(min=0))],
-        ]
-        return np.concatenate(parts, dtype=np.float32).T * 2
+    def forward(self, *parts: Tensor) -> Tensor:
+        return torch.addmm(self.bias, torch.cat(parts, 1) if parts[1:] else parts[0], self.weight)
 
 
 class Scores(NamedTuple):
-    """Logarithms of chances, in one column but for `scopes`."""
+    """Log probabilities, in one column but for `scopes`."""
 
-    first: Array
-    """For each cell, before the comment's other paragraphs are heard."""
-    chances: Array
-    """For each cell: that it is the sentence answered, if one is."""
-    mains: Array
-    """For each sentence: that it is its message's main claim or question."""
-    scopes: Array
+    first: Tensor
+    """The first pass's `targets`, which ignore the comment's other paragraphs."""
+    targets: Tensor
+    """For each cell, that it is the sentence answered, if one is."""
+    mains: Tensor
+    """For each sentence, that it is its message's main claim or question."""
+    scopes: Tensor
     """For each paragraph and each of `SCOPES`."""
-    central: Array
-    """For each paragraph, as a logit: that the sentence which it answers is the main one."""
+    central: Tensor
+    """For each paragraph, the logit that the sentence which it answers is the main one."""
 
 
-def forward(weights: Mapping[str, Array], inputs: Sequence[np.ndarray], at: Layout, ops: NumpyOps) -> Scores:
-    """`inputs` has the first five fields of the exchanges, end to end and standardised.
+def _take(values: Tensor, rows: Tensor) -> Tensor:
+    return values.index_select(0, rows)
 
-    The network finds the parent's main sentence, scores each cell, scores it again in the light of what
-    the comment's other paragraphs seem to answer, and last chooses each paragraph's scope.
+
+def _log_softmax(scores: Tensor, groups: Tensor) -> Tensor:
+    scores = scores.clip(-30, 30)
+    return scores - _take(group_sums(scores.exp(), groups).log(), groups)
+
+
+def _neighbour(values: Tensor, step: int | Tensor, present: Tensor) -> Tensor:
+    """Return the row that lies `step` further on, or zeros where `present` is 0."""
+    rows = torch.arange(values.shape[0], device=values.device)
+    return _take(values, rows + step * present) * present[:, None].float()
+
+
+def _context(targets: Tensor, at: Layout) -> Tensor:
+    """Return for each cell what its neighbours and the comment's other paragraphs seem to answer."""
+    running = targets.double().cumsum(0) - targets.double()
+    cells = torch.arange(targets.shape[0], device=targets.device)
+    earlier = (running - _take(running, cells - at.place)).float()
+    left = _neighbour(targets, -1, (at.place > 0).long())
+    right = _neighbour(targets, 1, (at.place < at.width - 1).long())
+    block = _take(group_sums(targets, at.block), at.block)
+    own = torch.cat([targets, block, earlier, left, right], 1)
+    above = _neighbour(own, -at.width, _take(at.has_before, at.row))
+    below = _neighbour(own, at.width, _take(at.has_after, at.row))
+    others = (_take(group_sums(targets, at.column), at.column) - targets).relu()
+    return 2 * torch.cat([(block + 1e-3).log(), earlier, left, right, above, below, others.log1p()], 1)
+
+
+class RankerNetwork(nn.Module):
+    """One of a ranker's networks, for the named features and an embedder of this `width`.
+
+    It finds the parent's main sentence, scores each cell, scores it again in the light of what the
+    comment's other paragraphs seem to answer, and last chooses each paragraph's scope.
     """
-    cells, sentences, paragraphs, sentence_vectors, paragraph_vectors = map(ops.array, inputs)
 
-    def layer(name: str, *parts: Array) -> Array:
-        joined = ops.join(*parts) if parts[1:] else parts[0]
-        return joined @ weights[f"{name}.weight"] + weights[f"{name}.bias"]
+    def __init__(self, features: Mapping[str, Sequence[str]], width: int) -> None:
+        super().__init__()
+        self.sentence = Dense(len(features["sentences"]), _SIDE)
+        self.sentence_vector = Dense(width, _SIDE + _MATCH, gain=0.3)
+        self.paragraph = Dense(len(features["paragraphs"]), _SIDE)
+        self.paragraph_vector = Dense(2 * width, _SIDE + _MATCH, gain=0.3)
+        self.main_hidden = Dense(2 * _SIDE, _SIDE)
+        self.main = Dense(_SIDE, 1, gain=0)
+        self.cell = Dense(len(features["cells"]) + _MATCH, _CELL)
+        self.cell_sentence = Dense(_SIDE + 2, _CELL)
+        self.cell_paragraph = Dense(_SIDE, _CELL)
+        self.first = Dense(_CELL, 1, gain=0)
+        self.state = Dense(2 * (_CELL + _SIDE), _STATE)
+        self.second_cell = Dense(_CELL + _CONTEXT, _STATE)
+        self.second_state = Dense(_STATE, _STATE)
+        self.second = Dense(_STATE, 1, gain=0)
+        self.scope_hidden = Dense(3 * _STATE + _SIDE + _SUMMARY, _STATE)
+        self.scope = Dense(3 * _STATE, 4, gain=0)
 
-    def hidden(values: Array, dropout: float = 0.15) -> Array:
-        return ops.drop(values.clip(min=0), dropout)
+    def _hidden(self, values: Tensor, share: float = 0.15) -> Tensor:
+        return dropout(values.relu(), share, self.training)
 
-    def log_softmax(scores: Array, groups: np.ndarray) -> Array:
-        scores = scores.clip(-30, 30)
-        whole = ops.log(ops.total(ops.exp(scores), groups))
-        return scores - ops.take(whole, groups)
+    def forward(self, inputs: Mapping[str, Tensor]) -> Scores:
+        """`inputs` are those of `Ranker.inputs`. No gradient flows back through a pass's probabilities."""
+        at = Layout(*(inputs[name] for name in Layout._fields))
+        theirs = dropout(self.sentence_vector(inputs["sentence_vectors"]), 0.3, self.training)
+        ours = dropout(self.paragraph_vector(inputs["paragraph_vectors"]), 0.3, self.training)
+        sentence = self._hidden(self.sentence(inputs["sentences"]) + theirs[:, :_SIDE])
+        paragraph = self._hidden(self.paragraph(inputs["paragraphs"]) + ours[:, :_SIDE])
+        sizes = group_sums(torch.ones_like(at.of_column[:, None]), at.of_column)
+        parent = group_sums(sentence, at.of_column) / sizes
+        rivals = self._hidden(self.main_hidden(sentence, _take(parent, at.of_column)))
+        mains = _log_softmax(self.main(rivals), at.of_column)
+        main = mains.detach().exp()
+        standing = (main * _take(sizes, at.of_column) + 0.05).log()
 
-    def neighbour(values: Array, rows: np.ndarray, present: np.ndarray) -> Array:
-        return ops.take(values, rows) * ops.array(present[:, None].astype(np.float32))
+        match = _take(theirs[:, _SIDE:], at.column) * _take(ours[:, _SIDE:], at.row)
+        cell = self.cell(inputs["cells"], match) + _take(self.cell_paragraph(paragraph), at.row)
+        cell = (cell + _take(self.cell_sentence(sentence, main, standing), at.column)).relu()
+        score = self.first(cell)
+        first = _log_softmax(score, at.row)
 
-    theirs = ops.drop(layer("sentence_vector", sentence_vectors), 0.3)
-    ours = ops.drop(layer("paragraph_vector", paragraph_vectors), 0.3)
-    sentence = hidden(layer("sentence", sentences) + theirs[:, :_SIDE])
-    paragraph = hidden(layer("paragraph", paragraphs) + ours[:, :_SIDE])
-    sizes = np.bincount(at.of_column).astype(np.float32)[:, None]
-    parent = ops.total(sentence, at.of_column) / ops.array(sizes)
-    rivals = layer("main_hidden", sentence, ops.take(parent, at.of_column))
-    mains = log_softmax(layer("main", hidden(rivals)), at.of_column)
-    main = np.exp(ops.numpy(mains))
-    standing = ops.array(np.hstack([main, np.log(main * sizes[at.of_column] + 0.05)]))
+        targets = first.detach().exp()
+        heard = torch.cat([group_sums(cell * targets, at.row), paragraph], 1)
+        state = self._hidden(self.state(heard, _neighbour(heard, -1, at.has_before)))
+        cell = self.second_cell(cell, _context(targets, at))
+        cell = (cell + _take(self.second_state(state), at.row)).relu()
+        second = _log_softmax(score + self.second(cell), at.row)
 
-    match = ops.take(theirs[:, _SIDE:], at.column) * ops.take(ours[:, _SIDE:], at.row)
-    cell = layer("cell", cells, match) + ops.take(layer("cell_sentence", sentence, standing), at.column)
-    cell = hidden(cell + ops.take(layer("cell_paragraph", paragraph), at.row), 0)
-    score = layer("first", cell)
-    first = log_softmax(score, at.row)
+        targets, main = second.detach().exp(), _take(main, at.column)
+        sums = group_sums(torch.cat([targets * targets, targets * main, main * main], 1), at.row)
+        pooled = [group_sums(cell * weights, at.row) for weights in (targets, main)]
+        scope = self.scope_hidden(*pooled, state, _take(parent, at.of_row), 2 * sums, (sums + 0.01).log())
+        scope = self._hidden(scope, 0.3)
+        scope = self.scope(scope, _neighbour(scope, -1, at.has_before), _neighbour(scope, 1, at.has_after))
+        central = scope[:, 3:] + sums[:, 1:2].clip(1e-6, 1 - 1e-3).logit()
+        return Scores(first, second, mains, scope[:, :3].clip(-30, 30).log_softmax(1), central)
 
-    chances = np.exp(ops.numpy(first))
-    heard = ops.join(ops.total(cell * ops.array(chances), at.row), paragraph)
-    state = hidden(layer("state", heard, neighbour(heard, at.before, at.has_before)))
-    cell = layer("second_cell", cell, ops.array(at.context(chances[:, 0])))
-    cell = hidden(cell + ops.take(layer("second_state", state), at.row), 0)
-    second = log_softmax(score + layer("second", cell), at.row)
 
-    chances, main = np.exp(ops.numpy(second)), main[at.column]
-    sums = NumpyOps().total(np.hstack([chances**2, chances * main, main**2]), at.row)
-    summary = ops.array(np.hstack([2 * sums, np.log(sums + 0.01)]))
-    pooled = [ops.total(cell * ops.array(each), at.row) for each in (chances, main)]
-    scope = hidden(layer("scope_hidden", *pooled, state, ops.take(parent, at.of_row), summary), 0.3)
-    around = neighbour(scope, at.before, at.has_before), neighbour(scope, at.after, at.has_after)
-    scope = layer("scope", scope, *around)
-    scopes = log_softmax(scope[:, :3].reshape(-1, 1), np.arange(len(at.of_row)).repeat(3))
-    return Scores(first, second, mains, scopes.reshape(-1, 3), scope[:, 3:] + ops.array(logit(sums[:, 1:2])))
+class PerceptronNetwork(nn.Module):
+    """One hidden layer beside a linear path, on standardised features."""
+
+    centre: Tensor
+    scale: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("scale", torch.ones(width))
+        self.linear = nn.Parameter(torch.zeros(width))
+        self.inner = nn.Parameter(torch.randn(width, _ANSWER_HIDDEN) / width**0.5)
+        self.inner_bias = nn.Parameter(torch.zeros(_ANSWER_HIDDEN))
+        self.outer = nn.Parameter(torch.zeros(_ANSWER_HIDDEN))
+        self.bias = nn.Parameter(torch.zeros(1))
+
+    def forward(self, inputs: Mapping[str, Tensor]) -> Tensor:
+        rows = (inputs["features"] - self.centre) / self.scale
+        hidden = dropout((rows @ self.inner + self.inner_bias).relu(), 0.3, self.training)
+        return rows @ self.linear + hidden @ self.outer + self.bias

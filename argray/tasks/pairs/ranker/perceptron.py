@@ -1,14 +1,17 @@
-"""A network of one hidden layer, over a row of signals."""
+"""The stored weights of a `PerceptronNetwork`, which give a score to each row of features."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from argray.models.graphs import run_graph
+
+GRAPH = Path(__file__).with_suffix(".onnx")
+
 
 class Perceptron(NamedTuple):
-    """One hidden layer beside a linear path, on standardised signals."""
-
     centre: np.ndarray
     scale: np.ndarray
     linear: np.ndarray
@@ -21,7 +24,6 @@ class Perceptron(NamedTuple):
     def stored(cls, arrays: Mapping[str, np.ndarray], name: str) -> Self:
         return cls(*(arrays[f"{name}.{part}"] for part in cls._fields))
 
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        rows = (values.reshape(-1, values.shape[-1]) - self.centre) / self.scale
-        scores = rows @ self.linear + np.maximum(rows @ self.inner + self.inner_bias, 0) @ self.outer
-        return (scores + self.bias).reshape(values.shape[:-1])
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        rows = features.reshape(-1, features.shape[-1]).astype(np.float32, copy=False)
+        return run_graph(GRAPH, self._asdict(), {"features": rows})[0].reshape(features.shape[:-1])

@@ -1,9 +1,9 @@
-"""The link model: it chooses among a parent's sentences, the whole parent and nothing, on NumPy alone."""
+"""The link ranker, which chooses among a parent's sentences, the whole parent and nothing."""
 
 import functools
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +11,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from argray.models.builtins import BUILTINS
+from argray.models.graphs import Arrays, run_graph
 from argray.models.weights import load_arrays
 from argray.tasks.pairs.data.rows import SCOPES
 from argray.tasks.pairs.ranker.judgement import (
@@ -21,7 +22,7 @@ from argray.tasks.pairs.ranker.judgement import (
     Shortlist,
     sigmoid,
 )
-from argray.tasks.pairs.ranker.network import Layout, NumpyOps, forward
+from argray.tasks.pairs.ranker.layout import Layout
 from argray.tasks.pairs.ranker.perceptron import Perceptron
 from argray.tasks.pairs.ranker.signals import features, names, word_matches
 from argray.tasks.pairs.ranker.signals.exchange import NAMES, Exchange, exchanges_of
@@ -39,11 +40,15 @@ SIGNALS = NAMES | {
 }
 """All that this version of argray makes. A stored model lists those that it reads."""
 
-Arrays = dict[str, np.ndarray]
+GRAPH = Path(__file__).with_name("network.onnx")
 _UNCORRECTED = PlattScaler()
 _VECTOR_SCALE = 10
 _LITERAL = 0.4
 """An answer to a parent's main sentence is also one to the whole. This much weight goes to which it is."""
+
+
+def _under(part: str, arrays: Arrays) -> Arrays:
+    return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{part}.")}
 
 
 @dataclass(frozen=True)
@@ -71,22 +76,22 @@ class Ranker:
         for table, wanted in stated["signals"].items():
             names.columns(wanted, SIGNALS.get(table, []))
 
-        def under(part: str) -> Arrays:
-            return {
-                name.partition(".")[2]: each for name, each in arrays.items() if name.startswith(f"{part}.")
-            }
-
         return cls(
-            [under(f"network{number}") for number in range(stated["networks"])],
-            under("scaling"),
+            [_under(f"network{number}", arrays) for number in range(stated["networks"])],
+            _under("scaling", arrays),
             stated["signals"],
             arrays["rarity"],
-            Lexicon(**under("lexicon")),
+            Lexicon(**_under("lexicon", arrays)),
             Perceptron.stored(arrays, "answer"),
             stated["reads_vectors"],
             PlattScaler(*stated["hit"]),
             PlattScaler(*stated["calibration"]),
         )
+
+    def with_weights(self, arrays: Arrays) -> Self:
+        """Return the ranker with any of its networks that `arrays` has, under the names in its file."""
+        members = [_under(f"network{number}", arrays) or own for number, own in enumerate(self.members)]
+        return replace(self, members=members, answer=self.answer._replace(**_under("answer", arrays)))
 
     def save(self, folder: Path) -> None:
         parts = {"scaling": self.scaling, "lexicon": self.lexicon._asdict(), "answer": self.answer._asdict()}
@@ -103,27 +108,31 @@ class Ranker:
     def _columns(self) -> dict[str, list[int]]:
         return {table: names.columns(wanted, SIGNALS[table]) for table, wanted in self.signals.items()}
 
-    def inputs(self, exchanges: Sequence[Exchange]) -> list[np.ndarray]:
-        """What `forward` takes."""
-        tables = []
-        for table in NAMES:
-            rows = np.concatenate([getattr(each, table).reshape(-1, len(NAMES[table])) for each in exchanges])
-            rows = rows if self.signals[table] == NAMES[table] else rows[:, self._columns[table]]
+    @property
+    def width(self) -> int:
+        """The width of the sentence vectors that the networks were built for."""
+        return len(self.members[0]["sentence_vector.weight"])
+
+    def inputs(self, exchanges: Sequence[Exchange]) -> Arrays:
+        """Return what a network reads: the standardised features, the vectors and their layout."""
+        inputs = Layout.of(exchanges)._asdict()
+        for table, made in NAMES.items():
+            rows = np.concatenate([getattr(exchange, table).reshape(-1, len(made)) for exchange in exchanges])
+            rows = rows if self.signals[table] == made else rows[:, self._columns[table]]
             rows -= self.scaling[f"{table}.centre"]
             rows /= self.scaling[f"{table}.scale"]
-            tables.append(rows)
-        for name, rows in (("sentence_vector", tables[1]), ("paragraph_vector", tables[2])):
+            inputs[table] = rows
+        for side, width in (("sentence", self.width), ("paragraph", 2 * self.width)):
+            name = f"{side}_vectors"
             if self.reads_vectors:
-                tables.append(
-                    _VECTOR_SCALE * np.concatenate([getattr(each, f"{name}s") for each in exchanges])
-                )
+                inputs[name] = _VECTOR_SCALE * np.concatenate([getattr(one, name) for one in exchanges])
             else:
-                tables.append(np.zeros((len(rows), len(self.members[0][f"{name}.weight"])), dtype=np.float32))
-        return tables
+                inputs[name] = np.zeros((len(inputs[f"{side}s"]), width), dtype=np.float32)
+        return inputs
 
     def judgements(self, exchanges: Sequence[Exchange]) -> Iterator[RankerOutput]:
-        inputs, layout = self.inputs(exchanges), Layout(exchanges)
-        said = [forward(weights, inputs, layout, NumpyOps()) for weights in self.members]
+        inputs = self.inputs(exchanges)
+        said = [run_graph(GRAPH, weights, inputs) for weights in self.members]
         _, *logs, central = map(np.array, zip(*said, strict=True))
         chances, mains, scopes = (np.exp(each.clip(min=-30)).mean(0) for each in logs)
         related = np.log(scopes[:, :2].sum(1) / scopes[:, 2])

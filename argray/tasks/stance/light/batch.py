@@ -25,30 +25,32 @@ def _bucket(*keys: np.ndarray) -> np.ndarray:
     return (mixed >> np.uint64(40)).astype(np.int64) % BUCKETS
 
 
-class Batch(NamedTuple):
+class WordBatch(NamedTuple):
     """Arrays have a row for each word, unless they say otherwise."""
 
     ids: np.ndarray
-    """In the vocabulary, from 1. A word that is not there has 0."""
+    """Its number in the vocabulary, from 1. A word that is not there has 0."""
     windows: np.ndarray
     """The rows of the two words before it, and its own."""
-    bands: np.ndarray
-    """Its part, and roughly where in that it stands."""
-    echoes: np.ndarray
-    """Which words of its window are in both the reply and the target, as bits."""
-    phrases: np.ndarray
-    """Buckets: of the word, of it with the one before, and of the opening words that end with it."""
+    places: np.ndarray
+    """Its band, and in the low bits which words of its window are in both the reply and the target."""
+    parts: np.ndarray
+    """The part that it is in. Parts are numbered through the batch."""
+    buckets: np.ndarray
+    """The buckets of the word, of it with the one before, and of the opening words that end with it."""
     phrase_weights: np.ndarray
-    sizes: np.ndarray
-    """For each question, the words in each of its parts."""
-    numbers: np.ndarray
-    """A row for each question."""
+    in_reply: np.ndarray
+    """The rows of the replies' words."""
+    reply_sizes: np.ndarray
+    """How many words each question's reply has, as a column."""
+    features: np.ndarray
+    """The `numbers` of each question."""
 
     @classmethod
     def of(cls, questions: Sequence[Words], vocabulary: np.ndarray) -> Self:
         """`vocabulary` has the hashes of the known words, in order."""
-        hashes, echoed = (np.concatenate([each[field] for each in questions]) for field in (0, 1))
-        sizes = np.array([each.sizes for each in questions])
+        hashes, echoed = (np.concatenate([words[field] for words in questions]) for field in (0, 1))
+        sizes = np.array([words.sizes for words in questions])
         flat, rows = sizes.ravel(), np.arange(len(hashes))
         first, part = (flat.cumsum() - flat).repeat(flat), (np.arange(len(flat)) % len(PARTS)).repeat(flat)
         place = rows - first
@@ -57,14 +59,16 @@ class Batch(NamedTuple):
         seen = hashes[windows].T
         phrases = [_bucket(part, hashes), _bucket(part + 4, *seen[1:]), _bucket(part + 8, place, *seen)]
         spread = _PART_WEIGHTS[part] / np.sqrt(flat.repeat(flat) + 4, dtype=np.float32)
+        band = part * (len(_PLACES) + 1) + _PLACES.searchsorted(place, side="right")
         return cls(
             (found + 1) * (vocabulary[found] == hashes),
             windows,
-            part * (len(_PLACES) + 1) + _PLACES.searchsorted(place, side="right"),
-            echoed[windows] @ (1 << np.arange(WINDOW)),
+            band << WINDOW | echoed[windows] @ (1 << np.arange(WINDOW)),
+            np.arange(len(flat)).repeat(flat),
             np.stack(phrases, 1),
             np.stack([spread, spread, _OPENING_WEIGHTS[part] * (place <= _OPENING)], 1)
             * (place > 0)[:, None],
-            sizes,
-            np.stack([each.numbers for each in questions]),
+            np.flatnonzero(part == 0),
+            sizes[:, :1].astype(np.float32),
+            np.stack([words.numbers for words in questions]),
         )

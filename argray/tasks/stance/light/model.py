@@ -1,20 +1,21 @@
-"""The light model as it is stored and run, on NumPy alone."""
+"""The light model as it is stored, and as scoring runs it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from safetensors.numpy import save
 
 from argray.ace.embed import Embedder
+from argray.models.graphs import Arrays, run_graph
 from argray.models.weights import load_arrays
-from argray.tasks.stance.light.batch import Batch
-from argray.tasks.stance.light.network import Array, NumpyOps, forward
+from argray.tasks.stance.light.batch import WordBatch
 from argray.tasks.stance.light.words import Words
 
 FILE = "stance.safetensors"
+GRAPH = Path(__file__).with_name("network.onnx")
 _PROBES = (
     "The city should make the buses free for everyone.",
     "My sister did not invite me to her wedding.",
@@ -29,27 +30,27 @@ def probes_of(embedder: Embedder) -> np.ndarray:
     return embedder.in_groups([_PROBES])[0]
 
 
-def joined(logits: Array) -> Array:
-    """One row of logits for each question, from one for each of its networks."""
+def joined(logits: Any) -> Any:
+    """Average each question's logits over the networks. They may be an array or a tensor."""
     return _LINEAR_SHARE * logits[:, 0] + (1 - _LINEAR_SHARE) * logits[:, 1:].mean(1)
 
 
 @dataclass(frozen=True)
 class Light:
-    weights: dict[str, np.ndarray]
+    weights: Arrays
     vocabulary: np.ndarray
     """Hashes of words, in order."""
     probes: np.ndarray
-    """What the embedder that it learnt with made of a few sentences."""
+    """What the embedder that it was trained with made of a few sentences."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         arrays = load_arrays(folder / FILE)
         vocabulary, probes = arrays.pop("vocabulary"), arrays.pop("probes")
-        return cls({name: each.astype(np.float32) for name, each in arrays.items()}, vocabulary, probes)
+        return cls({name: array.astype(np.float32) for name, array in arrays.items()}, vocabulary, probes)
 
     def save(self, folder: Path) -> None:
-        halved = {name: each.astype(np.float16) for name, each in self.weights.items()}
+        halved = {name: array.astype(np.float16) for name, array in self.weights.items()}
         (folder / FILE).write_bytes(save(halved | {"vocabulary": self.vocabulary, "probes": self.probes}))
 
     @property
@@ -63,8 +64,12 @@ class Light:
         """Whether this embedder's vectors lie in the space that it learnt, whatever its name or format."""
         return self.is_near(probes_of(embedder))
 
+    def inputs(self, questions: Sequence[Words], vectors: np.ndarray | None) -> Arrays:
+        """Return what the network reads. Missing vectors are zeros, as in a part of its training."""
+        if vectors is None:
+            vectors = np.zeros((len(questions), 3, self.width), dtype=np.float32)
+        return WordBatch.of(questions, self.vocabulary)._asdict() | {"vectors": vectors}
+
     def __call__(self, questions: Sequence[Words], vectors: np.ndarray | None) -> np.ndarray:
-        """A logit for each stance."""
-        return joined(
-            np.stack(forward(self.weights, Batch.of(questions, self.vocabulary), vectors, NumpyOps()), 1)
-        )
+        """Return each question's logit for each stance."""
+        return joined(run_graph(GRAPH, self.weights, self.inputs(questions, vectors))[0])

@@ -1,102 +1,81 @@
-"""The light model's networks. One definition runs on NumPy for scoring, and on torch for training.
-
-One is linear in hashed phrases. Each of the others pools a convolution over the words, and adds the vectors.
-"""
+"""The light model's torch module. Scoring runs its ONNX graph, which lies beside this file."""
 
 from collections.abc import Mapping
-from typing import Any
 
-import numpy as np
+import torch
+from torch import Tensor, nn
 
-from argray.models import segments
-from argray.tasks.stance.light.batch import BANDS, BUCKETS, WINDOW, Batch
+from argray.models.layers import dropout, group_peaks, group_sums
+from argray.tasks.stance.light.batch import BANDS, BUCKETS, WINDOW
 from argray.tasks.stance.light.words import NUMBERS, PARTS
 
-Array = Any
-"""NumPy's or torch's."""
-
-WORD_WIDTH, _FILTERS, _HIDDEN = 48, 96, 64
+MEMBERS, WORD_WIDTH, _FILTERS, _HIDDEN = 2, 48, 96, 64
 _VECTOR_SCALE, _PRODUCT_SCALE = 4, 30
+_WORD_DROPOUT, _VECTOR_DROPOUT = 0.1, 0.2
+"""Training hides these shares of the words and of the questions' vectors, as another embedder would."""
 
 
-def shapes(members: int, words: int, width: int) -> dict[str, tuple[int, ...]]:
-    """`words` is the size of the vocabulary, and `width` the embedder's."""
-    member = {
-        "words": (words + 1, WORD_WIDTH),
-        "filters": (WINDOW * WORD_WIDTH, _FILTERS),
-        "places": (BANDS << WINDOW, _FILTERS),
-        "pooled": ((len(PARTS) + 1) * _FILTERS, _HIDDEN),
-        "numbers": (NUMBERS, _HIDDEN),
-        "vectors": (4 * width, _HIDDEN),
-        "cosines": (2, _HIDDEN),
-        "stances": (_HIDDEN, 3),
-        "bias": (3,),
-    }
-    linear = {"phrases": (BUCKETS, 3), "numbers": (NUMBERS, 3), "bias": (3,)}
-    return linear | {f"{number}.{name}": shape for number in range(members) for name, shape in member.items()}
+def _random(inputs: int, outputs: int) -> nn.Parameter:
+    return nn.Parameter(torch.randn(inputs, outputs) * 0.6 / max(inputs, 64) ** 0.5)
 
 
-def members_in(weights: Mapping[str, Array]) -> int:
-    return sum(name.endswith(".words") for name in weights)
+class _Convolutional(nn.Module):
+    """Pools a convolution over the words, and adds what the sentence vectors say."""
 
+    def __init__(self, words: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.words = nn.Parameter(0.3 * torch.randn(words + 1, WORD_WIDTH))
+        self.filters = _random(WINDOW * WORD_WIDTH, _FILTERS)
+        self.places = nn.Parameter(torch.zeros(BANDS << WINDOW, _FILTERS))
+        self.pooled = _random((len(PARTS) + 1) * _FILTERS, _HIDDEN)
+        self.numbers = _random(NUMBERS, _HIDDEN)
+        self.vectors = nn.Parameter(torch.zeros(4 * width, _HIDDEN))
+        self.cosines = _random(2, _HIDDEN)
+        self.stances = _random(_HIDDEN, 3)
+        self.bias = nn.Parameter(torch.zeros(3))
 
-class NumpyOps:
-    """The few operations that NumPy and torch spell differently. Training overrides them with torch's."""
-
-    def array(self, values: np.ndarray) -> Array:
-        return values
-
-    def join(self, *parts: Array) -> Array:
-        return np.concatenate(parts, axis=1)
-
-    def take(self, table: Array, rows: np.ndarray) -> Array:
-        return table.take(rows, axis=0)
-
-    def total(self, values: Array, sizes: np.ndarray) -> Array:
-        """Of each run of rows. No run is empty."""
-        return segments.sums(values, sizes.cumsum() - sizes)
-
-    def most(self, values: Array, sizes: np.ndarray) -> Array:
-        return segments.maxima(values, sizes.cumsum() - sizes)
-
-    def drop(self, values: Array, strength: float = 1.0) -> Array:
-        return values
-
-
-def forward(
-    weights: Mapping[str, Array], batch: Batch, vectors: np.ndarray | None, ops: NumpyOps
-) -> list[Array]:
-    """Each network's logits, the linear one's first."""
-    numbers, sizes, count = ops.array(batch.numbers), batch.sizes.ravel(), len(batch.sizes)
-    found = ops.take(weights["phrases"], batch.phrases.ravel()) * ops.drop(
-        ops.array(batch.phrase_weights.reshape(-1, 1))
-    )
-    logits = [
-        ops.total(found, batch.phrases.shape[1] * batch.sizes.sum(1))
-        + numbers @ weights["numbers"]
-        + weights["bias"]
-    ]
-
-    windows, places = batch.ids[batch.windows].ravel(), batch.bands << WINDOW | batch.echoes
-    in_reply = np.flatnonzero(batch.bands < BANDS // len(PARTS))
-    shrink = ops.array(0.5 / np.sqrt(batch.sizes[:, :1], dtype=np.float32))
-    if vectors is not None:
-        products = vectors[:, :2] * vectors[:, 2:]
-        meaning = ops.array(
-            np.hstack([_VECTOR_SCALE * vectors.reshape(count, -1), _PRODUCT_SCALE * products[:, 1]])
+    def forward(self, batch: Mapping[str, Tensor], ids: Tensor, meaning: Tensor, cosines: Tensor) -> Tensor:
+        windows = self.words.index_select(0, ids).reshape(-1, WINDOW * WORD_WIDTH)
+        states = torch.addmm(self.places.index_select(0, batch["places"]), windows, self.filters)
+        peaks = group_peaks(states, batch["parts"]).reshape(-1, len(PARTS) * _FILTERS)
+        in_reply, questions = batch["in_reply"], batch["parts"] // len(PARTS)
+        reply = group_sums(states.index_select(0, in_reply).relu(), questions[in_reply])
+        pooled = torch.cat([peaks, 0.5 * reply / batch["reply_sizes"].sqrt()], 1)
+        hidden = dropout(pooled, self.dropout, self.training) @ self.pooled + batch["features"] @ self.numbers
+        hidden = (
+            hidden + dropout(meaning, self.dropout, self.training) @ self.vectors + cosines @ self.cosines
         )
-        cosines = ops.array(4 * products.sum(2))
-    for member in range(members_in(weights)):
-        own = {
-            name.partition(".")[2]: each for name, each in weights.items() if name.startswith(f"{member}.")
-        }
-        seen = ops.take(own["words"], windows).reshape(len(places), -1)
-        states = seen @ own["filters"]
-        states += ops.take(own["places"], places)
-        reply = ops.total(ops.take(states, in_reply).clip(min=0), batch.sizes[:, 0]) * shrink
-        pooled = ops.drop(ops.join(ops.most(states, sizes).clip(min=0).reshape(count, -1), reply))
-        hidden = pooled @ own["pooled"] + numbers @ own["numbers"]
-        if vectors is not None:
-            hidden = hidden + ops.drop(meaning) @ own["vectors"] + cosines @ own["cosines"]
-        logits.append(ops.drop(hidden.clip(min=0), 0.25) @ own["stances"] + own["bias"])
-    return logits
+        return dropout(hidden.relu(), self.dropout / 4, self.training) @ self.stances + self.bias
+
+
+class LightNetwork(nn.Module):
+    """A linear model of hashed phrases and some convolutional networks, for so many `words`.
+
+    `width` is the embedder's.
+    """
+
+    def __init__(self, words: int, width: int, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.dropout = dropout
+        self.phrases = nn.Parameter(torch.zeros(BUCKETS, 3))
+        self.numbers = nn.Parameter(torch.zeros(NUMBERS, 3))
+        self.bias = nn.Parameter(torch.zeros(3))
+        for member in range(MEMBERS):
+            self.add_module(str(member), _Convolutional(words, width, dropout))
+
+    def forward(self, batch: Mapping[str, Tensor]) -> Tensor:
+        """Return each question's logits from each network, the linear one first, given `Light.inputs`."""
+        ids, vectors = batch["ids"], batch["vectors"]
+        if self.training and self.dropout:
+            ids = ids * (torch.rand(len(ids), device=ids.device) > _WORD_DROPOUT)
+            vectors = vectors * (torch.rand_like(vectors[:, :1, :1]) > _VECTOR_DROPOUT)
+        weights = dropout(batch["phrase_weights"], self.dropout, self.training)
+        phrases = self.phrases.index_select(0, batch["buckets"].flatten()) * weights.reshape(-1, 1)
+        by_slot = group_sums(phrases.reshape(-1, 3 * 3), batch["parts"] // len(PARTS))
+        linear = by_slot.reshape(-1, 3, 3).sum(1) + batch["features"] @ self.numbers + self.bias
+
+        products = vectors[:, :2] * vectors[:, 2:]
+        meaning = torch.cat([_VECTOR_SCALE * vectors.flatten(1), _PRODUCT_SCALE * products[:, 1]], 1)
+        shared = batch, ids[batch["windows"].flatten()], meaning, 4 * products.sum(2)
+        return torch.stack([linear, *(member(*shared) for member in self.children())], 1)

@@ -6,18 +6,22 @@ import pytest
 import torch
 
 from argray.errors import UserError
+from argray.models.graphs import run_graph
+from argray.models.layers import as_tensors, with_arrays
 from argray.tasks.pairs.benchmarks.links import link_scores
 from argray.tasks.pairs.benchmarks.marks import as_reply
 from argray.tasks.pairs.linker import shortlists
-from argray.tasks.pairs.ranker.documents import read_documents
+from argray.tasks.pairs.ranker.documents import embed_texts, read_documents
 from argray.tasks.pairs.ranker.fitting.calibrate import calibrated
-from argray.tasks.pairs.ranker.fitting.fit import Labels, fit_ranker, untaught_ranker
-from argray.tasks.pairs.ranker.fitting.fit_network import TorchOps
-from argray.tasks.pairs.ranker.fitting.fit_perceptron import Case, fit_perceptron
-from argray.tasks.pairs.ranker.fitting.lessons import balanced, lessons_of
+from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus, untrained_ranker
+from argray.tasks.pairs.ranker.fitting.examples import balanced, examples_of
 from argray.tasks.pairs.ranker.judgement import PlattScaler, Shortlist
-from argray.tasks.pairs.ranker.network import Layout, NumpyOps, forward
-from argray.tasks.pairs.ranker.ranker import BUILTIN, Ranker
+from argray.tasks.pairs.ranker.network import PerceptronNetwork, RankerNetwork
+from argray.tasks.pairs.ranker.ranker import BUILTIN, GRAPH, Ranker
+from argray.tasks.pairs.settings import TrainPairsConfig
+from argray.tasks.pairs.task import PairTask
+from argray.training.loop import Trainer
+from argray.training.task import Prepared
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +33,13 @@ def listed(rows, documents, ranker):
     return [each for (each,) in shortlists([as_reply(row) for row in rows], documents, ranker)]
 
 
+def trained(labels, embedded, ranker, start="builtin"):
+    corpus = LinkCorpus(labels, Labels([], [], []), embedded, ranker)
+    trainer = Trainer(PairTask(TrainPairsConfig(start=start, cross_encoder=False)), Prepared([], [], corpus))
+    trainer.fit()
+    return trainer.prepared.shared.after(trainer.model.state_dict())
+
+
 def test_the_built_in_model_is_small_and_has_a_card():
     assert sum(file.stat().st_size for file in BUILTIN.iterdir()) < 15e6
     assert (BUILTIN / "README.md").is_file()
@@ -36,15 +47,18 @@ def test_the_built_in_model_is_small_and_has_a_card():
 
 def test_training_and_scoring_run_the_same_network(sample_rows, documents):
     ranker = Ranker.load()
-    exchanges = [each.exchange for each in lessons_of(sample_rows[0][:9], documents, ranker.lexicon)]
-    given = ranker.inputs(exchanges), Layout(exchanges)
-    tensors = {name: torch.tensor(each) for name, each in ranker.members[0].items()}
-    undropped = TorchOps()
-    undropped.drop = NumpyOps().drop
-    for plain, learnt in zip(
-        forward(ranker.members[0], *given, NumpyOps()), forward(tensors, *given, undropped), strict=True
-    ):
-        np.testing.assert_allclose(plain, learnt, atol=1e-4)
+    exchanges = [each.exchange for each in examples_of(sample_rows[0][:9], documents, ranker.lexicon)]
+    network = with_arrays(RankerNetwork(ranker.signals, ranker.width), ranker.members[0]).eval()
+    for inputs in (ranker.inputs(exchanges), ranker.inputs(exchanges[:1])):
+        by_graph = run_graph(GRAPH, ranker.members[0], inputs)
+        for scored, trained in zip(by_graph, network(as_tensors(inputs)), strict=True):
+            np.testing.assert_allclose(scored, trained.detach(), atol=1e-4)
+
+    answer = ranker.answer
+    rows = np.random.default_rng(0).normal(answer.centre, answer.scale, (7, len(answer.scale)))
+    perceptron = with_arrays(PerceptronNetwork(rows.shape[1]), answer._asdict()).eval()
+    trained = perceptron({"features": torch.tensor(rows, dtype=torch.float32)})
+    np.testing.assert_allclose(answer(rows), trained.detach(), atol=1e-4)
 
 
 def test_an_exchange_does_not_depend_on_those_beside_it(sample_rows, documents):
@@ -99,23 +113,17 @@ def test_a_stored_model_reads_its_signals_by_name(sample_rows, documents, tmp_pa
 def test_no_forum_rules(sample_rows, documents):
     comments = list({link.comment: link for link in sample_rows[0]}.values())[:9]
     rows = [link.model_copy(update={"forum": "small" if n else "tiny"}) for n, link in enumerate(comments)]
-    weights = sorted(each.weight for each in balanced(lessons_of(rows, documents, Ranker.load().lexicon)))
+    weights = sorted(each.weight for each in balanced(examples_of(rows, documents, Ranker.load().lexicon)))
     assert weights == pytest.approx([0.75] * 8 + [3])
-
-
-def test_a_perceptron_learns_which_signal_marks_the_right_candidate():
-    drawn = np.random.default_rng(0).normal(size=(1100, 4, 3)).astype(np.float32)
-    cases = [Case(rows, rows[:, 1] == rows[:, 1].max()) for rows in drawn]
-    network = fit_perceptron(cases[:1000], seed=0)
-    assert np.mean([case.right[network(case.rows).argmax()] for case in cases[1000:]]) > 0.9
 
 
 def test_a_ranker_from_nothing_learns(sample_rows, sample_unquoted, embedder):
     labels = Labels(sample_rows[0], sample_unquoted, sample_rows[1])
-    blank = untaught_ranker(labels, embedder)
-    documents = read_documents(labels.texts(), embedder, blank.rarity)
-    ranker = fit_ranker(labels, documents, blank, seed=0)
-    found = listed(labels.quoted, documents, ranker)
+    embedded = embed_texts(labels.texts(), embedder)
+    corpus = trained(labels, embedded, untrained_ranker(labels, embedded, embedder, 0, members=1), "nothing")
+    scored = zip(corpus.five_way_scores(labels.five_way), labels.five_way, strict=True)
+    assert np.mean([scores.argmax() == row.answer for scores, row in scored]) > 0.5
+    found = corpus.shortlists(labels.quoted)
     guessing = np.mean([1 / len(each.sentences) for each in found])
     right = [
         each.sentences[0][0] in range(*row.quoted_span)
@@ -123,17 +131,20 @@ def test_a_ranker_from_nothing_learns(sample_rows, sample_unquoted, embedder):
     ]
     assert np.mean(right) > guessing + 0.15
     with pytest.raises(UserError, match="needs unquoted links"):
-        untaught_ranker(labels._replace(unquoted=[]), embedder)
+        PairTask(TrainPairsConfig(start="nothing")).prepare(None, None)
 
 
-def test_unquoted_labels_move_the_scope_and_quoted_ones_leave_it(sample_rows, sample_unquoted, documents):
+def test_unquoted_labels_move_the_scope_and_quoted_ones_leave_it(
+    sample_rows, sample_unquoted, documents, embedder
+):
+    embedded = embed_texts(documents, embedder)
     start, nothing = Ranker.load(), [row for row in sample_unquoted if row.scope == "none"]
 
     def chance_of_none(ranker):
         return np.mean([each.scopes[2] for each in listed(nothing, documents, ranker)])
 
     by_quotes, by_readers = (
-        chance_of_none(fit_ranker(labels, documents, start, seed=0)) - chance_of_none(start)
+        chance_of_none(trained(labels, embedded, start).ranker) - chance_of_none(start)
         for labels in (Labels(sample_rows[0], [], []), Labels([], nothing, []))
     )
     assert abs(by_quotes) < 0.02 < by_readers
