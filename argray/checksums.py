@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from upath import UPath
 
+from argray.concurrency import map_in_threads
 from argray.errors import UserError
 from argray.files import digest_files, read_json, read_table, write_json
 
@@ -14,7 +14,6 @@ Checksums = dict[str, dict[str, Any]]
 """For each file's path inside its folder, its `size` and `sha256` (the first 16 digits)."""
 
 _RECORD = "_work/checksums.json"
-_AT_ONCE = 16
 _UNRECORDED = (
     *(_RECORD, "_work/run.json", "_work/damaged/", "_work/leases/", "_work/records/", "_work/scratch/"),
     *("export/", "plots/", "tables/", "tensorboard/"),
@@ -29,8 +28,7 @@ def checksum_of(path: UPath) -> dict[str, Any]:
 
 def checksums_of(folder: UPath, names: Iterable[str]) -> Checksums:
     names = sorted(names)
-    with ThreadPoolExecutor(_AT_ONCE) as pool:  # an object store is slow to answer
-        return dict(zip(names, pool.map(checksum_of, (folder / name for name in names)), strict=True))
+    return dict(zip(names, map_in_threads(checksum_of, (folder / name for name in names)), strict=True))
 
 
 def mismatched(folder: UPath, checksums: Mapping[str, Mapping[str, Any]]) -> list[UPath]:
@@ -42,8 +40,7 @@ def mismatched(folder: UPath, checksums: Mapping[str, Mapping[str, Any]]) -> lis
         except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
             return False
 
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        intact = list(pool.map(is_intact, checksums))
+    intact = list(map_in_threads(is_intact, checksums))
     return [folder / name for name, same in zip(checksums, intact, strict=True) if not same]
 
 
@@ -61,15 +58,17 @@ def _stored_names(out: UPath, tops: Iterable[str]) -> set[str]:
     }
 
 
-def _recorded(out: UPath) -> Checksums | None:
-    """None for a folder of an earlier format, and for one whose run did not end."""
+def json_if_intact(path: UPath) -> dict[str, Any]:
+    """Read a JSON object. A file that is missing or damaged gives an empty one."""
     try:
-        return read_json(out / _RECORD)["files"]
-    except (FileNotFoundError, NotADirectoryError, KeyError, TypeError, UserError):
-        return None
+        found = read_json(path)
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, UserError):
+        return {}
+    return found if isinstance(found, dict) else {}
 
 
-def _is_unreadable(path: UPath) -> bool:
+def is_unreadable(path: UPath) -> bool:
+    """Whether a Parquet or JSON file fails to parse. Files of other kinds pass."""
     try:
         if path.suffix == ".parquet":
             read_table(path)
@@ -96,14 +95,17 @@ def damaged_files(out: UPath, tops: Iterable[str]) -> list[UPath]:
     Where no checksums are recorded, each table and each JSON file is read through instead.
     """
     tops = list(tops)
-    if (recorded := _recorded(out)) is not None:
+    if (recorded := json_if_intact(out / _RECORD).get("files")) is not None:
         return mismatched(out, {name: entry for name, entry in recorded.items() if _is_under(name, tops)})
     paths = [out / name for name in sorted(_stored_names(out, tops))]
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        return [path for path, bad in zip(paths, pool.map(_is_unreadable, paths), strict=True) if bad]
+    return [path for path, bad in zip(paths, map_in_threads(is_unreadable, paths), strict=True) if bad]
+
+
+def damage_error(path: UPath, remedy: str) -> UserError:
+    return UserError(f"{path} is {'damaged' if path.exists() else 'missing'}. {remedy}")
 
 
 def check_intact(out: UPath, tops: Iterable[str], remedy: str) -> None:
     """Refuse to read a result folder whose files under these names are damaged or missing."""
     if damaged := damaged_files(out, tops):
-        raise UserError(f"{damaged[0]} is {'damaged' if damaged[0].exists() else 'missing'}. {remedy}")
+        raise damage_error(damaged[0], remedy)

@@ -1,6 +1,5 @@
 """From the links and some people's labels to the figures of `metrics.json`."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
 from typing import Any
@@ -66,11 +65,11 @@ class _Aspect:
         self.totals = ThreadTotals.of(self.probabilities, self.thread, self.threads)
         self.tested = ~trained[self.rows]
         """A mask of the labelled links that count for accuracy."""
-        self.pair_counts = Counter(
+        self.pairs = [
             (getattr(label, field), getattr(link, field))
             for some, link in compress(marked, self.tested)
             for label in some
-        )
+        ]
 
     def _accuracy(self, chosen: np.ndarray, totals: ThreadTotals) -> Json:
         if not chosen.any():
@@ -98,8 +97,10 @@ class _Aspect:
         return found
 
     def confusion(self) -> Json:
-        counts = [[self.pair_counts[label, said] for said in self.classes] for label in self.classes]
-        return {"labels": list(self.classes), "counts": counts}
+        from sklearn.metrics import confusion_matrix  # slow to import, and a draw does not need it
+
+        counts = confusion_matrix(*zip(*self.pairs, strict=True), labels=list(self.classes))
+        return {"labels": list(self.classes), "counts": counts.tolist()}
 
 
 def measure(

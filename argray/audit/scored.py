@@ -11,8 +11,8 @@ from upath import UPath
 
 from argray.audit.exchange import Comment, Exchange, Parent
 from argray.audit.groups import grouped
-from argray.corpus.store.scored_folder import footer, open_scored
-from argray.corpus.store.tables import table_files
+from argray.corpus.store.scored_folder import open_scored
+from argray.corpus.store.tables import stored_schema, table_files
 from argray.errors import UserError
 from argray.files import read_table
 
@@ -22,17 +22,9 @@ _COLUMNS = (
 )
 
 
-def _schema(file: UPath) -> pa.Schema:
-    return footer(file).schema.to_arrow_schema()
-
-
 def _read(scored: UPath, table: str, columns: Sequence[str], filters: Any = None) -> pa.Table:
-    """A column is null in the files that an earlier release wrote without it."""
-    tables = [
-        read_table(file, [name for name in _schema(file).names if name in columns], filters)
-        for file in table_files(scored, table)
-    ]
-    return pa.concat_tables(tables, promote_options="permissive")
+    names = list(dict.fromkeys(columns))
+    return pa.concat_tables(read_table(file, names, filters) for file in table_files(scored, table))
 
 
 @dataclass(frozen=True)
@@ -57,8 +49,8 @@ class ScoredLinks:
 
     def groups(self, asked: str, flag: str) -> pd.Categorical:
         """Each link's group. `asked` names a column of `messages`, and may add cuts after a colon."""
-        fields = (field for file in table_files(self.path, "messages") for field in _schema(file))
-        names = list(dict.fromkeys(each.name for each in fields if not pa.types.is_nested(each.type)))
+        schema = stored_schema(table_files(self.path, "messages")[0])
+        names = [field.name for field in schema if not pa.types.is_nested(field.type)]
         column, _, cuts = (asked, "", "") if asked in names or ":" not in asked else asked.rpartition(":")
         if column not in names:
             raise UserError(

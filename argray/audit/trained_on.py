@@ -1,17 +1,16 @@
 """Which links of a scored folder its models have learned from."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from argray.audit.scored import ScoredLinks
 from argray.checksums import check_intact
-from argray.errors import UserError
+from argray.corpus.store.scored_folder import SCORE_AGAIN
 from argray.files import digest_value, read_json
-from argray.models.folder import read_manifest
-from argray.training.seen import SCORED_WITH, Seen, lineage, seen_by_builtin, seen_in
+from argray.migrations.format_2.lineage import lineage_from_model_folder
+from argray.training.seen import SCORED_WITH, Seen, seen_by_builtin, seen_in
 
 _ROLES = {"pairs": "pairs", "pairs_multilingual": "pairs", "stance": "stance"}
 
@@ -25,19 +24,15 @@ class TrainingOverlap(NamedTuple):
 
 
 def _records(scored: ScoredLinks, warnings: list[str]) -> Iterator[Seen]:
-    """A folder of format version 2 keeps no record of its trained models, so their own folders are read."""
-    check_intact(scored.path, [SCORED_WITH], "Run its `argray score` command again, with the same --out.")
+    """Yield what each of the folder's models was trained on, with a warning where that is unknown."""
+    check_intact(scored.path, [SCORED_WITH], SCORE_AGAIN)
     stored = read_json(path) if (path := scored.path / SCORED_WITH).exists() else {}
     models = scored.summary.get("provenance", {}).get("models", {})
     for model, task in ((models[role], task) for role, task in _ROLES.items() if role in models):
         if "hash" not in model:
             yield from seen_by_builtin(task, model["name"])
             continue
-        trainings = stored.get(model["hash"])
-        with suppress(UserError):
-            if not trainings and (manifest := read_manifest(model["name"]))["hash"] == model["hash"]:
-                trainings = lineage(manifest)
-        if trainings:
+        if trainings := stored.get(model["hash"]) or lineage_from_model_folder(model):
             yield from seen_in(trainings, task)
         else:
             warnings.append(

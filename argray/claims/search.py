@@ -11,7 +11,14 @@ from upath import UPath
 
 from argray.ace.settings import EmbedderSettings
 from argray.claims.index import nearest
-from argray.claims.index.damage import are_unit, cut_or_missing, damaged, json_if_intact, piece_names, refusal
+from argray.claims.index.damage import (
+    are_unit,
+    cut_or_missing,
+    damaged,
+    piece_names,
+    read_index_manifest,
+    refusal,
+)
 from argray.claims.index.folder import FAISS_FILE, Store, vector_file
 from argray.claims.index.isolation import isolated
 from argray.claims.settings import MANIFEST, SearchQuery, index_folder
@@ -32,7 +39,7 @@ _HALVING = 0.05
 
 def _finished(address: str | UPath) -> tuple[UPath, dict[str, Any]]:
     out = index_folder(address)
-    if out and not (manifest := json_if_intact(out / MANIFEST)):
+    if out and not (manifest := read_index_manifest(out)):
         raise refusal(out / MANIFEST)
     if not (out and "format_version" in manifest):
         raise UserError(f"{address} holds no finished index. Make one, or finish it, with `argray index`.")

@@ -18,7 +18,7 @@ from argray.audit.scored import ScoredLinks
 from argray.audit.settings import DEFAULT_SAMPLE, AuditConfig
 from argray.audit.sheet import sheet
 from argray.audit.trained_on import TrainingOverlap, training_overlap
-from argray.checksums import damaged_files
+from argray.checksums import damage_error, damaged_files
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
 from argray.migrations.format_1.scored import bring_up_to_date
@@ -54,10 +54,8 @@ def _stored_draw(config: AuditConfig, out: UPath) -> Json:
         return read_json(path)
     if config.sample:
         return {}
-    raise UserError(
-        f"{path} is {'damaged' if path.exists() else 'missing'}. Run the command that drew the sample "
-        "again, which keeps a filled sample.csv, and then this one."
-    )
+    remedy = "Run the command that drew the sample again, which keeps a filled sample.csv, and then this one."
+    raise damage_error(path, remedy)
 
 
 def _as_drawn(config: AuditConfig, drawn: Json) -> AuditConfig:

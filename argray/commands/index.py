@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from upath import UPath
 
+from argray.checksums import json_if_intact
 from argray.claims.groups.linkage import VERSION
 from argray.claims.groups.tables import claim_tables
 from argray.claims.index.building import IndexBuilder
@@ -16,8 +17,8 @@ from argray.claims.index.damage import (
     damaged,
     file_checksums,
     forget_pieces,
-    json_if_intact,
     piece_names,
+    read_index_manifest,
     remove_shards,
     stored_shards,
 )
@@ -38,6 +39,7 @@ from argray.files import (
     write_table,
 )
 from argray.migrations.format_1.scored import bring_up_to_date
+from argray.migrations.format_2.index import RETIRED_WORK
 from argray.models.settings import InferenceSettings
 from argray.report.claims import write_claims_report
 from argray.report.elements.tables import counted
@@ -181,7 +183,7 @@ def _inputs_changed_the_model(out: UPath, scored: ScoredCorpus, earlier: Json, h
 
 def _forget_outdated(out: UPath, scored: ScoredCorpus, hashes: _Hashes) -> Json:
     """Remove the shards' files that are damaged or of other content. Returns the manifest, if it holds."""
-    manifest = json_if_intact(out / MANIFEST)
+    manifest = read_index_manifest(out)
     manifest = manifest if manifest.get("made") == hashes.made else {}
     earlier = _earlier_corpus(out, scored) or (
         scored.identity if manifest.get("state") == hashes.state else {}
@@ -244,7 +246,7 @@ def _renewed(
     }
     write_json(out / MANIFEST, manifest)
     remove_shards(out, stored_shards(out) - set(shards))
-    for name in ("graph", "codes"):  # format 2 kept the second
+    for name in ("graph", *RETIRED_WORK):
         remove(folder.work / name)
     return Store.of(out, manifest), manifest["found"]
 

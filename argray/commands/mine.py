@@ -57,7 +57,7 @@ class _Mined:
 
 
 def _earlier_splits(out: UPath) -> dict[str, str]:
-    """A thread stays where it is, since a model may have learnt it. Version 1 split by another rule."""
+    """Return the split of each thread mined before. It stays there, as a model may have trained on it."""
     files = {split: out / f"links-{split}.jsonl.gz" for split in SPLITS}
     rows = (
         (row, split) for split, file in files.items() if file.exists() for _, row in read_json_lines(file)

@@ -8,7 +8,8 @@ from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from argray.migrations.messages import with_parent_source
 
 LONGEST_MESSAGE = 200_000
 """Characters: five times what Reddit allows."""
@@ -47,7 +48,7 @@ class Message:
     community: str | None = None
     score: int | None = None
     deltas: int | None = 0
-    """None where the first release read the message, and did not count them."""
+    """The deltas that the message won, or None if they were not counted."""
     parent_source: ParentSource | None = None
     kept: Kept = ()
     thread_language: str | None = None
@@ -67,7 +68,7 @@ CORE_SCHEMA = pa.schema(
         ("quotes", pa.list_(pa.struct([("text", pa.string()), ("before", pa.int32())]))),
     ]
 )
-"""What the first release stored."""
+"""The columns that every table of messages has, and by which one is recognised."""
 SCHEMA = pa.schema(
     [
         *CORE_SCHEMA,
@@ -103,8 +104,7 @@ def to_table(messages: Iterable[Message], keep: Sequence[str] = ()) -> pa.Table:
 
 def completed(table: pa.Table, keep: Sequence[str] = ()) -> pa.Table:
     """A stored table with every column of today's, in order, and then those of `keep`."""
-    if "parent_source" not in table.column_names:
-        table = table.append_column("parent_source", pc.if_else(table["parent_id"].is_valid(), "given", None))
+    table = with_parent_source(table)
     schema = pa.schema([*SCHEMA, *((name, pa.string()) for name in keep)], table.schema.metadata)
     there = set(table.column_names)
     columns = [table[each.name] if each.name in there else pa.nulls(len(table), each.type) for each in schema]

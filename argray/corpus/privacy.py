@@ -70,7 +70,7 @@ def users_key() -> SecretStr:
 class Privacy(NamedTuple):
     """How names were hidden in some messages. Each file of `messages/` carries it, wherever it is copied.
 
-    The defaults are those of formats 1 and 2, whose pseudonyms have no key.
+    The defaults describe messages that carry no such record: their pseudonyms have no key.
     """
 
     salt: str | None = None

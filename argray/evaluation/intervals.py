@@ -12,27 +12,39 @@ Statistic = Callable[[np.ndarray], Mapping[str, float]]
 Figures = dict[str, dict[str, float]]
 
 
-def _resamples(groups: Sequence[str], seed: int) -> Iterator[np.ndarray]:
-    """Row numbers. Rows of one group are alike, so a group is drawn whole; a lone group, row by row."""
-    names, group_of_row = np.unique(np.asarray(groups, dtype=object), return_inverse=True)
-    rows = np.arange(len(groups))
-    if len(names) == 1:
-        group_of_row = rows
-    count = group_of_row.max() + 1
-    random = np.random.default_rng(abs(seed))
-    for _ in range(RESAMPLES):
-        yield np.repeat(rows, np.bincount(random.integers(count, size=count), minlength=count)[group_of_row])
+def _bootstrap(
+    statistic: Statistic, groups: Sequence[str], seed: int
+) -> Iterator[tuple[str, float, np.ndarray]]:
+    """Yield each metric's name, its value, and its value in each resample. `statistic` takes row numbers.
+
+    Rows of one group are alike, so a group is drawn whole. A lone group is drawn row by row.
+    """
+    from scipy.stats import bootstrap  # slow to import, and scoring needs no intervals
+
+    rows, group_of_row = np.arange(len(groups)), np.unique(groups, return_inverse=True)[1]
+    units = group_of_row if group_of_row.any() else rows
+    count, values = units.max() + 1, statistic(rows)
+
+    def resampled(drawn: np.ndarray) -> list[float]:
+        metrics = statistic(np.repeat(rows, np.bincount(drawn, minlength=count)[units]))
+        return [metrics[name] for name in values]
+
+    sample = np.arange(max(2, count)) % count  # SciPy refuses a sample of one
+    result = bootstrap(
+        [sample], resampled, n_resamples=RESAMPLES, batch=50, method="percentile", rng=abs(seed)
+    )
+    return zip(values, values.values(), result.bootstrap_distribution, strict=True)
 
 
-def _figure(value: float, draws: Sequence[float]) -> dict[str, float]:
+def _figure(value: float, draws: np.ndarray) -> dict[str, float]:
     low, high = np.percentile(draws, [2.5, 97.5])
     return {"value": float(value), "low": float(min(low, value)), "high": float(max(high, value))}
 
 
 def estimate(statistic: Statistic, marks: np.ndarray, groups: Sequence[str], seed: int = 0) -> Figures:
     """Each metric's `value`, `low` and `high`."""
-    draws = [statistic(marks[rows]) for rows in _resamples(groups, seed)]
-    return {name: _figure(value, [draw[name] for draw in draws]) for name, value in statistic(marks).items()}
+    metrics = _bootstrap(lambda rows: statistic(marks[rows]), groups, seed)
+    return {name: _figure(value, draws) for name, value, draws in metrics}
 
 
 def compare(
@@ -44,12 +56,8 @@ def compare(
         ours = statistic(marks[rows])
         return {name: ours[name] - value for name, value in statistic(other[rows]).items()}
 
-    draws = [difference(rows) for rows in _resamples(groups, seed)]
     figures = {}
-    for name, value in difference(np.arange(len(marks))).items():
-        drawn = np.array([draw[name] for draw in draws])
-        tail = min((drawn <= 0).sum(), (drawn >= 0).sum())
-        figures[name] = _figure(value, drawn.tolist()) | {
-            "p": min(1.0, 2 * (int(tail) + 1) / (RESAMPLES + 1))
-        }
+    for name, value, draws in _bootstrap(difference, groups, seed):
+        tail = int(min((draws <= 0).sum(), (draws >= 0).sum()))
+        figures[name] = _figure(value, draws) | {"p": min(1.0, 2 * (tail + 1) / (RESAMPLES + 1))}
     return figures

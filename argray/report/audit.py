@@ -7,17 +7,8 @@ from typing import Any
 from upath import UPath
 
 from argray.files import remove
-from argray.report.elements.canvas import (
-    BLUE,
-    GREY,
-    ORANGE,
-    Figure,
-    draw,
-    interval,
-    label,
-    panels,
-    reliability_axes,
-)
+from argray.report.elements import canvas
+from argray.report.elements.canvas import BLUE, GREY, ORANGE, Figure, draw, label
 from argray.report.elements.plot import Plot
 from argray.report.elements.tables import Cell, Estimate, Fixed, Table, percent
 from argray.report.page import slug, write_page
@@ -56,13 +47,12 @@ def _overall(result: Figures) -> tuple[Table, Plot]:
         axes = figure.subplots()
         for row, name in enumerate(shares):
             fixed, alone = (_estimate(result, kind, name) for kind in ("metrics", "labels_alone"))
-            interval(axes, row - 0.12, fixed, BLUE, "" if row else "Corrected")
-            interval(axes, row + 0.16, alone, GREY, "" if row else "Labels alone")
+            canvas.interval(axes, row - 0.12, fixed, BLUE, "" if row else "Corrected")
+            canvas.interval(axes, row + 0.16, alone, GREY, "" if row else "Labels alone")
         raw = [100 * result["model_shares"][name] for name in shares]
         places = [row - 0.12 for row in range(len(raw))]
         axes.plot(raw, places, "x", color=ORANGE, label="Model alone", clip_on=False)
-        axes.set(xlim=(0, 100), ylim=(len(shares) - 0.5, -0.5), xlabel="Percent of links")
-        axes.set_yticks(range(len(shares)), list(shares.values()))
+        canvas.percent_rows(axes, list(shares.values()), xlabel="Percent of links")
         axes.grid(axis="x")
         figure.legend(loc="outside upper left", ncols=3)
 
@@ -85,14 +75,13 @@ def _grouped(column: str, result: Figures) -> dict[str, Any]:
     title = column.rpartition(":")[0] or column
 
     def paint(figure: Figure) -> None:
-        grid = panels(figure, len(shares))
+        grid = canvas.panels(figure, len(shares))
         figure.set_figheight((0.9 + 0.28 * len(plotted)) * len(shares) / 3)
         for axes, (name, heading) in zip(grid, shares.items(), strict=True):
             for row, each in enumerate(plotted.values()):
-                interval(axes, row, _estimate(each, "metrics", name), BLUE)
+                canvas.interval(axes, row, _estimate(each, "metrics", name), BLUE)
                 axes.plot(100 * each["model_shares"][name], row, "x", color=ORANGE, clip_on=False)
-            axes.set(xlim=(0, 100), ylim=(len(plotted) - 0.5, -0.5), title=f"{heading} (%)")
-            axes.set_yticks(range(len(plotted)), [label(each, 24) for each in plotted])
+            canvas.percent_rows(axes, [label(group, 24) for group in plotted], title=f"{heading} (%)")
         figure.supylabel(label(title), fontsize="medium")
 
     rows: list[list[Cell]] = [
@@ -126,7 +115,7 @@ def _accuracy(result: Figures) -> Table:
 
 def _reliability(calibrations: Figures) -> Plot:
     def paint(figure: Figure) -> None:
-        axes = reliability_axes(figure)
+        axes = canvas.reliability_axes(figure)
         for name, each in calibrations.items():
             points = [[one[key] for one in each["bins"]] for key in ("probability", "accuracy")]
             about = f"{name.capitalize()}: off by {percent(each['error'])} points"

@@ -48,10 +48,12 @@ def _periods(store: Store) -> pd.PeriodIndex:
 
 
 def _score_page(out: UPath, scored: UPath) -> str | None:
-    """The link from the index's page to the scored folder's, or None if the two are in different stores."""
+    """Return the link to the scored folder's page, or None if it would name any folder but that one."""
     if (out.protocol, out.anchor) != (scored.protocol, scored.anchor):
         return None
-    return quote(posixpath.relpath((scored / "report.html").path, out.path))
+    link = posixpath.relpath((scored / "report.html").path, out.path)
+    folders = [name for name in link.split("/")[:-1] if name != ".."]
+    return quote(link) if len(folders) <= 1 else None
 
 
 def _with_context(store: Store, wordings: pd.DataFrame) -> pd.DataFrame:

@@ -10,17 +10,8 @@ from upath import UPath
 from argray.evaluation.benchmark import Mistake
 from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.report import pictures
-from argray.report.elements.canvas import (
-    BLUE,
-    GREY,
-    ORANGE,
-    Figure,
-    draw,
-    interval,
-    label,
-    panels,
-    reliability_axes,
-)
+from argray.report.elements import canvas
+from argray.report.elements.canvas import BLUE, GREY, ORANGE, Figure, draw, label
 from argray.report.elements.glossary import meanings, metric_title
 from argray.report.elements.plot import Plot
 from argray.report.elements.tables import Cell, Estimate, Fixed, Table, percent
@@ -52,17 +43,26 @@ def _intervals(result: Figures) -> Plot:
     colours = {"This model": BLUE, "Other model": ORANGE}
 
     def paint(figure: Figure) -> None:
-        grid = panels(figure, len(metrics))
+        grid = canvas.panels(figure, len(metrics))
         figure.set_figheight((0.9 + 0.3 * len(systems)) * -(-len(metrics) // 3))
         figure.set_figwidth(figure.get_figwidth() + 0.8)
         for axes, metric in zip(grid, metrics, strict=True):
             for row, (name, figures) in enumerate(systems.items()):
                 if found := figures.get(metric):
-                    interval(axes, row, Estimate.of(found), colours.get(name, GREY))
-            axes.set(xlim=(0, 100), ylim=(len(systems) - 0.5, -0.5), title=f"{metric_title(metric)} (%)")
-            axes.set_yticks(range(len(systems)), [label(name, 36) for name in systems])
+                    canvas.interval(axes, row, Estimate.of(found), colours.get(name, GREY))
+            canvas.percent_rows(
+                axes, [label(name, 36) for name in systems], title=f"{metric_title(metric)} (%)"
+            )
 
     return draw("metrics", "Each metric with its 95% interval.", paint)
+
+
+def _difference_rows(differences: Mapping[str, Figures]) -> list[list[Cell]]:
+    return [
+        [name.replace("_", " "), metric_title(metric), Estimate.of(figure), Fixed(figure["p"], 3)]
+        for name, figures in differences.items()
+        for metric, figure in figures.items()
+    ]
 
 
 def _tables(result: Figures) -> dict[str, Table]:
@@ -70,16 +70,9 @@ def _tables(result: Figures) -> dict[str, Table]:
     header = [metric_title(metric) for metric in metrics]
     parts = result.get("parts", {})
     scopes = {"all": result} | parts
-    differences = [
-        [scope.replace("_", " "), metric_title(metric), Estimate.of(figure), Fixed(figure["p"], 3)]
-        for scope, figures in scopes.items()
-        for metric, figure in figures.get("against", {}).get("difference", {}).items()
-    ]
-    gains = [
-        [name.replace("_", " "), metric_title(metric), Estimate.of(figure), Fixed(figure["p"], 3)]
-        for name, figures in result.get("over_baselines", {}).items()
-        for metric, figure in figures.items()
-    ]
+    differences = {
+        scope: figures.get("against", {}).get("difference", {}) for scope, figures in scopes.items()
+    }
     by_part = [
         [part.replace("_", " "), figures["n"], name, *_estimates(each, metrics)]
         for part, figures in parts.items()
@@ -101,14 +94,14 @@ def _tables(result: Figures) -> dict[str, Table]:
             "over-baselines",
             "This model less each baseline, in points, on the same rows. Paired bootstrap, two-sided p.",
             ["Baseline", "Metric", "Difference", "p"],
-            gains,
+            _difference_rows(result.get("over_baselines", {})),
         ),
         Table("parts", "The same for each part of the data.", ["Part", "Rows", "System", *header], by_part),
         Table(
             "difference",
             "This model less the other, in points, on the same rows. Paired bootstrap, two-sided p.",
             ["Part", "Metric", "Difference", "p"],
-            differences,
+            _difference_rows(differences),
         ),
         Table("class-f1", "F1 of each class, in percent.", ["Task", "Class", "F1"], by_class),
     ]
@@ -129,7 +122,7 @@ def _calibration(calibration: Figures) -> tuple[Plot, Table]:
     said, right, counts = (np.array([each[key] for each in bins]) for key in ("probability", "accuracy", "n"))
 
     def paint(figure: Figure) -> None:
-        axes = reliability_axes(figure)
+        axes = canvas.reliability_axes(figure)
         axes.plot(said, right, color=BLUE, linewidth=1)
         axes.scatter(said, right, s=150 * counts / counts.max(initial=1), color=BLUE, clip_on=False)
 

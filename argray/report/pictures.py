@@ -55,24 +55,8 @@ def tsne(vectors: PairVectors) -> Plot | None:
     def paint(figure: Figure) -> None:
         figure.set_size_inches(4.8, 4.2)
         axes = figure.subplots()
-        axes.scatter(
-            points[~related, 0],
-            points[~related, 1],
-            s=12,
-            color=GREY,
-            marker="x",
-            linewidths=0.8,
-            label="unrelated",
-        )
-        axes.scatter(
-            points[related, 0],
-            points[related, 1],
-            s=16,
-            color=BLUE,
-            linewidths=0,
-            alpha=0.85,
-            label="related",
-        )
+        axes.scatter(*points[~related].T, s=12, color=GREY, marker="x", linewidths=0.8, label="unrelated")
+        axes.scatter(*points[related].T, s=16, color=BLUE, linewidths=0, alpha=0.85, label="related")
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color=GREY)
         figure.legend(loc="outside lower center", ncols=2)

@@ -64,9 +64,8 @@ _THREADS = {
 
 
 def _paragraphs(summary: Mapping[str, Any]) -> dict[str, int]:
-    """By kind of link. The first release had no scopes."""
-    sources = summary["links"]
-    scopes = summary.get("scopes", {"message": sources.get("none", 0)})
+    """Count the reply paragraphs of each kind of link."""
+    sources, scopes = summary["links"], summary["scopes"]
     return {
         name: scopes.get(kind.scope, 0) if kind.source == "none" else sources.get(kind.source, 0)
         for name, kind in _KINDS.items()
@@ -150,8 +149,8 @@ def _with_ties(top: pd.DataFrame, answered: LongTable) -> tuple[pd.DataFrame, in
     return (top.head(as_many), 0) if as_many <= TOP_WITH_TIES else (top.head(TOP), as_many - TOP)
 
 
-def _top_table(top: pd.DataFrame, has_stance: bool) -> Table:
-    names = ["text", "title", "replies", "quoted", *(["agree", "disagree"] * has_stance)]
+def _top_table(top: pd.DataFrame) -> Table:
+    names = ["text", "title", "replies", "quoted", "agree", "disagree"]
     caption = "The claims and questions that most comments answer, and how many of those quote them."
     return Table(
         "most-answered", caption, [_ANSWERED[name] for name in names], top[names].to_numpy().tolist()
@@ -172,14 +171,13 @@ def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
             best = answered[answered["form"].isin(["claim", "question"])].head(TOP_WITH_TIES)
             top = ranked(pd.concat([top, best])).head(TOP_WITH_TIES) if len(top) else best
             excerpt.add(part, threads, answered, top)
-            unknown = {} if totals.stances else dict.fromkeys(["agree", "disagree"])
-            all_answered.add(answered.assign(**unknown))
-            all_threads.add(threads.assign(**unknown).reset_index(names="thread_id"))
+            all_answered.add(answered)
+            all_threads.add(threads.reset_index(names="thread_id"))
         all_answered.write(out / "tables" / "most-answered.csv")
         all_threads.write(out / "tables" / "threads.csv")
 
     top, tied = _with_ties(top, all_answered)
-    write_bytes(out / "tables" / "most-answered.tex", _top_table(top, bool(totals.stances)).latex())
+    write_bytes(out / "tables" / "most-answered.tex", _top_table(top).latex())
     shown = excerpt.threads()
     context = {
         "run": summary,
@@ -196,6 +194,6 @@ def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
         "top": top.to_dict("records"),
         "tied": tied,
         "answered": sum(all_answered.counts.values()),
-        "data": {"threads": shown, "stance": bool(totals.stances), "doubtful": DOUBTFUL},
+        "data": {"threads": shown, "doubtful": DOUBTFUL},
     }
     write_page(out / "report.html", "score/page.html", context)

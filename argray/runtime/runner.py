@@ -5,7 +5,6 @@ import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ import ray.data
 from tqdm import tqdm
 from upath import UPath
 
+from argray.concurrency import map_in_threads
 from argray.errors import plain
 from argray.files import write_bytes
 from argray.runtime.progress import progress
@@ -23,7 +23,6 @@ from argray.training.mapper import Mapper
 
 _RESTARTS = 20
 """How often a dead worker is restarted. Ray's default has no limit, even for a shard that kills each one."""
-_CHECKS_AT_ONCE = 16
 
 
 class Job(NamedTuple):
@@ -123,9 +122,8 @@ def outcomes(
 
     `watch` may move the progress bar within long jobs. Ray's own statistics are written to `log`.
     """
-    with ThreadPoolExecutor(_CHECKS_AT_ONCE) as checks:  # an object store is slow to answer
-        done = checks.map(lambda job: job.is_done(), jobs)
-        waiting = [job for job, is_done in zip(jobs, done, strict=True) if not is_done]
+    done = map_in_threads(lambda job: job.is_done(), jobs)
+    waiting = [job for job, is_done in zip(jobs, done, strict=True) if not is_done]
     shards, total = [job.shard for job in waiting], sum(job.size for job in jobs)
     finished = total - sum(job.size for job in waiting)
     on_ray = any(_needs_ray(len(shards), pool.workers) for pool in pools)

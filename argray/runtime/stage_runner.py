@@ -3,20 +3,18 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from upath import UPath
 
+from argray.concurrency import map_in_threads
 from argray.files import existing, read_table
 from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers, spare_cpus
 from argray.stages.base import Stage
 from argray.stages.plan import Plan, Source, shard_file, stored_marks
 
-_AT_ONCE = 16
-"""Files asked for. An object store is slow to answer, and there may be thousands."""
 _CPUS_A_READER = 4
 
 
@@ -59,8 +57,7 @@ def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> li
         for source in sources
     ]
     there = existing(path for some in files for path in some.values())
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        marks = dict(zip(there, pool.map(stored_marks, there), strict=True))
+    marks = dict(zip(there, map_in_threads(stored_marks, there), strict=True))
     return [
         Plan.of(stages, source, out, {name: marks.get(path) for name, path in some.items()})
         for source, some in zip(sources, files, strict=True)
@@ -69,12 +66,11 @@ def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> li
 
 def _count_rows(stage: Stage, sources: Sequence[Source], out: UPath) -> Any:
     total, by_column = 0, {column: Counter[str]() for column in stage.counted_by}
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        files = (shard_file(out, stage.home, source) for source in sources)
-        for table in pool.map(lambda file: read_table(file, list(by_column)), files):
-            total += len(table)
-            for column, counts in by_column.items():
-                counts.update(table[column].to_pylist())
+    files = (shard_file(out, stage.home, source) for source in sources)
+    for table in map_in_threads(lambda file: read_table(file, list(by_column)), files):
+        total += len(table)
+        for column, counts in by_column.items():
+            counts.update(table[column].to_pylist())
     return by_column or total
 
 

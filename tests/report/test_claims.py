@@ -4,9 +4,11 @@ import pandas as pd
 import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
+from upath import UPath
 
 import argray
 from argray.commands import index, score
+from argray.report.claims import _score_page
 from tests.report.conftest import MARKUP
 
 RENTS, PARKS = f"Rent control reduces housing supply {MARKUP}", "City parks improve children’s health."
@@ -89,3 +91,17 @@ def test_the_table_beside_the_page_has_every_claim_and_its_id(page):
         table[["claim_id", "Claim", "Made"]].values.tolist()
         == claims[["id", "text", "sentences"]].values.tolist()
     )
+
+
+@pytest.mark.parametrize(
+    ("out", "link"),
+    [
+        ("/home/ann/study/score/index", "../report.html"),
+        ("/home/ann/study/index", "../score/report.html"),
+        ("/home/ann/index", None),
+        ("/mnt/index", None),
+        ("/home", None),
+    ],
+)
+def test_the_link_to_the_threads_names_no_folder_above_the_scored_one(out, link):
+    assert _score_page(UPath(out), UPath("/home/ann/study/score")) == link

@@ -3,17 +3,13 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from upath import UPath
 
-from argray.files import read_json, read_table, write_table
+from argray.files import read_table, write_table
 from argray.report.score import write_score_report
 from argray.report.scored import counts, excerpt, parts
-
-RELEASED = Path(__file__).parent.parent / "releases" / "v1" / "scored"
 
 
 def report(out, summary):
@@ -74,19 +70,6 @@ def test_the_page_opens_on_the_findings_in_plain_words(scored):
     assert "Context" not in words and "a sample of" not in words
     assert table(scored[0], "stances").values.tolist()[0] == ["All", 3, 3, 4, 30, 30, 40]
     assert table(scored[0], "confidence").Links.tolist() == [0, 0, 0, 0, 1, 0, 0, 5, 0, 0]
-
-
-def test_a_folder_of_the_first_release_gets_a_page_and_its_tables_keep_their_columns(tmp_path):
-    out = UPath(shutil.copytree(RELEASED, tmp_path / "scored"))
-    words, threads = report(out, read_json(out / "summary.json"))
-    assert "These links have no stance" in words and "under their own names" in words
-    assert sum(len(thread["messages"]) for thread in threads.values()) == 62
-    for name in ("records", "links", "most-answered"):
-        before = list(table(RELEASED, name))
-        assert list(table(out, name))[: len(before)] == before
-    assert table(out, "links").Count.tolist() == [41, 6, 13, 0]
-    assert set(table(RELEASED, "most-answered").Sentence) < set(table(out, "most-answered").Sentence)
-    assert table(out, "most-answered").Agree.isna().all() and table(out, "threads").Deltas.isna().all()
 
 
 def test_no_links_and_no_arguments(scored):

@@ -1,20 +1,22 @@
 """Finding the damaged files of an index's folder.
 
-The manifest holds a checksum for each. Where it has none, as in format 2 and after a kill, a file is judged
-by its content.
+The manifest holds a checksum for each. A shard that a killed run left has none, and is judged by its content.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from itertools import dropwhile
 from typing import Any
 
 import numpy as np
 from upath import UPath
 
-from argray.checksums import Checksums, checksums_of, mismatched
+from argray.checksums import Checksums, checksums_of, damage_error, is_unreadable, json_if_intact, mismatched
 from argray.claims.index.folder import FAISS_FILE, table_file, vector_file
+from argray.claims.settings import MANIFEST
+from argray.concurrency import map_in_threads
 from argray.errors import UserError
-from argray.files import names_in, read_bytes, read_json, read_table, remove
+from argray.files import names_in, read_bytes, read_table, remove
+from argray.migrations.format_2.index import upgraded_manifest
 
 Json = dict[str, Any]
 
@@ -22,21 +24,15 @@ REMEDY = "Run the `argray index` or `argray score --index` command that wrote it
 RESULTS = (FAISS_FILE, "claims/all.parquet", "members/all.parquet")
 _PIECES = {"vectors": ".f16", "sentences": ".parquet", "replies": ".parquet"}
 """A shard's files, in the order in which they are written."""
-_ZEROED_SECTOR = bytes(512)
-_AT_ONCE = 16
 
 
 def refusal(path: UPath) -> UserError:
-    return UserError(f"{path} is {'damaged' if path.exists() else 'missing'}. {REMEDY}")
+    return damage_error(path, REMEDY)
 
 
-def json_if_intact(path: UPath) -> Json:
-    """Empty for a file that is missing or damaged."""
-    try:
-        found = read_json(path)
-    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, UserError):
-        return {}
-    return found if isinstance(found, dict) else {}
+def read_index_manifest(out: UPath) -> Json:
+    """Read `index.json` in today's format. A missing or damaged one gives an empty dict."""
+    return upgraded_manifest(json_if_intact(out / MANIFEST), out / FAISS_FILE)
 
 
 def piece_names(shards: Iterable[str]) -> list[str]:
@@ -49,14 +45,12 @@ def are_unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _looks_intact(out: UPath, name: str, manifest: Json) -> bool:
+    """Whether a table can be read, or a file of vectors holds a unit vector for each sentence."""
     path = out / name
     try:
         if path.suffix == ".parquet":
-            read_table(path)
-            return True
+            return not is_unreadable(path)
         content = read_bytes(path)
-        if name == FAISS_FILE:
-            return len(content) == manifest.get("bytes") and content[0] > 0 and _ZEROED_SECTOR not in content
         counts = (part["sentences"] for part in manifest.get("parts", ()) if part["name"] == path.stem)
         count = next(counts, None) or len(read_table(table_file(out, "sentences", path.stem), ["place"]))
         if not count:
@@ -70,8 +64,7 @@ def damaged(out: UPath, names: Sequence[str], manifest: Json) -> list[UPath]:
     """Those of these files that are damaged or missing. Each is read through."""
     checksums = manifest.get("files", {})
     others = [name for name in names if name not in checksums]
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        intact = list(pool.map(lambda name: _looks_intact(out, name, manifest), others))
+    intact = list(map_in_threads(lambda name: _looks_intact(out, name, manifest), others))
     recorded = mismatched(out, {name: checksums[name] for name in names if name in checksums})
     return recorded + [out / name for name, sound in zip(others, intact, strict=True) if not sound]
 
@@ -95,12 +88,11 @@ def cut_or_missing(out: UPath, manifest: Json) -> list[UPath]:
 
 
 def forget_pieces(out: UPath, shards: Iterable[str], spoilt: Iterable[UPath]) -> None:
-    """Remove these files, and those written after them for the same shard, which are their done-markers."""
+    """Remove the `spoilt` files, and each shard's later files, which mark those as done."""
     spoilt = set(spoilt)
     for shard in shards:
-        paths = [out / name for name in piece_names([shard])]
-        first = next((place for place, path in enumerate(paths) if path in spoilt), len(paths))
-        for path in reversed(paths[first:]):
+        paths = dropwhile(lambda path: path not in spoilt, (out / name for name in piece_names([shard])))
+        for path in reversed(list(paths)):
             remove(path)
 
 

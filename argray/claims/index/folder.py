@@ -1,7 +1,6 @@
 """An index's folder. Its sentences are numbered from 0, shard after shard; such a number is a row."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
@@ -12,12 +11,11 @@ import pyarrow.compute as pc
 from upath import UPath
 
 from argray.claims.index import isolation
+from argray.concurrency import REQUESTS_AT_ONCE, map_in_threads
 from argray.corpus.records import thread_key
 from argray.files import read_bytes, read_table, write_bytes
 
 FAISS_FILE = "index.faiss"
-_AT_ONCE = 16
-"""Files asked for."""
 
 SENTENCES = pa.schema(
     dict.fromkeys(["sentence_id", "message_id", "thread_id", "text", "title", "author"], pa.string())
@@ -117,8 +115,8 @@ class Store:
         if self.out.protocol:  # one request for each file, however many of its rows
             asked = list(self._by_part(wanted))
             spans = [(self._paths[n], places[0] * size, (places[-1] + 1) * size) for n, places in asked]
-            for start in range(0, len(asked), _AT_ONCE):
-                paths, starts, ends = map(list, zip(*spans[start : start + _AT_ONCE], strict=True))
+            for start in range(0, len(asked), REQUESTS_AT_ONCE):
+                paths, starts, ends = map(list, zip(*spans[start : start + REQUESTS_AT_ONCE], strict=True))
                 contents = self.out.fs.cat_ranges(paths, starts, ends, on_error="raise")
                 for (_, places), content in zip(asked[start:], contents, strict=False):
                     found += [content[at : at + size] for at in (np.array(places) - places[0]) * size]
@@ -171,7 +169,6 @@ def _part(out: UPath, shard: str) -> IndexedShard:
 
 
 def gathered(out: UPath, shards: Sequence[str]) -> Store:
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
-        parts = list(pool.map(partial(_part, out), shards))
+    parts = list(map_in_threads(partial(_part, out), shards))
     filled = next(part for part in parts if part.sentences)
     return Store(out, parts, vector_file(out, filled.name).stat().st_size // (2 * filled.sentences))

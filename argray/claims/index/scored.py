@@ -9,7 +9,7 @@ from upath import UPath
 from argray.checksums import check_intact
 from argray.claims.settings import EMBEDDINGS
 from argray.corpus.store.catalogue import check_finished, open_corpus
-from argray.corpus.store.scored_folder import open_scored
+from argray.corpus.store.scored_folder import SCORE_AGAIN, open_scored
 from argray.corpus.store.shards import Corpus, Shard
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, names_in, read_json
@@ -40,7 +40,7 @@ class ScoredCorpus:
         check_finished(path)
         if not (path / "run.json").exists() or not (corpus := open_corpus(path)).shards:
             raise UserError(f"{address} lacks its run.json or _work/. Copy the whole folder.")
-        check_intact(path, ["run.json"], "Run its `argray score` command again, with the same --out.")
+        check_intact(path, ["run.json"], SCORE_AGAIN)
         if not summary["sentences"]:
             raise UserError(f"{address} holds no sentence to index")
         return cls(path, read_json(path / "run.json"), summary, corpus)
@@ -57,7 +57,7 @@ class ScoredCorpus:
     def identity(self) -> dict[str, list[str]]:
         """Hashes of its inputs, of how their text was treated, and of each shard.
 
-        Only the fields that format 2 had are hashed, so that its indexes stay current.
+        Indexes store these hashes, so hashing another field would outdate every one of them.
         """
         return {
             "inputs": [each["hash"] for each in self.corpus.inputs],

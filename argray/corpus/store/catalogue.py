@@ -14,6 +14,7 @@ from argray.corpus.store.shards import Corpus, Shard, Slice
 from argray.corpus.tally import Tally
 from argray.errors import UserError
 from argray.files import existing, names_in, read_bytes, write_bytes
+from argray.migrations.messages import has_unfinished_round
 from argray.migrations.records import catalogue_from_rounds
 
 Json = dict[str, Any]
@@ -109,7 +110,8 @@ def read_catalogue(out: UPath) -> Catalogue:
 def check_finished(out: UPath) -> None:
     """Refuse as an input a result folder that would give only a part of its corpus."""
     catalogue = read_catalogue(out)
-    if catalogue.pending or {"plan.json", f"r{catalogue.additions:03}.plan.json"} & names_in(rounds(out)):
+    is_planned = "plan.json" in names_in(rounds(out))
+    if catalogue.pending or is_planned or has_unfinished_round(rounds(out), catalogue.additions):
         raise UserError(f"{out} is from a run that has not finished. Run its command again first.")
 
 

@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.corpus.messages import SCHEMA, completed
 from argray.corpus.store.catalogue import Catalogue, Changes, Updates, rounds
 from argray.corpus.store.shards import SHARD_NAME
+from argray.corpus.store.tables import footer, stored_schema
 from argray.files import digest_files, names_in, read_table, remove, write_table
 
 ROW_GROUP = 1000
@@ -44,8 +44,7 @@ def _revise(path: UPath, keep: Sequence[str], replaced: Sequence[str], updates: 
 def was_revised_from(path: UPath, digest: str) -> bool:
     """A run that read the file before need not take it for changed."""
     try:
-        with path.open("rb") as file:
-            return digest.encode() in (pq.read_schema(file).metadata or {}).get(_FORMER, b"").split()
+        return digest.encode() in (footer(path).metadata or {}).get(_FORMER, b"").split()
     except pa.ArrowInvalid:
         return False
 
@@ -83,7 +82,7 @@ def settle(out: UPath, catalogue: Catalogue, tables: Collection[str]) -> None:
     for file in (file for file in catalogue.files if file not in missing):
         if file.name in changes.files:
             _revise(file.path(out), catalogue.keep, changes.replaced, changes.updates)
-        elif catalogue.columns != columns and _columns_of(file.path(out)) != columns:
+        elif catalogue.columns != columns and stored_schema(file.path(out)).names != columns:
             _revise(file.path(out), catalogue.keep, [], {})
     if catalogue.pending or catalogue.columns != columns:
         _sweep(out / "messages", _MESSAGE_FILE, {file.name for file in catalogue.files})
@@ -91,8 +90,3 @@ def settle(out: UPath, catalogue: Catalogue, tables: Collection[str]) -> None:
             _sweep(out / name, SHARD_NAME, {cut.name for file in catalogue.files for cut in file.slices})
         remove(rounds(out))
         catalogue.model_copy(update={"pending": None, "columns": columns}).write(out)
-
-
-def _columns_of(path: UPath) -> list[str]:
-    with path.open("rb") as file:
-        return pq.read_schema(file).names

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
@@ -18,14 +19,22 @@ def table_files(out: UPath, table: str) -> list[UPath]:
     return sorted((out / table).glob("[!._]*.parquet"))
 
 
+def footer(path: UPath) -> pq.FileMetaData:
+    """Read a Parquet file's row count and metadata, and none of its rows."""
+    with path.open("rb") as file:
+        return pq.read_metadata(file)
+
+
+def stored_schema(path: UPath) -> pa.Schema:
+    return footer(path).schema.to_arrow_schema()
+
+
 def file_rows(path: UPath, columns: list[str] | None = None) -> Iterator[Row]:
     for batch in read_table(path, columns).to_batches(2000):
         yield from batch.to_pylist()
 
 
 def study_columns(out: UPath) -> list[str]:
-    """`community`, `score`, `deltas`, `parent_source` and those of `--keep`. The first release had none."""
-    for path in table_files(out, "messages"):  # all have the same
-        with path.open("rb") as file:
-            return [name for name in pq.read_schema(file).names if name not in _OTHERS]
-    return []
+    """Return the columns of `messages` beyond the core ones, such as `score` and those of `--keep`."""
+    files = table_files(out, "messages")[:1]  # all have the same
+    return [name for path in files for name in stored_schema(path).names if name not in _OTHERS]

@@ -4,7 +4,7 @@ import io
 import os
 import textwrap
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -30,19 +30,6 @@ with patch.dict(os.environ, _own_folder()):
     import matplotlib.style
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-__all__ = [
-    "BLUE",
-    "GREY",
-    "ORANGE",
-    "Axes",
-    "Figure",
-    "draw",
-    "interval",
-    "label",
-    "panels",
-    "reliability_axes",
-]
 
 BLUE, ORANGE, GREY = "#1f5f99", "#d9822b", "#9aa5b1"
 
@@ -92,6 +79,12 @@ def interval(axes: Axes, row: float, share: Estimate | None, colour: str, name: 
     if share:
         axes.plot([100 * share.low, 100 * share.high], [row, row], color=colour, clip_on=False)
         axes.plot(100 * share.value, row, "o", color=colour, label=name, clip_on=False)
+
+
+def percent_rows(axes: Axes, names: Sequence[str], **labels: str) -> None:
+    """Give a plot a named row for each interval, from the top down, on a scale from 0 to 100."""
+    axes.set(xlim=(0, 100), ylim=(len(names) - 0.5, -0.5), **labels)
+    axes.set_yticks(range(len(names)), names)
 
 
 def reliability_axes(figure: Figure) -> Axes:

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
+import pandas as pd
+
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -67,12 +69,13 @@ def _widths(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Seque
     return widths
 
 
-def _row(cells: Sequence[list[str]], alignments: str) -> str:
-    def stacked(lines: list[str], side: str) -> str:
-        text = r"\\".join(map(_escaped, lines))
-        return text if len(lines) == 1 else rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
-
-    return " & ".join(map(stacked, cells, alignments)) + r" \\"
+def _stacked(cells: Sequence[list[str]], alignments: str) -> list[str]:
+    """Return a row's cells as LaTeX, each with its lines one above another."""
+    texts = (r"\\".join(map(_escaped, lines)) for lines in cells)
+    return [
+        text if len(lines) == 1 else rf"\begin{{tabular}}[t]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+        for text, lines, side in zip(texts, cells, alignments, strict=True)
+    ]
 
 
 def _pages(rows: Sequence[list[list[str]]]) -> Iterator[list[list[list[str]]]]:
@@ -107,18 +110,11 @@ def latex_table(
     ]
     lines = [r"% Needs \usepackage{booktabs}"]
     for number, page in enumerate(_pages([list(map(broken, row, widths, numeric)) for row in rows])):
+        frame = pd.DataFrame([_stacked(row, sides) for row in page], columns=_stacked(names, sides))
         lines += [
             r"\begin{table}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\begin{{tabular}}{{{sides}}}",
-            *(
-                r"\toprule",
-                _row(names, sides),
-                r"\midrule",
-                *(_row(row, sides) for row in page),
-                r"\bottomrule",
-            ),
-            r"\end{tabular}",
+            frame.style.hide().to_latex(column_format=sides, hrules=True).rstrip(),
             rf"\caption{{{_escaped('Continued.' if number else caption)}}}",
             r"\end{table}",
         ]

@@ -1,8 +1,6 @@
-"""A scored folder of any format version, as parts that each hold whole threads and fit in memory."""
+"""A scored folder, as parts that each hold whole threads and fit in memory."""
 
-import functools
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +10,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from upath import UPath
 
+from argray.concurrency import map_in_threads
 from argray.corpus.records import key_range, thread_key
-from argray.corpus.store.tables import table_files
-from argray.corpus.text.sentences import all_sentence_spans
-from argray.corpus.text.stops import simple_stops
+from argray.corpus.store.tables import footer, table_files
+from argray.files import read_table
 
 PART_MESSAGES = 50_000
 PART_BYTES = 48 << 20
@@ -36,7 +34,7 @@ _SCHEMAS = {
     "links": _schema(
         "comment_id parent_id sentence_id source scope stance",
         "reply_start reply_end parent_start parent_end",
-        "probability confidence p_agree p_disagree",
+        "confidence p_agree p_disagree",
     ),
     "arguments": _schema("message_id conclusion premise", shares="validity novelty"),
 }
@@ -45,8 +43,6 @@ _ORDER = ("thread_id", "id", "comment_id", "message_id", "reply_start")
 
 
 class ScoredPart(NamedTuple):
-    """A column that the folder lacks is null."""
-
     messages: pd.DataFrame
     links: pd.DataFrame
     """With `kind` (`quote`, or else the scope), `sure` (the probability of its stance), and the `start` and
@@ -64,10 +60,8 @@ class _File(NamedTuple):
 
 
 def _described(path: UPath) -> _File:
-    with path.open("rb") as file:
-        stored = pq.ParquetFile(file)
-        size = sum(stored.metadata.row_group(at).total_byte_size for at in range(stored.num_row_groups))
-        threads = stored.read(["thread_id"], use_threads=False)["thread_id"]
+    stored, threads = footer(path), read_table(path, ["thread_id"])["thread_id"]
+    size = sum(stored.row_group(at).total_byte_size for at in range(stored.num_row_groups))
     keys = list(map(thread_key, threads.unique().to_pylist()))
     return _File(path, len(threads), size, min(keys, default=0), max(keys, default=-1))
 
@@ -75,41 +69,21 @@ def _described(path: UPath) -> _File:
 def _batches(path: UPath, schema: pa.Schema, low: int, high: int) -> Iterator[pa.RecordBatch]:
     with path.open("rb") as file:
         stored = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        there = [name for name in schema.names if name in stored.schema_arrow.names]
-        for batch in stored.iter_batches(8192, columns=there, use_threads=False):
+        for batch in stored.iter_batches(8192, columns=schema.names, use_threads=False):
             threads = batch["thread_id"]
             if wanted := [each for each in threads.unique().to_pylist() if low <= thread_key(each) <= high]:
-                rows = batch.filter(pc.is_in(threads, pa.array(wanted, threads.type)))
-                columns = [rows[name] if name in there else pa.nulls(len(rows)) for name in schema.names]
-                yield pa.record_batch(columns, schema.names).cast(schema)
+                yield batch.filter(pc.is_in(threads, pa.array(wanted, threads.type))).cast(schema)
 
 
-def _split_anew(links: pd.DataFrame, messages: pd.DataFrame) -> np.ndarray:
-    """The first release stored no sentences."""
-    texts = messages.set_index(["thread_id", "id"])["text"].to_dict()
-    split = functools.cache(functools.partial(all_sentence_spans, rule=simple_stops))
-
-    def holder(thread: str, parent: str, start: int, end: int) -> tuple[int, int]:
-        spans = split(texts.get((thread, parent), ""))
-        return next((span for span in spans if span[1] > start), (start, end))
-
-    places = links[["thread_id", "parent_id", "parent_start", "parent_end"]].itertuples(index=False)
-    return np.array([holder(*place) for place in places])
-
-
-def _completed(links: pd.DataFrame, sentences: pd.DataFrame, messages: pd.DataFrame) -> pd.DataFrame:
-    linked = links["source"] != "none"
-    kind = links["scope"].fillna("message").mask(linked, "sentence").mask(links["source"] == "quote", "quote")
+def _completed(links: pd.DataFrame, sentences: pd.DataFrame) -> pd.DataFrame:
+    """Add to the links the columns that `ScoredPart.links` describes."""
     sides = links["p_agree"], links["p_disagree"]
     links = links.assign(
-        kind=kind,
-        confidence=links["confidence"].fillna(links["probability"].where(linked)),
+        kind=links["scope"].mask(links["source"] == "quote", "quote"),
         sure=np.select([links["stance"] == "agree", links["stance"] == "disagree"], sides, 1 - sum(sides)),
     )
     spans = sentences.drop_duplicates("id").set_index("id").reindex(links["sentence_id"])
     links[["start", "end"]] = spans[["start", "end"]].to_numpy(float)
-    if (unknown := linked & links["start"].isna()).any():
-        links.loc[unknown, ["start", "end"]] = _split_anew(links[unknown], messages)
     return links.fillna({"start": 0, "end": 0}).astype({"start": int, "end": int})
 
 
@@ -118,13 +92,12 @@ class ScoredParts:
 
     def __init__(self, out: UPath, with_arguments: bool) -> None:
         """Where the run made no `arguments/`, a folder of that name is the user's."""
-        with ThreadPoolExecutor(8) as pool:  # an object store is slow to answer
-            self._files = {
-                name: list(pool.map(_described, table_files(out, name)))
-                if name != "arguments" or with_arguments
-                else []
-                for name in _SCHEMAS
-            }
+        self._files = {
+            name: list(map_in_threads(_described, table_files(out, name)))
+            if name != "arguments" or with_arguments
+            else []
+            for name in _SCHEMAS
+        }
         self.messages = sum(file.rows for file in self._files["messages"])
 
     def _read(self, name: str, low: int, high: int) -> pd.DataFrame:
@@ -142,5 +115,5 @@ class ScoredParts:
                 return
             if len(messages := self._read("messages", *keys)):
                 read += len(messages)
-                links = _completed(self._read("links", *keys), self._read("sentences", *keys), messages)
+                links = _completed(self._read("links", *keys), self._read("sentences", *keys))
                 yield ScoredPart(messages, links, self._read("arguments", *keys))

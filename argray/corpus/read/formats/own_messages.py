@@ -3,11 +3,12 @@
 from functools import cached_property
 
 from argray.corpus.messages import CORE_SCHEMA, SCHEMA, stored_name, stored_quotes
-from argray.corpus.privacy import PSEUDONYM, Privacy
+from argray.corpus.privacy import Privacy
 from argray.corpus.read.formats.base import Format, Item
 from argray.corpus.read.times import seconds
 from argray.corpus.records import Record
 from argray.files import read_table
+from argray.migrations.messages import upgraded_message, upgraded_privacy
 
 
 class OwnMessages(Format):
@@ -26,20 +27,15 @@ class OwnMessages(Format):
 
     @cached_property
     def privacy(self) -> Privacy:
-        """Formats 1 and 2 did not record --keep-authors, so there the names themselves must tell."""
         table = read_table(self.path, ["author"])
-        privacy, authors = Privacy.of(table.schema), table["author"].drop_null().unique().to_pylist()
-        return (
-            privacy if any(privacy) or all(map(PSEUDONYM.fullmatch, authors)) else Privacy(keep_authors=True)
-        )
+        return upgraded_privacy(Privacy.of(table.schema), table["author"].drop_null().unique().to_pylist())
 
     def subreddit(self, message: Item) -> object:
         return message.get("community")
 
     def record(self, message: Item) -> Record:
-        first_release: Item = {"deltas": None, "parent_source": "given" if message["parent_id"] else None}
-        fields = first_release | {name: message[name] for name in SCHEMA.names if name in message}
-        fields = {name: value for name, value in fields.items() if name in Record._fields}
+        row = upgraded_message(message)
+        fields = {name: row[name] for name in SCHEMA.names if name in row and name in Record._fields}
         kept = tuple((name, str(message[name])) for name in self.carried if message[name] is not None)
         self.kept_found.update(
             column for column in self.settings.keep if {column, stored_name(column)} & message.keys()

@@ -25,7 +25,7 @@ function threadEntry(thread) {
   const bar = make("span.bar", Object.entries(sides).map(([side, size]) => size && set(make(`i.${side}`), { style: `flex: ${size}` })));
   const stances = [bar, make("small", make("span.agree", `${number(thread.agree)} agree`), ", ", make("span.disagree", `${number(thread.disagree)} disagree`), ` of ${count(thread.links, "paragraph")}`)];
   const facts = joined([community(thread), count(thread.size, "message"), thread.deltas && count(thread.deltas, "delta")]);
-  return make("li", make("div", go(".prose", { thread: thread.id }, thread.title), make("small", facts)), make("div", data.stance && thread.links && stances));
+  return make("li", make("div", go(".prose", { thread: thread.id }, thread.title), make("small", facts)), make("div", thread.links && stances));
 }
 
 function threadsView(place) {

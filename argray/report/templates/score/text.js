@@ -95,7 +95,6 @@ function highlighted(message, start, end) {
 const words = (message, start, end) => highlighted(message, unit(message, start), unit(message, end));
 
 function leaning({ agree, disagree }) {
-  if (!data.stance) return "";
   if (!agree && !disagree) return "neutral";
   return agree > 2 * disagree ? "agree" : disagree > 2 * agree ? "disagree" : "mixed";
 }
@@ -107,7 +106,7 @@ function inWords({ replies, agree, disagree }) {
 
 function tally({ replies, agree, disagree }) {
   const rest = replies - agree - disagree;
-  const others = data.stance ? make("span.neutral", `○${rest}`) : make("span", `${rest}`);
+  const others = make("span.neutral", `○${rest}`);
   const node = make("span.tally", "\u2060", agree && make("span.agree", `+${agree}`), disagree && make("span.disagree", `−${disagree}`), rest && others);
   return set(node, { "aria-hidden": "true" });
 }

@@ -31,12 +31,12 @@ function label(link, ...more) {
   const sure = link.confidence === undefined ? "" : ` ${percent(link.confidence)}`;
   const how = link.kind === "quote" ? "quoted" : doubtful(link) ? make("i", `doubtful link${sure}`) : `link${sure}`;
   if (link.kind === "none") return make("div.label", sure && `${sure} sure`);
-  const stance = link.stance && [make("b", SIDES[link.stance], link.sure < data.doubtful && "?"), ` ${percent(link.sure)}`];
+  const stance = [make("b", SIDES[link.stance], link.sure < data.doubtful && "?"), ` ${percent(link.sure)}`];
   return make("div.label", joined([stance, how, ...more]));
 }
 
 const paragraph = (link, ...children) =>
-  make(`div.link.${LINES[link.kind]}.${link.stance ?? ""}.${doubtful(link) ? "doubtful" : ""}`, children);
+  make(`div.link.${LINES[link.kind]}.${link.stance}.${doubtful(link) ? "doubtful" : ""}`, children);
 const inFull = (link) => paragraph(link, label(link), prose(link.from, link.reply_start, link.reply_end));
 
 function standing(message) {
@@ -140,7 +140,7 @@ function map(post, place) {
 }
 
 function legend() {
-  const shades = data.stance ? { agree: "+ supported", disagree: "− attacked", mixed: "both", neutral: "○ neither" } : { "": "answered" };
+  const shades = { agree: "+ supported", disagree: "− attacked", mixed: "both", neutral: "○ neither" };
   const lines = { quote: "quoted", model: "the model's link", doubtful: `doubtful, under ${percent(data.doubtful)}` };
   const node = make("div.legend",
     make("div", "Sentences:", Object.entries(shades).map(([side, text]) => make(`span.shaded.${side}`, text))),
@@ -163,7 +163,7 @@ function threadView(thread, place) {
     community(thread),
     count(thread.size, "message"),
     !thread.post && thread.messages.length === thread.size && "its opening post is not in the data",
-    data.stance && thread.links && `of ${count(thread.links, "reply paragraph")}, ${number(thread.agree)} agree and ${number(thread.disagree)} disagree`,
+    thread.links && `of ${count(thread.links, "reply paragraph")}, ${number(thread.agree)} agree and ${number(thread.disagree)} disagree`,
     opens && replies.length && go(".skip", inThread(replies[0]), "↓ Skip to the replies"),
     terms.length && go("", { q: place.q }, "Back to the search"),
   ];
@@ -189,7 +189,7 @@ function answersView(message, place) {
   const order = Object.keys(SIDES);
   const pages = paged(answers.sort((a, b) => order.indexOf(a.side) - order.indexOf(b.side)), PAGE, place, place.page);
   const groups = [...Map.groupBy(pages.items, (each) => each.side)].map(([side, some]) => [
-    data.stance && make(`h2.${side}`, { agree: "Support", disagree: "Attack", neutral: "Neither" }[side]),
+    make(`h2.${side}`, { agree: "Support", disagree: "Attack", neutral: "Neither" }[side]),
     some.map(({ from, links }) => excerpt(from, links.map(inFull))),
   ]);
   const source = make("article.source", byline(message, when(message)), prose(message, 0, Infinity, sentence));

@@ -1,0 +1,1 @@
+"""What the folders of format 2 lack."""
