@@ -32,7 +32,7 @@ def checksums_of(folder: UPath, names: Iterable[str]) -> Checksums:
 
 
 def mismatched(folder: UPath, checksums: Mapping[str, Mapping[str, Any]]) -> list[UPath]:
-    """The files that are missing, or are not as they were recorded."""
+    """Return the files that are missing, or that do not match their checksums."""
 
     def is_intact(name: str) -> bool:
         try:
@@ -85,12 +85,12 @@ def record_checksums(out: UPath, tops: Iterable[str]) -> None:
 
 
 def forget_checksums(out: UPath) -> None:
-    """A run calls this before it writes, so that what it rewrites is not taken for damage after a kill."""
+    """Delete the record before a run writes, so that after a kill no rewritten file counts as damaged."""
     (out / _RECORD).unlink(missing_ok=True)
 
 
 def damaged_files(out: UPath, tops: Iterable[str]) -> list[UPath]:
-    """The damaged or missing files of a result folder that lie under these names.
+    """Return the damaged or missing files of a result folder that lie under these names.
 
     Where no checksums are recorded, each table and each JSON file is read through instead.
     """

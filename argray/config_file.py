@@ -27,7 +27,7 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def read_yaml(address: str | os.PathLike[str], typed: bool = False) -> Any:
-    """With `typed`, values have YAML's own types. A key given twice is refused either way."""
+    """Read a YAML file with values as text, or with `typed` in YAML's types. No key may repeat."""
     try:
         content = locate(os.fspath(address)).read_bytes()
         texts = yaml.load(content, _TextLoader)

@@ -17,7 +17,7 @@ def first_line(error: BaseException) -> str:
 
 
 def plain(error: BaseException) -> UserError | OSError | None:
-    """The fault as the user's or the machine's, whichever library met it. None means a bug."""
+    """Turn any library's error into a `UserError` or an `OSError`, or return None if it is a bug."""
     if isinstance(error, UserError | OSError):
         return error
     kind = type(error)
@@ -32,6 +32,7 @@ def plain(error: BaseException) -> UserError | OSError | None:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
+    """Raise the user's and the machine's faults within the block as `UserError` or `OSError`."""
     try:
         yield
     except (UserError, OSError):

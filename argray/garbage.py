@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def seldom_collecting() -> Iterator[None]:
-    """For a step that holds many objects and makes few cycles: looking for those often is time lost."""
+    """Run the garbage collector less often, in a step that holds many objects and makes few cycles."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
     try:

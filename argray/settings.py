@@ -27,6 +27,7 @@ def _as_text(value: Any) -> Any:
 
 
 def as_list(value: Any) -> Any:
+    """Wrap a single path or string in a list, and leave any other value as it is."""
     return [value] if isinstance(value, str | os.PathLike | UPath) else value
 
 
@@ -46,11 +47,12 @@ Part = TypeVar("Part", bound="Settings")
 
 
 def flag(field: str) -> str:
+    """Return the command-line flag of a field, such as `--use-gpu` for `use_gpu`."""
     return "--" + field.replace("_", "-")
 
 
 class Settings(BaseModel):
-    """A field's docstring is its help text."""
+    """The base of every config. A field's docstring is its help text."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
@@ -58,6 +60,7 @@ class Settings(BaseModel):
 
     @classmethod
     def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Validate the values, and report any fault as a `UserError` that names its flag."""
         try:
             return cls.model_validate(values)
         except ValidationError as error:
@@ -81,10 +84,11 @@ class Settings(BaseModel):
         return role in cls.model_fields[field].metadata
 
     def only(self, kind: type[Part]) -> Part:
-        """The settings of one of its base classes, for a step that should see no others."""
+        """Return just the settings of one base class, for a step that should see no others."""
         return kind.model_construct(**{name: getattr(self, name) for name in kind.model_fields})
 
     def affecting_results(self) -> dict[str, Any]:
+        """Return the settings that shape the results, which a rerun must not change."""
         values = self.model_dump(mode="json")
         return {name: value for name, value in values.items() if not self.has_role(name, Role.OPERATIONAL)}
 

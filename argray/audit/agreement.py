@@ -11,9 +11,11 @@ from argray.evaluation import intervals
 
 
 def kappa(classes_L2: np.ndarray) -> float:
-    """Cohen's. Where both only ever gave one class, they agree in full."""
+    """Return Cohen's kappa of two columns of classes, or 1 if both hold the same single class."""
     # The bootstrap calls this thousands of times. scikit-learn's is 60 times as slow on 200 rows.
-    first, second = (np.bincount(each, minlength=classes_L2.max() + 1) / len(each) for each in classes_L2.T)
+    first, second = (
+        np.bincount(column, minlength=classes_L2.max() + 1) / len(column) for column in classes_L2.T
+    )
     by_chance = first @ second
     return float((np.equal(*classes_L2.T).mean() - by_chance) / (1 - by_chance)) if by_chance < 1 else 1.0
 
@@ -27,15 +29,15 @@ def _share(same: Sequence[bool], threads: Sequence[str]) -> dict[str, float]:
 
 
 def agreement(first: Mapping[str, Label], second: Mapping[str, Label], seed: int) -> dict[str, Any]:
-    """On `target`, `scope` and `stance`. Targets have no kappa, since each parent has its own sentences."""
+    """Measure how far two labellers agree on target, scope and stance. Targets get no kappa."""
     found = {}
     shared = [(first[name], second[name]) for name in sorted(first.keys() & second.keys())]
     for aspect, field in (("target", "scope"), ("scope", "scope"), ("stance", "stance")):
-        if not (both := [pair for pair in shared if all(getattr(each, field) for each in pair)]):
+        if not (both := [pair for pair in shared if all(getattr(label, field) for label in pair)]):
             continue
         threads = [one.exchange.thread for one, _ in both]
         names, classes = np.unique(
-            [[getattr(each, field) for each in pair] for pair in both], return_inverse=True
+            [[getattr(label, field) for label in pair] for pair in both], return_inverse=True
         )
         classes, beyond_chance = classes.reshape(-1, 2), None
         if aspect == "target":

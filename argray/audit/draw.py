@@ -15,20 +15,21 @@ from argray.errors import UserError
 
 
 def _lots(ids: Iterable[str], seed: int) -> np.ndarray:
-    """Two random numbers for each id, whatever the other ids and the order of the files."""
-    digests = (hashlib.blake2b(f"{seed}/{each}".encode(), digest_size=16).digest() for each in ids)
+    """Hash each id to two random numbers that do not depend on the other ids or their order."""
+    digests = (hashlib.blake2b(f"{seed}/{link}".encode(), digest_size=16).digest() for link in ids)
     return np.frombuffer(b"".join(digests), "<u8").reshape(-1, 2)
 
 
 @dataclass(frozen=True)
 class Draw:
     order: np.ndarray
-    """Row numbers of the links."""
+    """The links' row numbers, in the order in which they are drawn."""
     strata: pd.Categorical
-    """Each link's group. They take turns, until one has no links left."""
+    """Each link's group. The groups take turns in the draw for as long as they have links."""
 
     @classmethod
     def of(cls, ids: pd.Index, seed: int, strata: pd.Categorical | None = None) -> Self:
+        """Put the links in the seed's random order, in which the strata take turns."""
         strata = pd.Categorical.from_codes(np.zeros(len(ids), int), ["all"]) if strata is None else strata
         first, second = _lots(ids, seed).T
         order = np.argsort(first, kind="stable")
@@ -36,7 +37,7 @@ class Draw:
         return cls(order[np.lexsort((second[order], turns))], strata)
 
     def probabilities(self, rows: np.ndarray) -> dict[str, float]:
-        """For each group, the chance that one of its links is among these."""
+        """Return each stratum's sampling probability, given that `rows` are the sample."""
         sizes, taken = (
             np.bincount(codes, minlength=len(self.strata.categories))
             for codes in (self.strata.codes, self.strata.codes[rows])
@@ -49,9 +50,9 @@ class Draw:
         return dict(zip(self.strata.categories, (taken / sizes).tolist(), strict=True))
 
     def weights(self, rows: np.ndarray) -> np.ndarray:
-        """How many links each of these stands for."""
+        """Return the number of links in the corpus that each sampled row stands for."""
         return 1 / np.array([*self.probabilities(rows).values()])[self.strata.codes[rows]]
 
     def passed_over(self, rows: np.ndarray) -> int:
-        """How many links come before the last of these, and are not among them."""
+        """Count the links that the draw puts before the last of `rows`, and that `rows` skips."""
         return int(np.flatnonzero(np.isin(self.order, rows))[-1]) + 1 - len(rows)

@@ -35,7 +35,7 @@ class Comment:
 
     @cached_property
     def parts(self) -> list[tuple[int | None, str]]:
-        """The comment as it was written: each paragraph with its offset, and each quote with None."""
+        """Return the comment as written: each paragraph with its offset, and each quote with None."""
         parts, quotes = list[tuple[int | None, str]](), defaultdict(list)
         for before, text in self.quotes:
             quotes[before].append((None, text))
@@ -53,7 +53,7 @@ class Comment:
 
 @dataclass(frozen=True)
 class Exchange:
-    """A link with nothing that a model said."""
+    """A reply paragraph with its comment and its parent, and without any prediction."""
 
     id: str
     thread: str
@@ -67,5 +67,5 @@ class Exchange:
 
     @property
     def check(self) -> str:
-        """A digest of the texts that are labelled. Its first letter keeps it from being read as a number."""
+        """Return a digest of the labelled texts. Its first letter stops a sheet reading it as a number."""
         return "k" + digest_value([self.parent.digest, self.reply])[:8]

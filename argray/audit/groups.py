@@ -25,7 +25,7 @@ def _by_time(values: pd.Series, period: str, asked: str) -> pd.Categorical:
 def _by_number(values: pd.Series, cuts: str, asked: str) -> pd.Categorical:
     try:
         values = pd.to_numeric(values).astype(float)
-        starts = sorted({float(each) for each in cuts.split(",")}) if cuts else []
+        starts = sorted({float(cut) for cut in cuts.split(",")}) if cuts else []
         if not np.isfinite(starts).all():
             raise ValueError
     except (TypeError, ValueError):
@@ -38,12 +38,12 @@ def _by_number(values: pd.Series, cuts: str, asked: str) -> pd.Categorical:
         place = np.searchsorted(np.unique(ends), values)
     groups = pd.Categorical(np.where(values.isna(), np.nan, place))
     ranges = values.groupby(groups, observed=True).agg(["min", "max"]).to_numpy()
-    names = (" to ".join(dict.fromkeys(f"{end:.15g}" for end in each)) for each in ranges)
+    names = (" to ".join(dict.fromkeys(f"{end:.15g}" for end in bounds)) for bounds in ranges)
     return groups.rename_categories([name.replace("-", "−") for name in names])  # a hyphen starts a formula
 
 
 def grouped(values: pd.Series, cuts: str, asked: str) -> pd.Categorical:
-    """Each value's group, by name. `cuts` is what followed the colon in `asked`."""
+    """Put each value in a named group: by period, by range or by itself. `cuts` sets the boundaries."""
     if types.is_datetime64_any_dtype(values):
         groups = _by_time(values, cuts, asked)
     elif cuts or (types.is_numeric_dtype(values) and not types.is_bool_dtype(values)):

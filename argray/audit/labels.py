@@ -14,7 +14,7 @@ class Label(NamedTuple):
     exchange: Exchange
     scope: Scope | None
     targets: tuple[int, ...]
-    """Sentence numbers, from 1."""
+    """The numbers of the parent's sentences that the reply answers, from 1."""
     main: int | None
     stance: str | None
 
@@ -24,7 +24,7 @@ class Label(NamedTuple):
 
     @property
     def main_span(self) -> Span | None:
-        """A parent's only sentence is its main one."""
+        """Return the span of the parent's main sentence, if it is labelled or is the only one."""
         sentences = self.exchange.parent.spans
         if self.main:
             return sentences[self.main - 1]
@@ -43,6 +43,7 @@ class Label(NamedTuple):
         return any(overlaps(passage, accepted) for passage in passages)
 
     def as_row(self) -> Unquoted:
+        """Return the label as a row of unquoted-links training data."""
         link = self.exchange
         texts = {"parent_kind": link.parent.kind, "parent": link.parent.text, "comment": link.comment.text}
         answers = {name: getattr(self, name) for name in ("scope", "target_spans", "main_span", "stance")}
@@ -51,7 +52,7 @@ class Label(NamedTuple):
 
 
 def training_file(labels: Iterable[Label]) -> bytes:
-    """Unquoted links, for `train` and `evaluate`. They need a target, and a parent with some text."""
+    """Return the labels that have a target as a gzipped file of unquoted links, for training."""
     rows = (label.as_row() for label in labels if label.scope and label.exchange.parent.spans)
     return gzip.compress(
         "".join(f"{row.model_dump_json(exclude_none=True)}\n" for row in rows).encode(), mtime=0

@@ -17,7 +17,7 @@ from argray.tasks.stance.question import STANCES
 Json = dict[str, Any]
 
 _FEW_GROUPS = 24
-"""Of more than this, only those with a label are listed."""
+"""Where there are more groups than this, only those with a label are listed."""
 _OTHERWISE = np.array([[0, 0.9, 0.1], [0.9, 0, 0.1], [0.5, 0.5, 0]])
 """For each of `SCOPES`, about how often each other one is the truth when it is wrong."""
 
@@ -27,13 +27,13 @@ def stance_probabilities(links: pd.DataFrame) -> np.ndarray:
 
 
 def scope_probabilities(links: pd.DataFrame) -> np.ndarray:
-    """Half of a link's doubt is taken to be about its scope. Any guess here leaves the shares unbiased."""
+    """Spread each link's confidence over the scopes. Any guess here leaves the shares unbiased."""
     said, doubt = pd.Categorical(links.scope, SCOPES).codes, (1 - links.confidence.to_numpy()[:, None]) / 2
     return (1 - doubt) * np.eye(len(SCOPES))[said] + doubt * _OTHERWISE[said]
 
 
 class _Aspect:
-    """Scope or stance. Where several people labelled a link, each has an equal part in its truth."""
+    """The predictions and labels of scope or of stance. A link's labellers count equally."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class _Aspect:
     ) -> None:
         stance = field == "stance"
         self.classes: Sequence[str] = STANCES if stance else SCOPES
-        self.names = [f"share_{each}" for each in self.classes]
+        self.names = [f"share_{name}" for name in self.classes]
         self.accuracy = "stance_accuracy" if stance else "link_accuracy"
         self.probabilities = stance_probabilities(links) if stance else scope_probabilities(links)
         self.said = pd.Categorical(links[field], self.classes).codes
@@ -54,10 +54,12 @@ class _Aspect:
 
         self.rows = links.index.get_indexer(list(labels))
         marked = list(zip(labels.values(), links.iloc[self.rows].itertuples(), strict=True))
-        self.right = np.array([np.mean([is_right(each, link) for each in some]) for some, link in marked])
-        truth = [np.equal.outer([getattr(each, field) for each in some], self.classes) for some, _ in marked]
+        self.right = np.array([np.mean([is_right(label, link) for label in some]) for some, link in marked])
+        truth = [
+            np.equal.outer([getattr(label, field) for label in some], self.classes) for some, _ in marked
+        ]
         self.labelled = LabelledSample(
-            np.array([each.mean(0) for each in truth]),
+            np.array([marks.mean(0) for marks in truth]),
             *(self.probabilities[self.rows], self.thread[self.rows], draw.weights(self.rows)),
         )
         self.trust = power_tuning_weight(self.labelled)
@@ -81,7 +83,7 @@ class _Aspect:
         )
 
     def figures(self, part: np.ndarray) -> dict[str, Json]:
-        """For the links with these row numbers."""
+        """Return the accuracy and the shares of the links with these row numbers."""
         counts = np.bincount(self.said[part], minlength=len(self.classes))
         found = {"model_shares": dict(zip(self.names, (counts / len(part)).tolist(), strict=True))}
         if not (inside := np.isin(self.rows, part)).any():
@@ -110,7 +112,7 @@ def measure(
     groupings: Mapping[str, pd.Categorical],
     trained_threads: Collection[str],
 ) -> Json:
-    """Labels in `trained_threads` correct the shares, as any random sample does, and give no accuracy."""
+    """Compute an audit's accuracy and corrected shares. Accuracy leaves out `trained_threads`."""
     trained = links.thread_id.isin(trained_threads).to_numpy()
     marks: dict[str, Callable[[Label, Any], bool]] = {
         "scope": lambda label, link: label.accepts(link.scope, [(link.parent_start, link.parent_end)]),
@@ -119,7 +121,8 @@ def measure(
     ids, aspects = sorted({name for labels in people for name in labels}), {}
     for field, is_right in marks.items():
         given = {
-            name: [each[name] for each in people if getattr(each.get(name), field, None)] for name in ids
+            name: [person[name] for person in people if getattr(person.get(name), field, None)]
+            for name in ids
         }
         if given := {name: some for name, some in given.items() if some}:
             aspects[field] = _Aspect(links, draw, given, field, is_right, trained)
@@ -128,8 +131,8 @@ def measure(
     def figures(part: np.ndarray) -> Json:
         found: Json = {"n": int(np.isin(rows, part).sum()), "links": len(part), "metrics": {}}
         for aspect in aspects.values():
-            for name, each in aspect.figures(part).items():
-                found[name] = found.get(name, {}) | each
+            for name, values in aspect.figures(part).items():
+                found[name] = found.get(name, {}) | values
         return found
 
     def each_group(groups: pd.Categorical) -> Json:
@@ -153,9 +156,9 @@ def measure(
         "groups": int(links.thread_id.iloc[rows].nunique()),
         "resampled": "thread" if links.thread_id.nunique() > 1 else "row",
         "left_out": {"rows": len(flattered), "groups": flattered.nunique(), "unit": "thread"},
-        "trust": {field: each.trust for field, each in aspects.items()},
+        "trust": {field: aspect.trust for field, aspect in aspects.items()},
         "parts": each_group(sources) | each_group(kinds),
         "by": {name: each_group(groups) for name, groups in groupings.items()},
         "calibration": calibrations,
-        "confusion": {field: each.confusion() for field, each in aspects.items() if each.tested.any()},
+        "confusion": {field: aspect.confusion() for field, aspect in aspects.items() if aspect.tested.any()},
     }

@@ -32,7 +32,7 @@ class ScoredLinks:
     path: UPath
     summary: dict[str, Any]
     links: pd.DataFrame
-    """Without their texts, and with their ids as the index."""
+    """The links' predictions without their texts, indexed by link id."""
 
     @classmethod
     def at(cls, address: str) -> Self:
@@ -48,7 +48,7 @@ class ScoredLinks:
             yield from zip(table["thread_id"].to_pylist(), table["text"].to_pylist(), strict=True)
 
     def groups(self, asked: str, flag: str) -> pd.Categorical:
-        """Each link's group. `asked` names a column of `messages`, and may add cuts after a colon."""
+        """Return each link's group. `asked` names a column of `messages`, with any cuts after a colon."""
         schema = stored_schema(table_files(self.path, "messages")[0])
         names = [field.name for field in schema if not pa.types.is_nested(field.type)]
         column, _, cuts = (asked, "", "") if asked in names or ":" not in asked else asked.rpartition(":")
@@ -63,6 +63,7 @@ class ScoredLinks:
         return grouped(values[~values.index.duplicated()].reindex(replies), cuts, f"{flag} {asked}")
 
     def exchanges(self, ids: Sequence[str]) -> list[Exchange]:
+        """Read the texts that a labeller needs for the links with these ids."""
         links = self.links.loc[list(ids)]
         threads, parents = ("thread_id", "in", {*links.thread_id}), {*links.parent_id}
         wanted = [threads, ("id", "in", {*parents, *links.comment_id})]

@@ -31,5 +31,5 @@ class AuditConfig(RunSettings):
         return self
 
     def affecting_results(self) -> dict[str, Any]:
-        """An audit is worked out whole each time, so there is nothing that a rerun could mix."""
+        """Return no setting: an audit is computed whole each time, so a rerun mixes nothing."""
         return {}

@@ -19,10 +19,10 @@ class LabelledSample(NamedTuple):
     predicted_LK: np.ndarray
     thread_L: np.ndarray
     weight_L: np.ndarray
-    """How many links each one stands for."""
+    """How many links of the corpus each labelled link stands for."""
 
     def where(self, chosen_L: np.ndarray) -> Self:
-        return type(self)(*(each[chosen_L] for each in self))
+        return type(self)(*(array[chosen_L] for array in self))
 
 
 class ThreadTotals(NamedTuple):
@@ -33,7 +33,7 @@ class ThreadTotals(NamedTuple):
 
     @classmethod
     def of(cls, predicted: np.ndarray, thread: np.ndarray, threads: int) -> Self:
-        sums = [np.bincount(thread, each, threads) for each in predicted.T]
+        sums = [np.bincount(thread, column, threads) for column in predicted.T]
         return cls(np.stack(sums, 1), np.bincount(thread, minlength=threads))
 
     def without(self, part: Self) -> Self:
@@ -50,14 +50,14 @@ class Shares(NamedTuple):
         return self.high_K - self.low_K
 
     def named(self, names: Sequence[str]) -> dict[str, dict[str, float]]:
-        """Each class's `value`, `low` and `high`, as `metrics.json` has them."""
+        """Return each class's `value`, `low` and `high`, as `metrics.json` has them."""
         return {
-            name: dict(zip(("value", "low", "high"), each, strict=True))
-            for name, each in zip(names, np.transpose(self).tolist(), strict=True)
+            name: dict(zip(("value", "low", "high"), bounds, strict=True))
+            for name, bounds in zip(names, np.transpose(self).tolist(), strict=True)
         }
 
     def less(self, other: Self) -> Self:
-        """Newcombe's interval for a difference. Shared threads tend to make it too wide."""
+        """Subtract other shares, with Newcombe's interval. Shared threads tend to make it too wide."""
         value = self.value_K - other.value_K
         down = np.hypot(self.value_K - self.low_K, other.high_K - other.value_K)
         up = np.hypot(self.high_K - self.value_K, other.value_K - other.low_K)
@@ -69,14 +69,14 @@ def _centred(values_LK: np.ndarray, weight_L: np.ndarray) -> np.ndarray:
 
 
 def power_tuning_weight(labelled: LabelledSample) -> float:
-    """The weight of the model that leaves the least variance. One for all classes keeps their sum at 1."""
-    truth, predicted = (_centred(each, labelled.weight_L) for each in labelled[:2])
+    """Return the predictions' weight of least variance. One for all classes keeps the shares' sum at 1."""
+    truth, predicted = (_centred(values, labelled.weight_L) for values in labelled[:2])
     spread = (labelled.weight_L @ predicted**2).sum()
     return float(np.clip((labelled.weight_L @ (truth * predicted)).sum() / spread, 0, 1)) if spread else 0.0
 
 
 def _jackknife(labelled: LabelledSample, totals: ThreadTotals, trust: float) -> np.ndarray:
-    """The variance of the estimate, from leaving out each thread with its links and its labels."""
+    """Estimate the shares' variance by leaving out each thread in turn, with its links and labels."""
     truth, predicted, thread, weight = labelled
     threads, there = len(totals.links_T), totals.links_T > 0
     errors = ThreadTotals.of(weight[:, None] * (truth - trust * predicted), thread, threads).predicted_TK
@@ -97,7 +97,7 @@ def _wilson(value_K: np.ndarray, size_K: np.ndarray, freedom: float) -> Shares:
 
 
 def estimate(labelled: LabelledSample, totals: ThreadTotals, trust: float = 0.0) -> Shares:
-    """The shares and their intervals. `trust` is the model's weight: at 0, the labels alone count.
+    """Estimate the shares with intervals. `trust` is the model's weight: at 0, only labels count.
 
     An interval is Wilson's, for the number of independent labels that would be as precise as these.
     Where all links are in one thread, they are taken to be independent.
@@ -115,8 +115,8 @@ def estimate(labelled: LabelledSample, totals: ThreadTotals, trust: float = 0.0)
 
     size = 1 / (part_L @ part_L)
     alone, left = (
-        part_L**2 @ _centred(each, weight) ** 2 * size / (size - 1)
-        for each in (truth, truth - trust * predicted)
+        part_L**2 @ _centred(values, weight) ** 2 * size / (size - 1)
+        for values in (truth, truth - trust * predicted)
     )
     unclustered = left + (alone - left) * size / links
     floor = _UNSEEN_ERRORS / size**2
@@ -128,7 +128,7 @@ def estimate(labelled: LabelledSample, totals: ThreadTotals, trust: float = 0.0)
 
 
 def corrected(labelled: LabelledSample, totals: ThreadTotals, trust: float) -> tuple[Shares, Shares]:
-    """The corrected shares, and those from the labels alone. A model that does not help is left out."""
+    """Return the corrected shares and those of the labels alone. A model that does not help is ignored."""
     helped, alone = estimate(labelled, totals, trust), estimate(labelled, totals)
     if helped.width_K.sum() >= alone.width_K.sum():
         return alone, alone

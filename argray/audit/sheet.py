@@ -10,7 +10,7 @@ from argray.corpus.store.export import no_formula
 
 COLUMNS = ("id", "parent", "reply", "target", "stance", "main", "context", "labeller", "check")
 _LONGEST_CELL = 32_000
-"""In UTF-16 units. Excel spills what is past 32,767 into rows of its own."""
+"""The longest cell, in UTF-16 units. Excel spills what is past 32,767 into rows of its own."""
 _MOST_REPEATED = 100_000
 """The characters of parent and context after which a comment's further rows refer to its first."""
 _OPENING = 60
@@ -43,6 +43,7 @@ def sheet_rows(exchanges: Sequence[Exchange]) -> Iterator[list[str]]:
 
 
 def sheet(exchanges: Sequence[Exchange]) -> bytes:
+    """Return `sample.csv` for these links, with the columns for labels empty."""
     text = io.StringIO()
     csv.writer(text).writerows([COLUMNS, *sheet_rows(exchanges)])
     return text.getvalue().encode("utf-8-sig")  # Excel needs the mark to see UTF-8

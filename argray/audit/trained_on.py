@@ -42,6 +42,7 @@ def _records(scored: ScoredLinks, warnings: list[str]) -> Iterator[Seen]:
 
 
 def training_overlap(scored: ScoredLinks) -> TrainingOverlap:
+    """Find the threads and links of a scored corpus that its models were trained on."""
     links, warnings, threads = scored.links, list[str](), set[str]()
     labelled, names = np.zeros(len(links), bool), links.thread_id.unique()
     for record in _records(scored, warnings):

@@ -94,21 +94,22 @@ _NO_CLAIM = _BOILERPLATE, _NOTICE, _IDIOM, _AUTOBIOGRAPHY
 
 
 def plain(text: str) -> str:
+    """Lower-case a text, and remove its web addresses and mentions."""
     return _ADDRESS.sub(" ", text).casefold().replace("’", "'").strip()
 
 
 def words(text: str) -> list[str]:
-    """In lower case, without addresses, numbers and endings such as 's."""
+    """Return a text's words in lower case, without addresses, numbers and endings such as 's."""
     return [_CLITIC.sub("", word) for word in _WORD.findall(plain(text))]
 
 
 def is_notice(text: str) -> bool:
-    """Whether it shows that its whole message is a bot's or a moderator's."""
+    """Whether a sentence shows that its whole message is a bot's or a moderator's."""
     return bool(_NOTICE.search(text.casefold().replace("’", "'")))
 
 
 def _is_title(text: str) -> bool:
-    """Of a book, a page or a section: no full stop, a capital on each long word, and no word that asserts."""
+    """Whether a text is a heading: no full stop, capitals on long words, and no verb that asserts."""
     long = [word for word in text.split() if len(word) > 3]
     if text.endswith((".", "!")) or not long or text.isupper():
         return False
@@ -118,7 +119,7 @@ def _is_title(text: str) -> bool:
 
 
 def is_claim(text: str) -> bool:
-    """Not a question, heading, courtesy, verdict, idiom, notice, or remark on the talk or the speaker."""
+    """Whether a sentence asserts something, unlike a question, heading, courtesy, verdict or notice."""
     if _is_title(text):
         return False
     found, text = words(text), plain(text)
@@ -127,4 +128,4 @@ def is_claim(text: str) -> bool:
     subjects = {word for word in found if len(word) > 1} - _EMPTY
     if len(subjects) < (1 if _APPRAISAL.search(text) else 2):
         return False
-    return not (_COURTESY.match(text) or any(each.search(text) for each in _NO_CLAIM))
+    return not (_COURTESY.match(text) or any(pattern.search(text) for pattern in _NO_CLAIM))

@@ -48,7 +48,7 @@ def _finished(address: str | UPath) -> tuple[UPath, dict[str, Any]]:
 
 
 def _intact_vectors(store: Store, rows: np.ndarray) -> np.ndarray:
-    """A large index's files of vectors are never read whole, so each row is checked as it is read."""
+    """Read the vectors of these rows, and refuse any that is damaged."""
     vectors = store.vectors(rows)
     if len(spoilt := store.part_numbers(rows[~are_unit(vectors)])):
         raise refusal(vector_file(store.out, store.parts[spoilt[0]].name))
@@ -110,7 +110,7 @@ class CorpusIndex:
 
     @plain_errors()
     def search(self, text: str, top: int = 10, stance: str | None = None) -> pd.DataFrame:
-        """The rows of `hits`: the nearest sentences, or the replies that take `stance` to them.
+        """Return the sentences nearest to a text, or the replies that take `stance` towards them.
 
         A sentence that denies the text is near it too. Its replies are left out: they take the other side.
         """
@@ -118,7 +118,9 @@ class CorpusIndex:
         if not asked.stance:
             return self._nearest(asked.text, asked.top)
         near, said = self._nearest(asked.text, max(_CANDIDATES, 10 * asked.top)), wording(asked.text)
-        near = near.loc[np.array([not contradicts(said, wording(each), 0) for each in near.text], bool)]
+        near = near.loc[
+            np.array([not contradicts(said, wording(sentence), 0) for sentence in near.text], bool)
+        ]
         with self._undamaged():
             replies = self._store.replies(near.to_dict("records")).drop_columns("thread_id").to_pandas()
         hits = near.merge(replies[replies.stance == asked.stance], on="sentence_id")

@@ -14,7 +14,7 @@ INSIDE_SCORED, EMBEDDINGS = "index", "embeddings"
 
 
 def index_folder(address: str | UPath) -> UPath | None:
-    """Of an index, given it or the scored folder around it. One that has lost its manifest counts too."""
+    """Find the index at an address or inside its scored folder, even if its manifest is lost."""
     path = locate_input(address)
     signs = (MANIFEST, "index.faiss")
     return next(

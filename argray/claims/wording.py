@@ -40,7 +40,7 @@ SAME_WORDS = 0.79
 
 
 class Wording(NamedTuple):
-    """Stems. A word such as `illegal` or `worse` denies its opposite."""
+    """The stems that a sentence affirms and denies. `illegal` or `worse` denies its opposite."""
 
     affirmed: set[str]
     denied: set[str]
@@ -52,6 +52,7 @@ def _stem(word: str) -> str:
 
 
 def wording(text: str) -> Wording:
+    """Sort a sentence's content words into those that it affirms and those that it denies."""
     affirmed, denied = set[str](), set[str]()
     for clause in _CLAUSE.split(_NO_DENIAL.sub(" ", VERDICT.sub(" ", plain(text)))):
         reach = 0
@@ -68,7 +69,7 @@ def wording(text: str) -> Wording:
 
 
 def contradicts(one: Wording, other: Wording, same_words: float = SAME_WORDS) -> bool:
-    """Whether they have much the same words, and one denies what the other affirms."""
+    """Whether two sentences have much the same words, and one denies what the other affirms."""
     if not (one.affirmed & other.denied or one.denied & other.affirmed):
         return False
     ours, theirs = one.affirmed | one.denied, other.affirmed | other.denied

@@ -59,7 +59,7 @@ def _stored_draw(config: AuditConfig, out: UPath) -> Json:
 
 
 def _as_drawn(config: AuditConfig, drawn: Json) -> AuditConfig:
-    """Labels belong to the draw in their folder, so its flags need not be given again."""
+    """Fill in `--seed` and `--balance` from the folder's draw, unless the user gave them."""
     unsaid = {"seed", "balance"} - config.model_fields_set
     return config.model_copy(update={name: drawn[name] for name in unsaid & drawn.keys()})
 
@@ -135,7 +135,7 @@ def _measure(
     learned: TrainingOverlap,
     checks: Json,
 ) -> tuple[Json, bytes]:
-    """The figures, and the labels as training data."""
+    """Return the audit's figures, and its labels as a training file."""
     groupings, warnings = {column: scored.groups(column, "--by") for column in config.by}, [*learned.warnings]
     sheets, spent = _read_sheets(config, whole, learned, checks, warnings)
     people = [filled.labels for filled in sheets]
@@ -146,7 +146,7 @@ def _measure(
         for first, second in combinations(sheets, 2)
         if (found := agreement(first.labels, second.labels, config.seed))
     ]
-    labels = [label for each in people for label in each.values()]
+    labels = [label for person in people for label in person.values()]
     rows = scored.links.index.get_indexer(list({label.exchange.id for label in labels}))
     if passed := draw.passed_over(rows):
         warnings.insert(

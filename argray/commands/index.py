@@ -53,7 +53,7 @@ from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 
 SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
-"""Sentences. Fewer are indexed before Ray would have started, so the driver does it."""
+"""The driver indexes up to this many sentences itself, sooner than Ray would start."""
 _TABLES = ("claims", "members")
 _CORPUS = "_work/corpus.json"
 """The identity of the corpus whose shards the folder holds."""
@@ -66,11 +66,11 @@ SetUp = Callable[[], Callable[..., None]]
 
 class _Hashes(NamedTuple):
     contents: dict[str, str]
-    """Of each model."""
+    """The hash of each model."""
     made: str
-    """Of the models and their precision. While it holds, an earlier index can still be searched."""
+    """The hash of the models and their precision. An index with the same one can still be searched."""
     state: str
-    """Of the corpus too. While it holds, there is nothing to do."""
+    """The hash of the models and the corpus. An index with the same one is up to date."""
 
     @classmethod
     def of(cls, scored: ScoredCorpus, pairs: PairModel, precision: str) -> Self:
@@ -82,7 +82,7 @@ class _Hashes(NamedTuple):
 
 
 def _step(title: str, unit: str, jobs: Sequence[Job], set_up: SetUp, workers: Workers | None) -> None:
-    """Each job's shard holds the arguments of the work."""
+    """Run one step of the index. Each job's shard holds the arguments of the work."""
 
     def unpacking() -> Callable[[Sequence[Any]], None]:
         work = set_up()
@@ -109,6 +109,7 @@ def _gather(
 
 
 def compress(builder: IndexBuilder, workers: Workers | None) -> None:
+    """Train the compressed index, and encode each shard's vectors with it."""
     training = Job((), 1, builder.trained_file.exists)
     _step("Training", "indexes", [training], lambda: partial(run_isolated, builder.train), workers)
     parts = enumerate(builder.store.parts)
@@ -117,6 +118,8 @@ def compress(builder: IndexBuilder, workers: Workers | None) -> None:
 
 
 def group(builder: IndexBuilder, workers: Workers | None) -> tuple[np.ndarray, np.ndarray]:
+    """Group the sentences into claims, and return each one's central row and similarity to it."""
+
     def run(title: str, set_up: SetUp, pieces: Sequence[Any], workers: Workers | None) -> None:
         _step(
             title,
@@ -136,7 +139,7 @@ def group(builder: IndexBuilder, workers: Workers | None) -> tuple[np.ndarray, n
 
 
 def _build(folder: Folder, builder: IndexBuilder, workers: Workers | None) -> Json:
-    """Returns the manifest's entries. An earlier index can be searched until the last moment."""
+    """Build and store the index and its claims, and return the manifest's entries."""
     out, store = folder.path, builder.store
     builder.forget_damaged()
     if not builder.is_exact:
@@ -168,14 +171,14 @@ def _names_a_model(config: IndexConfig) -> bool:
 
 
 def _earlier_corpus(out: UPath, scored: ScoredCorpus) -> Json:
-    """Inputs may have been added to the scored folder. Any other corpus is refused."""
+    """Return the identity of the corpus indexed before. Refuse one that `scored` does not continue."""
     if not scored.continues(earlier := json_if_intact(out / _CORPUS)):
         raise UserError(f"{out} is the index of another corpus than {scored.path}. Choose another --out.")
     return earlier
 
 
 def _inputs_changed_the_model(out: UPath, scored: ScoredCorpus, earlier: Json, hashes: _Hashes) -> bool:
-    """Added inputs may bring another language, and with it another built-in model that nobody asked for."""
+    """Whether added inputs brought another language, and with it another built-in model."""
     has_grown = 0 < len(earlier.get("inputs", ())) < len(scored.identity["inputs"])
     record = read_record(out)
     return bool(has_grown and scored.pair_models and record and record.contents != hashes.contents)
@@ -221,7 +224,7 @@ def _renewed(
     hashes: _Hashes,
     granted: Workers | None,
 ) -> tuple[Store, Json]:
-    """Does what is left to do, and returns the counts too. The manifest says that the index is whole."""
+    """Bring the index up to date, and return its store and its counts."""
     out, shards = folder.path, [shard.name for shard in scored.shards]
     manifest = _forget_outdated(out, scored, hashes)
     intact = manifest.get("files", {})
@@ -252,7 +255,7 @@ def _renewed(
 
 
 def run(config: IndexConfig, granted: Workers | None = None) -> Json:
-    """`score` hands its workers on: asked for anew, they would be refused while a node is away."""
+    """Index a scored folder. `score` passes its workers as `granted`, so they are not planned again."""
     bring_up_to_date(config.scored)
     scored, out = ScoredCorpus.at(config.scored), out_folder("index", config)
     earlier = _earlier_corpus(out, scored)

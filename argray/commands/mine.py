@@ -72,7 +72,7 @@ def _write_splits(
     splits = {thread: split_of(thread, dev_share, test_share, seed) for thread in mined.files}
     splits |= _earlier_splits(out)
     packed = {f"{kind}{split}.jsonl.gz": io.BytesIO() for kind in ("", "links-") for split in SPLITS}
-    files = {name: gzip.GzipFile(fileobj=each, mode="wb", mtime=0) for name, each in packed.items()}
+    files = {name: gzip.GzipFile(fileobj=buffer, mode="wb", mtime=0) for name, buffer in packed.items()}
     rows = dict.fromkeys(packed, 0)
     for links in mined.threads():
         for kind, some in (("", list(five_way_rows(links, seed))), ("links-", links)):

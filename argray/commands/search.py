@@ -23,7 +23,7 @@ _STEERING = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def _write(hits: pd.DataFrame, config: SearchConfig) -> None:
-    """A later search into the same folder replaces this one."""
+    """Store the hits in `--out`, in place of those of any earlier search."""
     out, names = locate(str(config.out)), ["_work", *NAMES["search"]]
     record = RunRecord(format_version=FORMAT_VERSION, command="search", settings={}, contents={}, names=names)
     with admitted(out, record):
@@ -32,6 +32,7 @@ def _write(hits: pd.DataFrame, config: SearchConfig) -> None:
 
 
 def find(config: SearchConfig) -> pd.DataFrame:
+    """Run the search, store its hits if `--out` is given, and return them."""
     runtime = LinkSettings(**config.model_dump(include=set(InferenceSettings.model_fields)))
     hits = CorpusIndex(config.index, runtime, config.pairs).search(config.text, config.top, config.stance)
     if config.out:
@@ -40,7 +41,7 @@ def find(config: SearchConfig) -> pd.DataFrame:
 
 
 def _printable(text: str) -> str:
-    """A forum's text must not steer the terminal, nor fail on one that is not UTF-8."""
+    """Shorten a forum's text, and remove what could steer a terminal or fail in its encoding."""
     text = " ".join(_STEERING.sub(" ", text).split())
     text = text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
     encoding = sys.stdout.encoding or "utf-8"
@@ -48,6 +49,7 @@ def _printable(text: str) -> str:
 
 
 def table(hits: pd.DataFrame) -> str:
+    """Lay the hits out as text for the terminal."""
     width, replies = max(40, shutil.get_terminal_size((110, 0)).columns - 13), "reply" in hits
     lines = ["  Strength   Reply, and what it answers" if replies else "Similarity   Sentence"]
     for hit in hits.to_dict("records"):
@@ -55,7 +57,7 @@ def table(hits: pd.DataFrame) -> str:
         answered = f"{hit.get('comment_id')} answers ({hit['similarity']:.2f}): {hit['text']}"
         first, *rest = (hit["reply"], answered, where) if replies else (hit["text"], where)
         cell = textwrap.wrap(_printable(first), width) or [""]
-        cell += [f"  {line}" for each in rest for line in textwrap.wrap(_printable(each), width - 2)]
+        cell += [f"  {line}" for text in rest for line in textwrap.wrap(_printable(text), width - 2)]
         lines += [f"{hit['strength' if replies else 'similarity']:10.2f}   {cell[0]}"]
         lines += [f"{'':13}{line}" for line in cell[1:]]
     return "\n".join(lines)

@@ -10,7 +10,7 @@ _CONFIRMATION = re.compile(r"\W*Confirmed\W+(?:\d+|one|an?)? ?deltas? awarded", 
 
 
 def _confirms(record: Record) -> bool:
-    """Where names were taken out, the words must do. What argray has cleaned has its deltas already."""
+    """Whether a raw record is DeltaBot's confirmation. With no author, its words alone decide."""
     return (
         bool(_CONFIRMATION.match(record.text, endpos=60))
         and (record.author or "deltabot").casefold() == "deltabot"

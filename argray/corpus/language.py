@@ -24,16 +24,17 @@ _NO_LANGUAGE = "zxx"
 
 
 def evenly(items: Sequence[Item], most: int) -> Sequence[Item]:
+    """Return at most `most` of the items, evenly spaced."""
     return items[:: len(items) // most + 1]
 
 
 def is_english(language: str | None) -> bool:
-    """Text too short to tell is taken for English."""
+    """Whether a language code means English. None, for text too short to tell, counts as English."""
     return language in (ENGLISH, None)
 
 
 def language_of(texts: Sequence[str], most: int = 30) -> str | None:
-    """The ISO 639 code of the language of most of the text, or None if there is too little to tell."""
+    """Return the ISO 639 code of the texts' main language, or None if there is too little to tell."""
     english, unsure, others = 0, 0, []
     for text in evenly(texts, most):
         text = _NO_WORDS.sub("", text[: 2 * _CHARACTERS])[:_CHARACTERS]

@@ -12,7 +12,7 @@ import pyarrow as pa
 from argray.migrations.messages import with_parent_source
 
 LONGEST_MESSAGE = 200_000
-"""Characters: five times what Reddit allows."""
+"""The most characters in a message, which is five times what Reddit allows."""
 
 Kind = Literal["post", "comment"]
 ParentSource = Literal["given", "quote", "opening_post"]
@@ -86,28 +86,32 @@ _PLAIN = [name for name in SCHEMA.names if name not in ("quotes", "quoted_ids")]
 
 
 def stored_name(column: str) -> str:
-    """Of a `--keep` column, which must not hide one of argray's."""
+    """Return the name under which a `--keep` column is stored, so that it hides none of argray's."""
     return f"source_{column}" if column.casefold() in _TAKEN else column
 
 
 def to_table(messages: Iterable[Message], keep: Sequence[str] = ()) -> pa.Table:
     messages = list(messages)
     columns: dict[str, list[Any]] = {name: list(map(attrgetter(name), messages)) for name in _PLAIN}
-    columns["quotes"] = [each.quotes and [quote[:2] for quote in each.quotes] for each in messages]
-    columns["quoted_ids"] = [each.quotes and [quote.of for quote in each.quotes] for each in messages]
+    columns["quotes"] = [message.quotes and [quote[:2] for quote in message.quotes] for message in messages]
+    columns["quoted_ids"] = [
+        message.quotes and [quote.of for quote in message.quotes] for message in messages
+    ]
     table = pa.table(columns, SCHEMA)
-    kept = [dict(each.kept) for each in messages] if keep else []
+    kept = [dict(message.kept) for message in messages] if keep else []
     for name in keep:
-        table = table.append_column(name, pa.array([each.get(name) for each in kept], pa.string()))
+        table = table.append_column(name, pa.array([values.get(name) for values in kept], pa.string()))
     return table
 
 
 def completed(table: pa.Table, keep: Sequence[str] = ()) -> pa.Table:
-    """A stored table with every column of today's, in order, and then those of `keep`."""
+    """Give a stored table every column of `SCHEMA` and then those of `keep`, null where it lacks one."""
     table = with_parent_source(table)
     schema = pa.schema([*SCHEMA, *((name, pa.string()) for name in keep)], table.schema.metadata)
     there = set(table.column_names)
-    columns = [table[each.name] if each.name in there else pa.nulls(len(table), each.type) for each in schema]
+    columns = [
+        table[field.name] if field.name in there else pa.nulls(len(table), field.type) for field in schema
+    ]
     return pa.table(columns, schema=schema)
 
 
@@ -117,7 +121,7 @@ def stored_quotes(row: dict[str, Any]) -> tuple[Quote, ...]:
 
 
 def from_table(table: pa.Table) -> list[Message]:
-    """Without the `--keep` columns, which no stage reads."""
+    """Turn a table into messages, without the `--keep` columns, which no stage reads."""
     return [
         Message(**{name: row[name] for name in _PLAIN}, quotes=stored_quotes(row))
         for row in completed(table).to_pylist()

@@ -29,14 +29,14 @@ _TELLING_ID = re.compile(r"@|^<|(?:^|/)m[0-9a-f]{12}$")
 
 @lru_cache(maxsize=4)
 def _stretched(secret: SecretStr) -> tuple[bytes, bytes]:
-    """The pseudonyms' key and the check value. Neither lets a guess at the secret be tested quickly."""
+    """Derive the pseudonyms' key and the check value with scrypt, so that guesses are slow to test."""
     given = secret.get_secret_value().encode(errors="surrogatepass")
     both = hashlib.scrypt(given, salt=b"argray pseudonyms", n=1 << 15, r=8, p=3, maxmem=64 << 20, dklen=40)
     return both[:32], both[32:]
 
 
 def salt_check(secret: SecretStr | None) -> str | None:
-    """The value that is stored in the secret's place, by which a rerun knows a wrong one."""
+    """Return the value that is stored in the secret's place, by which a rerun detects a wrong one."""
     return CHECK_PREFIX + _stretched(secret)[1].hex() if secret else None
 
 
@@ -84,6 +84,7 @@ class Privacy(NamedTuple):
         return cls(**orjson.loads((schema.metadata or {}).get(_METADATA_KEY, b"{}")))
 
     def noted_in(self, table: pa.Table) -> pa.Table:
+        """Return the table with this record in its Parquet metadata."""
         return table.replace_schema_metadata({_METADATA_KEY: orjson.dumps(self._asdict())})
 
     def describe(self) -> str:
@@ -116,14 +117,14 @@ class Pseudonyms:
         return name
 
     def file_key(self, name: str) -> bytes | None:
-        """The key that encrypts a stored file of records, whose names are still in the clear."""
+        """Derive the key that encrypts a stored file of records, whose names are not yet hidden."""
         return self._keyed(f"\0file {name}") if self.secret else None
 
 
 def choose_pseudonyms(
     salt: SecretStr | None, masks: bool | None, stored: Mapping[str, Privacy], has_names: bool
 ) -> Pseudonyms:
-    """Go on as the messages in `stored` began, or else start with the user's key.
+    """Choose how to hide names: as the messages in `stored` do, or else with the user's key.
 
     `salt` and `masks` are what the user asked for, if anything. The key is needed only if the run
     `has_names` to hide.

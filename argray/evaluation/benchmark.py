@@ -52,48 +52,48 @@ class Benchmark(ABC, Generic[Row]):
         return other
 
     def groups(self) -> list[str]:
-        """Each row's thread or topic."""
+        """Return each row's thread or topic."""
         return list(map(attrgetter("group"), self.rows))
 
     def resampled(self) -> str:
-        """What the bootstrap draws: whole groups, or rows where there is one group or each row is its own."""
+        """Name what the bootstrap draws: whole groups, or rows if there is one group or each is its own."""
         return self.unit if 1 < len(set(self.groups())) < len(self.rows) else "row"
 
     @abstractmethod
     def predict(self, model: Any) -> list[Prediction]:
-        """One for each row. No row's prediction depends on another row."""
+        """Return the model's prediction for each row. No prediction depends on another row."""
 
     @abstractmethod
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
-        """Numbers for each row, from which `statistic` makes the metrics."""
+        """Score the predictions row by row, as the numbers from which `statistic` makes the metrics."""
 
     @staticmethod
     @abstractmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
-        """The metrics, from 0 to 1, the headline one first. It runs thousands of times."""
+        """Compute the metrics, from 0 to 1, the headline one first. This runs thousands of times."""
 
     @abstractmethod
     def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
-        """The file's name and content."""
+        """Return the name and the content of the file that lists the predictions."""
 
     @abstractmethod
     def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]: ...
 
     def baselines(self) -> dict[str, np.ndarray]:
-        """The marks of methods that need no model."""
+        """Return the per-row marks of each baseline, by its name."""
         return {}
 
     def parts(self) -> dict[str, np.ndarray]:
-        """Masks of rows that are also reported apart."""
+        """Return a mask for each subset of the rows that is also reported by itself."""
         return {}
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
-        """More for `metrics.json`, such as `calibration` or `confusion`."""
+        """Return further entries for `metrics.json`, such as `calibration` or `confusion`."""
         return {}
 
 
 def forum_parts(forums: Sequence[str | None]) -> dict[str, np.ndarray]:
-    """A mask of each forum's rows, if there are several forums."""
+    """Return a mask of each forum's rows, if there are several forums."""
     names = sorted(set(filter(None, forums)))
     return {f"forum {name}": np.array(forums) == name for name in names if len(names) > 1}
 
@@ -104,7 +104,7 @@ def measure(
     against: Sequence[Prediction] | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """What `metrics.json` says of the predictions."""
+    """Compute what `metrics.json` holds: metrics with intervals, baselines and paired differences."""
     result: dict[str, Any] = {"data": benchmark.name, "n": len(benchmark.rows), "metrics": {}}
     if not benchmark.labelled:
         return result
@@ -119,7 +119,7 @@ def measure(
             "groups": len(set(among)),
             "metrics": estimate(statistic, marks[rows], among, seed),
             "baselines": {
-                name: estimate(statistic, each[rows], among, seed) for name, each in baselines.items()
+                name: estimate(statistic, baseline[rows], among, seed) for name, baseline in baselines.items()
             },
         }
         if rival is not None:
@@ -132,7 +132,7 @@ def measure(
     parts = {name: figures(rows) for name, rows in benchmark.parts().items() if rows.any()}
     result |= figures(np.ones(len(marks), dtype=bool))
     result["over_baselines"] = {
-        name: compare(benchmark.statistic, marks, each, groups.tolist(), seed)
-        for name, each in baselines.items()
+        name: compare(benchmark.statistic, marks, baseline, groups.tolist(), seed)
+        for name, baseline in baselines.items()
     }
     return result | {"resampled": benchmark.resampled(), "parts": parts} | benchmark.details(predictions)

@@ -8,7 +8,7 @@ BINS = 5
 
 
 def calibration(probabilities: np.ndarray, right: np.ndarray) -> dict[str, Any]:
-    """The expected calibration error over bins of equal count, and the bins."""
+    """Return the expected calibration error over bins of equal count, and the bins."""
     parts = [part for part in np.array_split(np.argsort(probabilities, kind="stable"), BINS) if len(part)]
     bins = [
         {
@@ -18,5 +18,5 @@ def calibration(probabilities: np.ndarray, right: np.ndarray) -> dict[str, Any]:
         }
         for part in parts
     ]
-    error = sum(each["n"] * abs(each["probability"] - each["accuracy"]) for each in bins) / len(right)
+    error = sum(bucket["n"] * abs(bucket["probability"] - bucket["accuracy"]) for bucket in bins) / len(right)
     return {"error": error, "bins": bins}

@@ -42,7 +42,7 @@ def _figure(value: float, draws: np.ndarray) -> dict[str, float]:
 
 
 def estimate(statistic: Statistic, marks: np.ndarray, groups: Sequence[str], seed: int = 0) -> Figures:
-    """Each metric's `value`, `low` and `high`."""
+    """Return each metric's `value`, with the `low` and `high` of its bootstrap interval."""
     metrics = _bootstrap(lambda rows: statistic(marks[rows]), groups, seed)
     return {name: _figure(value, draws) for name, value, draws in metrics}
 
@@ -50,7 +50,7 @@ def estimate(statistic: Statistic, marks: np.ndarray, groups: Sequence[str], see
 def compare(
     statistic: Statistic, marks: np.ndarray, other: np.ndarray, groups: Sequence[str], seed: int = 0
 ) -> Figures:
-    """Each metric that `other` has: that on `marks` less its own, for the same rows, with a two-sided `p`."""
+    """Return each metric on `marks` less that on `other`, with a paired interval and a two-sided `p`."""
 
     def difference(rows: np.ndarray) -> dict[str, float]:
         ours = statistic(marks[rows])

@@ -13,7 +13,7 @@ from argray.files import digest_value
 
 @dataclass(frozen=True)
 class Noise:
-    """`field` names a text within the row, so that each text has a draw of its own."""
+    """The noise of one row. Each text of the row, named by `field`, has a random draw of its own."""
 
     condition: Condition
     seed: int
@@ -49,11 +49,11 @@ class Noise:
         return f"{context[:at]}{paragraph}\n\n{context[at:]}", (start + shift, end + shift)
 
     def text(self, text: str, field: str) -> str:
-        """A text that stands alone."""
+        """Add noise to a text that has no context."""
         return self.in_context(text, (0, len(text)), field)[0]
 
     def in_context(self, context: str, span: Span, field: str) -> tuple[str, Span]:
-        """The noisy context, and where in it the argument at `span`, noised once, now stands."""
+        """Add noise to a context, and return it with the new place of the argument that was at `span`."""
         start, end = span
         if self.strikes("no-context"):
             return context[start:end], (0, end - start)

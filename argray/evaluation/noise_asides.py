@@ -31,7 +31,7 @@ _SENTENCES = (
 
 
 def aside(words: float, rng: random.Random, backwards: bool) -> str:
-    """A paragraph of whole sentences, none twice, that reaches this many words if they suffice."""
+    """Return an off-topic paragraph of about this many words, in which no sentence repeats."""
     sentences = []
     for sentence in rng.sample(_SENTENCES, len(_SENTENCES))[:: -1 if backwards else 1]:
         sentences.append(sentence)

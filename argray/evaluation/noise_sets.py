@@ -31,14 +31,14 @@ class Noiser(ABC, Generic[Row]):
 
     @abstractmethod
     def texts(self, row: Row) -> Sequence[str]:
-        """The row's texts that take noise. They do not overlap, so that no word is counted twice."""
+        """Return the row's texts that take noise. They do not overlap, so no word is counted twice."""
 
     @abstractmethod
     def file(self, rows: Sequence[Row]) -> bytes:
-        """What `evaluate` reads back as these rows."""
+        """Serialise rows as a file that `evaluate` can read."""
 
     def test_set(self, rows: Sequence[Row], condition: Condition, seed: int) -> tuple[list[Row], float]:
-        """The noisy rows, and the share of their words that really changed."""
+        """Return the rows with noise, and the share of their words that changed."""
         noisy = [self.noisy(row, Noise(condition, seed, self.id(row))) for row in rows]
         counts = [
             words_changed(*texts)
@@ -48,7 +48,7 @@ class Noiser(ABC, Generic[Row]):
         return noisy, sum(changed for changed, _ in counts) / max(1, sum(total for _, total in counts))
 
     def training_conditions(self, names: Sequence[str]) -> list[Condition]:
-        """A kind that does not apply is refused."""
+        """Parse the names of training noises, and refuse a kind that does not apply to this data."""
         choices = conditions(names)
         for kind, _ in choices:
             if reason := {"least-similar": "Use --selection least.", **self.skipped}.get(kind):
@@ -56,7 +56,7 @@ class Noiser(ABC, Generic[Row]):
         return choices
 
     def training_row(self, row: Row, names: Sequence[str], seed: int) -> Row:
-        """Half of all rows stay clean, and each of the others takes one of the named conditions."""
+        """Return a training row clean half of the time, and otherwise with one of the named noises."""
         choices, rng = self.training_conditions(names), random.Random(digest_value([seed, self.id(row)]))
         if not choices or rng.random() < 0.5:
             return row
@@ -66,7 +66,7 @@ class Noiser(ABC, Generic[Row]):
 def measure_conditions(
     clean: Benchmark[Any], marks: Mapping[str, np.ndarray], rival: Mapping[str, np.ndarray], seed: int
 ) -> dict[str, dict[str, Any]]:
-    """Each condition's metrics and their paired drop from `marks["clean"]`. `rival` may be empty."""
+    """Return each condition's metrics and their paired drop from clean data. `rival` may be empty."""
     statistic, groups = clean.statistic, clean.groups()
 
     def figures(its: Mapping[str, np.ndarray], name: str) -> dict[str, Any]:

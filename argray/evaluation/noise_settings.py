@@ -13,22 +13,22 @@ class NoiseKind(NamedTuple):
     about: str
 
 
-_OF_WORDS, _OF_ROWS = (0.1, 0.3, 0.5), (0.5, 1.0)
+_WORD_SHARES, _ROW_SHARES = (0.1, 0.3, 0.5), (0.5, 1.0)
 
 NOISES = {
-    "least-similar": NoiseKind(_OF_ROWS, "In this share of the rows, ACE keeps the least similar blocks."),
-    "swap": NoiseKind(_OF_WORDS, "This share of the words each change places with a neighbour (nlpaug)."),
-    "crop": NoiseKind(_OF_WORDS, "One run of words, this share of the text, is cut out (nlpaug)."),
-    "delete": NoiseKind(_OF_WORDS, "This share of the words is deleted (nlpaug)."),
+    "least-similar": NoiseKind(_ROW_SHARES, "In this share of the rows, ACE keeps the least similar blocks."),
+    "swap": NoiseKind(_WORD_SHARES, "This share of the words each change places with a neighbour (nlpaug)."),
+    "crop": NoiseKind(_WORD_SHARES, "One run of words, this share of the text, is cut out (nlpaug)."),
+    "delete": NoiseKind(_WORD_SHARES, "This share of the words is deleted (nlpaug)."),
     "keyboard": NoiseKind(
-        _OF_WORDS, "This share of the words gets typing errors, if four characters or longer (nlpaug)."
+        _WORD_SHARES, "This share of the words gets typing errors, if four characters or longer (nlpaug)."
     ),
-    "lowercase": NoiseKind(_OF_ROWS, "This share of the rows is in lower case, with no punctuation."),
+    "lowercase": NoiseKind(_ROW_SHARES, "This share of the rows is in lower case, with no punctuation."),
     "off-topic": NoiseKind(
         (0.2, 0.5), "An unrelated paragraph is added, about this share of the text in length."
     ),
     "no-context": NoiseKind(
-        _OF_ROWS, "In this share of the rows, an argument is all that is left of its context."
+        _ROW_SHARES, "In this share of the rows, an argument is all that is left of its context."
     ),
 }
 
@@ -42,7 +42,7 @@ class Condition(NamedTuple):
 
 
 def conditions(names: Iterable[str]) -> list[Condition]:
-    """`KIND@STRENGTH` is one condition, and `KIND` is each of its usual strengths."""
+    """Parse noise names: `KIND@STRENGTH` is one condition, and `KIND` is each usual strength."""
     found = []
     for name in names:
         kind, at, given = name.partition("@")

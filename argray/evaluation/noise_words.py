@@ -23,7 +23,7 @@ def _augmenter(kind: str) -> Any:
 
 
 def _augment(kind: str, words: Sequence[str], count: int, rng: random.Random) -> list[str]:
-    """nlpaug draws from the global generator, so that is lent our state and then given its own back."""
+    """Run nlpaug with our random state, and restore that of the global generator, which it uses."""
     augmenter = _augmenter(kind)
     with _LOCK:
         augmenter.aug_min = augmenter.aug_max = augmenter.aug_word_min = augmenter.aug_word_max = count
@@ -36,11 +36,13 @@ def _augment(kind: str, words: Sequence[str], count: int, rng: random.Random) ->
 
 
 def _plain(word: str) -> str:
-    return "".join(each for each in word.lower() if not unicodedata.category(each).startswith("P"))
+    return "".join(
+        character for character in word.lower() if not unicodedata.category(character).startswith("P")
+    )
 
 
 def _changed(kind: str, words: list[str], count: int, rng: random.Random) -> list[str]:
-    """One entry for each word: what stands in its place, which may be nothing."""
+    """Return what stands in each word's place after the noise, which may be an empty string."""
     if kind == "lowercase":
         return [_plain(word) for word in words]
     if not count:
@@ -58,7 +60,7 @@ def _changed(kind: str, words: list[str], count: int, rng: random.Random) -> lis
 
 
 def noise_words(kind: str, strength: float, text: str, rng: random.Random) -> str:
-    """A text of fewer than two words passes through."""
+    """Apply word-level noise to a text. One of fewer than two words is returned as it is."""
     pieces = re.split(r"(\S+)", text)
     gaps, words = pieces[::2], pieces[1::2]
     if len(words) < 2:
@@ -67,7 +69,7 @@ def noise_words(kind: str, strength: float, text: str, rng: random.Random) -> st
     kept: list[str] = []
     gap = ""
     for before, word in zip(gaps, _changed(kind, words, count, rng), strict=False):
-        gap = max(before, gap, key=lambda each: each.count("\n"))
+        gap = max(before, gap, key=lambda space: space.count("\n"))
         if word:
             kept += [gap if kept else gaps[0], word]
             gap = ""
@@ -75,7 +77,7 @@ def noise_words(kind: str, strength: float, text: str, rng: random.Random) -> st
 
 
 def words_changed(clean: str, noisy: str) -> tuple[int, int]:
-    """The longer text's words that are outside the longest common subsequence, and all its words."""
+    """Count the longer text's words outside the longest common subsequence, and all its words."""
     old, new = clean.split(), noisy.split()
     places: dict[str, int] = {}
     for at, word in enumerate(old):

@@ -36,6 +36,7 @@ def _shares(result: Figures) -> dict[str, str]:
 
 
 def _overall(result: Figures) -> tuple[Table, Plot]:
+    """Build the table and the plot of the corrected shares of the whole corpus."""
     shares, rows = _shares(result), list[list[Cell]]()
     for name, title in shares.items():
         fixed, alone = (Estimate.of(result[kind][name]) for kind in ("metrics", "labels_alone"))
@@ -62,35 +63,36 @@ def _overall(result: Figures) -> tuple[Table, Plot]:
 
 
 def _stem(column: str, columns: Sequence[str]) -> str:
-    """Names in another script, or with other cuts, may have one slug."""
+    """Return a file stem for a grouping's table and plot, numbered if two columns have the same slug."""
     name = slug(column)[:60]
-    unique = name and [slug(each)[:60] for each in columns].count(name) == 1
+    unique = name and [slug(other)[:60] for other in columns].count(name) == 1
     return f"by-{name}" if unique else f"by-{name}-{columns.index(column) + 1}"
 
 
 def _grouped(column: str, result: Figures) -> dict[str, Any]:
+    """Build the report's section for one `--by` column."""
     groups, shares, stem = result["by"][column], _shares(result), _stem(column, list(result["by"]))
     most = sorted(groups, key=lambda name: -groups[name]["n"])[:_PLOTTED_GROUPS]
-    plotted = {name: each for name, each in groups.items() if name in most}
+    plotted = {name: figures for name, figures in groups.items() if name in most}
     title = column.rpartition(":")[0] or column
 
     def paint(figure: Figure) -> None:
         grid = canvas.panels(figure, len(shares))
         figure.set_figheight((0.9 + 0.28 * len(plotted)) * len(shares) / 3)
         for axes, (name, heading) in zip(grid, shares.items(), strict=True):
-            for row, each in enumerate(plotted.values()):
-                canvas.interval(axes, row, _estimate(each, "metrics", name), BLUE)
-                axes.plot(100 * each["model_shares"][name], row, "x", color=ORANGE, clip_on=False)
+            for row, figures in enumerate(plotted.values()):
+                canvas.interval(axes, row, _estimate(figures, "metrics", name), BLUE)
+                axes.plot(100 * figures["model_shares"][name], row, "x", color=ORANGE, clip_on=False)
             canvas.percent_rows(axes, [label(group, 24) for group in plotted], title=f"{heading} (%)")
         figure.supylabel(label(title), fontsize="medium")
 
     rows: list[list[Cell]] = [
         [
-            *(heading, group[:200], each["links"], each["n"], _estimate(each, "metrics", name)),
-            *(Fixed(100 * each["model_shares"][name]), _estimate(each, "difference", name)),
+            *(heading, group[:200], figures["links"], figures["n"], _estimate(figures, "metrics", name)),
+            *(Fixed(100 * figures["model_shares"][name]), _estimate(figures, "difference", name)),
         ]
         for name, heading in shares.items()
-        for group, each in groups.items()
+        for group, figures in groups.items()
     ]
     header = ["Links that", title, "Links", "Labels", "Corrected", "Model alone", "Difference from the rest"]
     some = f" These are the {len(plotted)} groups with most labels." if len(plotted) < len(groups) else ""
@@ -99,15 +101,20 @@ def _grouped(column: str, result: Figures) -> dict[str, Any]:
         "title": title,
         "table": Table(stem, f"{caption} The last column is in points.", header, rows),
         "plot": draw(stem, f"{caption} A dot is corrected, and a cross is the model alone.{some}", paint),
-        "left_out": result["links"] - sum(each["links"] for each in groups.values()),
+        "left_out": result["links"] - sum(figures["links"] for figures in groups.values()),
     }
 
 
 def _accuracy(result: Figures) -> Table:
     names = [name for name in _ACCURACIES if name in result["metrics"]]
     rows: list[list[Cell]] = [
-        [part.capitalize(), each["links"], each["n"], *(_estimate(each, "metrics", name) for name in names)]
-        for part, each in ({"all": result} | result["parts"]).items()
+        [
+            part.capitalize(),
+            figures["links"],
+            figures["n"],
+            *(_estimate(figures, "metrics", name) for name in names),
+        ]
+        for part, figures in ({"all": result} | result["parts"]).items()
     ]
     header = ["Part", "Links", "Labels", *(_ACCURACIES[name] for name in names)]
     return Table("accuracy", "Percent that match the label, with 95% intervals.", header, rows)
@@ -116,9 +123,9 @@ def _accuracy(result: Figures) -> Table:
 def _reliability(calibrations: Figures) -> Plot:
     def paint(figure: Figure) -> None:
         axes = canvas.reliability_axes(figure)
-        for name, each in calibrations.items():
-            points = [[one[key] for one in each["bins"]] for key in ("probability", "accuracy")]
-            about = f"{name.capitalize()}: off by {percent(each['error'])} points"
+        for name, calibration in calibrations.items():
+            points = [[one[key] for one in calibration["bins"]] for key in ("probability", "accuracy")]
+            about = f"{name.capitalize()}: off by {percent(calibration['error'])} points"
             axes.plot(*points, "o-", color=BLUE if name == "link" else ORANGE, label=about, clip_on=False)
         axes.legend(loc="lower right")
 
@@ -130,8 +137,8 @@ def _reliability(calibrations: Figures) -> Plot:
 
 
 def _confusion(name: str, matrix: Figures) -> Table:
-    classes = ["whole" if each == "message" else each for each in matrix["labels"]]
-    rows = [[each, *counts] for each, counts in zip(classes, matrix["counts"], strict=True)]
+    classes = ["whole" if name == "message" else name for name in matrix["labels"]]
+    rows = [[name, *counts] for name, counts in zip(classes, matrix["counts"], strict=True)]
     caption = f"Labels of {name} down, and the model's across."
     return Table(f"confusion-{name}", caption, ["Label", *classes], rows)
 
@@ -144,10 +151,15 @@ def _agreement(pairs: Sequence[Figures]) -> Table:
     rows: list[list[Cell]] = [
         [
             " and ".join(names[file] for file in pair["files"]),
-            *(aspect, each["n"], Estimate.of(each["same"]), each["kappa"] and Estimate.of(each["kappa"])),
+            *(
+                aspect,
+                figures["n"],
+                Estimate.of(figures["same"]),
+                figures["kappa"] and Estimate.of(figures["kappa"]),
+            ),
         ]
         for pair in pairs
-        for aspect, each in pair["on"].items()
+        for aspect, figures in pair["on"].items()
     ]
     caption = "Agreement on the links that both labelled, with 95% intervals. Cohen's kappa is times 100."
     return Table("agreement", caption, ["Files", "On", "Links", "Same (%)", "Kappa"], rows)
@@ -156,7 +168,9 @@ def _agreement(pairs: Sequence[Figures]) -> Table:
 def forget_report(out: UPath, result: Figures) -> None:
     """Remove the tables and plots of earlier labels that the next report may not write again."""
     columns = list(result.get("by", ()))
-    stems = [_stem(each, columns) for each in columns] + [f"confusion-{each}" for each in result["confusion"]]
+    stems = [_stem(column, columns) for column in columns] + [
+        f"confusion-{field}" for field in result["confusion"]
+    ]
     stems += (
         ["accuracy"]
         + ["agreement"] * bool(result["agreement"])
@@ -168,18 +182,20 @@ def forget_report(out: UPath, result: Figures) -> None:
 
 
 def write_audit_report(out: UPath, result: Figures) -> None:
-    """`result` is what `metrics.json` holds."""
+    """Write `report.html` with its tables and plots, from what `metrics.json` holds."""
     titles = _ACCURACIES | {name: _SHARES[name] for name in ("share_agree", "share_disagree")}
     context = {
         "run": result,
         "headlines": {
-            title: each for name, title in titles.items() if (each := _estimate(result, "metrics", name))
+            title: estimate
+            for name, title in titles.items()
+            if (estimate := _estimate(result, "metrics", name))
         },
         "shares": _overall(result),
         "groupings": [_grouped(column, result) for column in result["by"]],
         "accuracy": _accuracy(result),
         "reliability": _reliability(result["calibration"]) if result["calibration"] else None,
-        "confusions": [_confusion(*each) for each in result["confusion"].items()],
+        "confusions": [_confusion(*entry) for entry in result["confusion"].items()],
         "agreement": _agreement(result["agreement"]) if result["agreement"] else None,
     }
     write_page(out / "report.html", "audit/report.html", context)

@@ -34,7 +34,7 @@ _AROUND = 2
 
 
 def _periods(store: Store) -> pd.PeriodIndex:
-    """Days, months, quarters or years: the shortest of which the corpus has few enough."""
+    """Return the corpus's time span as days, months, quarters or years, whichever gives few enough."""
     created = store.whole("sentences", ["created"])["created"].drop_null().to_numpy()
     if not len(created):
         return pd.PeriodIndex([], freq="D")
@@ -57,6 +57,7 @@ def _score_page(out: UPath, scored: UPath) -> str | None:
 
 
 def _with_context(store: Store, wordings: pd.DataFrame) -> pd.DataFrame:
+    """Add to each wording the sentences `before` and `after` it in its message."""
     rows = np.unique(
         (wordings.row.to_numpy()[:, None] + np.arange(-_AROUND, _AROUND + 1)).clip(0, len(store) - 1)
     )
@@ -65,8 +66,8 @@ def _with_context(store: Store, wordings: pd.DataFrame) -> pd.DataFrame:
 
     def beside(row: int, steps: range) -> str:
         others = (at[row + step] for step in steps if row + step in at)
-        others = (each for each in others if each["text"] != each["title"])
-        return " ".join(each["text"] for each in others if each | {"text": ""} == at[row] | {"text": ""})
+        others = (other for other in others if other["text"] != other["title"])
+        return " ".join(other["text"] for other in others if other | {"text": ""} == at[row] | {"text": ""})
 
     before, after = range(-_AROUND, 0), range(1, _AROUND + 1)
     return wordings.assign(
@@ -81,7 +82,7 @@ def _by_claim(rows: pd.DataFrame) -> dict[Hashable, list[Row]]:
 
 
 def _opened(store: Store, claims: pd.DataFrame, periods: pd.PeriodIndex) -> list[Row]:
-    """Each claim with all that the page shows of it."""
+    """Return each claim with the wordings, counts over time and replies that the page shows."""
     path, chosen = table_file(store.out, "members", "all"), [("claim_id", "in", list(claims.id))]
     members = read_table(path, ["claim_id", "similarity", "row"], chosen).to_pandas()
     members = members.join(store.sentences(members.row.to_numpy()).to_pandas())
@@ -109,7 +110,7 @@ def _opened(store: Store, claims: pd.DataFrame, periods: pd.PeriodIndex) -> list
         claim
         | {
             "wordings": wordings[claim["id"]],
-            "times": [counts.get((claim["id"], each), 0) for each in periods],
+            "times": [counts.get((claim["id"], period), 0) for period in periods],
         }
         | {"answers": {side: found.get(claim["id"], []) for side, found in sides.items()}}
         for claim in claims.to_dict("records")
@@ -117,7 +118,7 @@ def _opened(store: Store, claims: pd.DataFrame, periods: pd.PeriodIndex) -> list
 
 
 def _write_tables(out: UPath, claims: pd.DataFrame) -> None:
-    """The CSV file has every claim and its id, and the LaTeX the most made."""
+    """Write every claim with its id as CSV, and the most frequent ones as LaTeX."""
 
     def table(rows: pd.DataFrame, columns: dict[str, str]) -> Table:
         caption = "The claims made most often, and the reply paragraphs that answer them."
@@ -141,7 +142,7 @@ def write_claims_report(store: Store, summary: dict[str, Any], scored: UPath) ->
     context = {
         "run": summary,
         "claims": _opened(store, claims, periods) if len(claims) else [],
-        "periods": [str(each) for each in periods],
+        "periods": [str(period) for period in periods],
         "answered": int(every.replies.sum()),
         "disputed": int((every.disagree > 0).sum()),
         "typeset": min(_TYPESET, len(every)),

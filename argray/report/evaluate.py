@@ -29,7 +29,8 @@ Figures = Mapping[str, Any]
 def _systems(figures: Figures) -> dict[str, Figures]:
     rival = {"Other model": figures["against"]["metrics"]} if "against" in figures else {}
     baselines = {
-        f"Baseline: {name.replace('_', ' ')}": each for name, each in figures.get("baselines", {}).items()
+        f"Baseline: {name.replace('_', ' ')}": metrics
+        for name, metrics in figures.get("baselines", {}).items()
     }
     return {"This model": figures["metrics"]} | rival | baselines
 
@@ -74,21 +75,21 @@ def _tables(result: Figures) -> dict[str, Table]:
         scope: figures.get("against", {}).get("difference", {}) for scope, figures in scopes.items()
     }
     by_part = [
-        [part.replace("_", " "), figures["n"], name, *_estimates(each, metrics)]
+        [part.replace("_", " "), figures["n"], name, *_estimates(scores, metrics)]
         for part, figures in parts.items()
-        for name, each in _systems(figures).items()
+        for name, scores in _systems(figures).items()
     ]
     by_class: list[list[Cell]] = [
-        [name.replace("_", " "), str(each), Fixed(100 * value)]
+        [name.replace("_", " "), str(label_name), Fixed(100 * value)]
         for name, values in result.get("class_f1", {}).items()
-        for each, value in values.items()
+        for label_name, value in values.items()
     ]
     tables = [
         Table(
             "metrics",
             f"Percent, with 95% bootstrap intervals, on {result['n']:,} rows.",
             ["System", *header],
-            [[name, *_estimates(each, metrics)] for name, each in _systems(result).items()],
+            [[name, *_estimates(scores, metrics)] for name, scores in _systems(result).items()],
         ),
         Table(
             "over-baselines",
@@ -109,7 +110,7 @@ def _tables(result: Figures) -> dict[str, Table]:
 
 
 def _confusion(name: str, matrix: Figures) -> Table:
-    labels = [str(each) for each in matrix["labels"]]
+    labels = [str(name) for name in matrix["labels"]]
     rows: list[list[Cell]] = [
         [truth, *map(int, counts)] for truth, counts in zip(labels, matrix["counts"], strict=True)
     ]
@@ -118,8 +119,10 @@ def _confusion(name: str, matrix: Figures) -> Table:
 
 
 def _calibration(calibration: Figures) -> tuple[Plot, Table]:
-    bins = [each for each in calibration["bins"] if each["n"]]
-    said, right, counts = (np.array([each[key] for each in bins]) for key in ("probability", "accuracy", "n"))
+    bins = [bucket for bucket in calibration["bins"] if bucket["n"]]
+    said, right, counts = (
+        np.array([bucket[key] for bucket in bins]) for key in ("probability", "accuracy", "n")
+    )
 
     def paint(figure: Figure) -> None:
         axes = canvas.reliability_axes(figure)
@@ -128,7 +131,7 @@ def _calibration(calibration: Figures) -> tuple[Plot, Table]:
 
     error = f"Expected calibration error: {percent(calibration['error'])} points."
     caption = f"A calibrated model follows the diagonal. A dot's area is its number of predictions. {error}"
-    rows = [[Fixed(each["probability"], 3), Fixed(each["accuracy"], 3), each["n"]] for each in bins]
+    rows = [[Fixed(bucket["probability"], 3), Fixed(bucket["accuracy"], 3), bucket["n"]] for bucket in bins]
     header = ["Mean probability", "Share right", "Predictions"]
     return draw("calibration", caption, paint), Table(
         "calibration", "Predictions by probability.", header, rows
@@ -136,7 +139,7 @@ def _calibration(calibration: Figures) -> tuple[Plot, Table]:
 
 
 def _marked(mistake: Mistake) -> list[tuple[str, str]]:
-    """The last text in pieces, each `right`, `chosen`, both or neither."""
+    """Cut a mistake's last text into pieces, each tagged `right`, `chosen`, both or neither."""
     *_, text = mistake.texts.values()
     spans = {"right": mistake.right, "chosen": mistake.chosen}
     edges = sorted({0, len(text), *(edge for some in spans.values() for span in some for edge in span)})
@@ -150,9 +153,13 @@ def _marked(mistake: Mistake) -> list[tuple[str, str]]:
 
 
 def _lead(result: Figures) -> tuple[str, Estimate] | None:
-    """The paired difference in the first metric from the baseline that does best in it."""
+    """Return the best baseline in the headline metric, and the model's paired difference from it."""
     metric = next(iter(result["metrics"]), None)
-    gains = {name: each[metric] for name, each in result.get("over_baselines", {}).items() if metric in each}
+    gains = {
+        name: figures[metric]
+        for name, figures in result.get("over_baselines", {}).items()
+        if metric in figures
+    }
     best = min(gains, key=lambda name: gains[name]["value"], default=None)
     return None if best is None else (best.replace("_", " "), Estimate.of(gains[best]))
 
@@ -164,9 +171,9 @@ def write_evaluate_report(
     heat_maps: Sequence[HeatMap] = (),
     vectors: PairVectors | None = None,
 ) -> None:
-    """`result` is what `metrics.json` holds. Of `mistakes`, the most confident are shown."""
+    """Write `report.html` from what `metrics.json` holds, with the most confident mistakes."""
     metrics = result["metrics"]
-    worst = sorted(mistakes, key=lambda each: -each.confidence)[:WORST]
+    worst = sorted(mistakes, key=lambda mistake: -mistake.confidence)[:WORST]
     context = {
         "run": result,
         "headlines": {metric_title(name): Estimate.of(figure) for name, figure in metrics.items()},
@@ -179,7 +186,7 @@ def write_evaluate_report(
         "intervals": _intervals(result) if metrics else None,
         "confusions": [_confusion(name, matrix) for name, matrix in result.get("confusion", {}).items()],
         "calibration": _calibration(result["calibration"]) if result.get("calibration") else None,
-        "mistakes": [(each, _marked(each)) for each in worst],
+        "mistakes": [(mistake, _marked(mistake)) for mistake in worst],
         "all_mistakes": len(mistakes),
         "heat_maps": [
             pictures.heat_map(at, heat) for at, heat in enumerate(heat_maps, 1) if len(heat.blocks)

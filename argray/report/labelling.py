@@ -19,7 +19,7 @@ def _parent(parent: Parent) -> dict[str, Any]:
 
 
 def write_labelling_page(out: UPath, exchanges: Sequence[Exchange]) -> None:
-    """The page holds each parent, comment and cell once, and a row gives their places.
+    """Write `audit.html`. It holds each parent, comment and cell once, and rows refer to them.
 
     The browser keeps a label under its row's `key`, so it outlasts a new draw and never meets another text.
     """

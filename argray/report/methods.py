@@ -29,7 +29,7 @@ _WORKS = {
     "Walker et al., 2012": "Walker, M. A., Fox Tree, J. E., Anand, P., Abbott, R. and King, J. (2012). A "
     "Corpus for Research on Deliberation and Debate. LREC.",
 }
-"""Each under the words by which the paragraph cites it."""
+"""The references, keyed by the words with which the paragraph cites them."""
 _LINKERS = ("pairs", "pairs_multilingual")
 _FORUMS = (
     "r/changemyview (Habernal et al., 2018), 4forums (Walker et al., 2012), r/AmItheAsshole "
@@ -43,7 +43,7 @@ def _listed(parts: Iterable[str]) -> str:
 
 
 def _file(path: str) -> str:
-    """A paper's readers need not learn its author's folders."""
+    """Return a path's last part, since a paper's readers need not learn its author's folders."""
     return PurePosixPath(path).name
 
 
@@ -59,6 +59,7 @@ def _model(model: Summary) -> str:
 
 
 def left_out_sentence(left_out: Summary) -> str:
+    """Say how many rows were left out because a model was trained on their threads or topics."""
     rows, groups = counted(left_out["rows"], "more row"), counted(left_out["groups"], left_out["unit"])
     return f"We left out {rows}, from {groups} that a model was trained on."
 
@@ -88,20 +89,21 @@ def _reading(summary: Summary) -> Iterator[str]:
 
 
 def _machinery(made: Summary) -> Iterator[str]:
+    """Yield the sentences that name a run's checkpoints, precision and device."""
     models = made.get("models", {}).values()
     checkpoints = {
-        f"{each['checkpoint']} (revision {each['revision'][:7]})"
-        if each["revision"]
-        else _file(each["checkpoint"])
-        for each in models
-        if "checkpoint" in each
+        f"{model['checkpoint']} (revision {model['revision'][:7]})"
+        if model["revision"]
+        else _file(model["checkpoint"])
+        for model in models
+        if "checkpoint" in model
     }
     if checkpoints:
         yield f"Text was read with {_listed(sorted(checkpoints))}."
-    if any("multilingual-MiniLM" in each for each in checkpoints):
+    if any("multilingual-MiniLM" in checkpoint for checkpoint in checkpoints):
         yield "The multilingual embedder was made by distillation (Reimers and Gurevych, 2020)."
     if made.get("precision"):
-        precisions = {made["precision"], *(each["precision"] for each in models if "precision" in each)}
+        precisions = {made["precision"], *(model["precision"] for model in models if "precision" in model)}
         device = "GPUs" if made["device"] == "cuda" else "CPUs"
         yield f"Models ran in {_listed(sorted(precisions))} on {device}."
 
@@ -152,9 +154,9 @@ def _auditing(result: Summary) -> Iterator[str]:
             yield f"The {what} matched the label in {_figure(metrics[name])}."
     for pair in result["agreement"][:1]:
         if kappas := [
-            f"{each['kappa']['value']:.2f} on {name} ({counted(each['n'], 'row')})"
-            for name, each in pair["on"].items()
-            if each["kappa"]
+            f"{aspect['kappa']['value']:.2f} on {name} ({counted(aspect['n'], 'row')})"
+            for name, aspect in pair["on"].items()
+            if aspect["kappa"]
         ]:
             yield f"Cohen's kappa between two labellers was {_listed(kappas)}."
     yield (
@@ -180,13 +182,13 @@ def _indexing(summary: Summary) -> Iterator[str]:
 def _evaluating(result: Summary) -> Iterator[str]:
     made = result["provenance"]
     models = made["models"]
-    files = _listed(f"{_file(each['path'])}, hash {each['hash']}" for each in made["inputs"])
+    files = _listed(f"{_file(file['path'])}, hash {file['hash']}" for file in made["inputs"])
     rows = f"{counted(result['n'], 'row')} of {result['data']} data ({files})"
     yield f"We tested {_model(models['model'])} on {rows}."
     if result.get("left_out", {}).get("rows"):
         yield left_out_sentence(result["left_out"])
     if "stance" in models:
-        yield f"Stance was judged by {_model(models['stance'])}."
+        yield f"Stance was classified by {_model(models['stance'])}."
     if "against" in models:
         yield f"It was compared with {_model(models['against'])} on the same rows, by a paired bootstrap."
     if unit := result.get("resampled"):
@@ -214,7 +216,7 @@ def _paragraph(summary: Summary) -> str:
 
 
 def methods_paragraph(summary: Summary) -> str:
-    """From what `summary.json` or `metrics.json` holds: the paragraph, then a line for each work to cite."""
+    """Write a paper's methods paragraph and its references, from `summary.json` or `metrics.json`."""
     paragraph, made = _paragraph(summary), summary.get("provenance", {})
     version = f", version {made['argray']}" if made else ""
     works = [work for cited, work in _WORKS.items() if cited in paragraph]

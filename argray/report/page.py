@@ -18,17 +18,17 @@ from argray.version import VERSION
 
 
 def slug(name: str) -> str:
-    """A name that is safe as part of a file's."""
+    """Turn a name into lower-case letters, digits and hyphens, for use in a file's name."""
     return re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")
 
 
 def script_json(value: Any) -> str:
-    """JSON that cannot close the script element that holds it."""
+    """Serialise a value as JSON that cannot close the script element that holds it."""
     return htmlsafe_json_dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _brief(value: Any) -> str:
-    """A setting may be a list of a million files."""
+    """Return a setting's value as short text, since it may be a list of a million files."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
     return text if len(text) <= 500 else text[:500] + "…"
 
@@ -44,7 +44,7 @@ def _for_sending(run: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
-    """Each table and plot that the template shows is also written to `tables/` or `plots/`."""
+    """Render a template, and write each table and plot that it shows to `tables/` or `plots/`."""
 
     def export(item: Table | Plot) -> str:
         if isinstance(item, Plot):

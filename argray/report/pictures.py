@@ -11,6 +11,7 @@ _MOST_POINTS = 1000
 
 
 def heat_map(number: int, heat: HeatMap) -> Plot:
+    """Plot an argument's cosine similarity to each block of its context."""
     blocks = range(len(heat.blocks))
     rows = sorted(
         sorted(blocks, key=lambda at: (not heat.selected[at], -heat.similarities[at]))[:_MOST_BLOCKS]
@@ -42,7 +43,7 @@ def heat_map(number: int, heat: HeatMap) -> Plot:
 
 
 def tsne(vectors: PairVectors) -> Plot | None:
-    """None for fewer than five vectors, or for vectors that are all the same."""
+    """Plot the pairs' vectors by t-SNE, or return None if they are under five or all the same."""
     from sklearn.manifold import TSNE  # a second to import, and most reports have no vectors
 
     rows = np.random.default_rng(0).permutation(len(vectors.values))[:_MOST_POINTS]
@@ -55,8 +56,9 @@ def tsne(vectors: PairVectors) -> Plot | None:
     def paint(figure: Figure) -> None:
         figure.set_size_inches(4.8, 4.2)
         axes = figure.subplots()
-        axes.scatter(*points[~related].T, s=12, color=GREY, marker="x", linewidths=0.8, label="unrelated")
-        axes.scatter(*points[related].T, s=16, color=BLUE, linewidths=0, alpha=0.85, label="related")
+        (x, y), (related_x, related_y) = points[~related].T, points[related].T
+        axes.scatter(x, y, s=12, color=GREY, marker="x", linewidths=0.8, label="unrelated")
+        axes.scatter(related_x, related_y, s=16, color=BLUE, linewidths=0, alpha=0.85, label="related")
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(visible=True, color=GREY)
         figure.legend(loc="outside lower center", ncols=2)

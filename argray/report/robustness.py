@@ -18,7 +18,9 @@ Conditions = Mapping[str, Mapping[str, Any]]
 
 
 def _line(axes: Axes, strengths: list[float], figures: list[Any], colour: str, name: str) -> None:
-    value, low, high = (100 * np.array([each[key] for each in figures]) for key in ("value", "low", "high"))
+    value, low, high = (
+        100 * np.array([figure[key] for figure in figures]) for key in ("value", "low", "high")
+    )
     axes.axhline(value[0], color=GREY, linestyle="--", linewidth=0.8)
     axes.fill_between(strengths, low, high, color=colour, alpha=0.13, linewidth=0)
     axes.plot(strengths, value, "o-" if colour == BLUE else "s-", color=colour, label=name)
@@ -33,15 +35,17 @@ def _by_strength(conditions: Conditions, metric: str) -> Plot:
     def paint(figure: Figure) -> None:
         grid = panels(figure, len(kinds), f"{metric_title(metric)} (%)", 4 if len(kinds) in (4, 7, 8) else 3)
         for axes, (kind, noisy) in zip(grid, kinds.items(), strict=True):
-            points = [conditions["clean"], *sorted(noisy, key=lambda each: each["strength"])]
-            strengths = [each.get("strength", 0) for each in points]
-            _line(axes, strengths, [each["metrics"][metric] for each in points], BLUE, "This model")
-            if all("against" in each for each in points):
-                theirs = [each["against"]["metrics"][metric] for each in points]
+            points = [conditions["clean"], *sorted(noisy, key=lambda point: point["strength"])]
+            strengths = [point.get("strength", 0) for point in points]
+            _line(axes, strengths, [point["metrics"][metric] for point in points], BLUE, "This model")
+            if all("against" in point for point in points):
+                theirs = [point["against"]["metrics"][metric] for point in points]
                 _line(axes, strengths, theirs, ORANGE, "Other model")
             axes.set_xticks(strengths, [f"{strength:g}" for strength in strengths])
             axes.set(title=kind, xlabel="Strength")
-        lines, names = max((axes.get_legend_handles_labels() for axes in grid), key=lambda each: len(each[0]))
+        lines, names = max(
+            (axes.get_legend_handles_labels() for axes in grid), key=lambda legend: len(legend[0])
+        )
         if len(lines) > 1:
             figure.legend(lines, names, loc="outside lower center", ncols=2)
 
@@ -72,17 +76,19 @@ def _table(conditions: Conditions, metric: str) -> Table:
     if compared:
         header += ["Other model", "Its drop", "Difference"]
         caption += " The difference is this model less the other."
-    return Table(f"robustness-{slug(metric)}", caption, header, [row(*each) for each in conditions.items()])
+    return Table(f"robustness-{slug(metric)}", caption, header, [row(*entry) for entry in conditions.items()])
 
 
 def write_robustness_report(out: UPath, result: dict[str, Any]) -> None:
-    """`result` is what `metrics.json` holds."""
+    """Write `report.html` with its tables and plots, from what `metrics.json` holds."""
     conditions = result["conditions"]
     metrics = list(conditions["clean"]["metrics"])
     drops = {
-        name: Estimate.of(each["drop"][metrics[0]]) for name, each in conditions.items() if "drop" in each
+        name: Estimate.of(condition["drop"][metrics[0]])
+        for name, condition in conditions.items()
+        if "drop" in condition
     }
-    kinds = [each["kind"] for each in conditions.values() if "kind" in each]
+    kinds = [condition["kind"] for condition in conditions.values() if "kind" in condition]
     context = {
         "run": result,
         "headline": metric_title(metrics[0]),

@@ -73,11 +73,12 @@ def _paragraphs(summary: Mapping[str, Any]) -> dict[str, int]:
 
 
 def _stances(totals: CorpusCounts) -> dict[str, dict[str, int]]:
-    """Of all paragraphs, and of each kind of link."""
+    """Count the stances of all reply paragraphs, and of each kind of link."""
     by_kind = {
-        kind.label: {each: totals.stances[name, each] for each in STANCES} for name, kind in _KINDS.items()
+        kind.label: {stance: totals.stances[name, stance] for stance in STANCES}
+        for name, kind in _KINDS.items()
     }
-    everything = {each: sum(counts[each] for counts in by_kind.values()) for each in STANCES}
+    everything = {stance: sum(counts[stance] for counts in by_kind.values()) for stance in STANCES}
     return {name: counts for name, counts in ({"All": everything} | by_kind).items() if any(counts.values())}
 
 
@@ -93,7 +94,7 @@ def _tables(summary: Mapping[str, Any], totals: CorpusCounts) -> dict[str, Table
         for kind, count in zip(_KINDS.values(), paragraphs.values(), strict=True)
     ]
     stances: list[list[Cell]] = [
-        [name, *counts.values(), *(Fixed(100 * each / sum(counts.values())) for each in counts.values())]
+        [name, *counts.values(), *(Fixed(100 * count / sum(counts.values())) for count in counts.values())]
         for name, counts in _stances(totals).items()
     ]
     sure = {
@@ -104,10 +105,10 @@ def _tables(summary: Mapping[str, Any], totals: CorpusCounts) -> dict[str, Table
         for at, row in enumerate(zip(*sure.values(), strict=True))
     ]
     inputs: list[list[Cell]] = [
-        [PurePath(each["path"]).name, each["format"], each.get("markup") or "", each["read"], each["hash"]]
-        for each in summary.get("inputs", [])
+        [PurePath(file["path"]).name, file["format"], file.get("markup") or "", file["read"], file["hash"]]
+        for file in summary.get("inputs", [])
     ]
-    sides = [each.title() for each in STANCES]
+    sides = [stance.title() for stance in STANCES]
     tables = [
         Table(
             "records",
@@ -124,7 +125,7 @@ def _tables(summary: Mapping[str, Any], totals: CorpusCounts) -> dict[str, Table
         Table(
             "stances",
             "Reply paragraphs by what they answer and their predicted stance, not corrected for error.",
-            ["They answer", *sides, *(f"{each} %" for each in sides)],
+            ["They answer", *sides, *(f"{side} %" for side in sides)],
             stances,
         ),
         Table(
@@ -139,7 +140,7 @@ def _tables(summary: Mapping[str, Any], totals: CorpusCounts) -> dict[str, Table
 
 
 def _with_ties(top: pd.DataFrame, answered: LongTable) -> tuple[pd.DataFrame, int]:
-    """The first `TOP`, with those that tie with the last if all of them fit; and how many ties are left."""
+    """Return the top sentences, with ties for last place if all fit, and the number of ties left out."""
     if top.empty:
         return top, 0
     fewest = top["replies"].head(TOP).min()
@@ -185,7 +186,7 @@ def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
         "totals": totals,
         "corpus": scored.messages,
         "shown": sum(len(thread["messages"]) for thread in shown),
-        "cut": sum(len(each["text"]) > LONGEST_TEXT for thread in shown for each in thread["messages"]),
+        "cut": sum(len(message["text"]) > LONGEST_TEXT for thread in shown for message in thread["messages"]),
         "longest": LONGEST_TEXT,
         "paragraphs": _paragraphs(summary),
         "kinds": _KINDS,

@@ -26,7 +26,7 @@ def _cell(value: Any) -> Cell:
 
 
 def _scatter(axes: Axes, values: list[Cell], scores: list[float]) -> None:
-    """The first trial is the best."""
+    """Plot the trials' scores against one setting, and star the first trial, which is the best."""
     places: list[Any] = values
     if all(isinstance(value, int | float) for value in values):
         distinct = sorted(set(places))
@@ -87,7 +87,7 @@ def write_tune_report(
     settings: Sequence[str],
     result: Mapping[str, Any] | None = None,
 ) -> None:
-    """`trials` has the columns `trial`, `status`, `metric` (from 0 to 1) and each of `settings`.
+    """Write a sweep's page. `trials` has the columns `trial`, `status`, `metric` and `settings`.
 
     `curves` holds each trial's (step, metric) points. `result["best_trial"]` overrides the highest score.
     """

@@ -36,7 +36,7 @@ def _users_files() -> dict[str, str]:
 
 @contextmanager
 def _quiet_core() -> Iterator[None]:
-    """Ray's core logs a harmless error for each actor of a Data pool, straight to standard error.
+    """Hide the harmless errors that Ray's core logs for each actor of a Data pool.
 
     Told to log less, it logs that. So what it writes while starting is shown only if the start fails.
     """
@@ -57,7 +57,7 @@ def _quiet_core() -> Iterator[None]:
 
 
 def loopback_environment(scratch: Path) -> dict[str, str]:
-    """Variables under which a new Ray talks to loopback alone.
+    """Return the environment variables under which a new Ray talks to loopback alone.
 
     Ray asks the cloud providers' metadata addresses where it is, unless a file in the home
     folder names the provider. So its processes get a scratch home that holds such a file, and
@@ -104,7 +104,7 @@ def _quieten() -> None:
 
 
 def _ray_processes(scratch: str) -> list[psutil.Process]:
-    """Ray's own programs that were started in this scratch home, even by a start that failed, and theirs."""
+    """Find the Ray processes that were started in this scratch home, and their children."""
     package, found = str(Path(ray.__file__).parent) + os.sep, []
     for child in psutil.Process().children():
         with suppress(psutil.Error):
@@ -115,7 +115,7 @@ def _ray_processes(scratch: str) -> list[psutil.Process]:
 
 
 def _stop_embedded(scratch: str) -> None:
-    """Ray's shutdown does not wait for its workers, and a busy one outlives it."""
+    """Shut Ray down and kill its processes, since a busy worker outlives Ray's own shutdown."""
     processes = _ray_processes(scratch)
     ray.shutdown()
     for process in processes:

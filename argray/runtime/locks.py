@@ -27,7 +27,7 @@ def _taken(folder: UPath) -> UserError:
 
 @contextmanager
 def _file_lock(folder: UPath) -> Iterator[None]:
-    """The system releases the lock when its holder dies."""
+    """Lock a local folder. The system releases the lock when its holder dies."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(str(folder / LOCK), timeout=0).acquire()
@@ -38,7 +38,7 @@ def _file_lock(folder: UPath) -> Iterator[None]:
 
 
 def _is_alive(lease: UPath) -> bool:
-    """Judged by whether it changes, so that no two clocks need agree."""
+    """Whether a lease is still being rewritten. Watching it change needs no two clocks to agree."""
     seen = now = read_bytes(lease)
     if seen != _RELEASED:
         say(f"Waiting up to {LEASE_SECONDS:.0f} s for a sign of the run that last wrote here")
@@ -51,7 +51,7 @@ def _is_alive(lease: UPath) -> bool:
 
 @contextmanager
 def _interruptible(lost: threading.Event) -> Iterator[None]:
-    """A script's background job ignores Ctrl-C, and with it the interrupt that a lost lease sends."""
+    """Let a lost lease interrupt the run even in a background job, which ignores Ctrl-C."""
 
     def stop(*_: object) -> None:
         if lost.is_set():
@@ -66,7 +66,7 @@ def _interruptible(lost: threading.Event) -> Iterator[None]:
 
 @contextmanager
 def _leased(folder: UPath) -> Iterator[None]:
-    """An object store has no locks. Each run creates the next numbered lease, and keeps rewriting it.
+    """Lock a folder in an object store, by creating the next numbered lease and rewriting it often.
 
     The store lets only one of two rivals create a number, and no lease is ever deleted.
     """
@@ -110,4 +110,5 @@ def _leased(folder: UPath) -> Iterator[None]:
 
 
 def locked(folder: UPath) -> AbstractContextManager[None]:
+    """Keep other runs out of a folder for the length of the block."""
     return _leased(folder) if folder.protocol else _file_lock(folder)

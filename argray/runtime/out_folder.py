@@ -29,11 +29,12 @@ from argray.settings import RunSettings
 
 
 def out_folder(command: str, config: RunSettings) -> UPath:
+    """Return a command's output folder: `--out`, or else the default for that command."""
     return locate(config.out or f"{os.environ.get('ARGRAY_STORAGE') or 'runs'}/{command}")
 
 
 class Folder:
-    """`path` holds the results, and `work` what only a rerun needs."""
+    """An output folder that a run has taken. `path` holds the results, and `work` what a rerun needs."""
 
     def __init__(self, path: UPath, config: RunSettings, record: RunRecord) -> None:
         self.path = path
@@ -42,10 +43,10 @@ class Folder:
         self.config = config
         self.timings: dict[str, float] = {}
         self.gpus: int | None = None
-        """Of each worker, once there are workers."""
+        """The number of GPUs that each worker holds, or None until workers are planned."""
 
     def refuse_own(self, inputs: Iterable[UPath]) -> None:
-        """An input may lie in the folder, but not where the run writes."""
+        """Refuse an input that lies where this run writes its results."""
         own = {locate(self.path / name) for name in self.record.names}
         for path in inputs:
             if own & {locate(path), *locate(path).parents}:
@@ -60,6 +61,7 @@ class Folder:
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
+        """Add the block's duration to the timing of this stage."""
         start = time.monotonic()
         yield
         self.timings[stage] = round(self.timings.get(stage, 0) + time.monotonic() - start, 2)
@@ -98,7 +100,7 @@ class Folder:
 
 
 def _set_damaged_aside(out: UPath, names: Iterable[str]) -> None:
-    """The command then finds these files missing, and makes them again."""
+    """Move damaged files to `_work/damaged`, so that the command finds them missing and remakes them."""
     for path in damaged_files(out, names):
         if path.is_file():
             aside = out / "_work" / "damaged" / path.path.removeprefix(out.path).lstrip("/")

@@ -10,7 +10,7 @@ def say(message: str) -> None:
 
 
 def progress(stage: str, total: float, unit: str, done: float = 0) -> tqdm:
-    """Done, rate and time left: a bar on a terminal, and a line every half minute in a log."""
+    """Show the count, rate and time left: as a bar on a terminal, or a line every half minute in a log."""
     shared = {"desc": stage, "total": total, "initial": done, "unit": f" {unit}", "smoothing": 0.1}
     shared |= {"unit_scale": total >= 10_000, "miniters": 0}
     if sys.stderr.isatty():

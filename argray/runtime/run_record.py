@@ -51,7 +51,7 @@ class RunRecord(BaseModel):
 
 
 def read_record(out: UPath) -> RunRecord | None:
-    """A damaged or deleted record is read from its copy. None means that no run has used the folder."""
+    """Read `run.json`, or its copy if it is damaged. None means that no run has used the folder."""
     for name in (RECORD, _COPY):
         with suppress(ValueError, FileNotFoundError, IsADirectoryError, NotADirectoryError):
             stored = json.loads(read_bytes(out / name))
@@ -76,7 +76,7 @@ def forget_record(out: UPath) -> None:
 
 
 def exported_before(out: UPath, table: str) -> list[str]:
-    """The formats of an earlier run's exports, which are renewed and not left stale."""
+    """Return the formats that an earlier run exported, so that they are renewed and not left stale."""
     own = record.names if (record := read_record(out)) else []
     firsts = {ending: export_names([ending], [table])[0] for ending in FORMATS}
     return [ending for ending, name in firsts.items() if name in own and (out / name).exists()]
@@ -111,7 +111,7 @@ def check_free(out: UPath, names: Iterable[str]) -> None:
 
 
 def has_results(out: UPath, names: Iterable[str]) -> bool:
-    """What waits in the scratch folder is named after its settings, so it cannot be mixed up."""
+    """Whether the folder holds any result under these names. Leases and scratch files do not count."""
     return any(
         _holds(out, name, but=["leases", "scratch", "records", "checksums.json", RECORD]) for name in names
     )
@@ -131,7 +131,7 @@ def _changes(old: RunRecord, new: RunRecord) -> dict[str, str]:
 
 
 def _outdated(out: UPath, old: RunRecord, new: RunRecord, redo: bool) -> list[str]:
-    """The stored tables that must be made again. Refuses what would mix results, or lose them unasked."""
+    """Return the stored tables to make again. Refuse a run that would mix results or lose them."""
 
     def refuse(reasons: Iterable[str], remedy: str) -> UserError:
         return UserError(
@@ -146,7 +146,7 @@ def _outdated(out: UPath, old: RunRecord, new: RunRecord, redo: bool) -> list[st
     if fixed := [change for name, change in changes.items() if not any(name in key for key in keys.values())]:
         raise refuse(fixed, afresh)
     tables = [name for name, key in keys.items() if key & changes.keys() and _is_stored(out, old, name)]
-    reasons = [change for name, change in changes.items() if any(name in keys[each] for each in tables)]
+    reasons = [change for name, change in changes.items() if any(name in keys[table] for table in tables)]
     if dropped := [f"{name}/" for name in tables if name not in new.keys]:
         raise refuse(reasons, f"Name it again, or delete {', '.join(dropped)} there.")
     if tables and not redo:
@@ -161,13 +161,13 @@ def _outdated(out: UPath, old: RunRecord, new: RunRecord, redo: bool) -> list[st
 
 
 def _is_stored(out: UPath, old: RunRecord, name: str) -> bool:
-    """`TABLE/STAGE` names added columns. They have no files to remove: their stamp outdates them."""
+    """Whether a table has files. For added columns, named `TABLE/STAGE`, the record must list them too."""
     table, _, added = name.partition("/")
     return bool(_shard_files(out / table)) and (not added or name in old.keys)
 
 
 def _shard_files(table: UPath) -> list[UPath]:
-    """Whatever else lies among them is the user's."""
+    """Return a table's Parquet files. Whatever else lies among them is the user's."""
     return [table / name for name in names_in(table) if name.endswith(".parquet")]
 
 

@@ -30,7 +30,7 @@ class Job(NamedTuple):
 
     shard: Any
     size: int = 1
-    """Its part of the progress bar."""
+    """How far the job moves the progress bar."""
     is_done: Callable[[], bool] = bool
     """Whether an earlier run stored its result. By default none did."""
 
@@ -53,7 +53,7 @@ def _unpacked(block: pa.Table) -> Any:
 
 
 class _Actor:
-    """It hands an expected fault on as a value, so that the user sees a message and not Ray's traceback."""
+    """A Ray worker. It returns an expected fault as a value, so that the user sees no traceback."""
 
     def __init__(self, set_up: Callable[[], Callable[[Any], Any]]) -> None:
         self.work = functools.cache(set_up)
@@ -69,7 +69,7 @@ class _Actor:
 
 
 def _on_ray(shards: Sequence[Any], pools: Sequence[Pool], log: UPath | None) -> Iterator[tuple[int, Any]]:
-    """A shard is a block of one row, and Ray runs it again if its worker dies."""
+    """Pass the shards through the pools on Ray Data, which runs one again if its worker dies."""
     dataset = ray.data.from_blocks([_packed(numbered) for numbered in enumerate(shards)])
     for set_up, workers, name in pools:
         assert workers
@@ -106,7 +106,7 @@ def _here(shards: Sequence[Any], pools: Sequence[Pool]) -> Iterator[tuple[int, A
 
 
 def _needs_ray(shards: int, workers: Workers | None) -> bool:
-    """One shard is not worth an actor's start, unless that would have a GPU or another machine."""
+    """Whether to start actors. One shard is worth it only for a GPU or another machine."""
     return bool(shards and workers and (shards > 1 or workers.gpus or len(live_nodes()) > 1))
 
 
@@ -135,11 +135,12 @@ def outcomes(
 
 
 def run_jobs(title: str, unit: str, jobs: Sequence[Job], *pools: Pool, **options: Any) -> None:
-    """As `outcomes`, for jobs that store all that they make."""
+    """Run every unfinished job to its end, and discard the outcomes."""
     deque(outcomes(title, unit, jobs, *pools, **options), maxlen=0)
 
 
 def mapper_on(workers: Workers) -> Mapper:
+    """Return a function with which training prepares its data on these workers."""
     return lambda set_up, shards: outcomes(
         "Preparing", "shards", list(map(Job, shards)), Pool(set_up, workers)
     )

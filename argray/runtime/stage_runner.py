@@ -23,13 +23,13 @@ class Outcome:
     computed: Counter[str] = field(default_factory=Counter)
     """For each stage, the size of the shards that this run put through it."""
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
-    """In each stage, and in reading and writing, summed over the workers."""
+    """The time spent in each stage, and in reading and writing, summed over the workers."""
     counts: dict[str, Any] = field(default_factory=dict)
     """The rows of each stored table, those of earlier runs included. See `Stage.counted_by`."""
 
 
 def _pool(stages: Sequence[Stage], workers: Workers | None, is_last: bool) -> Pool:
-    """Neighbouring stages run in one worker. A plan carries its tables on to the next pool."""
+    """Make a pool that runs these stages in one worker, and hands their tables on unless it is last."""
 
     def run(plan: Plan) -> Plan:
         plan.run(stages)
@@ -39,7 +39,7 @@ def _pool(stages: Sequence[Stage], workers: Workers | None, is_last: bool) -> Po
 
 
 def _pools(stages: Sequence[Stage], workers: Workers | None) -> list[Pool]:
-    """CPU workers run every stage. GPU workers leave to others those before and after the networks."""
+    """Assign stages to pools. CPU workers run them all, and GPU workers only the networks' stretch."""
     networks = [place for place, stage in enumerate(stages) if stage.accelerated]
     if not (workers and workers.gpus and networks):
         return [_pool(stages, workers, True)]
@@ -53,7 +53,7 @@ def _pools(stages: Sequence[Stage], workers: Workers | None) -> list[Pool]:
 
 def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> list[Plan]:
     files = [
-        {each.home: shard_file(out, each.home, source) for each in stages if each.stored}
+        {stage.home: shard_file(out, stage.home, source) for stage in stages if stage.stored}
         for source in sources
     ]
     there = existing(path for some in files for path in some.values())

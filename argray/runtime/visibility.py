@@ -18,7 +18,7 @@ _LAUNCH_SECONDS = 20 * 60
 
 
 def local_paths(config: Settings) -> Iterator[UPath]:
-    """The files and folders of this machine that the settings name. A model's name on the hub is neither."""
+    """Yield the files and folders of this machine that the settings name as inputs."""
     for name, value in config:
         if value and config.has_role(name, Role.READ):
             for path in map(locate, [value] if isinstance(value, str) else value):
@@ -27,7 +27,7 @@ def local_paths(config: Settings) -> Iterator[UPath]:
 
 
 def _look(paths: Sequence[UPath]) -> list[object]:
-    """Enough to tell a path from another of the same name."""
+    """Return each path's listing or size, which is enough to tell it from another of the same name."""
     with plain_errors():
         return [
             names_in(path) if path.is_dir() else path.stat().st_size if path.exists() else None
@@ -36,6 +36,7 @@ def _look(paths: Sequence[UPath]) -> list[object]:
 
 
 def check_visible(out: UPath, config: Settings, workers: Workers) -> None:
+    """Refuse to start unless every node of the cluster sees the output folder and the local inputs."""
     if len(possible_nodes()) == 1:
         return
     token = out / "_work" / "scratch" / uuid.uuid4().hex

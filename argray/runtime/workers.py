@@ -16,7 +16,7 @@ from argray.models.hardware import gpu_problem, without_gpu
 _CPUS_A_GPU = 4
 _PATIENCE = 60  # seconds
 _GPU_PROBLEMS: dict[str, str | None] = {}
-"""What each node has answered."""
+"""For each node that was asked, why torch cannot use its GPUs, or None if it can."""
 
 
 class ClusterNode(NamedTuple):
@@ -37,7 +37,7 @@ class Workers:
     gpus: int
 
     def room(self, nodes: Sequence[ClusterNode]) -> int:
-        """How many such workers fit."""
+        """Count how many such workers fit on these nodes."""
         return sum(min(node.cpus // self.cpus, node.gpus if self.gpus else node.cpus) for node in nodes)
 
 
@@ -46,20 +46,20 @@ def live_nodes() -> list[ClusterNode]:
 
 
 def spare_cpus(workers: Workers) -> int:
-    """Those that GPU workers leave idle."""
+    """Count the cluster's CPUs that GPU workers leave idle."""
     idle = sum(node.cpus for node in live_nodes()) - workers.count * workers.cpus
     return max(0, idle) if workers.gpus else 0
 
 
 def on_cpus(workers: Workers | None) -> Workers | None:
-    """For a step that has no use for their GPUs: a worker for each CPU."""
+    """Replace GPU workers by a worker for each CPU, for a step that has no use for GPUs."""
     if not (workers and workers.gpus):
         return workers
     return Workers(workers.count * workers.cpus + spare_cpus(workers), 1, 0)
 
 
 def launchable_nodes(launcher: Mapping[str, Any]) -> list[ClusterNode]:
-    """The cluster that a `cluster.yaml` describes, at its largest."""
+    """Return the nodes of the cluster that a `cluster.yaml` describes, at its largest."""
     most = launcher.get("max_workers", 0)
     return [
         ClusterNode.of(kind.get("resources", {}))
@@ -69,7 +69,7 @@ def launchable_nodes(launcher: Mapping[str, Any]) -> list[ClusterNode]:
 
 
 def possible_nodes() -> list[ClusterNode]:
-    """With those that an autoscaler may add. Only the file that `ray up` leaves on the head tells of them."""
+    """Return the live nodes, or all that the autoscaler may start if `ray up` made the cluster."""
     launcher = Path("~/ray_bootstrap_config.yaml").expanduser()
     if os.environ.get("RAY_ADDRESS") and launcher.exists():
         return max(live_nodes(), launchable_nodes(yaml.safe_load(launcher.read_bytes())), key=len)
@@ -79,13 +79,13 @@ def possible_nodes() -> list[ClusterNode]:
 def fitted(
     nodes: Sequence[ClusterNode], count: int | None, threads: int | None, use_gpu: bool | None
 ) -> Workers:
-    """`threads=None` shares the CPUs out among the workers. `use_gpu=None` takes GPUs if there are any."""
+    """Fit workers to the nodes, or refuse. A count, `threads` or `use_gpu` of None fits what is there."""
     cpus, gpus = sum(node.cpus for node in nodes), sum(node.gpus for node in nodes)
     gpu = int(gpus > 0 if use_gpu is None else use_gpu)
     count = count or max(1, Workers(0, threads or 1, gpu).room(nodes))
     most = _CPUS_A_GPU if gpu else max(1, cpus // count)
-    for each in [threads] if threads else range(most, 0, -1):
-        if (workers := Workers(count, each, gpu)).room(nodes) >= count:
+    for share in [threads] if threads else range(most, 0, -1):
+        if (workers := Workers(count, share, gpu)).room(nodes) >= count:
             return workers
     asked = f"{count} GPU(s) and " if gpu else ""
     raise UserError(
@@ -95,7 +95,7 @@ def fitted(
 
 
 def _gpu_problem() -> str | None:
-    """Ray counts every maker's GPUs, of any age. So torch is asked on each node that has one.
+    """Ask torch on each GPU node why it cannot use its GPUs, since Ray counts those of any maker.
 
     A node that is yet to start, that is lost, or whose GPUs stay busy is taken at its word.
     """
@@ -117,6 +117,7 @@ def _gpu_problem() -> str | None:
 
 
 def plan_workers(count: int | None, threads: int | None = None, use_gpu: bool | None = False) -> Workers:
+    """Fit a request for workers to the running cluster, on CPUs if its GPUs are unusable and optional."""
     if use_gpu is not False and (problem := _gpu_problem()):
         without_gpu(problem, required=bool(use_gpu))
         use_gpu = False

@@ -45,7 +45,7 @@ def test_a_sentence_counts_each_comment_once_whatever_part_of_it_is_quoted(
 
 
 def test_a_heading_with_several_replies_comes_last_in_a_corpus_of_any_size(scored, monkeypatch):
-    monkeypatch.setattr(counts, "JUDGED", 0)
+    monkeypatch.setattr(counts, "CLASSIFIED", 0)
     report(*scored)
     assert table(scored[0], "most-answered").Form.fillna("").tolist() == ["claim", "", "", "", "other"]
 

@@ -16,7 +16,7 @@ EDGE = np.dtype([("one", "<i8"), ("other", "<i8"), ("similarity", "<f4")])
 
 
 def first_of_wording(sentences: pa.Table) -> np.ndarray:
-    """For each row, the first with the same words, which stands for it in the graph. -1 for no claim.
+    """Return for each sentence the first row with the same words, or -1 if it is no claim.
 
     What one author alone pastes into thread after thread is a signature or a template, unless it is most
     of what the corpus holds.
@@ -34,7 +34,7 @@ def first_of_wording(sentences: pa.Table) -> np.ndarray:
 
 
 def edges(nodes: np.ndarray, similarities: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """From each node to its close neighbours."""
+    """Turn search results into the graph's edges, from each node to its close neighbours."""
     close = (similarities >= LEAST_SIMILARITY) & (found >= 0) & (found != nodes[:, None])
     made = np.empty(close.sum(), EDGE)
     made["one"], made["other"], made["similarity"] = (
@@ -46,7 +46,7 @@ def edges(nodes: np.ndarray, similarities: np.ndarray, found: np.ndarray) -> np.
 
 
 def blocks(count: int, graph: np.ndarray, most: int = BLOCK_MOST) -> np.ndarray:
-    """A block's number for each node. Too large a component is joined up anew, closest edges first."""
+    """Give each node a block number. Too large a component is rebuilt from its closest edges."""
     matrix = coo_array((np.ones(len(graph), bool), (graph["one"], graph["other"])), (count, count))
     _, component = connected_components(matrix, directed=False)
     large = np.bincount(component)[component] > most

@@ -10,9 +10,9 @@ from scipy.sparse import csr_array
 LEAST_FIT, FEW_THREADS = 0.64, 0.22
 """A member's least similarity to the mean of the others: the first, plus the second over √threads."""
 WIDE_THREADS, WIDE_SHARE = 10, 0.8
-"""That is enough for sentences from this many threads, if nearly all are from different ones."""
+"""The least fit alone suffices for a group from this many threads, with few sentences in each."""
 NARROW_FIT = 0.8
-"""Others need this fit too, and key words: for what is spoken of, and for what is said of it."""
+"""A group from fewer threads also needs this fit, and key words in common."""
 PARAPHRASES, PARAPHRASE_FIT = 3, 0.85
 """So few sentences that fit so well need no word in common."""
 KEY_SHARE = 0.3
@@ -24,19 +24,19 @@ CORE_SHARE = 0.6
 
 
 def _key_words(signs: csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """For each sentence, whether it has key words enough, and whether it denies what the others say."""
+    """Return for each sentence whether it has enough key words, and whether it denies the others."""
     lengths = np.diff(signs.indptr)
     owner = np.repeat(np.arange(len(lengths)), lengths)
     is_key = np.bincount(signs.indices)[signs.indices] - 1 >= KEY_SHARE * (len(lengths) - 1)
     # A word that half of them deny has no side, and then nobody belongs.
     against = is_key & (np.bincount(signs.indices, signs.data)[signs.indices] * signs.data <= 0)
-    keys, clashes = (np.bincount(owner, each, len(lengths)) for each in (is_key, against))
+    keys, clashes = (np.bincount(owner, mask, len(lengths)) for mask in (is_key, against))
     enough = (keys >= 3) | ((keys == 2) & (lengths <= 5))  # in a long sentence, two are just a term
     return enough, (clashes > 0) & (keys >= MAIN_SHARE * lengths)
 
 
 def core(members: np.ndarray, vectors: np.ndarray, signs: csr_array, threads: np.ndarray) -> np.ndarray:
-    """Those that belong together, the most central first. Empty, if that is too few of them."""
+    """Return the members that make one claim, the most central first, or none if too few do."""
     least = max(2, CORE_SHARE * len(members))
     while len(members) >= least:
         own, apart = vectors[members], len(set(threads[members].tolist()))

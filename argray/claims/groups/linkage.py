@@ -20,15 +20,15 @@ from argray.claims.wording import SAME_WORDS, Wording, wording
 from argray.models.weights import load_arrays
 
 VERSION = 1
-"""Raise it when the groups change, and a rerun makes them again."""
+"""The version of the grouping. Raise it when the groups change, so that a rerun makes them again."""
 SURROUNDINGS = 64
-"""A sentence's nearest in its block."""
+"""How many of a sentence's nearest neighbours in its block are its surroundings."""
 CENTRING = 0.3
-"""The share of their mean that is taken from its vector."""
+"""The share of its surroundings' mean that is subtracted from a sentence's vector."""
 PEERS = 14
-"""The likest sentences over which a sentence's likeness to others is averaged."""
+"""The closest sentences over which a sentence's similarity to others is averaged."""
 THRESHOLD = 0.28
-"""The mean likeness down to which two groups are joined."""
+"""The mean similarity down to which two groups are joined."""
 METRIC = Path(__file__).with_name("metric.safetensors")
 """A linear map of the built-in embedder's vectors, which stresses what tells one reason from another."""
 _NEVER = 1e8
@@ -37,16 +37,17 @@ _NEVER = 1e8
 
 @functools.cache
 def metric() -> np.ndarray:
+    """Load the linear map under which sentence vectors are compared for grouping."""
     return load_arrays(METRIC)["weight"].astype(np.float32)
 
 
 def signs_of(wordings: Sequence[Wording]) -> csr_array:
-    """A row for each sentence: 1 for a word that it affirms, and -1 for one that it denies."""
+    """Build a sentence-by-word matrix, with 1 for an affirmed word and -1 for a denied one."""
     columns: dict[str, int] = {}
     cells = [
         (row, columns.setdefault(stem, len(columns)), sign)
-        for row, each in enumerate(wordings)
-        for stems, sign in ((each.affirmed, 1), (each.denied, -1))
+        for row, sentence in enumerate(wordings)
+        for stems, sign in ((sentence.affirmed, 1), (sentence.denied, -1))
         for stem in sorted(stems)
     ]
     rows, places, signs = np.array(cells, int).reshape(-1, 3).T
@@ -60,7 +61,7 @@ def _cosines(rows: csr_array) -> np.ndarray:
 
 
 def _top(weights: np.ndarray, count: int) -> csr_array:
-    """Each row's largest weights."""
+    """Keep each row's `count` largest weights, as a sparse matrix."""
     count = min(count, len(weights))
     places = np.argpartition(-weights, count - 1, axis=1)[:, :count]
     values = np.take_along_axis(weights, places, 1).ravel()
@@ -68,12 +69,12 @@ def _top(weights: np.ndarray, count: int) -> csr_array:
 
 
 def opposed(signs: csr_array) -> np.ndarray:
-    """`wording.contradicts`, for every pair."""
+    """Return a matrix that says for every two sentences whether one contradicts the other."""
     clashes = ((signs > 0) @ (signs < 0).T).toarray()
     return (clashes | clashes.T) & (_cosines(abs(signs)) >= SAME_WORDS)
 
 
-def _likeness(vectors: np.ndarray, signs: csr_array) -> np.ndarray:
+def _similarity(vectors: np.ndarray, signs: csr_array) -> np.ndarray:
     around = _top(vectors @ vectors.T, SURROUNDINGS)
     around.data[:] = 1 / SURROUNDINGS  # a small block has few surroundings, and so little is taken away
     centred = vectors - CENTRING * (around @ vectors)
@@ -82,22 +83,22 @@ def _likeness(vectors: np.ndarray, signs: csr_array) -> np.ndarray:
     return (2 * centred @ centred.T + _cosines(abs(own)) + _cosines(own)) / 4
 
 
-def _smoothed(likeness: np.ndarray, allowed: np.ndarray) -> np.ndarray:
-    """Each sentence stands for itself and its likest peers, which bridges the ways to word one claim."""
-    peers = _top(likeness.clip(0.01, 0.7) ** 2 * allowed, PEERS)
+def _smoothed(similarity: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+    """Average each sentence's similarities with its closest peers', to bridge a claim's wordings."""
+    peers = _top(similarity.clip(0.01, 0.7) ** 2 * allowed, PEERS)
     peers = peers.multiply(1 / peers.sum(1)[:, None]).tocsr()
-    return peers @ (peers @ likeness).T
+    return peers @ (peers @ similarity).T
 
 
 def _tree(vectors: np.ndarray, signs: csr_array) -> np.ndarray:
-    """Average linkage, in which no branch joins a sentence and its negation before all else is joined."""
+    """Cluster by average linkage, and keep a sentence and its negation apart until the end."""
     apart = opposed(signs)
-    likeness = _smoothed(_likeness(vectors, signs), ~apart)
-    return linkage(squareform((1 - likeness).clip(0) + _NEVER * apart, checks=False), "average")
+    similarity = _smoothed(_similarity(vectors, signs), ~apart)
+    return linkage(squareform((1 - similarity).clip(0) + _NEVER * apart, checks=False), "average")
 
 
 def _cut(tree: np.ndarray, vectors: np.ndarray, signs: csr_array, threads: np.ndarray) -> np.ndarray:
-    """From the top down: a branch that is no claim may still hold some."""
+    """Return each sentence's group centre, from the largest branches of the tree that form claims."""
     count = len(vectors)
     centres, order = np.arange(count), leaves_list(tree)
     waiting = [(2 * count - 2, 0)]
@@ -116,7 +117,7 @@ def _cut(tree: np.ndarray, vectors: np.ndarray, signs: csr_array, threads: np.nd
 
 
 def group(texts: Sequence[str], vectors: np.ndarray, threads: np.ndarray) -> np.ndarray:
-    """For each sentence, the central one of its group."""
+    """Group a block's sentences into claims, and return the index of each one's central sentence."""
     signs = signs_of([wording(text) for text in texts])
     # Sentences that give a verdict are near each other for that alone, as if they shared a thread.
     threads = threads.astype(object)

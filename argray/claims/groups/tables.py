@@ -16,11 +16,11 @@ MEMBERS = pa.schema(
     | {"similarity": pa.float64(), "created": pa.timestamp("us", "UTC"), "row": pa.int64()}
 )
 QUIET_REPLIES = 5
-"""Counted with a claim's own in `contested`, so that one dispute in one reply does not come first."""
+"""`contested` adds this many neutral replies to a claim's own, so that a single dispute counts little."""
 
 
 def claim_tables(store: Store, centre: np.ndarray, similarity: np.ndarray) -> tuple[pa.Table, pa.Table]:
-    """Claims, the most made first, and their members. `centre` has each row's group, or -1."""
+    """Build the tables of claims, the most frequent first, and of members. `centre` is each row's group."""
     rows = np.flatnonzero((centre >= 0) & (np.bincount(centre + 1)[centre + 1] > 1))
     columns = ["sentence_id", "message_id", "thread_id", "created", "wording"]
     members = store.whole("sentences", columns).take(rows).to_pandas()

@@ -27,7 +27,7 @@ def _checksum(content: bytes) -> bytes:
 
 
 def _write(path: UPath, content: bytes) -> None:
-    """The file ends with its checksum, which NumPy and FAISS pass over."""
+    """Write a file that ends with its own checksum, which NumPy and FAISS ignore."""
     write_bytes(path, content + _checksum(content))
 
 
@@ -42,7 +42,7 @@ def _load(path: UPath) -> np.ndarray:
 
 @dataclass(frozen=True)
 class IndexBuilder:
-    """It is sent to workers. The graph's nodes are the distinct wordings of claims, in id order."""
+    """The steps that build an index, as sent to workers. The graph's nodes are distinct wordings."""
 
     store: Store
     work: UPath
@@ -55,7 +55,7 @@ class IndexBuilder:
         return len(self.store) <= nearest.EXACT_MOST
 
     def forget_damaged(self) -> None:
-        """If a file that a killed run left is damaged, the steps start over."""
+        """Remove the work of a killed run if any of its files is damaged."""
         contents = (read_bytes(self.work / name) for name in names_in(self.work) if not name.startswith("."))
         if any(content[-4:] != _checksum(content[:-4]) for content in contents):
             remove(self.work)
@@ -73,15 +73,17 @@ class IndexBuilder:
         )
 
     def train(self) -> None:
+        """Train an empty compressed index on a sample of the vectors, and store it."""
         sample = self._drawn(nearest.training_size(len(self.store)))
         _write(self.trained_file, nearest.to_bytes(nearest.trained(sample, self.on_gpu)))
 
     def encoder(self) -> Callable[[int], None]:
+        """Return a function that compresses one shard's vectors and stores their codes."""
         encode = nearest.encoder(nearest.read_index(self.trained_file), self.on_gpu)
         return lambda part: _save(self.codes_file(part), encode(self.store.vectors_of(part)))
 
     def merged(self, rows: np.ndarray | None = None) -> nearest.Index:
-        """Of all rows, or of these alone, numbered anew in the order given."""
+        """Build a FAISS index of all rows, or of `rows` alone, numbered in the order given."""
         wanted = np.zeros(len(self.store), bool)
         wanted[slice(None) if rows is None else rows] = True
         parts: Iterable[np.ndarray] = (
@@ -95,7 +97,7 @@ class IndexBuilder:
         return nearest.merged(nearest.read_index(self.trained_file), parts)
 
     def searchable(self) -> tuple[bytes, float]:
-        """The whole index, and its recall of the ten nearest."""
+        """Return the whole index as bytes, and its recall of the ten nearest neighbours."""
         index, recall = self.merged(), 1.0
         if not self.is_exact:
             queries = self._drawn(min(len(self.store), _CALIBRATION_QUERIES))
@@ -110,7 +112,7 @@ class IndexBuilder:
         _write(self.nodes_file, nearest.to_bytes(self.merged(nodes)))
 
     def nodes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The nodes' rows, and for each row of the store that of its wording's node, or -1."""
+        """Return the graph nodes' rows, and for each sentence the row of its wording's node, or -1."""
         order = self.store.rows_by_id()
         sentences = self.store.whole("sentences", ["wording", "author", "thread_id"])
         places, firsts = blocks.first_of_wording(sentences.take(order)), np.empty_like(order)
@@ -118,11 +120,12 @@ class IndexBuilder:
         return order[np.unique(places[places >= 0])], firsts
 
     def edge_pieces(self, nodes: np.ndarray) -> list[tuple[UPath, int, np.ndarray]]:
-        """Each piece's file, its first node and its rows."""
+        """Split the neighbour search into jobs, each with its file, its first node and its rows."""
         starts = range(0, len(nodes), _NODES_A_PIECE)
         return [(self.work / f"edges-{at}.npy", at, nodes[at : at + _NODES_A_PIECE]) for at in starts]
 
     def edge_finder(self) -> Callable[[UPath, int, np.ndarray], None]:
+        """Return a function that finds and stores the close neighbours of one job's nodes."""
         neighbours = nearest.neighbours(nearest.read_index(self.nodes_file), self.on_gpu)
 
         def find(path: UPath, first: int, rows: np.ndarray) -> None:
@@ -136,7 +139,7 @@ class IndexBuilder:
         return find
 
     def group_pieces(self, nodes: np.ndarray) -> list[tuple[UPath, np.ndarray, np.ndarray]]:
-        """Each piece's file, its rows, and their blocks. A node with no close neighbour is in none."""
+        """Split the grouping into jobs, each with its file, rows and blocks. Lone nodes are left out."""
         graph = [_load(path) for path, *_ in self.edge_pieces(nodes)]
         block = blocks.blocks(len(nodes), np.concatenate([np.empty(0, blocks.EDGE), *graph]))
         order = np.argsort(block, kind="stable")
@@ -158,7 +161,7 @@ class IndexBuilder:
         _save(path, np.rec.fromarrays([rows, rows[centres], similarities], _GROUPED))
 
     def centres(self, firsts: np.ndarray, files: Sequence[UPath]) -> tuple[np.ndarray, np.ndarray]:
-        """For each row, the central row of its group, or -1, and its similarity to that."""
+        """Return each row's central row in its group, or -1, and its similarity to that row."""
         centre, similarity = np.arange(len(firsts)), np.ones(len(firsts))
         for found in map(_load, files):
             centre[found["row"]], similarity[found["row"]] = found["centre"], found["similarity"]

@@ -27,6 +27,7 @@ _PIECES = {"vectors": ".f16", "sentences": ".parquet", "replies": ".parquet"}
 
 
 def refusal(path: UPath) -> UserError:
+    """Return the error for a damaged or missing file of an index."""
     return damage_error(path, REMEDY)
 
 
@@ -36,11 +37,12 @@ def read_index_manifest(out: UPath) -> Json:
 
 
 def piece_names(shards: Iterable[str]) -> list[str]:
+    """List the vector, sentence and reply files of these shards, in the order of writing."""
     return [f"{folder}/{shard}{ending}" for shard in shards for folder, ending in _PIECES.items()]
 
 
 def are_unit(vectors: np.ndarray) -> np.ndarray:
-    """Whether each row has the length that it was stored with, which one that was zeroed has lost."""
+    """Whether each vector has length 1, which a zeroed one has lost."""
     return np.abs(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32) - 1) < 0.003
 
 
@@ -61,7 +63,7 @@ def _looks_intact(out: UPath, name: str, manifest: Json) -> bool:
 
 
 def damaged(out: UPath, names: Sequence[str], manifest: Json) -> list[UPath]:
-    """Those of these files that are damaged or missing. Each is read through."""
+    """Read the named files through, and return those that are damaged or missing."""
     checksums = manifest.get("files", {})
     others = [name for name in names if name not in checksums]
     intact = list(map_in_threads(lambda name: _looks_intact(out, name, manifest), others))
@@ -70,7 +72,7 @@ def damaged(out: UPath, names: Sequence[str], manifest: Json) -> list[UPath]:
 
 
 def cut_or_missing(out: UPath, manifest: Json) -> list[UPath]:
-    """The shards' files that a listing shows to be wrong. None of them is read."""
+    """Return the shards' files that are missing or of the wrong size, without reading any."""
     sizes = {
         entry["name"]: entry["size"]
         for folder in _PIECES.keys() & names_in(out)
@@ -97,7 +99,7 @@ def forget_pieces(out: UPath, shards: Iterable[str], spoilt: Iterable[UPath]) ->
 
 
 def stored_shards(out: UPath) -> set[str]:
-    """The shards that have any file here."""
+    """Return the names of the shards that have any file in the index's folder."""
     return {
         name.removesuffix(ending)
         for folder, ending in _PIECES.items()
@@ -112,7 +114,7 @@ def remove_shards(out: UPath, shards: Iterable[str]) -> None:
 
 
 def file_checksums(out: UPath, shards: Iterable[str], known: Mapping[str, Json]) -> Checksums:
-    """For the manifest. `known` has those of files that were checked, and not written since."""
+    """Return the checksum of each file of the index. Those in `known` are not computed again."""
     names = [*RESULTS, *piece_names(shards)]
     checksums = {**known, **checksums_of(out, set(names) - known.keys())}
     return {name: checksums[name] for name in names}

@@ -36,7 +36,7 @@ class IndexedShard(NamedTuple):
     threads: Sequence[str]
     """Its least and greatest thread id."""
     keys: Sequence[int]
-    """And the least and greatest key of those."""
+    """The least and greatest key of its threads."""
 
     def may_hold(self, thread: str) -> bool:
         if not self.threads or not self.threads[0] <= thread <= self.threads[1]:
@@ -49,7 +49,7 @@ def table_file(out: UPath, table: str, shard: str) -> UPath:
 
 
 def vector_file(out: UPath, shard: str) -> UPath:
-    """Rows of little-endian float16, and nothing else."""
+    """Return the path of a shard's vectors, which are bare rows of little-endian float16."""
     return out / "vectors" / f"{shard}.f16"
 
 
@@ -59,7 +59,7 @@ def write_vectors(out: UPath, shard: str, vectors: np.ndarray) -> None:
 
 @dataclass(frozen=True)
 class Store:
-    """Reads sentences, vectors and replies. It holds none of them, so it can be sent to a worker."""
+    """A reader of an index's sentences, vectors and replies. It holds none, so it is cheap to send."""
 
     out: UPath
     parts: Sequence[IndexedShard]
@@ -85,7 +85,7 @@ class Store:
         return [file.path for file in self._files]
 
     def _floats(self, content: bytes) -> np.ndarray:
-        """FAISS widens half precision several times as fast as NumPy."""
+        """Decode stored float16 vectors, with FAISS where possible: it is several times as fast as NumPy."""
         if isolation.CLASHES:
             return np.frombuffer(content, "<f2").reshape(-1, self.width).astype(np.float32)
         codes = np.frombuffer(content, np.uint8).reshape(-1, 2 * self.width)
@@ -96,10 +96,10 @@ class Store:
         return np.searchsorted(self.starts, rows, "right") - 1
 
     def _by_part(self, rows: np.ndarray) -> Iterator[tuple[int, list[int]]]:
-        """Of rows in order, each part's number and the places in it."""
+        """Group sorted rows by shard, and yield each shard's number with the rows' places in it."""
         numbers = self.part_numbers(rows)
         places = (rows - self.starts[numbers]).tolist()
-        present, firsts = (each.tolist() for each in np.unique(numbers, return_index=True))
+        present, firsts = (array.tolist() for array in np.unique(numbers, return_index=True))
         for number, first, end in zip(present, firsts, [*firsts[1:], len(rows)], strict=False):
             yield number, places[first:end]
 
@@ -129,7 +129,7 @@ class Store:
         return self._floats(b"".join(found))[order]
 
     def sentences(self, rows: np.ndarray, columns: list[str] | None = None) -> pa.Table:
-        """In the order asked for."""
+        """Read the sentences with these row numbers, in the order given."""
         wanted, order = np.unique(rows, return_inverse=True)
         tables = [
             read_table(
@@ -141,15 +141,16 @@ class Store:
         return pa.concat_tables([empty, *tables]).take(order)
 
     def whole(self, table: str, columns: list[str]) -> pa.Table:
+        """Read some columns of a table from every shard."""
         return pa.concat_tables(read_table(table_file(self.out, table, p.name), columns) for p in self.parts)
 
     def rows_by_id(self) -> np.ndarray:
-        """All rows, in an order that does not depend on how the corpus is cut into shards."""
+        """Return all rows sorted by sentence id, an order that does not depend on the shards."""
         return pc.sort_indices(self.whole("sentences", ["sentence_id"])[0]).to_numpy().astype(np.int64)
 
     def replies(self, sentences: Iterable[dict[str, Any]]) -> pa.Table:
-        """A later month, or the rest of a large thread, may answer a sentence from another shard."""
-        asked = [(each["thread_id"], each["sentence_id"]) for each in sentences]
+        """Read the replies to these sentences, from every shard that may hold their threads."""
+        asked = [(sentence["thread_id"], sentence["sentence_id"]) for sentence in sentences]
         tables = [
             read_table(table_file(self.out, "replies", part.name), filters=[("sentence_id", "in", ids)])
             for part in self.parts
@@ -169,6 +170,7 @@ def _part(out: UPath, shard: str) -> IndexedShard:
 
 
 def gathered(out: UPath, shards: Sequence[str]) -> Store:
+    """Open the shards that have been embedded into `out` as a `Store`."""
     parts = list(map_in_threads(partial(_part, out), shards))
     filled = next(part for part in parts if part.sentences)
     return Store(out, parts, vector_file(out, filled.name).stat().st_size // (2 * filled.sentences))

@@ -27,15 +27,17 @@ Messages = Mapping[tuple[str, str], Message]
 
 
 def _wording(text: str) -> int:
-    """Numbers stay, since they may be all that tells two claims apart."""
+    """Hash a sentence's words and digits, since a number may be all that tells two claims apart."""
     key = " ".join(words(text)) + "".join(filter(str.isdigit, text))
     return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=7).digest())
 
 
 def sentence_table(sentences: pa.Table, messages: Messages) -> pa.Table:
-    """Nothing that a bot's notice says is a claim."""
+    """Build a shard's table of sentences. Claims get a `wording`, unless they are in a bot's notice."""
     titles = {
-        each.thread_id: each.title or each.text[:_TITLE] for each in messages.values() if each.kind == "post"
+        message.thread_id: message.title or message.text[:_TITLE]
+        for message in messages.values()
+        if message.kind == "post"
     }
     rows = sentences.to_pylist()
     notices = {(row["thread_id"], row["message_id"]) for row in rows if is_notice(row["text"])}
@@ -53,12 +55,12 @@ def sentence_table(sentences: pa.Table, messages: Messages) -> pa.Table:
 
 
 def vote_weight(score: np.ndarray) -> np.ndarray:
-    """1 for no votes, 1.5 for 9 and 2 for 99. Votes against count the other way round."""
+    """Weigh a reply by its score: 1 for none, 1.5 for 9, 2 for 99, and the inverse if negative."""
     return (1 + np.log10(1 + np.abs(score)) / 2) ** np.sign(score)
 
 
 def reply_table(links: pa.Table, messages: Messages) -> pa.Table:
-    """The links that answer something. One to the whole parent counts for its main sentence."""
+    """Build a shard's table of replies. A link to the whole parent counts for its main sentence."""
     links = links.filter((pc.field("scope") != "none") & pc.field("sentence_id").is_valid())
     keys = zip(links["thread_id"].to_pylist(), links["comment_id"].to_pylist(), strict=True)
     score = pa.array([messages[key].score for key in keys], pa.int64())
@@ -89,8 +91,8 @@ class ShardEmbedder:
         return np.concatenate(some) if some else np.empty(0)
 
     def __call__(self, shard: Shard) -> None:
-        """Its sentences' file says that its vectors are there, and its replies' that all is."""
-        messages = {(each.thread_id, each.id): each for each in shard.messages()}
+        """Write a shard's vectors, sentences and replies. Each file marks those before it as done."""
+        messages = {(message.thread_id, message.id): message for message in shard.messages()}
         if not (path := table_file(self.out, "sentences", shard.name)).exists():
             sentences = read_table(table_file(self.scored, "sentences", shard.name))
             write_vectors(self.out, shard.name, self._vectors(shard, sentences["text"].to_pylist()))

@@ -30,7 +30,7 @@ faiss: Any = _LazyFaiss()
 
 
 def _serve(descriptor: int) -> None:
-    """The first request holds the set-up, and each later one the arguments of a call."""
+    """Answer a parent process: its first request is the set-up, and each later one a call's arguments."""
     parent, work = Connection(descriptor), None
     with suppress(EOFError, ConnectionError):
         while True:
@@ -48,7 +48,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 
 class _Child:
-    """`multiprocessing` would import the user's script in the child again, and torch with it."""
+    """A subprocess that runs a function. `multiprocessing` would import the user's script, and torch."""
 
     def __init__(self, set_up: Callable[[], Work]) -> None:
         self._set_up, self._lock = set_up, threading.Lock()
@@ -87,7 +87,7 @@ class _Child:
 
 
 def isolated(set_up: Callable[[], Work]) -> Work:
-    """The function that `set_up` returns. Where FAISS clashes, both run in a child, and must pickle."""
+    """Return the function that `set_up` makes. On macOS both run in a subprocess, and must pickle."""
     return _Child(set_up) if CLASHES else set_up()
 
 
@@ -96,5 +96,5 @@ def _itself(work: Work) -> Work:
 
 
 def run_isolated(work: Work, *arguments: Any) -> Any:
-    """One call of a function that uses FAISS."""
+    """Call a function that uses FAISS, in a subprocess where FAISS would clash with torch."""
     return isolated(partial(_itself, work))(*arguments)

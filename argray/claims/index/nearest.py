@@ -13,9 +13,9 @@ from upath import UPath
 from argray.claims.index.isolation import faiss
 
 EXACT_MOST = 50_000
-"""Sentences."""
+"""An index of up to this many sentences is exact."""
 RECALL = 0.97
-"""Of the ten nearest. A search reads as many lists as this takes."""
+"""The target recall of the ten nearest neighbours. A search reads as many lists as this takes."""
 _POINTS_A_LIST = 50
 _MOST_LISTS_READ = 1000
 _SPARE = 30
@@ -43,6 +43,7 @@ def _fastest(flat: Index, on_gpu: bool) -> Index:
 
 
 def exact(width: int, parts: Iterable[np.ndarray]) -> Index:
+    """Build an exact inner-product index of the vectors."""
     index = faiss.IndexFlatIP(width)
     for vectors in parts:
         index.add(vectors)
@@ -54,7 +55,7 @@ def training_size(count: int) -> int:
 
 
 def trained(sample: np.ndarray, on_gpu: bool = False) -> Index:
-    """An empty compressed index, from `training_size` vectors."""
+    """Train an empty compressed index on a sample of `training_size` vectors."""
     width, lists = sample.shape[1], max(1, len(sample) // _POINTS_A_LIST)
     parts = width if width % 2 else width // 2
     index: Index = faiss.index_factory(width, f"IVF{lists},PQ{parts}x4np", faiss.METRIC_INNER_PRODUCT)
@@ -66,7 +67,7 @@ def trained(sample: np.ndarray, on_gpu: bool = False) -> Index:
 
 
 def encoder(empty: Index, on_gpu: bool = False) -> Callable[[np.ndarray], np.ndarray]:
-    """Gives a row of bytes for each vector: its list and its code."""
+    """Return a function that compresses each vector to a row of bytes: its list and its code."""
     centres = _fastest(exact(empty.d, [empty.quantizer.reconstruct_n()]), on_gpu)
 
     def encode(vectors: np.ndarray) -> np.ndarray:
@@ -79,7 +80,7 @@ def encoder(empty: Index, on_gpu: bool = False) -> Callable[[np.ndarray], np.nda
 
 
 def merged(empty: Index, parts: Iterable[np.ndarray]) -> Index:
-    """The shards' codes as one index, laid out for FAISS's fast scan. Rows count on from shard to shard."""
+    """Join the shards' codes into one fast-scan index, with rows numbered on from shard to shard."""
     whole = faiss.clone_index(empty)
     for codes in parts:
         whole.add_sa_codes(codes, np.arange(whole.ntotal, whole.ntotal + len(codes)))
@@ -93,6 +94,7 @@ def is_exact(index: Index) -> bool:
 
 
 def search(index: Index, read: ReadRows, queries: np.ndarray, count: int) -> Found:
+    """Find each query's nearest rows. A compressed index's candidates are reranked by true vectors."""
     if is_exact(index):
         return index.search(queries, count)
     _, rows = index.search(queries, count + max(count, _SPARE))
@@ -107,7 +109,7 @@ def search(index: Index, read: ReadRows, queries: np.ndarray, count: int) -> Fou
 
 
 def _truly_nearest(queries: np.ndarray, parts: Iterable[np.ndarray], count: int) -> Found:
-    """By exact search, with one part in memory at a time."""
+    """Find each query's nearest rows by exact search, with one shard in memory at a time."""
     best, start = faiss.ResultHeap(len(queries), count, keep_max=True), 0
     for vectors in filter(len, parts):
         similarities, rows = faiss.knn(queries, vectors, count, metric=faiss.METRIC_INNER_PRODUCT)
@@ -135,7 +137,7 @@ def calibrate(index: Index, queries: np.ndarray, parts: Iterable[np.ndarray]) ->
 
 
 def neighbours(index: Index, on_gpu: bool = False) -> Callable[[np.ndarray, int], Found]:
-    """A search for the neighbour graph, which needs only close ones. Its cost hardly grows with the index."""
+    """Return a fast search for close neighbours, whose cost hardly grows with the index."""
     if is_exact(index):
         return _fastest(index, on_gpu).search
     index.nprobe = min(8, index.nlist)

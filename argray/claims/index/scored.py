@@ -23,8 +23,8 @@ _MULTILINGUAL_SHARE = 0.01
 
 
 def embedder_hashes(pairs: PairModel) -> dict[str, str]:
-    """A built-in ranker may change while its vectors stay the same."""
-    return {name: each for name, each in pairs.hashes().items() if name != BUILTIN_KEY}
+    """Return a model's hashes without a built-in ranker's, which does not affect the vectors."""
+    return {name: digest for name, digest in pairs.hashes().items() if name != BUILTIN_KEY}
 
 
 @dataclass(frozen=True)
@@ -55,28 +55,28 @@ class ScoredCorpus:
 
     @cached_property
     def identity(self) -> dict[str, list[str]]:
-        """Hashes of its inputs, of how their text was treated, and of each shard.
+        """Return hashes of the corpus's inputs, of how their text was treated, and of each shard.
 
         Indexes store these hashes, so hashing another field would outdate every one of them.
         """
         return {
-            "inputs": [each["hash"] for each in self.corpus.inputs],
+            "inputs": [file["hash"] for file in self.corpus.inputs],
             "text": [digest_value([self.corpus.privacy[:2], self.record["settings"].get("markup")])],
             "shards": [digest_value([shard.name, shard.slice[:6]]) for shard in self.shards],
         }
 
     def continues(self, earlier: dict[str, list[str]]) -> bool:
-        """Whether this is the corpus of that identity, with or without added inputs."""
+        """Whether this is the corpus with the `earlier` identity, with or without added inputs."""
         return all(set(earlier.get(name, ())) <= set(self.identity[name]) for name in ("inputs", "text"))
 
     def shards_since(self, earlier: dict[str, list[str]]) -> set[str]:
-        """The names of the shards that the corpus of that identity lacked, or had with other content."""
+        """Return the names of the shards that are new or changed since the `earlier` identity."""
         known, hashes = set(earlier.get("shards", ())), self.identity["shards"]
         return {shard.name for shard, digest in zip(self.shards, hashes, strict=True) if digest not in known}
 
     @property
     def pair_models(self) -> dict[str, int]:
-        """The comments that each built-in model linked, where `score` chose among them."""
+        """Count the comments that each built-in model linked, where `score` chose among them."""
         return {name: count for name, count in self.summary.get("pair_models", {}).items() if count}
 
     @property
@@ -86,7 +86,7 @@ class ScoredCorpus:
         return digest_value({name: made.get(name) for key in keys for name in key})
 
     def model_settings(self) -> dict[str, Any]:
-        """Those that name its embedder."""
+        """Return the settings that name the embedder with which this corpus was scored."""
         found = {name: self.summary["config"][name] for name in MODEL_SETTINGS}
         found["pairs"] = embedding_model(found["pairs"])
         if self.pair_models.get(MULTILINGUAL_NAME, 0) > _MULTILINGUAL_SHARE * sum(self.pair_models.values()):

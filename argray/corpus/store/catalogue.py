@@ -26,7 +26,7 @@ _ABOUT_AN_INPUT = ("path", "format", "markup", "columns", "read", "hash")
 
 
 def rounds(out: UPath) -> UPath:
-    """The folder of the addition that is under way."""
+    """Return the work folder of the addition of inputs that is under way."""
     return out / "_work" / "rounds"
 
 
@@ -78,6 +78,7 @@ class Catalogue(BaseModel):
         return found
 
     def missing(self, out: UPath) -> list[MessageFile]:
+        """Return the files of messages that the catalogue lists and the folder lacks."""
         there = existing(file.path(out) for file in self.files)
         return [file for file in self.files if file.path(out) not in there]
 
@@ -100,7 +101,7 @@ class Catalogue(BaseModel):
 
 
 def read_catalogue(out: UPath) -> Catalogue:
-    """A folder that holds no corpus has an empty catalogue."""
+    """Read a folder's catalogue or its copy. A folder that holds no corpus has an empty one."""
     for name in _COPIES:
         with suppress(FileNotFoundError, NotADirectoryError, ValidationError):
             return Catalogue.model_validate_json(read_bytes(out / "_work" / name))

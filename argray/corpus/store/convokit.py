@@ -23,7 +23,7 @@ _TREE_COLUMNS = ["thread_id", "id", "parent_id", "kind", "created"]
 
 
 class _Lookup:
-    """A table's rows for some threads. Each stored file holds one range of thread keys, so few are read."""
+    """A reader of a table's rows by thread, which opens only the files that may hold them."""
 
     def __init__(self, files: list[UPath], columns: list[str] | None = None) -> None:
         self.columns, self.ranges = columns, {}
@@ -33,7 +33,7 @@ class _Lookup:
                 self.ranges[path] = min(keys), max(keys)
 
     def of(self, threads: set[str], *key: str) -> dict[tuple[str, ...], list[Row]]:
-        """Grouped by their thread and the columns of `key`, which the rows lose."""
+        """Read these threads' rows, grouped by thread and the `key` columns, which the rows lose."""
         keys = list(map(thread_key, threads))
         low, high = min(keys), max(keys)
         found = defaultdict(list)
@@ -61,7 +61,7 @@ def _shared_ids(files: list[UPath]) -> tuple[bool, set[str]]:
 
 
 def _tree(thread: str, messages: Sequence[Row]) -> dict[str, str | None]:
-    """The parent of each message and each placeholder, such that they form one tree.
+    """Return the parent of each message and each placeholder, such that they form one tree.
 
     A placeholder stands for a parent that was not kept, so no message seems to answer one that it did not.
     """
@@ -82,7 +82,7 @@ def _timestamp(message: Row) -> int:
 
 
 def _placeholder_times(messages: Sequence[Row], parents: Mapping[str, str | None]) -> dict[str, int]:
-    """A placeholder has the time of its first reply, and a root that of the thread's first message."""
+    """Give a placeholder the time of its first reply, and a root that of the thread's first message."""
     times = dict.fromkeys(sorted(parents.keys() - {message["id"] for message in messages}), 0)
     for message in sorted(messages, key=_timestamp, reverse=True):
         above = parents[message["id"]]
@@ -92,7 +92,7 @@ def _placeholder_times(messages: Sequence[Row], parents: Mapping[str, str | None
 
 
 def _utterances(out: UPath, tables: Sequence[str]) -> Iterator[tuple[Row, str]]:
-    """Each message and placeholder as ConvoKit has it, and its title."""
+    """Yield each message and placeholder as a ConvoKit utterance, with its title."""
     files, further = table_files(out, "messages"), study_columns(out)
     outlines, links = _Lookup(files, _TREE_COLUMNS), _Lookup(table_files(out, "links"))
     arguments = _Lookup(table_files(out, "arguments") if "arguments" in tables else [])

@@ -17,7 +17,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def no_formula(cell: Any) -> Any:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    """Put an apostrophe before text that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
@@ -37,6 +37,7 @@ def _write_jsonl(files: list[UPath], path: UPath) -> None:
 
 
 def export_names(formats: Iterable[str], tables: Sequence[str]) -> list[str]:
+    """Return the paths that exporting these tables in these formats would write."""
     fixed: dict[str, Iterable[str]] = {"convokit": ["convokit"], **GRAPHS}
     return [
         f"export/{name}"

@@ -19,7 +19,7 @@ Key = tuple[str, str]
 _STANCES = ("agree", "disagree", "neutral")
 _MESSAGE = dict.fromkeys(["label", "thread_id", "kind", "author", "created", "text"], "string")
 _STUDY = {"score": "long", "deltas": "long"}
-"""Its other columns are text."""
+"""The GraphML types of the numeric study columns. The others are text."""
 _AUTHOR = {"label": "string", "messages": "int"}
 _EDGE = {"weight": "double", "signed_weight": "double", "sign": "int"} | dict.fromkeys(_STANCES, "int")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -37,7 +37,7 @@ def _links(scored: UPath, *columns: str) -> Iterator[Row]:
 
 
 def _edges(scored: UPath, names: Mapping[Key, str]) -> Iterator[tuple[str, str, Row]]:
-    """One for each pair of names. Graph layouts want positive weights, so the sign stands apart."""
+    """Sum the links into an edge for each two nodes. Layouts need positive weights, so `sign` is apart."""
     sums: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: dict.fromkeys(_EDGE, 0))
     for link in _links(scored):
         source, target = (names.get((link["thread_id"], link[end])) for end in ("comment_id", "parent_id"))
@@ -76,7 +76,7 @@ def _graphml(
 
 
 def _message_graph(scored: UPath) -> Iterator[str]:
-    """A node has its message's id, with the thread's before it in a forum that numbers each thread anew."""
+    """Yield the GraphML of the messages. A node's id includes its thread's if ids repeat in the forum."""
     names = {(row["thread_id"], row["id"]): row["id"] for row in _rows(scored, "messages", "id")}
     if len(set(names.values())) < len(names):
         names = {key: "/".join(key) for key in names}
@@ -104,7 +104,7 @@ def _listed(rows: Iterable[Row]) -> Iterator[str]:
 
 
 def _aif(scored: UPath) -> Iterator[str]:
-    """A passage is an I node. A link leads from the reply to its passage through an RA or a CA node."""
+    """Yield the AIF JSON: a passage is an I node, and a link leads to it through an RA or a CA node."""
     numbers: dict[object, str] = {}
     edges: list[tuple[str, str]] = []
     study = study_columns(scored)

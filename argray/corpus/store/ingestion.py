@@ -36,7 +36,7 @@ def _clamp(value: int, low: int, high: int) -> int:
 
 
 def _as_scored(message: Message, is_frozen: bool) -> object:
-    """What must stay the same for a stored message, and the rows made from it, to be kept."""
+    """Return what must stay the same for a stored message, and the rows made from it, to be kept."""
     if is_frozen:
         return message.kind, message.parent_id
     return replace(message, deltas=0, thread_language=None, kept=()), is_english(message.thread_language)
@@ -74,7 +74,7 @@ class CleanStep:
         return False
 
     def _stored(self) -> tuple[dict[str, list[Message]], set[str]]:
-        """The stored threads of this range, and those of them whose texts are frozen."""
+        """Return the stored threads of this range, and the ids of those whose texts are frozen."""
         messages, frozen = [], set()
         for file in self.earlier:
             table = read_table(file.path(self.out))
@@ -164,7 +164,7 @@ class Addition:
         return sum(read["records"] for read in self.reads)
 
     def _without(self, threads: set[str]) -> tuple[list[MessageFile], dict[str, str]]:
-        """The stored files once these threads have left them, and the new name of each shard that changes."""
+        """Return the stored files without these threads, and the new name of each shard that changes."""
         keys, shards = {name: thread_key(name) for name in threads}, iter(self.stored.shards(self.out))
         files, renamed = [], dict[str, str]()
         for file in self.stored.files:
@@ -178,7 +178,7 @@ class Addition:
         return files, renamed
 
     def catalogue(self) -> Catalogue:
-        """The catalogue once every step is done."""
+        """Build the new catalogue, once every step is done."""
         done = [read_json(step.marker) for step in self.steps]
         replaced = {name for result in done for name in result["replaced"]}
         files, renamed = self._without(replaced)

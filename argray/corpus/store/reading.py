@@ -29,13 +29,13 @@ def records_folder(out: UPath) -> UPath:
 
 
 def _stamp(path: UPath) -> list[float]:
-    """A file's size and time, which spare a rerun the hashing of one that nobody touched."""
+    """Return a file's size and time, which spare a rerun the hashing of one that nobody touched."""
     status = path.stat()
     return [status.st_size, status.st_mtime]
 
 
 def _same_input(old: Json, left: dict[str, InputFile]) -> InputFile | None:
-    """One that was only moved or touched is the same, and so are argray's own messages once revised."""
+    """Find a stored input among today's files, even if it was moved, touched or revised by argray."""
     at_place = left.get(old["path"])
     if at_place and _stamp(at_place.path) == old["stamp"]:
         return at_place

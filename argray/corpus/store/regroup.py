@@ -45,12 +45,13 @@ def _read(path: UPath, file_key: FileKey, columns: list[str] | None = None, filt
 
 
 def write_sorted(path: UPath, table: pa.Table, file_key: FileKey = _in_the_clear) -> None:
+    """Write records sorted by their thread's key, which is added as the column `key`."""
     keys = pa.array(map(_key, table["thread_id"].to_pylist()), pa.int64())
     _write(path, table.append_column("key", keys).take(pc.sort_indices(keys)), file_key)
 
 
 def read_keys(path: UPath, low: int, high: int, file_key: FileKey = _in_the_clear) -> pa.Table:
-    """Both ends are inside. Only the row groups in question are read."""
+    """Read the records whose keys lie from `low` to `high` inclusive, and no other row group."""
     return _read(path, file_key, filters=[("key", ">=", low), ("key", "<=", high)])
 
 
@@ -69,7 +70,7 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
 def write_batches(
     records: Iterable[Record], folder: UPath, file_key: FileKey
 ) -> tuple[list[str], list[str], int]:
-    """The names of the sorted batches, of those whose records have no thread yet, and the records' number."""
+    """Store records, and return the batches with threads, those without, and the number of records."""
     sorted_names, loose_names, count = [], [], 0
     for index, batch in enumerate(_batches(records)):
         count += len(batch)

@@ -42,7 +42,7 @@ def _revise(path: UPath, keep: Sequence[str], replaced: Sequence[str], updates: 
 
 
 def was_revised_from(path: UPath, digest: str) -> bool:
-    """A run that read the file before need not take it for changed."""
+    """Whether argray rewrote this file of messages from one that had this digest."""
     try:
         return digest.encode() in (footer(path).metadata or {}).get(_FORMER, b"").split()
     except pa.ArrowInvalid:
@@ -63,7 +63,7 @@ def _rename_shards(out: UPath, tables: Collection[str], changes: Changes) -> Non
 
 
 def _sweep(folder: UPath, pattern: re.Pattern[str], current: Collection[str]) -> None:
-    """Whatever is not named as argray's files are is the user's."""
+    """Remove the files whose names match argray's pattern and are not `current`."""
     for name in names_in(folder):
         stem, _, ending = name.rpartition(".")
         if ending in ("parquet", "json") and pattern.fullmatch(stem) and stem not in current:

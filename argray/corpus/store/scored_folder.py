@@ -14,7 +14,7 @@ SCORE_AGAIN = "Run its `argray score` command again, with the same --out."
 
 
 def open_scored(address: str) -> tuple[UPath, dict[str, Any]]:
-    """Its path and its summary."""
+    """Check that a folder is a whole result of `score`, and return its path and its summary."""
     path = locate_input(address)
     if not path.exists():
         raise UserError(f"{address}: no such folder")
@@ -32,10 +32,10 @@ def open_scored(address: str) -> tuple[UPath, dict[str, Any]]:
     }
     for table, count in counts.items():
         footers = list(map_in_threads(footer, table_files(path, table)))
-        if (rows := sum(each.num_rows for each in footers)) != count:
+        if (rows := sum(metadata.num_rows for metadata in footers)) != count:
             raise UserError(
                 f"{address} has {rows:,} {table}, and its summary counts {count:,}. {SCORE_AGAIN}"
             )
-        if table == "links" and any("stance" not in each.schema.names for each in footers):
+        if table == "links" and any("stance" not in metadata.schema.names for metadata in footers):
             raise UserError(f"{address} has links with no stance. {SCORE_AGAIN}")
     return path, summary

@@ -41,6 +41,7 @@ class Slice(NamedTuple):
 
 
 def slice_of(units: Sequence[Thread], skip: int, prefix: str) -> Slice:
+    """Describe consecutive units as a slice, named after a digest of their content."""
     digest = hashlib.blake2b(digest_size=8)
     for unit in units:
         read = [(m.id, m.parent_id, m.kind, m.author, m.text, m.quotes) for m in unit.messages.values()]
@@ -70,7 +71,7 @@ def slices(threads: Iterable[Thread], size: int, index: int) -> list[Slice]:
 
 
 def _between(path: UPath, first: str, last: str) -> pa.Table:
-    """A file is sorted by thread, so only the row groups in question are read."""
+    """Read the threads from `first` to `last`, and only the row groups that hold them."""
     return read_table(path, filters=[("thread_id", ">=", first), ("thread_id", "<=", last)])
 
 
@@ -80,15 +81,17 @@ def read_threads(files: Sequence[UPath], thread_ids: Iterable[str]) -> list[Mess
     tables = (_between(path, wanted[0], wanted[-1]) for path in files)
     among = pa.array(wanted, pa.string())
     return [
-        each for table in tables for each in from_table(table.filter(pc.is_in(table["thread_id"], among)))
+        message
+        for table in tables
+        for message in from_table(table.filter(pc.is_in(table["thread_id"], among)))
     ]
 
 
 def units_to_table(units: Iterable[Thread]) -> pa.Table:
-    """The columns of `messages`, and each row's place in its unit."""
+    """Return the units' messages as a table, with a column for each row's place in its unit."""
     messages, places = list[Message](), []
     for number, unit in enumerate(units):
-        new, replies = {each.id for each in unit.new}, {comment.id for _, comment in unit.replies}
+        new, replies = {message.id for message in unit.new}, {comment.id for _, comment in unit.replies}
         messages += unit.messages.values()
         places += [(number, unit.title, name in new, name in replies) for name in unit.messages]
     return to_table(messages).append_column("place", pa.array(places, _PLACE))
@@ -99,10 +102,10 @@ def units_from_table(table: pa.Table) -> list[Thread]:
     rows = zip(from_table(table), table["place"].to_pylist(), strict=True)
     for _, group in groupby(rows, lambda row: row[1]["unit"]):
         some = list(group)
-        messages = {each.id: each for each, _ in some}
-        replies = [(messages[str(each.parent_id)], each) for each, place in some if place["reply"]]
+        messages = {message.id: message for message, _ in some}
+        replies = [(messages[str(message.parent_id)], message) for message, place in some if place["reply"]]
         replies.sort(key=lambda pair: pair[0].id)
-        new = [each for each, place in some if place["new"]]
+        new = [message for message, place in some if place["new"]]
         units.append(Thread(some[0][0].thread_id, some[0][1]["title"], messages, replies, new))
     return units
 
@@ -120,14 +123,14 @@ class Shard:
 
     @property
     def comments(self) -> int:
-        """The number of pairs to link."""
+        """Return the number of comments that have a parent to be linked to."""
         return self.slice.comments
 
     size = comments
     """What the stage runner measures its progress in."""
 
     def without(self, threads: Collection[str]) -> Slice | None:
-        """The slice that is left once these threads have gone from the shard's files, if any."""
+        """Return the slice that is left once these threads have gone from the shard's files, if any."""
         units = list(self.threads())
         if len(left := [unit for unit in units if unit.id not in threads]) == len(units):
             return self.slice
@@ -141,7 +144,7 @@ class Shard:
         return new, read_threads(self.earlier, (message.thread_id for message in new))
 
     def messages(self) -> list[Message]:
-        """Of its threads, whole."""
+        """Read every message of the shard's threads, including those of earlier additions."""
         return [message for some in self._read() for message in some]
 
     def threads(self) -> Iterator[Thread]:
@@ -159,5 +162,5 @@ class Corpus:
     privacy: Privacy
 
     def counts(self) -> dict[str, Any]:
-        """For `summary.json`."""
+        """Return what `summary.json` says of the corpus: its counts, inputs and privacy."""
         return self.tally.counts() | {"inputs": self.inputs, "privacy": self.privacy._asdict()}

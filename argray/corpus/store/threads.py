@@ -46,7 +46,7 @@ def count_unlinked(messages: Sequence[Message], tally: Tally) -> None:
 
 
 def _pairs(everything: dict[str, Message], new_ids: set[str]) -> dict[str, Message]:
-    """The parent of each comment whose pair was not complete before."""
+    """Return the parent of each comment of which either the comment or the parent is new."""
     cyclic = in_cycles({name: message.parent_id for name, message in everything.items()})
     return {
         name: everything[message.parent_id]
@@ -59,7 +59,7 @@ def _pairs(everything: dict[str, Message], new_ids: set[str]) -> dict[str, Messa
 def _depth_first(
     new_ids: set[str], parents: dict[str, Message], everything: dict[str, Message]
 ) -> Iterator[Message]:
-    """A message is embedded once for each unit that holds it, so each comes soon after its parent."""
+    """Yield messages depth first, so that a reply tends to share a unit with its parent."""
     replies = defaultdict(list)
     for name in sorted(parents, reverse=True):
         replies[parents[name].id].append(name)
@@ -72,7 +72,7 @@ def _depth_first(
 
 
 def units(new: Sequence[Message], earlier: Sequence[Message]) -> Iterator[Thread]:
-    """One thread's units. The same messages in any order give the same units."""
+    """Cut one thread into units of bounded size. The same messages in any order give the same units."""
     everything = {message.id: message for message in (*earlier, *new)}
     new_ids = {message.id for message in new}
     parents = _pairs(everything, new_ids)
@@ -86,11 +86,11 @@ def units(new: Sequence[Message], earlier: Sequence[Message]) -> Iterator[Thread
             yield _sorted_by_parent(unit)
             unit, characters = Thread(unit.id, title), 0
         quoted = (
-            [everything.get(each.of or "") for each in message.quotes] if parent and message.quotes else ()
+            [everything.get(quote.of or "") for quote in message.quotes] if parent and message.quotes else ()
         )
-        for each in filter(None, (parent, *quoted, message)):
-            characters += len(each.text) * (each.id not in unit.messages)
-            unit.messages[each.id] = each
+        for member in filter(None, (parent, *quoted, message)):
+            characters += len(member.text) * (member.id not in unit.messages)
+            unit.messages[member.id] = member
         if parent:
             unit.replies.append((parent, message))
         if message.id in new_ids:
@@ -104,7 +104,7 @@ def _sorted_by_parent(unit: Thread) -> Thread:
 
 
 def threads_of(new: Iterable[Message], earlier: Iterable[Message] = ()) -> Iterator[Thread]:
-    """The units of every thread that has a `new` message, in the order of their ids."""
+    """Yield the units of every thread that has a `new` message, in the order of their ids."""
     before = by_thread(earlier)
     for name, messages in by_thread(new).items():
         yield from units(messages, before.get(name, []))

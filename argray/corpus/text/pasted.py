@@ -12,9 +12,9 @@ from argray.corpus.text.quotes import SURE_LETTERS, weight, words
 from argray.corpus.text.sentences import Span, all_sentence_spans
 
 FEWEST_LETTERS, FEWEST_WORDS = 30, 6
-"""Less may be said twice by chance."""
+"""A passage shorter than this may be said twice by chance, and is not taken as pasted."""
 FEWEST_LETTERS_OF_A_PART = 50
-"""For words that the parent has only inside a longer sentence, which a reply may well say itself."""
+"""The least length of a pasted passage that the parent has only inside a longer sentence."""
 
 _OTHER_MARKS = re.compile("[‘“”«»「」]")
 _OTHER_STOPS = re.compile("[…。？！：।؟۔։።]")
@@ -27,11 +27,11 @@ _LABEL = re.compile(
     r"[-*•> ]{0,9}(?:[(\[]?(?:(?:[QRC]|Question|Comment|Concern|Point|Quote|Re|Reviewer|You (?:said|wrote))"
     r"(?: ?#?[\d.]{1,5})?|\d{1,2})[:：.)\]]+(?!\d)\s*)?"
 )
-"""Before the pasted words, as in `Q1: ` or `2. `."""
+"""Matches a label before pasted words, as in `Q1: ` or `2. `."""
 
 
 def _runs(text: str) -> bytes:
-    """Its letters, with a full stop between sentences. Made at the speed of C, as every reply needs it."""
+    """Reduce a text to its letters, with a full stop between sentences. Every reply needs this fast."""
     if not (text := text.replace("’", "")).isascii():
         text = _OTHER_STOPS.sub(".", _OTHER_MARKS.sub("", text))
     return text.encode().translate(_FOLDED, _SKIPPED)
@@ -50,19 +50,19 @@ def _spaced(text: str) -> str:
 
 
 def labelled(pasted: str) -> tuple[str, str]:
-    """The label, if any, and the rest."""
+    """Split pasted words into a leading label such as `Q1: `, which may be empty, and the rest."""
     label = found[0] if (found := _LABEL.match(pasted)) else ""
     return label, pasted[len(label) :]
 
 
 def _as_quote(pasted: str) -> str:
-    """A label has a line of its own, so that it does not keep the rest from being matched."""
+    """Put a pasted passage's label on a line of its own, so that the rest can be matched."""
     label, rest = labelled(pasted.strip())
     return f"{label.strip()}\n{rest}" if words(label) else rest
 
 
 def _repeated(text: str, there: str) -> Iterator[tuple[Span, str]]:
-    """Each longest row of whole sentences whose words are `there` in a row too, with those words."""
+    """Yield each longest run of whole sentences whose words are also a run in `there`."""
     row, first, last = "", 0, 0
     for start, end in all_sentence_spans(text):
         if not (spaced := _spaced(text[start:end])):
@@ -73,7 +73,7 @@ def _repeated(text: str, there: str) -> Iterator[tuple[Span, str]]:
         if row:
             yield (first, last), row
         bare = _spaced(labelled(text[start:end])[1])
-        row = next((each for each in (spaced, bare) if each and f" {each}" in there), "")
+        row = next((form for form in (spaced, bare) if form and f" {form}" in there), "")
         first, last = start, end
     if row:
         yield (first, last), row
@@ -88,7 +88,7 @@ def _is_enough(written: str, row: str, parent_text: str) -> bool:
 
 
 def pasted_spans(text: str, parent_text: str, quotes: Sequence[Quote] = ()) -> list[Span]:
-    """Whole sentences of `text` that are the parent's. Fewer words will do where they go on from a quote."""
+    """Find the whole sentences of a reply that repeat its parent. After a quote, fewer words will do."""
     if not _may_repeat(text, parent_text):
         return []
     there = f" {_spaced(parent_text)}"
@@ -102,19 +102,19 @@ def pasted_spans(text: str, parent_text: str, quotes: Sequence[Quote] = ()) -> l
 
 
 def _with_quotes(message: Message) -> str:
-    """The same words whether or not what it pasted itself has been moved yet."""
+    """Return a message's text with its quotes put back in their places."""
     if not message.quotes:
         return message.text
     edges = [0, *(quote.before for quote in message.quotes)]
     parts = (
-        f"{message.text[at : each.before]}\n\n{each.text}\n\n"
-        for at, each in zip(edges, message.quotes, strict=False)
+        f"{message.text[at : quote.before]}\n\n{quote.text}\n\n"
+        for at, quote in zip(edges, message.quotes, strict=False)
     )
     return "".join(parts) + message.text[edges[-1] :]
 
 
 def without_pasted(comment: Message, parent: Message) -> Message:
-    """The comment, with what it pasted from the parent moved from its text to its quotes.
+    """Move what a comment pasted from its parent out of its text and into its quotes.
 
     A comment that is all pasted keeps its text, and so does a last sentence that only echoes the parent.
     """
@@ -124,9 +124,11 @@ def without_pasted(comment: Message, parent: Message) -> Message:
         spans.pop()
     if not spans:
         return comment
-    cuts = [(each.before, each.before, each) for each in comment.quotes]
+    cuts = [(quote.before, quote.before, quote) for quote in comment.quotes]
     for start, end in spans:  # a marked quote may stand among pasted words
-        edges = sorted({start, end, *(each.before for each in comment.quotes if start < each.before < end)})
+        edges = sorted(
+            {start, end, *(quote.before for quote in comment.quotes if start < quote.before < end)}
+        )
         cuts += [(a, b, Quote(_as_quote(text[a:b]), a)) for a, b in pairwise(edges)]
     own, quotes, place = "", list[Quote](), 0
     for start, end, quote in sorted(cuts, key=lambda cut: cut[:2]):
@@ -140,5 +142,7 @@ def without_pasted(comment: Message, parent: Message) -> Message:
     if not (own := (own + text[place:].strip()).rstrip()):
         return comment
     return replace(
-        comment, text=own, quotes=tuple(each._replace(before=min(each.before, len(own))) for each in quotes)
+        comment,
+        text=own,
+        quotes=tuple(quote._replace(before=min(quote.before, len(own))) for quote in quotes),
     )

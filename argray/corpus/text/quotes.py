@@ -23,7 +23,7 @@ _MOST_ANCHORS = 4
 _MOST_PIECES = 40
 _ANCHOR = 16
 _LARGEST_GAP = 20
-"""Letters. Quoted lines that lie further apart in the parent are separate passages."""
+"""Quoted lines that lie more letters apart than this in the parent are separate passages."""
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
@@ -40,7 +40,7 @@ def words(text: str) -> list[str]:
 
 
 def weight(letters: str) -> int:
-    """Their number, where a Chinese, Japanese or Korean character says as much as three letters."""
+    """Count letters, where a Chinese, Japanese or Korean character counts as three."""
     return len(letters) if letters.isascii() else len(letters) + 2 * len(_DENSE.findall(letters))
 
 
@@ -107,7 +107,7 @@ _index = lru_cache(maxsize=4)(_Parent)
 
 
 def _passage(lines: list[str], parent: _Parent) -> tuple[Span, str, str] | None:
-    """The last line that the parent has, with the lines that lead up to it there too."""
+    """Find the last quoted line that the parent has, with the lines that lead up to it there too."""
     passage = None
     for line in reversed(lines):
         found = parent.find_line(line)
@@ -125,9 +125,9 @@ def _passage(lines: list[str], parent: _Parent) -> tuple[Span, str, str] | None:
 
 
 def match_quote(quote: str, parent_text: str) -> Span | None:
-    """Where `parent_text` has the quote. None if it is from elsewhere, or too short to be sure.
+    """Find a quote's span in the parent, or return None if it is from elsewhere or too short.
 
-    Of a quote made of several passages, this is the last, which the reply follows.
+    A quote of several passages gives the last one, which the reply follows.
     """
     lines = [line for line in quote.split("\n") if _WORD.search(line)][-_MOST_PIECES:]
     parent = _index(parent_text)
@@ -149,23 +149,23 @@ def match_quote(quote: str, parent_text: str) -> Span | None:
 
 
 def _anchors(quote: str) -> set[str]:
-    """Letters of which a text must have some to hold the quote."""
+    """Return runs of letters of which a text must have at least one to hold the quote."""
     lines = quote.split("\n")
     found = {_letters(quote)[:_ANCHOR]}
     for line in lines[:_MOST_ANCHORS] + lines[-_MOST_ANCHORS:]:
         found.add(max(map(_letters, _CUT.split(line)[:_MOST_PIECES]), key=len)[:_ANCHOR])
-    return {each for each in found if weight(each) >= FEWEST_LETTERS}
+    return {anchor for anchor in found if weight(anchor) >= FEWEST_LETTERS}
 
 
 def quoted_message(quote: Quote, earlier: Sequence[Message]) -> Message | None:
-    """Of the messages, oldest first, the one whose own words hold the quote.
+    """Find the message whose own words hold a quote, among the `earlier` ones, given oldest first.
 
     The one that the markup names comes first, then those of the author that it names, then the latest.
     Where nothing is named, only the last message may hold a quote too short to tell among many.
     """
     whole, anchors = _letters(quote.text), None
-    named = [each for each in earlier if each.id == quote.of] if quote.of else []
-    written = [each for each in earlier if each.author == quote.author] if quote.author else []
+    named = [message for message in earlier if message.id == quote.of] if quote.of else []
+    written = [message for message in earlier if message.author == quote.author] if quote.author else []
     likely = [*named, *reversed(written), *earlier[-1:]]
     for place, message in enumerate([*likely, *reversed(earlier[:-1])]):
         fewest = SURE_LETTERS if place < len(likely) else SURE_LETTERS_AMONG_MANY

@@ -53,14 +53,14 @@ _STYLE: dict[str, Any] = {
 
 
 def label(text: str, width: int = 30, lines: int = 1) -> str:
-    """A user's text, wrapped and cut, without the control characters that XML forbids."""
+    """Wrap and cut a user's text for a plot, and drop the control characters that XML forbids."""
     start = " ".join(text[: 2 * width * lines].split())
     wrapped = textwrap.wrap("".join(filter(str.isprintable, start)), width)
     return "\n".join(wrapped[:lines]) + ("…" if len(wrapped) > lines else "")
 
 
 def panels(figure: Figure, count: int, vertical: str = "", across: int = 3) -> list[Axes]:
-    """A grid of plots that share their vertical axis."""
+    """Fill a figure with a grid of plots that share their vertical axis."""
     across = min(count, across)
     down = -(-count // across)
     figure.set_size_inches(1 + 2.7 * across, 0.6 + 2.3 * down)
@@ -75,7 +75,7 @@ def panels(figure: Figure, count: int, vertical: str = "", across: int = 3) -> l
 
 
 def interval(axes: Axes, row: float, share: Estimate | None, colour: str, name: str = "") -> None:
-    """A dot on a line, in percent."""
+    """Draw an estimate in percent, as a dot on the line of its interval."""
     if share:
         axes.plot([100 * share.low, 100 * share.high], [row, row], color=colour, clip_on=False)
         axes.plot(100 * share.value, row, "o", color=colour, label=name, clip_on=False)
@@ -88,7 +88,7 @@ def percent_rows(axes: Axes, names: Sequence[str], **labels: str) -> None:
 
 
 def reliability_axes(figure: Figure) -> Axes:
-    """With the diagonal that a calibrated model follows."""
+    """Set up a calibration plot, with the diagonal that a calibrated model follows."""
     figure.set_size_inches(3.9, 3.6)
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
@@ -98,6 +98,7 @@ def reliability_axes(figure: Figure) -> Axes:
 
 
 def draw(name: str, caption: str, paint: Callable[[Figure], None]) -> Plot:
+    """Let `paint` fill a figure in the reports' style, and return it as SVG."""
     svg = io.BytesIO()
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

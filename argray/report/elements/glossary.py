@@ -49,5 +49,5 @@ def metric_title(metric: str) -> str:
 
 
 def meanings(metrics: Iterable[str]) -> dict[str, str]:
-    """What each metric measures, by its title."""
+    """Return an explanation of each metric, keyed by its title."""
     return {metric_title(metric): _MEANINGS[metric] for metric in metrics if metric in _MEANINGS}

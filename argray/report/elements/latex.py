@@ -25,8 +25,10 @@ _LONGEST_WORD, _LONGEST_CELL = 14, 200
 
 def _for_any_engine(found: re.Match[str]) -> str:
     """XeTeX and LuaTeX get the characters. pdflatex would stop at them, so it gets the nearest or a `?`."""
-    nearest = (unicodedata.normalize("NFKD", each)[0] for each in found[0])
-    plain = "".join(each if each.isascii() and each.isalnum() else "?" for each in nearest)
+    nearest = (unicodedata.normalize("NFKD", character)[0] for character in found[0])
+    plain = "".join(
+        character if character.isascii() and character.isalnum() else "?" for character in nearest
+    )
     return rf"\ifdefined\Umathchar {found[0]}\else {plain}\fi{{}}"
 
 
@@ -36,19 +38,19 @@ def _escaped(text: str) -> str:
 
 
 def _lines(text: str, width: int) -> list[str]:
-    """A capital is about half as wide again as a small letter."""
-    broad = sum(each.isupper() or each in "@%&#<=>+—…" for each in text) / max(1, len(text))
+    """Wrap a cell's text, counting a capital as half as wide again as a small letter."""
+    broad = sum(character.isupper() or character in "@%&#<=>+—…" for character in text) / max(1, len(text))
     width = max(1, round(width / (1 + broad / 2))) if broad > 0.2 and len(text) > _LONGEST_WORD else width
     return wrap(text, width, break_on_hyphens=False) or [""]
 
 
 def _widths(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> list[int]:
-    """Headings give way first, then the widest texts, and last an interval moves under its value."""
+    """Fit the columns to the page: narrow headings first, then the widest texts, then intervals."""
     columns = [[row[at] for row in rows] for at in range(len(header))]
     cells = [max(map(len, column), default=1) for column in columns]
     words = [max(map(len, re.split(r"\s|(?<=_)", name))) for name in header]
     intervals = [
-        max((len(part) for cell in each for part in cell.split(" ", 1)), default=1) for each in columns
+        max((len(part) for cell in column for part in cell.split(" ", 1)), default=1) for column in columns
     ]
     texts = [
         cell if is_number else min(cell, _LONGEST_WORD)
@@ -60,7 +62,7 @@ def _widths(header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Seque
     ]
     widths = [max(1, len(name), cell) for name, cell in zip(header, cells, strict=True)]
     for floors in (map(max, cells, words), map(max, texts, words), map(max, least, words), least):
-        floor = [max(1, each) for each in floors]
+        floor = [max(1, width) for width in floors]
         while sum(widths) + _GAP * len(widths) > _WIDTH:
             if not (wide := [at for at, width in enumerate(widths) if width > floor[at]]):
                 break
@@ -93,11 +95,11 @@ def _pages(rows: Sequence[list[list[str]]]) -> Iterator[list[list[list[str]]]]:
 def latex_table(
     caption: str, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Sequence[bool]
 ) -> str:
-    """A table too long for a page goes on in further floats."""
+    """Typeset a table as a LaTeX float, or as several if it is too long for one page."""
     rows = [
         [cell if len(cell) <= _LONGEST_CELL else cell[:_LONGEST_CELL] + "…" for cell in row] for row in rows
     ]
-    widths, sides = _widths(header, rows, numeric), "".join("lr"[each] for each in numeric)
+    widths, sides = _widths(header, rows, numeric), "".join("lr"[is_number] for is_number in numeric)
 
     def broken(cell: str, width: int, is_number: bool) -> list[str]:
         return cell.split(" ", 1) if is_number and len(cell) > width else _lines(cell, width)

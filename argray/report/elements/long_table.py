@@ -16,7 +16,7 @@ from argray.files import writing
 
 
 def _no_formulas(column: pd.Series) -> pa.Array:
-    """Few cells start with anything but a letter or a digit, and only those are looked at."""
+    """Escape the cells that a spreadsheet would run as formulas."""
     cells = pa.table({"cells": column})["cells"].combine_chunks()
     if cells.type not in (pa.string(), pa.large_string()):
         return cells
@@ -30,7 +30,7 @@ class LongTable:
     """Rows wait on disk, in a file for each value of the `order` columns, of which there are few."""
 
     def __init__(self, scratch: Path, columns: Mapping[str, str], order: Sequence[str]) -> None:
-        """`columns` gives each one's heading."""
+        """`columns` maps each column's name to its heading in the file."""
         self.scratch, self.columns, self.order = scratch, columns, list(order)
         self.counts: dict[tuple[int, ...], int] = {}
         """The rows so far, by their values in the `order` columns."""

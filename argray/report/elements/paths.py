@@ -39,7 +39,7 @@ def without_folders(value: Any) -> Any:
 
 
 def sentences_without_folders(sentences: Sequence[str], settings: Any) -> list[str]:
-    """`settings` holds the paths, since a sentence does not show where one with a space in it ends."""
+    """Strip local folders from sentences. Paths with spaces are found through `settings`."""
     spaced = (path for path in _paths(settings) if re.search(r"[\s,]", path)) if sentences else ()
     folders = {f"{folder}/" for path in spaced for folder in (path, path.rpartition("/")[0]) if folder}
     for folder in sorted(folders, key=len, reverse=True):

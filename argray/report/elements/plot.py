@@ -13,5 +13,5 @@ class Plot:
 
     @property
     def address(self) -> str:
-        """As an image, an SVG runs no script and shares no ids with the page's other plots."""
+        """Return the plot as a data URL. In an image, an SVG runs no script and shares no ids."""
         return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()

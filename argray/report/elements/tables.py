@@ -42,10 +42,12 @@ def percent(share: float) -> str:
 
 
 def counted(count: int, one: str, many: str = "") -> str:
+    """Write a count with its noun in the singular or the plural, as in "1,200 links"."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def shown(cell: Cell) -> str:
+    """Format a cell as the text that a page or a LaTeX table shows."""
     match cell:
         case None:
             return ""
@@ -76,7 +78,7 @@ class Table:
         return [not self._holds(column, str) for column in range(len(self.header))]
 
     def csv(self) -> bytes:
-        """An estimate takes three columns, in percent as on the page."""
+        """Return the table as CSV. An estimate takes three columns, in percent as on the page."""
         wide = [self._holds(column, Estimate) for column in range(len(self.header))]
 
         def spread(cell: Cell, is_wide: bool) -> list[Cell]:
@@ -88,7 +90,9 @@ class Table:
         writer = csv.writer(text)
         ends = [("", " low", " high") if is_wide else ("",) for is_wide in wide]
         writer.writerow(
-            no_formula(name + end) for name, each in zip(self.header, ends, strict=True) for end in each
+            no_formula(name + end)
+            for name, suffixes in zip(self.header, ends, strict=True)
+            for end in suffixes
         )
         for row in self.rows:
             writer.writerow(

@@ -13,17 +13,17 @@ from argray.report.scored.parts import ScoredPart
 DOUBTFUL = 0.5
 """A link with less confidence is more likely wrong than right."""
 BINS = 10
-JUDGED = 5000
+CLASSIFIED = 5000
 """How many of a part's answered sentences get a `form`, or more if more have several replies.
 
-Judging all of them would double the time.
+Classifying all of them would double the time.
 """
 _TITLE = 120
 _QUESTION = re.compile(r"[?？؟]\W{0,4}$")
 
 
 def thread_rows(part: ScoredPart) -> pd.DataFrame:
-    """By thread id. One with no title is known by its first words."""
+    """Return each thread's title and counts, by its id. One with no title gets its first words."""
     messages, links = part.messages, part.links
     by_thread = messages.groupby("thread_id")
     order = messages[["thread_id", "kind", "created", "id"]].sort_values(
@@ -47,14 +47,14 @@ def thread_rows(part: ScoredPart) -> pd.DataFrame:
 
 
 def _form(sentence: str) -> str:
-    """A question counts where a claim in its words would."""
+    """Class a sentence as `claim`, `question` or `other`. A question needs the substance of a claim."""
     if mark := _QUESTION.search(sentence):
         return "question" if is_claim(sentence[: mark.start()] + ".") else "other"
     return "claim" if is_claim(sentence) else "other"
 
 
 def answered_rows(part: ScoredPart, threads: pd.DataFrame) -> pd.DataFrame:
-    """Each sentence that is answered, the claims and questions first, and then by `replies`.
+    """Count the replies to each answered sentence, and list claims and questions first.
 
     A comment counts once for a sentence, on the side that most of its paragraphs about it take.
     """
@@ -89,13 +89,14 @@ def answered_rows(part: ScoredPart, threads: pd.DataFrame) -> pd.DataFrame:
         texts[row][start:end] for row, start, end in rows[["row", "start", "end"]].to_numpy().tolist()
     ]
     rows = ranked(rows.drop(columns="row").assign(listed=True))
-    judged = rows["text"].head(max(JUDGED, (rows["replies"] > 1).sum()))
-    forms = pd.Series(map(_form, judged.tolist()), dtype="string").reindex(rows.index)
+    classified = rows["text"].head(max(CLASSIFIED, (rows["replies"] > 1).sum()))
+    forms = pd.Series(map(_form, classified.tolist()), dtype="string").reindex(rows.index)
     rows = rows.assign(form=forms, listed=forms.fillna("").to_numpy() != "other")
     return rows.sort_values("listed", ascending=False, kind="stable")
 
 
 def ranked(answered: pd.DataFrame) -> pd.DataFrame:
+    """Sort answered sentences so that the most answered claims and questions come first."""
     first, ties = ["listed", "replies", "paragraphs", "quoted"], ["thread_id", "parent_id", "start"]
     return answered.sort_values([*first, *ties], ascending=[False] * 4 + [True] * 3, ignore_index=True)
 
@@ -107,7 +108,7 @@ class CorpusCounts:
     """Paragraphs by their kind of link and their stance."""
     communities: Counter[str] = field(default_factory=Counter)
     histograms: dict[str, np.ndarray] = field(default_factory=dict)
-    """Of probabilities, in `BINS` bins. One of which there are no values is absent."""
+    """For each kind of probability that the corpus has, its counts in `BINS` bins."""
 
     def add(self, part: ScoredPart, threads: pd.DataFrame) -> None:
         messages, links = part.messages, part.links

@@ -26,7 +26,7 @@ Key = tuple[str, str]
 
 
 def _records(table: pd.DataFrame) -> list[Row]:
-    """With long texts cut, and without what is null."""
+    """Turn a table into dicts, with long texts cut and null values left out."""
     for name in _LONGEST.keys() & set(table):
         text, most = table[name], _LONGEST[name]
         table = table.assign(**{name: text.mask(text.str.len() > most, text.str[:most] + "…")})
@@ -38,13 +38,13 @@ def _records(table: pd.DataFrame) -> list[Row]:
 
 
 def _of(table: pd.DataFrame, column: str, keys: pd.DataFrame) -> pd.DataFrame:
-    """The rows whose `column` names one of those messages."""
+    """Return the rows of `table` whose `column` names one of the messages in `keys`."""
     table = table[table["thread_id"].isin(keys["thread_id"].unique())]
     return table.merge(keys[["thread_id", "id"]].rename(columns={"id": column}))
 
 
 def _reading_order(parents: Mapping[Key, Key]) -> dict[Key, int]:
-    """Each message's depth, with its replies right after it. Siblings keep their order."""
+    """Return each message's depth, ordered so that its replies come right after it."""
     replies = defaultdict(list)
     for key, parent in parents.items():
         replies[parent].append(key)
@@ -60,7 +60,7 @@ def _reading_order(parents: Mapping[Key, Key]) -> dict[Key, int]:
 
 
 def _wanted(part: ScoredPart, top: pd.DataFrame, parents: Mapping[Key, Key]) -> dict[Key, int]:
-    """The messages of the most answered sentences, some of their replies, and what leads up to them."""
+    """Give a priority to the most answered sentences' messages, their replies and their ancestors."""
     links = part.links[part.links["source"] != "none"].merge(top[["thread_id", "parent_id", "start"]])
     answers = links.groupby(["thread_id", "parent_id", "start"]).head(_MOST_ANSWERS)
     wanted = dict.fromkeys(zip(answers["thread_id"], answers["comment_id"], strict=True), _ANSWER)
@@ -72,7 +72,7 @@ def _wanted(part: ScoredPart, top: pd.DataFrame, parents: Mapping[Key, Key]) -> 
 
 
 def _choose(part: ScoredPart, threads: Sequence[str], top: pd.DataFrame, most: int) -> pd.DataFrame:
-    """The messages of those threads in reading order, each with its `depth` and how early it is `wanted`."""
+    """Pick the threads' messages to show, in reading order, each with its `depth` and priority."""
     keys = part.messages[["thread_id", "id", "parent_id", "kind", "created"]]
     keys = keys[keys["thread_id"].isin(threads)]
     keys = keys.sort_values(["kind", "created", "id"], ascending=[False, True, True])
@@ -88,7 +88,7 @@ def _choose(part: ScoredPart, threads: Sequence[str], top: pd.DataFrame, most: i
 
 
 def _cut(part: ScoredPart, chosen: pd.DataFrame, answered: pd.DataFrame) -> dict[str, list[Row]]:
-    """The chosen messages by thread, as the page's script reads them."""
+    """Return the chosen messages by thread, in the form that the page's script reads."""
     rows = chosen.merge(part.messages[part.messages["thread_id"].isin(chosen["thread_id"].unique())])
     rows = rows.drop(columns="title").astype({"score": "Int64", "deltas": "Int64"})
     rows["created"] = rows["created"].dt.strftime("%Y-%m-%d %H:%M")
@@ -117,7 +117,7 @@ def _cut(part: ScoredPart, chosen: pd.DataFrame, answered: pd.DataFrame) -> dict
 
 
 class Excerpt:
-    """The threads of the most answered sentences, and then others as they come, which is at random."""
+    """The threads that the page shows: those of the most answered sentences, then a random sample."""
 
     def __init__(self, messages: int) -> None:
         self.corpus = messages
@@ -126,7 +126,7 @@ class Excerpt:
         self.room = MOST_MESSAGES
 
     def add(self, part: ScoredPart, threads: pd.DataFrame, answered: pd.DataFrame, top: pd.DataFrame) -> None:
-        """`top` has the most answered sentences so far, this part's among them."""
+        """Take threads from one part. `top` has the most answered sentences so far, in any part."""
         likely_threads = len(threads) * self.corpus // len(part.messages)
         fits = self.corpus <= MOST_MESSAGES
         most = MOST_MESSAGES if fits else max(MOST_IN_THREAD, MOST_MESSAGES // likely_threads)
@@ -143,12 +143,14 @@ class Excerpt:
         self.featured = {name: made.get(name) or self.featured[name] for name in top["thread_id"]}
 
     def threads(self) -> list[Row]:
-        """Each with its counts and the `messages` that fit."""
+        """Return each thread with its counts and as many of its `messages` as fit in the page."""
         threads = (self.featured | self.others).values()
-        waiting = [(thread, at, each) for thread in threads for at, each in enumerate(thread["messages"])]
+        waiting = [
+            (thread, at, message) for thread in threads for at, message in enumerate(thread["messages"])
+        ]
         kept: dict[str, dict[int, Row]] = {}
         room = MOST_BYTES
-        for thread, at, message in sorted(waiting, key=lambda each: each[2]["wanted"])[:MOST_MESSAGES]:
+        for thread, at, message in sorted(waiting, key=lambda entry: entry[2]["wanted"])[:MOST_MESSAGES]:
             wanted = message.pop("wanted")
             heading: Row | None = None if thread["id"] in kept else thread | {"messages": []}
             if (size := len(script_json([message, heading]).encode(errors="replace"))) <= room:

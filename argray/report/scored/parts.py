@@ -45,7 +45,7 @@ _ORDER = ("thread_id", "id", "comment_id", "message_id", "reply_start")
 class ScoredPart(NamedTuple):
     messages: pd.DataFrame
     links: pd.DataFrame
-    """With `kind` (`quote`, or else the scope), `sure` (the probability of its stance), and the `start` and
+    """Each has `kind` (`quote`, or else the scope), `sure` (its stance's probability), and the `start` and
     `end` of the sentence that it answers."""
     arguments: pd.DataFrame
 
@@ -71,7 +71,9 @@ def _batches(path: UPath, schema: pa.Schema, low: int, high: int) -> Iterator[pa
         stored = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         for batch in stored.iter_batches(8192, columns=schema.names, use_threads=False):
             threads = batch["thread_id"]
-            if wanted := [each for each in threads.unique().to_pylist() if low <= thread_key(each) <= high]:
+            if wanted := [
+                thread for thread in threads.unique().to_pylist() if low <= thread_key(thread) <= high
+            ]:
                 yield batch.filter(pc.is_in(threads, pa.array(wanted, threads.type))).cast(schema)
 
 
@@ -88,10 +90,10 @@ def _completed(links: pd.DataFrame, sentences: pd.DataFrame) -> pd.DataFrame:
 
 
 class ScoredParts:
-    """Each stored file holds one range of thread keys, so a part is read from a few of them."""
+    """A reader of a scored folder, which yields it a range of whole threads at a time."""
 
     def __init__(self, out: UPath, with_arguments: bool) -> None:
-        """Where the run made no `arguments/`, a folder of that name is the user's."""
+        """Without `with_arguments`, a folder called `arguments/` is the user's, and is not read."""
         self._files = {
             name: list(map_in_threads(_described, table_files(out, name)))
             if name != "arguments" or with_arguments

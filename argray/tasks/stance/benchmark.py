@@ -56,9 +56,9 @@ class StanceBenchmark(Benchmark[StanceRow]):
 
     def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
         lines = (
-            {"id": row.id, "thread": row.thread, **each}
-            | ({"right": float(each["stance"] == row.stance)} if row.stance else {})
-            for row, each in zip(self.rows, predictions, strict=True)
+            {"id": row.id, "thread": row.thread, **prediction}
+            | ({"right": float(prediction["stance"] == row.stance)} if row.stance else {})
+            for row, prediction in zip(self.rows, predictions, strict=True)
         )
         return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)
 
@@ -69,8 +69,10 @@ class StanceBenchmark(Benchmark[StanceRow]):
                 claimed,
                 {"Quotation": row.quotation, "Reply": row.reply, "Label": str(row.stance), "Chosen": said},
             )
-            for row, each, claimed in zip(self.rows, predictions, self.marks(predictions)[:, 2], strict=True)
-            if (said := each["stance"]) != row.stance
+            for row, prediction, claimed in zip(
+                self.rows, predictions, self.marks(predictions)[:, 2], strict=True
+            )
+            if (said := prediction["stance"]) != row.stance
         ]
 
 
@@ -95,7 +97,7 @@ class LinkedBenchmark(UnquotedBenchmark):
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
-        """The baselines give only links."""
+        """Return the link metrics, and the stance metrics too unless the marks are a baseline's."""
         return UnquotedBenchmark.statistic(marks[:, :2]) | (
             stance_scores(marks[:, 2:]) if marks[0, 2:].size else {}
         )

@@ -1,4 +1,4 @@
-"""Stance's metrics. A row's marks are its label, the prediction and its chance."""
+"""Stance's metrics. A row's marks are its label, the prediction and its probability."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,14 +14,14 @@ _UNLABELLED = -1
 
 
 def confusion(marks: np.ndarray) -> np.ndarray:
-    """Counts, with the labels down and the predictions across."""
+    """Return the confusion matrix, with the labels down and the predictions across."""
     # The bootstrap calls this thousands of times. scikit-learn's F1 is 60 times as slow on 1,000 rows.
     labels, said = marks[marks[:, 0] != _UNLABELLED, :2].astype(int).T
     return np.bincount(3 * labels + said, minlength=9).reshape(3, 3)
 
 
 def class_f1(counts: np.ndarray) -> dict[str, float]:
-    """Of each stance that is among the labels or the predictions."""
+    """Return the F1 of each stance that is among the labels or the predictions."""
     totals = counts.sum(0) + counts.sum(1)
     return {name: float(2 * counts[n, n] / totals[n]) for n, name in enumerate(STANCES) if totals[n]}
 
@@ -32,7 +32,7 @@ def stance_calibration(marks: np.ndarray) -> dict[str, Any]:
 
 
 def stance_scores(marks: np.ndarray) -> dict[str, float]:
-    """A baseline claims no chance, and its marks have two columns."""
+    """Return macro F1 and accuracy, and the calibration error if the marks include probabilities."""
     counts = confusion(marks)
     if not counts.any():  # a resample of partly labelled links
         return dict.fromkeys(
@@ -48,9 +48,14 @@ def stance_scores(marks: np.ndarray) -> dict[str, float]:
 
 
 def stance_marks(rows: Sequence[Row], predictions: Sequence[Prediction]) -> np.ndarray:
+    """Return for each row its label, its predicted class and that class's probability."""
     marks = []
-    for row, each in zip(rows, predictions, strict=True):
-        probabilities = [each["p_agree"], each["p_disagree"], 1 - each["p_agree"] - each["p_disagree"]]
-        said = STANCES.index(each["stance"])
+    for row, prediction in zip(rows, predictions, strict=True):
+        probabilities = [
+            prediction["p_agree"],
+            prediction["p_disagree"],
+            1 - prediction["p_agree"] - prediction["p_disagree"],
+        ]
+        said = STANCES.index(prediction["stance"])
         marks.append((STANCES.index(row.stance) if row.stance else _UNLABELLED, said, probabilities[said]))
     return np.array(marks, dtype=float)

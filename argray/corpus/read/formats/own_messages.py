@@ -22,7 +22,7 @@ class OwnMessages(Format):
 
     @cached_property
     def carried(self) -> list[str]:
-        """The columns that `--keep` named when these messages were ingested."""
+        """Return the columns that `--keep` named when these messages were ingested."""
         return sorted(set(self.glance.names).difference(SCHEMA.names))
 
     @cached_property

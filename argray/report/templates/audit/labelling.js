@@ -115,7 +115,7 @@ function step(by) {
 
 function toggle(number) {
   const numbers = numbersOf(labels[at]);
-  const others = numbers.filter(each => each !== number);
+  const others = numbers.filter(other => other !== number);
   if (mode === "main") change({ main: labels[at].main === number ? undefined : number });
   else if (others.length === numbers.length) setTarget([...numbers, number]);
   else setTarget(others.length ? others : undefined);
@@ -143,7 +143,7 @@ function go(to) {
   byId("comment").scrollTop = byId("parent").scrollTop = 0;
   setMode("replace");
   const chosen = byId("parent").querySelector("[aria-pressed=true]");
-  for (const each of [byId("comment").querySelector(".reply"), chosen]) if (each) reveal(each);
+  for (const node of [byId("comment").querySelector(".reply"), chosen]) if (node) reveal(node);
 }
 
 function nextUnlabelled(after) {

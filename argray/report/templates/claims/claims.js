@@ -4,7 +4,7 @@ const claims = [...list.children];
 const [filter, order] = ["filter", "order"].map((id) => document.getElementById(id));
 const plain = (text) => text.normalize("NFD").replace(/[\u0300-\u036f"“”]/g, "").replace(/[‘’ʼ]/g, "'").toLowerCase();
 const said = new Map(
-  claims.map((claim) => [claim, plain([...claim.querySelectorAll("summary .prose, mark")].map((each) => each.textContent).join(" "))]),
+  claims.map((claim) => [claim, plain([...claim.querySelectorAll("summary .prose, mark")].map((node) => node.textContent).join(" "))]),
 );
 
 function narrow() {
@@ -20,7 +20,7 @@ function arrange() {
 
 // The address names the claim last opened, so that it can be sent on, and Back returns to it.
 function follow() {
-  const claim = claims.find((each) => `#${each.id}` === location.hash);
+  const claim = claims.find((node) => `#${node.id}` === location.hash);
   if (!claim) return;
   claim.open = true;
   claim.scrollIntoView();

@@ -33,7 +33,7 @@ function threadsView(place) {
   const order = orders.includes(place.threads) ? place.threads : "size";
   const [, key] = ORDERS[order];
   const pages = paged([...data.threads].sort((a, b) => key(b) - key(a)), LIST, { threads: order }, place.page);
-  const choices = orders.map((each) => set(go("", { threads: each }, ORDERS[each][0]), { "aria-current": each === order }));
+  const choices = orders.map((choice) => set(go("", { threads: choice }, ORDERS[choice][0]), { "aria-current": choice === order }));
   return [
     make("h1", count(data.threads.length, "thread")),
     held(),
@@ -58,7 +58,7 @@ function searchView(place) {
   const pages = paged(found, LIST, { q: place.q }, place.page);
   const groups = [...Map.groupBy(pages.items, (message) => message.thread)].map(([thread, messages]) => [
     make("h2", go("", { thread: thread.id, q: place.q }, thread.title)),
-    messages.map((each) => excerpt(each, snippet(each))),
+    messages.map((hit) => excerpt(hit, snippet(hit))),
   ]);
   const among = new Set(found.map((message) => message.thread)).size;
   return [

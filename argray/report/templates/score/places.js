@@ -16,7 +16,7 @@ function viewOf(place) {
   const thread = threads.get(place.thread);
   if (!thread) return [make("h1", "That thread is not in this page"), make("p", `Its id is ${place.thread}.`), held()];
   const message = thread.byId.get(place.message);
-  const answered = place.sentence === "whole" || message?.answered.some((each) => String(each.start) === place.sentence);
+  const answered = place.sentence === "whole" || message?.answered.some((sentence) => String(sentence.start) === place.sentence);
   return message && answered ? answersView(message, place) : threadView(thread, place);
 }
 

@@ -45,12 +45,12 @@ const cut = (message, start, end) => message.text.slice(unit(message, start), un
 
 // Lower case, no accents, one kind of apostrophe, quotation mark and dash. Each character keeps its place.
 const ALIKE = { "'": "‘’ʼ´`", '"': "“”„«»", "-": "‐‑–—−", "σ": "ς" };
-const folded = new Map(Object.entries(ALIKE).flatMap(([plain, others]) => Array.from(others, (each) => [each, plain])));
+const folded = new Map(Object.entries(ALIKE).flatMap(([plain, others]) => Array.from(others, (letter) => [letter, plain])));
 function fold(text) {
-  const plain = (each) => each.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-  return text.replace(/[^\0-@[-_a-\x7f]/g, (each) => {
-    if (!folded.has(each)) folded.set(each, plain(each).length === 1 ? plain(each) : each);
-    return folded.get(each);
+  const plain = (letter) => letter.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  return text.replace(/[^\0-@[-_a-\x7f]/g, (letter) => {
+    if (!folded.has(letter)) folded.set(letter, plain(letter).length === 1 ? plain(letter) : letter);
+    return folded.get(letter);
   });
 }
 
@@ -77,7 +77,7 @@ function matches(message) {
 
 function hits(message) {
   const found = terms.flatMap(({ pattern }) => Array.from(searched(message).matchAll(pattern)));
-  return found.map((each) => [each.index, each.index + each[0].length]).sort((a, b) => a[0] - b[0]);
+  return found.map((match) => [match.index, match.index + match[0].length]).sort((a, b) => a[0] - b[0]);
 }
 
 // The text between two of the string's own indices.
@@ -121,7 +121,7 @@ function shaded(message, sentence, chosen) {
 // The text between two offsets, in which each answered sentence leads to its replies.
 function prose(message, start, end, chosen) {
   const nodes = [];
-  for (const sentence of message.answered.filter((each) => start <= each.start && each.end <= end)) {
+  for (const sentence of message.answered.filter((span) => start <= span.start && span.end <= end)) {
     nodes.push(words(message, start, sentence.start), shaded(message, sentence, chosen));
     start = sentence.end;
   }

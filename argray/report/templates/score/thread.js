@@ -23,7 +23,7 @@ function answering(message, target) {
 }
 
 function counted(answers) {
-  const on = (side) => answers.filter((each) => each.side === side).length;
+  const on = (side) => answers.filter((answer) => answer.side === side).length;
   return { replies: answers.length, agree: on("agree"), disagree: on("disagree") };
 }
 
@@ -103,7 +103,7 @@ function reply(message, place) {
     done = link.reply_end;
   });
   body.push(trimmed(message, done, Infinity));
-  const below = message.replies.slice(0, 8).map((each) => go(".down", inThread(each), name(each)));
+  const below = message.replies.slice(0, 8).map((child) => go(".down", inThread(child), name(child)));
   if (below.length > 1) body.push(make("div.byline", `↓ ${count(message.replies.length, "reply", "replies")}: `, joined(below, ", "), message.replies.length > 8 && " …"));
   const node = make("div.branch", card(message, place, body));
   node.style.setProperty("--depth", message.depth);
@@ -113,10 +113,10 @@ function reply(message, place) {
 // The surest reply of each side comes first, so that the margin shows a dispute where there is one.
 function margin(post, sentence) {
   const answers = answering(post, sentence?.start ?? "whole");
-  const firsts = ["disagree", "agree"].map((side) => answers.find((each) => each.side === side));
+  const firsts = ["disagree", "agree"].map((side) => answers.find((answer) => answer.side === side));
   const shown = [...new Set([...firsts, ...answers])].filter(Boolean).slice(0, IN_MARGIN);
   const notes = shown.map(({ from, links, side }) => {
-    const link = links.find((each) => each.stance === side) ?? links[0];
+    const link = links.find((own) => own.stance === side) ?? links[0];
     const text = make("div.prose.clamped", words(from, link.reply_start, link.reply_end));
     return paragraph(link, label(link, go("", inThread(from), name(from)), ...standing(from)), text);
   });
@@ -155,9 +155,9 @@ function partial(thread) {
 }
 
 function threadView(thread, place) {
-  const at = thread.messages.findIndex((each) => each.id === place.message);
+  const at = thread.messages.findIndex((shown) => shown.id === place.message);
   const pages = paged(thread.messages, PAGE, { thread: thread.id, q: place.q }, at < 0 ? place.page : Math.floor(at / PAGE) + 1);
-  const replies = pages.items.filter((each) => each !== thread.post);
+  const replies = pages.items.filter((shown) => shown !== thread.post);
   const opens = replies.length < pages.items.length;
   const facts = [
     community(thread),
@@ -177,18 +177,18 @@ function threadView(thread, place) {
     opens && map(thread.post, place),
     replies.length && [make("h2", "Each reply, beside what it answers"), make("p.note.keys", keys)],
     pages.links(),
-    replies.map((each) => reply(each, place)),
+    replies.map((shown) => reply(shown, place)),
     pages.links(),
   ];
 }
 
 function answersView(message, place) {
-  const sentence = message.answered.find((each) => String(each.start) === place.sentence);
+  const sentence = message.answered.find((span) => String(span.start) === place.sentence);
   const answers = answering(message, place.sentence);
   const all = sentence ?? counted(answers);
   const order = Object.keys(SIDES);
   const pages = paged(answers.sort((a, b) => order.indexOf(a.side) - order.indexOf(b.side)), PAGE, place, place.page);
-  const groups = [...Map.groupBy(pages.items, (each) => each.side)].map(([side, some]) => [
+  const groups = [...Map.groupBy(pages.items, (answer) => answer.side)].map(([side, some]) => [
     make(`h2.${side}`, { agree: "Support", disagree: "Attack", neutral: "Neither" }[side]),
     some.map(({ from, links }) => excerpt(from, links.map(inFull))),
   ]);
