@@ -13,7 +13,7 @@ from argray.ace.settings import EmbedderSettings
 from argray.errors import UserError
 from argray.models import checkpoint
 from argray.models.builtins import BUILTINS, pinned_revision
-from argray.models.cache import cached, derived
+from argray.models.cache import cached
 from argray.models.conversions import derived
 from argray.models.encoder import Encoder
 from argray.models.folder import read_manifest
