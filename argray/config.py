@@ -1,19 +1,19 @@
 """Each command's config, put together from the settings of the packages that it uses."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
 from argray.ace.settings import AceSettings, EmbedderSettings
 from argray.audit.settings import AuditConfig
 from argray.claims.settings import IndexLocation, SearchQuery
 from argray.corpus.settings import CorpusSettings, Exports
+from argray.discovery import TASKS, task_module
 from argray.evaluation.noise_settings import RobustnessSettings
 from argray.models.settings import InferenceSettings
 from argray.settings import Location, Role, RunSettings, Settings
-from argray.tasks.pairs.settings import LinkSettings, TrainPairsConfig, TunePairsConfig
-from argray.tasks.stance.settings import TrainStanceConfig, TuneStanceConfig
-from argray.tasks.valnov.settings import TrainValnovConfig, TuneValnovConfig
+from argray.tasks.pairs.settings import LinkSettings
+from argray.training.settings import SweepSettings, TrainSettings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Place = Annotated[Location, Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
@@ -141,22 +141,49 @@ class TrainBothConfig(RunSettings):
     """The preset of both."""
 
 
-COMMANDS: dict[str, type[Settings]] = {
-    "demo": DemoConfig,
-    "score": ScoreConfig,
-    "index": IndexConfig,
-    "search": SearchConfig,
-    "audit": AuditConfig,
-    "ingest": IngestConfig,
-    "mine": MineConfig,
-    "extract": ExtractConfig,
-    "train": TrainBothConfig,
-    "train pairs": TrainPairsConfig,
-    "train stance": TrainStanceConfig,
-    "train valnov": TrainValnovConfig,
-    "tune pairs": TunePairsConfig,
-    "tune stance": TuneStanceConfig,
-    "tune valnov": TuneValnovConfig,
-    "evaluate": EvaluateConfig,
-    "robustness": RobustnessConfig,
-}
+def scoring_tasks() -> dict[str, str]:
+    """Return the tasks that add a table to a scored folder, each with the help of its flag."""
+    modules = {task: task_module(task, "settings") for task in TASKS}
+    return {task: module.SCORE_FLAG for task, module in modules.items() if hasattr(module, "SCORE_FLAG")}
+
+
+def _score_config() -> type[ScoreConfig]:
+    flags: dict[str, Any] = {
+        task: (OptionalPlace, Field(None, description=about)) for task, about in scoring_tasks().items()
+    }
+    if not flags:
+        return ScoreConfig
+    return create_model("ScoreConfig", __base__=ScoreConfig, __doc__=ScoreConfig.__doc__, **flags)
+
+
+def _training_commands() -> dict[str, type[Settings]]:
+    """Find the `train` and `tune` configs in each task's settings."""
+    found = {
+        f"{'tune' if issubclass(config, SweepSettings) else 'train'} {task}": config
+        for task in TASKS
+        for config in vars(task_module(task, "settings")).values()
+        if isinstance(config, type)
+        and issubclass(config, TrainSettings)
+        and getattr(config, "task", "") == task
+    }
+    return dict(sorted(found.items()))
+
+
+def commands() -> dict[str, type[Settings]]:
+    return {
+        "demo": DemoConfig,
+        "score": _score_config(),
+        "index": IndexConfig,
+        "search": SearchConfig,
+        "audit": AuditConfig,
+        "ingest": IngestConfig,
+        "mine": MineConfig,
+        "extract": ExtractConfig,
+        "train": TrainBothConfig,
+        **_training_commands(),
+        "evaluate": EvaluateConfig,
+        "robustness": RobustnessConfig,
+    }
+
+
+COMMANDS = commands()

@@ -13,7 +13,7 @@ from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
 from argray.commands import index
 from argray.commands.dry_run import dry_run
 from argray.commands.ingest import ingest_into
-from argray.config import IndexConfig, ScoreConfig
+from argray.config import IndexConfig, ScoreConfig, scoring_tasks
 from argray.corpus.read.inputs import Inputs, find_inputs
 from argray.corpus.store.catalogue import read_catalogue
 from argray.corpus.store.export import export, export_names
@@ -23,6 +23,7 @@ from argray.errors import UserError
 from argray.files import SAMPLE, existing, locate
 from argray.migrations.format_1.scored import continued
 from argray.migrations.records import RETIRED_MODELS
+from argray.models.loader import model_type
 from argray.models.settings import InferenceSettings
 from argray.report.score import write_score_report
 from argray.runtime.cluster import cluster, has_cluster
@@ -108,14 +109,17 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     by_language = chooses_by_language(config.pairs, config)
     stance = StanceModel.at(config.stance, pairs)
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
+    others = [model_type(task).at(name) for task in scoring_tasks() if (name := getattr(config, task))]
     # An index that an earlier run made is renewed, not left stale.
     indexing = config.index or bool((earlier := read_record(out)) and EMBEDDINGS in earlier.keys)
     if config.dry_run and valnov and valnov.name:
         valnov = None  # its time is estimated, so that nothing large is downloaded
-    chain = partial(scoring_stages, pairs, stance, valnov, indexing=indexing)
+    chain = partial(scoring_stages, pairs, stance, valnov, indexing=indexing, others=others)
     if config.dry_run:
         return dry_run(config, chain)
-    contents, keys = stance.hashes() | (valnov.hashes() if valnov else {}), keys_of(chain(config))
+    contents, keys = stance.hashes(), keys_of(chain(config))
+    for added in filter(None, [valnov, *others]):
+        contents |= added.hashes()
     if by_language and _has_foreign_results(out):
         contents, keys = contents | {MULTILINGUAL_KEY: multilingual_hash()}, _with_multilingual(keys)
     use_gpu = config.use_gpu if any(stage.accelerated for stage in chain(config)) else bool(config.use_gpu)
@@ -144,7 +148,9 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             runtime = (config.granted(workers.cpus, workers.gpus) if workers else config).only(LinkSettings)
             work = []
             for model, shards in models.items():
-                stages = scoring_stages(model, replace(stance, pairs=model), valnov, runtime, indexing)
+                stages = scoring_stages(
+                    model, replace(stance, pairs=model), valnov, runtime, indexing, others
+                )
                 work.append((continued(stages, shards, out, folder.record.first_format), shards))
             with folder.timed("score"):
                 done = run_stages(work, out, workers, "Scoring", "comments")

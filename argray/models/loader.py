@@ -27,6 +27,8 @@ class Model(ABC):
     task: ClassVar[str]
     builds_on: ClassVar[str | None] = None
     """Another task, whose model may be named in place of this one's."""
+    schema: ClassVar[Any] = None
+    """The Arrow schema of the table that `score` writes, for a task whose settings have a `SCORE_FLAG`."""
     address: str | None = None
     """The folder of a trained model."""
     name: str | None = None

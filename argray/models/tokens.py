@@ -1,7 +1,6 @@
 """Tokenising, and the one place that forms batches of tokens."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 import tokenizers
 from tokenizers import Encoding
 
+from argray.corpus.text.characters import storable, with_one_pseudonym
 from argray.files import digest_files
 from argray.models.checkpoint import find_checkpoint, load_pretrained
 from argray.models.conversions import derived
@@ -20,15 +20,14 @@ Text = str | Pair
 
 Batch = dict[str, np.ndarray]
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 LONGEST_INPUT = 512
 _MOST_CHARACTERS_A_TOKEN = 16
 _BEYOND_THE_FINGERPRINT = ("tokenizer_config.json", "*_tokens*.json", "merges.txt", "*.model")
 
 
 def _encodable(text: str) -> str:
-    """The tokenizer raises on half a surrogate pair. Its stand-in keeps every offset."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    """Replace half surrogate pairs, on which the tokenizer raises, and pseudonyms. Offsets stay the same."""
+    return with_one_pseudonym(storable(text))
 
 
 def _save_tokenizer(checkpoint: Path, folder: Path) -> None:

@@ -43,9 +43,9 @@ class Batch:
 class Stage(ABC):
     """It is sent to workers, so it opens its models at first use."""
 
-    name: ClassVar[str]
-    """Of its table."""
-    schema: ClassVar[pa.Schema]
+    name: str
+    """The name of the table that it makes."""
+    schema: pa.Schema
     needs: ClassVar[Sequence[str]] = ()
     """The tables of earlier stages that it reads."""
     version: ClassVar[int] = 1

@@ -1,15 +1,17 @@
 """The chain of stages that `score` runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from argray.models.loader import Model
 from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage
 from argray.stages.embeddings import Embeddings
 from argray.stages.links import Links
 from argray.stages.sentences import Sentences, Split
 from argray.stages.stance import Probes, Stance
+from argray.stages.task_table import TaskTable
 from argray.stages.vectors import Vectors
 from argray.tasks.pairs.data.rows import SCOPES
 from argray.tasks.pairs.model import PairModel
@@ -25,8 +27,9 @@ def scoring_stages(
     valnov: ValnovModel | None,
     runtime: LinkSettings,
     indexing: bool = False,
+    others: Sequence[Model] = (),
 ) -> list[Stage]:
-    """Those that run a network stand together, so that a GPU's worker has as little else as can be."""
+    """The stages that run a network stand together, so that a GPU's worker has little else to do."""
     linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
     neural = not pairs.is_static
     chain = [Split(), Sentences(), Vectors(linker, key, neural), Probes(linker, neural)]
@@ -34,7 +37,8 @@ def scoring_stages(
         chain.append(Embeddings(linker, neural))
     if valnov:
         chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
-    return [*chain, Links(linker, cross_encodes=bool(pairs.address)), Stance(stance, linker, runtime)]
+    chain += [Links(linker, cross_encodes=bool(pairs.address)), Stance(stance, linker, runtime)]
+    return chain + [TaskTable(model, runtime) for model in others]
 
 
 def link_counts(counts: Mapping[str, Any]) -> dict[str, Any]:

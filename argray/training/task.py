@@ -1,6 +1,5 @@
 """What the training loop and the sweep need to know about one model."""
 
-import importlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 from torch import Tensor, nn
 
+from argray.discovery import sibling_module
 from argray.training.mapper import Mapper
 from argray.training.seen import Seen, starting_from
 from argray.training.settings import TrainSettings
@@ -151,4 +151,4 @@ class Task(Phase[Config, Example]):
 
 
 def task_for(config: TrainSettings) -> Task[Any, Any]:
-    return importlib.import_module(f"argray.tasks.{config.task}.task").TASK(config)
+    return sibling_module(type(config), "task").TASK(config)

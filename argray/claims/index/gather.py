@@ -16,6 +16,7 @@ from argray.claims.index.folder import REPLIES, SENTENCES, table_file, write_vec
 from argray.claims.settings import EMBEDDINGS
 from argray.corpus.messages import Message
 from argray.corpus.store.shards import Shard
+from argray.corpus.text.characters import with_one_pseudonym
 from argray.files import read_table, write_table
 from argray.tasks.pairs.linker import Linker
 
@@ -42,14 +43,14 @@ def sentence_table(sentences: pa.Table, messages: Messages) -> pa.Table:
     rows = sentences.to_pylist()
     notices = {(row["thread_id"], row["message_id"]) for row in rows if is_notice(row["text"])}
     for place, row in enumerate(rows):
-        key = row["thread_id"], row["message_id"]
+        key, text = (row["thread_id"], row["message_id"]), with_one_pseudonym(row["text"])
         row |= {
             "sentence_id": row["id"],
             "title": titles.get(row["thread_id"], ""),
             "author": messages[key].author,
             "created": messages[key].created,
             "place": place,
-            "wording": _wording(row["text"]) if key not in notices and is_claim(row["text"]) else None,
+            "wording": _wording(text) if key not in notices and is_claim(text) else None,
         }
     return pa.Table.from_pylist(rows, SENTENCES)
 

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import tee
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from argray.ace.embed import Embedder
 from argray.ace.settings import Selection
 from argray.corpus.messages import Kind
+from argray.corpus.text.characters import with_one_pseudonym
 from argray.corpus.text.sentences import Span
 from argray.models.encoder import Encoder
 from argray.tasks.pairs.cross_encoder.inputs import Argument, Pair, compose, sides
@@ -35,6 +36,9 @@ class Reply(NamedTuple):
     parent_kind: Kind
     wanted: Callable[[Span], bool] = lambda paragraph: True
     """Which paragraphs need a link. The others are still read, as context."""
+
+    def with_one_pseudonym(self) -> "Reply":
+        return self._replace(parent=with_one_pseudonym(self.parent), comment=with_one_pseudonym(self.comment))
 
     def arguments(self, shortlist: Shortlist, count: int) -> list[tuple[Argument, Argument]]:
         """The shortlist's first sentences, each with the reply, for the cross-encoder."""
@@ -96,6 +100,14 @@ def five_way_arguments(row: FiveWay) -> list[tuple[Argument, Argument]]:
     return [(quotation, Argument(*placed(each.reply, each.context))) for each in row.candidates]
 
 
+def _five_way_with_one_pseudonym(row: FiveWay) -> FiveWay:
+    def alike(part: Any, *fields: str) -> Any:
+        return part.model_copy(update={name: with_one_pseudonym(getattr(part, name)) for name in fields})
+
+    candidates = tuple(alike(candidate, "reply", "context") for candidate in row.candidates)
+    return alike(row, "quotation", "quotation_context").model_copy(update={"candidates": candidates})
+
+
 @dataclass(frozen=True)
 class Reranker:
     """A trained cross-encoder."""
@@ -132,8 +144,11 @@ class Linker:
     ) -> list[list[Shortlist]]:
         """For each reply, its paragraphs' shortlists. `embedded` has the texts, if they are read already."""
         texts = [text for reply in replies for text in (reply.parent, reply.comment)]
-        embedded = {text: embedded[text] for text in texts} if embedded else embed_texts(texts, self.embedder)
-        documents = documents_of(embedded, self.ranker.rarity)
+        embedded = embedded or embed_texts(texts, self.embedder)
+        documents = documents_of(
+            {with_one_pseudonym(text): embedded[text] for text in texts}, self.ranker.rarity
+        )
+        replies = [reply.with_one_pseudonym() for reply in replies]
         found = shortlists(replies, documents, self.ranker)
         asked = {
             (number, turn): replies[number].arguments(each, count)
@@ -150,6 +165,7 @@ class Linker:
 
     def rank(self, row: FiveWay) -> np.ndarray:
         """A score for each candidate; the highest most likely answers the quotation."""
+        row = _five_way_with_one_pseudonym(row)
         arguments, scores = five_way_arguments(row), np.zeros(len(row.candidates))
         if self.reader:
             logits = self.reader.encoder(self.pairs(arguments, row.selection))[:, 0]

@@ -94,7 +94,7 @@ def model_answers(
     answers = [{each.paragraph[0]: linker.ranker.verdict(each) for each in some} for some in found]
     if linker.finds_pasted:
         for reply, some in zip(replies, answers, strict=True):
-            some.update(_around_pasted(reply))
+            some.update(_around_pasted(reply.with_one_pseudonym()))
     return answers
 
 

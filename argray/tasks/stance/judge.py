@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from argray.ace.embed import Embedder
+from argray.corpus.text.characters import with_one_pseudonym
 from argray.models.encoder import Encoder
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.ranker.documents import Embedded
@@ -78,8 +79,13 @@ class StanceClassifier:
         self, questions: Sequence[Question], embedded: Mapping[str, Embedded] | None = None
     ) -> Iterator[np.ndarray]:
         """Each question's chance of each of `STANCES`. `embedded` is the pair model's, of the texts."""
+        alike = functools.cache(with_one_pseudonym)
+        questions = [
+            asked._replace(parent=alike(asked.parent), comment=alike(asked.comment)) for asked in questions
+        ]
+        embedded = {alike(text): vectors for text, vectors in (embedded or {}).items()}
         for start in range(0, len(questions), _AT_ONCE):
-            yield from self._chances(questions[start : start + _AT_ONCE], embedded or {})
+            yield from self._chances(questions[start : start + _AT_ONCE], embedded)
 
     def of_links(
         self,

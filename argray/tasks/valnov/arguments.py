@@ -11,6 +11,7 @@ from argray.ace.embed import Embedder
 from argray.ace.extract import extract
 from argray.ace.select import select
 from argray.corpus.messages import Message
+from argray.corpus.text.characters import with_one_pseudonym
 from argray.corpus.text.sentences import Span, all_sentence_spans
 from argray.tasks.valnov.data.reading import Argument
 from argray.tasks.valnov.decisions import Scorer
@@ -53,36 +54,47 @@ class Finder:
     split: Callable[[str], list[Span]] = all_sentence_spans
 
     def conclusions(self, messages: Iterable[Message]) -> list[tuple[Message, Span]]:
-        """A message needs two sentences, of which one is no question."""
-        cut = [(each, spans) for each in messages if len(spans := candidates(each, self.split)) > 1]
-        texts = [[message.text[start:end] for start, end in spans] for message, spans in cut]
+        """Find each message's conclusion. A message needs two sentences, of which one is no question."""
+        cut = [(message, spans) for message in messages if len(spans := candidates(message, self.split)) > 1]
+        texts = [[with_one_pseudonym(message.text[a:b]) for a, b in spans] for message, spans in cut]
         found = []
         for (message, spans), some, vectors in zip(cut, texts, self.embedder.in_groups(texts), strict=True):
-            if statements := [place for place, each in enumerate(some) if is_statement(each)]:
+            if statements := [place for place, sentence in enumerate(some) if is_statement(sentence)]:
                 found.append((message, spans[max(statements, key=self.rate(some, vectors).item)]))
         return found
 
-    def arguments(self, topic: str, messages: Iterable[Message]) -> list[tuple[Message, Argument]]:
-        """The premise is the blocks of the rest of the message that are most like its conclusion."""
-        chosen, asked = self.conclusions(messages), []
+    def arguments(self, topic: str, messages: Iterable[Message]) -> list[tuple[Message, Argument, Argument]]:
+        """Return each message's argument twice: as it was written, and with every pseudonym spelt alike.
+
+        The premise is the blocks of the rest of the message that are most like its conclusion.
+        """
+        chosen, written = self.conclusions(messages), []
         for message, (start, end) in chosen:
             before, after = message.text[:start].removeprefix(message.title), message.text[end:]
-            asked.append((message.text[start:end], f"{before.strip()}\n{after.strip()}"))
-        found, extractions = [], extract(self.embedder, asked, _BLOCK_TOKENS)
-        for (message, _), (conclusion, _), each in zip(chosen, asked, extractions, strict=True):
-            blocks = sorted(select(each.similarities, _PREMISE_BLOCKS, "most"))
-            premise = " ".join(" ".join(map(each.blocks.text, blocks)).split())
-            found.append((message, Argument(topic, premise, conclusion)))
+            written.append((message.text[start:end], f"{before.strip()}\n{after.strip()}"))
+        alike = [(with_one_pseudonym(conclusion), with_one_pseudonym(rest)) for conclusion, rest in written]
+        found, extractions = [], extract(self.embedder, alike, _BLOCK_TOKENS)
+        for (message, _), as_written, as_read, extraction in zip(
+            chosen, written, alike, extractions, strict=True
+        ):
+            blocks = sorted(select(extraction.similarities, _PREMISE_BLOCKS, "most"))
+            spans = [extraction.blocks.spans[block] for block in blocks]
+            read = _argument(with_one_pseudonym(topic), *as_read, spans)
+            found.append((message, _argument(topic, *as_written, spans), read))
         return found
 
 
+def _argument(topic: str, conclusion: str, context: str, premise: list[Span]) -> Argument:
+    return Argument(topic, " ".join(" ".join(context[a:b] for a, b in premise).split()), conclusion)
+
+
 def argument_rows(
-    title: str, messages: Iterable[Message], assessor: Scorer, finder: Finder
+    title: str, messages: Iterable[Message], classifier: Scorer, finder: Finder
 ) -> list[dict[str, Any]]:
     found = finder.arguments(title, messages)
-    chances = assessor.decisions.probabilities(assessor.scores([argument for _, argument in found]))
+    probabilities = classifier.decisions.probabilities(classifier.scores([read for *_, read in found]))
     return [
         {"thread_id": message.thread_id, "message_id": message.id, **argument._asdict()}
         | {"validity": validity, "novelty": novelty}
-        for (message, argument), (validity, novelty) in zip(found, chances.tolist(), strict=True)
+        for (message, argument, _), (validity, novelty) in zip(found, probabilities.tolist(), strict=True)
     ]

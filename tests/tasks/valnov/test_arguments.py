@@ -63,7 +63,7 @@ def test_a_verdict_is_chosen_over_the_story_that_the_first_release_took(finder, 
     )
 
     def chosen(rate):
-        ((_, argument),) = Finder(finder.embedder, rate).arguments("", story)
+        ((_, argument, _),) = Finder(finder.embedder, rate).arguments("", story)
         return argument.conclusion
 
     assert chosen(ConclusionModel.load(reads_vectors)) == verdict != chosen(first_release_scores)

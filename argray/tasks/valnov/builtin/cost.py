@@ -22,7 +22,7 @@ def seconds_a_message(sample: Sequence[tuple[str, Message]], runtime: InferenceS
     finder = Finder(embedder, ConclusionModel.load())
     embedder(["Untimed, since this opens the model."])
     started = time.monotonic()
-    found = [argument for title, message in sample for _, argument in finder.arguments(title, [message])]
+    found = [argument for title, message in sample for *_, argument in finder.arguments(title, [message])]
     finding = time.monotonic() - started
     embedder([" ".join(argument) for argument in found])
     reading = time.monotonic() - started - finding
