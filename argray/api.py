@@ -14,27 +14,27 @@ from argray.errors import UserError, plain_errors
 from argray.models.builtins import BUILTIN_NAME, builtin_names
 from argray.settings import Settings
 
-Place = str | os.PathLike[str]
-Places = Place | Sequence[Place]
+PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
 Result = dict[str, Any]
 
 
-def _address(place: object, name: str) -> str:
-    address = os.fspath(place) if isinstance(place, os.PathLike) else place
+def _address(path: object, name: str) -> str:
+    address = os.fspath(path) if isinstance(path, os.PathLike) else path
     if not isinstance(address, str | UPath) or not address:
-        raise UserError(f"{name} must be a name or a path, not {place!r}")
+        raise UserError(f"{name} must be a name or a path, not {path!r}")
     return str(address)
 
 
-def _checked(command: str, config: Place | None, settings: dict[str, Any]) -> Settings:
-    """`settings` override those of the file `config`."""
+def _checked(command: str, config: PathLike | None, settings: dict[str, Any]) -> Settings:
+    """Parse a command's settings. Those given here override those of the file `config`."""
     if command not in COMMANDS:
         raise UserError(f"there is no command {command!r}; there are: {', '.join(COMMANDS)}")
     return COMMANDS[command].parse((read_config(_address(config, "config")) if config else {}) | settings)
 
 
 @plain_errors()
-def run_command(command: str, /, config: Place | None = None, **settings: Any) -> Result:
+def run_command(command: str, /, config: PathLike | None = None, **settings: Any) -> Result:
     """Check the settings, and only then import the command's module, which takes seconds."""
     checked = _checked(command, config, settings)
     module = "train_both" if command == "train" else command.split()[0]
@@ -46,39 +46,39 @@ def demo(**settings: Any) -> Result:
     return run_command("demo", **settings)
 
 
-def ingest(inputs: Places, **settings: Any) -> Result:
+def ingest(inputs: Paths, **settings: Any) -> Result:
     """Clean and group forum files once. Returns what `summary.json` holds."""
     return run_command("ingest", inputs=inputs, **settings)
 
 
-def score(inputs: Places, **settings: Any) -> Result:
+def score(inputs: Paths, **settings: Any) -> Result:
     """Link each reply to the sentence that it answers. Returns what `summary.json` holds."""
     return run_command("score", inputs=inputs, **settings)
 
 
-def audit(scored: Place, **settings: Any) -> Result:
+def audit(scored: PathLike, **settings: Any) -> Result:
     """Draw links to label, and return what `summary.json` holds; with `labels`, what `metrics.json` does."""
     return run_command("audit", scored=scored, **settings)
 
 
-def index(scored: Place, **settings: Any) -> Result:
+def index(scored: PathLike, **settings: Any) -> Result:
     """Index a scored folder, and find the claims that recur. Returns what `summary.json` holds."""
     return run_command("index", scored=scored, **settings)
 
 
 @plain_errors()
-def search(index: Place, text: str, config: Place | None = None, **settings: Any) -> Any:
+def search(index: PathLike, text: str, config: PathLike | None = None, **settings: Any) -> Any:
     """Ask an index once, with no Ray. Returns the hits as a pandas DataFrame. To ask often, `load` it."""
     checked = _checked("search", config, settings | {"index": index, "text": text})
     return importlib.import_module("argray.commands.search").find(checked)
 
 
-def mine(inputs: Places, **settings: Any) -> Result:
+def mine(inputs: Paths, **settings: Any) -> Result:
     """Turn a forum's quotes into five-way and links data. Returns what `summary.json` holds."""
     return run_command("mine", inputs=inputs, **settings)
 
 
-def extract(data: Place, **settings: Any) -> Result:
+def extract(data: PathLike, **settings: Any) -> Result:
     """Run argument-context extraction on five-way data. Returns what `summary.json` holds."""
     return run_command("extract", data=data, **settings)
 
@@ -93,18 +93,18 @@ def tune(task: str, **settings: Any) -> Result:
     return run_command(f"tune {task}", **settings)
 
 
-def evaluate(model: Place, data: Place, **settings: Any) -> Result:
+def evaluate(model: PathLike, data: PathLike, **settings: Any) -> Result:
     """Measure a model folder or a built-in model on a data file. Returns what `metrics.json` holds."""
     return run_command("evaluate", model=model, data=data, **settings)
 
 
-def robustness(model: Place, data: Place, **settings: Any) -> Result:
+def robustness(model: PathLike, data: PathLike, **settings: Any) -> Result:
     """Measure a model on noisy copies of a data file. Returns what `metrics.json` holds."""
     return run_command("robustness", model=model, data=data, **settings)
 
 
 @plain_errors()
-def load(model: Place = BUILTIN_NAME, task: str | None = None, **settings: Any) -> Any:
+def load(model: PathLike = BUILTIN_NAME, task: str | None = None, **settings: Any) -> Any:
     """Open a model folder or a built-in model, such as "builtin-fast", in this process and with no Ray.
 
     A built-in name means the pair model, unless `task` names another. A folder says its own task.

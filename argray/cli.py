@@ -78,7 +78,7 @@ def _overview(arguments: Sequence[str]) -> NoReturn:
     commands = parser.add_subparsers(metavar="TASK" if named else "COMMAND", required=True)
     for name, config in _commands_under(named).items():
         commands.add_parser(name, help=config.__doc__)
-    parser.parse_args([each.partition("=")[0] for each in arguments[len(named) :][:1]])
+    parser.parse_args([argument.partition("=")[0] for argument in arguments[len(named) :][:1]])
     parser.error("the command comes first")
 
 

@@ -16,14 +16,14 @@ from argray.tasks.pairs.settings import LinkSettings
 from argray.training.settings import SweepSettings, TrainSettings
 
 Share = Annotated[float, Field(ge=0, lt=1)]
-Place = Annotated[Location, Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
-OptionalPlace = Annotated[Location | None, Role.READ, Role.OPERATIONAL]
+InputPath = Annotated[Location, Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
+OptionalPath = Annotated[Location | None, Role.READ, Role.OPERATIONAL]
 
 
 class ModelSettings(LinkSettings, EmbedderSettings):
     """How a model is run. These are what `load` takes."""
 
-    stance: OptionalPlace = None
+    stance: OptionalPath = None
     """The model that gives each link its stance: `builtin` (the default) or a folder from `train stance`."""
 
 
@@ -43,10 +43,10 @@ class RedoSettings(Settings):
 class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     """Say which sentence each reply answers, and whether it agrees, in a forum's threads."""
 
-    pairs: OptionalPlace = None
+    pairs: OptionalPath = None
     """A model folder from `train pairs`, `builtin` (English), `builtin-multilingual` or `builtin-fast`.
     Default: whichever of the first two reads the thread's language."""
-    valnov: OptionalPlace = None
+    valnov: OptionalPath = None
     """Score each message's argument too: `builtin`, `builtin-fast` or a folder from `train valnov`."""
     index: Annotated[bool, Role.OPERATIONAL] = False
     """Also run `argray index`, into index/, without embedding anything twice."""
@@ -59,9 +59,9 @@ class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
 class IndexConfig(RedoSettings, InferenceSettings, EmbedderSettings, RunSettings):
     """Index a scored corpus's sentences, and find the claims that recur."""
 
-    scored: Place
+    scored: InputPath
     """A folder that `score` wrote."""
-    pairs: OptionalPlace = None
+    pairs: OptionalPath = None
     """The pair model whose embedder is used. Default: the one that scored the folder."""
     export: Exports = Field(default=[])
     """Also write export/: the claims as csv or jsonl, or the links as graphml or aif. May repeat."""
@@ -77,7 +77,7 @@ class IndexConfig(RedoSettings, InferenceSettings, EmbedderSettings, RunSettings
 class SearchConfig(InferenceSettings, SearchQuery, IndexLocation):
     """Find the sentences nearest to a text, or the replies that dispute or support them."""
 
-    pairs: OptionalPlace = None
+    pairs: OptionalPath = None
     """The model folder that the index was made with, if it has moved."""
     out: Annotated[Location | None, Role.OPERATIONAL] = None
     """Folder or s3:// address to write the results to, as hits/."""
@@ -101,19 +101,19 @@ class MineConfig(CorpusSettings):
 class ExtractConfig(RedoSettings, InferenceSettings, AceSettings, RunSettings):
     """Cut contexts into blocks, and choose those most like each argument."""
 
-    data: Place
+    data: InputPath
     """A file of five-way data."""
 
 
 class ModelConfig(ModelSettings, RunSettings):
     """What the commands that test a model take."""
 
-    model: Place
+    model: InputPath
     """A model folder, `builtin` or `builtin-fast`; for any data but ValNov's, also `builtin-multilingual`.
     The data says which task is tested."""
-    data: Place
+    data: InputPath
     """A file of five-way, links, unquoted links, stance or ValNov data."""
-    against: OptionalPlace = None
+    against: OptionalPath = None
     """Another model, to compare with on the same rows. --stance and --embedder apply to it too."""
 
     @model_validator(mode="after")
@@ -149,7 +149,7 @@ def scoring_tasks() -> dict[str, str]:
 
 def _score_config() -> type[ScoreConfig]:
     flags: dict[str, Any] = {
-        task: (OptionalPlace, Field(None, description=about)) for task, about in scoring_tasks().items()
+        task: (OptionalPath, Field(None, description=about)) for task, about in scoring_tasks().items()
     }
     if not flags:
         return ScoreConfig

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from argray.files import locate
 from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.classifier import columns_of
 from argray.tasks.stance.data.rows import question_of, read_rows
-from argray.tasks.stance.judge import columns_of
 from argray.tasks.stance.metrics import stance_marks, stance_scores
 from argray.tasks.stance.model import StanceModel
 from scripts.stance.build import ON_LABELS, data_files, trained

@@ -25,7 +25,7 @@ from argray.tasks.pairs.settings import BUILTIN_NAME
 from argray.tasks.valnov.builtin.cost import DOWNLOADS, seconds_a_message
 
 _TIMED_SECONDS, _TIMED_SHARE = 2, 0.1
-"""Timing ends at either, so that it is quicker than the run however small the corpus."""
+"""Timing ends after these seconds or this share of the text, so that it is quicker than the run."""
 _WARM_UP_CHARACTERS, _MESSAGE_CHARACTERS, _PIECE_CHARACTERS = 1000, 3000, 40_000
 _PIECE = 60
 """The most replies of one thread that are timed, and the messages sampled for the ValNov estimate."""
@@ -38,7 +38,7 @@ def _opening(message: Message, characters: int) -> Message:
 
 
 def _pieces(found: Preview, characters: int) -> Iterator[tuple[Thread, int]]:
-    """Pieces of real work of about so many characters at most, each with the number that it has to embed."""
+    """Yield pieces of threads of about `characters` at most, each with the characters that it holds."""
     for thread in found.threads:
         replies, messages = [], dict[str, Message]()
         alone = [(message,) for message in thread.new[:_PIECE]]
@@ -72,11 +72,11 @@ def _seconds_a_character(stages: Sequence[Stage], found: Preview) -> float:
 
 
 def _valnov_seconds(found: Preview, runtime: ScoreConfig) -> dict[str, float]:
-    """What each built-in model would add, with one worker."""
+    """Estimate the seconds that each built-in ValNov model would add, with one worker."""
     messages = [(thread.title, message) for thread in found.threads for message in thread.new]
     drawn = random.Random(runtime.seed).sample(messages, min(_PIECE, math.ceil(_TIMED_SHARE * len(messages))))
     sample = [(title, _opening(message, _MESSAGE_CHARACTERS)) for title, message in drawn]
-    return {name: found.tally.kept * each for name, each in seconds_a_message(sample, runtime).items()}
+    return {name: found.tally.kept * seconds for name, seconds in seconds_a_message(sample, runtime).items()}
 
 
 def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]) -> dict[str, Any]:
@@ -101,12 +101,12 @@ def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]
     added = {}
     # The estimate runs the default embedder, which another pair model would have to fetch or convert.
     if config.valnov in DOWNLOADS or pairs == PairModel.at(BUILTIN_NAME):
-        added = {name: round(each / workers) for name, each in _valnov_seconds(found, runtime).items()}
+        added = {name: round(extra / workers) for name, extra in _valnov_seconds(found, runtime).items()}
     seconds += added.get(config.valnov or "", 0)
     say(f"Scoring would take roughly {timedelta(seconds=seconds)} with {workers} worker(s).")
-    for name, each in added.items():
+    for name, extra in added.items():
         share = (
             "takes roughly {} of that" if name == config.valnov else "would take roughly {} for the arguments"
         )
-        say(f"--valnov {name} {share.format(timedelta(seconds=each))}. It is a {DOWNLOADS[name]} download.")
+        say(f"--valnov {name} {share.format(timedelta(seconds=extra))}. It is a {DOWNLOADS[name]} download.")
     return found.counts() | {"language": language, "estimated_seconds": seconds, "valnov_seconds": added}

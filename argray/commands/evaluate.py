@@ -31,7 +31,7 @@ def _pictures(
     return drawn
 
 
-def _tell(result: dict[str, Any]) -> None:
+def _print_results(result: dict[str, Any]) -> None:
     for name, figure in result["metrics"].items():
         line = f"{name} {figure['value']:.3f} (95%: {figure['low']:.3f} to {figure['high']:.3f})"
         if "against" in result:
@@ -54,20 +54,20 @@ def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
         folder.workers(config.workers, config.threads, config.use_gpu) as workers,
     ):
         with folder.timed("predict"):
-            said = {
+            predictions = {
                 name: predict_all(model, {name: benchmark}, config, workers, folder.work)[name]
                 for name, model in models.items()
             }
-        name, content = benchmark.prediction_file(said["model"])
+        name, content = benchmark.prediction_file(predictions["model"])
         write_bytes(folder.path / name, content)
         with folder.timed("measure"):
-            figures = measure(benchmark, said["model"], said.get("against"), config.seed)
+            figures = measure(benchmark, predictions["model"], predictions.get("against"), config.seed)
         sample = sample or locate(config.data).parent == locate(SAMPLE)
         result = folder.save("metrics.json", figures | overlap | {"sample": sample})
-        mistakes = benchmark.mistakes(said["model"]) if benchmark.labelled else []
+        mistakes = benchmark.mistakes(predictions["model"]) if benchmark.labelled else []
         write_evaluate_report(
             folder.path, result, mistakes, *_pictures(models["model"], benchmark, config, workers)
         )
-    _tell(result)
+    _print_results(result)
     folder.announce("metrics.json", name, "report.html")
     return result

@@ -36,12 +36,12 @@ def _reads_blocks(model: Model) -> bool:
 def _plan(
     noises: list[str], noiser: Noiser[Any], models: Iterable[Model]
 ) -> tuple[list[Condition], dict[str, str]]:
-    """The conditions to run, and the kinds that are skipped, with why."""
+    """Return the conditions to run, and the reason for each kind of noise that is skipped."""
     reasons = {} if any(map(_reads_blocks, models)) else {"least-similar": "The model selects no blocks."}
     reasons |= noiser.skipped
     asked = conditions(noises)
     skipped = {kind: reasons[kind] for kind, _ in asked if kind in reasons}
-    if planned := [each for each in asked if each.kind not in skipped]:
+    if planned := [condition for condition in asked if condition.kind not in skipped]:
         return planned, skipped
     raise UserError(f"--noise {', '.join(skipped)} does not apply. {' '.join(skipped.values())}")
 
@@ -58,7 +58,10 @@ def _make_sets(
     clean: Benchmark[Any], paths: Mapping[Condition, UPath], seed: int, workers: Workers, notes: UPath
 ) -> dict[Condition, float]:
     """Write the sets that are missing or damaged. Returns each one's share of changed words."""
-    records, rows = {each: notes / f"{each}.json" for each in paths}, digest_value(repr(clean.rows))
+    records, rows = (
+        {condition: notes / f"{condition}.json" for condition in paths},
+        digest_value(repr(clean.rows)),
+    )
 
     def stamp(condition: Condition) -> dict[str, Any]:
         return {"rows": rows, **checksum_of(paths[condition])}
@@ -71,10 +74,10 @@ def _make_sets(
     work = functools.partial(_write_set, _noiser(clean), clean.rows, seed, paths)
     for condition, changed in outcomes("Adding noise", "sets", jobs, Pool(lambda: work, workers)):
         write_json(records[condition], {"changed": changed, "stamp": stamp(condition)})
-    return {each: read_json(record)["changed"] for each, record in records.items()}
+    return {condition: read_json(record)["changed"] for condition, record in records.items()}
 
 
-def _tell(result: dict[str, Any]) -> None:
+def _print_results(result: dict[str, Any]) -> None:
     for name, condition in result["conditions"].items():
         metric, figure = next(iter(condition["metrics"].items()))
         line = f"{name:<18} {metric} {figure['value']:.3f}"
@@ -99,31 +102,31 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
         open_folder("robustness", config, contents) as folder,
         folder.workers(config.workers, config.threads, config.use_gpu) as workers,
     ):
-        paths = {each: folder.path / "noisy" / f"{each}{noiser.suffix}" for each in planned}
+        paths = {condition: folder.path / "noisy" / f"{condition}{noiser.suffix}" for condition in planned}
         with folder.timed("noise"):
             changed = _make_sets(
                 clean, paths, config.seed, plan_workers(config.workers, 1), folder.work / "changed"
             )
         # The saved files are what is scored, so `evaluate` gives the same figures on them.
         sets = {"clean": clean} | {
-            str(each): clean.with_rows(read_benchmark(str(path), "utf-8").rows)
-            for each, path in paths.items()
+            str(condition): clean.with_rows(read_benchmark(str(path), "utf-8").rows)
+            for condition, path in paths.items()
         }
         marks = {}
         with folder.timed("predict"):
             for role, model in models.items():
-                said = predict_all(model, sets, config, workers, folder.work / role)
-                marks[role] = {name: each.marks(said[name]) for name, each in sets.items()}
+                predictions = predict_all(model, sets, config, workers, folder.work / role)
+                marks[role] = {name: data.marks(predictions[name]) for name, data in sets.items()}
         with folder.timed("measure"):
             figures = measure_conditions(clean, marks["model"], marks.get("against", {}), config.seed)
         figures["clean"]["changed"] = 0.0
-        for each in planned:
-            figures[str(each)] |= each._asdict() | {"changed": changed[each]}
+        for condition in planned:
+            figures[str(condition)] |= condition._asdict() | {"changed": changed[condition]}
         sample = sample or locate(config.data).parent == locate(SAMPLE)
         about = {"data": clean.name, "n": len(clean.rows), "sample": sample, **overlap}
         about |= {"groups": len(set(clean.groups())), "resampled": clean.resampled()}
         result = folder.save("metrics.json", about | {"conditions": figures, "skipped": skipped})
         write_robustness_report(folder.path, result)
-    _tell(result)
+    _print_results(result)
     folder.announce("noisy/", "metrics.json", "report.html")
     return result

@@ -49,11 +49,11 @@ from argray.tasks.valnov.model import ValnovModel
 from argray.training.seen import record_lineages
 
 SMALL_BYTES = 1 << 20
-"""Of input. With less, workers would not make up for Ray's start, so the driver scores it on all cores."""
+"""The driver scores an input of at most this size itself, since workers would not repay Ray's start."""
 
 
 def _retired_model(config: ScoreConfig, out: UPath, inputs: Inputs) -> dict[str, str]:
-    """The hash of a built-in model that no longer ships, if the folder needs no more links."""
+    """Return the recorded hash of a built-in model that no longer ships, if no more links are needed."""
     record = read_record(out)
     recorded = record.contents.get(BUILTIN_KEY, "") if record else ""
     if recorded not in RETIRED_MODELS or config.redo or config.pairs not in (None, BUILTIN_NAME):
@@ -178,7 +178,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         say(f"Linked {linked:,} comment{'s' * (linked > 1)}, {rate:,} a second.")
     elif found["comments_linked"]:
         say("Every comment was already linked.")
-    if judged := done.computed["stance"] - linked:
-        say(f"Gave a stance to the stored links of {judged:,} comments.")
+    if classified := done.computed["stance"] - linked:
+        say(f"Gave a stance to the stored links of {classified:,} comments.")
     folder.announce(*(f"{name}/" for name in tables), *exported, "summary.json", "report.html")
     return summary

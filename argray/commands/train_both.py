@@ -15,4 +15,4 @@ def run(config: TrainBothConfig) -> dict[str, Any]:
         for task in ("pairs", "valnov")
     }
     with cluster():
-        return {task: train.run(each) for task, each in configs.items()}
+        return {task: train.run(settings) for task, settings in configs.items()}

@@ -27,7 +27,7 @@ _read_by_driver: dict[str, str] = {}
 
 
 def revisions() -> dict[str, str]:
-    """The commit of each hub model that this process has read, or was told to read."""
+    """Return the commit of each hub model that this process has read, or was told to read."""
     return _read_here | _read_by_driver
 
 
@@ -42,7 +42,7 @@ def weights_in(folder: Path) -> list[Path]:
 
 @functools.cache
 def _is_as_named(blob: Path, stamp: object) -> bool:
-    """The hub's cache names a large file by its SHA-256, and a small one by its git hash."""
+    """Whether a blob of the hub's cache matches its name: its SHA-256 if large, else its git hash."""
     if len(blob.name) == 64:
         return blob.name.startswith(remembered_digest([blob]))
     content = blob.read_bytes()
@@ -51,7 +51,7 @@ def _is_as_named(blob: Path, stamp: object) -> bool:
     )
 
 
-def _mend(name: str, snapshot: Path) -> None:
+def _repair(name: str, snapshot: Path) -> None:
     """Download again each cached file that is not as the hub sent it."""
     from huggingface_hub import hf_hub_download
 
@@ -80,9 +80,9 @@ def _lock(name: str) -> FileLock:
 
 
 def _download(name: str) -> Path:
-    """A cached copy is used without asking the hub, so a model cannot change between reruns.
+    """Download a model unless it is cached, so that it cannot change between reruns.
 
-    Of the workers on one machine, the first downloads and the others wait for it.
+    The first worker on a machine downloads it, and the others wait.
     """
     revision = _read_by_driver.get(name) or pinned_revision(name)
     with _lock(name):
@@ -103,13 +103,13 @@ def _download(name: str) -> Path:
 
 
 def _folder_called(name: str | Path) -> Path | None:
-    """pathlib would raise for a name that is too long, or a tilde that names no user."""
+    """Return the folder of this name, if any. pathlib would raise for a long name or an unknown `~user`."""
     path = os.path.expanduser(name)  # noqa: PTH111
     return Path(path).resolve() if os.path.isdir(path) else None  # noqa: PTH112
 
 
 def find_checkpoint(name: str | Path) -> Path:
-    """The model's folder on this machine, downloaded if need be."""
+    """Return the model's folder on this machine, and download it if need be."""
     if not (folder := _folder_called(name)):
         try:
             folder = _download(str(name))
@@ -120,7 +120,7 @@ def find_checkpoint(name: str | Path) -> Path:
             raise UserError(f"{name} is no folder, and no model that can be downloaded: {cause}") from None
         if _COMMIT.fullmatch(folder.name):
             with _lock(str(name)):
-                _mend(str(name), folder)
+                _repair(str(name), folder)
             _read_here[str(name)] = folder.name
     if not (folder / "config.json").is_file() or not weights_in(folder):
         raise UserError(f"{name}: expected a Hugging Face model, with config.json and model.safetensors")
@@ -128,16 +128,18 @@ def find_checkpoint(name: str | Path) -> Path:
 
 
 def hub_revision(name: str | Path) -> str | None:
-    """The commit that a model of the hub is read from on this machine. A folder has none."""
+    """Return the commit that a hub model is read from on this machine, or None for a folder."""
     return None if _folder_called(name) else find_checkpoint(name).name
 
 
 def _may_have(name: str, commit: str, file: str) -> bool:
-    """Without asking the hub: its client keeps the list of a model's files, once it has seen it."""
+    """Whether the hub may have this file, by the list that its client cached. The hub is not asked."""
     import huggingface_hub
 
     try:
-        return any(each.path == file for each in huggingface_hub.get_cached_repo_tree(name, revision=commit))
+        return any(
+            entry.path == file for entry in huggingface_hub.get_cached_repo_tree(name, revision=commit)
+        )
     except Exception:  # there is no list, or this client keeps none
         return True
 
@@ -161,7 +163,7 @@ def _fetch_modules(name: str, folder: Path) -> None:
 
 
 def find_embedder(name: str) -> Path:
-    """With the files that say how it pools, which `transformers` leaves out of the cache that we share."""
+    """Find a checkpoint, and fetch the files that say how it pools, which `transformers` leaves out."""
     folder = find_checkpoint(name)
     if not _folder_called(name):
         _fetch_modules(name, folder)
@@ -169,14 +171,14 @@ def find_embedder(name: str) -> Path:
 
 
 def portable_name(name: str) -> str:
-    """A name that means the same model in a worker, whose working directory may differ."""
+    """Return a name that means the same model in a worker, whose working directory may differ."""
     return str(_folder_called(name) or name)
 
 
 def fingerprint(name: str | Path) -> str:
-    """A hash of the model's weights, configuration and vocabulary."""
+    """Hash the model's weights, configuration and vocabulary."""
     folder = find_checkpoint(name)
-    described = [folder / each for each in ("config.json", "tokenizer.json", "vocab.txt", "vocab.json")]
+    described = [folder / file for file in ("config.json", "tokenizer.json", "vocab.txt", "vocab.json")]
     files = [path for path in described if path.is_file()] + weights_in(folder)
     return remembered_digest(files)
 
@@ -196,7 +198,7 @@ def _check_model(model: Any, checkpoint: Path) -> None:
 
 
 def load_pretrained(loader: str, checkpoint: Path, **options: Any) -> Any:
-    """`transformers.<loader>.from_pretrained`, quietly. A damaged checkpoint is refused."""
+    """Call `transformers.<loader>.from_pretrained` quietly, and refuse a damaged checkpoint."""
     import transformers
 
     transformers.logging.set_verbosity_error()

@@ -93,7 +93,7 @@ def _check_contents(folder: UPath, manifest: Mapping[str, Any], shown: UPath | N
 
 
 def copy_model(source: UPath, target: UPath) -> None:
-    """A kill leaves no half of a model: a local copy is renamed into place, and the manifest comes last."""
+    """Copy a model so that a kill leaves no half: it is renamed into place, or its manifest comes last."""
     draft = target if target.protocol else target.with_name(f".{target.name}.{uuid.uuid4().hex}")
     manifest = read_manifest(source)
     if whole_manifest(target) == manifest and (target / CARD).exists():

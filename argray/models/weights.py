@@ -23,7 +23,7 @@ _BESIDE, _ORDINARY = 64, 1e-4
 
 
 def stamp_of(path: Path) -> tuple[int, ...]:
-    """It changes whenever the file is written."""
+    """Return a value that changes whenever the file is written."""
     stat = path.stat()
     return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
@@ -34,7 +34,7 @@ def _digest(paths: tuple[Path, ...], stamps: object) -> str:
 
 
 def remembered_digest(paths: Iterable[Path]) -> str:
-    """As `digest_files`, but a process reads the files again only once they have been written to."""
+    """Hash files as `digest_files` does, and read them again only if they have been written to since."""
     paths = tuple(paths)
     return _digest(paths, tuple(map(stamp_of, paths)))
 
@@ -45,7 +45,7 @@ def write_checksums(folder: Path, files: Iterable[Path]) -> None:
 
 
 def changed_files(folder: Path) -> list[Path]:
-    """The files that are not as `write_checksums` found them."""
+    """Return the files that are not as `write_checksums` found them."""
     try:
         recorded = json.loads((folder / CHECKSUMS).read_bytes())
         digests = {folder / name: entry["sha256"] for name, entry in recorded.items()}
@@ -83,7 +83,7 @@ def check_weights(values: np.ndarray, name: str, file: str) -> None:
 
 
 def load_arrays(file: Path) -> dict[str, np.ndarray]:
-    """The arrays of one of argray's own safetensors files."""
+    """Read one of argray's own safetensors files, and refuse it if it is damaged."""
     try:
         arrays = load_file(file)
     except SafetensorError as error:

@@ -21,11 +21,11 @@ from argray.training.seen import overlap, seen_by
 ROWS_A_SHARD = 40
 
 
-class Trial(NamedTuple):
-    """What a test of a model works on."""
+class Evaluation(NamedTuple):
+    """The models and the data that `evaluate` and `robustness` work on."""
 
     models: dict[str, Model]
-    """The "model" and any "against"."""
+    """The models, under their roles: "model" and any "against"."""
     benchmark: Benchmark[Any]
     """The rows that neither model was trained on."""
     contents: dict[str, str]
@@ -72,8 +72,8 @@ def _unseen(
     return kept, {"left_out": left_out, "warnings": [warning] if tuned else []}
 
 
-def models_and_data(config: ModelConfig) -> Trial:
-    task_of(config.model)  # a fault in the first argument is told first
+def models_and_data(config: ModelConfig) -> Evaluation:
+    task_of(config.model)  # a fault in the first argument is left_out first
     benchmark = read_benchmark(config.data, config.encoding)
     names = {"model": config.model} | ({"against": config.against} if config.against else {})
     if config.stance and benchmark.task != "stance":
@@ -84,9 +84,9 @@ def models_and_data(config: ModelConfig) -> Trial:
             raise UserError(f"{config.data} is {benchmark.name} data, which a {model.task} model cannot read")
     contents = models["model"].hashes()
     if config.against:
-        contents |= {f"{name} of --against": each for name, each in models["against"].hashes().items()}
-    benchmark, told = _unseen(models, benchmark, config.data)
-    return Trial(models, benchmark, contents | {"data": digest_files([locate(config.data)])}, told)
+        contents |= {f"{name} of --against": digest for name, digest in models["against"].hashes().items()}
+    benchmark, left_out = _unseen(models, benchmark, config.data)
+    return Evaluation(models, benchmark, contents | {"data": digest_files([locate(config.data)])}, left_out)
 
 
 def predict_all(

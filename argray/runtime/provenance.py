@@ -76,7 +76,7 @@ def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
 
 
 def _arithmetic(config: Settings, gpus: int | None) -> Json:
-    """`gpus` are those of each worker, or None where this process ran the models itself."""
+    """Return the device and precision used. `gpus` counts a worker's, and is None with no workers."""
     if not isinstance(config, DeviceSettings):
         return {"device": "cpu", "precision": None}
     asked = InferenceSettings(precision=config.precision, device=config.device)
@@ -87,7 +87,7 @@ def _arithmetic(config: Settings, gpus: int | None) -> Json:
 
 
 def _inputs(settings: Json, out: UPath) -> Iterator[Json]:
-    """A hash is the first 16 digits of the file's SHA-256. Those of forum files were taken at ingest."""
+    """Yield each input's path, size and short SHA-256. Forum files were hashed at ingest."""
     for file in read_catalogue(out).inputs:
         yield {"path": file["path"], "size": file["stamp"][0], "hash": file["hash"]}
     for value in filter(None, map(settings.get, _FILE_SETTINGS)):
@@ -97,7 +97,7 @@ def _inputs(settings: Json, out: UPath) -> Iterator[Json]:
         folder = locate(settings["scored"])
         summary = read_json(folder / "summary.json")
         size = sum(file.stat().st_size for file in folder.glob("[!_]*/*.parquet"))
-        made_from = [summary["hashes"], sorted(each["hash"] for each in summary["inputs"])]
+        made_from = [summary["hashes"], sorted(file["hash"] for file in summary["inputs"])]
         yield {"path": str(folder), "size": size, "hash": digest_value(made_from)}
 
 
@@ -107,12 +107,12 @@ def provenance(
     settings = config.model_dump(mode="json")
     models, arithmetic = _models(config, contents), _arithmetic(config, gpus)
     if settings.get("precision") == "auto" and arithmetic["precision"] == "int8":
-        for each in models.values():  # torch runs a trained ValNov model, and its int8 is slow without VNNI
-            if each.get("task") == "valnov" and "hash" in each and "AVX512VNNI" not in instruction_sets():
-                each["precision"] = "fp32"
-    if {each.get("precision") for role, each in models.items() if role != "stance"} == {"fp32"}:
+        for model in models.values():  # torch runs a trained ValNov model, and its int8 is slow without VNNI
+            if model.get("task") == "valnov" and "hash" in model and "AVX512VNNI" not in instruction_sets():
+                model["precision"] = "fp32"
+    if {model.get("precision") for role, model in models.items() if role != "stance"} == {"fp32"}:
         arithmetic["precision"] = "fp32"
-    thresholds = {role: each for role, model in models.items() if (each := model.pop("thresholds", None))}
+    thresholds = {role: used for role, model in models.items() if (used := model.pop("thresholds", None))}
     if command == "index":
         from argray.claims.groups import blocks, linkage  # FAISS is no part of the other commands
 

@@ -14,7 +14,7 @@ from argray.tasks.valnov.decisions import Scorer
 
 
 def _has_default_vectors(linker: Linker) -> bool:
-    """As those of the built-in pair models are, whether the embedder is the default or fitted to it."""
+    """Whether the linker's embedder is the default one, or was fitted to give the same vectors."""
     built_in = linker.embedder.settings.embedder in (DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER)
     return built_in and linker.ranker.reads_vectors
 
@@ -26,8 +26,8 @@ class Arguments(Stage):
     schema = SCHEMA
     accelerated = True
 
-    def __init__(self, assessor: Lazy[Scorer], linker: Lazy[Linker], key: Sequence[str]) -> None:
-        self.assessor, self.linker, self.key = assessor, linker, key
+    def __init__(self, classifier: Lazy[Scorer], linker: Lazy[Linker], key: Sequence[str]) -> None:
+        self.classifier, self.linker, self.key = classifier, linker, key
 
     @cached_property
     def finder(self) -> Finder:
@@ -35,6 +35,6 @@ class Arguments(Stage):
         return Finder(linker.embedder, ConclusionModel.load(_has_default_vectors(linker)))
 
     def __call__(self, batch: Batch) -> pa.Table:
-        models = self.assessor.model, self.finder
+        models = self.classifier.model, self.finder
         rows = [row for unit in batch.units for row in argument_rows(unit.title, unit.new, *models)]
         return pa.Table.from_pylist(rows, self.schema)

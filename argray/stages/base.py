@@ -28,7 +28,7 @@ class Batch:
 
     @cached_property
     def units(self) -> list[Thread]:
-        """The work. A very large thread, or one that grew later, has units in several batches."""
+        """The threads to work on. A very large thread, or one that grew, is in several batches."""
         return units_from_table(self["messages"])
 
     @cached_property
@@ -41,7 +41,7 @@ class Batch:
 
 
 class Stage(ABC):
-    """It is sent to workers, so it opens its models at first use."""
+    """A step that makes one table from earlier ones. It is sent to workers, and opens its models there."""
 
     name: str
     """The name of the table that it makes."""
@@ -49,13 +49,13 @@ class Stage(ABC):
     needs: ClassVar[Sequence[str]] = ()
     """The tables of earlier stages that it reads."""
     version: ClassVar[int] = 1
-    """Raise it when the columns change, and add a migration: a file of another version is made again."""
+    """Raise this when the columns change, and add a migration: a file of another version is made again."""
     stored: ClassVar[bool] = True
-    """If not, the table is made whenever a later stage needs it."""
+    """Whether its table is written. If not, it is made whenever a later stage needs it."""
     adds_to: ClassVar["type[Stage] | None"] = None
     """The stage in whose files its columns are stored, row for row. They can be made again alone."""
     stamp: str = ""
-    """With `adds_to`: a hash of its own model. Columns that bear another stamp are made again."""
+    """The hash of the model of a stage with `adds_to`. Columns with another stamp are made again."""
     counted_by: ClassVar[Sequence[str]] = ()
     """Its rows are counted for each value of these columns, or else all together."""
     key: Sequence[str] = ()
@@ -73,7 +73,7 @@ class Stage(ABC):
 
 
 def keys_of(stages: Iterable[Stage]) -> dict[str, list[str]]:
-    """Each stored table's key, with those upstream. Added columns have theirs as `TABLE/STAGE`."""
+    """Return each stored table's key, with those upstream. Added columns are under `TABLE/STAGE`."""
     keys: dict[str, set[str]] = {}
     stored = {}
     for stage in stages:

@@ -27,7 +27,10 @@ class FiveWayShard:
         sides = []
         for row in self.rows:
             texts = {"quotation": (row.quotation, row.quotation_context)}
-            texts |= {f"reply_{n}": (each.reply, each.context) for n, each in enumerate(row.candidates)}
+            texts |= {
+                f"reply_{n}": (candidate.reply, candidate.context)
+                for n, candidate in enumerate(row.candidates)
+            }
             sides += [
                 {"id": row.id, "selection": row.selection, "side": side, "argument": text, "context": context}
                 for side, (text, context) in texts.items()
@@ -53,7 +56,7 @@ class Contexts(Stage):
 
     def __call__(self, batch: Batch) -> pa.Table:
         sides, settings, rows = batch["sides"].to_pylist(), self.settings, []
-        asked = [(each["argument"], each["context"]) for each in sides]
+        asked = [(side["argument"], side["context"]) for side in sides]
         for side, found in zip(sides, extract(self.embedder, asked, settings.block_tokens), strict=True):
             seed = f"{self.seed} {side['id']} {side['side']}"
             kept = select(found.similarities, settings.blocks, side["selection"] or settings.selection, seed)

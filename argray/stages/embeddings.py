@@ -10,7 +10,7 @@ from argray.tasks.pairs.linker import Linker
 
 
 class Embeddings(Stage):
-    """Row for row with `sentences`. Only those of messages that are in no exchange are embedded here."""
+    """Stores a vector for each row of `sentences`, and embeds only those that `vectors` lacks."""
 
     name = EMBEDDINGS
     needs = ("split", "sentences", "vectors")

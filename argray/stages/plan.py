@@ -33,7 +33,7 @@ class Source(Protocol):
     def tables(self) -> dict[str, pa.Table]: ...
 
     def messages(self) -> Sequence[Message]:
-        """Of its threads, whole."""
+        """Return every message of the shard's threads, those in other shards too."""
 
 
 def shard_file(out: UPath, table: str, source: Source) -> UPath:
@@ -41,7 +41,7 @@ def shard_file(out: UPath, table: str, source: Source) -> UPath:
 
 
 def stored_marks(path: UPath) -> Marks | None:
-    """None for a file that was damaged, as by a copy that broke off."""
+    """Return a stored file's metadata, or None if the file is damaged."""
     try:
         with path.open("rb") as file:
             return pq.read_schema(file).metadata or {}
@@ -99,7 +99,7 @@ class Plan:
     def of(
         cls, stages: Sequence[Stage], source: Source, out: UPath, marks: Mapping[str, Marks | None]
     ) -> "Plan":
-        """`marks` are those of the shard's files that are there."""
+        """Plan what a shard lacks, given the metadata of the files that it has."""
         plan, needed = cls(source, out, homes={stage.name: stage.home for stage in stages}), set[str]()
         for stage in reversed(stages):
             if _is_stored(stage, marks.get(stage.home)):

@@ -9,7 +9,7 @@ from argray.stages.base import Batch, Stage
 
 
 class Split(Stage):
-    """Where the sentences of each text are. That takes in parents whose own rows are in other batches."""
+    """Finds the sentences of each text, and of parents whose own rows are in other batches."""
 
     name = "split"
     schema = pa.schema({"text": pa.large_string(), "spans": pa.list_(pa.list_(pa.int32()))})
@@ -29,12 +29,12 @@ def spans_by_text(batch: Batch) -> dict[str, list[Span]]:
 
 
 def texts_by_id(batch: Batch) -> dict[tuple[str, str], str]:
-    """By thread and id, the text of each message that a link of this batch may name."""
-    return {(unit.id, each.id): each.text for unit in batch.units for each in unit.messages.values()}
+    """Return the text of each message that a link of this batch may name, by thread and id."""
+    return {(unit.id, message.id): message.text for unit in batch.units for message in unit.messages.values()}
 
 
 def sentence_id(thread: str, message: str, start: int) -> str:
-    """Some forums number their messages anew in each thread."""
+    """The id holds the thread, since some forums number their messages anew in each."""
     return f"{thread}/{message}:{start}"
 
 

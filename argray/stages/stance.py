@@ -11,7 +11,7 @@ from argray.stages.sentences import texts_by_id
 from argray.stages.vectors import embedded_by_text
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.settings import LinkSettings
-from argray.tasks.stance.judge import COLUMNS, StanceClassifier
+from argray.tasks.stance.classifier import COLUMNS, StanceClassifier
 from argray.tasks.stance.light.model import probes_of
 from argray.tasks.stance.model import KEY, StanceModel
 
@@ -22,7 +22,7 @@ _READ = (
 
 
 class Probes(Stage):
-    """The vectors by which the stance model knows an embedder. Its own worker may lack the GPU for them."""
+    """Embeds the sentences by which the stance model recognises an embedder. Its worker may have no GPU."""
 
     name = "probes"
     schema = pa.schema({"vector": pa.list_(pa.float32())})
@@ -52,18 +52,22 @@ class Stance(Stage):
         self.stamp, self.accelerated = model.own_hash(), bool(model.address)
 
     @cached_property
-    def judge(self) -> StanceClassifier:
+    def classifier(self) -> StanceClassifier:
         return self.model.open_with(self.linker.model, self.runtime)
 
     def __call__(self, batch: Batch) -> pa.Table:
-        self.judge.shares_vectors = self.judge.light.is_near(np.array(batch["probes"]["vector"].to_pylist()))
+        self.classifier.shares_vectors = self.classifier.light.is_near(
+            np.array(batch["probes"]["vector"].to_pylist())
+        )
         text, links = texts_by_id(batch), batch["links"].select(_READ).to_pylist()
         texts = [
             (
-                text[each["thread_id"], each["parent_id"]],
-                text[each["thread_id"], each["comment_id"]],
-                each["parent_kind"],
+                text[link["thread_id"], link["parent_id"]],
+                text[link["thread_id"], link["comment_id"]],
+                link["parent_kind"],
             )
-            for each in links
+            for link in links
         ]
-        return pa.Table.from_pylist(list(self.judge.of_links(links, texts, embedded_by_text(batch))), COLUMNS)
+        return pa.Table.from_pylist(
+            list(self.classifier.of_links(links, texts, embedded_by_text(batch))), COLUMNS
+        )

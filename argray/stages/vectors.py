@@ -15,7 +15,7 @@ _CHARACTERS_AT_ONCE = 200_000
 
 
 def exchanges_in_parts(batch: Batch) -> Iterator[list[Exchange]]:
-    """Parents with their replies, few enough to bound the memory, and enough to batch by length."""
+    """Yield parents with their replies, in parts that bound the memory and still batch well."""
     some, characters = list[Exchange](), 0
     for unit in batch.units:
         some += exchanges(unit)
@@ -28,7 +28,7 @@ def exchanges_in_parts(batch: Batch) -> Iterator[list[Exchange]]:
 
 
 class Vectors(Stage):
-    """For each text of an exchange, its sentences' vectors end to end."""
+    """Embeds the sentences of each text of an exchange, and joins their vectors end to end."""
 
     name = "vectors"
     needs = ("split",)
@@ -41,7 +41,9 @@ class Vectors(Stage):
     def __call__(self, batch: Batch) -> pa.Table:
         spans, vectors = spans_by_text(batch), dict[str, np.ndarray]()
         for some in exchanges_in_parts(batch):
-            texts = dict.fromkeys(each.text for row in some for each in row if each.text not in vectors)
+            texts = dict.fromkeys(
+                message.text for row in some for message in row if message.text not in vectors
+            )
             sentences = [[text[start:end] for start, end in spans[text]] for text in texts]
             vectors |= zip(texts, map(np.ravel, self.linker.model.embedder.in_groups(sentences)), strict=True)
         return pa.table([list(vectors), list(vectors.values())], schema=self.schema)

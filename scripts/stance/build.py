@@ -17,8 +17,8 @@ from argray.corpus.text.sentences import all_sentence_spans
 from argray.files import cache_folder, locate, write_bytes
 from argray.models.folder import read_manifest, whole_manifest
 from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.stance.classifier import columns_of
 from argray.tasks.stance.data.rows import LinkedRow, question_of, read_rows
-from argray.tasks.stance.judge import columns_of
 from argray.tasks.stance.light.model import FILE
 from argray.tasks.stance.model import CALIBRATION_FILE, StanceModel
 from argray.tasks.stance.settings import TrainStanceConfig

@@ -76,26 +76,26 @@ class FirstRanker:
         joint = features.joint_features(softmax(self.networks["first"](grid_PSF)), parent)
         return np.concatenate([grid_PSF, joint], axis=2)
 
-    def _chances(self, grid_PSF: np.ndarray, meeting: ReplyPair) -> np.ndarray:
-        if len(meeting.parent.sentences) == 1:
+    def _probabilities(self, grid_PSF: np.ndarray, pair: ReplyPair) -> np.ndarray:
+        if len(pair.parent.sentences) == 1:
             return np.ones(grid_PSF.shape[:2], dtype=np.float32)
-        scores = self.networks["second"](self.second_pass_features(grid_PSF, meeting.parent))
-        if meeting.kind == "post":
+        scores = self.networks["second"](self.second_pass_features(grid_PSF, pair.parent))
+        if pair.kind == "post":
             similar = self.networks["similar"](grid_PSF[..., : features.SIMILARITIES])
             scores = self.post_trust * scores + (1 - self.post_trust) * similar
         return softmax(scores)
 
-    def judge(self, meetings: Iterable[ReplyPair]) -> Iterator[RankerOutput]:
-        for batch in in_batches(meetings):
-            for meeting, grid in zip(batch.meetings, features.pair_features(batch), strict=True):
-                chances = self._chances(grid, meeting)
-                related = self.networks["related"](features.relatedness_features(grid, chances))
+    def judge(self, pairs: Iterable[ReplyPair]) -> Iterator[RankerOutput]:
+        for batch in in_batches(pairs):
+            for pair, grid in zip(batch.meetings, features.pair_features(batch), strict=True):
+                probabilities = self._probabilities(grid, pair)
+                related = self.networks["related"](features.relatedness_features(grid, probabilities))
                 scopes = sigmoid(related)[:, None] * [1, -1, 0, 0] + [0, 1, 0, 0]
-                yield RankerOutput(grid, chances, related, scopes, np.zeros(chances.shape[1]))
+                yield RankerOutput(grid, probabilities, related, scopes, np.zeros(probabilities.shape[1]))
 
     def verdict(self, shortlist: Shortlist) -> LinkPrediction:
         probability = float(self.calibration(np.array(shortlist.chance)))
         return verdict_of(shortlist.sentences[0], probability, probability >= self.threshold)
 
-    def answer_signals(self, judgement: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
-        return features.answer_features(*judgement[:3], paragraph, quoted_S)
+    def answer_signals(self, output: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
+        return features.answer_features(*output[:3], paragraph, quoted_S)

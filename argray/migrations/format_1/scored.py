@@ -56,7 +56,7 @@ def _complete_links(links: Stage, shard: Shard, out: UPath) -> None:
 
 
 def continued(stages: Sequence[Stage], shards: Sequence[Shard], out: UPath, first_format: int) -> list[Stage]:
-    """The stages with which a folder goes on. One of format 1 keeps its way of cutting and of concluding."""
+    """Return the stages for a folder. One of format 1 keeps its rules for sentences and conclusions."""
     if first_format > 1:
         return list(stages)
     for shard in shards:
@@ -64,7 +64,7 @@ def continued(stages: Sequence[Stage], shards: Sequence[Shard], out: UPath, firs
     return [
         Split(_SPLIT)
         if isinstance(stage, Split)
-        else _Arguments(stage.assessor, stage.linker, stage.key)
+        else _Arguments(stage.classifier, stage.linker, stage.key)
         if isinstance(stage, Arguments)
         else stage
         for stage in stages

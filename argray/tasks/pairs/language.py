@@ -15,7 +15,7 @@ _MOST_SHARDS = 16
 
 
 def chooses_by_language(name: str | None, settings: EmbedderSettings) -> bool:
-    """A user who names a model or an embedder gets it for every thread."""
+    """Whether each thread's language picks its model, as it does unless a model or embedder is named."""
     return name is None and PairModel.at(None, settings) == PairModel.at(None)
 
 
@@ -25,7 +25,7 @@ def multilingual_hash() -> str:
 
 
 def corpus_language(shards: Sequence[Shard]) -> str | None:
-    """Judge a sample from all over a corpus, at the same cost whatever its size."""
+    """Detect the language from a sample of the whole corpus, at the same cost whatever its size."""
     texts = [
         message.text for shard in evenly(shards, _MOST_SHARDS) for message in shard.messages()[:MOST_MESSAGES]
     ]
@@ -33,7 +33,7 @@ def corpus_language(shards: Sequence[Shard]) -> str | None:
 
 
 def language_warnings(language: str | None, pairs: PairModel | None, valnov: bool = False) -> list[str]:
-    """`pairs` is the model that reads every thread, if one does. What a user's own model reads is unknown."""
+    """Warn of each English model that gets other text. `pairs` is the one that reads every thread, if any."""
     if is_english(language):
         return []
     foreign, found = f"most of the text is not English (its language is {language!r})", []

@@ -41,15 +41,15 @@ class Reply(NamedTuple):
         return self._replace(parent=with_one_pseudonym(self.parent), comment=with_one_pseudonym(self.comment))
 
     def arguments(self, shortlist: Shortlist, count: int) -> list[tuple[Argument, Argument]]:
-        """The shortlist's first sentences, each with the reply, for the cross-encoder."""
+        """Pair each of the shortlist's first sentences with the reply, for the cross-encoder."""
         reply = Argument(self.comment, shortlist.opening)
-        return [(Argument(self.parent, each), reply) for each in shortlist.sentences[:count]]
+        return [(Argument(self.parent, sentence), reply) for sentence in shortlist.sentences[:count]]
 
 
-def _meetings(
+def _reply_pairs(
     replies: Sequence[Reply], documents: Documents, narrower: Narrower
 ) -> Iterator[tuple[int, list[tuple[int, Span]], ReplyPair]]:
-    """Each meeting that has a wanted paragraph, after its reply's number and those paragraphs."""
+    """Yield each reply's number, its wanted paragraphs and the pair of documents that holds them."""
     for number, reply in enumerate(replies):
         for parent, comment in narrower.pairs(documents[reply.parent], documents[reply.comment]):
             if wanted := [(turn, span) for turn, span in enumerate(comment.paragraphs) if reply.wanted(span)]:
@@ -57,25 +57,27 @@ def _meetings(
 
 
 def shortlists(replies: Sequence[Reply], documents: Documents, ranker: Ranker) -> list[list[Shortlist]]:
-    """For each reply, one for each wanted paragraph; none if the parent has no text."""
+    """Rank the parent's sentences for each wanted paragraph of each reply. An empty parent gives none."""
     best: list[dict[Span, Shortlist]] = [{} for _ in replies]
-    asked, again = tee(_meetings(replies, documents, Narrower(ranker.rarity)))
-    judgements = ranker.judge(meeting for *_, meeting in again)
-    for (number, wanted, (parent, comment, *_)), (_, chances, _, scopes, mains) in zip(
-        asked, judgements, strict=True
+    asked, again = tee(_reply_pairs(replies, documents, Narrower(ranker.rarity)))
+    outputs = ranker.judge(pair for *_, pair in again)
+    for (number, wanted, (parent, comment, *_)), (_, probabilities, _, scopes, mains) in zip(
+        asked, outputs, strict=True
     ):
         for turn, span in wanted:
-            order = np.argsort(-chances[turn], kind="stable")
+            order = np.argsort(-probabilities[turn], kind="stable")
             sentences = [parent.sentences[n] for n in order.tolist()]
             opening = comment.sentences[comment.firsts[turn]]
-            found = Shortlist(span, opening, sentences, chances[turn, order], mains[order], scopes[turn])
+            found = Shortlist(
+                span, opening, sentences, probabilities[turn, order], mains[order], scopes[turn]
+            )
             if span not in best[number] or found.chance > best[number][span].chance:
                 best[number][span] = found
-    return [list(each.values()) for each in best]
+    return [list(by_span.values()) for by_span in best]
 
 
 def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -> list[np.ndarray]:
-    """For each row, the signals from which the `answer` network scores its candidates."""
+    """Return each row's features, from which the `answer` network scores its candidates."""
     asked: dict[ReplyPair, list[tuple[int, int, int, np.ndarray]]] = {}
     for number, row in enumerate(rows):
         context, quoted = placed(row.quotation, row.quotation_context)
@@ -86,8 +88,8 @@ def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -
             question = number, place, comment.paragraph_at(start), parent.sentences_in(quoted)
             asked.setdefault(ReplyPair(parent, comment, row.parent_kind), []).append(question)
     found = {
-        (number, place): ranker.answer_signals(judgement, paragraph, quoted)
-        for questions, judgement in zip(asked.values(), ranker.judge(asked), strict=True)
+        (number, place): ranker.answer_signals(output, paragraph, quoted)
+        for questions, output in zip(asked.values(), ranker.judge(asked), strict=True)
         for number, place, paragraph, quoted in questions
     }
     return [
@@ -97,7 +99,17 @@ def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -
 
 def five_way_arguments(row: FiveWay) -> list[tuple[Argument, Argument]]:
     quotation = Argument(*placed(row.quotation, row.quotation_context))
-    return [(quotation, Argument(*placed(each.reply, each.context))) for each in row.candidates]
+    return [
+        (quotation, Argument(*placed(candidate.reply, candidate.context))) for candidate in row.candidates
+    ]
+
+
+def _five_way_with_one_pseudonym(row: FiveWay) -> FiveWay:
+    def alike(part: Any, *fields: str) -> Any:
+        return part.model_copy(update={name: with_one_pseudonym(getattr(part, name)) for name in fields})
+
+    candidates = tuple(alike(candidate, "reply", "context") for candidate in row.candidates)
+    return alike(row, "quotation", "quotation_context").model_copy(update={"candidates": candidates})
 
 
 def _five_way_with_one_pseudonym(row: FiveWay) -> FiveWay:
@@ -115,34 +127,34 @@ class Reranker:
     encoder: Encoder
     settings: ReadingSettings
     weight: float
-    """Of its logit, beside the ranker's."""
+    """How much its logit counts when it is added to the ranker's."""
 
 
 @dataclass(frozen=True)
 class Linker:
     embedder: Embedder
     ranker: Ranker
-    reader: Reranker | None = None
+    reranker: Reranker | None = None
     doubt: float = 0.0
-    """How close a call must be for the reader to look again, as in `LinkSettings`."""
+    """How close a call must be for the reranker to look again, as in `LinkSettings`."""
     finds_pasted: bool = True
     """Whether a paragraph that is pasted from the parent counts as a quote."""
 
     def pairs(
         self, arguments: Sequence[tuple[Argument, Argument]], selection: Selection | None = None
     ) -> list[Pair]:
-        """What the cross-encoder is shown."""
-        assert self.reader is not None
-        settings = self.reader.settings
+        """Compose the cross-encoder's input for each pair of arguments."""
+        assert self.reranker is not None
+        settings = self.reranker.settings
         if selection and settings.selection != "none":
             settings = settings.model_copy(update={"selection": selection})
-        side = sides([each for pair in arguments for each in pair], self.embedder, settings)
+        side = sides([argument for pair in arguments for argument in pair], self.embedder, settings)
         return [compose(side[quotation], side[reply], settings) for quotation, reply in arguments]
 
     def link(
         self, replies: Sequence[Reply], embedded: Mapping[str, Embedded] | None = None
     ) -> list[list[Shortlist]]:
-        """For each reply, its paragraphs' shortlists. `embedded` has the texts, if they are read already."""
+        """Return the shortlists of each reply's paragraphs. `embedded` saves embedding the texts again."""
         texts = [text for reply in replies for text in (reply.parent, reply.comment)]
         embedded = embedded or embed_texts(texts, self.embedder)
         documents = documents_of(
@@ -151,30 +163,32 @@ class Linker:
         replies = [reply.with_one_pseudonym() for reply in replies]
         found = shortlists(replies, documents, self.ranker)
         asked = {
-            (number, turn): replies[number].arguments(each, count)
+            (number, turn): replies[number].arguments(shortlist, count)
             for number, some in enumerate(found)
-            for turn, each in enumerate(some)
-            if self.reader and (count := each.contenders(self.doubt)) > 1
+            for turn, shortlist in enumerate(some)
+            if self.reranker and (count := shortlist.contenders(self.doubt)) > 1
         }
-        if self.reader and asked:
-            logits = self.reader.encoder(self.pairs([pair for some in asked.values() for pair in some]))[:, 0]
+        if self.reranker and asked:
+            logits = self.reranker.encoder(self.pairs([pair for some in asked.values() for pair in some]))[
+                :, 0
+            ]
             ends = np.cumsum([len(some) for some in asked.values()])
             for (number, turn), scores in zip(asked, np.split(logits, ends[:-1]), strict=True):
-                found[number][turn] = found[number][turn].reread(self.reader.weight * scores)
+                found[number][turn] = found[number][turn].reread(self.reranker.weight * scores)
         return found
 
     def rank(self, row: FiveWay) -> np.ndarray:
-        """A score for each candidate; the highest most likely answers the quotation."""
+        """Score each candidate. The highest most likely answers the quotation."""
         row = _five_way_with_one_pseudonym(row)
         arguments, scores = five_way_arguments(row), np.zeros(len(row.candidates))
-        if self.reader:
-            logits = self.reader.encoder(self.pairs(arguments, row.selection))[:, 0]
-            if not self.reader.settings.ranker:
+        if self.reranker:
+            logits = self.reranker.encoder(self.pairs(arguments, row.selection))[:, 0]
+            if not self.reranker.settings.ranker:
                 return logits
-            scores += self.reader.weight * logits
-        texts = [each.context for pair in arguments for each in pair]
+            scores += self.reranker.weight * logits
+        texts = [argument.context for pair in arguments for argument in pair]
         (features,) = answer_rows(
             [row], read_documents(texts, self.embedder, self.ranker.rarity), self.ranker
         )
         # Row by row: a matrix product may round equal rows differently, which would break a tie.
-        return scores + [self.ranker.answer(each) for each in features]
+        return scores + [self.ranker.answer(candidate) for candidate in features]

@@ -38,7 +38,7 @@ _NO_SENTENCE = LinkPrediction((0, 0), 0.0, "none", 1.0)
 
 
 class _Quoted(LinkPrediction):
-    """The commenter's own word on what a paragraph answers."""
+    """A link that the commenter made, by quoting the parent."""
 
     source = "quote"
 
@@ -47,23 +47,23 @@ class _Quoted(LinkPrediction):
         return cls(passage, 1.0, "sentence", 1.0)
 
 
-def _row(comment: str, paragraph: Span, parent: str, verdict: LinkPrediction) -> dict[str, Any]:
+def _row(comment: str, paragraph: Span, parent: str, link: LinkPrediction) -> dict[str, Any]:
     return {
         "reply_start": paragraph[0],
         "reply_end": paragraph[1],
         "reply": comment[slice(*paragraph)],
-        "parent_start": verdict.passage[0],
-        "parent_end": verdict.passage[1],
-        "quotation": parent[slice(*verdict.passage)],
-        "probability": verdict.probability,
-        "source": verdict.source,
-        "scope": verdict.scope,
-        "confidence": verdict.confidence,
+        "parent_start": link.passage[0],
+        "parent_end": link.passage[1],
+        "quotation": parent[slice(*link.passage)],
+        "probability": link.probability,
+        "source": link.source,
+        "scope": link.scope,
+        "confidence": link.confidence,
     }
 
 
 def paragraph_rows(reply: Reply, answers: Mapping[int, LinkPrediction]) -> Iterator[dict[str, Any]]:
-    """Paragraphs are known by their starts. A parent with no text has no sentence to give."""
+    """Yield each paragraph's row. `answers` is keyed by its start, and is empty if the parent is."""
     for paragraph in paragraph_spans(reply.comment):
         yield _row(reply.comment, paragraph, reply.parent, answers.get(paragraph[0], _NO_SENTENCE))
 
@@ -91,7 +91,9 @@ def model_answers(
     replies: Sequence[Reply], linker: Linker, embedded: Mapping[str, Embedded] | None = None
 ) -> list[dict[int, LinkPrediction]]:
     found = linker.link(replies, embedded)
-    answers = [{each.paragraph[0]: linker.ranker.verdict(each) for each in some} for some in found]
+    answers = [
+        {shortlist.paragraph[0]: linker.ranker.verdict(shortlist) for shortlist in some} for some in found
+    ]
     if linker.finds_pasted:
         for reply, some in zip(replies, answers, strict=True):
             some.update(_around_pasted(reply.with_one_pseudonym()))
@@ -105,19 +107,22 @@ def _unquoted(parent: Message, comment: Message, quoted: Container[int]) -> Repl
 def link_rows(
     exchanges: Sequence[Exchange], linker: Linker, embedded: Mapping[str, Embedded]
 ) -> Iterator[dict[str, Any]]:
-    """The commenter's own quote where there is one, and else the model's link to the parent."""
-    quotes = [quoted_passages(*each) for each in exchanges]
-    replies = [_unquoted(each[0], each[1], quoted) for each, quoted in zip(exchanges, quotes, strict=True)]
+    """Yield a row for each paragraph: the commenter's own quote if there is one, else the model's link."""
+    quotes = [quoted_passages(*exchange) for exchange in exchanges]
+    replies = [
+        _unquoted(exchange[0], exchange[1], quoted)
+        for exchange, quoted in zip(exchanges, quotes, strict=True)
+    ]
     for (parent, comment, *_), quoted, answers in zip(
         exchanges, quotes, model_answers(replies, linker, embedded), strict=True
     ):
         for start, end in paragraph_spans(comment.text):
-            answered, verdict = parent, answers.get(start, _NO_SENTENCE)
-            if start in quoted and (start not in answers or verdict.scope != "none"):
-                answered, verdict = quoted[start].message, _Quoted.of(quoted[start].span)
+            answered, link = parent, answers.get(start, _NO_SENTENCE)
+            if start in quoted and (start not in answers or link.scope != "none"):
+                answered, link = quoted[start].message, _Quoted.of(quoted[start].span)
             yield {
                 "thread_id": comment.thread_id,
                 "comment_id": comment.id,
                 "parent_id": answered.id,
                 "parent_kind": answered.kind,
-            } | _row(comment.text, (start, end), answered.text, verdict)
+            } | _row(comment.text, (start, end), answered.text, link)

@@ -40,18 +40,18 @@ class PairPredictor(LoadedModel[Opened], ABC):
 
     @abstractmethod
     def _rows(self, replies: Sequence[Reply]) -> Iterator[tuple[int, dict[str, Any]]]:
-        """As `_links`, with all of `_columns`."""
+        """Yield what `_links` does, with all of `_columns`."""
 
     def _links(
         self, replies: Sequence[Reply], embedded: Mapping[str, Embedded]
     ) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Each paragraph's row, after the place of its reply."""
+        """Yield the number of each paragraph's reply, and the paragraph's row."""
         for number, answers in enumerate(model_answers(replies, self._linker, embedded)):
             candidates = {"candidates": len(embedded[replies[number].parent].spans)}
             yield from ((number, row | candidates) for row in paragraph_rows(replies[number], answers))
 
     def link(self, parent: Texts, comment: Texts = None, *, parent_kind: Texts = "comment") -> pd.DataFrame:
-        """A row for each paragraph of the comment, with what it answers in the parent, and how.
+        """Return a row for each paragraph of the comment, with what it answers in the parent, and how.
 
         It takes texts, sequences of them, or one DataFrame with `parent`, `comment` and, optionally,
         `parent_kind`. The result's index is that of the row which each paragraph came from.
@@ -82,7 +82,7 @@ class PairPredictor(LoadedModel[Opened], ABC):
         reply_contexts: Texts = None,
         parent_kind: Kind = "comment",
     ) -> pd.DataFrame:
-        """The replies, best first, each with the `probability` that it is the one to answer the quotation.
+        """Return the replies, best first, each with the `probability` that it answers the quotation.
 
         A context is the whole message that its text is from. The index is each reply's place in `replies`.
         """

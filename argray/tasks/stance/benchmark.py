@@ -12,8 +12,8 @@ from argray.evaluation.benchmark import Benchmark, Mistake, Prediction, forum_pa
 from argray.tasks.pairs.benchmarks.links import UnquotedBenchmark, link_prediction
 from argray.tasks.pairs.benchmarks.marks import as_reply, reply_paragraph
 from argray.tasks.pairs.ranker.documents import embed_texts
+from argray.tasks.stance.classifier import StanceClassifier, columns_of
 from argray.tasks.stance.data.rows import StanceRow, question_of, read_rows
-from argray.tasks.stance.judge import StanceClassifier, columns_of
 from argray.tasks.stance.metrics import class_f1, confusion, stance_calibration, stance_marks, stance_scores
 from argray.tasks.stance.question import STANCES
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from argray.tasks.stance.judge import Calibration
+from argray.tasks.stance.classifier import Calibration
 
 _PULL = 4.0
 """Towards no correction, in rows of dev data, so that a small dev set cannot wreck the calibration."""

@@ -12,7 +12,7 @@ from argray.models.loader import Model, is_builtin, task_of
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.model import BUILTIN_KEY, EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, builtin_hash
 from argray.tasks.pairs.settings import LinkSettings
-from argray.tasks.stance.judge import Calibration, Reader, StanceClassifier
+from argray.tasks.stance.classifier import Calibration, StanceClassifier, StanceCrossEncoder
 from argray.tasks.stance.light.model import Light
 
 KEY = "stance model"
@@ -63,7 +63,7 @@ class StanceModel(Model):
             classifier.embedder = (CachingEmbedder if caching else Embedder)(own, runtime)
         if stored := entries.get("reader"):
             encoder = Encoder(folder / ENCODER_FOLDER, "logits", runtime, stored["max_tokens"])
-            classifier.reader = Reader(encoder, stored["order"])
+            classifier.cross_encoder = StanceCrossEncoder(encoder, stored["order"])
         return classifier
 
     def open(self, runtime: LinkSettings, caching: bool = False) -> StanceClassifier:

@@ -10,7 +10,7 @@ from argray.corpus.text.python_values import Texts, text_rows
 from argray.tasks.pairs.linker import Linker, Reply
 from argray.tasks.pairs.predictor import PairPredictor
 from argray.tasks.pairs.ranker.documents import embed_texts
-from argray.tasks.stance.judge import COLUMNS, StanceClassifier, columns_of
+from argray.tasks.stance.classifier import COLUMNS, StanceClassifier, columns_of
 from argray.tasks.stance.question import Question
 
 
@@ -33,10 +33,10 @@ class StancePredictor(PairPredictor[StanceClassifier]):
         return ((number, link | stance) for (number, link), stance in zip(found, stances, strict=True))
 
     def stance(self, quotation: Texts, reply: Texts) -> pd.DataFrame:
-        """`stance`, `p_agree` and `p_disagree` of a whole reply, towards the passage that it answers.
+        """Return `stance`, `p_agree` and `p_disagree` of a whole reply, towards the passage that it answers.
 
         It takes texts or sequences of them. The result has a row for each pair.
         """
         texts, index = text_rows(reply=reply, quotation=quotation)
-        chances = self._opened([Question.between(quotation, reply) for reply, quotation in texts])
-        return pa.Table.from_pylist(list(map(columns_of, chances)), COLUMNS).to_pandas().set_axis(index)
+        probabilities = self._opened([Question.between(quotation, reply) for reply, quotation in texts])
+        return pa.Table.from_pylist(list(map(columns_of, probabilities)), COLUMNS).to_pandas().set_axis(index)

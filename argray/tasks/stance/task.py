@@ -19,11 +19,11 @@ from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.model import EMBEDDER_FOLDER, ENCODER_FOLDER
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.tasks.stance.calibrate import calibrated
+from argray.tasks.stance.classifier import Calibration
 from argray.tasks.stance.data.balance import evenly, leanings
 from argray.tasks.stance.data.noise import noiser_of
 from argray.tasks.stance.data.rows import SAMPLE, Lesson, Row, lesson_of, read_rows
 from argray.tasks.stance.ensemble import Ensemble, Example
-from argray.tasks.stance.judge import Calibration
 from argray.tasks.stance.light.model import Light, joined, probes_of
 from argray.tasks.stance.light.start import for_embedder, untrained_light
 from argray.tasks.stance.light.vectors import embedded_vectors

@@ -15,7 +15,7 @@ from argray.tasks.valnov.decisions import Scorer
 
 
 class Assessment(NamedTuple):
-    """Probabilities. Over one half means yes."""
+    """Two probabilities, of which one over a half means yes."""
 
     validity: float
     novelty: float
@@ -29,7 +29,7 @@ class Comparison(NamedTuple):
 
 
 def _columns(table: pd.DataFrame, conclusions: Sequence[str]) -> list[Texts]:
-    """The premise, the conclusions and the topic."""
+    """Return the columns of the premise, the conclusions and the topic."""
     if not isinstance(table, pd.DataFrame):
         raise UserError(f"the table must be a DataFrame, not {type(table).__name__}")
     found = {column_key(str(name)): column for name, column in table.items()}
@@ -43,7 +43,7 @@ class ValnovPredictor(LoadedModel[Scorer]):
     """Given any sequence of texts, a method returns a DataFrame of `validity` and `novelty`."""
 
     def assess(self, premise: Texts, conclusion: Texts, topic: Texts = "") -> Assessment | pd.DataFrame:
-        """Whether the conclusion follows from the premise, and whether it adds something to it."""
+        """Say whether the conclusion follows from the premise, and whether it adds something to it."""
         scores, index = self._scores(premise=premise, conclusion=conclusion, topic=topic)
         found = self._opened.decisions.probabilities(scores)
         if any(map(is_many, (premise, conclusion, topic))):
@@ -53,7 +53,7 @@ class ValnovPredictor(LoadedModel[Scorer]):
     def compare(
         self, premise: Texts, first: Texts, second: Texts, topic: Texts = ""
     ) -> Comparison | pd.DataFrame:
-        """Which of two conclusions is more valid, and which more novel."""
+        """Say which of two conclusions is more valid, and which more novel."""
         scores, index = self._scores(premise=premise, first=first, second=second, topic=topic)
         found = self._opened.decisions.preferences(scores[::2], scores[1::2])
         if any(map(is_many, (premise, first, second, topic))):
@@ -61,14 +61,16 @@ class ValnovPredictor(LoadedModel[Scorer]):
         return Comparison(*found[0].tolist())
 
     def assess_table(self, table: pd.DataFrame) -> pd.DataFrame:
-        """From `premise`, `conclusion` and optionally `topic`, to `validity` and `novelty` (same index)."""
+        """Run `assess` on the columns `premise`, `conclusion` and optionally `topic`."""
         return self.assess(*_columns(table, ONE_CONCLUSION))
 
     def compare_table(self, table: pd.DataFrame) -> pd.DataFrame:
-        """As `assess_table`, with `conclusion_1` and `conclusion_2`, and with the answers of `compare`."""
+        """Run `compare` on `premise`, `conclusion_1`, `conclusion_2` and optionally `topic`."""
         return self.compare(*_columns(table, TWO_CONCLUSIONS))
 
     def _scores(self, **columns: Texts) -> tuple[np.ndarray, pd.Index]:
         rows, index = text_rows(**columns)
-        arguments = [Argument(topic, premise, each) for premise, *drawn, topic in rows for each in drawn]
+        arguments = [
+            Argument(topic, premise, conclusion) for premise, *drawn, topic in rows for conclusion in drawn
+        ]
         return self._opened.scores(arguments), index

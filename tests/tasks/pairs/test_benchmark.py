@@ -9,7 +9,7 @@ from argray.evaluation.benchmark import measure
 from argray.files import locate
 from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark
 from argray.tasks.pairs.benchmarks.links import LinksBenchmark, UnquotedBenchmark
-from argray.tasks.pairs.benchmarks.marks import is_right, rank_chances
+from argray.tasks.pairs.benchmarks.marks import is_right, rank_probabilities
 from argray.tasks.pairs.data.reading import read_rows
 from argray.tasks.pairs.data.rows import Link, Unquoted
 from argray.tasks.pairs.model import PairModel
@@ -34,7 +34,7 @@ def test_ties_get_their_mean_over_all_orders(candidates):
         if any(ranked):
             expected[ranked.index(True)] += 1 / len(orders)
     np.testing.assert_allclose(
-        rank_chances(*map(np.array, zip(*candidates, strict=True))), expected, atol=1e-9
+        rank_probabilities(*map(np.array, zip(*candidates, strict=True))), expected, atol=1e-9
     )
 
 

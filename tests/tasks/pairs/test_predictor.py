@@ -87,7 +87,7 @@ def test_the_cross_encoder_reads_only_what_is_in_doubt(pair_model, sample_rows):
     counts = []
     for doubt in (0, 0.5, 1):
         model, read = argray.load(pair_model, doubt=doubt), []
-        encoder = model._opened.linker.reader.encoder
+        encoder = model._opened.linker.reranker.encoder
         backend = encoder.backend
         encoder.backend = lambda batch, read=read, run=backend: (
             read.append(len(batch["input_ids"])) or run(batch)

@@ -33,7 +33,9 @@ def test_a_moved_folder_reads_with_its_own_cross_encoder(reading_model, tmp_path
         .eval()(pairs)[0]
         .detach()
     )
-    np.testing.assert_allclose(judge.reader.encoder(pairs)[:, judge.reader.order], trained, atol=1e-4)
+    np.testing.assert_allclose(
+        judge.cross_encoder.encoder(pairs)[:, judge.cross_encoder.order], trained, atol=1e-4
+    )
     assert judge.calibration.reader == read_manifest(moved)["calibration"]["reader"] > 0
 
 

@@ -13,7 +13,7 @@ Row = TypeVar("Row", Link, Unquoted, FiveWay)
 
 
 def tfidf_cosines(questions: Sequence[tuple[str, Sequence[str]]]) -> list[np.ndarray]:
-    """The cosine of each text with each of its candidates."""
+    """Return the TF-IDF cosine of each text with each of its candidates."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     texts = dict.fromkeys(text for asked, candidates in questions for text in (asked, *candidates))
@@ -34,5 +34,8 @@ class PairBenchmark(Benchmark[Row]):
 
     def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
         rows = zip(self.rows, predictions, self.marks(predictions)[:, 0].tolist(), strict=True)
-        lines = ({"id": row.id, "thread": row.thread, **each, "right": right} for row, each, right in rows)
+        lines = (
+            {"id": row.id, "thread": row.thread, **prediction, "right": right}
+            for row, prediction, right in rows
+        )
         return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)

@@ -14,7 +14,7 @@ from argray.tasks.pairs.benchmarks.marks import (
     is_right,
     marked_pieces,
     overlaps,
-    rank_chances,
+    rank_probabilities,
     reply_paragraph,
 )
 from argray.tasks.pairs.data.rows import SCOPES, Labelled, Link, Unquoted
@@ -24,13 +24,13 @@ from argray.tasks.pairs.ranker.ranker import Ranker
 
 
 def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker) -> Prediction:
-    verdict = ranker.verdict(shortlist)
+    link = ranker.verdict(shortlist)
     return {
-        "parent_start": verdict.passage[0],
-        "parent_end": verdict.passage[1],
-        "quotation": row.parent[slice(*verdict.passage)],
-        **{name: getattr(verdict, name) for name in ("probability", "source", "scope", "confidence")},
-        "best_three": [list(span) for span in dict.fromkeys([verdict.passage, *shortlist.sentences])][:3],
+        "parent_start": link.passage[0],
+        "parent_end": link.passage[1],
+        "quotation": row.parent[slice(*link.passage)],
+        **{name: getattr(link, name) for name in ("probability", "source", "scope", "confidence")},
+        "best_three": [list(span) for span in dict.fromkeys([link.passage, *shortlist.sentences])][:3],
     }
 
 
@@ -46,8 +46,8 @@ class LinksBenchmark(PairBenchmark[Link]):
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
         rows = zip(self.rows, predictions, strict=True)
-        right = [[is_right(row, start) for start, _ in each["best_three"]] for row, each in rows]
-        return np.array([(each[0], any(each)) for each in right], dtype=float)
+        right = [[is_right(row, start) for start, _ in prediction["best_three"]] for row, prediction in rows]
+        return np.array([(hits[0], any(hits)) for hits in right], dtype=float)
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
@@ -63,34 +63,34 @@ class LinksBenchmark(PairBenchmark[Link]):
             rights.append(np.array([overlaps(piece, row.target_spans) for piece in pieces]))
 
         def marks(scores: Sequence[np.ndarray]) -> np.ndarray:
-            chances = map(rank_chances, scores, rights)
-            return np.array([(each[0], each[:3].sum()) for each in chances])
+            probabilities = map(rank_probabilities, scores, rights)
+            return np.array([(by_rank[0], by_rank[:3].sum()) for by_rank in probabilities])
 
         return {
-            "random": marks([np.zeros(len(each)) for each in rights]),
+            "random": marks([np.zeros(len(right)) for right in rights]),
             "TF-IDF": marks(tfidf_cosines(questions)),
         }
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
-        probabilities = np.array([each["probability"] for each in predictions])
+        probabilities = np.array([prediction["probability"] for prediction in predictions])
         return {"calibration": calibration(probabilities, self.marks(predictions)[:, 0])}
 
     def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
         return [
             Mistake(
                 row.id,
-                each["probability"],
+                prediction["probability"],
                 {
                     "Reply": row.comment[slice(*reply_paragraph(row))],
                     "Quoted passage": row.quotation,
-                    "Chosen sentence": each["quotation"],
+                    "Chosen sentence": prediction["quotation"],
                     "The parent": row.parent,
                 },
                 row.target_spans,
-                [(each["parent_start"], each["parent_end"])],
+                [(prediction["parent_start"], prediction["parent_end"])],
             )
-            for row, each in zip(self.rows, predictions, strict=True)
-            if not is_right(row, each["parent_start"])
+            for row, prediction in zip(self.rows, predictions, strict=True)
+            if not is_right(row, prediction["parent_start"])
         ]
 
 
@@ -138,8 +138,10 @@ class UnquotedBenchmark(PairBenchmark[Unquoted]):
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
         right, claimed = self.marks(predictions)[:, :2].T
-        met = Counter((row.scope, each["scope"]) for row, each in zip(self.rows, predictions, strict=True))
-        counts = [[met[label, said] for said in SCOPES] for label in SCOPES]
+        met = Counter(
+            (row.scope, prediction["scope"]) for row, prediction in zip(self.rows, predictions, strict=True)
+        )
+        counts = [[met[label, predicted] for predicted in SCOPES] for label in SCOPES]
         return {
             "mark": "passage" if self.passages_only else "scope and passage",
             "calibration": calibration(claimed, right),
@@ -151,31 +153,33 @@ class UnquotedBenchmark(PairBenchmark[Unquoted]):
         return [
             Mistake(
                 row.id,
-                each["confidence"],
+                prediction["confidence"],
                 {
                     "Reply": row.comment[slice(*reply_paragraph(row))],
                     "Label": words.get(row.scope) or "\n".join(row.parent[a:b] for a, b in row.target_spans),
-                    "Chosen": words.get(each["scope"]) or each["quotation"],
+                    "Chosen": words.get(prediction["scope"]) or prediction["quotation"],
                     "The parent": row.parent,
                 },
                 row.target_spans,
-                [(each["parent_start"], each["parent_end"])] if each["scope"] == "sentence" else [],
+                [(prediction["parent_start"], prediction["parent_end"])]
+                if prediction["scope"] == "sentence"
+                else [],
             )
-            for row, each in zip(self.rows, predictions, strict=True)
-            if not self._right(row, each["parent_start"], each["scope"])
+            for row, prediction in zip(self.rows, predictions, strict=True)
+            if not self._right(row, prediction["parent_start"], prediction["scope"])
         ]
 
 
 def link_scores(rows: Sequence[Labelled], found: Sequence[Shortlist], ranker: Ranker) -> dict[str, float]:
-    """The metrics of each kind of link that is among the rows."""
+    """Return the metrics of each kind of link that is among the rows."""
     scores: dict[str, float] = {}
     for kind, benchmark in ((Link, LinksBenchmark), (Unquoted, UnquotedBenchmark)):
-        said: list[Any] = [
-            (row, link_prediction(row, each, ranker))
-            for row, each in zip(rows, found, strict=True)
+        pairs: list[Any] = [
+            (row, link_prediction(row, shortlist, ranker))
+            for row, shortlist in zip(rows, found, strict=True)
             if isinstance(row, kind)
         ]
-        if said:
-            own, predictions = zip(*said, strict=True)
+        if pairs:
+            own, predictions = zip(*pairs, strict=True)
             scores |= benchmark.statistic(benchmark(own).marks(predictions))
     return scores

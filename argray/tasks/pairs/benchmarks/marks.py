@@ -47,18 +47,18 @@ def reply_paragraph(row: Labelled) -> Span:
 
 
 def as_reply(row: Labelled) -> Reply:
-    """All that a model may see of a row, and which paragraph is marked."""
+    """Return all that a model may see of a row, with the labelled paragraph as the wanted one."""
     return Reply(row.parent, row.comment, row.parent_kind, reply_paragraph(row).__eq__)
 
 
-def rank_chances(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The chance that the first right candidate stands at each rank, when ties fall at random."""
-    chances = np.zeros(len(scores))
+def rank_probabilities(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return the probability that the first right candidate stands at each rank, when ties fall at random."""
+    probabilities = np.zeros(len(scores))
     if right.any():
         best = scores[right].max()
         above, tied, wanted = (scores > best).sum(), (scores == best).sum(), (scores[right] == best).sum()
         unfound = 1.0
         for place in range(tied - wanted + 1):
-            chances[above + place] = unfound * wanted / (tied - place)
-            unfound -= chances[above + place]
-    return chances
+            probabilities[above + place] = unfound * wanted / (tied - place)
+            unfound -= probabilities[above + place]
+    return probabilities

@@ -16,15 +16,15 @@ ROWS = 60
 _HEAT_MAPS, _READABLE_BLOCKS = 3, 10
 
 
-def _heat_maps(links: Sequence[Labelled], linker: Linker, reader: Reranker) -> list[HeatMap]:
-    wanted = 4 * _READABLE_BLOCKS * reader.settings.block_tokens  # characters
+def _heat_maps(links: Sequence[Labelled], linker: Linker, reranker: Reranker) -> list[HeatMap]:
+    wanted = 4 * _READABLE_BLOCKS * reranker.settings.block_tokens  # characters
     quotations = {
         link.parent: Argument(link.parent, link.target_spans[0]) for link in links if link.target_spans
     }
     shown = sorted(quotations.values(), key=lambda each: abs(len(each.context) - wanted))[:_HEAT_MAPS]
-    side = sides(shown, linker.embedder, reader.settings)
+    side = sides(shown, linker.embedder, reranker.settings)
     found = extract(
-        linker.embedder, [(each.text, each.context) for each in shown], reader.settings.block_tokens
+        linker.embedder, [(each.text, each.context) for each in shown], reranker.settings.block_tokens
     )
     return [
         HeatMap(
@@ -42,14 +42,14 @@ def _heat_maps(links: Sequence[Labelled], linker: Linker, reader: Reranker) -> l
 
 def pictures(rows: Sequence[AnyRow], linker: Linker) -> tuple[list[HeatMap], PairVectors | None]:
     """A ranker alone has neither blocks nor `[CLS]` vectors, and links data has no unrelated pairs."""
-    if not (reader := linker.reader):
+    if not (reranker := linker.reranker):
         return [], None
     links = [as_link(row) if isinstance(row, FiveWay) else row for row in rows]
-    heat_maps = _heat_maps(links, linker, reader) if reader.settings.selection != "none" else []
+    heat_maps = _heat_maps(links, linker, reranker) if reranker.settings.selection != "none" else []
     if not (asked := [row for row in rows if isinstance(row, FiveWay)]):
         return heat_maps, None
-    plain = reader.encoder.settings.model_copy(update={"precision": "fp32"})
-    encoder = Encoder(reader.encoder.checkpoint, "cls", plain, reader.settings.max_tokens)
+    plain = reranker.encoder.settings.model_copy(update={"precision": "fp32"})
+    encoder = Encoder(reranker.encoder.checkpoint, "cls", plain, reranker.settings.max_tokens)
     vectors = encoder([pair for row in asked for pair in linker.pairs(five_way_arguments(row))])
     related = [number == row.answer for row in asked for number in range(len(row.candidates))]
     return heat_maps, PairVectors(vectors, np.array(related))

@@ -1,4 +1,4 @@
-"""A stance model at work, beside the pair model whose links it judges."""
+"""Classifying the stance of a pair model's links."""
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,16 +23,14 @@ COLUMNS = pa.schema({"stance": pa.string(), "p_agree": pa.float64(), "p_disagree
 _AT_ONCE = 256
 
 
-class Reader(NamedTuple):
-    """A trained cross-encoder."""
-
+class StanceCrossEncoder(NamedTuple):
     encoder: Encoder
     order: list[int]
-    """Where it puts each of `STANCES`."""
+    """The column of its logits for each of `STANCES`."""
 
 
 class Calibration(NamedTuple):
-    """From the networks' logits to chances that mean what they say."""
+    """The weight of each network's logits, and the bias, that give calibrated probabilities."""
 
     light: float = 1.0
     reader: float = 0.0
@@ -42,8 +40,8 @@ class Calibration(NamedTuple):
         return softmax(self.light * light + self.reader * reader + np.array(self.bias))
 
 
-def columns_of(chances: np.ndarray) -> dict[str, Any]:
-    stance, (agree, disagree, _) = STANCES[int(chances.argmax())], chances.tolist()
+def columns_of(probabilities: np.ndarray) -> dict[str, Any]:
+    stance, (agree, disagree, _) = STANCES[int(probabilities.argmax())], probabilities.tolist()
     return {"stance": stance, "p_agree": agree, "p_disagree": disagree}
 
 
@@ -53,8 +51,8 @@ class StanceClassifier:
     light: Light
     calibration: Calibration
     embedder: Embedder | None = None
-    """A trained model's own. The built-in one has only the pair model's."""
-    reader: Reader | None = None
+    """A trained model has an embedder of its own. The built-in one has only the pair model's."""
+    cross_encoder: StanceCrossEncoder | None = None
 
     @functools.cached_property
     def shares_vectors(self) -> bool:
@@ -68,24 +66,24 @@ class StanceClassifier:
             return embedded_vectors(questions, self.embedder or self.linker.embedder, self.light.width)
         return None
 
-    def _chances(self, questions: Sequence[Question], embedded: Mapping[str, Embedded]) -> np.ndarray:
-        light = self.light([words_of(each) for each in questions], self._vectors(questions, embedded))
-        if not self.reader:
+    def _probabilities(self, questions: Sequence[Question], embedded: Mapping[str, Embedded]) -> np.ndarray:
+        light = self.light([words_of(question) for question in questions], self._vectors(questions, embedded))
+        if not self.cross_encoder:
             return self.calibration(light)
-        read = self.reader.encoder([each.pair for each in questions])
-        return self.calibration(light, read[:, self.reader.order])
+        logits = self.cross_encoder.encoder([question.pair for question in questions])
+        return self.calibration(light, logits[:, self.cross_encoder.order])
 
     def __call__(
         self, questions: Sequence[Question], embedded: Mapping[str, Embedded] | None = None
     ) -> Iterator[np.ndarray]:
-        """Each question's chance of each of `STANCES`. `embedded` is the pair model's, of the texts."""
+        """Yield each question's probabilities of `STANCES`. `embedded` has the pair model's vectors."""
         alike = functools.cache(with_one_pseudonym)
         questions = [
             asked._replace(parent=alike(asked.parent), comment=alike(asked.comment)) for asked in questions
         ]
         embedded = {alike(text): vectors for text, vectors in (embedded or {}).items()}
         for start in range(0, len(questions), _AT_ONCE):
-            yield from self._chances(questions[start : start + _AT_ONCE], embedded)
+            yield from self._probabilities(questions[start : start + _AT_ONCE], embedded)
 
     def of_links(
         self,
@@ -93,7 +91,7 @@ class StanceClassifier:
         texts: Sequence[tuple[str, str, Any]],
         embedded: Mapping[str, Embedded],
     ) -> Iterator[dict[str, Any]]:
-        """`COLUMNS` for rows of the links table. `texts` has each one's parent, comment and parent's kind."""
+        """Yield the stance columns of each link. `texts` has its parent, comment and parent's kind."""
         questions = [
             Question(
                 parent,
@@ -104,8 +102,8 @@ class StanceClassifier:
             )
             for link, (parent, comment, kind) in zip(links, texts, strict=True)
         ]
-        for link, chances in zip(links, self(questions, embedded), strict=True):
+        for link, probabilities in zip(links, self(questions, embedded), strict=True):
             if link["scope"] == "none":  # it takes no side, unless the link is wrong
                 sure = max(link["confidence"], 0.5)
-                chances = (1 - sure) * chances + (0, 0, sure)
-            yield columns_of(chances)
+                probabilities = (1 - sure) * probabilities + (0, 0, sure)
+            yield columns_of(probabilities)
