@@ -112,14 +112,6 @@ def _five_way_with_one_pseudonym(row: FiveWay) -> FiveWay:
     return alike(row, "quotation", "quotation_context").model_copy(update={"candidates": candidates})
 
 
-def _five_way_with_one_pseudonym(row: FiveWay) -> FiveWay:
-    def alike(part: Any, *fields: str) -> Any:
-        return part.model_copy(update={name: with_one_pseudonym(getattr(part, name)) for name in fields})
-
-    candidates = tuple(alike(candidate, "reply", "context") for candidate in row.candidates)
-    return alike(row, "quotation", "quotation_context").model_copy(update={"candidates": candidates})
-
-
 @dataclass(frozen=True)
 class Reranker:
     """A trained cross-encoder."""
@@ -157,9 +149,8 @@ class Linker:
         """Return the shortlists of each reply's paragraphs. `embedded` saves embedding the texts again."""
         texts = [text for reply in replies for text in (reply.parent, reply.comment)]
         embedded = embedded or embed_texts(texts, self.embedder)
-        documents = documents_of(
-            {with_one_pseudonym(text): embedded[text] for text in texts}, self.ranker.rarity
-        )
+        alike = {with_one_pseudonym(text): embedded[text] for text in texts}
+        documents = documents_of(alike, self.ranker.rarity)
         replies = [reply.with_one_pseudonym() for reply in replies]
         found = shortlists(replies, documents, self.ranker)
         asked = {
@@ -169,9 +160,8 @@ class Linker:
             if self.reranker and (count := shortlist.contenders(self.doubt)) > 1
         }
         if self.reranker and asked:
-            logits = self.reranker.encoder(self.pairs([pair for some in asked.values() for pair in some]))[
-                :, 0
-            ]
+            inputs = self.pairs([pair for some in asked.values() for pair in some])
+            logits = self.reranker.encoder(inputs)[:, 0]
             ends = np.cumsum([len(some) for some in asked.values()])
             for (number, turn), scores in zip(asked, np.split(logits, ends[:-1]), strict=True):
                 found[number][turn] = found[number][turn].reread(self.reranker.weight * scores)
