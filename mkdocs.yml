@@ -34,6 +34,7 @@ nav:
       - flags.md
       - formats.md
       - markup.md
+      - mail.md
       - privacy.md
       - python.md
       - results.md

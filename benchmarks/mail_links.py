@@ -2,7 +2,7 @@
 
 python -m benchmarks.mail_links ARCHIVE [ARCHIVE ...] --seed 0
 
-A link is a paragraph of a reply, with the passage that it quotes or else the start of its parent. It is right
+A link is a paragraph of a reply, with the passage that it quotes or else its parent. It is right
 if both are their writers' own words, and no greeting, signature, attribution, notice or copy of another mail.
 """
 
@@ -27,7 +27,7 @@ def links(archives: list[str]) -> Iterator[tuple[str, str, str]]:
                     message, span = passages[start]
                     yield "quote", message.text[slice(*span)], reply.text[start:end]
                 else:
-                    yield "parent", parent.text[len(parent.title) :], reply.text[start:end]
+                    yield "parent", parent.text, reply.text[start:end]
 
 
 def shortened(text: str, width: int) -> str:

@@ -26,6 +26,7 @@ def _bare_subject(mail: Record) -> str:
 
 
 def _subject(mail: Record) -> str:
+    """Return the letters of a subject without its prefixes, which the mails of a thread have in common."""
     return "".join(words(_bare_subject(mail)))
 
 

@@ -48,6 +48,7 @@ def _learn_from_text(names: Names, text: str, author: str | None, mail: Context 
 
 
 def people_of(records: Sequence[Record]) -> Names:
+    """Collect the names in one thread's records, each with its owner."""
     names, mails = Names(), contexts(records)
     for record in records:
         if record.hidden:

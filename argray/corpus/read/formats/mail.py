@@ -1,4 +1,4 @@
-"""A mailing list, whose replies name their parents in their headers."""
+"""Makes records of a mailing list's mails, whose headers name their authors and ancestors."""
 
 import re
 from collections import Counter
@@ -64,7 +64,7 @@ class Mail(Format):
     name = "mbox"
     usual_markup = "email"
     footer: frozenset[str] = frozenset()
-    """The patterns of the lines with which most of the file's mails end."""
+    """Holds the patterns of the lines with which most of the file's mails end."""
 
     def study(self, sample: Sequence[Item]) -> None:
         counts: Counter[str] = Counter()

@@ -46,13 +46,16 @@ def is_attribution(line: str, above_a_quote: bool, known_names: int = 0) -> bool
     signs = is_stamped + address + bool(verb) + is_named
     if signs > 1 and (introduces or (above_a_quote and line[-1] not in ".?!")):
         return True
-    if not (introduces and above_a_quote):
+    if not ((introduces or (address and line.endswith(">"))) and above_a_quote):
         return False
     speaker = _UP_TO_THE_TIME.sub("", line[: verb.start()]).strip(" ,") if verb else ""
     is_handle = 0 < len(speaker.split()) < 4 and not any(map(is_ordinary, tokens(speaker)))
     says = other_words < 12 and bool(is_handle or _NAME.fullmatch(speaker))
     return (
-        says or (address and other_words < 12) or (is_stamped and has_time) or 0 < other_words <= known_names
+        says
+        or (address and other_words < 12 and (introduces or ":" in line))
+        or (is_stamped and has_time)
+        or 0 < other_words <= known_names
     )
 
 

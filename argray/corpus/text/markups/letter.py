@@ -7,6 +7,7 @@ the thread's names. The few known phrases are one sign among others.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import dropwhile, groupby, takewhile
 from typing import Literal, NamedTuple
 
@@ -23,8 +24,9 @@ HELLO = (
     r"|querid[oa]|ciao|car[oa]|olá|oi|prezad[oa]|привет|здравствуйте"
 )
 BYE = (
+    r"(?:many )?(?:thanks|thank you) (?:again|in advance|a lot|very much)|"
     r"(?:(?:with |all the |my )?(?:(?:very )?best|kind(?:est)?|warm(?:est)?|many) )?(?:regards|wishes|thanks)"
-    r"|cheers|best|all the best|sincerely|yours(?: \w+)?|thank you|thanks (?:again|in advance|a lot)|thx|tia"
+    r"|cheers|best|all the best|sincerely|yours(?: \w+)?|thank you|thx|tia"
     r"|hth|hope (?:this|that|it) helps|br|greetings|respectfully|take care|signed|warmly|mfg|lg|vg|mvh|vh"
     r"|(?:mit )?(?:\w+ )?gr(?:ü|ue|u)(?:ß|ss)(?:en?)?"
     r"|(?:med )?(?:\w+ )?(?:hilsen|hälsningar|groet(?:en|jes)?)"
@@ -48,7 +50,9 @@ _IMAGE = re.compile(r"\[(?:cid|image):[^\[\]]{0,200}\]")
 _NOTICE = re.compile(
     r"^(?:-{5,} ?next part ?-{5,}(?:\n.*\.\.\.(?:\n\w+ ?:.*)+$(?<!:))?"
     r"|.*\.\.\.\n(?:[^\n:]++:.*+\n){0,6}(?i:url) ?:\s*<?http\S+/attachment.*"
-    r"|\[\[\w+ [\w /-]+\]\]|[.…]{3,4}|\[[^\[\]\n]*(?:removed|deleted|stripped)[^\[\]\n]*\]"
+    r"|\[\[\w+ [\w /-]+\]\]|[.…]{3,4}|-{5}\w+ \w+-{5}"
+    r"|This (?:message is|is a multi-part message) in MIME format(?:.+\n){0,2}?.*(?:tools|(?<=format))\."
+    r"|\[[^\[\]\n]*(?:removed|deleted|stripped)[^\[\]\n]*\]"
     r"|[\[(<]? ?(?:\.\.\.+|…|(?i:snip\w*)) ?[\])>]|<[\w .-]+\.\w{3,4}>|-+BEGIN PGP SIGNED.*(?:\nHash:.*)?"
     r"|-+BEGIN PGP SIGNATURE(?:.*\n){1,40}?-+END PGP.*)$",
     re.MULTILINE,
@@ -82,7 +86,7 @@ def name_words(names: Iterable[str]) -> frozenset[str]:
 
 
 class Context(NamedTuple):
-    """What the thread tells about a mail. The names are as `name_words` gives them."""
+    """Holds what the thread tells about a mail. The names are as `name_words` gives them."""
 
     writer: frozenset[str] = frozenset()
     people: frozenset[str] = frozenset()
@@ -96,11 +100,11 @@ NO_CONTEXT = Context()
 class LetterLine:
     text: str
     depth: int
-    """How many times it has been quoted."""
+    """Counts how many times the line has been quoted."""
     role: Role = "text"
     is_indented: bool = False
     is_delimiter: bool = False
-    """Whether it is `-- `, the standard mark of a signature."""
+    """Says that the line is `-- `, the standard mark of a signature."""
 
 
 def _assign(lines: Iterable[LetterLine], role: Role) -> None:
@@ -133,13 +137,14 @@ def _rejoin_spills(lines: list[LetterLine]) -> None:
 
 
 def _mark_notices(lines: list[LetterLine]) -> None:
+    """Mark what an archive or a program has added, such as the notice of a removed attachment."""
     text, row, at = "\n".join(line.text[:_LONGEST_LINE] for line in lines), 0, 0
     for found in _NOTICE.finditer(text):
         row, at = row + text.count("\n", at, found.start()), found.start()
         _assign(lines[row : row + found[0].count("\n") + 1], "notice")
 
 
-def _known(text: str, names: frozenset[str]) -> int:
+def _count_names(text: str, names: frozenset[str]) -> int:
     return sum(len(word) > 1 and folded(word) in names for word in _WORD.findall(text))
 
 
@@ -167,7 +172,7 @@ def _header_block(lines: list[LetterLine], start: int, context: Context) -> rang
         return folded(field[1]).split()[0] in _FROM
 
     def has_person(field: re.Match[str]) -> bool:
-        return has_address(field[2]) or _known(field[2], context.people) > 1
+        return has_address(field[2]) or _count_names(field[2], context.people) > 1
 
     if not (first := FIELD.fullmatch(lines[start].text[:_LONGEST_LINE])):
         return None
@@ -190,7 +195,9 @@ def _attribution(
     start, text = end - 1, lines[end - 1].text
     while start > max(0, end - 3) and (above := lines[start - 1]).role == "text" and len(text) < 200:
         is_whole = (
-            DATE.search(text) and (has_address(text) or _known(text, people) > 1) and not text[0].islower()
+            DATE.search(text)
+            and (has_address(text) or _count_names(text, people) > 1)
+            and not text[0].islower()
         )
         has_part = len(above.text) < 200 and (DATE.search(above.text) or has_address(above.text))
         if (
@@ -202,7 +209,7 @@ def _attribution(
             break
         start, text = start - 1, f"{above.text} {text}"
     for first, words in ((start, text), (end - 1, lines[end - 1].text)):
-        if is_attribution(words, above_a_quote, _known(words[:_LONGEST_LINE], people)):
+        if is_attribution(words, above_a_quote, _count_names(words[:_LONGEST_LINE], people)):
             return range(first, end)
     return None
 
@@ -256,7 +263,7 @@ def _is_name(text: str, names: frozenset[str], guess: bool = False) -> bool:
 
 
 def _is_greeting(text: str, people: frozenset[str]) -> bool:
-    """Judge the first line of a mail that has more to say."""
+    """Tell whether a line, which must be the first of a mail or a quote, is only a greeting."""
     parts = _WORD.findall(text)
     if not 0 < len(parts) < 7 or re.search(r"[=(){}]|\?$", text):
         return False
@@ -281,16 +288,17 @@ def _is_prose(lines: list[str]) -> bool:
 
 
 def _is_card(lines: list[str]) -> bool:
+    """Tell whether some lines are a block of contact details, like a business card."""
     return len(lines) <= LONGEST_SIGNATURE and bool(CONTACT.search(" ".join(lines))) and not _is_prose(lines)
 
 
 def _names_writer(line: str, writer: frozenset[str], guess: bool = False) -> bool:
     """Tell whether a line is the writer's name, alone or before a title or an address."""
-    head = re.split(r"[,|(<:]| [-–] | \S+(?:@| at )| (?=\S*\d)", line)[0]
+    head = re.split(r"[,|(<:]| [-–*]+ | \S+(?:@| at )| (?=\S*\d)", line)[0]
     if head == line:
         return _is_name(line, writer, guess)
-    is_sure = _known(head, writer) + bool(CONTACT.search(line)) > 1 and " " in head.strip()
-    return is_sure and _is_name(head, writer) and not _is_prose([line])
+    is_sure = _count_names(head, writer) + bool(CONTACT.search(line)) > 1 and " " in head.strip()
+    return is_sure and _is_name(" ".join(head.split()[:2]), writer) and not _is_prose([line])
 
 
 def _starts_signature(rest: list[str], above: str, writer: frozenset[str], is_last: bool) -> bool:
@@ -299,12 +307,13 @@ def _starts_signature(rest: list[str], above: str, writer: frozenset[str], is_la
     `above` is the line of text before them, if any, and `is_last` says that no text follows a later quote.
     """
     first, second = rest[0], rest[1] if len(rest) > 1 and not RULE.fullmatch(rest[1]) else ""
-    if len(first) > 120:
+    if len(first) > 120 or (first.count(" ") > 7 and _is_prose([first]) and not _DEVICE.fullmatch(first)):
         return False
     if RULE.fullmatch(first):
         is_footer = len(rest) <= LONGEST_SIGNATURE and (first == "--" or _SMALL_PRINT.search(" ".join(rest)))
-        is_named = any(_known(line, writer) > 1 and not _is_prose([line]) for line in rest[1:3])
-        return bool(is_footer) or is_named or len(rest) == 1 or (is_last and _is_card(rest))
+        is_named = any(_count_names(line, writer) > 1 and not _is_prose([line]) for line in rest[1:3])
+        is_advert = len(first) >= 30 and len(rest) < 6 and bool(CONTACT.search(rest[-1]))
+        return bool(is_footer) or is_named or len(rest) == 1 or (is_last and (is_advert or _is_card(rest)))
     if closing := _CLOSING.match(first):
         if not (name := first[closing.end() :]):
             return not _is_prose([second]) or (first[-1] != "," and bool(above))
@@ -329,7 +338,10 @@ def _starts_signature(rest: list[str], above: str, writer: frozenset[str], is_la
 
 
 def _continues_signature(paragraph: list[str], is_short_tail: bool) -> bool:
-    """Judge a paragraph below a sign-off. Any prose will do in the short tail that follows an address."""
+    """Tell whether a paragraph below a sign-off is part of the signature.
+
+    `is_short_tail` says that few lines are left after contact details, where even prose belongs to it.
+    """
     whole = " ".join(paragraph)
     if _POSTSCRIPT.match(whole) or _CODE.search(whole):
         return False
@@ -354,7 +366,9 @@ def _mark_signatures(run: list[LetterLine], writer: frozenset[str], has_text: bo
                 and _is_card(paragraph)
                 and not (_is_prose(rest[:1]) or _CODE.search(line.text))
             )
-            is_signed_card = is_card and _known(" ".join(paragraph), writer) > 1 and not above.endswith(":")
+            is_signed_card = (
+                is_card and _count_names(" ".join(paragraph), writer) > 1 and not above.endswith(":")
+            )
             signed, has_contact = is_signed_card or _starts_signature(rest, above, writer, is_last), False
         if signed:
             line.role, has_contact = "signature", has_contact or bool(CONTACT.search(line.text))
@@ -362,8 +376,9 @@ def _mark_signatures(run: list[LetterLine], writer: frozenset[str], has_text: bo
             above = line.text
 
 
+@lru_cache(maxsize=128)  # the markup and masking both ask for each mail of a thread
 def parse_letter(text: str, context: Context = NO_CONTEXT) -> list[LetterLine]:
-    """Return a mail's lines without their quote marks, each with its depth and its role."""
+    """Return a mail's lines without their quote marks, each with its depth and its role. Do not change them."""
     lines = list(_unmarked(text, context.people))
     _rejoin_spills(lines)
     _mark_notices(lines)
