@@ -378,7 +378,7 @@ def _mark_signatures(run: list[LetterLine], writer: frozenset[str], has_text: bo
 
 @lru_cache(maxsize=128)  # the markup and masking both ask for each mail of a thread
 def parse_letter(text: str, context: Context = NO_CONTEXT) -> list[LetterLine]:
-    """Return a mail's lines without their quote marks, each with its depth and its role. Do not change them."""
+    """Return a mail's lines without their quote marks, with their depths and roles. Do not change them."""
     lines = list(_unmarked(text, context.people))
     _rejoin_spills(lines)
     _mark_notices(lines)
