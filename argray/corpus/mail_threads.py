@@ -70,8 +70,8 @@ class MailThreads:
                 ):
                     self.members[key].add(mail.author or name)
             if mail.author and "@" in mail.author:
-                for key in (mail.author.translate(_LOOKALIKES), *map(str.casefold, mail.aliases)):
-                    self.addresses[key].add(mail.author)
+                for spelling in (mail.author.translate(_LOOKALIKES), *map(str.casefold, mail.aliases)):
+                    self.addresses[spelling].add(mail.author)
         orphans = defaultdict(list)
         for mail in mails():
             if (
