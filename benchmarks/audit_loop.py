@@ -1,6 +1,6 @@
 """What an audit's labels are worth as training data, on a forum that the link model has never seen.
 
-python benchmarks/audit_loop.py aita runs/builtin/data/*-unquoted.jsonl.gz
+python -m benchmarks.audit_loop aita runs/pairs/data/*-unquoted.jsonl.gz
 
 The files are unquoted links with a `forum`. One network is fitted to the other forums' rows, from which its
 lists of words come too. It is then adapted as `train pairs` adapts `builtin`, to random rows of half of the
@@ -9,42 +9,18 @@ named forum's threads, and tested on the other half.
 
 import argparse
 import random
-from collections.abc import Sequence
 
 import numpy as np
 
-from argray.ace.settings import EmbedderSettings
-from argray.corpus.text.sentences import paragraph_spans
 from argray.evaluation.intervals import compare, estimate
-from argray.files import cache_folder, digest_value, locate
-from argray.models.settings import InferenceSettings
-from argray.tasks.pairs.benchmarks.marks import as_reply, is_right
+from argray.files import digest_value, locate
+from argray.tasks.pairs.benchmarks.marks import is_right
 from argray.tasks.pairs.data.reading import read_rows
-from argray.tasks.pairs.data.rows import Unquoted
-from argray.tasks.pairs.linker import shortlists
-from argray.tasks.pairs.ranker.documents import Documents, read_documents
-from argray.tasks.pairs.ranker.fitting.fit import ADAPTING, FROM_NOTHING, learn_unquoted
-from argray.tasks.pairs.ranker.fitting.fit_network import untrained
-from argray.tasks.pairs.ranker.fitting.lessons import lessons_of
-from argray.tasks.pairs.ranker.perceptron import Perceptron
-from argray.tasks.pairs.ranker.ranker import SIGNALS, Ranker
-from argray.tasks.pairs.ranker.signals.lexical import count_rarity
-from argray.tasks.pairs.ranker.signals.word_matches import Lexicon
-from argray.tasks.pairs.vector_cache import SharedEmbedder
-from argray.training.mapper import map_here
+from argray.tasks.pairs.ranker.documents import embed_texts
+from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus, untrained_ranker
+from benchmarks.ranker_training import default_embedder, marks, trained
 
 SIZES = (100, 300, 1000)
-
-
-def texts_of(rows: Sequence[Unquoted]) -> set[str]:
-    return {text for row in rows for text in (row.parent, row.comment)}
-
-
-def marks(ranker: Ranker, rows: Sequence[Unquoted], documents: Documents) -> np.ndarray:
-    said = [ranker.verdict(each) for (each,) in shortlists(list(map(as_reply, rows)), documents, ranker)]
-    return np.array(
-        [is_right(row, each.passage[0], each.scope) for row, each in zip(rows, said, strict=True)]
-    )
 
 
 def shown(figures: dict[str, dict[str, float]]) -> str:
@@ -68,17 +44,12 @@ def main() -> None:
     pool, test = ([row for row in own if int(digest_value(row.thread), 16) % 2 == half] for half in (0, 1))
     print(f"{len(others):,} rows of other forums; {len(pool):,} to draw from; {len(test):,} to test on")
 
-    embedder = SharedEmbedder(
-        EmbedderSettings(), InferenceSettings(threads=1), map_here, cache_folder() / "pairs"
-    )
-    known = texts_of(others)
-    rarity = count_rarity({text[a:b] for text in known for a, b in paragraph_spans(text)})
-    blank = Ranker([], {}, SIGNALS, rarity, Lexicon.of(known, embedder), Perceptron(*[np.zeros(0)] * 7))
-    documents = read_documents(texts_of(rows), embedder, rarity)
-    lessons = lessons_of(others, documents, blank.lexicon)
-    start = learn_unquoted(untrained(blank, lessons, 0, members=1), lessons, [], FROM_NOTHING[1], 0)
+    embedder, known = default_embedder(), Labels([], others, [])
+    embedded = embed_texts(Labels([], rows, []).texts(), embedder)
+    blank = LinkCorpus(known, known, embedded, untrained_ranker(known, embedded, embedder, 0, members=1))
+    start = trained(blank, known, start="nothing")
 
-    threads, before = [row.thread for row in test], marks(start, test, documents).astype(float)
+    threads, before = [row.thread for row in test], marks(start, test).astype(float)
     print(f"always the whole parent: {np.mean([is_right(row, 0, 'message') for row in test]):.3f}")
     print(f"0 labels: {shown(estimate(accuracy, before, threads))}", flush=True)
     unmarked = [row.model_copy(update={"main_span": None}) for row in pool]
@@ -86,8 +57,8 @@ def main() -> None:
         for size in SIZES:
             after = []
             for seed in range(arguments.draws):
-                drawn = lessons_of(random.Random(seed).sample(labels, size), documents, start.lexicon)
-                after.append(marks(learn_unquoted(start, drawn, [], ADAPTING[1], seed), test, documents))
+                drawn = Labels([], random.Random(seed).sample(labels, size), [])
+                after.append(marks(trained(start, drawn, seed=seed), test))
             mean = np.mean(after, axis=0)
             gain = shown(compare(accuracy, mean, before, threads))
             print(

@@ -1,8 +1,8 @@
 """How the light stance model does on a source that it has not seen.
 
-python -m benchmarks.stance runs/builtin-stance $DATA
+python -m benchmarks.stance runs/stance $DATA
 
-It takes the folder that scripts/stance/build.py wrote. Each source in turn is left out of the labels,
+It takes the folder that `python -m recipes.stance` wrote. Each source in turn is left out of the labels,
 which are then its test. The weak labels keep all forums, so only masks is wholly unseen.
 """
 
@@ -16,11 +16,13 @@ from argray.tasks.stance.classifier import columns_of
 from argray.tasks.stance.data.rows import question_of, read_rows
 from argray.tasks.stance.metrics import stance_marks, stance_scores
 from argray.tasks.stance.model import StanceModel
-from scripts.stance.build import ON_LABELS, data_files, trained
+from recipes.steps import config_of, trained
 
 
 def leave_each_source_out(built: Path, data: Path) -> None:
-    files = [built / "unquoted.jsonl", built / "short.jsonl", *data_files(data, "train")]
+    config, words = config_of("stance"), built / "words" / "model"
+    files = [built / "data" / f"{kind}.jsonl" for kind in ("unquoted", "short")]
+    files += [data / name for name in config["public_train"]]
     sources: dict[str, list[Path]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for number, file in enumerate(files):
@@ -32,7 +34,7 @@ def leave_each_source_out(built: Path, data: Path) -> None:
         for name, own in sorted(sources.items()):
             others = [path for other, paths in sources.items() if other != name for path in paths]
             model = trained(
-                Path(scratch, f"without {name}"), start=built / "words", train=others, **ON_LABELS
+                "stance", Path(scratch, f"without {name}"), start=words, train=others, **config["on_labels"]
             )
             rows = [row for path in own for row in read_rows(locate(path))]
             said = StanceModel.at(str(model)).open(LinkSettings())([question_of(row) for row in rows])

@@ -19,7 +19,7 @@ from argray.tasks.valnov.data.reading import ASPECTS
 from argray.tasks.valnov.decisions import Scorer
 from argray.tasks.valnov.metrics import task_a_metrics
 from argray.tasks.valnov.model import ValnovModel
-from recipes.labels.arguments import TEST, Labelled, joined
+from recipes.conclusion.data import TEST, Labelled, joined
 from recipes.labels.forums import add_sources, given_sources
 
 

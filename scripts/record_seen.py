@@ -13,8 +13,8 @@ from pathlib import Path
 from argray.files import digest_value, locate, write_bytes
 from argray.tasks.stance.data.rows import read_rows
 from argray.training.seen import BUILTIN_RECORDS, Seen, text_digests
-from recipes.labels.arguments import written_rows
 from recipes.labels.forums import add_sources, given_sources, training_messages
+from recipes.valnov.data import written_rows
 
 _GAVE_NO_ROW = {"t3_2qaf6l"}
 """Three comments of this test thread are in the training dump too. They have no label and no quote."""

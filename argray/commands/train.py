@@ -60,8 +60,9 @@ def _fit_with_progress(training: Run, prepared: Prepared[Any], metric: str) -> d
     return future.result()
 
 
-def run(config: TrainSettings) -> dict[str, Any]:
-    task = task_for(config)
+def run(config: TrainSettings, kind: type[Task[Any, Any]] | None = None) -> dict[str, Any]:
+    """`kind` is a variant of the task's class, as in some recipes. The workers must be able to import it."""
+    task = kind(config) if kind else task_for(config)
     inventory = checked_inventory(task)
     with (
         open_folder("train", config, inventory.hashes) as folder,
@@ -74,7 +75,7 @@ def run(config: TrainSettings) -> dict[str, Any]:
         earlier_timings = _timings_if_finished(folder)
         say(f"Training on {len(prepared.train):,} examples with {workers.count} worker(s)")
         with folder.timed("train"):
-            training = Run(folder.path, config, inventory, workers)
+            training = Run(folder.path, config, inventory, workers, kind)
             result = _fit_with_progress(training, prepared, task.metric)
         folder.timings = earlier_timings or folder.timings
         summary = folder.save("summary.json", result)

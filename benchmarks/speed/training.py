@@ -16,15 +16,27 @@ from argray.tasks.pairs.task import PairTask
 from argray.training.cache import prepare_once
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
-from argray.training.task import Prepared
+from argray.training.task import Prepared, Weights
 from benchmarks.ablation import some_rows
 from benchmarks.speed.race import FLOATS, Track, timed
 
 _ON_GPU = torch.cuda.is_available()
 
 
+class _CrossEncoderOnly(PairTask):
+    """It is given the cross-encoder's examples ready made, as the rivals are."""
+
+    def phases(self) -> list[PairTask]:
+        return [self]
+
+    def examples(self, prepared: Prepared[Any], weights: Weights) -> Prepared[Group]:
+        return prepared
+
+
 def _ours(config: TrainPairsConfig, prepared: Prepared[Group]) -> float:
-    return timed(Trainer(PairTask(config), prepared, torch.device("cuda" if _ON_GPU else "cpu")).fit)()
+    return timed(
+        Trainer(_CrossEncoderOnly(config), prepared, torch.device("cuda" if _ON_GPU else "cpu")).fit
+    )()
 
 
 def _theirs(track: Track, config: TrainPairsConfig, groups: list[Group], order: str) -> float:
@@ -70,7 +82,7 @@ def training(track: Track) -> None:
     source = str(track.data / "cmv-pairs/train.jsonl.gz")
     settings = {"train": some_rows(source, int(130 * track.scale), track.scratch / "train.jsonl")}
     task = PairTask(TrainPairsConfig.parse(settings | {"threads": torch.get_num_threads()}))
-    prepared = prepare_once(task, task.inventory(), map_here, track.scratch / "cache")
+    prepared = task.examples(prepare_once(task, task.inventory(), map_here, track.scratch / "cache"), {})
     prepared = replace(prepared, dev=prepared.dev[:1])
     for precision in FLOATS:
         config = TrainPairsConfig.parse(settings | {"precision": precision})

@@ -1,4 +1,4 @@
-"""How often two independent runs of the labeller agree: python -m labels.agreement"""
+"""How often two independent runs of the labeller agree: python -m recipes.labels.agreement"""
 
 from sklearn.metrics import cohen_kappa_score
 

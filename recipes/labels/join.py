@@ -1,6 +1,6 @@
 """Join the labels to the forums' texts, as a file that `train pairs` and `evaluate` take.
 
-python -m labels.join unquoted.jsonl.gz --cmv FOLDER --aita FOLDER --college CLONE --4forums CLONE
+python -m recipes.labels.join unquoted.jsonl.gz --cmv FOLDER --aita FOLDER --college CLONE --4forums CLONE
 
 It writes the labels of the training threads, or with --held-out those of the threads kept for comparisons.
 """

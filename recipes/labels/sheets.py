@@ -1,7 +1,7 @@
 """Draw exchanges as text sheets for a labeller, and turn the labeller's answers into labels.
 
-python -m labels.sheets draw FOLDER --cmv FOLDER --aita FOLDER ...
-python -m labels.sheets collect FOLDER [SHEET ...]
+python -m recipes.labels.sheets draw FOLDER --cmv FOLDER --aita FOLDER ...
+python -m recipes.labels.sheets collect FOLDER [SHEET ...]
 
 `NAME.txt` is a sheet and `NAME.json` its offsets. The labeller writes `NAME.answers`, with a line such as
 `7 main 2` for each parent, and `7a 3,4 d`, `7b whole a` or `7c none n` for each paragraph.

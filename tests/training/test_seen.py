@@ -12,8 +12,8 @@ from argray.tasks.pairs.data.noise import LinksNoiser
 from argray.tasks.stance.data.rows import StanceRow, read_rows
 from argray.training.seen import Seen, overlap, seen_by, seen_by_builtin
 from argray.training.split import split_rows
-from recipes.labels.arguments import written_rows
 from recipes.labels.join import read_labels
+from recipes.valnov.data import written_rows
 
 DATA = Path(os.environ.get("ARGRAY_TEST_DATA", "../shared/data"))
 

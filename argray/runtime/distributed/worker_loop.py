@@ -20,7 +20,7 @@ from argray.training.loop import Observer, Trainer
 from argray.training.parallel import from_all, place
 from argray.training.run_files import RunFiles
 from argray.training.settings import TrainSettings
-from argray.training.task import Inventory, task_for
+from argray.training.task import Inventory, Task, task_for
 
 CHECKPOINT = "state.pt"
 
@@ -30,6 +30,8 @@ class Run(RunFiles):
     config: TrainSettings
     inventory: Inventory
     workers: Workers
+    kind: type[Task[Any, Any]] | None = None
+    """The class of the task, where it is not the one that the config names."""
     pieces: int = 1
     """How many pieces a worker cuts its share of a batch into, to save memory."""
     preview: float = 0.0
@@ -93,7 +95,9 @@ def work(given: dict[str, Any]) -> None:
     checkpoint = ray.train.get_checkpoint()
     with checkpoint.as_directory() if checkpoint else nullcontext() as folder:
         file = Path(folder, CHECKPOINT) if folder else None
-        trainer = Trainer(task_for(run.config), ray.get(given["prepared"]), device, run.pieces, file)
+        trainer = Trainer(
+            (run.kind or task_for)(run.config), ray.get(given["prepared"]), device, run.pieces, file
+        )
     from_all(None)  # no worker may replace the checkpoint while another still reads it
     resumed_at = trainer.state.step
     with tempfile.TemporaryDirectory(prefix="argray-train-") as scratch:

@@ -1,7 +1,7 @@
 """The pair model, as the training loop sees it."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import torch
 from scipy.optimize import minimize_scalar
 from torch import Tensor
 
-from argray.ace.embed import embedder_fingerprint, save_embedder
+from argray.ace.embed import Embedder, embedder_fingerprint, save_embedder
 from argray.errors import UserError
 from argray.files import cache_folder, digest_value, locate_input
 from argray.models.checkpoint import fingerprint
@@ -32,11 +32,12 @@ from argray.tasks.pairs.model import (
     builtin_ranker,
     manifest_entries,
 )
-from argray.tasks.pairs.ranker.documents import embed_texts
+from argray.tasks.pairs.ranker.documents import Embedded, embed_texts
 from argray.tasks.pairs.ranker.fitting.calibrate import calibrated
 from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus, untrained_ranker
 from argray.tasks.pairs.ranker.fitting.phases import ranker_phases
 from argray.tasks.pairs.ranker.judgement import Shortlist
+from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import Mapper, map_here
@@ -108,9 +109,14 @@ class PairTask(Task[TrainPairsConfig, Group]):
     def prepared_from(self) -> dict[str, Any]:
         return self.config.model_dump(include={"pooling", "noise", "seed", "start"})
 
-    def _embedder(self, mapper: Mapper, cache: Path) -> SharedEmbedder:
+    def embedder(self, mapper: Mapper, cache: Path) -> Embedder:
         runtime = InferenceSettings(device=self.config.device, threads=self.config.threads or 1)
         return SharedEmbedder(self.config, runtime, mapper, cache)
+
+    def starting_ranker(self, train: Labels, embedded: Mapping[str, Embedded], embedder: Embedder) -> Ranker:
+        if self.config.start == "nothing":
+            return untrained_ranker(train, embedded, embedder, self.config.seed)
+        return builtin_ranker(self.config)
 
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[AnyRow]:
         config, (rows, dev_rows) = self.config, self.splits
@@ -122,19 +128,16 @@ class PairTask(Task[TrainPairsConfig, Group]):
             raise UserError(
                 "--start nothing needs unquoted links, and a thread with five quoted links or more"
             )
-        embedder = self._embedder(mapper, cache)
+        embedder = self.embedder(mapper, cache)
         embedded = embed_texts(train.texts() + dev.texts(), embedder)
-        if config.start == "nothing":
-            start = untrained_ranker(train, embedded, embedder, config.seed)
-        else:
-            start = builtin_ranker(config)
+        start = self.starting_ranker(train, embedded, embedder)
         return Prepared(rows, dev_rows, LinkCorpus(train, dev, embedded, start))
 
     def phases(self) -> Sequence[Phase[Any, Any]]:
         return [*ranker_phases(self.config), *[self] * self.config.cross_encoder]
 
     def examples(self, prepared: Prepared[AnyRow], weights: Weights) -> Prepared[Group]:
-        embedder = self._embedder(map_here, cache_folder() / self.config.task)
+        embedder = self.embedder(map_here, cache_folder() / self.config.task)
         return cross_encoder_data(prepared.shared.after(weights), embedder, self.config)
 
     def build(self, prepared: Prepared[Group]) -> PairNetwork:

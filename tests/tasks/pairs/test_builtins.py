@@ -30,7 +30,10 @@ def sentences(sample_rows):
 @pytest.mark.parametrize("name", [FAST_NAME, MULTILINGUAL_NAME])
 def test_it_is_small_has_a_card_and_takes_no_other_embedder(name):
     assert sum(file.stat().st_size for file in (BUILTINS / "pairs" / name).iterdir()) < 15e6
-    assert f"scripts.build_encoders {name}" in ((BUILTINS / "pairs" / name) / "README.md").read_text()
+    assert (
+        f"recipes.{name.replace('builtin-', 'pairs_')}"
+        in ((BUILTINS / "pairs" / name) / "README.md").read_text()
+    )
     with pytest.raises(UserError, match="holds its own embedder"):
         PairModel.at(name, EmbedderSettings(pooling="cls"))
 

@@ -9,7 +9,7 @@ from argray.tasks.valnov.builtin.signals import NAMES, Signals, shortened
 from argray.tasks.valnov.data.reading import Argument
 from argray.tasks.valnov.model import ValnovModel, heads_file
 from argray.tasks.valnov.settings import BUILTIN_ENCODERS
-from recipes.labels.arguments import TEST, TRAINING, joined
+from recipes.conclusion.data import TEST, TRAINING, joined
 from recipes.labels.forums import is_for_training
 from recipes.labels.join import read_labels
 

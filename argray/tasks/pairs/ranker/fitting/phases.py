@@ -40,6 +40,8 @@ class Schedule(NamedTuple):
     learning_rate: float
     batch_size: int
     weight_decay: float = 0.05
+    distils: bool = False
+    """Whether the ranker is held to its earlier answers wherever there is no label."""
 
 
 class _RankerPhase(Phase[TrainPairsConfig, AnyExample]):
@@ -49,29 +51,27 @@ class _RankerPhase(Phase[TrainPairsConfig, AnyExample]):
     from_nothing: ClassVar[Schedule]
     adapting: ClassVar[Schedule]
 
-    def __init__(self, config: TrainPairsConfig) -> None:
+    def __init__(self, config: TrainPairsConfig, schedule: Schedule | None = None) -> None:
         self.is_adapting = config.start != "nothing"
-        schedule = self.adapting if self.is_adapting else self.from_nothing
+        self.schedule = schedule or (self.adapting if self.is_adapting else self.from_nothing)
         plain = {"accumulation": 1, "warmup": 0, "precision": "fp32"}
-        super().__init__(config.model_copy(update=schedule._asdict() | plain))
+        super().__init__(config.model_copy(update=self.schedule._asdict() | plain))
 
     def networks(self, model: nn.Module) -> list[nn.Module]:
         return []
 
 
 class QuotedPhase(_RankerPhase[Example]):
-    """A ranker that is being adapted is held to its earlier answers wherever there is no label."""
-
     name = "Quoted links"
-    from_nothing, adapting = Schedule(6, 4e-3, 64), Schedule(4, 3e-4, 32)
+    from_nothing, adapting = Schedule(6, 4e-3, 64), Schedule(4, 3e-4, 32, distils=True)
 
-    def _labelled(self, corpus: LinkCorpus) -> list[Example]:
+    def labelled(self, corpus: LinkCorpus) -> list[Example]:
         return balanced(examples_of(corpus.train.quoted, corpus.documents, corpus.ranker.lexicon))
 
     def examples(self, prepared: Prepared[Any], weights: Weights) -> Prepared[Example]:
         corpus = prepared.shared.after(weights)
-        examples = self._labelled(corpus)
-        return Prepared(distilled(examples, corpus.ranker) if self.is_adapting else examples, [], corpus)
+        examples = self.labelled(corpus)
+        return Prepared(distilled(examples, corpus.ranker) if self.schedule.distils else examples, [], corpus)
 
     def build(self, prepared: Prepared[Example]) -> RankerEnsemble:
         return RankerEnsemble(prepared.shared.ranker)
@@ -97,13 +97,13 @@ class UnquotedPhase(QuotedPhase):
     """Some quoted links are replayed, each as half a label of the scope `sentence`."""
 
     name = "Unquoted links"
-    from_nothing, adapting = Schedule(5, 2e-3, 32), Schedule(6, 5e-4, 16)
+    from_nothing, adapting = Schedule(5, 2e-3, 32), Schedule(6, 5e-4, 16, distils=True)
 
-    def _labelled(self, corpus: LinkCorpus) -> list[Example]:
+    def labelled(self, corpus: LinkCorpus) -> list[Example]:
         own = balanced(examples_of(corpus.train.unquoted, corpus.documents, corpus.ranker.lexicon))
         return own + [
             example._replace(replayed=True, scopes_P3=np.outer(example.targets_PS.any(1), [0.5, 0, 0]))
-            for example in (super()._labelled(corpus) if own else ())
+            for example in (super().labelled(corpus) if own else ())
         ]
 
     def batches(self, examples: Sequence[Example], random: np.random.Generator) -> list[list[int]]:

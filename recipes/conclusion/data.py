@@ -1,6 +1,5 @@
-"""The labels of arguments: conclusions of forum messages, and written rows for the built-in heads."""
+"""The labelled conclusions of forum messages, joined to their texts."""
 
-import json
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -12,15 +11,13 @@ from argray.tasks.valnov.data.reading import Row
 from recipes.labels.forums import forum_messages
 from recipes.labels.join import read_labels
 
-TRAINING, TEST, WRITTEN = (
-    Path(__file__).with_name(f"arguments-{name}.jsonl") for name in ("train", "test", "written")
-)
+TRAINING, TEST = (Path(__file__).with_name(f"labels-{name}.jsonl") for name in ("train", "test"))
 
 
 class Labelled(NamedTuple):
     message: Message
     title: str
-    """Of its thread."""
+    """The title of its thread."""
     label: dict[str, Any]
 
     def concludes(self, sentence: Span) -> bool:
@@ -51,11 +48,3 @@ def joined(file: Path, sources: Mapping[str, Path]) -> Iterator[Labelled]:
         for each in own:
             if (message := messages.get(each["message"])) and checksum(message.text) == each["checksum"]:
                 yield Labelled(message, titles.get(message.thread_id, ""), each)
-
-
-def written_rows(premises: slice) -> list[Row]:
-    return [
-        Row(conclusion, each["topic"], each["premise"], (conclusion,), tuple(labels))
-        for each in map(json.loads, WRITTEN.read_text().splitlines()[premises])
-        for conclusion, *labels in each["conclusions"]
-    ]

@@ -1,4 +1,4 @@
-"""Rows made by rule, for what real labels hold too seldom: repeats, bare denials and set phrases."""
+"""Synthetic examples, for what real labels hold too seldom: repeats, bare denials and set phrases."""
 
 import random
 import re
@@ -41,7 +41,7 @@ _PHRASES: dict[Stance, str] = {
 }
 
 
-def made_rows(sentences: Iterable[tuple[str, str]], claims: int) -> Iterator[StanceRow]:
+def synthetic_rows(sentences: Iterable[tuple[str, str]], claims: int) -> Iterator[StanceRow]:
     """`sentences` are real ones from training threads, each after its thread."""
     chance = random.Random(0)
     found = {text: (thread, parts) for thread, text in sentences if (parts := _CLAIM.fullmatch(text))}
