@@ -61,7 +61,7 @@ def _percent(figure: dict[str, float], sign: str = "") -> str:
 def _print_table(tests: Sequence[FiveWayBenchmark], marks: dict[str, list[np.ndarray]]) -> None:
     """The tests together, and last each one's P@1."""
     statistic, groups = FiveWayBenchmark.statistic, [thread for test in tests for thread in test.groups()]
-    pooled = {name: np.concatenate(each) for name, each in marks.items()}
+    pooled = {name: np.concatenate(runs) for name, runs in marks.items()}
     baselines = [name for name in _BASELINES if name in marks]
     titles = ["", "P@1", "MRR", *(f"P@1 less that of {name}" for name in baselines), "P@1 by file"]
     print(f"{len(groups):,} rows\n| {' | '.join(titles)} |\n{'|---' * len(titles)}|")
@@ -71,7 +71,7 @@ def _print_table(tests: Sequence[FiveWayBenchmark], marks: dict[str, list[np.nda
             "" if other == name else _percent(compare(statistic, own, pooled[other], groups)["p_at_1"], "+")
             for other in baselines
         ]
-        apart = ", ".join(f"{100 * statistic(each)['p_at_1']:.1f}" for each in marks[name])
+        apart = ", ".join(f"{100 * statistic(runs)['p_at_1']:.1f}" for runs in marks[name])
         cells = name, _percent(metrics["p_at_1"]), _percent(metrics["mrr"]), *gains, apart
         print(f"| {' | '.join(cells)} |")
 
@@ -98,7 +98,7 @@ def main() -> None:
     }
     shared |= {name: model for name in ("encoder", "embedder") if (model := getattr(given, name))}
     shared |= {"workers": 1, "threads": given.threads} if given.threads else {}
-    tests, embedder = [FiveWayBenchmark(five_way(each)) for each in given.test], None
+    tests, embedder = [FiveWayBenchmark(five_way(file)) for file in given.test], None
     marks: dict[str, list[np.ndarray]] = {name: [] for name in given.only}
     with cluster():
         for name, found in marks.items():

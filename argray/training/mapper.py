@@ -17,7 +17,7 @@ class Mapper(Protocol):
 def map_here(
     set_up: Callable[[], Callable[[Shard], Outcome]], shards: Sequence[Shard]
 ) -> Iterator[tuple[Shard, Outcome]]:
-    """The mapper that needs no Ray."""
+    """Work on the shards in this process, with no Ray."""
     if shards:
         work = set_up()
         yield from ((shard, work(shard)) for shard in shards)

@@ -19,7 +19,7 @@ class RunFiles:
 
     @property
     def result(self) -> UPath:
-        """Written last."""
+        """The run's summary, which is written last and so marks the run as finished."""
         return self.folder / "_work" / "result.json"
 
     @property
@@ -31,7 +31,7 @@ class RunFiles:
         return self.folder / "model"
 
     def dev_scores(self) -> list[dict[str, float]]:
-        """Of any preview, whose `epoch` is a fraction, and of each finished epoch."""
+        """Return the dev scores of any preview, whose `epoch` is a fraction, and of each finished epoch."""
         kept = next((file for file in (self.progress, self.result) if file.exists()), None)
         progress = read_json(kept) if kept else {"history": []}
-        return [each for each in (progress.get("preview"), *progress["history"]) if each]
+        return [scores for scores in (progress.get("preview"), *progress["history"]) if scores]

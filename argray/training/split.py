@@ -24,7 +24,7 @@ class Split(Generic[Row]):
 
 
 def held_out(groups: Iterable[str], group_name: str, seen: Iterable[str] = ()) -> frozenset[str]:
-    """The threads or topics that become dev data. No seed moves them, so that runs can be compared.
+    """Return the threads or topics that become dev data. No seed moves them, so that runs can be compared.
 
     Those that the starting model has `seen` are held out only where there are no others.
     """

@@ -37,7 +37,7 @@ class Inventory:
     """What is known of the data before any costly work."""
 
     hashes: dict[str, str]
-    """Of each input's content, under a name such as "training data"."""
+    """The hash of each input's content, under a name such as "training data"."""
     seen: Seen
     """The training and dev data's threads or topics."""
     seen_before: dict[str, Any] = field(default_factory=lambda: starting_from(None, False))

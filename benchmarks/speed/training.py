@@ -56,11 +56,11 @@ def _theirs(track: Track, config: TrainPairsConfig, groups: list[Group], order: 
     def collate(some: list[dict[str, Any]]) -> dict[str, Any]:
         labels = [[*zip(row["group"].priors, row["group"].right, strict=True)] for row in some]
         padded = tokenizer.pad([pair for row in some for pair in row["pairs"]], return_tensors="pt")
-        return {**padded, "labels": [torch.tensor(each) for each in labels]}
+        return {**padded, "labels": [torch.tensor(label) for label in labels]}
 
     def loss(outputs: Any, labels: list[torch.Tensor], **_: Any) -> torch.Tensor:
         priors, right = torch.cat(labels).T
-        return losses.listwise(priors + outputs.logits[:, 0], right.bool(), [len(each) for each in labels])
+        return losses.listwise(priors + outputs.logits[:, 0], right.bool(), [len(label) for label in labels])
 
     arguments = transformers.TrainingArguments(
         str(track.scratch),

@@ -25,7 +25,7 @@ class Labelled(NamedTuple):
         return any(start < sentence[1] and sentence[0] < end for start, end in self.label["conclusions"])
 
     def row(self) -> Row:
-        """The premise and conclusion whose validity and novelty were labelled. Only test labels have one."""
+        """Return the premise and conclusion whose validity and novelty were labelled. Only test labels have one."""
         text, label = self.message.text, self.label
         premise = " ".join(text[start:end] for start, end in label["premise"])
         conclusion = text[slice(*label["conclusion"])]
@@ -38,13 +38,13 @@ def checksum(text: str) -> int:
 
 
 def joined(file: Path, sources: Mapping[str, Path]) -> Iterator[Labelled]:
-    """The labelled messages of these forums whose texts are as they were."""
+    """Return the labelled messages of these forums whose texts are as they were."""
     labels = read_labels(file)
     for forum, folder in sources.items():
-        own = [each for each in labels if each["forum"] == forum]
-        threads = {each["thread"] for each in own}
-        messages = {each.id: each for each in forum_messages(forum, folder, threads.__contains__)}
-        titles = {each.thread_id: each.title for each in messages.values() if each.title}
-        for each in own:
-            if (message := messages.get(each["message"])) and checksum(message.text) == each["checksum"]:
-                yield Labelled(message, titles.get(message.thread_id, ""), each)
+        own = [label for label in labels if label["forum"] == forum]
+        threads = {label["thread"] for label in own}
+        messages = {message.id: message for message in forum_messages(forum, folder, threads.__contains__)}
+        titles = {message.thread_id: message.title for message in messages.values() if message.title}
+        for label in own:
+            if (message := messages.get(label["message"])) and checksum(message.text) == label["checksum"]:
+                yield Labelled(message, titles.get(message.thread_id, ""), label)

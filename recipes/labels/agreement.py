@@ -7,11 +7,11 @@ from recipes.labels.join import LABELS, all_labels, read_labels
 
 def agreement() -> dict[str, float]:
     """Targets agree when the scope does, and one run's best sentence is among the other's."""
-    first = {(each["thread"], each["comment"]): each["paragraphs"] for each in all_labels()}
+    first = {(label["thread"], label["comment"]): label["paragraphs"] for label in all_labels()}
     pairs = [
         pair
-        for each in read_labels(LABELS.with_name("unquoted-again.jsonl"))
-        for pair in zip(first[each["thread"], each["comment"]], each["paragraphs"], strict=True)
+        for label in read_labels(LABELS.with_name("unquoted-again.jsonl"))
+        for pair in zip(first[label["thread"], label["comment"]], label["paragraphs"], strict=True)
     ]
     (_, scopes, targets, stances), (_, other_scopes, other_targets, other_stances) = (
         zip(*run, strict=True) for run in zip(*pairs, strict=True)

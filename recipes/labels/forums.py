@@ -59,11 +59,11 @@ def _lines(text: str) -> list[str]:
 def _own_words(text: str, ranges: list[list[Any]], title: str) -> tuple[str, tuple[Quote, ...]]:
     """Each line is a paragraph. A range inside another is a quote that the quoted message made."""
     paragraphs, quotes, place = _lines(title), [], 0
-    for start, end, about in sorted(ranges, key=lambda each: (each[0], -each[1])):
+    for start, end, about in sorted(ranges, key=lambda span: (span[0], -span[1])):
         if start >= place:
             paragraphs += _lines(text[place:start])
             named = f"iac-post-{about['quote_id']}" if about.get("quote_id") else None
-            before = sum(len(each) + 2 for each in paragraphs)
+            before = sum(len(paragraph) + 2 for paragraph in paragraphs)
             quotes.append(Quote(" ".join(_lines(text[start:end])), before, named))
             place = end
     return "\n\n".join(paragraphs + _lines(text[place:])), tuple(quotes)

@@ -44,17 +44,17 @@ def checksum(parent: str, comment: str) -> int:
 
 def joined(labels: Sequence[Row], forum: str, folder: Path) -> Iterator[Row]:
     """A row for each labelled paragraph of this forum whose texts are as they were."""
-    own = [each for each in labels if each["forum"] == forum]
-    threads = {each["thread"] for each in own}
-    messages = {each.id: each for each in training_messages(forum, folder, threads.__contains__)}
-    for each in own:
-        parent, comment = messages.get(each["parent"]), messages.get(each["comment"])
-        if not (parent and comment and checksum(parent.text, comment.text) == each["checksum"]):
+    own = [label for label in labels if label["forum"] == forum]
+    threads = {label["thread"] for label in own}
+    messages = {message.id: message for message in training_messages(forum, folder, threads.__contains__)}
+    for label in own:
+        parent, comment = messages.get(label["parent"]), messages.get(label["comment"])
+        if not (parent and comment and checksum(parent.text, comment.text) == label["checksum"]):
             continue
-        for span, scope, targets, stance in each["paragraphs"]:
+        for span, scope, targets, stance in label["paragraphs"]:
             yield {
                 "id": f"{comment.id}-{span[0]}",
-                "thread": each["thread"],
+                "thread": label["thread"],
                 "forum": forum,
                 "parent_kind": parent.kind,
                 "parent": parent.text,
@@ -62,7 +62,7 @@ def joined(labels: Sequence[Row], forum: str, folder: Path) -> Iterator[Row]:
                 "reply_span": span,
                 "scope": scope,
                 "target_spans": targets,
-                "main_span": each["main"],
+                "main_span": label["main"],
                 "stance": stance,
             }
 
@@ -81,7 +81,7 @@ def main() -> None:
         for forum, folder in sources.items():
             rows = list(joined(labels, forum, folder))
             file.writelines(json.dumps(row) + "\n" for row in rows)
-            labelled = sum(len(each["paragraphs"]) for each in labels if each["forum"] == forum)
+            labelled = sum(len(label["paragraphs"]) for label in labels if label["forum"] == forum)
             print(f"{forum}: {len(rows):,} of {labelled:,} labelled paragraphs", file=sys.stderr)
 
 

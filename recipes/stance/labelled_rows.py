@@ -18,7 +18,7 @@ def _row(forum: str, parent: Message, comment: Message, stance: str | None = Non
 
 
 def labelled_rows(forum: str, messages: Mapping[str, Message]) -> Iterator[StanceRow]:
-    """Those whose texts are as they were when they were labelled."""
+    """Yield the labelled exchanges whose texts are as they were when they were labelled."""
     for label in read_labels(LABELS):
         parent, comment = messages.get(label["parent"]), messages.get(label["comment"])
         if parent and comment and checksum(parent.text, comment.text) == label["checksum"]:
@@ -31,6 +31,6 @@ def unlabelled_rows(forum: str, messages: Mapping[str, Message], count: int) -> 
         (parent, comment)
         for comment in messages.values()
         if (parent := messages.get(comment.parent_id or "")) and comment.id not in known
-        if all(_SHORTEST < len(each.text) < _LONGEST for each in (parent, comment))
+        if all(_SHORTEST < len(message.text) < _LONGEST for message in (parent, comment))
     ]
     return [_row(f"{forum}-taught", *pair) for pair in random.Random(0).sample(pairs, min(count, len(pairs)))]

@@ -43,22 +43,22 @@ _PHRASES: dict[Stance, str] = {
 
 def synthetic_rows(sentences: Iterable[tuple[str, str]], claims: int) -> Iterator[StanceRow]:
     """`sentences` are real ones from training threads, each after its thread."""
-    chance = random.Random(0)
+    draws = random.Random(0)
     found = {text: (thread, parts) for thread, text in sentences if (parts := _CLAIM.fullmatch(text))}
     plain = sorted(text for text in found if not _UNFIT.search(text))
     phrases = [
         (stance, " ".join(phrase.split())) for stance, some in _PHRASES.items() for phrase in some.split("|")
     ]
-    for number, claim in enumerate(chance.sample(plain, min(claims, len(plain)))):
+    for number, claim in enumerate(draws.sample(plain, min(claims, len(plain)))):
         thread, parts = found[claim]
-        negation = chance.choice([" not", "n't"])
+        negation = draws.choice([" not", "n't"])
         denial = re.sub(rf" been{negation}", rf"{negation} been", parts[1] + negation) + parts[2]
-        said, opposite = chance.sample([claim, denial], 2)
+        said, opposite = draws.sample([claim, denial], 2)
         stance, phrase = phrases[number % len(phrases)]
         rows: list[tuple[str, str, Stance]] = [
             (said, said, "agree"),
             (said, opposite, "disagree"),
-            (chance.choice([claim, claim, denial]), phrase, stance),
+            (draws.choice([claim, claim, denial]), phrase, stance),
         ]
         for turn, (quotation, reply, stance) in enumerate(rows):
             yield StanceRow(
@@ -77,11 +77,11 @@ _TURNS: dict[Stance, tuple[str, int]] = {"disagree": ("but", 600), "agree": ("an
 
 
 def turned_rows(rows: Sequence[StanceRow]) -> Iterator[StanceRow]:
-    """Labelled replies after "Yes, but" or "Yes, and". Alone, a first "Yes" would outweigh what follows."""
-    chance = random.Random(0)
+    """Return labelled replies after "Yes, but" or "Yes, and". Alone, a first "Yes" would outweigh what follows."""
+    draws = random.Random(0)
     for stance, (turn, count) in _TURNS.items():
         fit = [row for row in rows if row.stance == stance and len(row.reply) < 140]
         fit = [row for row in fit if not _OPENS_WITH_A_SIDE.match(row.reply)]
-        for row in chance.sample(fit, min(count, len(fit))):
-            reply = f"{chance.choice(_CONCESSIONS)}{chance.choice([',', ',', ''])} {turn} {row.reply}"
+        for row in draws.sample(fit, min(count, len(fit))):
+            reply = f"{draws.choice(_CONCESSIONS)}{draws.choice([',', ',', ''])} {turn} {row.reply}"
             yield row.model_copy(update={"reply": reply, "forum": "made-turns", "rating": None})

@@ -43,9 +43,9 @@ class _Trainer(ray.train.torch.TorchTrainer):
     def _create_default_callbacks(self) -> list[Any]:
         """Ray's cleaner needs the dashboard. With none it frees nothing and never ends. See `Reaper`."""
         return [
-            each
-            for each in super()._create_default_callbacks()
-            if not isinstance(each, PlacementGroupCleanerCallback)
+            callback
+            for callback in super()._create_default_callbacks()
+            if not isinstance(callback, PlacementGroupCleanerCallback)
         ]
 
 
@@ -106,7 +106,7 @@ def _faults(error: ray.train.TrainingFailedError) -> list[BaseException]:
 
 
 def _with_room(run: Run, waits: int) -> Run:
-    """The run with as many workers as fit, after they could not be placed `waits` times in a row.
+    """Return the run with as many workers as fit, after they could not be placed `waits` times in a row.
 
     Nodes that are only busy are waited for without limit, and those yet to be launched `MOST_WAITS` times.
     """
@@ -118,15 +118,15 @@ def _with_room(run: Run, waits: int) -> Run:
 
 
 def _recovered(run: Run, faults: list[BaseException]) -> Run | None:
-    """The run changed so that these faults do not come again, or None if it needs no change."""
+    """Return the run changed so that these faults do not come again, or None if it needs no change."""
     if (
-        any(isinstance(each, torch.OutOfMemoryError) for each in faults)
+        any(isinstance(fault, torch.OutOfMemoryError) for fault in faults)
         and run.pieces < run.config.batch_size
     ):
-        say(f"Out of GPU memory. Going on with each batch in {2 * run.pieces} pieces.")
+        say(f"Out of GPU memory. Going on with fault batch in {2 * run.pieces} pieces.")
         return replace(run, pieces=2 * run.pieces)
-    for each in faults:
-        if fault := plain(each):
+    for fault in faults:
+        if fault := plain(fault):
             raise fault from None
     return None
 
@@ -151,7 +151,7 @@ def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
             step = read_json(run.progress)["step"] if run.progress.exists() else 0
             furthest, failures = max(furthest, step), 1 if step > furthest else failures + 1
             if failures == MOST_FAILURES:
-                if any(isinstance(each, RayTrainError) for each in faults):  # and not the loop's own
+                if any(isinstance(fault, RayTrainError) for fault in faults):  # and not the loop's own
                     raise OSError(
                         "workers keep dying, perhaps for lack of memory: lower --batch-size"
                     ) from None

@@ -36,7 +36,7 @@ class Reaper(ray.tune.Callback):
         job = ray.get_runtime_context().get_job_id()
         for name, group in ray.util.placement_group_table().items():
             ours = name.endswith(job) and any(
-                each.get("memory") in tags for each in group["bundles"].values()
+                bundle.get("memory") in tags for bundle in group["bundles"].values()
             )
             if ours and group["state"] != "REMOVED":
                 ray.util.remove_placement_group(PlacementGroup(ray.PlacementGroupID.from_hex(name)))

@@ -43,18 +43,18 @@ class _Silent(ray.tune.CLIReporter):
 def _distributions(space: SearchSpace) -> dict[str, Any]:
     kinds = optuna.distributions
     found: dict[str, Any] = {}
-    for key, each in space.dimensions.items():
-        if not isinstance(each, Range):
-            found[key] = kinds.CategoricalDistribution(range(len(each)))
+    for key, dimension in space.dimensions.items():
+        if not isinstance(dimension, Range):
+            found[key] = kinds.CategoricalDistribution(range(len(dimension)))
         elif space.is_whole(key):
-            found[key] = kinds.IntDistribution(int(each.low), int(each.high), log=each.log)
+            found[key] = kinds.IntDistribution(int(dimension.low), int(dimension.high), log=dimension.log)
         else:
-            found[key] = kinds.FloatDistribution(each.low, each.high, log=each.log)
+            found[key] = kinds.FloatDistribution(dimension.low, dimension.high, log=dimension.log)
     return found
 
 
 def _plan(config: SweepSettings, ledger: Ledger) -> tuple[dict[str, Any], dict[str, Any], int | None]:
-    """Tune's parameter space and search options, and the count of trials if it is known."""
+    """Return Tune's parameter space and search options, and the count of trials if it is known."""
     if config.search == "grid":
         points = list(itertools.islice(ledger.space.grid(), config.trials))
         return {GRID: ray.tune.grid_search(points)}, {}, len(points)

@@ -26,13 +26,13 @@ def point_of(parameters: dict[str, Any]) -> Point:
 
 
 def tag_of(trial_id: str) -> int:
-    """The trial's `Run.tag`: never zero, and small enough to reserve as bytes of memory."""
+    """Return the trial's `Run.tag`: never zero, and small enough to reserve as bytes of memory."""
     return 1 + zlib.crc32(trial_id.encode()) % 10_000_000
 
 
 @contextmanager
 def _errors_noted(file: UPath) -> Iterator[None]:
-    """The cause on one line, and then the traceback. Tune tells a callback only that a trial failed."""
+    """Write an error's cause and traceback to the file, since Tune tells a callback only of a failure."""
     file.unlink(missing_ok=True)
     try:
         yield
@@ -84,5 +84,5 @@ def run_trial(
             with _errors_noted(files.folder / ERROR):
                 for _ in _train(ledger, point, workers, preview):
                     # The last epoch is held back, or ASHA might stop a trial that is writing its model.
-                    tell([each for each in files.dev_scores() if each["epoch"] < epochs])
+                    tell([scores for scores in files.dev_scores() if scores["epoch"] < epochs])
     tell(files.dev_scores())

@@ -10,7 +10,7 @@ _PULL = 4.0
 
 
 def calibrated(light: np.ndarray, reader: np.ndarray | None, chances: np.ndarray) -> Calibration:
-    """The networks' weights and the stances' bias under which these labels are likeliest."""
+    """Return the networks' weights and the stances' bias under which these labels are likeliest."""
     start = np.array([1.0, 0, 0, 0, 0] if reader is None else [0.6, 0.6, 0, 0, 0])
 
     def of(numbers: np.ndarray) -> Calibration:

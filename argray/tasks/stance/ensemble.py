@@ -21,7 +21,7 @@ class Example(NamedTuple):
     pair: tuple[str, str]
     chances: tuple[float, ...]
     leaning: np.ndarray
-    """Of its source."""
+    """The log prior of each stance in the example's source."""
 
 
 class Ensemble(nn.Module):
@@ -34,9 +34,9 @@ class Ensemble(nn.Module):
         self.reader = stance_encoder(config) if config.cross_encoder else None
 
     def forward(self, examples: Sequence[Example]) -> Outputs:
-        outputs = {"reader": self.reader([each.pair for each in examples])[0][:, None]} if self.reader else {}
+        outputs = {"reader": self.reader([example.pair for example in examples])[0][:, None]} if self.reader else {}
         if not (self.reader and self.training):
-            vectors = np.array([each.vectors for each in examples], dtype=np.float32)
-            inputs = self.start.inputs([each.words for each in examples], vectors)
+            vectors = np.array([example.vectors for example in examples], dtype=np.float32)
+            inputs = self.start.inputs([example.words for example in examples], vectors)
             outputs["light"] = self.light(as_tensors(inputs, self.light.bias.device))
         return outputs

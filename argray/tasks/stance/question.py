@@ -23,7 +23,7 @@ class Question(NamedTuple):
 
     @classmethod
     def between(cls, quotation: str, reply: str) -> Self:
-        """Two texts with nothing around them."""
+        """Return the question about two texts with nothing around them."""
         return cls(quotation, (0, len(quotation)), reply, (0, len(reply)))
 
     @property

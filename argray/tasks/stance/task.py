@@ -49,7 +49,7 @@ class StanceTask(Task[TrainStanceConfig, Example]):
 
     @property
     def learns_vectors(self) -> bool:
-        """If not, the training rows are not embedded."""
+        """Whether the training rows are embedded, for the light model to learn from their vectors."""
         return not self.config.cross_encoder
 
     def _read(self, files: Sequence[str]) -> Rows:
@@ -89,8 +89,8 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         for row, _ in self.splits[0]:
             noiser_of(row).training_conditions(config.noise)
         hashes = {
-            "training data": digest_value([digest_value(each) for each in train]),
-            "dev data": digest_value([digest_value(each) for each in dev]),
+            "training data": digest_value([digest_value(example) for example in train]),
+            "dev data": digest_value([digest_value(example) for example in dev]),
             "embedder": embedder_fingerprint(config),
             "encoder": fingerprint(config.encoder) if config.cross_encoder else "",
             f"starting {KEY}": self._start.own_hash() if self._start else "",
@@ -109,22 +109,22 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         embedder, leaning = SharedEmbedder(config, runtime, mapper, cache), leanings(train)
         probes, lessons = probes_of(embedder), train + dev
         unread, width = 0 if self.learns_vectors else len(train), probes.shape[1]
-        vectors = embedded_vectors([each.question for each in lessons[unread:]], embedder, width)
+        vectors = embedded_vectors([example.question for example in lessons[unread:]], embedder, width)
         blanks = [np.zeros((3, width), dtype=np.float16)] * unread
         examples = [
             Example(
-                words_of(each.question),
+                words_of(example.question),
                 its,
-                each.question.pair,
-                each.chances,
-                leaning.get(each.source, _EVEN),
+                example.question.pair,
+                example.chances,
+                leaning.get(example.source, _EVEN),
             )
-            for each, its in zip(lessons, [*blanks, *vectors.astype(np.float16)], strict=True)
+            for example, its in zip(lessons, [*blanks, *vectors.astype(np.float16)], strict=True)
         ]
         if self._start:
             start = for_embedder(Light.load(self._start.files()[0]), probes)
         else:
-            start = untrained_light([each.words for each in examples[: len(train)]], probes, config.seed)
+            start = untrained_light([example.words for example in examples[: len(train)]], probes, config.seed)
         return Prepared(examples[: len(train)], examples[len(train) :], start)
 
     def build(self, prepared: Prepared[Example]) -> Ensemble:
@@ -148,13 +148,13 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         """Each network learns apart, so that their mistakes differ."""
         logits = outputs["reader" if model.reader else "light"]
         leaning, chances = (
-            logits.new_tensor(np.array([getattr(each, name) for each in examples]))[:, None]
+            logits.new_tensor(np.array([getattr(example, name) for example in examples]))[:, None]
             for name in ("leaning", "chances")
         )
         return {"loss": -(chances * (logits + self.config.balance * leaning).log_softmax(2)).sum(2).mean()}
 
     def _calibrated(self, outputs: Outputs, dev: Sequence[Example]) -> tuple[Calibration, dict[str, float]]:
-        light, labels = joined(outputs["light"]).double().numpy(), np.array([each.chances for each in dev])
+        light, labels = joined(outputs["light"]).double().numpy(), np.array([example.chances for example in dev])
         reader = outputs["reader"][:, 0].double().numpy() if "reader" in outputs else None
         calibration = calibrated(light, reader, labels)
         said = calibration(light, 0.0 if reader is None else reader)

@@ -26,7 +26,7 @@ class Trial:
     seconds: float = 0.0
     error: str = ""
     stopped_after: float | None = None
-    """Epochs. Its workers may have done more before they heard of it."""
+    """The epochs after which it was stopped. Its workers may have done more before they heard of it."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Ledger:
     metric: str
 
     def files(self, point: Point) -> RunFiles:
-        """Named by the settings, so that a point that comes up again is not trained again."""
+        """Return a trial's files. They are named by its settings, so that no point is trained twice."""
         return RunFiles(self.folder / digest_value(dict(point)))
 
     def find(self, point: Point) -> Trial | None:
@@ -78,14 +78,14 @@ class Ledger:
 
     def history(self, trial: Trial) -> list[dict[str, float]]:
         last = math.inf if trial.stopped_after is None else trial.stopped_after
-        return [each for each in self.files(trial.point).dev_scores() if each["epoch"] <= last]
+        return [scores for scores in self.files(trial.point).dev_scores() if scores["epoch"] <= last]
 
     def best_of(self, history: list[dict[str, float]]) -> float:
         """A preview leaves no model, so it counts only until an epoch has ended."""
-        return max(each[self.metric] for each in [e for e in history if e["epoch"] >= 1] or history)
+        return max(scores[self.metric] for scores in [e for e in history if e["epoch"] >= 1] or history)
 
     def score(self, trial: Trial) -> float | None:
-        """Of its best epoch."""
+        """Return the dev score of the trial's best epoch."""
         history = self.history(trial)
         return self.best_of(history) if history and trial.status != "failed" else None
 
@@ -108,14 +108,14 @@ class Ledger:
         return {name: getattr(config, name) for name in self.space.names}
 
     def table(self) -> pd.DataFrame:
-        """What `trials.csv` holds."""
+        """Return what `trials.csv` holds."""
         return pd.DataFrame(
             {
                 "trial": trial.number,
                 "status": trial.status,
                 self.metric: self.score(trial),
                 **self.values(trial),
-                "epochs_run": round(max((each["epoch"] for each in self.history(trial)), default=0), 2),
+                "epochs_run": round(max((scores["epoch"] for scores in self.history(trial)), default=0), 2),
                 "seconds": round(trial.seconds, 1),
                 "folder": f"{self.folder.name}/{self.files(trial.point).folder.name}",
                 "error": trial.error,

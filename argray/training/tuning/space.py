@@ -34,7 +34,7 @@ def _read(address: str) -> Space:
 
 
 def _built_in(base: TrainSettings, grid: bool) -> Space:
-    """Less the settings that the user has fixed or switched off."""
+    """Return the task's own space, less the settings that the user has fixed or switched off."""
     preset = type(base).parse({"preset": base.preset})
     fixed = {name for name, value in base if value != getattr(preset, name)} | base.unused()
     space = {key: values for key, values in base.built_in_space().items() if not fixed & set(_names(key))}
@@ -49,7 +49,7 @@ def _built_in(base: TrainSettings, grid: bool) -> Space:
 def _dimension(key: str, values: Any) -> list[Any] | Range:
     width = len(_names(key))
     if isinstance(values, list) and values:
-        if width > 1 and not all(isinstance(each, list | tuple) and len(each) == width for each in values):
+        if width > 1 and not all(isinstance(value, list | tuple) and len(value) == width for value in values):
             raise UserError(f"{key}: each value must be a list of {width}")
         return values
     try:
@@ -101,7 +101,7 @@ class SearchSpace:
             yield dict(zip(self.dimensions, places, strict=True))
 
     def least(self, name: str) -> Any:
-        """The lowest value that a trial can have for a setting."""
+        """Return the lowest value that a trial can have for a setting."""
         keys = [key for key in self.dimensions if name in _names(key)]
         tried = [self.config({key: place}) for key in keys for place in self._corners(key)]
         return min(getattr(config, name) for config in tried or [self.base])
@@ -112,7 +112,7 @@ class SearchSpace:
                 raise UserError(f"there is no setting called {name!r}")
             if name == "preset" or self.base.has_role(name, Role.OPERATIONAL) or self.names.count(name) > 1:
                 raise UserError(f"{flag(name)} cannot be varied, or is named twice")
-        if grid and (ranges := [key for key, each in self.dimensions.items() if isinstance(each, Range)]):
+        if grid and (ranges := [key for key, span in self.dimensions.items() if isinstance(span, Range)]):
             raise UserError(f"{ranges[0]}: --search grid needs a list of values, not a range")
         # One setting of the space may switch another on.
         tried = [self.config({key: place}) for key in self.dimensions for place in self._corners(key)]

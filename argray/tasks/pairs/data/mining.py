@@ -33,15 +33,15 @@ class Passage(NamedTuple):
 
 def exchanges(thread: Thread) -> Iterator[Exchange]:
     for parent, comment in thread.replies:
-        names = dict.fromkeys(each.of for each in comment.quotes if each.of not in (parent.id, comment.id))
+        names = dict.fromkeys(quote.of for quote in comment.quotes if quote.of not in (parent.id, comment.id))
         yield parent, comment, *(thread.messages[name] for name in names if name and name in thread.messages)
 
 
 def quoted_passages(parent: Message, comment: Message, *others: Message) -> dict[int, Passage]:
-    """For the start of each paragraph that comes right after a quote, the quoted passage."""
+    """Return the quoted passage for the start of each paragraph that comes right after a quote."""
     found = {}
     for quote in comment.quotes:
-        named = [each for each in others if each.id == quote.of]
+        named = [message for message in others if message.id == quote.of]
         for message in (*named, parent) if quote.before < len(comment.text) else ():
             if span := match_quote(quote.text, message.text):
                 found[quote.before] = Passage(message, span)
@@ -94,15 +94,15 @@ def five_way_rows(links: Sequence[Link], seed: int) -> Iterator[FiveWay]:
     links = sorted(links, key=lambda link: link.id)
     own_words = {link.comment: _bare(link.comment) for link in links}
     for link in links:
-        chance = random.Random(digest_value([seed, link.id]))
+        draws = random.Random(digest_value([seed, link.id]))
         quotation = _bare(link.quotation)
         replies = {link.reply: link}
-        for other in chance.sample(links, min(len(links), _MOST_LOOKED_AT)):
+        for other in draws.sample(links, min(len(links), _MOST_LOOKED_AT)):
             leaks = quotation in own_words[other.comment]
             if len(replies) <= WRONG_REPLIES and not leaks and not same_passage(link, other):
                 replies.setdefault(other.reply, other)
         if len(replies) > WRONG_REPLIES:
-            shuffled = chance.sample(list(replies.values()), len(replies))
+            shuffled = draws.sample(list(replies.values()), len(replies))
             yield FiveWay(
                 id=link.id,
                 thread=link.thread,
@@ -110,13 +110,13 @@ def five_way_rows(links: Sequence[Link], seed: int) -> Iterator[FiveWay]:
                 parent_kind=link.parent_kind,
                 quotation=link.quotation,
                 quotation_context=link.parent,
-                candidates=tuple(Candidate(reply=each.reply, context=each.comment) for each in shuffled),
+                candidates=tuple(Candidate(reply=other.reply, context=other.comment) for other in shuffled),
                 answer=shuffled.index(link),
             )
 
 
 def split_of(thread: str, dev_share: float, test_share: float, seed: int) -> str:
-    """No other thread has a say, so added inputs move none. Nor does `dev_share` change the test threads."""
+    """Return the thread's split. No other thread has a say, and `dev_share` moves no test thread."""
     for_test, for_dev = (half / 2**32 for half in divmod(int(digest_value([seed, thread]), 16), 2**32))
     if for_test < test_share:
         return "test"

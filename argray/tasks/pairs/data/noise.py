@@ -38,7 +38,7 @@ class FiveWayNoiser(_PairNoiser[FiveWay]):
             return row.model_copy(update={"selection": "least"}) if noise.strikes("least-similar") else row
         quotation, context = _with_context(row.quotation, row.quotation_context, noise, "quotation")
         replies = (
-            _with_context(each.reply, each.context, noise, str(at)) for at, each in enumerate(row.candidates)
+            _with_context(candidate.reply, candidate.context, noise, str(at)) for at, candidate in enumerate(row.candidates)
         )
         candidates = tuple(Candidate(reply=reply, context=its_context) for reply, its_context in replies)
         return row.model_copy(
@@ -48,9 +48,9 @@ class FiveWayNoiser(_PairNoiser[FiveWay]):
     def texts(self, row: FiveWay) -> list[str]:
         arguments = [
             (row.quotation, row.quotation_context),
-            *((each.reply, each.context) for each in row.candidates),
+            *((candidate.reply, candidate.context) for candidate in row.candidates),
         ]
-        return [placed(*each)[0] for each in arguments]
+        return [placed(*argument)[0] for argument in arguments]
 
 
 class LinksNoiser(_PairNoiser[Labelled]):

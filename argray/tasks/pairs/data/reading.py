@@ -50,9 +50,9 @@ def is_pair_data(path: UPath, encoding: str = "utf-8") -> bool:
 
 def _mended(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _mended(each) for name, each in value.items() if each is not None}
+        return {name: _mended(item) for name, item in value.items() if item is not None}
     if isinstance(value, list):
-        return [_mended(each) for each in value]
+        return [_mended(item) for item in value]
     return storable(value) if isinstance(value, str) else value
 
 
@@ -70,7 +70,7 @@ def _json_rows(path: UPath, encoding: str) -> Iterator[AnyRow]:
     kind: type[AnyRow] | None = None
     for number, value in read_json_lines(path, encoding):
         if kind is None and isinstance(value, dict):
-            kind = next((each for field, each in _TELLING_FIELDS.items() if field in value), None)
+            kind = next((told for field, told in _TELLING_FIELDS.items() if field in value), None)
         if kind is None or not isinstance(value, dict):
             raise UserError(
                 f"{path}, line {number}: expected five-way data (quotation, candidates, answer), links data "
@@ -103,7 +103,7 @@ def _twelve_field_rows(path: UPath, encoding: str) -> Iterator[FiveWay]:
 
 
 def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
-    """The rows of a five-way or a links file. All are of the first row's kind."""
+    """Return the rows of a five-way or a links file. All are of the first row's kind."""
     line = _first_line(path, encoding)
     if not line:
         raise UserError(f"{path} holds no rows")
@@ -115,13 +115,13 @@ def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
 
 
 def sample_links() -> Iterator[Link]:
-    """Mined from the bundled threads."""
+    """Mine the links of the bundled threads."""
     threads = threads_of(read_messages(CorpusSettings(inputs=[str(SAMPLE / "threads.jsonl")])))
-    return mine_links((each for thread in threads for each in exchanges(thread)), Counter())
+    return mine_links((exchange for thread in threads for exchange in exchanges(thread)), Counter())
 
 
 def placed(argument: str, context: str) -> tuple[str, Span]:
-    """A context that holds the argument, and where. One that lacks it gets it as a first paragraph."""
+    """Return a context that holds the argument, and where. One that lacks it gets it as a first paragraph."""
     argument = argument.strip() or "…"
     if context.startswith(argument):
         return context, (0, len(argument))
@@ -146,7 +146,7 @@ def rows_of_each_thread(rows: Iterable[Row]) -> list[list[Row]]:
 
 
 def both_kinds(rows: Sequence[AnyRow], seed: int) -> tuple[list[Link], list[FiveWay]]:
-    """Every quoted label as a link, once, and as a five-way row where it is one or its thread allows one."""
+    """Return every quoted label as a link, once, and as a five-way row where it is one or its thread allows one."""
     given = [row for row in rows if isinstance(row, FiveWay)]
     links = {_label(link): link for link in map(as_link, given)}
     asked = set(links)

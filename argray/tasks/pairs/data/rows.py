@@ -78,7 +78,7 @@ class Unquoted(_Paragraph):
 
     scope: Scope
     target_spans: tuple[_Span, ...] = ()
-    """Any of them is right."""
+    """A link to any of these passages is right."""
     main_span: _Span | None = None
     """The parent's main claim or question."""
     stance: str | None = None
@@ -116,7 +116,7 @@ class FiveWay(_ThreadRow):
     candidates: Annotated[tuple[Candidate, ...], Field(min_length=2)]
     answer: NonNegativeInt
     selection: Literal["most", "least", "random", "none"] | None = None
-    """Overrides the model's choice of context blocks, in a noisy test set."""
+    """This overrides the model's choice of context blocks, in a noisy test set."""
 
     @property
     def texts(self) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ class Document:
     firsts: np.ndarray
     """Each paragraph's first sentence."""
     vectors: np.ndarray
-    """Scaled so that their sum stands for the passage, which then needs no pass through the embedder."""
+    """The vectors are scaled so that their sum stands for a passage, which then needs no embedding."""
     bags: Sequence[Bag]
     classes: np.ndarray
     surface: np.ndarray
@@ -39,11 +39,11 @@ class Document:
     """Word classes of each paragraph's first words."""
 
     def sentences_in(self, span: Span) -> np.ndarray:
-        """A mask of the sentences that overlap the span."""
+        """Return a mask of the sentences that overlap the span."""
         return np.array([start < span[1] and span[0] < end for start, end in self.sentences])
 
     def paragraph_at(self, offset: int) -> int:
-        """The paragraph that holds the offset, or the next one."""
+        """Return the paragraph that holds the offset, or the next one."""
         return min(sum(end <= offset for _, end in self.paragraphs), len(self.paragraphs) - 1)
 
 
@@ -52,8 +52,8 @@ Documents = Mapping[str, Sequence[Document]]
 
 
 def holding(documents: Sequence[Document], offset: int) -> Document:
-    """Of one text's documents, the one that holds the offset, or the next one."""
-    return next((each for each in documents if offset < each.sentences[-1][1]), documents[-1])
+    """Return the one of a text's documents that holds the offset, or else the next one."""
+    return next((part for part in documents if offset < part.sentences[-1][1]), documents[-1])
 
 
 class Embedded(NamedTuple):
@@ -67,7 +67,7 @@ def embed_texts(texts: Iterable[str], embedder: Embedder) -> dict[str, Embedded]
     """A text that repeats is embedded once."""
     spans = {text: all_sentence_spans(text) for text in dict.fromkeys(texts)}
     vectors = embedder.in_groups([[text[a:b] for a, b in some] for text, some in spans.items()])
-    return {text: Embedded(spans[text], each) for text, each in zip(spans, vectors, strict=True)}
+    return {text: Embedded(spans[text], own) for text, own in zip(spans, vectors, strict=True)}
 
 
 def _layouts(text: str, sentences: Sequence[Span]) -> list[list[Paragraph]]:
@@ -89,19 +89,19 @@ def _layouts(text: str, sentences: Sequence[Span]) -> list[list[Paragraph]]:
 def read_parts(
     parts: Sequence[tuple[str, list[Paragraph], np.ndarray]], rarity: np.ndarray
 ) -> Iterator[Document]:
-    """From texts, each with a layout and its sentences' vectors. Arrays are made for all, and then cut up."""
+    """Yield a document for each text, given with its layout and its sentences' vectors."""
     spans = [[span for _, some in layout for span in some] for _, layout, _ in parts]
     texts = [text[a:b] for (text, *_), some in zip(parts, spans, strict=True) for a, b in some]
     words = [*map(words_of, texts)]
     sizes = np.array([len(some) for _, layout, _ in parts for _, some in layout])
     paragraph_of, firsts = np.arange(len(sizes)).repeat(sizes), sizes.cumsum() - sizes
-    weights = np.sqrt([1 + len(each) for each in words], dtype=np.float32)[:, None]
+    weights = np.sqrt([1 + len(sentence) for sentence in words], dtype=np.float32)[:, None]
     vectors = np.concatenate([vectors for *_, vectors in parts]) * weights
     classes = np.array([*map(cues.word_classes, words)], dtype=np.float32)
     surface = np.array([*map(cues.surface, texts, words)], dtype=np.float32)
     openings = np.array([cues.opening_classes(words[first]) for first in firsts.tolist()], dtype=np.float32)
 
-    owns = [slice(*each) for each in pairwise(accumulate(map(len, spans), initial=0))]
+    owns = [slice(*ends) for ends in pairwise(accumulate(map(len, spans), initial=0))]
     bags = bags_of([words[own] for own in owns], rarity)
     row = 0
     for (text, layout, _), sentences, own, its_bags in zip(parts, spans, owns, bags, strict=True):
@@ -122,7 +122,7 @@ def read_parts(
 
 
 def documents_of(embedded: Mapping[str, Embedded], rarity: np.ndarray) -> dict[str, list[Document]]:
-    """Each text's documents: none if it is blank, and nearly always one."""
+    """Return each text's documents: none if it is blank, and nearly always one."""
     parts = []
     for text, (spans, vectors) in embedded.items():
         for layout in _layouts(text, spans):

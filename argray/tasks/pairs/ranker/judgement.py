@@ -30,7 +30,7 @@ def logit(chance: np.ndarray) -> np.ndarray:
 
 
 class PlattScaler(NamedTuple):
-    """Corrects a chance, by a straight line between logits."""
+    """Platt scaling, which corrects a probability by a straight line between logits."""
 
     slope: float = 1.0
     intercept: float = 0.0
@@ -40,7 +40,7 @@ class PlattScaler(NamedTuple):
 
 
 class ReplyPair(NamedTuple):
-    """A comment and its parent, for a ranker to judge. `kind` is the parent's."""
+    """A comment and its parent, for a ranker to score. `kind` is the parent's."""
 
     parent: Document
     comment: Document
@@ -48,22 +48,22 @@ class ReplyPair(NamedTuple):
 
 
 class RankerOutput(NamedTuple):
-    """Of one meeting, with P paragraphs in the comment and S sentences in the parent."""
+    """What the ranker says of one pair, with P paragraphs in the comment and S sentences in the parent."""
 
     grid_PSF: np.ndarray
     chances_PS: np.ndarray
     """Which sentence each paragraph answers, if it answers one."""
     related_P: np.ndarray
-    """The logit that it answers anything."""
+    """The logit that each paragraph answers anything."""
     scopes_P4: np.ndarray
-    """The chance of each of `SCOPES`; and last, if it answers a sentence, that this is the main one."""
+    """The probability of each of `SCOPES`, and last that the sentence answered is the main one."""
     mains_S: np.ndarray
     """Which sentence is the parent's main claim or question."""
 
 
 @dataclass(frozen=True)
 class Shortlist:
-    """One paragraph's part of a judgement, with the likeliest sentence first."""
+    """One paragraph's part of the ranker's output, with the likeliest sentence first."""
 
     paragraph: Span
     opening: Span
@@ -78,7 +78,7 @@ class Shortlist:
         return float(self.chances[0]) * float(self.scopes[0])
 
     def contenders(self, doubt: float) -> int:
-        """How many sentences fall short of the best one's chance by less than this share of it."""
+        """Return how many sentences fall short of the best one's chance by less than this share of it."""
         return int(np.count_nonzero(self.chances[:SHORTLIST] > (1 - doubt) * self.chances[0]))
 
     def reread(self, scores: np.ndarray) -> "Shortlist":

@@ -29,14 +29,14 @@ _PARAGRAPHS_AT_ONCE, _CANDIDATES = 16, 64
 
 
 def _words(document: Document) -> csr_array:
-    """A TF-IDF row for each sentence."""
+    """Return a TF-IDF row for each sentence."""
     bag = document.bags[0]
     places = bag.rows.astype(np.int32), bag.hashes[bag.columns] % BUCKETS
     return csr_array((bag.weights, places), (len(document.sentences), BUCKETS))
 
 
 def _part(documents: Sequence[Document], chosen: np.ndarray, rarity: np.ndarray) -> Document:
-    """A document of some sentences of one text, given in order by their numbers through its documents."""
+    """Return a document of some sentences of one text, given in order by their numbers through its documents."""
     ends = np.cumsum([len(document.sentences) for document in documents])
     places = ends.searchsorted(chosen, "right")
     rows = [(documents[place], row) for place, row in zip(places, chosen - ends[places], strict=True)]

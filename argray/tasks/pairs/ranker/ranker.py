@@ -54,20 +54,20 @@ def _under(part: str, arrays: Arrays) -> Arrays:
 @dataclass(frozen=True)
 class Ranker:
     members: list[Arrays]
-    """The weights of networks that were trained apart. Their chances are averaged."""
+    """The weights of each network. Their probabilities are averaged."""
     scaling: Arrays
     """The centre and scale of each table of signals."""
     signals: dict[str, list[str]]
     rarity: np.ndarray
     lexicon: Lexicon
     answer: Perceptron
-    """Scores the candidates of a five-way row."""
+    """The network that scores the candidates of a five-way row."""
     reads_vectors: bool = True
     """With another embedder than its own it reads only cosines, as a part of its training did."""
     hit: PlattScaler = _UNCORRECTED
-    """From a sentence's share of the chance to the chance that it is a target. There may be several."""
+    """This maps a sentence's share to the probability that it is a target, of which there may be several."""
     calibration: PlattScaler = _UNCORRECTED
-    """From the chance that a verdict is right, as the networks have it, to the one that is reported."""
+    """This maps the networks' probability that a link is right to the one that is reported."""
 
     @classmethod
     def load(cls, folder: Path = BUILTIN) -> Self:
@@ -95,9 +95,9 @@ class Ranker:
 
     def save(self, folder: Path) -> None:
         parts = {"scaling": self.scaling, "lexicon": self.lexicon._asdict(), "answer": self.answer._asdict()}
-        parts |= {f"network{number}": each for number, each in enumerate(self.members)}
-        arrays = {f"{part}.{name}": each for part, some in parts.items() for name, each in some.items()}
-        arrays = {name: np.ascontiguousarray(each) for name, each in arrays.items()}
+        parts |= {f"network{number}": member for number, member in enumerate(self.members)}
+        arrays = {f"{part}.{name}": array for part, some in parts.items() for name, array in some.items()}
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         (folder / "ranker.safetensors").write_bytes(save(arrays | {"rarity": self.rarity}))
         stated = {name: getattr(self, name) for name in ("reads_vectors", "hit", "calibration", "signals")}
         (folder / "ranker.json").write_text(
@@ -134,15 +134,15 @@ class Ranker:
         inputs = self.inputs(exchanges)
         said = [run_graph(GRAPH, weights, inputs) for weights in self.members]
         _, *logs, central = map(np.array, zip(*said, strict=True))
-        chances, mains, scopes = (np.exp(each.clip(min=-30)).mean(0) for each in logs)
+        chances, mains, scopes = (np.exp(log.clip(min=-30)).mean(0) for log in logs)
         related = np.log(scopes[:, :2].sum(1) / scopes[:, 2])
         scopes = np.hstack([scopes, sigmoid(central).mean(0)])
         cell = row = column = 0
-        for each in exchanges:
-            height, width = each.cells.shape[:2]
+        for exchange in exchanges:
+            height, width = exchange.cells.shape[:2]
             own, rows = chances[cell : cell + height * width].reshape(height, width), slice(row, row + height)
             yield RankerOutput(
-                each.cells, own, related[rows], scopes[rows], mains[column : column + width, 0]
+                exchange.cells, own, related[rows], scopes[rows], mains[column : column + width, 0]
             )
             cell, row, column = cell + height * width, row + height, column + width
 
@@ -151,7 +151,7 @@ class Ranker:
             yield from self.judgements(exchanges_of(batch, self.lexicon))
 
     def verdict(self, shortlist: Shortlist) -> LinkPrediction:
-        """The answer that is most likely right. The main sentence and the whole stand for each other."""
+        """Return the answer that is most likely right. The main sentence and the whole stand for each other."""
         (one, whole, nothing, central), mains = shortlist.scopes.tolist(), shortlist.mains
         targets = one * self.hit(shortlist.chances)
         right = targets + whole * mains

@@ -79,13 +79,13 @@ class Lesson(NamedTuple):
 
     question: Question
     chances: tuple[float, ...]
-    """Of each of `STANCES`."""
+    """The labelled probability of each of `STANCES`."""
     source: str
     thread: str
 
 
 def question_of(row: Row) -> Question:
-    """With the labelled target. A paragraph that has no sentence for one faces the parent's main claim."""
+    """Return the row's question about its labelled target, or else about the parent's main claim."""
     if isinstance(row, StanceRow):
         return Question.between(row.quotation, row.reply)
     target = next(iter(row.target_spans), row.main_span) or (0, len(row.parent))
@@ -93,7 +93,7 @@ def question_of(row: Row) -> Question:
 
 
 def lesson_of(row: Row, source: str) -> Lesson:
-    chances = np.array([row.stance == each for each in STANCES], dtype=float)
+    chances = np.array([row.stance == stance for stance in STANCES], dtype=float)
     if isinstance(row, StanceRow) and row.p_agree is not None and row.p_disagree is not None:
         chances = np.array([row.p_agree, row.p_disagree, max(0, 1 - row.p_agree - row.p_disagree)])
     elif isinstance(row, StanceRow) and row.rating is not None:
@@ -111,7 +111,7 @@ def _kind(value: Any) -> type[Row] | None:
 
 
 def kind_of_file(path: UPath, encoding: str = "utf-8") -> type[Row] | None:
-    """By its first line. None for data of another task."""
+    """Return the kind of the file's first row, or None for data of another task."""
     if not is_json_lines(path, encoding):
         return None
     with closing(value for _, value in read_json_lines(path, encoding)) as values:
@@ -134,6 +134,6 @@ def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
             raise UserError(f"{path}, line {number}: expected a JSON object")
         texts = [value.get(name) for name in ("quotation", "reply", "parent", "comment")]
         defaults = {"id": number, "thread": files.digest_value(texts)}
-        missing = {name: each for name, each in defaults.items() if value.get(name) is None}
+        missing = {name: default for name, default in defaults.items() if value.get(name) is None}
         rows.append(checked_row(kind, value | missing, f"{path}, line {number}"))
     return rows

@@ -17,10 +17,10 @@ _REPLY_SENTENCES, _TARGET_SENTENCES = 3, 2
 def _passages(questions: Sequence[Question]) -> list[tuple[str, Span, int]]:
     return [
         passage
-        for each in questions
+        for question in questions
         for passage in (
-            (each.comment, each.reply, _REPLY_SENTENCES),
-            (each.parent, each.target, _TARGET_SENTENCES),
+            (question.comment, question.reply, _REPLY_SENTENCES),
+            (question.parent, question.target, _TARGET_SENTENCES),
         )
     ]
 
@@ -31,7 +31,7 @@ def _overlapping(sentences: Sequence[Span], passage: Span, most: int) -> slice:
 
 
 def _summed(groups: Sequence[np.ndarray], width: int) -> np.ndarray:
-    """For each question: the reply's first sentence, the reply and the target. An empty one has zeros."""
+    """Return each question's unit vectors of the reply's first sentence, the reply and the target."""
     vectors = np.zeros((len(groups) // 2, 3, width), dtype=np.float32)
     for own, reply, target in zip(vectors, groups[::2], groups[1::2], strict=True):
         if len(reply):
@@ -44,7 +44,7 @@ def _summed(groups: Sequence[np.ndarray], width: int) -> np.ndarray:
 def looked_up_vectors(
     questions: Sequence[Question], embedded: Mapping[str, Embedded], width: int
 ) -> np.ndarray:
-    """Three vectors for each question, as `_summed` gives them, from texts that are embedded already."""
+    """Return three vectors for each question, as `_summed` gives them, from texts that are embedded already."""
     groups = [
         embedded[text].vectors[_overlapping(embedded[text].spans, passage, most)]
         for text, passage, most in _passages(questions)
@@ -53,7 +53,7 @@ def looked_up_vectors(
 
 
 def embedded_vectors(questions: Sequence[Question], embedder: Embedder, width: int) -> np.ndarray:
-    """As `looked_up_vectors`, for texts that are not embedded yet. Only the sentences read are embedded."""
+    """Return what `looked_up_vectors` does, but embed the sentences that are read."""
     passages = _passages(questions)
     spans = {text: all_sentence_spans(text) for text in {text for text, *_ in passages}}
     sentences = [

@@ -35,9 +35,9 @@ class Words(NamedTuple):
 
     hashes: np.ndarray
     echoed: np.ndarray
-    """For each word of the reply and the target: 1 if the other has it too."""
+    """1 for each word of the reply or the target that the other has too."""
     sizes: tuple[int, ...]
-    """Of each of `PARTS`."""
+    """The number of words in each of `PARTS`."""
     numbers: np.ndarray
 
 
@@ -66,7 +66,7 @@ def _opening(text: str, most: int) -> list[str]:
 
 
 def _stems(words: Sequence[str]) -> list[str]:
-    """Crude ones, and none for a word that says nothing of the topic."""
+    """Return a crude stem for each word, and an empty one where the word says nothing of the topic."""
     return ["" if word in _FILLERS else word.removesuffix("s")[:5] for word in words]
 
 
@@ -82,11 +82,11 @@ def words_of(question: Question) -> Words:
     ours, theirs = _stems(reply), _stems(target)
     shared = (set(ours) & set(theirs)) - {""}
     echoed = [stem in shared for stem in ["", *ours, "", *theirs]]
-    found, covered = (len(shared) / max(1, len(set(each) - {""})) for each in (ours, theirs))
-    we_deny, they_deny = (not _NEGATIONS.isdisjoint(each[:24]) for each in (reply, target))
+    found, covered = (len(shared) / max(1, len(set(stems) - {""})) for stems in (ours, theirs))
+    we_deny, they_deny = (not _NEGATIONS.isdisjoint(words[:24]) for words in (reply, target))
     flips = 1 if we_deny != they_deny else -1
     numbers = [
-        *(math.log1p(len(each)) - 5 for each in (reply_text, target_text)),
+        *(math.log1p(len(text)) - 5 for text in (reply_text, target_text)),
         *(2 * found, 2 * covered, 4 * found * covered, 2 * covered * flips, 4 * found * covered * flips),
         *(we_deny, they_deny, "?" in target_text[-3:], "?" in reply_text[-3:]),
         *(start == 0, end == len(question.comment), question.parent_kind == "post"),

@@ -34,14 +34,14 @@ def calibrated(ranker: Ranker, rows: Sequence[Labelled], found: Sequence[Shortli
     are no others, since the model is never asked about a paragraph that follows a quote.
     """
     checked = list(zip(rows, found, strict=True))
-    unquoted = [(row, each) for row, each in checked if isinstance(row, Unquoted)]
+    unquoted = [(row, shortlist) for row, shortlist in checked if isinstance(row, Unquoted)]
     hits = [
         (chance, is_right(row, start))
-        for row, each in unquoted or checked
-        if row.target_spans and len(each.sentences) > 1
-        for (start, _), chance in zip(each.sentences[:SHORTLIST], each.chances, strict=False)
+        for row, shortlist in unquoted or checked
+        if row.target_spans and len(shortlist.sentences) > 1
+        for (start, _), chance in zip(shortlist.sentences[:SHORTLIST], shortlist.chances, strict=False)
     ]
     raw = replace(ranker, hit=_refitted(ranker.hit, hits), calibration=PlattScaler())
-    verdicts = [(row, raw.verdict(each)) for row, each in unquoted]
-    claims = [(each.confidence, is_right(row, each.passage[0], each.scope)) for row, each in verdicts]
+    verdicts = [(row, raw.verdict(shortlist)) for row, shortlist in unquoted]
+    claims = [(link.confidence, is_right(row, link.passage[0], link.scope)) for row, link in verdicts]
     return replace(raw, calibration=_refitted(ranker.calibration, claims))

@@ -18,31 +18,31 @@ class _Shared:
         asked = at.parent_of[ours.documents] << 32 | ours.hashes
         places = known.searchsorted(asked)
         kept = np.flatnonzero((known[places] == asked)[ours.terms])
-        self.sentences, self.terms, self.weights, self.is_new = (each[kept] for each in ours[3:])
+        self.sentences, self.terms, self.weights, self.is_new = (field[kept] for field in ours[3:])
         self.in_parent = places[self.terms]
         self.holders = np.bincount(theirs.terms)
 
     def _times(self, ours: csr_array, weights: np.ndarray) -> np.ndarray:
-        """With a column for each place in a parent. No two parents share a term, so they can share these."""
+        """Multiply by the parents' terms, into a column for each place in a parent."""
         parents = self.at.parents
         layout = parents.place[self.theirs.sentences], np.append(0, self.holders.cumsum())
         return (ours @ csr_array((weights, *layout), (len(self.holders), parents.sizes.max()))).toarray()
 
     def products(self) -> np.ndarray:
-        """For each sentence of a comment."""
+        """Return the product of each sentence of a comment with each sentence of its parent."""
         shape = len(self.at.comments.place), len(self.holders)
         return self._times(
             csr_array((self.weights, (self.sentences, self.in_parent)), shape), self.theirs.weights
         )
 
     def pointing(self) -> np.ndarray:
-        """For each cell, from the opening and from the paragraph.
+        """Return for each cell how strongly the opening and the paragraph point at its sentence.
 
         A term that only one sentence of the parent holds points at that sentence.
         """
         comments = self.at.comments
         sentences, terms, in_parent = (
-            each[self.is_new] for each in (self.sentences, self.terms, self.in_parent)
+            field[self.is_new] for field in (self.sentences, self.terms, self.in_parent)
         )
         rows, height = comments.paragraph_of[sentences], len(comments.turn)
         opens, shares = sentences == comments.firsts[rows], 1 / np.sqrt(np.bincount(terms)[terms])
@@ -53,13 +53,13 @@ class _Shared:
 
 
 def _eased(cosines: np.ndarray) -> np.ndarray:
-    """Lexical cosines crowd near zero."""
+    """Take the square root of the lexical cosines in place, since they crowd near zero."""
     np.sqrt(cosines[..., 1:, :], out=cosines[..., 1:, :])
     return cosines
 
 
 def _to_parts(at: Meetings, shared: list[_Shared]) -> tuple[np.ndarray, np.ndarray]:
-    """Products of the comments' sentences with passages of the parent, which are at unit length.
+    """Return products of the comments' sentences with passages of the parent, which are at unit length.
 
     First with each sentence and with its paragraph, in order of cell and then of the comment's sentence.
     Then with the whole.
@@ -69,7 +69,7 @@ def _to_parts(at: Meetings, shared: list[_Shared]) -> tuple[np.ndarray, np.ndarr
     ours, place = spread(widths)
     theirs = parents.starts[parent_of[ours]] + place
     embedding = [(comments.vectors[some] @ parents.vectors[own].T).ravel() for own, some in at.by_parent()]
-    products = np.array([np.concatenate(embedding), *(each.products()[ours, place] for each in shared)])
+    products = np.array([np.concatenate(embedding), *(terms.products()[ours, place] for terms in shared)])
 
     part, starts = parents.paragraph_of[theirs], starts_of(widths)
     opens = parents.firsts[part] == theirs
@@ -85,7 +85,7 @@ def _to_parts(at: Meetings, shared: list[_Shared]) -> tuple[np.ndarray, np.ndarr
 
 
 def evidence(at: Meetings) -> list[np.ndarray]:
-    """Arrays of (some signals, cells)."""
+    """Return the features of `names.EVIDENCE`, as arrays with a row a feature and a column a cell."""
     comments, row = at.comments, at.row
     shared = [_Shared(at, *bags) for bags in zip(comments.bags, at.parents.bags, strict=True)]
     to_parts, to_whole = _to_parts(at, shared)
@@ -99,7 +99,7 @@ def evidence(at: Meetings) -> list[np.ndarray]:
         sums / comments.paragraph_lengths.take(row, axis=1),
         np.maximum.reduceat(alone, starts, axis=2),
     ]
-    to_sentence, to_paragraph = np.concatenate([_eased(each) for each in replies], axis=1)
+    to_sentence, to_paragraph = np.concatenate([_eased(cosines) for cosines in replies], axis=1)
     # The embedding and the lexical view, of the reply's first sentence and of its paragraph.
     brief = np.concatenate([to_sentence[[0, 4]], (to_sentence[[1, 5]] + to_sentence[[2, 6]]) / 2])
     whole, width = brief[1::2], at.widths[at.comment]
@@ -119,7 +119,7 @@ def evidence(at: Meetings) -> list[np.ndarray]:
         to_paragraph,
         neighbour(brief, -1, at.place > 0),
         neighbour(brief, 1, at.place < width - 1),
-        *(np.log1p(each.pointing()) for each in shared[:2]),
+        *(np.log1p(terms.pointing()) for terms in shared[:2]),
         brief - best_sentence.take(row, axis=1),
         brief - over_the_comment(np.maximum, brief),
         neighbour(whole, -width, comments.has_before[row]),

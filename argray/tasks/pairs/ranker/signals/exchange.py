@@ -33,16 +33,16 @@ NAMES = {
 
 
 class Exchange(NamedTuple):
-    """Signals as in `NAMES`, along the last axis. Vectors have unit length."""
+    """One reply pair's features, as in `NAMES` along the last axis, and its unit vectors."""
 
     cells: np.ndarray
     sentences: np.ndarray
     paragraphs: np.ndarray
     sentence_vectors: np.ndarray
     paragraph_vectors: np.ndarray
-    """Of the opening sentence and of the whole paragraph, side by side."""
+    """The vectors of each paragraph's opening sentence and of the whole paragraph, side by side."""
     paragraph_of: np.ndarray
-    """For each of the parent's sentences."""
+    """The paragraph that each of the parent's sentences is in."""
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -50,7 +50,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _of_parents(at: Meetings) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Unit vectors, and the signals that tell a main claim."""
+    """Return unit vectors, and the signals that tell a main claim."""
     parents = at.parents
     vectors, bag, place = _unit(parents.vectors), parents.bags[0], parents.place
     sizes, before = parents.sizes[parents.of_sentence], np.maximum(place - 1, 0)
@@ -62,12 +62,12 @@ def _of_parents(at: Meetings) -> tuple[np.ndarray, list[np.ndarray]]:
     likeness[0] /= np.maximum(1, sizes - 1)
     behind = likeness[0] - np.maximum.reduceat(likeness[0], parents.starts)[parents.of_sentence]
     repeated = (np.bincount(bag.terms) > 1)[bag.terms]
-    shared, rare = (np.bincount(bag.sentences, bag.weights * each, len(vectors)) for each in (repeated, 1))
+    shared, rare = (np.bincount(bag.sentences, bag.weights * mask, len(vectors)) for mask in (repeated, 1))
     return vectors, [likeness, behind, shared / (rare + 1), *np.log1p([rare, place, sizes - 1 - place])]
 
 
 def _of_comments(comments: Stack) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Unit vectors, and what tells whether a paragraph goes on from the one before."""
+    """Return unit vectors, and what tells whether a paragraph goes on from the one before."""
     firsts, sizes, later = comments.firsts, comments.paragraph_sizes, comments.has_before
     vectors = _unit(np.stack([comments.vectors[firsts], comments.paragraph_vectors], axis=1))
     rows, wholes = np.arange(len(firsts)), vectors[:, 1]
@@ -82,7 +82,7 @@ def _of_comments(comments: Stack) -> tuple[np.ndarray, list[np.ndarray]]:
 
 
 def exchanges_of(at: Meetings, lexicon: Lexicon) -> list[Exchange]:
-    """One for each meeting. Those with the same parent share its arrays."""
+    """Return an exchange for each pair. Those with the same parent share its arrays."""
     paired, of_sentences, of_paragraphs = features.position_and_surface(at)
     sentence_vectors, of_parents = _of_parents(at)
     paragraph_vectors, of_comments = _of_comments(at.comments)

@@ -32,23 +32,23 @@ def _moved(values: np.ndarray, step: int, axis: int) -> np.ndarray:
 
 
 def table(parts: list[np.ndarray]) -> np.ndarray:
-    """From signals, one or several to a part, a table with a column for each."""
+    """Return a table with a column for each feature, from parts that hold one or several."""
     return np.ascontiguousarray(np.vstack(parts, dtype=np.float32).T)
 
 
 def _places(spans: list[Span], documents: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """How far through its document each span starts, and how long it is."""
+    """Return how far through its document each span starts, and how long it is."""
     (starts, ends), firsts = np.array(spans).T, starts_of(sizes)
     first, last = starts[firsts][documents], ends[firsts + sizes - 1][documents]
     return (starts - first) / (last - first), ends - starts
 
 
 def position_and_surface(at: Meetings) -> tuple[list[np.ndarray], ...]:
-    """The signals of each cell, of each sentence of a parent, and of each paragraph of a comment."""
+    """Return the signals of each cell, of each sentence of a parent, and of each paragraph of a comment."""
     parents, comments, row, column = at.parents, at.comments, at.row, at.column
-    spans = [span for each in parents.documents for span in each.sentences]
+    spans = [span for document in parents.documents for span in document.sentences]
     there, _ = _places(spans, parents.of_sentence, parents.sizes)
-    spans = [span for each in comments.documents for span in each.paragraphs]
+    spans = [span for document in comments.documents for span in document.paragraphs]
     here, lengths = _places(spans, comments.of_paragraph, comments.heights)
     of, theirs = parents.turn[parents.paragraph_of], parents.heights[parents.of_sentence]
     turn, ours = comments.turn, comments.heights[comments.of_paragraph]
@@ -91,7 +91,7 @@ def pair_features(at: Meetings) -> Iterator[np.ndarray]:
 
 
 def _in_order(first_PS: np.ndarray) -> np.ndarray:
-    """Where each paragraph should point, given those before it, if replies follow the parent's order."""
+    """Return where each paragraph should point, given those before it, if replies follow the parent's order."""
     paragraphs, sentences = first_PS.shape
     jump = np.arange(sentences) - np.arange(sentences)[:, None]
     stride = max(1.0, 1.5 * sentences / paragraphs)

@@ -42,7 +42,7 @@ def word_hash(word: str) -> int:
 
 
 def _runs(sentence: np.ndarray, units: np.ndarray, length: int) -> Terms:
-    """Hashes of each `length` units in a row that lie within one sentence."""
+    """Return hashes of each `length` units in a row that lie within one sentence."""
     count = max(0, len(units) - length + 1)
     mixed = np.zeros(count, dtype=np.uint64)
     for offset in range(length):
@@ -52,7 +52,7 @@ def _runs(sentence: np.ndarray, units: np.ndarray, length: int) -> Terms:
 
 
 def terms(sentences: Sequence[Sequence[str]]) -> list[Terms]:
-    """The terms of each of `KINDS`, from each sentence's words."""
+    """Return the terms of each of `KINDS`, from each sentence's words."""
     numbers = np.arange(len(sentences))
     words = np.array([word_hash(word) for sentence in sentences for word in sentence], dtype=np.uint64)
     of_word = np.repeat(numbers, [len(sentence) for sentence in sentences])
@@ -63,7 +63,7 @@ def terms(sentences: Sequence[Sequence[str]]) -> list[Terms]:
 
 
 def count_rarity(texts: Iterable[str]) -> np.ndarray:
-    """Inverse document frequency for each kind and hash bucket, a byte each."""
+    """Return inverse document frequency for each kind and hash bucket, a byte each."""
     holding, total = np.zeros((len(KINDS), BUCKETS)), 0
     for text in texts:
         total += 1
@@ -93,14 +93,14 @@ def _bags(found: Terms, sizes: list[int], rarity: np.ndarray) -> Iterator[Bag]:
     rare = rarity[hashes % BUCKETS] * np.float32(RARITY_STEP)
     weights = (1 + np.log(counts, dtype=np.float32)) * rare[columns]
     edges = (
-        pairwise(each.searchsorted(np.arange(len(sizes) + 1) << 48).tolist()) for each in (cells, distinct)
+        pairwise(sorted_keys.searchsorted(np.arange(len(sizes) + 1) << 48).tolist()) for sorted_keys in (cells, distinct)
     )
     for (a, b), (first, last) in zip(*edges, strict=True):
         yield Bag(hashes[first:last], rare[first:last], rows[a:b], columns[a:b] - first, weights[a:b])
 
 
 def bags_of(documents: Sequence[Sequence[Sequence[str]]], rarity: np.ndarray) -> Iterator[tuple[Bag, ...]]:
-    """Each document's bag for each of `KINDS`, from its sentences' words. At most 32,767 documents."""
+    """Return each document's bag for each of `KINDS`, from its sentences' words. At most 32,767 documents."""
     found = terms([words for sentences in documents for words in sentences])
     sizes = [len(sentences) for sentences in documents]
-    return zip(*(_bags(each, sizes, rare) for each, rare in zip(found, rarity, strict=True)), strict=True)
+    return zip(*(_bags(kind, sizes, rare) for kind, rare in zip(found, rarity, strict=True)), strict=True)

@@ -23,13 +23,13 @@ def starts_of(sizes: np.ndarray) -> np.ndarray:
 
 
 def spread(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each member of groups of these sizes: its group, and its place there."""
+    """Return the group of each member of groups of these sizes, and its place there."""
     groups = np.arange(len(sizes)).repeat(sizes)
     return groups, np.arange(len(groups)) - starts_of(sizes)[groups]
 
 
 def neighbour(values: np.ndarray, step: int | np.ndarray, present: np.ndarray) -> np.ndarray:
-    """Along the last axis, the value that lies `step` further on, or 0 where there is none."""
+    """Return the value that lies `step` further along the last axis, or 0 where there is none."""
     return values.take(np.arange(len(present)) + step * present, axis=-1) * present
 
 
@@ -40,7 +40,7 @@ class Terms(NamedTuple):
     hashes: np.ndarray
     rarity: np.ndarray
     sentences: np.ndarray
-    """From here on, for each use of a term."""
+    """This field and those after it have an entry for each use of a term."""
     terms: np.ndarray
     weights: np.ndarray
     is_new: np.ndarray
@@ -56,11 +56,11 @@ class Stack:
 
     def __init__(self, documents: Sequence[Document]) -> None:
         def joined(field: str) -> np.ndarray:
-            return np.concatenate([getattr(each, field) for each in documents])
+            return np.concatenate([getattr(document, field) for document in documents])
 
         self.documents = documents
-        self.sizes = np.array([len(each.sentences) for each in documents])
-        self.heights = np.array([len(each.paragraphs) for each in documents])
+        self.sizes = np.array([len(document.sentences) for document in documents])
+        self.heights = np.array([len(document.paragraphs) for document in documents])
         self.starts = starts_of(self.sizes)
         self.of_sentence, self.place = spread(self.sizes)
         self.of_paragraph, self.turn = spread(self.heights)
@@ -71,7 +71,7 @@ class Stack:
         self.vectors, self.classes, self.surface = map(joined, ("vectors", "classes", "surface"))
         self.openings = joined("openings")
         self.paragraph_vectors = sums(self.vectors, self.firsts)
-        self.bags = [self._terms(bags) for bags in zip(*(each.bags for each in documents), strict=True)]
+        self.bags = [self._terms(bags) for bags in zip(*(document.bags for document in documents), strict=True)]
         self.sentence_lengths, self.paragraph_lengths, self.lengths = self._lengths()
 
     def _terms(self, bags: Sequence[Bag]) -> Terms:
@@ -82,9 +82,9 @@ class Stack:
         return Terms(np.arange(len(bags)).repeat(counts), hashes, rarity, sentences, terms, weights, is_new)
 
     def _lengths(self) -> list[np.ndarray]:
-        """Of each sentence, paragraph and document, as a sum of sentences: in the embedding and each bag."""
+        """Return the norm of each sentence, paragraph and document, in the embedding and in each bag."""
         wholes = sums(self.vectors, self.starts)
-        squares = [[np.vecdot(each, each)] for each in (self.vectors, self.paragraph_vectors, wholes)]
+        squares = [[np.vecdot(rows, rows)] for rows in (self.vectors, self.paragraph_vectors, wholes)]
         for bag in self.bags:
             parts = (
                 (bag.sentences, bag.weights),
@@ -96,19 +96,19 @@ class Stack:
             )
             for found, (groups, weights) in zip(squares, parts, strict=True):
                 found.append(np.bincount(groups, weights**2, len(found[0])))
-        return [np.sqrt(np.array(each, dtype=np.float32).clip(min=1e-6)) for each in squares]
+        return [np.sqrt(np.array(square, dtype=np.float32).clip(min=1e-6)) for square in squares]
 
 
 class Meetings:
-    """Meetings in a row that have the same parent share it."""
+    """Reply pairs end to end. Neighbours that have the same parent share it."""
 
     def __init__(self, meetings: Sequence[ReplyPair]) -> None:
         runs = [(*key, len(list(some))) for key, some in groupby(meetings, lambda m: (m.parent, m.kind))]
         parents, kinds, counts = zip(*runs, strict=True)
         self.meetings, self.is_post = meetings, np.array(kinds) == "post"
-        self.parents, self.comments = Stack(parents), Stack([each.comment for each in meetings])
+        self.parents, self.comments = Stack(parents), Stack([pair.comment for pair in meetings])
         self.parent_of = np.arange(len(parents)).repeat(counts)
-        """For each comment."""
+        """The number of each comment's parent."""
         self.first_replies = starts_of(np.array(counts))
         self.widths = self.parents.sizes[self.parent_of]
         self.row, self.place = spread(self.widths[self.comments.of_paragraph])
@@ -116,14 +116,14 @@ class Meetings:
         self.column = self.parents.starts[self.parent_of[self.comment]] + self.place
 
     def by_parent(self) -> Iterator[tuple[slice, slice]]:
-        """Each parent's sentences, and those of the comments on it."""
+        """Return each parent's sentences, and those of the comments on it."""
         theirs = _slices(self.parents.starts, len(self.parents.place))
         return zip(
             theirs, _slices(self.comments.starts[self.first_replies], len(self.comments.place)), strict=True
         )
 
     def places(self) -> Iterator[tuple[slice, slice, slice]]:
-        """Each meeting's cells, columns and rows."""
+        """Return each meeting's cells, columns and rows."""
         heights, columns = self.comments.heights, _slices(self.parents.starts, len(self.parents.place))
         return zip(
             _slices(starts_of(heights * self.widths), len(self.row)),
@@ -134,11 +134,11 @@ class Meetings:
 
 
 def _slices(starts: np.ndarray, end: int) -> list[slice]:
-    return [slice(*each) for each in pairwise([*starts.tolist(), end])]
+    return [slice(*ends) for ends in pairwise([*starts.tolist(), end])]
 
 
 def in_batches(meetings: Iterable[ReplyPair]) -> Iterator[Meetings]:
-    """In their order, and few enough at once to stay in the processor's cache."""
+    """Yield the pairs in their order, and few enough at once to stay in the processor's cache."""
     waiting: list[ReplyPair] = []
     sentences = width = 0
     for meeting in meetings:

@@ -11,13 +11,13 @@ from argray.tasks.pairs.ranker.signals.cues import CLASS_NAMES, SURFACE_NAMES
 
 
 def each(prefixes: str, names: str | Iterable[str]) -> list[str]:
-    """Every name under every prefix. In a text, spaces part them."""
+    """Return every name under every prefix. In a text, spaces part them."""
     names = names.split() if isinstance(names, str) else list(names)
     return [f"{prefix}.{name}" for prefix in prefixes.split() for name in names]
 
 
 def columns(wanted: Sequence[str], made: Sequence[str]) -> list[int]:
-    """Where a model's signals are among those that are made."""
+    """Return where a model's signals are among those that are made."""
     if unknown := [name for name in wanted if name not in made]:
         raise UserError(f"the model reads the signal {unknown[0]!r}, which needs a newer argray")
     return [made.index(name) for name in wanted]

@@ -78,7 +78,7 @@ def _matches(parent: Words, comments: Words, firsts: np.ndarray) -> np.ndarray:
     cosines, theirs = comments.vectors @ parent.vectors.T, parent.edges[:-1]
 
     def gathered(values: np.ndarray, how: np.ufunc = np.add) -> np.ndarray:
-        """From a row for each of the comments' words, one for each opening and one for each paragraph."""
+        """Reduce a row for each of the comments' words to one for each opening and one for each paragraph."""
         by_sentence = how.reduceat(values, comments.edges[:-1])
         return np.array([by_sentence[firsts], how.reduceat(by_sentence, firsts)])
 
