@@ -38,5 +38,5 @@ def trained(corpus: LinkCorpus, labels: Labels, **settings: Any) -> LinkCorpus:
 
 def marks(corpus: LinkCorpus, rows: Sequence[Unquoted]) -> np.ndarray:
     """Return whether the corpus's ranker is right on each row."""
-    links = zip(rows, map(corpus.ranker.verdict, corpus.shortlists(rows)), strict=True)
+    links = zip(rows, map(corpus.ranker.predict, corpus.shortlists(rows)), strict=True)
     return np.array([is_right(row, link.passage[0], link.scope) for row, link in links])

@@ -15,9 +15,9 @@ from torch import nn
 
 from argray.models.layers import as_tensors
 from argray.tasks.pairs.ranker import perceptron, ranker
+from argray.tasks.pairs.ranker.features.exchange import NAMES, Exchange
 from argray.tasks.pairs.ranker.layout import Layout
 from argray.tasks.pairs.ranker.network import PerceptronNetwork, RankerNetwork
-from argray.tasks.pairs.ranker.signals.exchange import NAMES, Exchange
 from argray.tasks.stance.light import model as light
 from argray.tasks.stance.light.network import LightNetwork
 from argray.tasks.stance.light.words import words_of

@@ -25,7 +25,7 @@ class Labelled(NamedTuple):
         return any(start < sentence[1] and sentence[0] < end for start, end in self.label["conclusions"])
 
     def row(self) -> Row:
-        """Return the premise and conclusion whose validity and novelty were labelled. Only test labels have one."""
+        """Return the premise and conclusion whose validity and novelty a test label gives."""
         text, label = self.message.text, self.label
         premise = " ".join(text[start:end] for start, end in label["premise"])
         conclusion = text[slice(*label["conclusion"])]

@@ -49,7 +49,7 @@ def texts_of(rows: Iterable[Labelled]) -> list[str]:
 
 
 def _scaling(rows: Sequence[Labelled], embedder: Embedder, ranker: Ranker) -> Arrays:
-    documents = read_documents(texts_of(rows), embedder, ranker.rarity)
+    documents = read_documents(texts_of(rows), embedder, ranker.idf)
     return scaling_of(examples_of(rows, documents, ranker.lexicon))
 
 

@@ -18,7 +18,7 @@ from recipes.pairs.other_embedder import (
     sentences_of,
     texts_of,
 )
-from recipes.pairs_multilingual.embedder import projection, rarity_in_any_language
+from recipes.pairs_multilingual.embedder import idf_in_any_language, projection
 from recipes.pairs_multilingual.task import MultilingualTask, Projected
 from recipes.steps import arguments, install, trained, write_rows
 
@@ -33,7 +33,7 @@ if not file.exists():
     sentences = sentences_of(texts_of(rows))
     fitted.write_bytes(save(projection(cached_embedder(settings)(sentences), cached_embedder()(sentences))))
     start, tokenizer = Ranker.load(), find_checkpoint(settings.embedder) / "tokenizer.json"
-    start = replace(start, rarity=rarity_in_any_language(start.rarity, tokenizer))
+    start = replace(start, idf=idf_in_any_language(start.idf, tokenizer))
     moved_to(Projected(settings, RUNTIME, fitted), start, rows).save(folder)
     write_rows(file, rows)
 

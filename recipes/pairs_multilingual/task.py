@@ -8,11 +8,11 @@ import numpy as np
 
 from argray.ace.embed import Embedder, unit
 from argray.tasks.pairs.ranker.documents import Document
+from argray.tasks.pairs.ranker.features import cues
+from argray.tasks.pairs.ranker.features.word_matches import Lexicon
 from argray.tasks.pairs.ranker.fitting.corpus import LinkCorpus
 from argray.tasks.pairs.ranker.fitting.examples import Example, balanced, examples_of
 from argray.tasks.pairs.ranker.fitting.phases import Schedule, UnquotedPhase
-from argray.tasks.pairs.ranker.signals import cues
-from argray.tasks.pairs.ranker.signals.word_matches import Lexicon
 from argray.training.mapper import Mapper
 from recipes.pairs.other_embedder import RUNTIME, MovedPairTask, cached_embedder
 

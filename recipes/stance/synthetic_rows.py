@@ -77,7 +77,7 @@ _TURNS: dict[Stance, tuple[str, int]] = {"disagree": ("but", 600), "agree": ("an
 
 
 def turned_rows(rows: Sequence[StanceRow]) -> Iterator[StanceRow]:
-    """Return labelled replies after "Yes, but" or "Yes, and". Alone, a first "Yes" would outweigh what follows."""
+    """Put "Yes, but" or "Yes, and" before replies, so that a first "Yes" does not outweigh the rest."""
     draws = random.Random(0)
     for stance, (turn, count) in _TURNS.items():
         fit = [row for row in rows if row.stance == stance and len(row.reply) < 140]

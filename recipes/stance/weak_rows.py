@@ -25,7 +25,7 @@ _SHORTEST, _LONGEST = 25, 320
 
 
 def exchanges(messages: Mapping[str, Message]) -> Iterator[tuple[Message, str, str]]:
-    """Yield each comment with a passage that it surely answers and its answer: after a quote, or at its start."""
+    """Yield each comment, a passage that it surely answers, and that answer."""
     for comment in messages.values():
         if not (parent := messages.get(comment.parent_id or "")):
             continue

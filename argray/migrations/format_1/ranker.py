@@ -7,24 +7,24 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from argray.corpus.text.sentences import Span
 from argray.models.weights import load_arrays
 from argray.tasks.pairs.ranker.documents import Document
-from argray.tasks.pairs.ranker.judgement import (
+from argray.tasks.pairs.ranker.features import grids, names
+from argray.tasks.pairs.ranker.features.pair_batch import in_batches
+from argray.tasks.pairs.ranker.outputs import (
     LinkPrediction,
     PlattScaler,
     RankerOutput,
     ReplyPair,
     Shortlist,
-    sigmoid,
     softmax,
 )
 from argray.tasks.pairs.ranker.perceptron import Perceptron
-from argray.tasks.pairs.ranker.signals import features, names
-from argray.tasks.pairs.ranker.signals.meetings import in_batches
 
-SIGNALS = {
+FEATURES = {
     "similar": names.SIMILARITIES,
     "first": names.PAIR,
     "second": names.PAIR + names.JOINT,
@@ -46,7 +46,7 @@ def verdict_of(passage: Span, probability: float, found: bool) -> LinkPrediction
 @dataclass(frozen=True)
 class FirstRanker:
     networks: dict[str, Perceptron]
-    rarity: np.ndarray
+    idf: np.ndarray
     post_trust: float
     """Position and surface cues travel badly to posts, so there they are mixed with plain similarity."""
     calibration: PlattScaler
@@ -58,7 +58,7 @@ class FirstRanker:
     def load(cls, folder: Path) -> Self:
         arrays = load_arrays(folder / "ranker.safetensors")
         numbers = json.loads((folder / "ranker.json").read_text())
-        networks = {name: Perceptron.stored(arrays, name) for name in SIGNALS}
+        networks = {name: Perceptron.stored(arrays, name) for name in FEATURES}
         threshold = numbers["calibration"].pop("threshold")
         return cls(
             networks,
@@ -73,7 +73,7 @@ class FirstRanker:
         return self.networks["answer"]
 
     def second_pass_features(self, grid_PSF: np.ndarray, parent: Document) -> np.ndarray:
-        joint = features.joint_features(softmax(self.networks["first"](grid_PSF)), parent)
+        joint = grids.joint_features(softmax(self.networks["first"](grid_PSF)), parent)
         return np.concatenate([grid_PSF, joint], axis=2)
 
     def _probabilities(self, grid_PSF: np.ndarray, pair: ReplyPair) -> np.ndarray:
@@ -81,21 +81,21 @@ class FirstRanker:
             return np.ones(grid_PSF.shape[:2], dtype=np.float32)
         scores = self.networks["second"](self.second_pass_features(grid_PSF, pair.parent))
         if pair.kind == "post":
-            similar = self.networks["similar"](grid_PSF[..., : features.SIMILARITIES])
+            similar = self.networks["similar"](grid_PSF[..., : grids.SIMILARITIES])
             scores = self.post_trust * scores + (1 - self.post_trust) * similar
         return softmax(scores)
 
-    def judge(self, pairs: Iterable[ReplyPair]) -> Iterator[RankerOutput]:
+    def score(self, pairs: Iterable[ReplyPair]) -> Iterator[RankerOutput]:
         for batch in in_batches(pairs):
-            for pair, grid in zip(batch.meetings, features.pair_features(batch), strict=True):
+            for pair, grid in zip(batch.pairs, grids.pair_features(batch), strict=True):
                 probabilities = self._probabilities(grid, pair)
-                related = self.networks["related"](features.relatedness_features(grid, probabilities))
-                scopes = sigmoid(related)[:, None] * [1, -1, 0, 0] + [0, 1, 0, 0]
+                related = self.networks["related"](grids.relatedness_features(grid, probabilities))
+                scopes = expit(related)[:, None] * [1, -1, 0, 0] + [0, 1, 0, 0]
                 yield RankerOutput(grid, probabilities, related, scopes, np.zeros(probabilities.shape[1]))
 
-    def verdict(self, shortlist: Shortlist) -> LinkPrediction:
-        probability = float(self.calibration(np.array(shortlist.chance)))
+    def predict(self, shortlist: Shortlist) -> LinkPrediction:
+        probability = float(self.calibration(np.array(shortlist.probability)))
         return verdict_of(shortlist.sentences[0], probability, probability >= self.threshold)
 
-    def answer_signals(self, output: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
-        return features.answer_features(*output[:3], paragraph, quoted_S)
+    def answer_features(self, output: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
+        return grids.answer_features(*output[:3], paragraph, quoted_S)

@@ -24,8 +24,8 @@ from argray.tasks.pairs.ranker.documents import (
     holding,
     read_documents,
 )
-from argray.tasks.pairs.ranker.judgement import ReplyPair, Shortlist
 from argray.tasks.pairs.ranker.narrowing import Narrower
+from argray.tasks.pairs.ranker.outputs import ReplyPair, Shortlist
 from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.pairs.settings import ReadingSettings
 
@@ -59,8 +59,8 @@ def _reply_pairs(
 def shortlists(replies: Sequence[Reply], documents: Documents, ranker: Ranker) -> list[list[Shortlist]]:
     """Rank the parent's sentences for each wanted paragraph of each reply. An empty parent gives none."""
     best: list[dict[Span, Shortlist]] = [{} for _ in replies]
-    asked, again = tee(_reply_pairs(replies, documents, Narrower(ranker.rarity)))
-    outputs = ranker.judge(pair for *_, pair in again)
+    asked, again = tee(_reply_pairs(replies, documents, Narrower(ranker.idf)))
+    outputs = ranker.score(pair for *_, pair in again)
     for (number, wanted, (parent, comment, *_)), (_, probabilities, _, scopes, mains) in zip(
         asked, outputs, strict=True
     ):
@@ -71,7 +71,7 @@ def shortlists(replies: Sequence[Reply], documents: Documents, ranker: Ranker) -
             found = Shortlist(
                 span, opening, sentences, probabilities[turn, order], mains[order], scopes[turn]
             )
-            if span not in best[number] or found.chance > best[number][span].chance:
+            if span not in best[number] or found.probability > best[number][span].probability:
                 best[number][span] = found
     return [list(by_span.values()) for by_span in best]
 
@@ -88,8 +88,8 @@ def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -
             question = number, place, comment.paragraph_at(start), parent.sentences_in(quoted)
             asked.setdefault(ReplyPair(parent, comment, row.parent_kind), []).append(question)
     found = {
-        (number, place): ranker.answer_signals(output, paragraph, quoted)
-        for questions, output in zip(asked.values(), ranker.judge(asked), strict=True)
+        (number, place): ranker.answer_features(output, paragraph, quoted)
+        for questions, output in zip(asked.values(), ranker.score(asked), strict=True)
         for number, place, paragraph, quoted in questions
     }
     return [
@@ -150,7 +150,7 @@ class Linker:
         texts = [text for reply in replies for text in (reply.parent, reply.comment)]
         embedded = embedded or embed_texts(texts, self.embedder)
         alike = {with_one_pseudonym(text): embedded[text] for text in texts}
-        documents = documents_of(alike, self.ranker.rarity)
+        documents = documents_of(alike, self.ranker.idf)
         replies = [reply.with_one_pseudonym() for reply in replies]
         found = shortlists(replies, documents, self.ranker)
         asked = {
@@ -177,8 +177,6 @@ class Linker:
                 return logits
             scores += self.reranker.weight * logits
         texts = [argument.context for pair in arguments for argument in pair]
-        (features,) = answer_rows(
-            [row], read_documents(texts, self.embedder, self.ranker.rarity), self.ranker
-        )
+        (features,) = answer_rows([row], read_documents(texts, self.embedder, self.ranker.idf), self.ranker)
         # Row by row: a matrix product may round equal rows differently, which would break a tie.
         return scores + [self.ranker.answer(candidate) for candidate in features]

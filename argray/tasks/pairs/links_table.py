@@ -13,7 +13,7 @@ from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.tasks.pairs.data.mining import Exchange, quoted_passages
 from argray.tasks.pairs.linker import Linker, Reply
 from argray.tasks.pairs.ranker.documents import Embedded
-from argray.tasks.pairs.ranker.judgement import LinkPrediction
+from argray.tasks.pairs.ranker.outputs import LinkPrediction
 
 SCHEMA = pa.schema(
     [
@@ -92,7 +92,7 @@ def model_answers(
 ) -> list[dict[int, LinkPrediction]]:
     found = linker.link(replies, embedded)
     answers = [
-        {shortlist.paragraph[0]: linker.ranker.verdict(shortlist) for shortlist in some} for some in found
+        {shortlist.paragraph[0]: linker.ranker.predict(shortlist) for shortlist in some} for some in found
     ]
     if linker.finds_pasted:
         for reply, some in zip(replies, answers, strict=True):

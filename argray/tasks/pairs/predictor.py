@@ -15,7 +15,7 @@ from argray.tasks.pairs.data.rows import Candidate, FiveWay
 from argray.tasks.pairs.linker import Linker, Reply
 from argray.tasks.pairs.links_table import SCHEMA, model_answers, paragraph_rows
 from argray.tasks.pairs.ranker.documents import Embedded
-from argray.tasks.pairs.ranker.judgement import softmax
+from argray.tasks.pairs.ranker.outputs import softmax
 
 _ROWS_AT_ONCE = 500
 _RANKING = pa.schema([("reply", pa.string()), ("probability", pa.float64())])

@@ -36,7 +36,7 @@ from argray.tasks.pairs.ranker.documents import Embedded, embed_texts
 from argray.tasks.pairs.ranker.fitting.calibrate import calibrated
 from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus, untrained_ranker
 from argray.tasks.pairs.ranker.fitting.phases import ranker_phases
-from argray.tasks.pairs.ranker.judgement import Shortlist
+from argray.tasks.pairs.ranker.outputs import Shortlist
 from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.tasks.pairs.vector_cache import SharedEmbedder

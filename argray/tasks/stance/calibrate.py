@@ -9,7 +9,7 @@ _PULL = 4.0
 """Towards no correction, in rows of dev data, so that a small dev set cannot wreck the calibration."""
 
 
-def calibrated(light: np.ndarray, reader: np.ndarray | None, chances: np.ndarray) -> Calibration:
+def calibrated(light: np.ndarray, reader: np.ndarray | None, probabilities: np.ndarray) -> Calibration:
     """Return the networks' weights and the stances' bias under which these labels are likeliest."""
     start = np.array([1.0, 0, 0, 0, 0] if reader is None else [0.6, 0.6, 0, 0, 0])
 
@@ -19,6 +19,6 @@ def calibrated(light: np.ndarray, reader: np.ndarray | None, chances: np.ndarray
 
     def cost(numbers: np.ndarray) -> float:
         said = of(numbers)(light, 0.0 if reader is None else reader)
-        return _PULL * ((numbers - start) ** 2).sum() - (chances * np.log(said)).sum()
+        return _PULL * ((numbers - start) ** 2).sum() - (probabilities * np.log(said)).sum()
 
     return of(minimize(cost, start, bounds=[(0, None)] * 2 + [(None, None)] * 3).x)

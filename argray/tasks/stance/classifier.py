@@ -13,7 +13,7 @@ from argray.corpus.text.characters import with_one_pseudonym
 from argray.models.encoder import Encoder
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.ranker.documents import Embedded
-from argray.tasks.pairs.ranker.judgement import softmax
+from argray.tasks.pairs.ranker.outputs import softmax
 from argray.tasks.stance.light.model import Light
 from argray.tasks.stance.light.vectors import embedded_vectors, looked_up_vectors
 from argray.tasks.stance.light.words import words_of

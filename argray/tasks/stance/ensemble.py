@@ -15,12 +15,12 @@ from argray.tasks.stance.settings import TrainStanceConfig
 from argray.training.task import Outputs
 
 
-class Example(NamedTuple):
+class EncodedExample(NamedTuple):
     words: Words
     vectors: np.ndarray
     pair: tuple[str, str]
-    chances: tuple[float, ...]
-    leaning: np.ndarray
+    probabilities: tuple[float, ...]
+    log_prior: np.ndarray
     """The log prior of each stance in the example's source."""
 
 
@@ -33,8 +33,10 @@ class Ensemble(nn.Module):
         self.light = with_arrays(network, start.weights).requires_grad_(not config.cross_encoder)
         self.reader = stance_encoder(config) if config.cross_encoder else None
 
-    def forward(self, examples: Sequence[Example]) -> Outputs:
-        outputs = {"reader": self.reader([example.pair for example in examples])[0][:, None]} if self.reader else {}
+    def forward(self, examples: Sequence[EncodedExample]) -> Outputs:
+        outputs = (
+            {"reader": self.reader([example.pair for example in examples])[0][:, None]} if self.reader else {}
+        )
         if not (self.reader and self.training):
             vectors = np.array([example.vectors for example in examples], dtype=np.float32)
             inputs = self.start.inputs([example.words for example in examples], vectors)

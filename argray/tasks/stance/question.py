@@ -7,7 +7,7 @@ from argray.corpus.text.sentences import Span
 
 Stance = Literal["agree", "disagree", "neutral"]
 STANCES: tuple[Stance, ...] = ("agree", "disagree", "neutral")
-"""In the order of every array of chances."""
+"""In the order of every array of probabilities."""
 
 _TARGET_CHARACTERS = 130
 

@@ -20,10 +20,10 @@ from argray.tasks.pairs.model import EMBEDDER_FOLDER, ENCODER_FOLDER
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.tasks.stance.calibrate import calibrated
 from argray.tasks.stance.classifier import Calibration
-from argray.tasks.stance.data.balance import evenly, leanings
+from argray.tasks.stance.data.balance import evenly, log_priors
 from argray.tasks.stance.data.noise import noiser_of
-from argray.tasks.stance.data.rows import SAMPLE, Lesson, Row, lesson_of, read_rows
-from argray.tasks.stance.ensemble import Ensemble, Example
+from argray.tasks.stance.data.rows import SAMPLE, Example, Row, example_of, read_rows
+from argray.tasks.stance.ensemble import EncodedExample, Ensemble
 from argray.tasks.stance.light.model import Light, joined, probes_of
 from argray.tasks.stance.light.start import for_embedder, untrained_light
 from argray.tasks.stance.light.vectors import embedded_vectors
@@ -44,7 +44,7 @@ _PHRASE_RATE = 30
 _EVEN = np.zeros(3, dtype=np.float32)
 
 
-class StanceTask(Task[TrainStanceConfig, Example]):
+class StanceTask(Task[TrainStanceConfig, EncodedExample]):
     metric = "stance_f1"
 
     @property
@@ -76,16 +76,16 @@ class StanceTask(Task[TrainStanceConfig, Example]):
     def splits(self) -> tuple[Rows, Rows]:
         return self._split.train, self._split.dev
 
-    def _lessons(self, rows: Rows, noise: Sequence[str] = ()) -> list[Lesson]:
+    def _labelled(self, rows: Rows, noise: Sequence[str] = ()) -> list[Example]:
         seed = self.config.seed
-        return [lesson_of(noiser_of(row).training_row(row, noise, seed), file) for row, file in rows]
+        return [example_of(noiser_of(row).training_row(row, noise, seed), file) for row, file in rows]
 
     @functools.cached_property
     def _start(self) -> StanceModel | None:
         return None if self.config.start == NOTHING else StanceModel.at(self.config.start)
 
     def inventory(self) -> Inventory:
-        config, (train, dev) = self.config, map(self._lessons, self.splits)
+        config, (train, dev) = self.config, map(self._labelled, self.splits)
         for row, _ in self.splits[0]:
             noiser_of(row).training_conditions(config.noise)
         hashes = {
@@ -102,35 +102,37 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         names = {"pooling", "most_rows", "noise", "seed"}
         return self.config.model_dump(include=names) | {"vectors": self.learns_vectors}
 
-    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Example]:
-        config, dev = self.config, self._lessons(self.splits[1])
-        train = evenly(self._lessons(self.splits[0], config.noise), config.most_rows)
+    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[EncodedExample]:
+        config, dev = self.config, self._labelled(self.splits[1])
+        train = evenly(self._labelled(self.splits[0], config.noise), config.most_rows)
         runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
-        embedder, leaning = SharedEmbedder(config, runtime, mapper, cache), leanings(train)
-        probes, lessons = probes_of(embedder), train + dev
+        embedder, priors = SharedEmbedder(config, runtime, mapper, cache), log_priors(train)
+        probes, labelled = probes_of(embedder), train + dev
         unread, width = 0 if self.learns_vectors else len(train), probes.shape[1]
-        vectors = embedded_vectors([example.question for example in lessons[unread:]], embedder, width)
+        vectors = embedded_vectors([example.question for example in labelled[unread:]], embedder, width)
         blanks = [np.zeros((3, width), dtype=np.float16)] * unread
         examples = [
-            Example(
+            EncodedExample(
                 words_of(example.question),
                 its,
                 example.question.pair,
-                example.chances,
-                leaning.get(example.source, _EVEN),
+                example.probabilities,
+                priors.get(example.source, _EVEN),
             )
-            for example, its in zip(lessons, [*blanks, *vectors.astype(np.float16)], strict=True)
+            for example, its in zip(labelled, [*blanks, *vectors.astype(np.float16)], strict=True)
         ]
         if self._start:
             start = for_embedder(Light.load(self._start.files()[0]), probes)
         else:
-            start = untrained_light([example.words for example in examples[: len(train)]], probes, config.seed)
+            start = untrained_light(
+                [example.words for example in examples[: len(train)]], probes, config.seed
+            )
         return Prepared(examples[: len(train)], examples[len(train) :], start)
 
-    def build(self, prepared: Prepared[Example]) -> Ensemble:
+    def build(self, prepared: Prepared[EncodedExample]) -> Ensemble:
         return Ensemble(self.config, prepared.shared)
 
-    def cost(self, example: Example) -> float:
+    def cost(self, example: EncodedExample) -> float:
         return len(example.words.hashes)
 
     def parameter_groups(self, model: Ensemble) -> list[dict[str, Any]]:
@@ -144,27 +146,36 @@ class StanceTask(Task[TrainStanceConfig, Example]):
         }
         return [{"params": list(named.values())}, phrases]
 
-    def loss(self, model: Ensemble, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
+    def loss(
+        self, model: Ensemble, outputs: Outputs, examples: Sequence[EncodedExample]
+    ) -> dict[str, Tensor]:
         """Each network learns apart, so that their mistakes differ."""
         logits = outputs["reader" if model.reader else "light"]
-        leaning, chances = (
+        log_prior, probabilities = (
             logits.new_tensor(np.array([getattr(example, name) for example in examples]))[:, None]
-            for name in ("leaning", "chances")
+            for name in ("log_prior", "probabilities")
         )
-        return {"loss": -(chances * (logits + self.config.balance * leaning).log_softmax(2)).sum(2).mean()}
+        return {
+            "loss": -(probabilities * (logits + self.config.balance * log_prior).log_softmax(2)).sum(2).mean()
+        }
 
-    def _calibrated(self, outputs: Outputs, dev: Sequence[Example]) -> tuple[Calibration, dict[str, float]]:
-        light, labels = joined(outputs["light"]).double().numpy(), np.array([example.chances for example in dev])
+    def _calibrated(
+        self, outputs: Outputs, dev: Sequence[EncodedExample]
+    ) -> tuple[Calibration, dict[str, float]]:
+        light, labels = (
+            joined(outputs["light"]).double().numpy(),
+            np.array([example.probabilities for example in dev]),
+        )
         reader = outputs["reader"][:, 0].double().numpy() if "reader" in outputs else None
         calibration = calibrated(light, reader, labels)
         said = calibration(light, 0.0 if reader is None else reader)
         return calibration, stance_scores(np.stack([labels.argmax(1), said.argmax(1), said.max(1)], 1))
 
-    def measure(self, outputs: Outputs, prepared: Prepared[Example]) -> dict[str, float]:
+    def measure(self, outputs: Outputs, prepared: Prepared[EncodedExample]) -> dict[str, float]:
         return self._calibrated(outputs, prepared.dev)[1]
 
     def export(
-        self, model: Ensemble, outputs: Outputs, prepared: Prepared[Example], folder: Path
+        self, model: Ensemble, outputs: Outputs, prepared: Prepared[EncodedExample], folder: Path
     ) -> Exported:
         config, (calibration, scores) = self.config, self._calibrated(outputs, prepared.dev)
         replace(prepared.shared, weights=arrays_of(model.light)).save(folder)

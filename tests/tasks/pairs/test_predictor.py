@@ -8,7 +8,7 @@ import pytest
 
 import argray
 from argray.tasks.pairs.ranker.documents import MOST_PARAGRAPHS
-from argray.tasks.pairs.ranker.judgement import Shortlist
+from argray.tasks.pairs.ranker.outputs import Shortlist
 
 POST = "Rent control keeps families housed. Trams should be free.\n\nSchools start too early for teenagers."
 COMMENT = "Free trams would bankrupt the city.\n\nTeenagers could just go to bed earlier before school."
@@ -104,7 +104,7 @@ def test_only_close_rivals_are_read_and_they_keep_their_share():
     assert [shortlist.contenders(doubt) for doubt in (0, 0.3, 1)] == [0, 2, 3]
     reread = shortlist.reread(np.log([1, 8]))
     assert (reread.sentences, list(reread.mains)) == ([(2, 3), (4, 5), (0, 1)], [1, 2, 0])
-    assert reread.chances == pytest.approx([0.6, 0.2, 0.1])
+    assert reread.probabilities == pytest.approx([0.6, 0.2, 0.1])
 
 
 def test_a_moved_folder_loads_with_no_ray_no_hub_and_no_pickle(pair_model, tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from argray.evaluation.noise_settings import Condition
 from argray.files import locate
 from argray.tasks.stance.data.balance import evenly
 from argray.tasks.stance.data.noise import StanceNoiser
-from argray.tasks.stance.data.rows import SAMPLE, StanceRow, lesson_of, read_rows
+from argray.tasks.stance.data.rows import SAMPLE, StanceRow, example_of, read_rows
 from argray.tasks.stance.metrics import stance_scores
 
 ROW = {"quotation": "Trams should be free.", "reply": "No, they should not.", "stance": "disagree"}
@@ -87,16 +87,18 @@ def test_unquoted_links_are_marked_for_both_and_may_lack_a_stance(tmp_path, buil
 
 
 def test_a_rating_near_a_cut_is_a_less_certain_label():
-    sure, unsure = (lesson_of(StanceRow(id="", thread="", **ROW, rating=each), "") for each in (-4, -1.1))
+    sure, unsure = (example_of(StanceRow(id="", thread="", **ROW, rating=each), "") for each in (-4, -1.1))
     assert (
-        sure.chances[1] > 0.99 and 0.5 < unsure.chances[1] < 0.7 and sum(unsure.chances) == pytest.approx(1)
+        sure.probabilities[1] > 0.99
+        and 0.5 < unsure.probabilities[1] < 0.7
+        and sum(unsure.probabilities) == pytest.approx(1)
     )
 
 
 def test_a_bound_on_the_rows_keeps_the_rare_ones():
     rows = read_rows(locate(SAMPLE))
-    lessons = [lesson_of(row, "large") for row in rows] + [lesson_of(row, "small") for row in rows[:2]]
-    kept = Counter((each.source, np.argmax(each.chances)) for each in evenly(lessons, 14))
+    examples = [example_of(row, "large") for row in rows] + [example_of(row, "small") for row in rows[:2]]
+    kept = Counter((each.source, np.argmax(each.probabilities)) for each in evenly(examples, 14))
     assert kept == {("large", 0): 4, ("large", 1): 4, ("large", 2): 4, ("small", 0): 2}
 
 

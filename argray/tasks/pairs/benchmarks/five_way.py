@@ -9,7 +9,7 @@ from argray.tasks.pairs.benchmarks.base import PairBenchmark, tfidf_cosines
 from argray.tasks.pairs.benchmarks.marks import rank_probabilities
 from argray.tasks.pairs.data.rows import FiveWay
 from argray.tasks.pairs.linker import Linker
-from argray.tasks.pairs.ranker.judgement import softmax
+from argray.tasks.pairs.ranker.outputs import softmax
 
 
 def five_way_marks(scores: Sequence[float] | np.ndarray, answer: int) -> tuple[float, float]:

@@ -19,12 +19,12 @@ from argray.tasks.pairs.benchmarks.marks import (
 )
 from argray.tasks.pairs.data.rows import SCOPES, Labelled, Link, Unquoted
 from argray.tasks.pairs.linker import Linker
-from argray.tasks.pairs.ranker.judgement import Shortlist
+from argray.tasks.pairs.ranker.outputs import Shortlist
 from argray.tasks.pairs.ranker.ranker import Ranker
 
 
 def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker) -> Prediction:
-    link = ranker.verdict(shortlist)
+    link = ranker.predict(shortlist)
     return {
         "parent_start": link.passage[0],
         "parent_end": link.passage[1],

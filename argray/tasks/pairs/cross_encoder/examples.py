@@ -12,7 +12,7 @@ from argray.tasks.pairs.cross_encoder.inputs import Argument, Pair, compose, sid
 from argray.tasks.pairs.data.hard_samples import hard_sides
 from argray.tasks.pairs.data.rows import FiveWay, Labelled
 from argray.tasks.pairs.linker import five_way_arguments
-from argray.tasks.pairs.ranker.judgement import SHORTLIST, Shortlist, softmax
+from argray.tasks.pairs.ranker.outputs import SHORTLIST, Shortlist, softmax
 from argray.tasks.pairs.settings import TrainPairsConfig
 
 _SURE = 0.85
@@ -62,7 +62,7 @@ def five_way_choice(row: FiveWay, priors: np.ndarray) -> Choice:
 
 def link_choice(row: Labelled, shortlist: Shortlist, count: int = SHORTLIST) -> Choice:
     right = [is_right(row, start) for start, _ in shortlist.sentences[:count]]
-    priors = np.log(shortlist.chances[:count]).tolist()
+    priors = np.log(shortlist.probabilities[:count]).tolist()
     return Choice(as_reply(row).arguments(shortlist, count), right, priors, five_way=False)
 
 

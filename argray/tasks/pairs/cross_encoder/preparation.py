@@ -9,7 +9,7 @@ from argray.errors import UserError
 from argray.tasks.pairs.cross_encoder.examples import Choice, Group, five_way_choice, groups, link_choice
 from argray.tasks.pairs.data.rows import FiveWay
 from argray.tasks.pairs.ranker.fitting.corpus import LinkCorpus
-from argray.tasks.pairs.ranker.judgement import Shortlist
+from argray.tasks.pairs.ranker.outputs import Shortlist
 from argray.tasks.pairs.settings import LinkSettings, TrainPairsConfig
 from argray.training.parallel import in_shares
 from argray.training.task import Prepared

@@ -20,7 +20,7 @@ def _blocks(vocabulary: Tokenizer, context: str, block_tokens: int) -> list[Bloc
 def hard_sides(
     reply: Argument, side: Side, right: bool, vocabulary: Tokenizer, draws: random.Random
 ) -> Iterator[Side]:
-    """Return three sides for a true reply and one for a wrong one, which moves the classes from 1:4 to 1:2."""
+    """Yield three sides for a true reply and one for a wrong one, which moves the classes to 1:2."""
     for count, block_tokens in SHAPES if right else [draws.choice(SHAPES)]:
         blocks = _blocks(vocabulary, reply.context, block_tokens)
         yield side._replace(blocks=draws.sample(blocks, min(count, len(blocks))))

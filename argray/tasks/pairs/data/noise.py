@@ -38,7 +38,8 @@ class FiveWayNoiser(_PairNoiser[FiveWay]):
             return row.model_copy(update={"selection": "least"}) if noise.strikes("least-similar") else row
         quotation, context = _with_context(row.quotation, row.quotation_context, noise, "quotation")
         replies = (
-            _with_context(candidate.reply, candidate.context, noise, str(at)) for at, candidate in enumerate(row.candidates)
+            _with_context(candidate.reply, candidate.context, noise, str(at))
+            for at, candidate in enumerate(row.candidates)
         )
         candidates = tuple(Candidate(reply=reply, context=its_context) for reply, its_context in replies)
         return row.model_copy(

@@ -146,7 +146,7 @@ def rows_of_each_thread(rows: Iterable[Row]) -> list[list[Row]]:
 
 
 def both_kinds(rows: Sequence[AnyRow], seed: int) -> tuple[list[Link], list[FiveWay]]:
-    """Return every quoted label as a link, once, and as a five-way row where it is one or its thread allows one."""
+    """Return each quoted label once as a link, and as a five-way row where it is or can be one."""
     given = [row for row in rows if isinstance(row, FiveWay)]
     links = {_label(link): link for link in map(as_link, given)}
     asked = set(links)

@@ -1,1 +1,1 @@
-"""The link model, which chooses from cheap signals, and the first release's ranker."""
+"""The link model, which chooses from cheap features, and the first release's ranker."""

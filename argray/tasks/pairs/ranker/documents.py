@@ -10,8 +10,8 @@ import numpy as np
 
 from argray.ace.embed import Embedder
 from argray.corpus.text.sentences import Span, all_sentence_spans, paragraph_spans
-from argray.tasks.pairs.ranker.signals import cues
-from argray.tasks.pairs.ranker.signals.lexical import Bag, bags_of, words_of
+from argray.tasks.pairs.ranker.features import cues
+from argray.tasks.pairs.ranker.features.lexical import Bag, bags_of, words_of
 
 MOST_SENTENCES, MOST_PARAGRAPHS = 512, 128
 """A longer message is read as several documents, which bounds the memory for one pair."""
@@ -87,7 +87,7 @@ def _layouts(text: str, sentences: Sequence[Span]) -> list[list[Paragraph]]:
 
 
 def read_parts(
-    parts: Sequence[tuple[str, list[Paragraph], np.ndarray]], rarity: np.ndarray
+    parts: Sequence[tuple[str, list[Paragraph], np.ndarray]], idf: np.ndarray
 ) -> Iterator[Document]:
     """Yield a document for each text, given with its layout and its sentences' vectors."""
     spans = [[span for _, some in layout for span in some] for _, layout, _ in parts]
@@ -102,7 +102,7 @@ def read_parts(
     openings = np.array([cues.opening_classes(words[first]) for first in firsts.tolist()], dtype=np.float32)
 
     owns = [slice(*ends) for ends in pairwise(accumulate(map(len, spans), initial=0))]
-    bags = bags_of([words[own] for own in owns], rarity)
+    bags = bags_of([words[own] for own in owns], idf)
     row = 0
     for (text, layout, _), sentences, own, its_bags in zip(parts, spans, owns, bags, strict=True):
         rows = slice(row, row + len(layout))
@@ -121,7 +121,7 @@ def read_parts(
         row = rows.stop
 
 
-def documents_of(embedded: Mapping[str, Embedded], rarity: np.ndarray) -> dict[str, list[Document]]:
+def documents_of(embedded: Mapping[str, Embedded], idf: np.ndarray) -> dict[str, list[Document]]:
     """Return each text's documents: none if it is blank, and nearly always one."""
     parts = []
     for text, (spans, vectors) in embedded.items():
@@ -131,10 +131,10 @@ def documents_of(embedded: Mapping[str, Embedded], rarity: np.ndarray) -> dict[s
             vectors = vectors[count:]
     documents: dict[str, list[Document]] = {text: [] for text in embedded}
     for start in range(0, len(parts), _AT_ONCE):
-        for document in read_parts(parts[start : start + _AT_ONCE], rarity):
+        for document in read_parts(parts[start : start + _AT_ONCE], idf):
             documents[document.text].append(document)
     return documents
 
 
-def read_documents(texts: Iterable[str], embedder: Embedder, rarity: np.ndarray) -> dict[str, list[Document]]:
-    return documents_of(embed_texts(texts, embedder), rarity)
+def read_documents(texts: Iterable[str], embedder: Embedder, idf: np.ndarray) -> dict[str, list[Document]]:
+    return documents_of(embed_texts(texts, embedder), idf)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from argray.tasks.pairs.ranker.signals.exchange import Exchange
-from argray.tasks.pairs.ranker.signals.meetings import spread, starts_of
+from argray.tasks.pairs.ranker.features.exchange import Exchange
+from argray.tasks.pairs.ranker.features.pair_batch import spread, starts_of
 
 
 class Layout(NamedTuple):

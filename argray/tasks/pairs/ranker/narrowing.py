@@ -19,7 +19,7 @@ from argray.tasks.pairs.ranker.documents import (
     Paragraph,
     read_parts,
 )
-from argray.tasks.pairs.ranker.signals.lexical import BUCKETS
+from argray.tasks.pairs.ranker.features.lexical import BUCKETS
 
 MOST_CELLS = MOST_SENTENCES * MOST_PARAGRAPHS
 """An exchange with no more, and no more sentences in its parent than one document holds, is read whole."""
@@ -35,8 +35,8 @@ def _words(document: Document) -> csr_array:
     return csr_array((bag.weights, places), (len(document.sentences), BUCKETS))
 
 
-def _part(documents: Sequence[Document], chosen: np.ndarray, rarity: np.ndarray) -> Document:
-    """Return a document of some sentences of one text, given in order by their numbers through its documents."""
+def _part(documents: Sequence[Document], chosen: np.ndarray, idf: np.ndarray) -> Document:
+    """Return a document of some of a text's sentences, which `chosen` numbers through its documents."""
     ends = np.cumsum([len(document.sentences) for document in documents])
     places = ends.searchsorted(chosen, "right")
     rows = [(documents[place], row) for place, row in zip(places, chosen - ends[places], strict=True)]
@@ -45,7 +45,7 @@ def _part(documents: Sequence[Document], chosen: np.ndarray, rarity: np.ndarray)
         for paragraph, some in groupby(rows, lambda at: at[0].paragraphs[at[0].paragraph_of[at[1]]])
     ]
     vectors = unit(np.array([owner.vectors[row] for owner, row in rows]))
-    return next(read_parts([(documents[0].text, layout, vectors)], rarity))
+    return next(read_parts([(documents[0].text, layout, vectors)], idf))
 
 
 class _SentenceIndex:
@@ -66,8 +66,8 @@ class _SentenceIndex:
 
 
 class Narrower:
-    def __init__(self, rarity: np.ndarray) -> None:
-        self.rarity = rarity
+    def __init__(self, idf: np.ndarray) -> None:
+        self.idf = idf
         self._index = functools.lru_cache(maxsize=4)(_SentenceIndex)
 
     def pairs(
@@ -82,5 +82,5 @@ class Narrower:
         for comment in comments:
             turns = comment.paragraph_of // _PARAGRAPHS_AT_ONCE
             for turn in range(turns[-1] + 1):
-                some = _part([comment], np.flatnonzero(turns == turn), self.rarity) if turns[-1] else comment
-                yield _part(parents, self._index(tuple(parents)).candidates(some), self.rarity), some
+                some = _part([comment], np.flatnonzero(turns == turn), self.idf) if turns[-1] else comment
+                yield _part(parents, self._index(tuple(parents)).candidates(some), self.idf), some

@@ -9,28 +9,28 @@ from typing import Self
 
 import numpy as np
 from safetensors.numpy import save
+from scipy.special import expit
 
 from argray.models.builtins import BUILTINS
 from argray.models.graphs import Arrays, run_graph
 from argray.models.weights import load_arrays
 from argray.tasks.pairs.data.rows import SCOPES
-from argray.tasks.pairs.ranker.judgement import (
+from argray.tasks.pairs.ranker.features import grids, names, word_matches
+from argray.tasks.pairs.ranker.features.exchange import NAMES, Exchange, exchanges_of
+from argray.tasks.pairs.ranker.features.pair_batch import in_batches
+from argray.tasks.pairs.ranker.features.word_matches import Lexicon
+from argray.tasks.pairs.ranker.layout import Layout
+from argray.tasks.pairs.ranker.outputs import (
     LinkPrediction,
     PlattScaler,
     RankerOutput,
     ReplyPair,
     Shortlist,
-    sigmoid,
 )
-from argray.tasks.pairs.ranker.layout import Layout
 from argray.tasks.pairs.ranker.perceptron import Perceptron
-from argray.tasks.pairs.ranker.signals import features, names, word_matches
-from argray.tasks.pairs.ranker.signals.exchange import NAMES, Exchange, exchanges_of
-from argray.tasks.pairs.ranker.signals.meetings import in_batches
-from argray.tasks.pairs.ranker.signals.word_matches import Lexicon
 
 BUILTIN = BUILTINS / "pairs/builtin"
-SIGNALS = NAMES | {
+FEATURES = NAMES | {
     "answer": [
         *names.ANSWER,
         *names.RELATED,
@@ -56,9 +56,9 @@ class Ranker:
     members: list[Arrays]
     """The weights of each network. Their probabilities are averaged."""
     scaling: Arrays
-    """The centre and scale of each table of signals."""
-    signals: dict[str, list[str]]
-    rarity: np.ndarray
+    """The centre and scale of each table of features."""
+    features: dict[str, list[str]]
+    idf: np.ndarray
     lexicon: Lexicon
     answer: Perceptron
     """The network that scores the candidates of a five-way row."""
@@ -74,7 +74,7 @@ class Ranker:
         arrays = load_arrays(folder / "ranker.safetensors")
         stated = json.loads((folder / "ranker.json").read_text())
         for table, wanted in stated["signals"].items():
-            names.columns(wanted, SIGNALS.get(table, []))
+            names.columns(wanted, FEATURES.get(table, []))
 
         return cls(
             [_under(f"network{number}", arrays) for number in range(stated["networks"])],
@@ -98,15 +98,16 @@ class Ranker:
         parts |= {f"network{number}": member for number, member in enumerate(self.members)}
         arrays = {f"{part}.{name}": array for part, some in parts.items() for name, array in some.items()}
         arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        (folder / "ranker.safetensors").write_bytes(save(arrays | {"rarity": self.rarity}))
-        stated = {name: getattr(self, name) for name in ("reads_vectors", "hit", "calibration", "signals")}
+        (folder / "ranker.safetensors").write_bytes(save(arrays | {"rarity": self.idf}))
+        stated = {name: getattr(self, name) for name in ("reads_vectors", "hit", "calibration")}
+        stated["signals"] = self.features
         (folder / "ranker.json").write_text(
             json.dumps({"networks": len(self.members)} | stated, indent=2) + "\n"
         )
 
     @functools.cached_property
     def _columns(self) -> dict[str, list[int]]:
-        return {table: names.columns(wanted, SIGNALS[table]) for table, wanted in self.signals.items()}
+        return {table: names.columns(wanted, FEATURES[table]) for table, wanted in self.features.items()}
 
     @property
     def width(self) -> int:
@@ -118,7 +119,7 @@ class Ranker:
         inputs = Layout.of(exchanges)._asdict()
         for table, made in NAMES.items():
             rows = np.concatenate([getattr(exchange, table).reshape(-1, len(made)) for exchange in exchanges])
-            rows = rows if self.signals[table] == made else rows[:, self._columns[table]]
+            rows = rows if self.features[table] == made else rows[:, self._columns[table]]
             rows -= self.scaling[f"{table}.centre"]
             rows /= self.scaling[f"{table}.scale"]
             inputs[table] = rows
@@ -130,46 +131,51 @@ class Ranker:
                 inputs[name] = np.zeros((len(inputs[f"{side}s"]), width), dtype=np.float32)
         return inputs
 
-    def judgements(self, exchanges: Sequence[Exchange]) -> Iterator[RankerOutput]:
+    def outputs(self, exchanges: Sequence[Exchange]) -> Iterator[RankerOutput]:
         inputs = self.inputs(exchanges)
         said = [run_graph(GRAPH, weights, inputs) for weights in self.members]
         _, *logs, central = map(np.array, zip(*said, strict=True))
-        chances, mains, scopes = (np.exp(log.clip(min=-30)).mean(0) for log in logs)
+        probabilities, mains, scopes = (np.exp(log.clip(min=-30)).mean(0) for log in logs)
         related = np.log(scopes[:, :2].sum(1) / scopes[:, 2])
-        scopes = np.hstack([scopes, sigmoid(central).mean(0)])
+        scopes = np.hstack([scopes, expit(central).mean(0)])
         cell = row = column = 0
         for exchange in exchanges:
             height, width = exchange.cells.shape[:2]
-            own, rows = chances[cell : cell + height * width].reshape(height, width), slice(row, row + height)
+            own, rows = (
+                probabilities[cell : cell + height * width].reshape(height, width),
+                slice(row, row + height),
+            )
             yield RankerOutput(
                 exchange.cells, own, related[rows], scopes[rows], mains[column : column + width, 0]
             )
             cell, row, column = cell + height * width, row + height, column + width
 
-    def judge(self, meetings: Iterable[ReplyPair]) -> Iterator[RankerOutput]:
-        for batch in in_batches(meetings):
-            yield from self.judgements(exchanges_of(batch, self.lexicon))
+    def score(self, pairs: Iterable[ReplyPair]) -> Iterator[RankerOutput]:
+        for batch in in_batches(pairs):
+            yield from self.outputs(exchanges_of(batch, self.lexicon))
 
-    def verdict(self, shortlist: Shortlist) -> LinkPrediction:
-        """Return the answer that is most likely right. The main sentence and the whole stand for each other."""
+    def predict(self, shortlist: Shortlist) -> LinkPrediction:
+        """Return the answer most likely to be right. The main sentence and the whole count alike."""
         (one, whole, nothing, central), mains = shortlist.scopes.tolist(), shortlist.mains
-        targets = one * self.hit(shortlist.chances)
+        targets = one * self.hit(shortlist.probabilities)
         right = targets + whole * mains
         best = int(right.argmax())
-        chances = [float(right[best]), whole + one * central, nothing]
+        probabilities = [float(right[best]), whole + one * central, nothing]
         literal = [float(targets[best]), whole, nothing]
-        choice = max(range(len(SCOPES)), key=lambda n: chances[n] + _LITERAL * literal[n])
+        choice = max(range(len(SCOPES)), key=lambda n: probabilities[n] + _LITERAL * literal[n])
         if SCOPES[choice] == "message":
             best = int((mains * (whole + targets)).argmax())
-        probability, confidence = self.calibration(np.array([right[best], chances[choice]], float)).tolist()
+        probability, confidence = self.calibration(
+            np.array([right[best], probabilities[choice]], float)
+        ).tolist()
         return LinkPrediction(shortlist.sentences[best], probability, SCOPES[choice], confidence)
 
-    def answer_signals(self, judgement: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
-        grid, chances, related, scopes, _ = judgement
+    def answer_features(self, output: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
+        grid, probabilities, related, scopes, _ = output
         words = grid[..., -len(word_matches.NAMES) :]
         parts = [
-            features.answer_features(grid, chances, related, paragraph, quoted_S),
-            features.relatedness_features(grid, chances)[paragraph],
+            grids.answer_features(grid, probabilities, related, paragraph, quoted_S),
+            grids.relatedness_features(grid, probabilities)[paragraph],
             *(words[paragraph, quoted_S].max(0), words[paragraph].max(0), words.max(1).mean(0)),
             scopes[paragraph],
         ]

@@ -6,26 +6,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from argray.files import digest_value
-from argray.tasks.stance.data.rows import Lesson
+from argray.tasks.stance.data.rows import Example
 
 
-def evenly(lessons: Sequence[Lesson], most: int | None) -> list[Lesson]:
+def evenly(examples: Sequence[Example], most: int | None) -> list[Example]:
     """Return at most this many, taken from each source and stance in turn. No seed moves them."""
-    if most is None or len(lessons) <= most:
-        return list(lessons)
-    taken, turns = Counter[tuple[str, int]](), list[tuple[int, int, Lesson]]()
-    for lesson in sorted(lessons, key=lambda lesson: digest_value(lesson.question.texts)):
-        taken[kind := (lesson.source, int(np.argmax(lesson.chances)))] += 1
-        turns.append((taken[kind], len(turns), lesson))
-    return [lesson for *_, lesson in sorted(turns)[:most]]
+    if most is None or len(examples) <= most:
+        return list(examples)
+    taken, turns = Counter[tuple[str, int]](), list[tuple[int, int, Example]]()
+    for example in sorted(examples, key=lambda example: digest_value(example.question.texts)):
+        taken[kind := (example.source, int(np.argmax(example.probabilities)))] += 1
+        turns.append((taken[kind], len(turns), example))
+    return [example for *_, example in sorted(turns)[:most]]
 
 
-def leanings(lessons: Sequence[Lesson]) -> dict[str, np.ndarray]:
+def log_priors(examples: Sequence[Example]) -> dict[str, np.ndarray]:
     """Return the logarithm of each stance's share in each source.
 
     Training adds it to the logits, so that the network need not learn it from a source's topics.
     """
     totals: dict[str, np.ndarray] = defaultdict(lambda: np.ones(3))
-    for lesson in lessons:
-        totals[lesson.source] += lesson.chances
+    for example in examples:
+        totals[example.source] += example.probabilities
     return {source: np.log(total / total.sum()).astype(np.float32) for source, total in totals.items()}

@@ -21,7 +21,7 @@ SAMPLE = files.SAMPLE / "stance.jsonl"
 _RATING_CUT = NormalDist(1.0, 0.7)
 """A rating is a mean over a few people, so one near the cut might have fallen on its other side."""
 
-_Chance = Annotated[float, Field(ge=0, le=1)]
+_Probability = Annotated[float, Field(ge=0, le=1)]
 
 
 def _tidied(label: object) -> str | None:
@@ -44,9 +44,9 @@ class StanceRow(BaseModel):
     stance: _Label = None
     rating: Annotated[float, Field(ge=-5, le=5)] | None = None
     """People's mean rating, from -5 for disagreement to 5 for agreement."""
-    p_agree: _Chance | None = None
-    p_disagree: _Chance | None = None
-    """A teacher's chances. Training learns from these in place of the label."""
+    p_agree: _Probability | None = None
+    p_disagree: _Probability | None = None
+    """A teacher's probabilities. Training learns from these in place of the label."""
 
     @property
     def group(self) -> str:
@@ -57,7 +57,7 @@ class StanceRow(BaseModel):
         return self.quotation, self.reply
 
     @model_validator(mode="after")
-    def _chances_are_whole(self) -> Self:
+    def _probabilities_are_whole(self) -> Self:
         if (self.p_agree is None) != (self.p_disagree is None):
             raise ValueError("p_agree and p_disagree come together")
         if (self.p_agree or 0) + (self.p_disagree or 0) > 1.001:
@@ -74,11 +74,11 @@ class LinkedRow(Unquoted):
 Row = StanceRow | LinkedRow
 
 
-class Lesson(NamedTuple):
+class Example(NamedTuple):
     """A row as training sees it."""
 
     question: Question
-    chances: tuple[float, ...]
+    probabilities: tuple[float, ...]
     """The labelled probability of each of `STANCES`."""
     source: str
     thread: str
@@ -92,14 +92,14 @@ def question_of(row: Row) -> Question:
     return Question(row.parent, target, row.comment, reply_paragraph(row), row.parent_kind)
 
 
-def lesson_of(row: Row, source: str) -> Lesson:
-    chances = np.array([row.stance == stance for stance in STANCES], dtype=float)
+def example_of(row: Row, source: str) -> Example:
+    probabilities = np.array([row.stance == stance for stance in STANCES], dtype=float)
     if isinstance(row, StanceRow) and row.p_agree is not None and row.p_disagree is not None:
-        chances = np.array([row.p_agree, row.p_disagree, max(0, 1 - row.p_agree - row.p_disagree)])
+        probabilities = np.array([row.p_agree, row.p_disagree, max(0, 1 - row.p_agree - row.p_disagree)])
     elif isinstance(row, StanceRow) and row.rating is not None:
         sides = [_RATING_CUT.cdf(row.rating), _RATING_CUT.cdf(-row.rating)]
-        chances = 0.1 * chances + 0.9 * np.array([*sides, 1 - sum(sides)])
-    return Lesson(question_of(row), tuple(chances.tolist()), row.forum or source, row.thread)
+        probabilities = 0.1 * probabilities + 0.9 * np.array([*sides, 1 - sum(sides)])
+    return Example(question_of(row), tuple(probabilities.tolist()), row.forum or source, row.thread)
 
 
 def _kind(value: Any) -> type[Row] | None:

@@ -44,7 +44,7 @@ def _summed(groups: Sequence[np.ndarray], width: int) -> np.ndarray:
 def looked_up_vectors(
     questions: Sequence[Question], embedded: Mapping[str, Embedded], width: int
 ) -> np.ndarray:
-    """Return three vectors for each question, as `_summed` gives them, from texts that are embedded already."""
+    """Return three vectors for each question, as `_summed` does, from texts that are embedded already."""
     groups = [
         embedded[text].vectors[_overlapping(embedded[text].spans, passage, most)]
         for text, passage, most in _passages(questions)

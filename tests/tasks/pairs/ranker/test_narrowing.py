@@ -30,8 +30,8 @@ def test_ten_times_the_exchange_has_under_ten_times_the_cells_and_a_short_one_is
 ):
     def cells(size):
         parent, comment, _ = exchange(size, sample_rows)
-        documents = read_documents([parent, comment], linker.embedder, linker.ranker.rarity)
-        pairs = Narrower(linker.ranker.rarity).pairs(documents[parent], documents[comment])
+        documents = read_documents([parent, comment], linker.embedder, linker.ranker.idf)
+        pairs = Narrower(linker.ranker.idf).pairs(documents[parent], documents[comment])
         return sum(len(theirs.sentences) * len(ours.paragraphs) for theirs, ours in pairs)
 
     assert cells(200) == 200 * 200

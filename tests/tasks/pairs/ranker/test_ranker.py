@@ -15,8 +15,8 @@ from argray.tasks.pairs.ranker.documents import embed_texts, read_documents
 from argray.tasks.pairs.ranker.fitting.calibrate import calibrated
 from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus, untrained_ranker
 from argray.tasks.pairs.ranker.fitting.examples import balanced, examples_of
-from argray.tasks.pairs.ranker.judgement import PlattScaler, Shortlist
 from argray.tasks.pairs.ranker.network import PerceptronNetwork, RankerNetwork
+from argray.tasks.pairs.ranker.outputs import PlattScaler, Shortlist
 from argray.tasks.pairs.ranker.ranker import BUILTIN, GRAPH, Ranker
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.tasks.pairs.task import PairTask
@@ -26,7 +26,7 @@ from argray.training.task import Prepared
 
 @pytest.fixture(scope="module")
 def documents(sample_rows, embedder):
-    return read_documents(Labels(sample_rows[0], [], sample_rows[1]).texts(), embedder, Ranker.load().rarity)
+    return read_documents(Labels(sample_rows[0], [], sample_rows[1]).texts(), embedder, Ranker.load().idf)
 
 
 def listed(rows, documents, ranker):
@@ -48,7 +48,7 @@ def test_the_built_in_model_is_small_and_has_a_card():
 def test_training_and_scoring_run_the_same_network(sample_rows, documents):
     ranker = Ranker.load()
     exchanges = [each.exchange for each in examples_of(sample_rows[0][:9], documents, ranker.lexicon)]
-    network = with_arrays(RankerNetwork(ranker.signals, ranker.width), ranker.members[0]).eval()
+    network = with_arrays(RankerNetwork(ranker.features, ranker.width), ranker.members[0]).eval()
     for inputs in (ranker.inputs(exchanges), ranker.inputs(exchanges[:1])):
         by_graph = run_graph(GRAPH, ranker.members[0], inputs)
         for scored, trained in zip(by_graph, network(as_tensors(inputs)), strict=True):
@@ -65,7 +65,7 @@ def test_an_exchange_does_not_depend_on_those_beside_it(sample_rows, documents):
     links, ranker = sample_rows[0], Ranker.load()
     for link, together in zip(links, listed(links, documents, ranker), strict=True):
         (alone,) = listed([link], documents, ranker)
-        for part in ("chances", "mains", "scopes"):
+        for part in ("probabilities", "mains", "scopes"):
             np.testing.assert_allclose(getattr(together, part), getattr(alone, part), atol=1e-5)
             assert getattr(alone, part)[: 3 if part == "scopes" else None].sum() == pytest.approx(1, abs=1e-5)
 
@@ -81,7 +81,7 @@ def test_an_exchange_does_not_depend_on_those_beside_it(sample_rows, documents):
 )
 def test_the_verdict_is_the_answer_most_likely_right(scopes, mains, expected):
     shortlist = Shortlist((0, 1), (0, 1), [(0, 1), (2, 3)], *map(np.array, ([0.9, 0.1], mains, scopes)))
-    verdict = replace(Ranker.load(), hit=PlattScaler(), calibration=PlattScaler()).verdict(shortlist)
+    verdict = replace(Ranker.load(), hit=PlattScaler(), calibration=PlattScaler()).predict(shortlist)
     assert (
         verdict.passage,
         round(verdict.probability, 3),
@@ -96,12 +96,12 @@ def test_a_stored_model_reads_its_signals_by_name(sample_rows, documents, tmp_pa
     scaling = {
         name: each[::-1] if name.startswith("sentences.") else each for name, each in ranker.scaling.items()
     }
-    signals = ranker.signals | {"sentences": ranker.signals["sentences"][::-1]}
-    replace(ranker, members=members, scaling=scaling, signals=signals).save(tmp_path)
+    features = ranker.features | {"sentences": ranker.features["sentences"][::-1]}
+    replace(ranker, members=members, scaling=scaling, features=features).save(tmp_path)
     for one, other in zip(
         *(listed(links, documents, each) for each in (ranker, Ranker.load(tmp_path))), strict=True
     ):
-        np.testing.assert_allclose(one.chances, other.chances, atol=1e-5)
+        np.testing.assert_allclose(one.probabilities, other.probabilities, atol=1e-5)
 
     stated = json.loads((tmp_path / "ranker.json").read_text())
     stated["signals"]["cells"][0] = "sentence.irony"
@@ -158,5 +158,5 @@ def test_the_calibration_follows_the_dev_data(sample_unquoted, documents):
         link_scores(rows, found, after)["calibration_error"]
         < link_scores(rows, found, ranker)["calibration_error"]
     )
-    claimed = np.mean([after.verdict(each).confidence for each in found])
+    claimed = np.mean([after.predict(each).confidence for each in found])
     assert claimed == pytest.approx(link_scores(rows, found, after)["link_accuracy"], abs=0.04)

@@ -1,4 +1,4 @@
-"""Fitting on dev data what the link model's chances mean."""
+"""Fitting on dev data what the link model's probabilities mean."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 from argray.tasks.pairs.benchmarks.marks import is_right
 from argray.tasks.pairs.data.rows import Labelled, Unquoted
-from argray.tasks.pairs.ranker.judgement import SHORTLIST, PlattScaler, Shortlist, logit
+from argray.tasks.pairs.ranker.outputs import SHORTLIST, PlattScaler, Shortlist, logit
 from argray.tasks.pairs.ranker.ranker import Ranker
 
 _PULL = 10
@@ -18,10 +18,10 @@ _PULL = 10
 def _refitted(line: PlattScaler, marked: Sequence[tuple[float, bool]]) -> PlattScaler:
     if not marked:
         return line
-    chances, right = np.array(marked, dtype=float).T
+    probabilities, right = np.array(marked, dtype=float).T
 
     def loss(new: np.ndarray) -> float:
-        logits = new[0] * logit(chances) + new[1]
+        logits = new[0] * logit(probabilities) + new[1]
         return (np.logaddexp(0, logits) - right * logits).sum() + _PULL * np.square(new - line).sum()
 
     return PlattScaler(*minimize(loss, line).x.tolist())
@@ -36,12 +36,14 @@ def calibrated(ranker: Ranker, rows: Sequence[Labelled], found: Sequence[Shortli
     checked = list(zip(rows, found, strict=True))
     unquoted = [(row, shortlist) for row, shortlist in checked if isinstance(row, Unquoted)]
     hits = [
-        (chance, is_right(row, start))
+        (probability, is_right(row, start))
         for row, shortlist in unquoted or checked
         if row.target_spans and len(shortlist.sentences) > 1
-        for (start, _), chance in zip(shortlist.sentences[:SHORTLIST], shortlist.chances, strict=False)
+        for (start, _), probability in zip(
+            shortlist.sentences[:SHORTLIST], shortlist.probabilities, strict=False
+        )
     ]
     raw = replace(ranker, hit=_refitted(ranker.hit, hits), calibration=PlattScaler())
-    verdicts = [(row, raw.verdict(shortlist)) for row, shortlist in unquoted]
-    claims = [(link.confidence, is_right(row, link.passage[0], link.scope)) for row, link in verdicts]
+    links = [(row, raw.predict(shortlist)) for row, shortlist in unquoted]
+    claims = [(link.confidence, is_right(row, link.passage[0], link.scope)) for row, link in links]
     return replace(raw, calibration=_refitted(ranker.calibration, claims))

@@ -15,13 +15,13 @@ from argray.tasks.pairs.data.reading import AnyRow, both_kinds
 from argray.tasks.pairs.data.rows import FiveWay, Labelled, Link, Unquoted
 from argray.tasks.pairs.linker import answer_rows, five_way_arguments, shortlists
 from argray.tasks.pairs.ranker.documents import Document, Documents, Embedded, documents_of
+from argray.tasks.pairs.ranker.features.lexical import count_idf
+from argray.tasks.pairs.ranker.features.word_matches import Lexicon
 from argray.tasks.pairs.ranker.fitting.examples import examples_of, scaling_of
-from argray.tasks.pairs.ranker.judgement import Shortlist
 from argray.tasks.pairs.ranker.network import PerceptronNetwork, RankerNetwork
+from argray.tasks.pairs.ranker.outputs import Shortlist
 from argray.tasks.pairs.ranker.perceptron import Perceptron
-from argray.tasks.pairs.ranker.ranker import SIGNALS, Ranker
-from argray.tasks.pairs.ranker.signals.lexical import count_rarity
-from argray.tasks.pairs.ranker.signals.word_matches import Lexicon
+from argray.tasks.pairs.ranker.ranker import FEATURES, Ranker
 from argray.training.task import Weights
 
 _MEMBERS, _ROWS_FOR_SCALING = 3, 4000
@@ -60,7 +60,7 @@ class LinkCorpus:
     @property
     def documents(self) -> Documents:
         if not self._documents:
-            self._documents.update(documents_of(self.embedded, self.ranker.rarity))
+            self._documents.update(documents_of(self.embedded, self.ranker.idf))
         return self._documents
 
     def after(self, weights: Weights) -> Self:
@@ -83,13 +83,13 @@ def untrained_ranker(
 ) -> Ranker:
     """Return a ranker of random weights, with the words and the scales of features that these rows have."""
     texts = set(labels.texts())
-    rarity = count_rarity({text[a:b] for text in texts for a, b in paragraph_spans(text)})
+    idf = count_idf({text[a:b] for text in texts for a, b in paragraph_spans(text)})
     lexicon, rows = Lexicon.of(texts, embedder), labels.links[:: 1 + len(labels.links) // _ROWS_FOR_SCALING]
     sampled = {text: embedded[text] for row in rows for text in (row.parent, row.comment)}
-    examples = examples_of(rows, documents_of(sampled, rarity), lexicon)
+    examples = examples_of(rows, documents_of(sampled, idf), lexicon)
     width = examples[0].exchange.sentence_vectors.shape[1]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed % (1 << 64))
-        networks = [arrays_of(RankerNetwork(SIGNALS, width)) for _ in range(members)]
-        answer = Perceptron(**arrays_of(PerceptronNetwork(len(SIGNALS["answer"]))))
-    return Ranker(networks, scaling_of(examples), SIGNALS, rarity, lexicon, answer)
+        networks = [arrays_of(RankerNetwork(FEATURES, width)) for _ in range(members)]
+        answer = Perceptron(**arrays_of(PerceptronNetwork(len(FEATURES["answer"]))))
+    return Ranker(networks, scaling_of(examples), FEATURES, idf, lexicon, answer)

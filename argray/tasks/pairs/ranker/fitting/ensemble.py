@@ -44,7 +44,7 @@ class RankerEnsemble(nn.Module):
         super().__init__()
         self.ranker = ranker
         for number, weights in enumerate(ranker.members):
-            network = with_arrays(RankerNetwork(ranker.signals, ranker.width), weights)
+            network = with_arrays(RankerNetwork(ranker.features, ranker.width), weights)
             self.add_module(f"network{number}", network)
 
     def forward(self, examples: Sequence[Example]) -> Outputs:

@@ -9,11 +9,11 @@ import numpy as np
 from argray.models.graphs import Arrays
 from argray.tasks.pairs.data.rows import SCOPES, Labelled, Unquoted
 from argray.tasks.pairs.ranker.documents import Documents, holding
-from argray.tasks.pairs.ranker.judgement import ReplyPair
+from argray.tasks.pairs.ranker.features.exchange import NAMES, Exchange, exchanges_of
+from argray.tasks.pairs.ranker.features.pair_batch import in_batches
+from argray.tasks.pairs.ranker.features.word_matches import Lexicon
+from argray.tasks.pairs.ranker.outputs import ReplyPair
 from argray.tasks.pairs.ranker.ranker import Ranker
-from argray.tasks.pairs.ranker.signals.exchange import NAMES, Exchange, exchanges_of
-from argray.tasks.pairs.ranker.signals.meetings import in_batches
-from argray.tasks.pairs.ranker.signals.word_matches import Lexicon
 
 _AT_ONCE = 64
 
@@ -77,7 +77,7 @@ def balanced(examples: Sequence[Example]) -> list[Example]:
 def distilled(examples: Sequence[Example], teacher: Ranker) -> list[Example]:
     """Fill in the teacher's probabilities of the scope and the main claim, where there is no label."""
     batches = (examples[start : start + _AT_ONCE] for start in range(0, len(examples), _AT_ONCE))
-    outputs = (output for batch in batches for output in teacher.judgements([one.exchange for one in batch]))
+    outputs = (output for batch in batches for output in teacher.outputs([one.exchange for one in batch]))
     return [
         example._replace(
             scopes_P3=example.scopes_P3 + said.scopes_P4[:, :3] * ~example.scopes_P3.any(1, keepdims=True),

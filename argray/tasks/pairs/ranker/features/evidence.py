@@ -1,18 +1,18 @@
-"""How well each paragraph matches each sentence of its parent: the signals of `names.EVIDENCE`.
+"""How well each paragraph matches each sentence of its parent: the features of `names.EVIDENCE`.
 
-A view is the embedding or one of the bags of terms. Arrays have the views, or the signals, first.
+A view is the embedding or one of the bags of terms. Arrays have the views, or the features, first.
 """
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from argray.tasks.pairs.ranker.signals.meetings import Meetings, Terms, neighbour, spread, starts_of
+from argray.tasks.pairs.ranker.features.pair_batch import PairBatch, Terms, neighbour, spread, starts_of
 
 
 class _Shared:
     """The terms of one kind that each comment shares with its own parent."""
 
-    def __init__(self, at: Meetings, ours: Terms, theirs: Terms) -> None:
+    def __init__(self, at: PairBatch, ours: Terms, theirs: Terms) -> None:
         self.at, self.theirs = at, theirs
         known = np.append(theirs.documents << 32 | theirs.hashes, 1 << 62)
         asked = at.parent_of[ours.documents] << 32 | ours.hashes
@@ -48,7 +48,7 @@ class _Shared:
         opens, shares = sentences == comments.firsts[rows], 1 / np.sqrt(np.bincount(terms)[terms])
         places = np.append(rows[opens], rows + height), np.append(in_parent[opens], in_parent)
         ours = csr_array((np.append(shares[opens], shares), places), (2 * height, len(self.holders)))
-        found = self._times(ours, (self.theirs.rarity / self.holders)[self.theirs.terms])
+        found = self._times(ours, (self.theirs.idf / self.holders)[self.theirs.terms])
         return found.reshape(2, height, -1)[:, self.at.row, self.at.place]
 
 
@@ -58,7 +58,7 @@ def _eased(cosines: np.ndarray) -> np.ndarray:
     return cosines
 
 
-def _to_parts(at: Meetings, shared: list[_Shared]) -> tuple[np.ndarray, np.ndarray]:
+def _to_parts(at: PairBatch, shared: list[_Shared]) -> tuple[np.ndarray, np.ndarray]:
     """Return products of the comments' sentences with passages of the parent, which are at unit length.
 
     First with each sentence and with its paragraph, in order of cell and then of the comment's sentence.
@@ -84,7 +84,7 @@ def _to_parts(at: Meetings, shared: list[_Shared]) -> tuple[np.ndarray, np.ndarr
     return np.array([to_sentence, to_paragraph]), to_whole
 
 
-def evidence(at: Meetings) -> list[np.ndarray]:
+def evidence(at: PairBatch) -> list[np.ndarray]:
     """Return the features of `names.EVIDENCE`, as arrays with a row a feature and a column a cell."""
     comments, row = at.comments, at.row
     shared = [_Shared(at, *bags) for bags in zip(comments.bags, at.parents.bags, strict=True)]

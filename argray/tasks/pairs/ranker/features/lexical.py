@@ -22,7 +22,7 @@ _UNSPACED = (
 _MARKS = "".join(mark for mark in map(chr, range(0x483, 0x1AB0)) if unicodedata.category(mark)[0] == "M")
 _SPELT = rf"[^\W_{_UNSPACED}]+(?:[{_MARKS}]+[^\W_{_UNSPACED}]*)*"
 _WORD_OF_ANY_SCRIPT = re.compile(rf"{_SPELT}(?:'{_SPELT})?|[^\W_][{_MARKS}]*")
-RARITY_STEP = 1 / 16
+IDF_STEP = 1 / 16
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 Terms = tuple[np.ndarray, np.ndarray]
@@ -62,27 +62,27 @@ def terms(sentences: Sequence[Sequence[str]]) -> list[Terms]:
     return [(of_word, words), _runs(of_letter, letters, 4), _runs(of_word, words, 2)]
 
 
-def count_rarity(texts: Iterable[str]) -> np.ndarray:
+def count_idf(texts: Iterable[str]) -> np.ndarray:
     """Return inverse document frequency for each kind and hash bucket, a byte each."""
     holding, total = np.zeros((len(KINDS), BUCKETS)), 0
     for text in texts:
         total += 1
         for kind, (_, hashes) in enumerate(terms([words_of(text)])):
             holding[kind, hashes % BUCKETS] += 1  # a bucket that repeats is counted once
-    return (np.log((2 + total) / (1 + holding)) / RARITY_STEP).round().clip(1, 255).astype(np.uint8)
+    return (np.log((2 + total) / (1 + holding)) / IDF_STEP).round().clip(1, 255).astype(np.uint8)
 
 
 class Bag(NamedTuple):
     """A sparse matrix of TF-IDF weights, with a row for each sentence and a column for each hash."""
 
     hashes: np.ndarray
-    rarity: np.ndarray
+    idf: np.ndarray
     rows: np.ndarray
     columns: np.ndarray
     weights: np.ndarray
 
 
-def _bags(found: Terms, sizes: list[int], rarity: np.ndarray) -> Iterator[Bag]:
+def _bags(found: Terms, sizes: list[int], idf: np.ndarray) -> Iterator[Bag]:
     """One sort serves all the documents, by a key of the document, the hash and the sentence."""
     document = np.repeat(np.arange(len(sizes)), sizes)
     places = document << 48 | np.arange(len(document)) - (np.cumsum(sizes) - sizes)[document]
@@ -90,17 +90,18 @@ def _bags(found: Terms, sizes: list[int], rarity: np.ndarray) -> Iterator[Bag]:
     is_new = np.diff(cells >> 16, prepend=-1) != 0
     distinct, columns = cells[is_new], is_new.cumsum(dtype=np.int32) - 1
     hashes, rows = distinct >> 16 & 0xFFFFFFFF, (cells & 0xFFFF).astype(np.int16)
-    rare = rarity[hashes % BUCKETS] * np.float32(RARITY_STEP)
+    rare = idf[hashes % BUCKETS] * np.float32(IDF_STEP)
     weights = (1 + np.log(counts, dtype=np.float32)) * rare[columns]
     edges = (
-        pairwise(sorted_keys.searchsorted(np.arange(len(sizes) + 1) << 48).tolist()) for sorted_keys in (cells, distinct)
+        pairwise(sorted_keys.searchsorted(np.arange(len(sizes) + 1) << 48).tolist())
+        for sorted_keys in (cells, distinct)
     )
     for (a, b), (first, last) in zip(*edges, strict=True):
         yield Bag(hashes[first:last], rare[first:last], rows[a:b], columns[a:b] - first, weights[a:b])
 
 
-def bags_of(documents: Sequence[Sequence[Sequence[str]]], rarity: np.ndarray) -> Iterator[tuple[Bag, ...]]:
+def bags_of(documents: Sequence[Sequence[Sequence[str]]], idf: np.ndarray) -> Iterator[tuple[Bag, ...]]:
     """Return each document's bag for each of `KINDS`, from its sentences' words. At most 32,767 documents."""
     found = terms([words for sentences in documents for words in sentences])
     sizes = [len(sentences) for sentences in documents]
-    return zip(*(_bags(kind, sizes, rare) for kind, rare in zip(found, rarity, strict=True)), strict=True)
+    return zip(*(_bags(kind, sizes, rare) for kind, rare in zip(found, idf, strict=True)), strict=True)

@@ -1,4 +1,4 @@
-"""Many comments and their parents end to end, so that a signal is one array operation for them all.
+"""Many comments and their parents end to end, so that a feature is one array operation for them all.
 
 A row is a paragraph of a comment, a column is a sentence of its parent, and a cell is one against the other.
 """
@@ -11,8 +11,8 @@ import numpy as np
 
 from argray.models.segments import sums
 from argray.tasks.pairs.ranker.documents import Document
-from argray.tasks.pairs.ranker.judgement import ReplyPair
-from argray.tasks.pairs.ranker.signals.lexical import Bag
+from argray.tasks.pairs.ranker.features.lexical import Bag
+from argray.tasks.pairs.ranker.outputs import ReplyPair
 
 _MOST_SENTENCES, _MOST_PAIRS = 512, 30_000
 """Of a batch's comments; and of those against the longest parent's sentences."""
@@ -38,7 +38,7 @@ class Terms(NamedTuple):
 
     documents: np.ndarray
     hashes: np.ndarray
-    rarity: np.ndarray
+    idf: np.ndarray
     sentences: np.ndarray
     """This field and those after it have an entry for each use of a term."""
     terms: np.ndarray
@@ -71,15 +71,17 @@ class Stack:
         self.vectors, self.classes, self.surface = map(joined, ("vectors", "classes", "surface"))
         self.openings = joined("openings")
         self.paragraph_vectors = sums(self.vectors, self.firsts)
-        self.bags = [self._terms(bags) for bags in zip(*(document.bags for document in documents), strict=True)]
+        self.bags = [
+            self._terms(bags) for bags in zip(*(document.bags for document in documents), strict=True)
+        ]
         self.sentence_lengths, self.paragraph_lengths, self.lengths = self._lengths()
 
     def _terms(self, bags: Sequence[Bag]) -> Terms:
-        hashes, rarity, rows, columns, weights = map(np.concatenate, zip(*bags, strict=True))
+        hashes, idf, rows, columns, weights = map(np.concatenate, zip(*bags, strict=True))
         counts, uses = np.array([(len(bag.hashes), len(bag.rows)) for bag in bags]).T
         sentences, terms = rows + self.starts.repeat(uses), columns + starts_of(counts).repeat(uses)
         is_new = np.diff(terms << 32 | self.paragraph_of[sentences], prepend=-1) != 0
-        return Terms(np.arange(len(bags)).repeat(counts), hashes, rarity, sentences, terms, weights, is_new)
+        return Terms(np.arange(len(bags)).repeat(counts), hashes, idf, sentences, terms, weights, is_new)
 
     def _lengths(self) -> list[np.ndarray]:
         """Return the norm of each sentence, paragraph and document, in the embedding and in each bag."""
@@ -99,14 +101,14 @@ class Stack:
         return [np.sqrt(np.array(square, dtype=np.float32).clip(min=1e-6)) for square in squares]
 
 
-class Meetings:
+class PairBatch:
     """Reply pairs end to end. Neighbours that have the same parent share it."""
 
-    def __init__(self, meetings: Sequence[ReplyPair]) -> None:
-        runs = [(*key, len(list(some))) for key, some in groupby(meetings, lambda m: (m.parent, m.kind))]
+    def __init__(self, pairs: Sequence[ReplyPair]) -> None:
+        runs = [(*key, len(list(some))) for key, some in groupby(pairs, lambda m: (m.parent, m.kind))]
         parents, kinds, counts = zip(*runs, strict=True)
-        self.meetings, self.is_post = meetings, np.array(kinds) == "post"
-        self.parents, self.comments = Stack(parents), Stack([pair.comment for pair in meetings])
+        self.pairs, self.is_post = pairs, np.array(kinds) == "post"
+        self.parents, self.comments = Stack(parents), Stack([pair.comment for pair in pairs])
         self.parent_of = np.arange(len(parents)).repeat(counts)
         """The number of each comment's parent."""
         self.first_replies = starts_of(np.array(counts))
@@ -123,7 +125,7 @@ class Meetings:
         )
 
     def places(self) -> Iterator[tuple[slice, slice, slice]]:
-        """Return each meeting's cells, columns and rows."""
+        """Return each pair's cells, columns and rows."""
         heights, columns = self.comments.heights, _slices(self.parents.starts, len(self.parents.place))
         return zip(
             _slices(starts_of(heights * self.widths), len(self.row)),
@@ -137,16 +139,16 @@ def _slices(starts: np.ndarray, end: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise([*starts.tolist(), end])]
 
 
-def in_batches(meetings: Iterable[ReplyPair]) -> Iterator[Meetings]:
+def in_batches(pairs: Iterable[ReplyPair]) -> Iterator[PairBatch]:
     """Yield the pairs in their order, and few enough at once to stay in the processor's cache."""
     waiting: list[ReplyPair] = []
     sentences = width = 0
-    for meeting in meetings:
-        ours, theirs = len(meeting.comment.sentences), len(meeting.parent.sentences)
+    for pair in pairs:
+        ours, theirs = len(pair.comment.sentences), len(pair.parent.sentences)
         sentences, width = sentences + ours, max(width, theirs)
         if waiting and (sentences > _MOST_SENTENCES or sentences * width > _MOST_PAIRS):
-            yield Meetings(waiting)
+            yield PairBatch(waiting)
             waiting, sentences, width = [], ours, theirs
-        waiting.append(meeting)
+        waiting.append(pair)
     if waiting:
-        yield Meetings(waiting)
+        yield PairBatch(waiting)

@@ -1,14 +1,14 @@
-"""What the link model reads of a comment and its parent: the first release's signals, and more."""
+"""What the link model reads of a comment and its parent: the first release's features, and more."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from argray.tasks.pairs.ranker.signals import cues, features, names
-from argray.tasks.pairs.ranker.signals.evidence import evidence
-from argray.tasks.pairs.ranker.signals.meetings import Meetings, Stack, neighbour
-from argray.tasks.pairs.ranker.signals.word_matches import NAMES as WORD_MATCHES
-from argray.tasks.pairs.ranker.signals.word_matches import Lexicon, word_matches
+from argray.tasks.pairs.ranker.features import cues, grids, names
+from argray.tasks.pairs.ranker.features.evidence import evidence
+from argray.tasks.pairs.ranker.features.pair_batch import PairBatch, Stack, neighbour
+from argray.tasks.pairs.ranker.features.word_matches import NAMES as WORD_MATCHES
+from argray.tasks.pairs.ranker.features.word_matches import Lexicon, word_matches
 
 _OVERALL, _OF_SENTENCE, _OF_PARAGRAPH = map(
     names.PAIR.index, ("parent.is_post", "sentence.place", "paragraph.place")
@@ -49,8 +49,8 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-9)[..., None]
 
 
-def _of_parents(at: Meetings) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Return unit vectors, and the signals that tell a main claim."""
+def _of_parents(at: PairBatch) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Return unit vectors, and the features that tell a main claim."""
     parents = at.parents
     vectors, bag, place = _unit(parents.vectors), parents.bags[0], parents.place
     sizes, before = parents.sizes[parents.of_sentence], np.maximum(place - 1, 0)
@@ -81,15 +81,15 @@ def _of_comments(comments: Stack) -> tuple[np.ndarray, list[np.ndarray]]:
     ]
 
 
-def exchanges_of(at: Meetings, lexicon: Lexicon) -> list[Exchange]:
+def exchanges_of(at: PairBatch, lexicon: Lexicon) -> list[Exchange]:
     """Return an exchange for each pair. Those with the same parent share its arrays."""
-    paired, of_sentences, of_paragraphs = features.position_and_surface(at)
+    paired, of_sentences, of_paragraphs = grids.position_and_surface(at)
     sentence_vectors, of_parents = _of_parents(at)
     paragraph_vectors, of_comments = _of_comments(at.comments)
-    cells = features.table([*evidence(at), *paired, word_matches(at, lexicon)])
+    cells = grids.table([*evidence(at), *paired, word_matches(at, lexicon)])
     sentences, paragraphs = (
-        features.table(of_sentences + of_parents),
-        features.table(of_paragraphs + of_comments),
+        grids.table(of_sentences + of_parents),
+        grids.table(of_paragraphs + of_comments),
     )
     return [
         Exchange(
@@ -100,5 +100,5 @@ def exchanges_of(at: Meetings, lexicon: Lexicon) -> list[Exchange]:
             paragraph_vectors[rows],
             parent.paragraph_of,
         )
-        for (parent, comment, _), (own, columns, rows) in zip(at.meetings, at.places(), strict=True)
+        for (parent, comment, _), (own, columns, rows) in zip(at.pairs, at.places(), strict=True)
     ]

@@ -7,15 +7,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from argray.ace.embed import Embedder
-from argray.tasks.pairs.ranker.signals import names
-from argray.tasks.pairs.ranker.signals.lexical import word_hash, words_of
-from argray.tasks.pairs.ranker.signals.meetings import Meetings, Stack, spread
+from argray.tasks.pairs.ranker.features import names
+from argray.tasks.pairs.ranker.features.lexical import word_hash, words_of
+from argray.tasks.pairs.ranker.features.pair_batch import PairBatch, Stack, spread
 
 NAMES = names.each("words_found words_covered words_pointing best_word", "opening paragraph")
 
 _VOCABULARY, _WIDTH = 24_000, 96
 _COMMON = 2.5
-"""Words of less rarity than this match too often to tell anything."""
+"""Words of less IDF than this match too often to tell anything."""
 _MOST_WORDS = 2048
 _UNRELATED = 0.25
 """Cosines below this count as no match."""
@@ -50,17 +50,17 @@ class Words(NamedTuple):
     def of(cls, stack: Stack, lexicon: Lexicon) -> Self:
         bag, sentences = stack.bags[0], len(stack.place)
         places = lexicon.hashes.searchsorted(bag.hashes).clip(max=len(lexicon.hashes) - 1)
-        rarity = np.where(lexicon.hashes[places] == bag.hashes, bag.rarity, 0)[bag.terms]
-        kept = np.flatnonzero(rarity > _COMMON)
+        idf = np.where(lexicon.hashes[places] == bag.hashes, bag.idf, 0)[bag.terms]
+        kept = np.flatnonzero(idf > _COMMON)
         documents = bag.documents[bag.terms[kept]]
         if (counts := np.bincount(documents)).max(initial=0) > _MOST_WORDS:
-            kept = kept[np.lexsort([-rarity[kept], documents])][spread(counts)[1] < _MOST_WORDS]
+            kept = kept[np.lexsort([-idf[kept], documents])][spread(counts)[1] < _MOST_WORDS]
         kept = kept[np.argsort(bag.sentences[kept], kind="stable")]
         rows, numbers = bag.sentences[kept], np.arange(sentences + 1)
         slots = np.arange(1, len(kept) + 1) + rows
         vectors = np.zeros((len(kept) + sentences, lexicon.vectors.shape[1]), dtype=np.int8)
         weights = np.full(len(vectors), 0.5, dtype=np.float32)
-        vectors[slots], weights[slots] = lexicon.vectors[places[bag.terms[kept]]], rarity[kept] - _COMMON
+        vectors[slots], weights[slots] = lexicon.vectors[places[bag.terms[kept]]], idf[kept] - _COMMON
         return cls(vectors / np.float32(127), weights, rows.searchsorted(numbers) + numbers)
 
     def part(self, sentences: slice) -> "Words":
@@ -95,7 +95,7 @@ def _matches(parent: Words, comments: Words, firsts: np.ndarray) -> np.ndarray:
     )
 
 
-def word_matches(at: Meetings, lexicon: Lexicon) -> np.ndarray:
+def word_matches(at: PairBatch, lexicon: Lexicon) -> np.ndarray:
     """(F, cells), as in `NAMES`. All the comments on one parent are matched at once."""
     theirs, ours, found = Words.of(at.parents, lexicon), Words.of(at.comments, lexicon), []
     firsts, paragraph_of = at.comments.firsts, at.comments.paragraph_of

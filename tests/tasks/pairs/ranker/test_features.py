@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from argray.tasks.pairs.ranker.documents import read_documents
-from argray.tasks.pairs.ranker.judgement import ReplyPair
+from argray.tasks.pairs.ranker.features import cues, grids, lexical
+from argray.tasks.pairs.ranker.features.evidence import evidence
+from argray.tasks.pairs.ranker.features.exchange import NAMES, exchanges_of
+from argray.tasks.pairs.ranker.features.pair_batch import PairBatch, in_batches
+from argray.tasks.pairs.ranker.outputs import ReplyPair
 from argray.tasks.pairs.ranker.ranker import Ranker
-from argray.tasks.pairs.ranker.signals import cues, features, lexical
-from argray.tasks.pairs.ranker.signals.evidence import evidence
-from argray.tasks.pairs.ranker.signals.exchange import NAMES, exchanges_of
-from argray.tasks.pairs.ranker.signals.meetings import Meetings, in_batches
 
 PARENT = "Trams are cheap. Trams are quiet and clean.\n\nBuses are not cheap."
 COMMENT = "Trams are never cheap. Ask anyone.\n\nBuses are fine."
@@ -21,9 +21,7 @@ COMMENT = "Trams are never cheap. Ask anyone.\n\nBuses are fine."
 def test_lexical_features_equal_plain_cosines(embedder):
     flat = np.full((len(lexical.KINDS), lexical.BUCKETS), 16, dtype=np.uint8)
     documents = read_documents([PARENT, COMMENT], embedder, flat)
-    (grid,) = features.pair_features(
-        Meetings([ReplyPair(*documents[PARENT], *documents[COMMENT], "comment")])
-    )
+    (grid,) = grids.pair_features(PairBatch([ReplyPair(*documents[PARENT], *documents[COMMENT], "comment")]))
 
     def cosine(one, other):
         a, b = Counter(lexical.words_of(one)), Counter(lexical.words_of(other))
@@ -44,24 +42,24 @@ def test_a_bag_does_not_depend_on_the_documents_beside_it():
     documents = [
         [lexical.words_of(each) for each in text.split(".")] for text in (PARENT, "?", COMMENT, PARENT)
     ]
-    rarity = Ranker.load().rarity
-    for document, together in zip(documents, lexical.bags_of(documents, rarity), strict=True):
-        (alone,) = lexical.bags_of([document], rarity)
+    idf = Ranker.load().idf
+    for document, together in zip(documents, lexical.bags_of(documents, idf), strict=True):
+        (alone,) = lexical.bags_of([document], idf)
         np.testing.assert_equal(together, alone)
 
 
 def test_the_named_groups_of_features_end_where_they_say(embedder):
-    documents = read_documents([PARENT, COMMENT], embedder, Ranker.load().rarity)
-    parts = evidence(Meetings([ReplyPair(*documents[PARENT], *documents[COMMENT], "comment")]))
+    documents = read_documents([PARENT, COMMENT], embedder, Ranker.load().idf)
+    parts = evidence(PairBatch([ReplyPair(*documents[PARENT], *documents[COMMENT], "comment")]))
     ends = np.cumsum([len(part) for part in parts])
-    assert (ends[3], ends[-1]) == (features.SIMILARITIES, features.EVIDENCE)
+    assert (ends[3], ends[-1]) == (grids.SIMILARITIES, grids.EVIDENCE)
 
 
 def test_a_paragraph_is_expected_after_what_the_one_before_it_answers(embedder):
     text = " ".join(f"Sentence number {n}." for n in range(9))
     first = np.full((2, 9), 1 / 9)
     first[0] = np.where(np.arange(9) == 5, 0.992, 0.001)
-    forward = features.joint_features(first, read_documents([text], embedder, Ranker.load().rarity)[text][0])[
+    forward = grids.joint_features(first, read_documents([text], embedder, Ranker.load().idf)[text][0])[
         1, :, 2
     ]
     assert forward[6:].min() > forward[:5].max()
@@ -69,8 +67,8 @@ def test_a_paragraph_is_expected_after_what_the_one_before_it_answers(embedder):
 
 def signals_of(parent, comment, embedder):
     ranker = Ranker.load()
-    (parent,), (comment,) = read_documents([parent, comment], embedder, ranker.rarity).values()
-    (exchange,) = exchanges_of(Meetings([ReplyPair(parent, comment, "comment")]), ranker.lexicon)
+    (parent,), (comment,) = read_documents([parent, comment], embedder, ranker.idf).values()
+    (exchange,) = exchanges_of(PairBatch([ReplyPair(parent, comment, "comment")]), ranker.lexicon)
     return {
         name: values
         for table, names in NAMES.items()
@@ -93,15 +91,15 @@ def test_the_comments_own_course_is_read(embedder):
 
 def test_a_signal_does_not_depend_on_the_meetings_beside_it(embedder):
     texts, ranker = [PARENT, COMMENT, "?!", "Cheap buses.\n\n...\n\nNo, you are. Why?"], Ranker.load()
-    documents = [each for (each,) in read_documents(texts, embedder, ranker.rarity).values()]
-    meetings = [ReplyPair(a, b, kind) for a in documents for kind in ("post", "comment") for b in documents]
-    for meeting, together in zip(meetings, exchanges_of(Meetings(meetings), ranker.lexicon), strict=True):
-        (alone,) = exchanges_of(Meetings([meeting]), ranker.lexicon)
+    documents = [each for (each,) in read_documents(texts, embedder, ranker.idf).values()]
+    pairs = [ReplyPair(a, b, kind) for a in documents for kind in ("post", "comment") for b in documents]
+    for pair, together in zip(pairs, exchanges_of(PairBatch(pairs), ranker.lexicon), strict=True):
+        (alone,) = exchanges_of(PairBatch([pair]), ranker.lexicon)
         for one, other in zip(together, alone, strict=True):
             np.testing.assert_allclose(one, other, atol=1e-5)
 
-    batches = list(in_batches(meetings * 20))
-    assert len(batches) > 1 and [each for batch in batches for each in batch.meetings] == meetings * 20
+    batches = list(in_batches(pairs * 20))
+    assert len(batches) > 1 and [each for batch in batches for each in batch.pairs] == pairs * 20
 
 
 @given(st.text("aB9_ '’-.,“”…—éñß£❤\ufe0f😀", max_size=30))

@@ -1,4 +1,4 @@
-"""The name of each signal, in the order in which it is made.
+"""The name of each feature, in the order in which it is made.
 
 Stored models list the names that they read, so a name keeps its meaning for ever.
 `a~b.view` is the cosine of a part of the comment with a part of the parent.
@@ -7,7 +7,7 @@ Stored models list the names that they read, so a name keeps its meaning for eve
 from collections.abc import Iterable, Sequence
 
 from argray.errors import UserError
-from argray.tasks.pairs.ranker.signals.cues import CLASS_NAMES, SURFACE_NAMES
+from argray.tasks.pairs.ranker.features.cues import CLASS_NAMES, SURFACE_NAMES
 
 
 def each(prefixes: str, names: str | Iterable[str]) -> list[str]:
@@ -17,9 +17,9 @@ def each(prefixes: str, names: str | Iterable[str]) -> list[str]:
 
 
 def columns(wanted: Sequence[str], made: Sequence[str]) -> list[int]:
-    """Return where a model's signals are among those that are made."""
+    """Return where a model's features are among those that are made."""
     if unknown := [name for name in wanted if name not in made]:
-        raise UserError(f"the model reads the signal {unknown[0]!r}, which needs a newer argray")
+        raise UserError(f"the model reads the feature {unknown[0]!r}, which needs a newer argray")
     return [made.index(name) for name in wanted]
 
 

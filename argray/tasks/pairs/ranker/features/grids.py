@@ -1,7 +1,7 @@
-"""The ranker's cheap signals, for every paragraph of a comment against every sentence of its parent.
+"""The ranker's cheap features, for every paragraph of a comment against every sentence of its parent.
 
 Shapes are named by letters: P paragraphs of the comment, S sentences of the parent, F features.
-These are the first release's signals, and are frozen. `names.py` names them.
+These are the first release's features, and are frozen. `names.py` names them.
 """
 
 from collections.abc import Iterator
@@ -10,9 +10,9 @@ import numpy as np
 
 from argray.corpus.text.sentences import Span
 from argray.tasks.pairs.ranker.documents import Document
-from argray.tasks.pairs.ranker.signals import cues, names
-from argray.tasks.pairs.ranker.signals.evidence import evidence
-from argray.tasks.pairs.ranker.signals.meetings import Meetings, neighbour, starts_of
+from argray.tasks.pairs.ranker.features import cues, names
+from argray.tasks.pairs.ranker.features.evidence import evidence
+from argray.tasks.pairs.ranker.features.pair_batch import PairBatch, neighbour, starts_of
 
 SIMILARITIES = len(names.SIMILARITIES)
 """The first features are embedding and lexical similarity alone, of sentences and their surroundings."""
@@ -43,8 +43,8 @@ def _places(spans: list[Span], documents: np.ndarray, sizes: np.ndarray) -> tupl
     return (starts - first) / (last - first), ends - starts
 
 
-def position_and_surface(at: Meetings) -> tuple[list[np.ndarray], ...]:
-    """Return the signals of each cell, of each sentence of a parent, and of each paragraph of a comment."""
+def position_and_surface(at: PairBatch) -> tuple[list[np.ndarray], ...]:
+    """Return the features of each cell, of each sentence of a parent, and of each paragraph of a comment."""
     parents, comments, row, column = at.parents, at.comments, at.row, at.column
     spans = [span for document in parents.documents for span in document.sentences]
     there, _ = _places(spans, parents.of_sentence, parents.sizes)
@@ -80,8 +80,8 @@ def position_and_surface(at: Meetings) -> tuple[list[np.ndarray], ...]:
     return [gaps, np.abs(gaps), *same_turn, *echoes], of_sentences, of_paragraphs
 
 
-def pair_features(at: Meetings) -> Iterator[np.ndarray]:
-    """(P, S, F) for each meeting, as in `names.PAIR`."""
+def pair_features(at: PairBatch) -> Iterator[np.ndarray]:
+    """(P, S, F) for each pair, as in `names.PAIR`."""
     paired, *alone = position_and_surface(at)
     sentences, paragraphs = map(table, alone)
     sentences, paragraphs = sentences[at.column], paragraphs[at.row]
@@ -91,7 +91,7 @@ def pair_features(at: Meetings) -> Iterator[np.ndarray]:
 
 
 def _in_order(first_PS: np.ndarray) -> np.ndarray:
-    """Return where each paragraph should point, given those before it, if replies follow the parent's order."""
+    """Return where each paragraph should point, given those before, if replies keep the parent's order."""
     paragraphs, sentences = first_PS.shape
     jump = np.arange(sentences) - np.arange(sentences)[:, None]
     stride = max(1.0, 1.5 * sentences / paragraphs)
@@ -121,25 +121,35 @@ def joint_features(first_PS: np.ndarray, parent: Document) -> np.ndarray:
     return np.concatenate(parts, dtype=np.float32).transpose(1, 2, 0)
 
 
-def relatedness_features(grid_PSF: np.ndarray, chances_PS: np.ndarray) -> np.ndarray:
+def relatedness_features(grid_PSF: np.ndarray, probabilities_PS: np.ndarray) -> np.ndarray:
     """(P, F): whether a paragraph answers this parent at all, from its own matches and the comment's."""
-    paragraphs, sentences = chances_PS.shape
+    paragraphs, sentences = probabilities_PS.shape
     matches = grid_PSF[..., :EVIDENCE]
-    expected, best = (chances_PS[:, None] @ matches)[:, 0], matches.max(1)
+    expected, best = (probabilities_PS[:, None] @ matches)[:, 0], matches.max(1)
     sizes = np.log([sentences, paragraphs])
     overall = np.concatenate([best.mean(0), best[:, :12].max(0), sizes, [abs(sizes[0] - sizes[1])]])
-    peak = np.log(chances_PS.max(1, keepdims=True) * sentences)
+    peak = np.log(probabilities_PS.max(1, keepdims=True) * sentences)
     return np.hstack([expected, best[:, :12], peak, overall[None].repeat(paragraphs, 0)], dtype=np.float32)
 
 
 def answer_features(
-    grid_PSF: np.ndarray, chances_PS: np.ndarray, related_P: np.ndarray, paragraph: int, quoted_S: np.ndarray
+    grid_PSF: np.ndarray,
+    probabilities_PS: np.ndarray,
+    related_P: np.ndarray,
+    paragraph: int,
+    quoted_S: np.ndarray,
 ) -> np.ndarray:
     """(F,): whether one paragraph answers one given passage. `related_P` holds logits."""
-    mass = chances_PS[:, quoted_S].sum(1)
-    own, sentences = chances_PS[paragraph, quoted_S], chances_PS.shape[1]
-    chances = [mass[paragraph], own.max(), own[0], mass[paragraph] / mass.sum(), mass[paragraph] / mass.max()]
-    chances += [own.max() / chances_PS[paragraph].max(), mass.sum(), sentences, len(mass)]
+    mass = probabilities_PS[:, quoted_S].sum(1)
+    own, sentences = probabilities_PS[paragraph, quoted_S], probabilities_PS.shape[1]
+    probabilities = [
+        mass[paragraph],
+        own.max(),
+        own[0],
+        mass[paragraph] / mass.sum(),
+        mass[paragraph] / mass.max(),
+    ]
+    probabilities += [own.max() / probabilities_PS[paragraph].max(), mass.sum(), sentences, len(mass)]
     related = [related_P[paragraph], related_P.mean(), -np.logaddexp(0, -related_P.mean())]
     matches = grid_PSF[paragraph, quoted_S, :EVIDENCE].max(0)
-    return np.concatenate([np.log(chances), related, matches], dtype=np.float32)
+    return np.concatenate([np.log(probabilities), related, matches], dtype=np.float32)

@@ -1,9 +1,10 @@
-"""What a ranker makes of a comment and its parent, from every cell's chance down to one link."""
+"""What a ranker makes of a comment and its parent, from every cell's probability down to one link."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from argray.corpus.messages import Kind
 from argray.corpus.text.sentences import Span
@@ -15,18 +16,14 @@ SHORTLIST = 4
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    """Over the last axis, and never quite 0, so that its logarithm is finite."""
+    """Return the softmax over the last axis. It is never quite 0, so that its logarithm is finite."""
+    # SciPy's has no such floor, and took three times as long on one paragraph's scores.
     weights = np.exp(np.maximum(scores - scores.max(-1, keepdims=True), -30))
     return weights / weights.sum(-1, keepdims=True)
 
 
-def sigmoid(logits: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -logits))
-
-
-def logit(chance: np.ndarray) -> np.ndarray:
-    chance = np.minimum(np.maximum(chance, 1e-6), 1 - 1e-3)
-    return np.log(chance / (1 - chance))
+def logit(probability: np.ndarray) -> np.ndarray:
+    return special.logit(np.minimum(np.maximum(probability, 1e-6), 1 - 1e-3))
 
 
 class PlattScaler(NamedTuple):
@@ -35,8 +32,8 @@ class PlattScaler(NamedTuple):
     slope: float = 1.0
     intercept: float = 0.0
 
-    def __call__(self, chance: np.ndarray) -> np.ndarray:
-        return sigmoid(self.slope * logit(chance) + self.intercept)
+    def __call__(self, probability: np.ndarray) -> np.ndarray:
+        return special.expit(self.slope * logit(probability) + self.intercept)
 
 
 class ReplyPair(NamedTuple):
@@ -51,7 +48,7 @@ class RankerOutput(NamedTuple):
     """What the ranker says of one pair, with P paragraphs in the comment and S sentences in the parent."""
 
     grid_PSF: np.ndarray
-    chances_PS: np.ndarray
+    probabilities_PS: np.ndarray
     """Which sentence each paragraph answers, if it answers one."""
     related_P: np.ndarray
     """The logit that each paragraph answers anything."""
@@ -69,25 +66,25 @@ class Shortlist:
     opening: Span
     """The paragraph's first sentence."""
     sentences: list[Span]
-    chances: np.ndarray
+    probabilities: np.ndarray
     mains: np.ndarray
     scopes: np.ndarray
 
     @property
-    def chance(self) -> float:
-        return float(self.chances[0]) * float(self.scopes[0])
+    def probability(self) -> float:
+        return float(self.probabilities[0]) * float(self.scopes[0])
 
     def contenders(self, doubt: float) -> int:
-        """Return how many sentences fall short of the best one's chance by less than this share of it."""
-        return int(np.count_nonzero(self.chances[:SHORTLIST] > (1 - doubt) * self.chances[0]))
+        """Count the sentences that fall short of the best one's probability by less than this share."""
+        return int(np.count_nonzero(self.probabilities[:SHORTLIST] > (1 - doubt) * self.probabilities[0]))
 
     def reread(self, scores: np.ndarray) -> "Shortlist":
-        """`scores` are those of the first sentences, and move their share of the chance about among them."""
-        read, unread = np.split(self.chances, [len(scores)])
-        chances = np.concatenate([softmax(np.log(read) + scores) * read.sum(), unread])
-        order = np.argsort(-chances, kind="stable")
+        """Share out the first sentences' probability among them again, given a score for each."""
+        read, unread = np.split(self.probabilities, [len(scores)])
+        probabilities = np.concatenate([softmax(np.log(read) + scores) * read.sum(), unread])
+        order = np.argsort(-probabilities, kind="stable")
         sentences = [self.sentences[n] for n in order]
-        return replace(self, sentences=sentences, chances=chances[order], mains=self.mains[order])
+        return replace(self, sentences=sentences, probabilities=probabilities[order], mains=self.mains[order])
 
 
 class LinkPrediction(NamedTuple):

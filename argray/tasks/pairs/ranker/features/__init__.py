@@ -1,0 +1,1 @@
+"""What the rankers read of two texts, each feature under its name."""

@@ -1,1 +1,0 @@
-"""What the rankers read of two texts, each signal under its name."""
