@@ -101,3 +101,13 @@ def test_a_killed_run_goes_on(release):
     assert 0 < len(pd.read_parquet("killed/links", columns=["id"])) < len(expected)
     argray.score("inputs/many.jsonl.gz", precision="fp32", pairs="builtin-fast", out="killed")
     assert_same(table("killed/links"), expected)
+
+
+def test_a_folder_of_a_model_that_no_longer_ships_is_indexed_with_builtin(release):
+    from argray.claims.index.scored import ScoredCorpus
+
+    scored = ScoredCorpus.at("scored")
+    scored.summary["config"]["pairs"] = "builtin-1"
+    assert scored.model_settings()["pairs"] == "builtin"
+    with pytest.raises(argray.UserError, match="no pair model called builtin-1"):
+        argray.load("builtin-1")
