@@ -13,7 +13,7 @@ from argray.ace.embed import CachingEmbedder, Embedder
 from argray.ace.settings import EmbedderSettings
 from argray.migrations.format_1.conclusions import first_release_scores
 from argray.models.settings import InferenceSettings
-from argray.tasks.valnov.arguments import Finder
+from argray.tasks.valnov.arguments import ArgumentFinder
 from argray.tasks.valnov.builtin.conclusion import ConclusionModel
 from argray.tasks.valnov.data.reading import ASPECTS
 from argray.tasks.valnov.decisions import Scorer
@@ -25,9 +25,11 @@ from recipes.labels.forums import add_sources, given_sources
 
 def tell_conclusions(labelled: Sequence[Labelled], embedder: Embedder) -> None:
     finders = {
-        "today": Finder(embedder, ConclusionModel.load()),
-        "today, with another embedder's weights": Finder(embedder, ConclusionModel.load(reads_vectors=False)),
-        "first release": Finder(embedder, first_release_scores),
+        "today": ArgumentFinder(embedder, ConclusionModel.load()),
+        "today, with another embedder's weights": ArgumentFinder(
+            embedder, ConclusionModel.load(reads_vectors=False)
+        ),
+        "first release": ArgumentFinder(embedder, first_release_scores),
     }
     by_id = {each.message.id: each for each in labelled}
     print(f"{sum(bool(each.label['conclusions']) for each in labelled)} of {len(labelled)} have a conclusion")

@@ -10,37 +10,41 @@ from argray.ace.settings import EmbedderSettings
 from argray.files import digest_value
 from argray.models.checkpoint import find_embedder, fingerprint, load_pretrained
 from argray.models.encoder import Encoder
-from argray.models.pooling import MODULES, Pooling, Recipe, copy_recipe, declared_recipe
+from argray.models.pooling import MODULES, EmbeddingRecipe, Pooling, copy_recipe, declared_recipe
 from argray.models.settings import InferenceSettings
 from argray.models.tokens import Tokenizer
 from argray.models.weights import load_arrays
 
 
 def pooling_of(settings: EmbedderSettings) -> str:
-    """`auto` only where the checkpoint declares its own. SimCSE's do not, and are known by their names."""
+    """Return the pooling to use, which is `auto` only where the checkpoint declares its own."""
     if settings.pooling != "auto" or (find_embedder(settings.embedder) / MODULES).is_file():
         return settings.pooling
     name = settings.embedder.lower()
-    if "simcse" not in name:
+    if "simcse" not in name:  # SimCSE declares nothing, and is known by its name
         return "mean"
     return "cls" if "unsup" in name else "pooler"  # unsupervised SimCSE uses its pooler in training only
 
 
-def _recipe(settings: EmbedderSettings) -> Recipe:
+def _recipe(settings: EmbedderSettings) -> EmbeddingRecipe:
     mode = pooling_of(settings)
-    return declared_recipe(find_embedder(settings.embedder)) if mode == "auto" else Recipe(Pooling((mode,)))
+    return (
+        declared_recipe(find_embedder(settings.embedder))
+        if mode == "auto"
+        else EmbeddingRecipe(Pooling((mode,)))
+    )
 
 
 def embedder_fingerprint(settings: EmbedderSettings) -> str:
-    """A hash of the checkpoint, with whatever it declares beyond the mean of its tokens."""
+    """Hash the checkpoint, with whatever pooling it declares beyond the mean of its tokens."""
     weights, recipe = fingerprint(settings.embedder), _recipe(settings)
-    if pooling_of(settings) != "auto" or recipe == Recipe(Pooling(("mean",)), recipe.max_tokens):
+    if pooling_of(settings) != "auto" or recipe == EmbeddingRecipe(Pooling(("mean",)), recipe.max_tokens):
         return weights
     return digest_value([weights, recipe.pooling.name, *recipe[1:]])
 
 
 def save_embedder(settings: EmbedderSettings, folder: Path) -> str:
-    """Returns the `pooling` that the copy must be opened with."""
+    """Copy the embedder into the folder, and return the `pooling` that the copy must be opened with."""
     checkpoint, pooling = find_embedder(settings.embedder), pooling_of(settings)
     for loader in ("AutoModel", "AutoTokenizer"):
         load_pretrained(loader, checkpoint).save_pretrained(folder)
@@ -56,20 +60,20 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 class Embedder:
     """The model is opened at first use. Until then this is small enough to send to a worker.
 
-    `bridge` holds a linear map, which takes the model's vectors into another embedder's space.
+    `projection` holds a linear map, which takes the model's vectors into another embedder's space.
     """
 
     def __init__(
-        self, settings: EmbedderSettings, runtime: InferenceSettings, bridge: Path | None = None
+        self, settings: EmbedderSettings, runtime: InferenceSettings, projection: Path | None = None
     ) -> None:
-        self.settings, self.runtime, self.bridge = settings, runtime, bridge
+        self.settings, self.runtime, self.projection = settings, runtime, projection
 
     @functools.cached_property
     def _map(self) -> dict[str, np.ndarray]:
-        return load_arrays(self.bridge) if self.bridge else {}
+        return load_arrays(self.projection) if self.projection else {}
 
     @functools.cached_property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> EmbeddingRecipe:
         return _recipe(self.settings)
 
     @functools.cached_property
@@ -77,8 +81,8 @@ class Embedder:
         return Encoder(self.settings.embedder, self.recipe.pooling, self.runtime, self.recipe.max_tokens)
 
     @functools.cached_property
-    def vocabulary(self) -> Tokenizer:
-        return self.encoder.vocabulary
+    def tokenizer(self) -> Tokenizer:
+        return self.encoder.tokenizer
 
     @functools.cached_property
     def on_gpu(self) -> bool:
@@ -91,18 +95,18 @@ class Embedder:
         return unit(vectors @ self._map["weight"] + self._map["bias"]) if self._map else vectors
 
     def in_groups(self, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:
-        """The vectors of each group, such as one message's sentences. All groups share batches."""
+        """Embed groups of texts, such as each message's sentences, in shared batches."""
         vectors = self([text for group in groups for text in group])
         return np.split(vectors, np.cumsum([len(group) for group in groups], dtype=int))[:-1]
 
 
 class CachingEmbedder(Embedder):
-    """It remembers the latest groups' vectors, since a benchmark's rows share their messages."""
+    """This embedder remembers the latest groups' vectors, since a benchmark's rows share messages."""
 
     def __init__(
-        self, settings: EmbedderSettings, runtime: InferenceSettings, bridge: Path | None = None
+        self, settings: EmbedderSettings, runtime: InferenceSettings, projection: Path | None = None
     ) -> None:
-        super().__init__(settings, runtime, bridge)
+        super().__init__(settings, runtime, projection)
         self._group = functools.lru_cache(maxsize=2048)(self.__call__)
 
     def in_groups(self, groups: Sequence[Sequence[str]]) -> list[np.ndarray]:

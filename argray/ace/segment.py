@@ -13,7 +13,7 @@ _INSIDE_A_WORD = 1e-6  # only breaks ties
 
 
 def cut_costs(text: str, tokens: Sequence[Span]) -> list[float]:
-    """The cost of a cut after each token but the last."""
+    """Return the cost of a cut after each token but the last."""
     costs: list[float] = []
     for (start, end), (following, _) in pairwise(tokens):
         # Some tokenizers drop a line break, and some make a token of it.
@@ -26,7 +26,7 @@ def cut_costs(text: str, tokens: Sequence[Span]) -> list[float]:
 
 
 def cheapest_cuts(costs: Sequence[float], longest: int) -> list[int]:
-    """Boundaries, from 0 to the number of tokens, of blocks of at most `longest` tokens."""
+    """Return the cheapest boundaries, from 0 to the token count, for blocks of at most `longest` tokens."""
     total: list[float] = [0]
     previous = [0]
     reachable = deque([0])  # starts of the last block, cheapest first
@@ -45,7 +45,7 @@ def cheapest_cuts(costs: Sequence[float], longest: int) -> list[int]:
 
 
 def segment(text: str, tokens: Sequence[Span], longest: int) -> list[Span]:
-    """Blocks that cover the text exactly once. Space between tokens goes to the block before."""
+    """Cut the text into blocks that cover it once. Space between tokens goes to the block before."""
     if not tokens:
         return []
     inner = cheapest_cuts(cut_costs(text, tokens), longest)[1:-1]

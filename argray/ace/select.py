@@ -15,14 +15,14 @@ _MOST_NEIGHBOURS_ON_A_GPU = 2048
 
 @functools.cache
 def _gpu() -> Any:
-    """FAISS's hold on the GPU, if `faiss-gpu` is installed and sees one."""
+    """Return FAISS's GPU resources, or None unless `faiss-gpu` is installed and sees a GPU."""
     import faiss
 
     return faiss.StandardGpuResources() if faiss.get_num_gpus() else None
 
 
 def similarities(arguments: np.ndarray, blocks: np.ndarray, on_gpu: bool = False) -> np.ndarray:
-    """Cosines of unit vectors: a row for each argument, with the blocks in their own order."""
+    """Return the cosines of unit vectors, with a row for each argument and a column for each block."""
     # On macOS, FAISS and torch each bring an OpenMP runtime, and the second one to start aborts the process.
     if sys.platform == "darwin" or not (len(arguments) and len(blocks)):
         return arguments @ blocks.T
@@ -45,10 +45,10 @@ def similarities(arguments: np.ndarray, blocks: np.ndarray, on_gpu: bool = False
 def select(
     cosines: Sequence[float] | np.ndarray, count: int, selection: Selection, seed: str = ""
 ) -> list[int]:
-    """Numbers of the blocks kept, the one to keep longest first. `seed` settles a random selection."""
+    """Return the indices of the blocks to keep, the most wanted first. `seed` fixes a random selection."""
     if selection == "none":
         return []
     if selection == "random":
-        chance = random.Random(seed.encode(errors="replace"))
-        return chance.sample(range(len(cosines)), min(count, len(cosines)))
+        generator = random.Random(seed.encode(errors="replace"))
+        return generator.sample(range(len(cosines)), min(count, len(cosines)))
     return sorted(range(len(cosines)), key=cosines.__getitem__, reverse=selection == "most")[:count]

@@ -29,7 +29,7 @@ class StaticEmbedder(Embedder):
         self.table = table
 
     @functools.cached_property
-    def vocabulary(self) -> Tokenizer:
+    def tokenizer(self) -> Tokenizer:
         return Tokenizer(self.settings.embedder)
 
     @functools.cached_property
@@ -39,16 +39,16 @@ class StaticEmbedder(Embedder):
 
     @functools.cached_property
     def _tokens_of(self) -> "functools._lru_cache_wrapper[list[int]]":
-        """No token spans a space, and looking a word up is many times faster than cutting it."""
-        return functools.lru_cache(_WORDS_REMEMBERED)(self.vocabulary.pieces)
+        """Tokenise a word through a cache, which is many times faster. No token spans a space."""
+        return functools.lru_cache(_WORDS_REMEMBERED)(self.tokenizer.pieces)
 
     def counts(self, texts: Sequence[str]) -> csr_array:
-        """How often each text holds each token. Each holds the padding token once, as a bias."""
-        bias, tokens_of = [self.vocabulary.padding_id], self._tokens_of
+        """Count each token in each text. Every text also gets the padding token once, as a bias."""
+        bias, tokens_of = [self.tokenizer.padding_id], self._tokens_of
         rows = [[*chain(bias, *map(tokens_of, text.split()[:_MOST_WORDS]))] for text in texts]
         ends = np.cumsum([0, *map(len, rows)])
         tokens = np.fromiter(chain.from_iterable(rows), np.int32, ends[-1])
-        return csr_array((np.ones(ends[-1], np.float32), tokens, ends), (len(rows), self.vocabulary.size))
+        return csr_array((np.ones(ends[-1], np.float32), tokens, ends), (len(rows), self.tokenizer.size))
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         tokens, basis = self._arrays

@@ -11,20 +11,20 @@ from argray.models.deltas import whole_checkpoint
 from argray.models.hardware import resolve, survive_fork
 from argray.models.pooling import Pooling
 from argray.models.settings import InferenceSettings
-from argray.models.tokens import Batch, Text, Tokenizer, token_batches
+from argray.models.tokens import Text, TokenBatch, Tokenizer, token_batches
 
 
 class Encoder:
-    """`output` is a pooling of the last layer, or `logits` for a sequence classifier."""
+    """Runs a model over texts. `output` is a pooling of its last layer, or `logits` for a classifier."""
 
     def __init__(
         self, model: str | Path, output: str | Pooling, settings: InferenceSettings, max_tokens: int = 512
     ) -> None:
         self.checkpoint = checkpoint = whole_checkpoint(model)
         self.settings = chosen = resolve(settings)
-        self.vocabulary = Tokenizer(checkpoint, max_tokens)
+        self.tokenizer = Tokenizer(checkpoint, max_tokens)
         pooling = Pooling((output,)) if isinstance(output, str) else output
-        self.backend: Callable[[Batch], np.ndarray]
+        self.backend: Callable[[TokenBatch], np.ndarray]
         if chosen.precision == "int8":
             from argray.models.onnx_backend import OnnxBackend
 
@@ -35,21 +35,21 @@ class Encoder:
             self.backend = TorchBackend(
                 checkpoint, pooling, chosen.device, chosen.precision, chosen.threads or 1
             )
-        shortest = self.vocabulary.encode(["a" + " a" * pooling.skipped])
-        self.width: int = self.backend(self.vocabulary.pad(shortest)).shape[1]
+        shortest = self.tokenizer.encode(["a" + " a" * pooling.skipped])
+        self.width: int = self.backend(self.tokenizer.pad(shortest)).shape[1]
 
     def __call__(self, texts: Sequence[Text]) -> np.ndarray:
-        """float32, a row for each text. A text that repeats is tokenised and run once."""
+        """Return a float32 row for each text. A text that repeats is tokenised and run once."""
         forked = survive_fork()
         places: dict[Text, int] = {}
         rows = [places.setdefault(text, len(places)) for text in texts]
-        encodings = self.vocabulary.encode(list(places))
+        encodings = self.tokenizer.encode(list(places))
         vectors = np.empty((len(encodings), self.width), dtype=np.float32)
-        lengths, int8 = [len(each) for each in encodings], self.settings.precision == "int8"
+        lengths, int8 = [len(encoding) for encoding in encodings], self.settings.precision == "int8"
         batches = list(token_batches(lengths, self.settings.batch_tokens or 1, padded=not int8))
 
         def run(batch: np.ndarray) -> None:
-            vectors[batch] = self.backend(self.vocabulary.pad([encodings[row] for row in batch]))
+            vectors[batch] = self.backend(self.tokenizer.pad([encodings[row] for row in batch]))
 
         if int8 and not forked and self.settings.threads != 1:
             # A batch for each thread is faster than one batch split among them.

@@ -6,10 +6,10 @@ BERT_LIKE = ("bert", "roberta", "xlm-roberta")
 
 
 def first_token_only(model: Any) -> None:
-    """Once the last attention has run, the other tokens cannot matter, and they are dropped.
+    """Make a BERT-like model drop every token but the first after its last attention.
 
     That saves three quarters of a layer. Other architectures are left as they are.
     """
     if model.config.model_type in BERT_LIKE:
         after_attention = model.base_model.encoder.layer[-1].attention.output
-        after_attention.register_forward_pre_hook(lambda _, states: tuple(each[:, :1] for each in states))
+        after_attention.register_forward_pre_hook(lambda _, states: tuple(state[:, :1] for state in states))

@@ -19,7 +19,7 @@ _GPU_DEVICES = (Path("/dev/nvidiactl"), Path("/dev/kfd"))  # NVIDIA's and AMD's
 
 
 def instruction_sets() -> list[str]:
-    """Those that matter to matrix multiplication."""
+    """List this CPU's instruction sets that speed up matrix multiplication."""
     return [
         name
         for name in ("AVX2", "AVX512F", "AVX512VNNI", "AVX512BF16", "ASIMDDP")
@@ -32,7 +32,7 @@ def has_int8_dot_product() -> bool:
 
 
 def survive_fork() -> bool:
-    """Whether this is a forked process. If so, keep it off its parent's pools of threads.
+    """Return whether this is a forked process, and if so keep it off its parent's thread pools.
 
     They did not come along, and torch and the tokenizer would wait for them for ever.
     """
@@ -45,7 +45,7 @@ def survive_fork() -> bool:
 
 
 def gpu_problem() -> str | None:
-    """Why torch cannot run on this machine's GPU, or None. Only a sum shows that a card is too old."""
+    """Try a sum on this machine's GPU, and return why it failed, or None if it worked."""
     import torch
 
     try:
@@ -62,7 +62,7 @@ def _say_once(notice: str) -> None:
 
 
 def without_gpu(problem: str, required: bool) -> None:
-    """Refuse, or say in one line that the CPUs will do the work."""
+    """Raise if a GPU is `required`, and otherwise say once that the CPUs will do the work."""
     if required:
         raise UserError(f"a GPU was asked for, and torch cannot use it: {problem}")
     _say_once(f"Running on CPUs, since torch cannot use the GPU: {problem}")
@@ -78,14 +78,14 @@ def _precision(settings: InferenceSettings, on_gpu: bool) -> str:
 
 
 def precision_used(settings: InferenceSettings) -> str:
-    """Never `auto`. A driver may ask about its workers' settings, though it has no GPU itself."""
+    """Return the precision that a worker with these settings uses, even where this process has no GPU."""
     if settings.device == "auto":
         return resolve(settings).precision
     return _precision(settings, settings.device == "cuda")
 
 
 def resolve(settings: InferenceSettings) -> InferenceSettings:
-    """The settings with a choice for this machine in place of each `auto` and `None`."""
+    """Return the settings with a choice for this machine in place of each `auto` and `None`."""
     on_gpu = settings.device != "cpu" and settings.precision != "int8" and _has_gpu_driver()
     if on_gpu and (problem := gpu_problem()):
         without_gpu(problem, required=bool(settings.use_gpu))

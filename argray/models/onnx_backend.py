@@ -11,7 +11,7 @@ import numpy as np
 from argray.models.conversions import derived
 from argray.models.hardware import has_int8_dot_product
 from argray.models.pooling import Pooling
-from argray.models.tokens import Batch, Tokenizer
+from argray.models.tokens import TokenBatch, Tokenizer
 
 # ONNX Runtime reports to its maker unless this is set before it loads. Its function for that comes too late.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -33,9 +33,9 @@ def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> N
     from argray.models.torch_backend import Pooled
 
     model = Pooled(checkpoint, pooling, attn_implementation="eager", dtype=torch.float32)
-    vocabulary = Tokenizer(checkpoint)
+    tokenizer = Tokenizer(checkpoint)
     first = "Two texts" + " a" * pooling.skipped
-    example = vocabulary.pad(vocabulary.encode([(first, "of unequal length."), ("So", "padded")]))
+    example = tokenizer.pad(tokenizer.encode([(first, "of unequal length."), ("So", "padded")]))
     fusions = FusionOptions("bert")
     fusions.enable_skip_layer_norm = fusions.enable_bias_skip_layer_norm = fusions.enable_bias_gelu = False
     large = sum(weights.nbytes for weights in model.state_dict().values()) > _MOST_BYTES_INSIDE
@@ -90,7 +90,7 @@ class OnnxBackend:
         self.session = onnxruntime.InferenceSession(
             model, options, providers=["CPUExecutionProvider"], disabled_optimizers=_SLOW_FUSIONS
         )
-        self.inputs = [each.name for each in self.session.get_inputs()]
+        self.inputs = [node.name for node in self.session.get_inputs()]
 
-    def __call__(self, batch: Batch) -> np.ndarray:
+    def __call__(self, batch: TokenBatch) -> np.ndarray:
         return self.session.run(None, {name: batch[name] for name in self.inputs})[0]

@@ -39,7 +39,7 @@ class _Rewriter:
         return output
 
     def _quantised(self, states: str, width: int) -> tuple[str, str]:
-        """The states as bytes, and each token's scale."""
+        """Add nodes that round the states to bytes, and return the names of the bytes and their scales."""
         node, constant = self.node, self.constant
         if states in self.gelus:
             peaks = node("Max", node("ReduceMax", states, axes=[-1]), constant(_DEEPEST_GELU, np.float32))
@@ -53,7 +53,7 @@ class _Rewriter:
         return node("Reshape", rounded, node("Shape", states)), scales
 
     def product(self, states: str, matrix: np.ndarray, output: str = "") -> str:
-        """The matrix has a scale for each of its columns."""
+        """Add an int8 product of the states and the matrix, which gets a scale for each column."""
         constant = self.constant
         steps = np.abs(matrix).max(0).clip(min=1e-12) / self.largest_weight
         rounded, scales = self.quantised(states, len(matrix))
@@ -63,7 +63,7 @@ class _Rewriter:
         return self.node("Mul", product, scales, output=output)
 
     def attention(self, fused: onnx.NodeProto) -> None:
-        """The fused kernel for int8 takes a single scale, and for short texts these parts are no slower.
+        """Replace fused attention by its parts, since the fused int8 kernel takes a single scale.
 
         Batches have no padding, so the mask is dropped. So is the keys' bias, which the softmax cancels.
         """
@@ -107,5 +107,5 @@ def quantise(model: onnx.ModelProto, weight_bits: int) -> None:
     del graph.node[:], graph.initializer[:]
     graph.node.extend(rewriter.nodes)
     graph.initializer.extend(tensor for name, tensor in rewriter.weights.items() if name in used)
-    if all(each.domain != _CONTRIB for each in model.opset_import):
+    if all(opset.domain != _CONTRIB for opset in model.opset_import):
         model.opset_import.append(helper.make_opsetid(_CONTRIB, 1))

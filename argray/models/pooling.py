@@ -19,40 +19,40 @@ _MODES = {
     "weightedmean": "weightedmean_tokens",
     "lasttoken": "lasttoken",
 }
-"""Each with the name of its switch in older checkpoints, in the order that their vectors are joined."""
+"""Each mode maps to its switch in older checkpoints. Their vectors are joined in this order."""
 
 
 class Layer(NamedTuple):
     kind: str
-    """Dense, LayerNorm or Normalize."""
+    """The kind is Dense, LayerNorm or Normalize."""
     config: dict[str, Any]
     weights: list[Path]
 
 
 class Pooling(NamedTuple):
     modes: tuple[str, ...]
-    """Some of `_MODES`, or `pooler`, or `logits` for a sequence classifier."""
+    """These are keys of `_MODES`, or `pooler`, or `logits` for a sequence classifier."""
     skipped: int = 0
-    """Tokens of a prompt that are left out."""
+    """This many tokens of a prompt are left out of the pooling."""
     layers: tuple[Layer, ...] = ()
 
     @property
     def name(self) -> str:
-        """It differs whenever the vectors may."""
+        """This name for the cache differs whenever the pooled vectors may."""
         layers = [(kind, config, digest_files(weights)) for kind, config, weights in self.layers]
         more = [digest_value([self.skipped, layers])] if self.skipped or layers else []
         return "-".join([*self.modes, *more])
 
 
-class Recipe(NamedTuple):
-    """All that lies between a text and its vector, but for the transformer itself."""
+class EmbeddingRecipe(NamedTuple):
+    """The steps from a text to its vector, apart from the transformer itself."""
 
     pooling: Pooling
     max_tokens: int = 256
     prompt: str = ""
     lower_case: bool = False
     width: int | None = None
-    """Dimensions kept."""
+    """Vectors are cut to this many dimensions."""
 
 
 def _config(file: Path) -> Any:
@@ -60,7 +60,7 @@ def _config(file: Path) -> Any:
 
 
 def _modules(checkpoint: Path) -> list[tuple[str, Path]]:
-    """The kind and folder of each. One that is not that library's own keeps its whole name."""
+    """List each module's kind and folder. One from outside `sentence-transformers` keeps its full name."""
     modules = []
     for module in _config(checkpoint / MODULES):
         kind, path = module["type"], Path(module["path"])
@@ -71,7 +71,7 @@ def _modules(checkpoint: Path) -> list[tuple[str, Path]]:
     return modules
 
 
-def _read_recipe(checkpoint: Path) -> Recipe:
+def _read_recipe(checkpoint: Path) -> EmbeddingRecipe:
     modules = _modules(checkpoint)
     kinds = [kind for kind, _ in modules]
     if kinds[:2] != ["Transformer", "Pooling"] or set(kinds[2:]) - {"Dense", "LayerNorm", "Normalize"}:
@@ -93,7 +93,7 @@ def _read_recipe(checkpoint: Path) -> Recipe:
     if prompt and not pooled.get("include_prompt", True):
         (encoding,) = Tokenizer(checkpoint).encode([prompt])
         skipped = len(encoding) - encoding.special_tokens_mask[-1]
-    return Recipe(
+    return EmbeddingRecipe(
         Pooling(modes, skipped, tuple(layers)),
         min(tokens.get("max_seq_length") or LONGEST_INPUT, LONGEST_INPUT),
         prompt,
@@ -102,7 +102,7 @@ def _read_recipe(checkpoint: Path) -> Recipe:
     )
 
 
-def declared_recipe(checkpoint: Path) -> Recipe:
+def declared_recipe(checkpoint: Path) -> EmbeddingRecipe:
     try:
         return _read_recipe(checkpoint)
     except (ValueError, LookupError, TypeError, AttributeError, FileNotFoundError) as error:
@@ -112,7 +112,7 @@ def declared_recipe(checkpoint: Path) -> Recipe:
 
 
 def copy_recipe(checkpoint: Path, folder: Path) -> None:
-    """Weights become safetensors, since a model folder holds no pickle."""
+    """Copy the pooling files, with weights as safetensors, since a model folder holds no pickle."""
     from safetensors.torch import save_file
 
     from argray.models.torch_backend import read_weights

@@ -30,13 +30,13 @@ class DeviceSettings(Settings):
 
     @property
     def use_gpu(self) -> bool | None:
-        """None leaves it to what there is."""
+        """Say whether a GPU is required or refused. None means that one is used if there is one."""
         if self.device == "auto":
             return {"int8": False, "fp16": True}.get(self.precision)
         return self.device == "cuda"
 
     def granted(self, cpus: int, gpus: int) -> Self:
-        """For a worker that holds this much."""
+        """Return these settings for a worker that has been given these CPUs and GPUs."""
         return self.model_copy(update={"threads": cpus, "device": "cuda" if gpus else "cpu"})
 
 

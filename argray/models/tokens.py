@@ -18,7 +18,7 @@ Pair = tuple[str, str]
 Text = str | Pair
 """One text, or two that a cross-encoder reads together."""
 
-Batch = dict[str, np.ndarray]
+TokenBatch = dict[str, np.ndarray]
 
 LONGEST_INPUT = 512
 _MOST_CHARACTERS_A_TOKEN = 16
@@ -60,7 +60,7 @@ class Tokenizer:
         self._tokenizer.encode_special_tokens = True
 
     def encode(self, texts: Sequence[Text]) -> list[Encoding]:
-        """The model's inputs. Of two texts that are too long together, the longer is cut."""
+        """Tokenise the texts for the model. If a pair is too long, its longer text is cut."""
         self._tokenizer.enable_truncation(self.max_tokens)
         most = self.max_tokens * _MOST_CHARACTERS_A_TOKEN
         return self._tokenizer.encode_batch_fast(
@@ -73,20 +73,20 @@ class Tokenizer:
         )
 
     def pieces(self, word: str) -> list[int]:
-        """The tokens of a text that has no space, with none added."""
+        """Return the token ids of one word, with no special tokens."""
         self._tokenizer.enable_truncation(self.max_tokens)
         word = _encodable(word[: self.max_tokens * _MOST_CHARACTERS_A_TOKEN])
         return self._tokenizer.encode(word, add_special_tokens=False).ids
 
     def offsets(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
-        """Where each token of each text lies, however long the text."""
+        """Return each token's character span in each text, however long the text is."""
         survive_fork()
         self._tokenizer.no_truncation()
         encoded = self._tokenizer.encode_batch([_encodable(text) for text in texts], add_special_tokens=False)
         return [encoding.offsets for encoding in encoded]
 
-    def pad(self, encodings: Sequence[Encoding]) -> Batch:
-        """Keyword arguments for the model."""
+    def pad(self, encodings: Sequence[Encoding]) -> TokenBatch:
+        """Pad the encodings to one length, and return them as the model's keyword arguments."""
         lengths = np.array([len(encoding) for encoding in encodings])
         mask = np.arange(lengths.max()) < lengths[:, None]
         batch = {"input_ids": np.full(mask.shape, self.padding_id), "attention_mask": mask.astype(np.int64)}
@@ -98,7 +98,7 @@ class Tokenizer:
 
 
 def token_batches(lengths: Sequence[int], budget: int, padded: bool = True) -> Iterator[np.ndarray]:
-    """Row numbers, longest first, in batches of at most `budget` tokens with their padding.
+    """Yield row numbers, longest row first, in batches of at most `budget` tokens with their padding.
 
     A batch also ends where a sixteenth of the budget would go on padding. A row over the budget goes alone.
     Int8 needs batches that are not `padded`: its rounding would blow up the tiny errors that padding brings.

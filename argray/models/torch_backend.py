@@ -14,7 +14,7 @@ from argray.errors import UserError
 from argray.models.checkpoint import load_pretrained
 from argray.models.first_token import first_token_only
 from argray.models.pooling import Layer, Pooling
-from argray.models.tokens import Batch
+from argray.models.tokens import TokenBatch
 
 Row = TypeVar("Row")
 
@@ -22,7 +22,7 @@ TYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def attention_for_any_shape() -> AbstractContextManager[None]:
-    """Leaves out cuDNN's attention, which torch prefers on some GPUs: it compiles for each new shape."""
+    """Switch off cuDNN's attention, which torch prefers on some GPUs and compiles for each new shape."""
     return sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
 
 
@@ -32,7 +32,7 @@ def read_weights(files: Sequence[Path]) -> dict[str, torch.Tensor]:
 
 
 class _AfterPooling(torch.nn.Module):
-    """Its parts have the names that `sentence-transformers` saves their weights under."""
+    """A layer after the pooling, with the weight names that `sentence-transformers` saves."""
 
     def __init__(self, layer: Layer) -> None:
         super().__init__()
@@ -54,7 +54,7 @@ class _AfterPooling(torch.nn.Module):
 
 
 def _pool(mode: str, states: torch.Tensor, mask: torch.Tensor, skipped: int) -> torch.Tensor:
-    """Padding is on the right."""
+    """Pool each row's token states into one vector. Padding must be on the right."""
     if mode == "cls":
         return states[:, skipped]
     weights = mask.float().unsqueeze(1)
@@ -105,7 +105,7 @@ class Pooled(torch.nn.Module):
 
 
 def halving(run: Callable[[Sequence[Row]], Iterable[np.ndarray]], rows: Sequence[Row]) -> list[np.ndarray]:
-    """`run`'s result for each row. A batch that is too large for the GPU's memory goes in halves."""
+    """Return `run`'s result for each row, splitting any batch that is too large for the GPU's memory."""
     try:
         return list(run(rows))
     except torch.OutOfMemoryError:
@@ -122,7 +122,7 @@ class TorchBackend:
         self.model = Pooled(checkpoint, pooling, dtype=TYPES[precision]).to(device)
 
     @torch.inference_mode()
-    def __call__(self, batch: Batch) -> np.ndarray:
+    def __call__(self, batch: TokenBatch) -> np.ndarray:
         def run(rows: Sequence[int]) -> np.ndarray:
             inputs = {name: torch.from_numpy(values[rows]).to(self.device) for name, values in batch.items()}
             return self.model(**inputs).float().cpu().numpy()

@@ -8,7 +8,7 @@ import pyarrow as pa
 from argray.ace.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from argray.stages.base import Batch, Lazy, Stage
 from argray.tasks.pairs.linker import Linker
-from argray.tasks.valnov.arguments import SCHEMA, Finder, argument_rows
+from argray.tasks.valnov.arguments import SCHEMA, ArgumentFinder, argument_rows
 from argray.tasks.valnov.builtin.conclusion import ConclusionModel
 from argray.tasks.valnov.decisions import Scorer
 
@@ -30,9 +30,9 @@ class Arguments(Stage):
         self.classifier, self.linker, self.key = classifier, linker, key
 
     @cached_property
-    def finder(self) -> Finder:
+    def finder(self) -> ArgumentFinder:
         linker = self.linker.model
-        return Finder(linker.embedder, ConclusionModel.load(_has_default_vectors(linker)))
+        return ArgumentFinder(linker.embedder, ConclusionModel.load(_has_default_vectors(linker)))
 
     def __call__(self, batch: Batch) -> pa.Table:
         models = self.classifier.model, self.finder

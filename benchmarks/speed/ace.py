@@ -27,7 +27,7 @@ def ace(track: Track) -> None:
 
     def one_by_one(some: list[tuple[str, str]]) -> None:
         for argument, context in some:
-            (blocks,) = cut_into_blocks(ours.vocabulary, [context], settings.block_tokens)
+            (blocks,) = cut_into_blocks(ours.tokenizer, [context], settings.block_tokens)
             vector = theirs.encode(argument)
             sorted(vector @ theirs.encode(blocks.text(block)) for block in range(len(blocks.spans)))
 

@@ -106,7 +106,7 @@ def embedding(track: Track) -> None:
     print(f"  Mean cosine with fp32: {(ours(texts) * exact).sum(1).mean():.3f}")
 
     config = load_pretrained("AutoConfig", ours.encoder.checkpoint)
-    lengths, width = np.array([len(each) for each in ours.vocabulary.encode(texts)]), config.hidden_size
+    lengths, width = np.array([len(each) for each in ours.tokenizer.encode(texts)]), config.hidden_size
     a_token = 2 * width * (4 * width + 2 * config.intermediate_size + 2 * lengths)
     rate, most = config.num_hidden_layers * (a_token @ lengths) / seconds, _matrix_rate(ours.encoder.settings)
     print(

@@ -14,7 +14,7 @@ _PULL, _ROUNDS, _STEPS = 1.5, 2, 8
 
 def lone_tokens(teacher: Embedder) -> np.ndarray:
     """Return the teacher's vector for each token as a text of its own."""
-    vocabulary = teacher.vocabulary
+    vocabulary = teacher.tokenizer
     one, found = vocabulary.pad(vocabulary.encode(["a"])), []
     for tokens in np.array_split(np.arange(vocabulary.size), vocabulary.size // 128):
         batch = {name: values.repeat(len(tokens), 0) for name, values in one.items()}

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from argray.files import cache_folder
 from argray.models.labels import NLI_LABELS
 from argray.models.settings import InferenceSettings
+from argray.tasks.valnov.builtin.features import FEATURES, BuiltinFeatures
 from argray.tasks.valnov.builtin.heads import Heads
-from argray.tasks.valnov.builtin.signals import NAMES, Signals
 from argray.tasks.valnov.data.reading import ASPECTS
 from argray.tasks.valnov.decisions import unlabelled_margins
 from argray.tasks.valnov.model import heads_file
@@ -17,28 +17,29 @@ from argray.tasks.valnov.settings import BUILTIN_ENCODERS
 from recipes.steps import arguments, install
 from recipes.valnov.data import written_rows
 
-_READ = {"validity": NLI_LABELS, "novelty": NAMES}
+_READ = {"validity": NLI_LABELS, "novelty": FEATURES}
 """Copied words say nothing of validity that holds outside the written rows."""
 
 
 def fit_heads(name: str, premises: slice, c: float) -> Heads:
     rows, encoder = written_rows(premises), BUILTIN_ENCODERS[name]
-    signals = Signals(encoder, InferenceSettings())(
+    features = BuiltinFeatures(encoder, InferenceSettings())(
         [row.arguments[0] for row in rows], cache_folder() / "valnov"
     )
-    centre, spread = signals.mean(0), signals.std(0)
+    centre, spread = features.mean(0), features.std(0)
     fitted = [
         LogisticRegression(C=c, class_weight="balanced").fit(
-            (signals - centre) / spread * np.isin(NAMES, _READ[aspect]), [row.labels[column] for row in rows]
+            (features - centre) / spread * np.isin(FEATURES, _READ[aspect]),
+            [row.labels[column] for row in rows],
         )
         for column, aspect in enumerate(ASPECTS)
     ]
     weights = np.array([head.coef_[0] / spread for head in fitted]).T
     bias = [head.intercept_[0] for head in fitted] - centre @ weights
     heads = Heads(
-        encoder, dict(zip(NAMES, weights.round(5).tolist(), strict=True)), bias.round(5).tolist(), []
+        encoder, dict(zip(FEATURES, weights.round(5).tolist(), strict=True)), bias.round(5).tolist(), []
     )
-    margins = unlabelled_margins(heads(signals), [row.premise for row in rows])
+    margins = unlabelled_margins(heads(features), [row.premise for row in rows])
     print(f"{name}: fitted on {len(rows)} rows")
     return replace(heads, margins=np.round(margins, 5).tolist())
 

@@ -61,7 +61,7 @@ def test_in_int8_a_vector_is_the_same_with_any_batch_mates_order_and_threads(sam
         Encoder(DEFAULT_EMBEDDER, "mean", InferenceSettings(precision="int8", threads=n, batch_tokens=tokens))
         for n, tokens in [(1, 1), (3, 4096)]
     )
-    assert len({*map(len, alone.vocabulary.encode(texts))}) < len(texts) / 2  # so batches are shared
+    assert len({*map(len, alone.tokenizer.encode(texts))}) < len(texts) / 2  # so batches are shared
     np.testing.assert_array_equal(alone(texts), together([*TEXTS, *reversed(texts)])[: -len(texts) - 1 : -1])
 
 
@@ -70,7 +70,7 @@ def test_dropping_the_other_tokens_leaves_the_first_ones_state(tiny_bert, precis
     ours = Encoder(tiny_bert, "cls", InferenceSettings(precision=precision, device="cpu"))
     batch = {
         name: torch.from_numpy(each)
-        for name, each in ours.vocabulary.pad(ours.vocabulary.encode(TEXTS)).items()
+        for name, each in ours.tokenizer.pad(ours.tokenizer.encode(TEXTS)).items()
     }
     whole = load_pretrained("AutoModel", ours.checkpoint)(**batch).last_hidden_state
     np.testing.assert_allclose(ours(TEXTS), whole[:, 0].detach(), atol=error)

@@ -9,7 +9,7 @@ from argray.ace.settings import EmbedderSettings
 from argray.claims.wording import wording
 from argray.corpus.messages import Message
 from argray.models.settings import InferenceSettings
-from argray.tasks.valnov.arguments import Finder
+from argray.tasks.valnov.arguments import ArgumentFinder
 from argray.tasks.valnov.builtin.conclusion import ConclusionModel
 
 KEYS = [("3fa85f6457174562", "b3fc2c963f66afa6"), ("deadbeefcafeface", "0102030405060708")]
@@ -31,7 +31,7 @@ def test_two_keys_give_the_same_links_stances_and_ranks(name):
 
 
 def test_two_keys_give_the_same_arguments_and_wordings():
-    finder = Finder(Embedder(EmbedderSettings(), InferenceSettings()), ConclusionModel.load())
+    finder = ArgumentFinder(Embedder(EmbedderSettings(), InferenceSettings()), ConclusionModel.load())
     texts = [f"{PARENT} {'@{0} and @{1} and ' * 20}I agree.".format(*key) for key in KEYS]
     messages = [Message("1", "t", None, "comment", None, None, "", text) for text in texts]
     (_, shown, first), (_, _, second) = finder.arguments("Buses", messages)

@@ -28,15 +28,15 @@ from argray.stages.sentences import Split
 from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 from argray.tasks.stance.model import KEY, StanceModel
-from argray.tasks.valnov.arguments import Finder
+from argray.tasks.valnov.arguments import ArgumentFinder
 
 _SPLIT = partial(all_sentence_spans, rule=simple_stops)
 
 
 class _Arguments(Arguments):
     @cached_property
-    def finder(self) -> Finder:
-        return Finder(self.linker.model.embedder, first_release_scores, _SPLIT)
+    def finder(self) -> ArgumentFinder:
+        return ArgumentFinder(self.linker.model.embedder, first_release_scores, _SPLIT)
 
 
 def _with_scope(row: dict[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ class SharedEmbedder(Embedder):
         self, settings: EmbedderSettings, runtime: InferenceSettings, mapper: Mapper, cache: Path
     ) -> None:
         self.set_up = functools.partial(Embedder, settings, runtime)
-        self.vocabulary, self.on_gpu = Tokenizer(settings.embedder), False
+        self.tokenizer, self.on_gpu = Tokenizer(settings.embedder), False
         self.mapper = mapper
         name = f"{embedder_fingerprint(settings)}-{pooling_of(settings)}-{FORMAT_VERSION}"
         self.file = cache / "vectors" / name

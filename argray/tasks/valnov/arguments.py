@@ -23,16 +23,16 @@ SCHEMA = pa.schema(
 
 _FEWEST_WORDS = 4
 _PREMISE_BLOCKS, _BLOCK_TOKENS = 3, 42
-"""About as long as the shared task's premises."""
+"""Together these make a premise about as long as the shared task's."""
 
 
 def _body(message: Message) -> str:
-    """A post's text starts with its title, which is the topic."""
+    """Return the message's text without its title, which is the topic."""
     return message.text.removeprefix(message.title).strip()
 
 
 def candidates(message: Message, split: Callable[[str], list[Span]] = all_sentence_spans) -> list[Span]:
-    """The sentences after its title that are long enough to claim or support anything."""
+    """Return the sentences after the title that are long enough to claim or support anything."""
     body = _body(message)
     offset = len(message.text.rstrip()) - len(body)
     return [
@@ -47,10 +47,10 @@ def is_statement(sentence: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Finder:
+class ArgumentFinder:
     embedder: Embedder
     rate: Callable[[list[str], np.ndarray], np.ndarray]
-    """Scores a message's sentences as its conclusion, given their vectors."""
+    """This scores each of a message's sentences as its conclusion, given their vectors."""
     split: Callable[[str], list[Span]] = all_sentence_spans
 
     def conclusions(self, messages: Iterable[Message]) -> list[tuple[Message, Span]]:
@@ -89,7 +89,7 @@ def _argument(topic: str, conclusion: str, context: str, premise: list[Span]) ->
 
 
 def argument_rows(
-    title: str, messages: Iterable[Message], classifier: Scorer, finder: Finder
+    title: str, messages: Iterable[Message], classifier: Scorer, finder: ArgumentFinder
 ) -> list[dict[str, Any]]:
     found = finder.arguments(title, messages)
     probabilities = classifier.decisions.probabilities(classifier.scores([read for *_, read in found]))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import expit
 from upath import UPath
 
 from argray.evaluation.benchmark import Benchmark, Mistake, Prediction
@@ -16,13 +17,13 @@ from argray.tasks.valnov.decisions import Scorer
 
 
 def _counted(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """True and predicted labels, each row as often as it counts."""
+    """Return the true and the predicted labels, with each row repeated as often as it counts."""
     rows = np.repeat(marks, marks[:, -1], axis=0)
     return rows[:, :2], rows[:, -3:-1]
 
 
 def _f1_of(marks: np.ndarray) -> metrics.ClassScore:
-    """The random baseline's marks hold no prediction, since its score is the mean over all guesses."""
+    """Choose the F1 function. The random baseline has no predictions, and gets the expected F1."""
     return metrics.class_f1 if marks.shape[1] == 5 else metrics.chance_f1
 
 
@@ -41,7 +42,7 @@ class _ValnovBenchmark(Benchmark[Row]):
         return bool(self.rows[0].labels)
 
     def _scores(self, model: Scorer) -> np.ndarray:
-        """Rows by conclusions by aspects. Benchmarks are run again and again, so their readings are kept."""
+        """Return scores by row, conclusion and aspect. The encoder's outputs are cached for the next run."""
         arguments = [argument for row in self.rows for argument in row.arguments]
         return model.scores(arguments, remember=True).reshape(len(self.rows), len(self.columns), 2)
 
@@ -51,10 +52,10 @@ class _ValnovBenchmark(Benchmark[Row]):
         # in the file counts twice each time. Task B's test set has two such pairs.
         texts = [(row.topic, row.premise, row.conclusions) for row in self.rows]
         copies = Counter(texts)
-        return np.hstack([true, np.broadcast_to(predicted, true.shape), [[copies[each]] for each in texts]])
+        return np.hstack([true, np.broadcast_to(predicted, true.shape), [[copies[text]] for text in texts]])
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
-        return self._marked([each["labels"] for each in predictions])
+        return self._marked([prediction["labels"] for prediction in predictions])
 
     def baselines(self) -> dict[str, np.ndarray]:
         answers = list(self.words["validity"])
@@ -66,7 +67,7 @@ class _ValnovBenchmark(Benchmark[Row]):
         }
 
     def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
-        """The official evaluator joins on the texts, so they are written exactly as they were read."""
+        """Write the shared task's CSV, with the texts exactly as read, since its evaluator joins on them."""
         file = io.StringIO()
         writer = csv.writer(file)
         writer.writerow(["topic", "Premise", *self.columns, "predicted validity", "predicted novelty"])
@@ -113,8 +114,8 @@ class TaskA(_ValnovBenchmark):
 
     def predict(self, model: Scorer) -> list[Prediction]:
         scores = self._scores(model)[:, 0]
-        chances = model.decisions.probabilities(scores)
-        return _predictions(model.decisions.labels(scores), np.maximum(chances, 1 - chances))
+        probabilities = model.decisions.probabilities(scores)
+        return _predictions(model.decisions.labels(scores), np.maximum(probabilities, 1 - probabilities))
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
@@ -133,7 +134,7 @@ class TaskB(_ValnovBenchmark):
     def predict(self, model: Scorer) -> list[Prediction]:
         first, second = self._scores(model).swapaxes(0, 1)
         from_the_line = np.abs(np.abs(second - first) - model.decisions.margins)
-        return _predictions(model.decisions.preferences(first, second), 1 / (1 + np.exp(-from_the_line)))
+        return _predictions(model.decisions.preferences(first, second), expit(from_the_line))
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:

@@ -23,7 +23,7 @@ class ValnovModel(Model):
 
     def open(self, runtime: InferenceSettings, caching: bool = False) -> Scorer:
         if self.address:
-            from argray.tasks.valnov.assessor import ValnovClassifier
+            from argray.tasks.valnov.classifier import ValnovClassifier
 
             return ValnovClassifier(self.address, runtime)
         from argray.tasks.valnov.builtin.heads import BuiltinValnovClassifier, Heads

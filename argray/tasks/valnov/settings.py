@@ -107,7 +107,7 @@ class TrainValnovConfig(Architecture, AdapterSettings, TrainSettings):
 
     @classmethod
     def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        """--no-nli starts from an encoder of the same size that never saw NLI data."""
+        """With --no-nli, start from an encoder of the same size that never saw NLI data."""
         if Architecture.parse({"nli": given.get("nli", True)}).nli:
             return start
         encoder = start.get("encoder", LARGE_NLI)

@@ -52,8 +52,8 @@ def test_static_vectors_lie_in_the_space_of_builtins(static, embedder, sentences
 
 def test_cutting_word_by_word_gives_the_tokenizers_tokens(static, sentences):
     texts = [*sentences, "Don't—naïve,\u00a0café!\n免费 [SEP] e.g.\t1,000"]
-    for row, whole in zip(static.counts(texts).toarray(), static.vocabulary.encode(texts), strict=True):
-        expected = np.bincount([static.vocabulary.padding_id, *whole.ids[1:-1]], minlength=len(row))
+    for row, whole in zip(static.counts(texts).toarray(), static.tokenizer.encode(texts), strict=True):
+        expected = np.bincount([static.tokenizer.padding_id, *whole.ids[1:-1]], minlength=len(row))
         np.testing.assert_array_equal(row, expected)
 
 

@@ -65,5 +65,5 @@ def predictor(trained, tiny_bert):
 
 
 @pytest.fixture(scope="session")
-def assessor(predictor):
+def classifier(predictor):
     return predictor._opened

@@ -6,7 +6,7 @@ from argray.ace.settings import EmbedderSettings
 from argray.corpus.messages import Message
 from argray.migrations.format_1.conclusions import first_release_scores
 from argray.models.settings import InferenceSettings
-from argray.tasks.valnov.arguments import SCHEMA, Finder, argument_rows
+from argray.tasks.valnov.arguments import SCHEMA, ArgumentFinder, argument_rows
 from argray.tasks.valnov.builtin.conclusion import ConclusionModel
 
 TITLE = "Cities need more bus lanes"
@@ -21,12 +21,12 @@ def messages(*texts, title=""):
 @pytest.fixture(scope="module")
 def finder():
     embedder = Embedder(EmbedderSettings(), InferenceSettings(precision="fp32", threads=1))
-    return Finder(embedder, ConclusionModel.load())
+    return ArgumentFinder(embedder, ConclusionModel.load())
 
 
 @pytest.fixture(scope="module")
-def rows_of(assessor, finder):
-    return lambda *texts, title="": argument_rows(TITLE, messages(*texts, title=title), assessor, finder)
+def rows_of(classifier, finder):
+    return lambda *texts, title="": argument_rows(TITLE, messages(*texts, title=title), classifier, finder)
 
 
 def test_the_claim_is_the_conclusion_and_the_rest_of_the_body_its_premise(rows_of, predictor):
@@ -63,7 +63,7 @@ def test_a_verdict_is_chosen_over_the_story_that_the_first_release_took(finder, 
     )
 
     def chosen(rate):
-        ((_, argument, _),) = Finder(finder.embedder, rate).arguments("", story)
+        ((_, argument, _),) = ArgumentFinder(finder.embedder, rate).arguments("", story)
         return argument.conclusion
 
     assert chosen(ConclusionModel.load(reads_vectors)) == verdict != chosen(first_release_scores)

@@ -4,8 +4,8 @@ import pytest
 import argray
 from argray.errors import UserError
 from argray.models.settings import InferenceSettings
+from argray.tasks.valnov.builtin.features import FEATURES, BuiltinFeatures, shortened
 from argray.tasks.valnov.builtin.heads import Heads
-from argray.tasks.valnov.builtin.signals import NAMES, Signals, shortened
 from argray.tasks.valnov.data.reading import Argument
 from argray.tasks.valnov.model import ValnovModel, heads_file
 from argray.tasks.valnov.settings import BUILTIN_ENCODERS
@@ -42,20 +42,20 @@ def test_any_text_gets_probabilities_and_no_text_gets_none(fast):
 
 
 @pytest.mark.parametrize("name", BUILTIN_ENCODERS)
-def test_the_shipped_heads_read_todays_signals_in_the_expected_directions(name):
+def test_the_shipped_heads_read_todays_features_in_the_expected_directions(name):
     heads = Heads.load(heads_file(name))
-    assert (heads.encoder, tuple(heads.weights)) == (BUILTIN_ENCODERS[name], NAMES)
+    assert (heads.encoder, tuple(heads.weights)) == (BUILTIN_ENCODERS[name], FEATURES)
     assert heads.weights["entailment"][0] > 0 > heads.weights["contradiction"][0]
     assert heads.weights["log_count_new"][1] > 0
     assert min(heads.margins) > 0
 
 
-def test_signals_follow_the_checkpoints_label_order_and_are_cached(nli_checkpoints, tmp_path):
+def test_features_follow_the_checkpoints_label_order_and_are_cached(nli_checkpoints, tmp_path):
     arguments = [Argument("", PREMISE, "Buses help."), Argument("Buses", "They run.", "They run at night.")]
-    ours, rotated = (Signals(str(nli_checkpoints[name]), FP32) for name in ("ours", "rotated"))
+    ours, rotated = (BuiltinFeatures(str(nli_checkpoints[name]), FP32) for name in ("ours", "rotated"))
     first = ours(arguments, tmp_path)
     np.testing.assert_allclose(rotated(arguments, tmp_path), first, atol=1e-5)
-    again = Signals(str(nli_checkpoints["ours"]), FP32)
+    again = BuiltinFeatures(str(nli_checkpoints["ours"]), FP32)
     assert np.array_equal(again(arguments, tmp_path), first)
     assert "encoder" not in vars(again)
 

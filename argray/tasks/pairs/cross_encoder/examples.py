@@ -78,7 +78,7 @@ def groups(
             choice.arguments, choice.right, choice.priors, strict=True
         ):
             draws = random.Random(f"{config.seed} {quotation.text} {reply.text}")  # alike on any worker
-            more = hard_sides(reply, side[reply], right, embedder.vocabulary, draws) if hard else ()
+            more = hard_sides(reply, side[reply], right, embedder.tokenizer, draws) if hard else ()
             for reply_side in (side[reply], *more):
                 group.pairs.append(compose(side[quotation], reply_side, config))
                 group.right.append(right)

@@ -13,7 +13,7 @@ from argray.tasks.pairs.settings import ReadingSettings
 _SPECIAL_TOKENS = 4
 _NEIGHBOUR_BONUS = 0.5
 _SHORTEST_REST = 12
-"""Characters of a block that must lie outside the argument for it to be context."""
+"""A block is context only if this many of its characters lie outside the argument."""
 
 
 class Argument(NamedTuple):
@@ -44,7 +44,7 @@ def whole_blocks(blocks: Blocks) -> list[Block]:
 
 
 def _around(argument: Argument, extraction: Extraction) -> tuple[list[Block], list[float]]:
-    """The blocks less the argument itself. Those beside it say what its pronouns stand for."""
+    """Cut the argument out of its blocks and score the rest, with a bonus for its neighbours."""
     (start, end), blocks, scores = argument.span, [], []
     found = zip(extraction.blocks.spans, extraction.blocks.tokens, extraction.similarities, strict=True)
     for (first, last), tokens, cosine in found:
@@ -62,13 +62,15 @@ def _around(argument: Argument, extraction: Extraction) -> tuple[list[Block], li
 def sides(
     arguments: Sequence[Argument], embedder: Embedder, settings: ReadingSettings
 ) -> dict[Argument, Side]:
-    """Argument-context extraction for each distinct argument."""
+    """Choose the blocks of context for each distinct argument."""
     distinct = list(dict.fromkeys(arguments))
-    sizes = map(len, embedder.vocabulary.offsets([each.text for each in distinct]))
-    found = {each: Side(each.text, size, ()) for each, size in zip(distinct, sizes, strict=True)}
+    sizes = map(len, embedder.tokenizer.offsets([argument.text for argument in distinct]))
+    found = {argument: Side(argument.text, size, ()) for argument, size in zip(distinct, sizes, strict=True)}
     if settings.selection == "none":
         return found
-    extractions = extract(embedder, [(each.text, each.context) for each in distinct], settings.block_tokens)
+    extractions = extract(
+        embedder, [(argument.text, argument.context) for argument in distinct], settings.block_tokens
+    )
     for argument, extraction in zip(distinct, extractions, strict=True):
         if settings.neighbours:
             blocks, scores = _around(argument, extraction)
@@ -80,7 +82,7 @@ def sides(
 
 
 def compose(quotation: Side, reply: Side, settings: ReadingSettings) -> Pair:
-    """Blocks are dropped until the pair fits, so that the arguments themselves are cut last."""
+    """Join each argument to its blocks, dropping blocks until the pair fits `max_tokens`."""
     kept = [list(quotation.blocks), list(reply.blocks)]
     room = settings.max_tokens - _SPECIAL_TOKENS - quotation.tokens - reply.tokens
     while any(kept) and sum(block.tokens for blocks in kept for block in blocks) > room:

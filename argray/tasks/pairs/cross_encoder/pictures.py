@@ -21,27 +21,27 @@ def _heat_maps(links: Sequence[Labelled], linker: Linker, reranker: Reranker) ->
     quotations = {
         link.parent: Argument(link.parent, link.target_spans[0]) for link in links if link.target_spans
     }
-    shown = sorted(quotations.values(), key=lambda each: abs(len(each.context) - wanted))[:_HEAT_MAPS]
+    by_fit = sorted(quotations.values(), key=lambda quotation: abs(len(quotation.context) - wanted))
+    shown = by_fit[:_HEAT_MAPS]
     side = sides(shown, linker.embedder, reranker.settings)
-    found = extract(
-        linker.embedder, [(each.text, each.context) for each in shown], reranker.settings.block_tokens
-    )
+    asked = [(quotation.text, quotation.context) for quotation in shown]
+    found = extract(linker.embedder, asked, reranker.settings.block_tokens)
     return [
         HeatMap(
             argument.text,
-            [each.blocks.text(number).strip() for number in range(len(each.blocks.spans))],
-            each.similarities.tolist(),
+            [extraction.blocks.text(number).strip() for number in range(len(extraction.blocks.spans))],
+            extraction.similarities.tolist(),
             [
                 any(start <= block.start < end for block in side[argument].blocks)
-                for start, end in each.blocks.spans
+                for start, end in extraction.blocks.spans
             ],
         )
-        for argument, each in zip(shown, found, strict=True)
+        for argument, extraction in zip(shown, found, strict=True)
     ]
 
 
 def pictures(rows: Sequence[AnyRow], linker: Linker) -> tuple[list[HeatMap], PairVectors | None]:
-    """A ranker alone has neither blocks nor `[CLS]` vectors, and links data has no unrelated pairs."""
+    """Return heat maps of block similarity and `[CLS]` vectors, where the model and the data have them."""
     if not (reranker := linker.reranker):
         return [], None
     links = [as_link(row) if isinstance(row, FiveWay) else row for row in rows]

@@ -38,14 +38,14 @@ _LIKENESS_SCALE = 5
 
 
 def cues(sentences: list[str], vectors: np.ndarray) -> np.ndarray:
-    """A row for each of a message's sentences, of which there are two or more, as in `CUES`."""
-    count, plain = len(sentences), [each.casefold().replace("’", "'") for each in sentences]
+    """Return a row of `CUES` for each of a message's sentences, of which there are two or more."""
+    count, plain = len(sentences), [sentence.casefold().replace("’", "'") for sentence in sentences]
     return np.column_stack(
         [
-            [[bool(pattern.search(each)) for pattern in _PATTERNS] for each in plain],
+            [[bool(pattern.search(sentence)) for pattern in _PATTERNS] for sentence in plain],
             _LIKENESS_SCALE * (vectors @ vectors.sum(0) - 1) / (count - 1),
             np.arange(count)[:, None] == [0, count - 1],
-            np.log([(len(each.split()), count) for each in sentences]),
+            np.log([(len(sentence.split()), count) for sentence in sentences]),
         ]
     )
 
@@ -53,9 +53,9 @@ def cues(sentences: list[str], vectors: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True)
 class ConclusionModel:
     weights: dict[str, float]
-    """Of each cue, by name."""
+    """Each cue has its weight under its name."""
     direction: list[float]
-    """Among the default embedder's vectors. Empty for an embedder with a space of its own."""
+    """These weights apply to the default embedder's vectors. With another embedder there are none."""
 
     @classmethod
     def load(cls, reads_vectors: bool = True) -> Self:
@@ -67,6 +67,6 @@ class ConclusionModel:
         file.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(self)) + "\n")
 
     def __call__(self, sentences: list[str], vectors: np.ndarray) -> np.ndarray:
-        """A score for each sentence."""
+        """Score each sentence as the conclusion of its message."""
         scores = cues(sentences, vectors) @ [self.weights[name] for name in CUES]
         return scores + vectors @ self.direction if self.direction else scores

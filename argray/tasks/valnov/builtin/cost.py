@@ -7,7 +7,7 @@ from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
 from argray.corpus.messages import Message
 from argray.models.settings import InferenceSettings
-from argray.tasks.valnov.arguments import Finder
+from argray.tasks.valnov.arguments import ArgumentFinder
 from argray.tasks.valnov.builtin.conclusion import ConclusionModel
 
 _TIMES_THE_EMBEDDER = {"builtin": 30.0, "builtin-fast": 3.5}
@@ -17,9 +17,9 @@ DOWNLOADS = {"builtin": "1.4 GB", "builtin-fast": "330 MB"}
 
 
 def seconds_a_message(sample: Sequence[tuple[str, Message]], runtime: InferenceSettings) -> dict[str, float]:
-    """`sample` has messages with their threads' titles. The default embedder stands in for the NLI models."""
+    """Estimate each built-in model's seconds a message, by timing the embedder on (title, message) pairs."""
     embedder = Embedder(EmbedderSettings(), runtime)
-    finder = Finder(embedder, ConclusionModel.load())
+    finder = ArgumentFinder(embedder, ConclusionModel.load())
     embedder(["Untimed, since this opens the model."])
     started = time.monotonic()
     found = [argument for title, message in sample for *_, argument in finder.arguments(title, [message])]

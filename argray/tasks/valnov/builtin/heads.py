@@ -10,7 +10,7 @@ import numpy as np
 
 from argray.files import FORMAT_VERSION, cache_folder
 from argray.models.settings import InferenceSettings
-from argray.tasks.valnov.builtin.signals import NAMES, Signals
+from argray.tasks.valnov.builtin.features import FEATURES, BuiltinFeatures
 from argray.tasks.valnov.data.reading import Argument
 from argray.tasks.valnov.decisions import Decisions
 
@@ -21,7 +21,7 @@ class Heads:
 
     encoder: str
     weights: dict[str, list[float]]
-    """Of each signal, by name."""
+    """Each feature has its weights under its name."""
     bias: list[float]
     margins: list[float]
 
@@ -34,16 +34,16 @@ class Heads:
     def save(self, file: Path) -> None:
         file.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(self), indent=2) + "\n")
 
-    def __call__(self, signals: np.ndarray) -> np.ndarray:
-        return signals @ [self.weights[name] for name in NAMES] + self.bias
+    def __call__(self, features: np.ndarray) -> np.ndarray:
+        return features @ [self.weights[name] for name in FEATURES] + self.bias
 
 
 class BuiltinValnovClassifier:
     def __init__(self, heads: Heads, runtime: InferenceSettings) -> None:
-        self.heads, self.signals = heads, Signals(heads.encoder, runtime)
+        self.heads, self.features = heads, BuiltinFeatures(heads.encoder, runtime)
         self.decisions = Decisions([0.0, 0.0], heads.margins)
 
     def scores(self, arguments: Sequence[Argument], remember: bool = False) -> np.ndarray:
-        """Logits of validity and novelty. `remember` uses the disk cache of the NLI model's outputs."""
+        """Return logits of validity and novelty. `remember` caches the NLI model's outputs on disk."""
         cache = cache_folder() / "valnov" if remember else None
-        return self.heads(self.signals([argument.tidied() for argument in arguments], cache))
+        return self.heads(self.features([argument.tidied() for argument in arguments], cache))

@@ -1,4 +1,4 @@
-"""What the training loop is fed, and the rows and weights that correct the class shift.
+"""Training examples, and the synthetic examples and weights that correct the class shift.
 
 In the shared task, invalid but novel conclusions are 2% of train and 22% of dev.
 """
@@ -22,7 +22,7 @@ _NEGATION = re.compile(r"\b(not|no|never|cannot)\b|n['’]t", re.IGNORECASE)
 class Example:
     arguments: Sequence[Argument]
     inputs: Sequence[np.ndarray]
-    """What the frozen layers made of each argument, if there are any."""
+    """These are the frozen layers' outputs for each argument, if the model has frozen layers."""
     row: Row | None = None
     aspect: int | None = None
     """The paper's method trains on one aspect at a time."""
@@ -37,7 +37,7 @@ def _by_premise(rows: Sequence[Row]) -> dict[tuple[str, str], list[Row]]:
 
 
 def synthetic_rows(rows: Sequence[Row], weight: float) -> Iterator[Row]:
-    """Two invalid conclusions for each premise: another premise's, which is novel, and its own negated.
+    """Yield two invalid conclusions for each premise: another premise's (novel), and its own negated.
 
     The choices depend on the premise and not on the seed, so that all seeds share one cache.
     """
@@ -50,20 +50,20 @@ def synthetic_rows(rows: Sequence[Row], weight: float) -> Iterator[Row]:
     for (topic, _), conclusions in valid.items():
         of_topic[topic] |= conclusions
     for (topic, premise), some in groups.items():
-        chance = random.Random(premise)
+        generator = random.Random(premise)
         own = {row.arguments[0].conclusion for row in some}
         plain = [
-            each for each in valid[topic, premise] if _AUXILIARY.search(each) and not _NEGATION.search(each)
+            text for text in valid[topic, premise] if _AUXILIARY.search(text) and not _NEGATION.search(text)
         ]
-        negated = {_AUXILIARY.sub(r"\1 not", each, count=1) for each in plain}
+        negated = {_AUXILIARY.sub(r"\1 not", text, count=1) for text in plain}
         for candidates, labels in ((of_topic[topic] - own, (-1, 1)), (negated - own, (-1, -1))):
             if candidates:
-                chosen = chance.choice(sorted(candidates))
+                chosen = generator.choice(sorted(candidates))
                 yield replace(some[0], conclusions=(chosen,), labels=labels, weights=(weight, weight))
 
 
 def weighted(rows: Sequence[Row], balance: float, total: float) -> list[Row]:
-    """Rows of one task, with each aspect's weights adding up to `total`."""
+    """Reweight one task's rows to even out the classes, so that each aspect's weights add up to `total`."""
     if not rows:
         return []
     labels, weights = np.array([row.labels for row in rows]), np.array([row.weights for row in rows])
@@ -73,4 +73,4 @@ def weighted(rows: Sequence[Row], balance: float, total: float) -> list[Row]:
         sizes = np.bincount(classes[clear], weights[clear].mean(1), minlength=4)
         weights[clear] *= ((sizes.mean() / sizes[classes[clear]]) ** balance)[:, None]
     weights *= total / weights.sum(0).clip(min=1e-9)
-    return [replace(row, weights=tuple(each)) for row, each in zip(rows, weights.tolist(), strict=True)]
+    return [replace(row, weights=tuple(pair)) for row, pair in zip(rows, weights.tolist(), strict=True)]

@@ -29,7 +29,7 @@ class Argument(NamedTuple):
         return f"{self.topic}: {self.premise}" if self.topic else self.premise, self.conclusion
 
     def tidied(self) -> "Argument":
-        """Line breaks and stray spaces differ with how a file was saved, and must not move a score."""
+        """Collapse white space, which differs with how a file was saved and must not move a score."""
         return Argument(*(" ".join(text.split()) for text in self))
 
 
@@ -46,12 +46,12 @@ class Row:
     topic: str
     premise: str
     conclusions: tuple[str, ...]
-    """One in task A, two in task B."""
+    """Task A has one conclusion, and task B two."""
     labels: tuple[int, ...] = ()
     """Validity and novelty, or nothing. Task A: 1 yes, -1 no, 0 borderline.
     Task B: -1 the first, 1 the second, 0 a tie."""
     weights: tuple[float, ...] = (1.0, 1.0)
-    """How sure each label is."""
+    """The weights say how sure the annotators were of each label."""
 
     @property
     def compares(self) -> bool:
@@ -59,7 +59,7 @@ class Row:
 
     @property
     def group(self) -> str:
-        """Rows with no topic belong together when they share a premise."""
+        """Rows are split by their topic, or by their premise if they have no topic."""
         return " ".join(_unguarded(self.topic if self.topic.strip() else self.premise).split()).casefold()
 
     @property
@@ -104,7 +104,7 @@ def _cells(path: UPath, encoding: str) -> tuple[tuple[str, ...], list[tuple[int,
 
 
 def read_file(path: UPath, encoding: str = "utf-8") -> list[Row]:
-    """Either every row has both labels, or none has any."""
+    """Read a file of task A or B, in which either every row has both labels or none has any."""
     if not path.is_file():
         raise UserError(f"{path}: there is no such file")
     conclusions, lines = _cells(path, encoding)

@@ -33,7 +33,7 @@ def frozen_part(
 
 
 def save_model(model: nn.Module, checkpoint: Path, architecture: Architecture, folder: Path) -> None:
-    """`encoder/` is the frozen encoder. Where nothing is frozen it is the validity network's, stored once."""
+    """Write the frozen encoder, or else the validity network's, to `encoder/`, and the rest beside it."""
     model = merged(model)
     fine_tuned = next((module for module in model.modules() if isinstance(module, CrossEncoder)), None)
     (fine_tuned or open_encoder(checkpoint, architecture)).save(folder / ENCODER)

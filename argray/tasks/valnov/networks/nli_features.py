@@ -60,6 +60,6 @@ class NliFeatures(FrozenEncoder):
         for argument, pairs in zip(arguments, passes, strict=True):
             sides = [outputs[pair][side] for pair, side in zip(pairs, _CONCLUSION_SIDES, strict=True)]
             states, scalars = np.hsplit(np.stack(sides), [-_SCALARS_OF_A_PASS])
-            parts = [states.ravel(), scalars.ravel(), word_overlap(argument)]
+            parts = [states.ravel(), scalars.ravel(), np.array(word_overlap(argument))]
             features.append(np.concatenate(parts, dtype=np.float32))
         return features

@@ -41,7 +41,7 @@ def test_the_least_similar_blocks_go_first_and_the_reply_is_never_cut_off():
 def test_hard_samples_move_the_class_ratio_to_one_in_two(embedder):
     context = " ".join(f"This is sentence number {n} of a long comment." for n in range(80))
     reply, side = argument("This is", context), Side("This is", 2, ())
-    made = [list(hard_sides(reply, side, n == 0, embedder.vocabulary, random.Random(n))) for n in range(5)]
+    made = [list(hard_sides(reply, side, n == 0, embedder.tokenizer, random.Random(n))) for n in range(5)]
     assert (1 + len(made[0]), sum(1 + len(each) for each in made[1:])) == (4, 8)
     assert [(len(each.blocks), max(block.tokens for block in each.blocks)) for each in made[0]] == [
         (4, 60),

@@ -11,8 +11,8 @@ from argray.files import SAMPLE, locate
 from argray.models.checkpoint import find_checkpoint
 from argray.models.folder import read_manifest
 from argray.models.settings import InferenceSettings
-from argray.tasks.valnov.assessor import ValnovClassifier
 from argray.tasks.valnov.benchmark import TaskB, read_benchmark
+from argray.tasks.valnov.classifier import ValnovClassifier
 from argray.tasks.valnov.data.reading import Argument, Row, read_file
 from argray.tasks.valnov.networks.nli_features import NliFeatures
 from argray.tasks.valnov.settings import Architecture
@@ -51,9 +51,9 @@ def test_the_tiny_model_learns_that_a_copy_is_not_novel(predictor):
     )
 
 
-def test_no_score_depends_on_the_other_rows(assessor):
-    alone = np.concatenate([assessor.scores([argument]) for argument in ARGUMENTS])
-    np.testing.assert_allclose(assessor.scores(ARGUMENTS), alone, atol=1e-4)
+def test_no_score_depends_on_the_other_rows(classifier):
+    alone = np.concatenate([classifier.scores([argument]) for argument in ARGUMENTS])
+    np.testing.assert_allclose(classifier.scores(ARGUMENTS), alone, atol=1e-4)
 
 
 def test_bf16_features_are_close_to_fp32_and_are_cached_apart(tiny_bert, tmp_path):
@@ -69,12 +69,12 @@ def test_bf16_features_are_close_to_fp32_and_are_cached_apart(tiny_bert, tmp_pat
 
 
 @pytest.mark.parametrize("text", ["", "word", "\ud83d [SEP] </s>", "x" * 40_000, "so long " * 5000], ids=len)
-def test_any_text_gets_probabilities(assessor, text):
-    scores = assessor.scores([Argument(text, text, text), Argument("", "A premise.", text)], remember=True)
+def test_any_text_gets_probabilities(classifier, text):
+    scores = classifier.scores([Argument(text, text, text), Argument("", "A premise.", text)], remember=True)
     assert np.isfinite(scores).all()
 
 
-def test_swapping_two_conclusions_flips_the_answer(assessor):
+def test_swapping_two_conclusions_flips_the_answer(classifier):
     rows = [
         Row("1", *one[:2], (one.conclusion, other.conclusion))
         for one in ARGUMENTS[:4]
@@ -82,7 +82,7 @@ def test_swapping_two_conclusions_flips_the_answer(assessor):
     ]
     swapped = [Row("1", row.topic, row.premise, row.conclusions[::-1]) for row in rows]
     one, other = (
-        np.array([each["labels"] for each in TaskB(some).predict(assessor)]) for some in (rows, swapped)
+        np.array([each["labels"] for each in TaskB(some).predict(classifier)]) for some in (rows, swapped)
     )
     assert set(one.ravel()) == {-1, 0, 1}
     assert (one == -other).all()
@@ -106,10 +106,10 @@ def test_a_table_gives_what_its_rows_give(predictor):
         predictor.assess_table(table[["Premise"]])
 
 
-def test_the_prediction_file_repeats_its_input_exactly(assessor, tmp_path):
+def test_the_prediction_file_repeats_its_input_exactly(classifier, tmp_path):
     (tmp_path / "a.csv").write_text('topic,Premise,Conclusion\n=1+1," Say ""no"",\nnow ",-None\n')
     benchmark = read_benchmark(locate(tmp_path / "a.csv"))
-    predictions = benchmark.predict(assessor)
+    predictions = benchmark.predict(classifier)
     name, content = benchmark.prediction_file(predictions)
     header, row = csv.reader(io.StringIO(content.decode(), newline=""))
     assert (name, header[3:]) == ("predictions.csv", ["predicted validity", "predicted novelty"])

@@ -35,10 +35,10 @@ class ValnovClassifier:
 
     @torch.no_grad()
     def scores(self, arguments: Sequence[Argument], remember: bool = False) -> np.ndarray:
-        """Logits of validity and novelty. `remember` uses the disk cache of the frozen layers' outputs."""
+        """Return logits of validity and novelty. `remember` caches the frozen layers' outputs on disk."""
         survive_fork()
         arguments = [argument.tidied() for argument in arguments]
-        distinct = sorted(set(arguments), key=lambda each: (sum(map(len, each)), each))
+        distinct = sorted(set(arguments), key=lambda argument: (sum(map(len, argument)), argument))
         found: dict[Argument, np.ndarray] = {}
         for start in range(0, len(distinct), _HELD_AT_ONCE):
             some = distinct[start : start + _HELD_AT_ONCE]

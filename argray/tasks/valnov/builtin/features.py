@@ -1,4 +1,4 @@
-"""What the built-in heads read of an argument: an NLI model's verdict, and how much is copied."""
+"""The built-in heads' features: NLI log-probabilities, and how much of the conclusion is copied."""
 
 import functools
 from collections.abc import Sequence
@@ -17,14 +17,14 @@ from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.data.reading import Argument
 from argray.tasks.valnov.networks.word_overlap import OVERLAP_FEATURES, sentences_of, stems, word_overlap
 
-NAMES = (*NLI_LABELS, *OVERLAP_FEATURES)
+FEATURES = (*NLI_LABELS, *OVERLAP_FEATURES)
 
 _PREMISE_WORDS = 80
 _MAX_TOKENS = 192
 
 
 def shortened(argument: Argument) -> Argument:
-    """A long premise keeps, in their order, the sentences that share most words with the conclusion."""
+    """Cut a long premise down to the sentences that share most words with the conclusion, in order."""
     sentences, wanted = sentences_of(argument.premise), stems(argument.conclusion)
     kept, room = list[int](), _PREMISE_WORDS
     for place in sorted(range(len(sentences)), key=lambda at: -len(wanted & stems(sentences[at]))):
@@ -34,14 +34,14 @@ def shortened(argument: Argument) -> Argument:
     return argument._replace(premise=" ".join(sentences[place] for place in sorted(kept)))
 
 
-class Signals:
+class BuiltinFeatures:
     def __init__(self, encoder: str, runtime: InferenceSettings) -> None:
         self.checkpoint, self.runtime = find_checkpoint(encoder), resolve(runtime)
         self._order = label_order(self.checkpoint, NLI_LABELS)
 
     @functools.cached_property
     def encoder(self) -> Encoder:
-        """Opened only when the cache lacks something."""
+        """The encoder is opened only when the cache lacks something."""
         return Encoder(self.checkpoint, "logits", self.runtime, _MAX_TOKENS)
 
     def logits(self, pairs: Sequence[tuple[str, str]], cache: Path | None) -> np.ndarray:
@@ -55,7 +55,7 @@ class Signals:
         return np.array([found[pair] for pair in pairs]).reshape(-1, len(NLI_LABELS))
 
     def __call__(self, arguments: Sequence[Argument], cache: Path | None = None) -> np.ndarray:
-        """A row for each argument, as in `NAMES`."""
+        """Return a row of `FEATURES` for each argument."""
         logits = self.logits([shortened(argument).pair for argument in arguments], cache)
         cues = np.reshape([word_overlap(argument) for argument in arguments], (-1, len(OVERLAP_FEATURES)))
         return np.hstack([log_softmax(logits, axis=1), cues])
