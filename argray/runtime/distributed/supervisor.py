@@ -126,8 +126,8 @@ def _recovered(run: Run, faults: list[BaseException]) -> Run | None:
         say(f"Out of GPU memory. Going on with fault batch in {2 * run.pieces} pieces.")
         return replace(run, pieces=2 * run.pieces)
     for fault in faults:
-        if fault := plain(fault):
-            raise fault from None
+        if explained := plain(fault):
+            raise explained from None
     return None
 
 

@@ -75,7 +75,7 @@ class LinkCorpus:
         return answer_rows(rows, self.documents, self.ranker)
 
     def five_way_scores(self, rows: Sequence[FiveWay]) -> list[np.ndarray]:
-        return list(map(self.ranker.answer, self.five_way_features(rows)))
+        return [self.ranker.answer(features) for features in self.five_way_features(rows)]
 
 
 def untrained_ranker(

@@ -52,7 +52,7 @@ def _example(pair: ReplyPair, exchange: Exchange, rows: Sequence[Labelled]) -> E
         if isinstance(row, Unquoted):
             scopes[turn, SCOPES.index(row.scope)] = 1
             main |= pair.parent.sentences_in(row.main_span or (0, 0))
-    central, is_known = (targets & main).any(1), scopes[:, 0] * main.any()
+    central, is_known = np.asarray((targets & main).any(1)), scopes[:, 0] * main.any()
     return Example(exchange, targets, scopes, main, central, is_known, np.zeros(width), rows[0].forum)
 
 
