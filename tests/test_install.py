@@ -53,4 +53,4 @@ def test_a_git_url_installs_every_file_of_the_package(tmp_path):
     )
     files = installed(f"git+{ROOT.as_uri()}", tmp_path / "env")
     assert set(map(Path, tracked.splitlines())) <= files
-    assert Path("argray/tasks/pairs/ranker/builtin/ranker.safetensors") in files
+    assert Path("argray/models/builtin/pairs/builtin/ranker.safetensors") in files

@@ -12,8 +12,7 @@ from argray.tasks.valnov.builtin.features import FEATURES, BuiltinFeatures
 from argray.tasks.valnov.builtin.heads import Heads
 from argray.tasks.valnov.data.reading import ASPECTS
 from argray.tasks.valnov.decisions import unlabelled_margins
-from argray.tasks.valnov.model import heads_file
-from argray.tasks.valnov.settings import BUILTIN_ENCODERS
+from argray.tasks.valnov.model import ValnovModel, heads_file
 from recipes.steps import arguments, install
 from recipes.valnov.data import written_rows
 
@@ -22,7 +21,7 @@ _READ = {"validity": NLI_LABELS, "novelty": FEATURES}
 
 
 def fit_heads(name: str, premises: slice, c: float) -> Heads:
-    rows, encoder = written_rows(premises), BUILTIN_ENCODERS[name]
+    rows, encoder = written_rows(premises), str(ValnovModel.at(name).checkpoint())
     features = BuiltinFeatures(encoder, InferenceSettings())(
         [row.arguments[0] for row in rows], cache_folder() / "valnov"
     )

@@ -49,4 +49,4 @@ def test_a_task_of_one_file_is_trained_tuned_evaluated_and_scored(
     links = pd.read_parquet(tmp_path / "score/links").set_index("id").reply
     asks = pd.read_parquet(tmp_path / "score/toy").set_index("link_id").asks
     assert summary["toy"] == len(links) and summary["provenance"]["models"]["toy"]["name"] == model
-    assert asks.any() and links[asks].str.contains("?", regex=False).all()
+    assert asks.any() and asks.to_dict() == links.str.contains("?", regex=False).to_dict()

@@ -1,4 +1,4 @@
-"""A whole task in one file: it learns whether a reply asks a question, from the counts of two marks."""
+"""A whole task in one file: it learns whether a reply asks a question, from its question marks."""
 
 import json
 from pathlib import Path
@@ -46,7 +46,7 @@ def read_rows(path):
 
 
 def features(texts):
-    return np.array([[text.count("?"), text.count(".")] for text in texts], np.float32).reshape(-1, 2)
+    return np.array([["?" in text, "?" not in text] for text in texts], np.float32).reshape(-1, 2)
 
 
 class Network(torch.nn.Module):

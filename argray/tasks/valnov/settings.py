@@ -11,8 +11,6 @@ from argray.training.settings import AdapterSettings, Space, SweepSettings, Trai
 
 LARGE_NLI = "FacebookAI/roberta-large-mnli"
 SMALL_NLI = "cross-encoder/nli-MiniLM2-L6-H768"
-BUILTIN_ENCODERS = {"builtin": LARGE_NLI, "builtin-fast": SMALL_NLI}
-"""The models that need no training, each with the NLI model that its heads read."""
 _WITHOUT_NLI = {LARGE_NLI: "FacebookAI/roberta-large", SMALL_NLI: "distilbert/distilroberta-base"}
 
 _PAPER = {

@@ -3,12 +3,12 @@ import pytest
 
 import argray
 from argray.errors import UserError
+from argray.models.builtins import builtin_names
 from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.builtin.features import FEATURES, BuiltinFeatures, shortened
 from argray.tasks.valnov.builtin.heads import Heads
 from argray.tasks.valnov.data.reading import Argument
 from argray.tasks.valnov.model import ValnovModel, heads_file
-from argray.tasks.valnov.settings import BUILTIN_ENCODERS
 from recipes.conclusion.data import TEST, TRAINING, joined
 from recipes.labels.forums import is_for_training
 from recipes.labels.join import read_labels
@@ -41,10 +41,10 @@ def test_any_text_gets_probabilities_and_no_text_gets_none(fast):
     assert fast.assess([], []).shape == (0, 2)
 
 
-@pytest.mark.parametrize("name", BUILTIN_ENCODERS)
+@pytest.mark.parametrize("name", builtin_names("valnov"))
 def test_the_shipped_heads_read_todays_features_in_the_expected_directions(name):
     heads = Heads.load(heads_file(name))
-    assert (heads.encoder, tuple(heads.weights)) == (BUILTIN_ENCODERS[name], FEATURES)
+    assert (heads.encoder, tuple(heads.weights)) == (ValnovModel.at(name).checkpoint(), FEATURES)
     assert heads.weights["entailment"][0] > 0 > heads.weights["contradiction"][0]
     assert heads.weights["log_count_new"][1] > 0
     assert min(heads.margins) > 0
