@@ -8,7 +8,7 @@ import numpy as np
 import tokenizers
 from tokenizers import Encoding
 
-from argray.corpus.text.characters import storable, with_one_pseudonym
+from argray.corpus.text.characters import ONE_PSEUDONYM, storable, with_one_pseudonym
 from argray.files import digest_files
 from argray.models.checkpoint import find_checkpoint, load_pretrained
 from argray.models.conversions import derived
@@ -28,6 +28,11 @@ _BEYOND_THE_FINGERPRINT = ("tokenizer_config.json", "*_tokens*.json", "merges.tx
 def _encodable(text: str) -> str:
     """Replace half surrogate pairs, on which the tokenizer raises, and pseudonyms. Offsets stay the same."""
     return with_one_pseudonym(storable(text))
+
+
+def _model_input(text: str) -> str:
+    """Spell a pseudonym as one word, since the many tokens of its digits would outweigh a short sentence."""
+    return _encodable(text).replace(ONE_PSEUDONYM, "user")
 
 
 def _save_tokenizer(checkpoint: Path, folder: Path) -> None:
@@ -65,9 +70,9 @@ class Tokenizer:
         most = self.max_tokens * _MOST_CHARACTERS_A_TOKEN
         return self._tokenizer.encode_batch_fast(
             [
-                _encodable(text[:most])
+                _model_input(text[:most])
                 if isinstance(text, str)
-                else tuple(_encodable(t[:most]) for t in text)
+                else tuple(_model_input(t[:most]) for t in text)
                 for text in texts
             ]
         )
@@ -75,7 +80,7 @@ class Tokenizer:
     def pieces(self, word: str) -> list[int]:
         """Return the token ids of one word, with no special tokens."""
         self._tokenizer.enable_truncation(self.max_tokens)
-        word = _encodable(word[: self.max_tokens * _MOST_CHARACTERS_A_TOKEN])
+        word = _model_input(word[: self.max_tokens * _MOST_CHARACTERS_A_TOKEN])
         return self._tokenizer.encode(word, add_special_tokens=False).ids
 
     def offsets(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:

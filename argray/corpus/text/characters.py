@@ -8,6 +8,7 @@ from html.entities import html5
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][0-9a-fA-F]{1,6};|\w{1,32};)?")
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u2060\ufeff]")
 _PSEUDONYM = re.compile(r"(?<=[@/_])[0-9a-f]{16}(?![0-9A-Za-z])")
+ONE_PSEUDONYM = "a000000000000000"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -42,4 +43,4 @@ def with_one_pseudonym(text: str) -> str:
 
     Its length stays the same, and so do all offsets.
     """
-    return _PSEUDONYM.sub("a000000000000000", text) if "@" in text or "/" in text else text
+    return _PSEUDONYM.sub(ONE_PSEUDONYM, text) if "@" in text or "/" in text else text
