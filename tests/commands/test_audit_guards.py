@@ -65,10 +65,10 @@ def test_another_corpus_with_the_same_ids_refuses_the_sheet(kept, tmp_path, no_r
     (row,) = drawn(own, tmp_path / "out")
     row = {name: row[name][:20] for name in ("id", *kept)} | {"target": "1", "stance": "agree"}
     sheet = write_sheet(tmp_path / "f.csv", [row], encoding="cp1251")
-    assert argray.audit(own, labels=sheet, out=tmp_path / "out")["n"] == 1
+    assert argray.audit(own, labels=sheet, out=tmp_path / "out", encoding="cp1251")["n"] == 1
     for out in ("out", "fresh"):
         with pytest.raises(argray.UserError, match=r"f\.csv.*(another corpus|other corpora)"):
-            argray.audit(other, labels=sheet, out=tmp_path / out)
+            argray.audit(other, labels=sheet, out=tmp_path / out, encoding="cp1251")
 
 
 @pytest.mark.parametrize(
