@@ -5,6 +5,7 @@ from typing import Any
 import yaml
 
 from argray.commands.train import checked_inventory
+from argray.corpus.store.export import no_formula
 from argray.errors import UserError
 from argray.files import digest_value, read_json, write_bytes
 from argray.models.folder import copy_model
@@ -20,7 +21,7 @@ from argray.training.tuning.space import SearchSpace
 def _conclude(folder: Folder, ledger: Ledger) -> dict[str, Any]:
     ledger.tidy()
     table, best = ledger.table(), ledger.best()
-    write_bytes(folder.path / "trials.csv", table.to_csv(index=False).encode())
+    write_bytes(folder.path / "trials.csv", table.map(no_formula).to_csv(index=False).encode())
     if best is None:
         errors = [trial.error for trial in ledger.trials() if trial.error]
         cause = f"The first failed: {errors[0]}" if errors else "Run the command again with more --minutes"

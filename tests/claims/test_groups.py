@@ -4,8 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from argray.ace.embed import Embedder
+from argray.ace.settings import EmbedderSettings
 from argray.claims.groups import blocks, linkage
 from argray.claims.wording import contradicts, wording
+from argray.models.settings import InferenceSettings
 
 CLAIMS = [
     ["The death penalty deters murder.", "Capital punishment deters murder.", "Executions deter murderers."],
@@ -19,8 +22,9 @@ CLAIMS = [
 TEXTS = [text for claim in CLAIMS for text in claim]
 
 
-def test_a_claim_its_negation_and_its_topic_stay_apart(embedder):
-    texts = TEXTS[:-1]
+def test_a_claim_its_negation_and_its_topic_stay_apart():
+    """The two wordings on marriage are at the threshold, where int8's rounding would decide."""
+    texts, embedder = TEXTS[:-1], Embedder(EmbedderSettings(), InferenceSettings(precision="fp32"))
     centres = linkage.group(texts, embedder(texts), np.arange(len(texts)))
     truth = np.array([number for number, claim in enumerate(CLAIMS) for _ in claim][:-1])
     assert (truth == truth[centres]).all()
