@@ -9,7 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from argray.corpus.advice import few_links, losses
+from argray.corpus.advice import check_tree, few_links, losses
 from argray.corpus.parents import IdClash
 from argray.corpus.read.filters import check_matched
 from argray.corpus.read.inputs import Inputs, find_inputs, pseudonyms_for
@@ -82,6 +82,9 @@ def _clean(addition: Addition, config: CorpusSettings, stack: ExitStack) -> Cata
         catalogue = addition.catalogue()
         if not catalogue.counts["kept"]:
             raise no_messages(config, Tally.total([catalogue.counts]))
+        linked = sum(cut.comments for file in catalogue.files for cut in file.slices)
+        formats = (read["input"]["format"] for read in addition.reads)
+        check_tree(Tally.total([catalogue.counts]), linked, config, formats)
     except UserError as error:
         abandon(addition.out, addition.stored)
         paths = ", ".join(read["input"]["path"] for read in addition.reads)

@@ -2,6 +2,7 @@
 
 import pytest
 
+import argray
 from argray.errors import UserError
 from tests.corpus.forum import Read, comment, rows, write_files
 
@@ -58,6 +59,9 @@ def test_a_run_that_loses_most_rows_or_parents_stops(tmp_path, row, why):
     with pytest.raises(UserError, match=f"{why}.*--as-is"):
         Read(tmp_path)
     assert Read(tmp_path, as_is=True).counts["read"] == 13
+    with pytest.raises(UserError, match=f"{why}.*--as-is"):
+        argray.ingest(tmp_path / "a.csv", out=tmp_path / "out")
+    assert argray.ingest(tmp_path / "a.csv", out=tmp_path / "out", as_is=True)["read"] == 13
 
 
 def test_reddits_comments_may_come_before_their_posts(tmp_path):

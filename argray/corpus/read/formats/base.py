@@ -97,10 +97,6 @@ class Format:
         self.kept_found: set[str] = set()
         """These are the `--keep` columns that some message has had, even if empty."""
 
-    @property
-    def glance(self) -> SchemaSample:
-        return self.schema
-
     def warn(self, about: str, message: str) -> None:
         """Note a warning, unless there already is one `about` the same matter."""
         self.warnings.setdefault(about, message)

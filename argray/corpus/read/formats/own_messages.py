@@ -15,15 +15,15 @@ class OwnMessages(Format):
     name = "argray messages"
 
     def fits(self) -> bool:
-        return self.path.suffix == ".parquet" and set(self.glance.names) >= set(CORE_SCHEMA.names)
+        return self.path.suffix == ".parquet" and set(self.schema.names) >= set(CORE_SCHEMA.names)
 
     def layout(self) -> tuple[list[str], list[str]]:
-        return CORE_SCHEMA.names, list(self.glance.names)
+        return CORE_SCHEMA.names, list(self.schema.names)
 
     @cached_property
     def carried(self) -> list[str]:
         """Return the columns that `--keep` named when these messages were ingested."""
-        return sorted(set(self.glance.names).difference(SCHEMA.names))
+        return sorted(set(self.schema.names).difference(SCHEMA.names))
 
     @cached_property
     def privacy(self) -> Privacy:
