@@ -37,7 +37,7 @@ def made():
 
 
 def test_the_signals_are_those_that_the_release_made(made):
-    expected = np.load(V1 / "expected" / "grids.npz")
+    expected = np.load(V1 / "expected" / "features.npz")
     assert set(made) == set(expected)
     for name, values in made.items():
         np.testing.assert_allclose(values, expected[name], atol=2e-4, err_msg=name)

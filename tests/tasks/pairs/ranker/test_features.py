@@ -65,7 +65,7 @@ def test_a_paragraph_is_expected_after_what_the_one_before_it_answers(embedder):
     assert forward[6:].min() > forward[:5].max()
 
 
-def signals_of(parent, comment, embedder):
+def features_of(parent, comment, embedder):
     ranker = Ranker.load()
     (parent,), (comment,) = read_documents([parent, comment], embedder, ranker.idf).values()
     (exchange,) = exchanges_of(PairBatch([ReplyPair(parent, comment, "comment")]), ranker.lexicon)
@@ -77,19 +77,19 @@ def signals_of(parent, comment, embedder):
 
 
 def test_a_word_matches_its_synonym(embedder):
-    signal = signals_of("Ask a physician. ?! Buy an automobile.", "Cars pollute.\n\nDoctors cost.", embedder)
+    signal = features_of("Ask a physician. ?! Buy an automobile.", "Cars pollute.\n\nDoctors cost.", embedder)
     assert not signal["paragraph~sentence.word"].any()
     assert signal["words_found.paragraph"].argmax(1).tolist() == [1, 0]
 
 
 def test_the_comments_own_course_is_read(embedder):
-    signal = signals_of(PARENT, "Trams are dear.\n\nTram fares are high. Why?\n\nMy cat sleeps.", embedder)
+    signal = features_of(PARENT, "Trams are dear.\n\nTram fares are high. Why?\n\nMy cat sleeps.", embedder)
     first, goes_on, turns = signal["paragraph~previous.embedding"]
     assert first == 0 and goes_on > turns + 0.3
     assert signal["paragraph.ends_asking"].tolist() == [0, 1, 0]
 
 
-def test_a_signal_does_not_depend_on_the_meetings_beside_it(embedder):
+def test_a_feature_does_not_depend_on_the_pairs_beside_it(embedder):
     texts, ranker = [PARENT, COMMENT, "?!", "Cheap buses.\n\n...\n\nNo, you are. Why?"], Ranker.load()
     documents = [each for (each,) in read_documents(texts, embedder, ranker.idf).values()]
     pairs = [ReplyPair(a, b, kind) for a in documents for kind in ("post", "comment") for b in documents]
@@ -127,8 +127,8 @@ def test_words_of_other_scripts(text, words):
         ("शहर बहुत खर्च करता है।\nमुफ़्त बसें सस्ती पड़ेंगी।\nचालक झगड़ना छोड़ देंगे।", "आप मानें, बसें सस्ती नहीं?"),
     ],
 )
-def test_word_signals_work_for_chinese_and_hindi(parent, comment, embedder):
-    signal = signals_of(parent, comment, embedder)
+def test_word_features_work_for_chinese_and_hindi(parent, comment, embedder):
+    signal = features_of(parent, comment, embedder)
     for view in ("word", "bigram", "character"):
         first, answered, last = signal[f"paragraph~sentence.{view}"][0]
         assert answered > 0.4 > max(first, last)

@@ -90,7 +90,7 @@ def test_the_verdict_is_the_answer_most_likely_right(scopes, mains, expected):
     ) == expected
 
 
-def test_a_stored_model_reads_its_signals_by_name(sample_rows, documents, tmp_path):
+def test_a_stored_model_reads_its_features_by_name(sample_rows, documents, tmp_path):
     links, ranker = sample_rows[0][:5], Ranker.load()
     members = [each | {"sentence.weight": each["sentence.weight"][::-1]} for each in ranker.members]
     scaling = {
