@@ -64,7 +64,7 @@ def test_each_command_is_a_job_and_a_function():
         (["evaluate", "builtin", "nowhere.jsonl"], "nowhere.jsonl"),
         (["train", "pairs", "--noise", "least-similar"], "Use --selection least"),
         (["train", "valnov", "--noise", "no-context"], "A ValNov row has no context"),
-        (["train", "pairs", "--preset", "huge"], "there are default, paper"),
+        (["train", "pairs", "--preset", "huge"], "there are default, small, accurate, paper"),
     ],
 )
 def test_a_mistake_is_one_line_and_status_2(arguments, message, capsys, tmp_path, monkeypatch):
