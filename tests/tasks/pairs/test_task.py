@@ -82,12 +82,12 @@ def test_frozen_layers_get_no_gradient():
     task = task_of(frozen_layers=1)
     trainer = at_cross_encoder(task)
     trainer.backward([[0, 1]])
-    taught = {
-        name.split(".")[4]
+    trained = {
+        name.partition("layer.")[2][0]
         for name, p in trainer.model.named_parameters()
         if p.grad is not None and "layer." in name
     }
-    assert taught == {"1"}
+    assert trained == {"1"}
     with pytest.raises(UserError, match="only 2 layers"):
         task_of(frozen_layers=2).build(trainer.prepared)
 
