@@ -75,9 +75,12 @@ def test_what_cannot_be_trained_is_refused_before_ray_starts(tmp_path, settings,
 @pytest.mark.slow
 def test_a_sweeps_model_is_evaluated_with_and_without_noise(ray_cluster, tiny_encoder, tmp_path):
     tuned = argray.tune("stance", preset="tiny", trials=1, embedder=tiny_encoder, out=tmp_path / "tune")
+    rows = [json.loads(line) for line in SAMPLE.read_text().splitlines()]
+    rows += [row | {name: f"other {row[name]}" for name in ("id", "thread")} for row in rows]  # not left out
+    (data := tmp_path / "test.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     testing = {"precision": "fp32", "workers": 1, "against": "builtin"}
-    noisy = argray.robustness(tuned["model"], SAMPLE, noise="delete@0.5", out=tmp_path / "noise", **testing)
-    clean = argray.evaluate(tuned["model"], SAMPLE, out=tmp_path / "clean", **testing)
+    noisy = argray.robustness(tuned["model"], data, noise="delete@0.5", out=tmp_path / "noise", **testing)
+    clean = argray.evaluate(tuned["model"], data, out=tmp_path / "clean", **testing)
     assert noisy["conditions"]["clean"]["metrics"] == clean["metrics"]
     assert clean["against"]["metrics"]["stance_f1"]["value"] > 0.7 and "flatter" in clean["warnings"][0]
     assert noisy["conditions"]["delete@0.5"]["drop"]["stance_f1"]["value"] > 0
