@@ -37,6 +37,16 @@ def look_up(threads: pa.Table, ids: pa.ChunkedArray) -> pa.ChunkedArray:
     return threads["thread_id"].take(pc.index_in(ids, threads["id"]))
 
 
+def cut_from_notices(records: pa.Table, parents: pa.Table) -> pa.Table:
+    """Make a post of each reply to a service's notice, as every message of a Telegram topic is."""
+    notices = parents["id"].filter(pc.equal(parents["withheld"], "service"))
+    is_cut = pc.and_(pc.is_in(records["parent_id"], notices), records["thread_id"].is_null())
+    for name, value in (("parent_id", None), ("kind", "post")):
+        column = pc.if_else(is_cut, pa.scalar(value, pa.string()), records[name])
+        records = records.set_column(records.column_names.index(name), name, column)
+    return records
+
+
 def find_threads(links: pa.Table, known: pa.Table) -> pa.Table:
     """Find each message's `thread_id` from its `parent_id`. `known` has those of messages outside `links`.
 

@@ -102,14 +102,14 @@ class MailThreads:
         clear = {address for address in known if address.count("@") == 1 and "|" not in address}
         return min(clear or known) if len(clear or known) == 1 else author
 
-    def _members_named(self, text: str) -> Iterator[str]:
+    def _members_named(self, text: str) -> Iterator[tuple[str, str]]:
         """Find the list's authors in a text, since people speak of those who write in other threads too."""
         for word, following in set(_CAPITALISED.findall(text[:LONGEST_MESSAGE])):
             name = f"{word} {following}"
             if not following or tokens(name) not in self.members:
                 name = "" if is_ordinary(folded(word)) else word
             if owners := set(map(self._one_address, self.members.get(tokens(name), ()))):
-                yield f"{name}\t{owners.pop() if len(owners) == 1 else name}"
+                yield owners.pop() if len(owners) == 1 else name, name
 
     def completed(self, record: Record) -> Record:
         """Add what the list tells of a mail's parent and people. Other records stay as they are."""
@@ -117,7 +117,7 @@ class MailThreads:
             return record
         record = record._replace(
             author=record.author and self._one_address(record.author),
-            members_named="\n".join(sorted(self._members_named(record.text))),
+            mentioned=tuple(sorted(self._members_named(record.text))) or None,
         )
         if parent := self._nearest_ancestor(record):
             return record._replace(parent_id=parent)

@@ -23,8 +23,8 @@ from argray.errors import UserError
 CHECK_PREFIX = "scrypt-check:"
 PSEUDONYM = re.compile(r"[0-9a-f]{16}")
 _METADATA_KEY = b"argray.privacy"
-_TELLING_ID = re.compile(r"@|^<|(?:^|/)m[0-9a-f]{12}$")
-"""A Message-ID may hold its sender's address, and an id made from a row's content tests a guessed author."""
+_TELLING_ID = re.compile(r"@|^<|(?:^|/)m[0-9a-f]{12}$|^at://|^https?://.*/(?:users?|profile|status(?:es)?)/")
+"""Matches a Message-ID, an id made from a row's content, and an address below its author's."""
 
 
 @lru_cache(maxsize=4)

@@ -63,8 +63,6 @@ class Record(NamedTuple):
     """How many posts the source says that its thread has."""
     references: str | None = None
     """The ids of a mail's ancestors, nearest first, with spaces between. None outside an mbox."""
-    members_named: str | None = None
-    """The mailing list's authors whom its text names, as lines of a name, a tab and whose name it is."""
 
     @property
     def is_placed(self) -> bool:
@@ -85,7 +83,6 @@ SCHEMA = pa.schema(
         "withheld": pa.string(),
         "thread_size": pa.int64(),
         "references": pa.string(),
-        "members_named": pa.string(),
     }
 )
 
@@ -157,14 +154,9 @@ def _values(table: pa.Table, name: str) -> list[Any]:
         ]
     if name == "mentioned":
         return [users and tuple(map(tuple, users)) for users in column.to_pylist()]
-    if name == "kept":
-        return (
-            list(map(tuple, column.to_pylist())) if len(column.combine_chunks().keys) else [()] * len(table)
-        )
-    if name == "aliases":
-        return (
-            list(map(tuple, column.to_pylist())) if len(column.combine_chunks().values) else [()] * len(table)
-        )
+    if name in ("kept", "aliases"):
+        is_filled = len(column.combine_chunks().values)
+        return list(map(tuple, column.to_pylist())) if is_filled else [()] * len(table)
     is_exact = column.type == pa.string() or not column.null_count
     return column.to_numpy().tolist() if is_exact else column.to_pylist()
 

@@ -20,15 +20,23 @@ _IN_A_WORD = "0-9A-Za-zÀ-ɏ"  # Chinese and Japanese put no space before a ment
 _REDDIT = re.compile(rf"(?<![{_IN_A_WORD}])(?:[uU]\\?/|r/u_|self\.u_)((?:\\?[_-]|[0-9A-Za-z])++)")
 _HANDLE = re.compile(rf"[@＠](?<![{_IN_A_WORD}@].)(?![uU]/)!?([\w\u0300-\u036f]++(?:[.-]\w++|'[A-Z]\w++)*+)")
 _NOBODY = frozenset(("all", "channel", "everyone", "here", "me", "mods", "op", "ss"))
-_SLUG = r"([\w%+~-]++(?:\.[\w%+~-]++)*+)"
 _PROFILE = re.compile(
-    r"/(?:(?:u|users?|members?|profiles?|people|author|user_avatar/[\w.-]++)/(?:\d++/(?=\w))?|~|wiki/User(?:_talk)?:"
-    r"|(?<=linkedin\.com/)in/|(?<=youtube\.com/)c/|(?:user|member|profile|memberlist)(?:\.php)?\?"
-    r"(?:mode=viewprofile&(?:amp;)?)?(?:(?:id|un?|username)=)?|message/compose/?\?to=(?!/?r/|%2F)(?:/?u/)?"
-    r"|(?:(?<=\Wtwitter\.com/)|(?<=\Wx\.com/)|(?<=\Wfacebook\.com/)|(?<=\Winstagram\.com/)|(?<=\Wt\.me/)"
-    rf"|(?<=\Wgithub\.com/)|(?<=\Wgitlab\.com/)|(?<=\Wtwitch\.tv/))(?!profile\.php)){_SLUG}",
+    r"(?:/(?:(?:u|users?|members?|profiles?|people|author|user_avatar/[\w.-]++)/(?:\d++/(?=\w))?|~"
+    r"|wiki/(?:(?:User|Benutzer|Utilisat|Usu[aá]ri|Utente|Gebruiker)\w*+:|Special:Contributions/)"
+    r"|(?:user|member|profile|memberlist)(?:\.php)?\?(?:mode=viewprofile&(?:amp;)?)?(?:(?:id|un?|username)=)?"
+    r"|message/compose/?\?to=(?!/?r/|%2F)(?:/?u/)?)"
+    r"|\b(?P<site>(?:twitter|x|facebook|instagram|github|raw\.githubusercontent|gitlab|patreon)\.com"
+    r"|(?:t|telegram|paypal|wa)\.me|twitch\.tv|linkedin\.com/in|youtube\.com/(?:c|channel)"
+    r"|steamcommunity\.com/id)/(?!profile\.php)"
+    r"|(?P<home>(?<![\w./])/home/|\b[A-Z]:[\\/]++Users[\\/]++))"
+    r"(?P<name>[\w%+~-]++(?:\.[\w%+~-]++)*+)",
     re.IGNORECASE,
 )
+_NO_PROFILE = re.compile(
+    r"(?i:i|search|hashtag|intent|home|groups|events|watch|features|orgs|login|sign_(?:in|up)|public"
+    r"|.*\.(?:png|jpe?g|gif|webp|svg|pdf|zip|txt|csv|docx?|xlsx?|mp[34]))"
+)
+"""Matches a site's own page, or a file, where a user's name could stand."""
 _IN_A_URL = re.compile(r"(?:\.[a-z]{2,}(?::\d+)?(?:/\S*)?|(?<![^\s(\"']))\Z")
 
 _AT = r"@|＠|%40|&\#0?64;|\ ?[\[({<]\ ?(?i:at|@)\ ?[\])}>]\ ?|_(?i:at)_|-(?i:at)-"
@@ -44,7 +52,7 @@ _ANY_DOT = re.compile(_DOT)
 _AFTER_AT = r"(?<=[ \[({<_-]..)(?: ?[\])}>]|[_-]\w| [\w-]++(?:\.\w| ?\W?(?i:dot)))"
 _SPELT_AT, _CAPITAL_AT = re.compile(f"at{_AFTER_AT}"), re.compile(f"A[Tt]{_AFTER_AT}")
 _TELLING_SLASH = re.compile(
-    r"/(?:(?<=[uU\\]/)|u_|~|(?<=\.\w\w/)|(?<=\.com/)|(?i:user|mem|pro|peo|aut|wik|mes|u/))"
+    r"/(?:(?<=[uU\\]/)|u_|~|(?<=\.\w\w/)|(?<=\.com/)|(?i:user|mem|pro|peo|aut|wik|mes|hom|u/))"
 )
 _INTRODUCED = re.compile(
     r"(?:<|(?i:e-?mail|mail|contact|address|write to|from|to|cc):|(?i:address|e-?mail) is) ?\Z"
@@ -52,6 +60,8 @@ _INTRODUCED = re.compile(
 _MAIL_HOST = re.compile(r"(?:gmail|googlemail|hotmail|protonmail|gmx)\.")
 _DID = re.compile(r"did:(?:plc:[a-z0-9]++|web:[\w-]++(?:\.[\w-]++)*+)")
 _PHONE = re.compile(r"\+(?<![\w+]\+)\d{1,3}(?:[ .-]?\(?\d{1,4}\)?){2,6}(?![\w%])")
+"""Matches the international form, which alone can be told from other numbers."""
+_AMOUNT = re.compile(r"\+(?:\d+\.\d+|\d{1,3}(?:[ .]\d{3})*[ .]?000)")
 _LONGEST_LOCAL = 64
 
 
@@ -77,9 +87,15 @@ def _addresses(text: str) -> Iterator[Mention]:
 
 def _profiles(text: str) -> Iterator[Mention]:
     for found in _PROFILE.finditer(text):
-        if _IN_A_URL.search(text, max(0, found.start() - 200), found.start()):
-            name = re.sub(r"\.(?:\d+|html?)\Z", "", unquote(found[1]))  # XenForo adds the user's number
-            yield Mention(*found.span(1), name, "" if text[found.start(1) - 1] == "/" else "@")
+        start, end = found.span("name")
+        is_placed = (
+            found["site"]
+            or found["home"]
+            or _IN_A_URL.search(text, max(0, found.start() - 200), found.start())
+        )
+        if is_placed and not _NO_PROFILE.fullmatch(found["name"]):
+            name = re.sub(r"\.(?:\d+|html?)\Z", "", unquote(found["name"]))  # XenForo adds the user's number
+            yield Mention(start, end, name, "" if text[start - 1] in "/\\" else "@")
 
 
 def _may_have_an_address(text: str) -> bool:
@@ -90,13 +106,13 @@ def _may_have_an_address(text: str) -> bool:
 
 def may_mention(text: str) -> bool:
     """Rule out most texts quickly, before the much slower `mentions` is called."""
-    return _may_have_an_address(text) or (
-        "/" in text and ("/did:" in text or bool(_TELLING_SLASH.search(text)))
-    )
+    if "/" in text and ("/did:" in text or _TELLING_SLASH.search(text)):
+        return True
+    return _may_have_an_address(text) or ":\\" in text or ("+" in text and bool(_PHONE.search(text)))
 
 
 def mentions(text: str) -> Iterator[Mention]:
-    """Find a text's mentions, profile links and email addresses. They are in no order, and may overlap."""
+    """Find a text's mentions, profile links, addresses and phone numbers, unordered and overlapping."""
     if _may_have_an_address(text):
         yield from _addresses(text)
     for found in _HANDLE.finditer(text) if "@" in text or "＠" in text else ():
@@ -106,16 +122,12 @@ def mentions(text: str) -> Iterator[Mention]:
         )
         if not is_amount and name.lower() not in _NOBODY:
             yield Mention(*found.span(), name)
-    if "/" in text:
+    for found in _PHONE.finditer(text) if "+" in text else ():
+        if len(digits := re.sub(r"\D", "", found[0])) >= 8 and not _AMOUNT.fullmatch(found[0]):
+            yield Mention(*found.span(), f"+{digits}")
+    if "/" in text or ":\\" in text:
         for found in _REDDIT.finditer(text) if "u/" in text or "U/" in text or "u_" in text else ():
             if len(found[1]) > 1 and found[1] != "OP":  # `U/L` is a unit
                 yield Mention(*found.span(1), found[1].replace("\\", ""), "")
         yield from _profiles(text)
         yield from (Mention(*found.span(), found[0], "") for found in _DID.finditer(text))  # Bluesky's users
-
-
-def phone_numbers(text: str) -> Iterator[Mention]:
-    """Find phone numbers in the international form, which alone can be told from other numbers."""
-    for found in _PHONE.finditer(text):
-        if len(digits := re.sub(r"\D", "", found[0])) >= 8:
-            yield Mention(*found.span(), f"+{digits}")

@@ -3,7 +3,7 @@
 import re
 import string
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from itertools import pairwise
 
@@ -135,6 +135,12 @@ class Names:
             self._add(name, owner, evidence)
             for part in () if name.isalpha() else _parts(name):
                 self._add(part, owner, Evidence.PART if evidence < Evidence.PART else Evidence.PART_OF_TEXT)
+
+    def add_user(self, author: str | None, aliases: Iterable[str]) -> None:
+        if author:
+            self.add(author, author, Evidence.AUTHOR)
+        for alias in aliases:
+            self.add(alias, author or alias, Evidence.PROFILE)
 
     def owner(self, name: str, at_least: Evidence = Evidence.PART_OF_TEXT) -> str | None:
         """Return whose name it is. A name that several people have equal claim to is its own owner."""

@@ -54,13 +54,12 @@ def people_of(records: Sequence[Record]) -> Names:
         if record.hidden:
             continue
         author = None if record.author in NO_AUTHOR else record.author
-        if author:
-            names.add(author, author, Evidence.AUTHOR)
-        for alias in record.aliases:
-            names.add(alias, author or alias, Evidence.PROFILE)
-        for line in record.members_named.split("\n") if record.members_named else ():
-            name, _, owner = line.partition("\t")
-            names.add(name, owner, Evidence.TEXT)
+        names.add_user(author, record.aliases)
+        for user, *aliases in record.mentioned or ():
+            if record.references is None:
+                names.add_user(user, aliases)
+            else:  # the list's other mails suggest whom a name means, and the thread's own people come first
+                names.add(aliases[0], user, Evidence.TEXT)
         for column, cell in record.kept:
             if holds_names(column, cell) and cell != record.id:
                 names.add(cell, cell, Evidence.TEXT)

@@ -30,6 +30,7 @@ _USER_TAGS = [
 _LINKS = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
+        rf"<(?P<url>(?:mailto|tel|https?):[^<>|\s]{{1,300}})\|{_LABEL}>",
         rf"\[{_LABEL}\]\((?P<url>[^()\s]{{1,300}})\)",
         rf"\[(?:url|email)=[\"']?(?P<url>[^\[\]\s\"']{{1,300}})[\"']?\](?:\[\w\])?{_LABEL}(?:\[/\w\])?\[/"
         rf"(?:url|email)[:\w]*\]",

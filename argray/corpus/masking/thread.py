@@ -10,7 +10,7 @@ import orjson
 
 from argray.corpus.masking.columns import holds_names
 from argray.corpus.masking.letters import contacts_in_mail
-from argray.corpus.masking.mentions import Mention, may_mention, mentions, phone_numbers
+from argray.corpus.masking.mentions import Mention, may_mention, mentions
 from argray.corpus.masking.names import Evidence
 from argray.corpus.masking.people import people_of
 from argray.corpus.masking.words import folded, is_given_name, is_ordinary
@@ -78,7 +78,7 @@ class Masker:
             if text in self.marked:
                 found += self.marked[text]
             if self.in_mail:
-                found += *phone_numbers(text), *contacts_in_mail(text)
+                found += contacts_in_mail(text)
             self.found[text] = found = found and _apart(found)
         return found
 

@@ -37,6 +37,8 @@ class Filters:
 
     def reason_to_drop(self, record: Record) -> str | None:
         """Say why a filter drops a record. One that needs its thread to be placed is dated only later."""
+        if record.withheld == "service":  # its replies must first be told from those to a message
+            return None
         if record.is_placed and record.thread_id and (reason := self.outside_dates(record)):
             return reason
         return None if not record.thread_id or self.is_sampled(record.thread_id) else "not_sampled"

@@ -10,6 +10,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -48,7 +49,7 @@ _SIGNATURES = {
     ".bz2": re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
     ".xz": re.compile(rb"\xfd7zXZ\0"),
 }
-_FIRST_LINE_END = re.compile(rb"\r*\n|\r")
+_FIRST_LINE_ENDS_AT_CR = re.compile(rb"[^\r\n]*+\r++[^\n\0]")
 
 
 class NotText(UserError):
@@ -98,6 +99,16 @@ def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             raise UserError(f"{path} is damaged, or not a {ending} file: {error}") from None
 
 
+def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Turn carriage returns into line feeds, but only in a file whose first line ends with a lone one."""
+    if first := next(chunks, b""):
+        chunks = chain([first], chunks)
+    if _FIRST_LINE_ENDS_AT_CR.match(first):
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        chunks = (newlines.decode(chunk.decode("latin-1")).encode("latin-1") for chunk in chunks)
+    yield from chunks
+
+
 def read_chunks(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
 ) -> Iterator[bytes]:
@@ -114,7 +125,7 @@ def read_chunks(
             text = io.TextIOWrapper(stream, encoding, newline="")
             chunks = iter(lambda: text.read(_CHUNK).encode(), b"")
         try:
-            for index, chunk in enumerate(chunks):
+            for index, chunk in enumerate(_with_line_feeds(chunks)):
                 if on_progress:
                     on_progress(file.tell())
                 yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
@@ -151,15 +162,10 @@ def split_block(block: bytes) -> list[bytes]:
 def read_lines(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
 ) -> Iterator[tuple[int, str]]:
-    """Yield every line with its number. A lone CR ends a line only in a file whose first line ends so."""
-    number, ends_at_cr = 0, None
-    for _, block in read_blocks(path, encoding, on_progress):
-        if ends_at_cr is None:
-            ends_at_cr = next(_FIRST_LINE_END.finditer(block))[0] == b"\r"
-        for line in split_block(block):
-            for part in line.removesuffix(b"\r").split(b"\r") if ends_at_cr else [line.rstrip(b"\r")]:
-                number += 1
-                try:
-                    yield number, part.decode()
-                except UnicodeDecodeError:
-                    raise NotText.at(f"{path}, line {number}", encoding) from None
+    """Yield every line with its number."""
+    for first, block in read_blocks(path, encoding, on_progress):
+        for number, line in enumerate(split_block(block), first):
+            try:
+                yield number, line.rstrip(b"\r").decode()
+            except UnicodeDecodeError:
+                raise NotText.at(f"{path}, line {number}", encoding) from None

@@ -21,8 +21,8 @@ from argray.errors import UserError
 
 BODY = "\0body"
 # `mailbox` needs a local, uncompressed file, and ends a mail at any line that starts with "From ".
-SEPARATOR = re.compile(rb"From (?=.{0,300}(?:@|\d:\d\d)).{1,400}\n[\w-]+:\s")
-"""Matches the line that starts a mail, with the first header after it."""
+SEPARATOR = re.compile(rb"From (?:(?=.{0,300}(?:@|\d:\d\d)).{1,400}|-? ?\r?)\n[\w-]+:\s")
+"""Matches the line that starts a mail, with the first header after it. Thunderbird's may be bare."""
 # Archives disguise addresses, which the parser of address headers would drop, so headers stay plain text.
 _POLICY = email.policy.default.clone(header_factory=lambda name, value: value)
 _LONGEST_ENCODED_HEADER = 4000

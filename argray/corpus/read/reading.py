@@ -1,13 +1,12 @@
 """Forum files to records, and to messages where the corpus fits in memory."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from upath import UPath
 
 from argray.corpus.advice import check_tree, losses
-from argray.corpus.ancestry import find_threads, look_up
+from argray.corpus.ancestry import cut_from_notices, find_threads, look_up
 from argray.corpus.language import language_of
 from argray.corpus.mail_threads import MailThreads
 from argray.corpus.messages import Message
@@ -20,15 +19,13 @@ from argray.corpus.read.inputs import find_inputs, pseudonyms_for
 from argray.corpus.read.json_files import Broken
 from argray.corpus.read.lines import OnProgress
 from argray.corpus.read.recognition import EXPECTED, recognise
-from argray.corpus.records import Malformed, OtherKind, Record, first_place, to_table
+from argray.corpus.records import Malformed, OtherKind, Record, first_place, from_table, to_table
 from argray.corpus.settings import CorpusSettings, ReadSettings
 from argray.corpus.store.threads import by_thread, count_unlinked
 from argray.corpus.tally import Tally
 from argray.corpus.text.cleaning import clean_thread
 from argray.errors import UserError
 
-_NAMES_ITS_AUTHOR = re.compile(r"at://|https?://.*/(?:users?|profile|status(?:es)?)/")
-"""The ids of Bluesky and of the Fediverse are addresses below their author's."""
 _TOLERATED_LINES = 10
 _TOLERATED_SHARE = 0.01
 
@@ -63,12 +60,8 @@ class _RecordReader:
         thread, parent = (name and scope + name for name in (record.thread_id, record.parent_id))
         return record._replace(id=scope + record.id, thread_id=thread, parent_id=parent, scope=scope)
 
-    def _hidden_id(self, name: str | None) -> str | None:
-        is_telling = name and self.pseudonyms.privacy.hides_ids and _NAMES_ITS_AUTHOR.match(name)
-        return self.pseudonyms.of_id(f"@{name}" if is_telling else name)
-
     def _with_hidden_ids(self, record: Record) -> Record:
-        hide = self._hidden_id
+        hide = self.pseudonyms.of_id
         quotes = record.quotes and tuple(quote._replace(of=hide(quote.of)) for quote in record.quotes)
         ids = {name: hide(getattr(record, name)) for name in ("id", "thread_id", "parent_id")}
         if record.references:
@@ -147,11 +140,11 @@ def with_threads(records: list[Record]) -> list[Record]:
     if all(record.thread_id for record in records):
         return records
     mails = [record for record in records if record.references is not None]
-    records = list(map(MailThreads(lambda: mails).completed, records))
-    table = to_table(records).select(["id", "parent_id", "thread_id", "kind"])
+    table = to_table(list(map(MailThreads(lambda: mails).completed, records)))
+    table = cut_from_notices(table, table)
     loose = table["thread_id"].is_null()
     threads = find_threads(table.filter(loose), table.filter(table["thread_id"].is_valid()))
-    found = zip(records, look_up(threads, table["id"]).to_pylist(), strict=True)
+    found = zip(from_table(table), look_up(threads, table["id"]).to_pylist(), strict=True)
     return [record._replace(thread_id=record.thread_id or thread) for record, thread in found]
 
 

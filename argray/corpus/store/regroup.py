@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 from pyarrow.parquet.encryption import create_decryption_properties, create_encryption_properties
 from upath import UPath
 
-from argray.corpus.ancestry import find_threads, look_up
+from argray.corpus.ancestry import cut_from_notices, find_threads, look_up
 from argray.corpus.mail_threads import MailThreads
-from argray.corpus.records import SCHEMA, Record, first_place, from_table, thread_key, to_table
+from argray.corpus.records import Record, first_place, from_table, thread_key, to_table
 from argray.files import read_table, write_bytes
 
 _BATCH_BYTES = 96 << 20
@@ -99,14 +99,14 @@ def place_loose(
         table = to_table(list(map(mails.completed, from_table(_read(path, file_key)))))
         return table.select(columns) if columns else table
 
-    links = pa.concat_tables(completed(path, ["id", "parent_id", "kind"]) for path in loose)
-    known = [SCHEMA.empty_table().select(["id", "thread_id"])]
-    for path in others:
-        table = _read(path, file_key, ["id", "thread_id"])
-        known.append(table.filter(pc.is_in(table["id"], links["parent_id"])))
-    threads = find_threads(links, pa.concat_tables(known))
+    columns = ["id", "parent_id", "thread_id", "kind", "withheld"]
+    links = pa.concat_tables(completed(path, columns) for path in loose)
+    tables = (_read(path, file_key, columns) for path in others)
+    known = pa.concat_tables([links[:0], *(t.filter(pc.is_in(t["id"], links["parent_id"])) for t in tables)])
+    parents = pa.concat_tables([known, links])
+    threads = find_threads(cut_from_notices(links, parents), known)
     column, batches = look_up(threads, links["id"]), []
-    for index, table in enumerate(map(completed, loose)):
+    for index, table in enumerate(cut_from_notices(completed(path), parents) for path in loose):
         batches.append(folder / f"placed-{index}.records")
         place = table.column_names.index("thread_id")
         write_sorted(batches[-1], table.set_column(place, "thread_id", column[: len(table)]), file_key)

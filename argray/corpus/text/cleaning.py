@@ -66,9 +66,8 @@ def to_message(
         reason = gone(text)
         body = "" if reason else _without_footer(text) if kind == "post" else text
         title = title_words(title, record.markup) if kind == "post" and not gone(title) else ""
-        text, quotes = own_words(
-            with_plain_mentions(body) if masks else body, record.markup, title, noted, context
-        )
+        body, on_reddit = with_plain_mentions(body) if masks else body, record.id.startswith(("t1_", "t3_"))
+        text, quotes = own_words(body, record.markup, title, noted, context, on_reddit)
         if not text:
             return reason or "empty"
     return Message(
@@ -129,12 +128,6 @@ def _place_quotes(messages: dict[str, Message], records: list[Record]) -> None:
         messages |= {name: sources.resolved(messages[name]) for name in quoting}
 
 
-def _mentioned_as_authors(records: list[Record]) -> list[Record]:
-    """Make an empty record for each user whom a thread names, so that they are masked as its authors are."""
-    users = {user for record in records if record.mentioned for user in record.mentioned}
-    return [Record("", None, None, "comment", user[0], None, "", "", aliases=user[1:]) for user in users]
-
-
 def clean_thread(
     records: list[Record],
     settings: CleanSettings,
@@ -174,6 +167,4 @@ def clean_thread(
             messages[winner] = replace(messages[winner], deltas=max(count, messages[winner].deltas or 0))
     kept = [message for name, message in messages.items() if name not in unwanted]
     tally.kept += len(kept)
-    if pseudonyms.privacy.keep_authors:
-        return kept
-    return hide_names(kept, [*records, *_mentioned_as_authors(records)], pseudonyms)
+    return kept if pseudonyms.privacy.keep_authors else hide_names(kept, records, pseudonyms)

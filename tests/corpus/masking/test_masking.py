@@ -56,6 +56,10 @@ def test_no_planted_name_is_left_and_no_quote_link_is_lost(real_data, name):
                 "https://f.example/members/zqa.12/ https://f.example/~zqb/ https://stackoverflow.com/users/1/zqc",
                 "https://medium.com/@zqa/x https://www.linkedin.com/in/zq-b https://bsky.app/profile/zqc.example",
                 "https://reddit.com/message/compose?to=Zqa and https://f.example/member.php?12-Zqb",
+                "telegram.me/zqa https://www.patreon.com/zqb https://youtube.com/channel/UCzqc paypal.me/zqd",
+                "https://de.wikipedia.org/wiki/Benutzer:Zqa https://w.example/wiki/Special:Contributions/Zqb",
+                "See /home/zqa/src",
+                r"See `C:\Users\zqa\Documents`",
                 "[[User:Zqa|Zqb]], {{ping|Zqc}} and [~zqd]",
                 "zqa@example.org, zq.o'b+c@mail.example.co.uk, mailto:zqd@example.org, zq...@gmail.com",
                 "zqa [at] example [dot] org, zqb(at)example.org, zqc AT example DOT org, zqd at example.org",
@@ -78,6 +82,7 @@ def test_no_planted_name_is_left_and_no_quote_link_is_lost(real_data, name):
                 "@Zqa is wrong, and ZQA's friend too",
             )
         ),
+        ("chat", "Ask <mailto:zqa@example.org|Zqb Zqc>"),
         *(
             ("bbcode", text)
             for text in (
@@ -283,3 +288,18 @@ def test_a_stored_warning_holds_no_key_of_an_object(tmp_path):
     found = Read(write_lines(tmp_path / "dump", [post(), comment("a", text={"Zqann": "Hi"})]))
     assert found.dropped == {"malformed": 1}
     assert_no_name(found)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("https://f.example/u/123/file.png", "https://f.example/u/#/file.png"),
+        ("https://f.example/users/12/ann.lee", "https://f.example/users/12/#"),
+        ("Call +49 170 1234567 now", "Call @# now"),
+        ("https://x.com/i/web/status/3 https://x.com/search?q=bus https://f.example/user/login", None),
+        ("https://f.example/home/news and https://netflix.com/browse", None),
+        ("It rose by +10 000 000, or +0.12345678", None),
+    ],
+)
+def test_only_the_person_in_an_address_or_a_number_is_masked(tmp_path, text, expected):
+    assert shown(reply(tmp_path, text, markup="plain").by_id["2"].text) == (expected or text)

@@ -201,3 +201,38 @@ def test_masking_knows_the_lists_other_authors_and_its_own_terms(tmp_path, text,
     )
     ann, _, masked = sorted(found.messages, key=lambda message: message.created)
     assert re.sub("[0-9a-f]{16}", "#", masked.text.replace(ann.author, "ANN")) == expected
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+@pytest.mark.parametrize("separator", ["From x Mon Jan  1 00:00:00 2024", "From ", "From - "])
+def test_an_mbox_with_other_line_ends_and_separators(tmp_path, line_end, separator):
+    text = mail(1, CLAIM) + mail(2, f"> {CLAIM}\n\n{ANSWER}", "In-Reply-To: <m1@x>")
+    saved = re.sub(r"(?m)^From x.*", separator, text).replace("\n", line_end)
+    found = read(tmp_path / "saved", saved)
+    assert len(found.pairs) == 1 and found.messages == read(tmp_path / "clean", text).messages
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "expected"),
+    [
+        (
+            "",
+            "Town\n\nFares\n\nBath Spa\n\n120\n\nSo it varies.",
+            "Town\nFares\nBath Spa\n120\n\nSo it varies.",
+        ),
+        ("", "No.\n\nNever.\n\nWhy?\n\nIt costs.", "No.\n\nNever.\n\nWhy?\n\nIt costs."),
+        (
+            "",
+            "https://a.org/1\n\nhttps://a.org/2\n\nRead them.",
+            "https://a.org/1\nhttps://a.org/2\n\nRead them.",
+        ),
+        ("", f"{ANSWER}\n\nGet Outlook for iOS<https://aka.ms/o0ukef>", ANSWER),
+        (
+            "Content-Type: text/html",
+            "<table><tr><td>\n<p>Town</p>\n</td><td><p>Fares</p></td><tr><td><p>Bath</p><td><p>120</table>",
+            "Town; Fares\nBath; 120",
+        ),
+    ],
+)
+def test_a_pasted_table_or_list_is_one_paragraph(tmp_path, headers, body, expected):
+    assert read(tmp_path, mail(1, body, headers, subject="Buses")).messages[0].text == f"Buses\n\n{expected}"

@@ -307,3 +307,20 @@ def test_a_slip_in_a_declaration(tmp_path, slip, message):
     write_files(tmp_path, {"a.json": FORUM, "b.csv": "id,parent_id,text\n1,,A\n"})
     with pytest.raises(UserError, match=message):
         Read(tmp_path, source=DECLARED | slip)
+
+
+def test_a_topic_whose_notice_is_in_another_export(tmp_path):
+    notice = telegram(1, "Zqann", "", type="service", members=["Zqdora Zqkim"])
+    first = telegram(2, "Zqbob", f"{OPENING} Ask Zqdora.", reply_to_message_id=1)
+    later = [
+        telegram(3, "Zqeve", CLAIM, reply_to_message_id=1),
+        telegram(4, "Zqal", ANSWER, reply_to_message_id=3),
+    ]
+    exports = {"whole.json": [notice, first, *later], "a.json": [notice, first], "b.json": later}
+    write_files(tmp_path, {name: {"id": 7, "messages": messages} for name, messages in exports.items()})
+    whole, halves = Read(tmp_path / "whole.json"), [tmp_path / "b.json", tmp_path / "a.json"]
+    assert whole.pairs == [("7/3", "7/4")] and "Zq" not in repr(whole.messages)
+    assert Read(*halves).messages == whole.messages
+    for count in (1, 2):
+        argray.ingest(halves[:count], out=tmp_path / "out")
+    assert_holds(tmp_path / "out", whole)

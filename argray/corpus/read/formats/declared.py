@@ -56,7 +56,6 @@ class Declared(Table):
         self.markup = self.settings.markup or self.usual_markup or "plain"
         self.names = by_key([*self.schema.names, *(name for keys in self.schema.layouts for name in keys)])
         self._remembered: set[str] = set()
-        self._service_ids: set[str] = set()
         self._sampled_ids: set[str] = set()
 
     def fits(self) -> bool:
@@ -165,11 +164,9 @@ class Declared(Table):
         return messages
 
     def _meet(self, messages: Sequence[Item]) -> None:
-        """Note who writes in a chat, and which of its messages are the service's, before any is read."""
+        """Note who writes in a chat, before any of these messages is read."""
         for row in map(self.fields.row, messages) if self.source.chat else ():
             self._roster.add([[row.get("author"), *row.get("aliases", ())], *(row.get("mentioned") or ())])
-            if row.get("withheld") == "service":
-                self._service_ids.add(f"{self._prefix(row)}{row.get('id')}")
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
         if len(self._remembered) > _MOST_REMEMBERED:
@@ -192,8 +189,6 @@ class Declared(Table):
         if parent == name or (is_placeholder(parent) and parent not in self._sampled_ids):
             parent = ""
         name, parent = f"{prefix}{name}", parent and f"{prefix}{parent}"
-        if parent in self._service_ids:  # every message of a Telegram topic names the notice that opened it
-            parent = ""
         if row.get("is_post", not parent and thread in ("", name)):
             return TreePosition(name, thread or name, None, "post")
         return TreePosition(name, thread or None, parent or None, "comment")

@@ -9,7 +9,7 @@ from jmespath.exceptions import JMESPathError
 from upath import UPath
 
 from argray.corpus.declarations import Declaration, search
-from argray.corpus.masking.names import Evidence, Names
+from argray.corpus.masking.names import Names
 from argray.corpus.read.json_files import read_document
 from argray.corpus.records import Record, as_name
 from argray.errors import UserError
@@ -27,9 +27,7 @@ def _users(listed: Any) -> list[tuple[str, ...]]:
 
 def _add(names: Names, listed: Any) -> Names:
     for author, *aliases in _users(listed):
-        names.add(author, author, Evidence.AUTHOR)
-        for alias in aliases:
-            names.add(alias, author, Evidence.PROFILE)
+        names.add_user(author, aliases)
     return names
 
 

@@ -254,7 +254,7 @@
   text: text
   author: from_id || from
   aliases: from
-  mentioned: "[text[?type == 'mention_name'].[concat('user', user_id), text], [[forwarded_from]], [[actor_id, actor]]][]"
+  mentioned: "[text[?type == 'mention_name'].[concat('user', user_id), text], [[forwarded_from]], [[actor_id, actor]], members[*].[@]][]"
   created: date_unixtime || date
   score: reactions && sum(reactions[].count || `[]`)
   community: match(_outer.type, 'group|channel') && _outer.name
@@ -281,7 +281,9 @@
   text: content
   author: (author.discriminator > '0000' && author.id) || author.username || author.name || author.id
   aliases: [author.id, author.name, author.username, author.nickname, author.global_name, member.nick]
-  mentioned: mentions[].[(discriminator > '0000' && id) || username || name, id, username, name, nickname, global_name]
+  mentioned: >-
+    [mentions, reactions[].users][][]
+    .[(discriminator > '0000' && id) || username || name, id, username, name, nickname, global_name]
   created: timestamp
   score: reactions && sum(reactions[].count || `[]`)
   community: "!match(_outer.channel.type, '^Direct') && (_outer.channel.name || channel_id)"

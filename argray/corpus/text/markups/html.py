@@ -99,13 +99,20 @@ def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
                 number = f"{next(counter)}. "  # kept, since replies refer to points by number
             if tag == "blockquote" or (tag in _BLOCKS and classes & _QUOTE_CLASSES):
                 source = source or _source(node)
-            edge = "\n\n" if tag in _BLOCKS else '"' if tag == "q" else ""
+            edge = (
+                "\n\n"
+                if tag in _BLOCKS and not _is_cell_of_one_paragraph(parent)
+                else '"'
+                if tag == "q"
+                else ""
+            )
             before = "\n" if tag == "br" else "; " if tag in ("td", "th") and _has_cell_before(node) else edge
             if tag == "tr":
                 before, edge = "\n" * _has_cell_before(node), ""
+            has_text = tag not in ("tr", "tbody", "thead") and not _is_cell_of_one_paragraph(node)
             inside: list[LexborNode | str] = [
                 edge,
-                *reversed(list(node.iter(include_text=tag not in ("tr", "tbody", "thead")))),
+                *reversed(list(node.iter(include_text=has_text))),
                 before,
             ]
             waiting += [(child, source, literal or tag == "pre") for child in inside]
@@ -113,6 +120,13 @@ def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
 
 def _classes(node: LexborNode) -> set[str]:
     return set((node.attributes.get("class") or "").lower().split())
+
+
+def _is_cell_of_one_paragraph(node: LexborNode | None) -> bool:
+    """Word and Outlook wrap the words of every cell in a paragraph, which must not break the table."""
+    if node is None or node.tag not in ("td", "th"):
+        return False
+    return [child.tag for child in node.iter(include_text=True, skip_empty=True)] in (["p"], ["div"])
 
 
 def _has_cell_before(cell: LexborNode) -> bool:

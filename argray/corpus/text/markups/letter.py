@@ -64,7 +64,8 @@ _WORD = re.compile(r"[^\W\d_]+(?:[?\ufffd]+[^\W\d_]+)*")
 _GREETING = re.compile(rf"\W*(?i:{HELLO})\b(?:,? [\w.'’?-]+){{0,4}}\W*")
 _CLOSING = re.compile(rf"(?:\W*(?i:{BYE}|and)\b)+\W*")
 _DEVICE = re.compile(
-    r"(?:\S+ ){1,6}(?:iPhone|iPad|Android|iOS|BlackBerry|Samsung)(?: \w+){0,3}|Sent from my .{1,50}"
+    r"(?:\S+ ){1,6}(?:iPhone|iPad|Android|iOS|BlackBerry|Samsung)(?: \w+){0,3}(?: ?<http\S+>)?"
+    r"|Sent from my .{1,50}"
 )
 _SMALL_PRINT = re.compile(
     r"mailing list|unsubscribe|listinfo|disclaimer|confidential|recipient", re.IGNORECASE

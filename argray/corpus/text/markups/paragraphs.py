@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple
 from argray.corpus.messages import Quote
 
 _BLANK = " \n\u200c\u200d\u200e\u200f\u2800\u3164\ufe0f"
-_ADDRESSES = re.compile(r"(?:(?:(?:[-*•]|\[?\d{1,3}[.)\]]) ?)?<?(?:https?://|www\.)\S++\s?)++")
+ADDRESSES = re.compile(r"(?:(?:(?:[-*•]|\[?\d{1,3}[.)\]]) ?)?<?(?:https?://|www\.)\S++\s?)++")
+CELL = re.compile(r"(?![-*•] |\d{1,3}[.)] )\S{1,20}(?: \S{1,20}){0,3}(?<![.?!:;,…。？！：])")
+"""Matches a few words with no stop, such as a table's cell, which Outlook's plain text makes a paragraph."""
 _WORD = re.compile(r"[^\W_]+")
 
 Aside = Literal["attribution_words", "signature_words", "hidden_words"]
@@ -34,13 +36,13 @@ def leave_out(text: str, why: Aside, noted: Counter[str]) -> None:
         noted[why] += words
 
 
-def with_addresses_joined(paragraphs: Iterable[Paragraph], fewest: int) -> Iterator[Paragraph]:
-    """Make one paragraph of `fewest` or more in a row that are only web addresses."""
-    for are_addresses, run in groupby(
-        paragraphs, lambda one: not one[1] and bool(_ADDRESSES.fullmatch(one[0]))
-    ):
+def with_runs_joined(
+    paragraphs: Iterable[Paragraph], kind: re.Pattern[str], fewest: int
+) -> Iterator[Paragraph]:
+    """Make one paragraph of `fewest` or more of the writer's own in a row that are wholly of this kind."""
+    for are_alike, run in groupby(paragraphs, lambda one: not one[1] and bool(kind.fullmatch(one[0]))):
         some = list(run)
-        if are_addresses and len(some) >= fewest:
+        if are_alike and len(some) >= fewest:
             some = [("\n".join(words for words, _ in some), None)]
         yield from some
 
