@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from argray.corpus.messages import with_column
+
 _NO_PARENT = r"(?i)[0-]+|-1|(?:0|-1)[.,]0+|#?n/?a|<na>|nan|none|null|nil|undefined|false|root|top|\\n"
 _IS_PLACEHOLDER = re.compile(_NO_PARENT).fullmatch
 
@@ -41,10 +43,8 @@ def cut_from_notices(records: pa.Table, parents: pa.Table) -> pa.Table:
     """Make a post of each reply to a service's notice, as every message of a Telegram topic is."""
     notices = parents["id"].filter(pc.equal(parents["withheld"], "service"))
     is_cut = pc.and_(pc.is_in(records["parent_id"], notices), records["thread_id"].is_null())
-    for name, value in (("parent_id", None), ("kind", "post")):
-        column = pc.if_else(is_cut, pa.scalar(value, pa.string()), records[name])
-        records = records.set_column(records.column_names.index(name), name, column)
-    return records
+    records = with_column(records, "kind", pc.if_else(is_cut, "post", records["kind"]))
+    return with_column(records, "parent_id", pc.if_else(is_cut, None, records["parent_id"]))
 
 
 def find_threads(links: pa.Table, known: pa.Table) -> pa.Table:

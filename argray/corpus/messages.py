@@ -115,6 +115,10 @@ def completed(table: pa.Table, keep: Sequence[str] = ()) -> pa.Table:
     return pa.table(columns, schema=schema)
 
 
+def with_column(table: pa.Table, name: str, values: Any) -> pa.Table:
+    return table.set_column(table.column_names.index(name), name, values)
+
+
 def stored_quotes(row: dict[str, Any]) -> tuple[Quote, ...]:
     both = zip_longest(row["quotes"], row.get("quoted_ids") or ())
     return tuple(Quote(quote["text"], quote["before"], of) for quote, of in both)

@@ -56,10 +56,10 @@ def people_of(records: Sequence[Record]) -> Names:
         author = None if record.author in NO_AUTHOR else record.author
         names.add_user(author, record.aliases)
         for user, *aliases in record.mentioned or ():
-            if record.references is None:
+            if aliases and record.references is None:
                 names.add_user(user, aliases)
-            else:  # the list's other mails suggest whom a name means, and the thread's own people come first
-                names.add(aliases[0], user, Evidence.TEXT)
+            else:  # a bare name, or a guess from a list's other mails, yields to the thread's own people
+                names.add([user, *aliases][-1], user, Evidence.TEXT)
         for column, cell in record.kept:
             if holds_names(column, cell) and cell != record.id:
                 names.add(cell, cell, Evidence.TEXT)

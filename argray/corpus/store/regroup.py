@@ -12,6 +12,7 @@ from upath import UPath
 
 from argray.corpus.ancestry import cut_from_notices, find_threads, look_up
 from argray.corpus.mail_threads import MailThreads
+from argray.corpus.messages import with_column
 from argray.corpus.records import Record, first_place, from_table, thread_key, to_table
 from argray.files import read_table, write_bytes
 
@@ -108,8 +109,7 @@ def place_loose(
     column, batches = look_up(threads, links["id"]), []
     for index, table in enumerate(cut_from_notices(completed(path), parents) for path in loose):
         batches.append(folder / f"placed-{index}.records")
-        place = table.column_names.index("thread_id")
-        write_sorted(batches[-1], table.set_column(place, "thread_id", column[: len(table)]), file_key)
+        write_sorted(batches[-1], with_column(table, "thread_id", column[: len(table)]), file_key)
         column = column[len(table) :]
     return batches
 
@@ -119,6 +119,5 @@ def read_range(batches: Iterable[tuple[UPath, int]], low: int, high: int, file_k
     records = []
     for path, rank in batches:
         table = read_keys(path, low, high, file_key)
-        order = pc.add(table["order"], first_place(rank))
-        records += from_table(table.set_column(table.column_names.index("order"), "order", order))
+        records += from_table(with_column(table, "order", pc.add(table["order"], first_place(rank))))
     return records

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from upath import UPath
 
-from argray.corpus.messages import SCHEMA, completed
+from argray.corpus.messages import SCHEMA, completed, with_column
 from argray.corpus.store.catalogue import Catalogue, Changes, Updates, rounds
 from argray.corpus.store.shards import SHARD_NAME
 from argray.corpus.store.tables import footer, stored_schema
@@ -26,15 +26,11 @@ def _revise(path: UPath, keep: Sequence[str], replaced: Sequence[str], updates: 
     stored = read_table(path)
     table = _without(completed(stored, keep), "thread_id", pa.array(replaced, pa.string()))
     if updates and len(table):
-        columns = [SCHEMA.field(name) for name in ("deltas", "thread_language")]
-        rows = zip(
-            *table.select(["thread_id", "id", *(c.name for c in columns)]).to_pydict().values(), strict=True
-        )
+        columns = ["deltas", "thread_language"]
+        rows = zip(*table.select(["thread_id", "id", *columns]).to_pydict().values(), strict=True)
         values = zip(*(updates.get(thread, {}).get(name, old) for thread, name, *old in rows), strict=True)
-        for field, column in zip(columns, values, strict=True):
-            table = table.set_column(
-                table.column_names.index(field.name), field, pa.array(column, field.type)
-            )
+        for name, column in zip(columns, values, strict=True):
+            table = with_column(table, name, pa.array(column, table[name].type))
     if not table.equals(stored):
         metadata = dict(stored.schema.metadata or {})
         metadata[_FORMER] = b" ".join([*metadata.get(_FORMER, b"").split(), digest_files([path]).encode()])

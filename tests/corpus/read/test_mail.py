@@ -236,3 +236,22 @@ def test_an_mbox_with_other_line_ends_and_separators(tmp_path, line_end, separat
 )
 def test_a_pasted_table_or_list_is_one_paragraph(tmp_path, headers, body, expected):
     assert read(tmp_path, mail(1, body, headers, subject="Buses")).messages[0].text == f"Buses\n\n{expected}"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{ANSWER}\n\n---- On Mon, 01 Jan 2024 10:01:00 +0000 Ann Lee <u1@x.org> wrote ----\n\n{CLAIM}",
+        f"{ANSWER}\n\nSent with Proton Mail secure email.\n\n------- Original Message -------\n"
+        f"On Monday, January 1st, 2024 at 10:01, Ann Lee <u1@x.org> wrote:\n\n> {CLAIM}",
+        f"{ANSWER}\n\nAnn Lee <u1@x.org>\nSent by: town@x.org\n01/01/2024 10:01 AM\n\n"
+        f"To\ntown@x.org\ncc\n\nSubject\n[town] Buses\n\n{CLAIM}",
+        f"CAUTION: This email originated from outside of the\nuniversity.\n{ANSWER}\n\n> {CLAIM}",
+        f"> {CLAIM}\n\n{ANSWER}\n\nよろしくお願いします。",
+    ],
+    ids=["Zoho", "Proton", "Lotus Notes", "a gateway's warning", "a Japanese closing"],
+)
+def test_what_a_client_adds_is_cut(tmp_path, body):
+    found = read(tmp_path, mail(1, CLAIM), mail(2, body, "In-Reply-To: <m1@x>"))
+    (reply,) = (message for message in found.messages if message.parent_id)
+    assert (reply.text, [quote.text for quote in reply.quotes]) == (ANSWER, [CLAIM])

@@ -324,3 +324,19 @@ def test_a_topic_whose_notice_is_in_another_export(tmp_path):
     for count in (1, 2):
         argray.ingest(halves[:count], out=tmp_path / "out")
     assert_holds(tmp_path / "out", whole)
+
+
+def test_a_silent_partner_a_signer_and_a_reacting_user_are_masked(tmp_path):
+    signed = telegram(1, "Town", "Zqpal and Zqsig agree.", author="Zqsig")
+    chat = {"id": 7, "type": "personal_chat", "name": "Zqpal", "messages": [signed]}
+    reactions = [{"count": 1, "users": [{"id": "9", "name": "zqcarl", "nickname": "Zqcarlos"}]}]
+    channel = [discord(1, "ann", "Zqcarlos agrees.", 0, reactions=reactions)]
+    found = Read(write_files(tmp_path, {"result.json": chat, "channel.json": channel}))
+    assert len(found.messages) == 2 and "Zq" not in repr(found.messages)
+
+
+def test_an_invited_user_who_writes_has_one_pseudonym(tmp_path):
+    invitation = telegram(1, "Zqann", "", type="service", members=["Zqbob"])
+    messages = [invitation, telegram(2, "Zqbob", CLAIM), telegram(3, "Zqeve", "Ask Zqbob.")]
+    found = Read(write_files(tmp_path, {"result.json": {"id": 7, "messages": messages}}))
+    assert found.by_id["7/3"].text == f"Ask @{found.by_id['7/2'].author}."

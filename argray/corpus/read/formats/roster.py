@@ -9,7 +9,7 @@ from jmespath.exceptions import JMESPathError
 from upath import UPath
 
 from argray.corpus.declarations import Declaration, search
-from argray.corpus.masking.names import Names
+from argray.corpus.masking.names import Evidence, Names
 from argray.corpus.read.json_files import read_document
 from argray.corpus.records import Record, as_name
 from argray.errors import UserError
@@ -27,7 +27,10 @@ def _users(listed: Any) -> list[tuple[str, ...]]:
 
 def _add(names: Names, listed: Any) -> Names:
     for author, *aliases in _users(listed):
-        names.add_user(author, aliases)
+        if aliases:
+            names.add_user(author, aliases)
+        else:  # a bare name yields to the user who has it
+            names.add(author, author, Evidence.TEXT)
     return names
 
 

@@ -254,7 +254,9 @@
   text: text
   author: from_id || from
   aliases: from
-  mentioned: "[text[?type == 'mention_name'].[concat('user', user_id), text], [[forwarded_from]], [[actor_id, actor]], members[*].[@]][]"
+  mentioned: >-
+    [text[?type == 'mention_name'].[concat('user', user_id), text], members[*].[@],
+    [[forwarded_from], [author], [actor_id, actor], [_outer.type == 'personal_chat' && _outer.name]]][]
   created: date_unixtime || date
   score: reactions && sum(reactions[].count || `[]`)
   community: match(_outer.type, 'group|channel') && _outer.name

@@ -1,12 +1,13 @@
 """Any markup to one form: a message's own words, and the quotes that stood between them."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from argray.corpus.messages import Quote
 from argray.corpus.text.characters import unescaped, visible
 from argray.corpus.text.markups import bbcode, chat, email, html, markdown, plain
 from argray.corpus.text.markups.letter import NO_CONTEXT, Context
-from argray.corpus.text.markups.paragraphs import ADDRESSES, CELL, assemble, with_runs_joined
+from argray.corpus.text.markups.paragraphs import ADDRESSES, CELL, Paragraph, assemble, with_runs_joined
 from argray.corpus.text.markups.recognition import Markup, has_html, recognise, without_phpbb_xml
 
 __all__ = ["Markup", "own_words", "recognise", "title_words"]
@@ -42,6 +43,7 @@ def own_words(
     if markup == "bbcode":
         text = without_phpbb_xml(text)
         markup = "html" if has_html(text) else markup  # whose reader takes BBCode too
+    paragraphs: Iterable[Paragraph]
     if markup == "email":
         paragraphs = with_runs_joined(email.read(text, noted, context), CELL, 4)
     else:

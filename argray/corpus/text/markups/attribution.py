@@ -40,7 +40,10 @@ def is_attribution(line: str, above_a_quote: bool, known_names: int = 0) -> bool
     if len(line) > _LONGEST or sum(word.islower() and word.isalpha() for word in line.split()) > 9:
         return False
     verb, address, dated = _VERB.search(line), has_address(line), bool(DATE.search(line))
-    introduces, other_words = line.endswith((":", "：", "...")), len(re.findall(r"\w+", line)) - known_names
+    introduces, other_words = (
+        line.endswith((":", "：", "...", "---")),
+        len(re.findall(r"\w+", line)) - known_names,
+    )
     is_stamped, has_time = dated and bool(_YEAR.search(line)), bool(re.search(r"\d[:.]\d\d", line))
     is_named = known_names > 1 and (has_time or other_words < 3)
     signs = is_stamped + address + bool(verb) + is_named

@@ -110,11 +110,7 @@ def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
             if tag == "tr":
                 before, edge = "\n" * _has_cell_before(node), ""
             has_text = tag not in ("tr", "tbody", "thead") and not _is_cell_of_one_paragraph(node)
-            inside: list[LexborNode | str] = [
-                edge,
-                *reversed(list(node.iter(include_text=has_text))),
-                before,
-            ]
+            inside: list[LexborNode | str] = [edge, *reversed(list(node.iter(include_text=has_text))), before]
             waiting += [(child, source, literal or tag == "pre") for child in inside]
 
 

@@ -31,7 +31,7 @@ BYE = (
     r"|(?:mit )?(?:\w+ )?gr(?:ü|ue|u)(?:ß|ss)(?:en?)?"
     r"|(?:med )?(?:\w+ )?(?:hilsen|hälsningar|groet(?:en|jes)?)"
     r"|(?:bien )?cordialement|amicalement|merci|(?:un )?saludos?|atentamente|(?:\w+ )?saluti|ciao|abraços?"
-    r"|atenciosamente|с уважением"
+    r"|atenciosamente|с уважением|よろしくお願い(?:いた)?します"
 )
 PARTICLES = word_set("van von der den de del della di da dos du la le bin ibn al el ter ten af")
 TITLES = word_set("mr mrs ms dr prof sir herr frau")
@@ -54,6 +54,7 @@ _NOTICE = re.compile(
     r"|This (?:message is|is a multi-part message) in MIME format(?:.+\n){0,2}?.*(?:tools|(?<=format))\."
     r"|\[[^\[\]\n]*(?:removed|deleted|stripped)[^\[\]\n]*\]"
     r"|[\[(<]? ?(?:\.\.\.+|…|(?i:snip\w*)) ?[\])>]|<[\w .-]+\.\w{3,4}>|-+BEGIN PGP SIGNED.*(?:\nHash:.*)?"
+    r"|\W*[A-Z]{7,9}\W.{0,30}(?i:mail|message).*(?:from outside|from an external).*(?:(?<![.!])\n.+){0,3}"
     r"|-+BEGIN PGP SIGNATURE(?:.*\n){1,40}?-+END PGP.*)$",
     re.MULTILINE,
 )
@@ -65,7 +66,7 @@ _GREETING = re.compile(rf"\W*(?i:{HELLO})\b(?:,? [\w.'’?-]+){{0,4}}\W*")
 _CLOSING = re.compile(rf"(?:\W*(?i:{BYE}|and)\b)+\W*")
 _DEVICE = re.compile(
     r"(?:\S+ ){1,6}(?:iPhone|iPad|Android|iOS|BlackBerry|Samsung)(?: \w+){0,3}(?: ?<http\S+>)?"
-    r"|Sent from my .{1,50}"
+    r"|Sent (?:from my|with Proton) .{1,50}"
 )
 _SMALL_PRINT = re.compile(
     r"mailing list|unsubscribe|listinfo|disclaimer|confidential|recipient", re.IGNORECASE
@@ -189,6 +190,16 @@ def _header_block(lines: list[LetterLine], start: int, context: Context) -> rang
     return range(above if has_banner else start, max(rows) + 1) if is_copy else None
 
 
+def _header_table(lines: list[LetterLine], start: int, context: Context) -> range | None:
+    """Return the rows of headers as Lotus Notes copies them: the sender, a date, and at last the subject."""
+    if not (lines[start].text.endswith(">") and len(context.subject) > 3 and has_address(lines[start].text)):
+        return None
+    if not any(len(line.text) < 25 and DATE.search(line.text) for line in lines[start + 1 : start + 3]):
+        return None
+    ends = (row for row, line in enumerate(lines[start : start + 25]) if line.text.endswith(context.subject))
+    return next((range(start, start + row + 1) for row in ends), None)
+
+
 def _attribution(
     lines: list[LetterLine], end: int, above_a_quote: bool, people: frozenset[str]
 ) -> range | None:
@@ -224,15 +235,16 @@ def _mark_introductions(lines: list[LetterLine], context: Context) -> None:
         if (line := lines[row]).role != "text":
             continue
         above_a_quote = next_row is not None and lines[next_row].depth not in range(line.depth + 1)
-        if block := _header_block(lines, row, context):
+        if block := _header_block(lines, row, context) or _header_table(lines, row, context):
             _assign(lines[block.start : block.stop], "header")
             below = next((below for below in lines[block.stop : block.stop + 5] if below.text), line)
             if not line.depth and not below.depth:
                 copy_start = min(copy_start, block.stop)
-        elif (above_a_quote or line.text.endswith((":", "："))) and (
+        elif (above_a_quote or line.text.endswith((":", "：", "---"))) and (
             found := _attribution(lines, row + 1, above_a_quote, context.people)
         ):
-            _assign(lines[found.start : found.stop], "attribution")
+            has_banner = found.start > 0 and lines[found.start - 1].text.endswith("---")
+            _assign(lines[found.start - has_banner : found.stop], "attribution")
             if not line.depth and next_row and not above_a_quote and row < copy_start:
                 if lines[next_row].is_indented:
                     for copied in lines[next_row:]:

@@ -209,10 +209,8 @@ class Table(Format):
         `given` is the author's cell, which may be an object with several.
         """
         values = [message.get(name) for name in self._alias_names]
-        for inner in (
-            given,
-            *(message.get(path[0]) for path in self.found.get("author", ()) if len(path) > 1),
-        ):
+        outer = (message.get(path[0]) for path in self.found.get("author", ()) if len(path) > 1)
+        for inner in (given, *outer):
             if isinstance(inner, dict):
                 values += (value for key, value in inner.items() if column_key(key) in _INNER_ALIASES)
         names = {as_text(value).strip() for value in values if type(value) is str} - {"", author}
