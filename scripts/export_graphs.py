@@ -15,8 +15,8 @@ from torch import nn
 
 from argray.models.layers import as_tensors
 from argray.tasks.pairs.ranker import perceptron, ranker
-from argray.tasks.pairs.ranker.features.exchange import NAMES, Exchange
-from argray.tasks.pairs.ranker.layout import Layout
+from argray.tasks.pairs.ranker.features.exchange import NAMES, ExchangeFeatures
+from argray.tasks.pairs.ranker.layout import CellLayout
 from argray.tasks.pairs.ranker.network import PerceptronNetwork, RankerNetwork
 from argray.tasks.stance.light import model as light
 from argray.tasks.stance.light.network import LightNetwork
@@ -56,8 +56,8 @@ def _ranker_inputs() -> dict[str, np.ndarray]:
     shapes = {table: (rows[table], width) for table, width in widths.items()}
     shapes |= {"sentence_vectors": (3, _WIDTH), "paragraph_vectors": (2, 2 * _WIDTH)}
     tables = {name: np.ones(shape, dtype=np.float32) for name, shape in shapes.items()}
-    exchange = Exchange(**tables | {"cells": np.ones((2, 3, 1))}, paragraph_of=np.arange(3))
-    return Layout.of([exchange])._asdict() | tables
+    exchange = ExchangeFeatures(**tables | {"cells": np.ones((2, 3, 1))}, paragraph_of=np.arange(3))
+    return CellLayout.of([exchange])._asdict() | tables
 
 
 def main() -> None:

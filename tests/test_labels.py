@@ -5,7 +5,7 @@ from argray.corpus.messages import Message
 from argray.corpus.text.sentences import all_sentence_spans, paragraph_spans
 from recipes.labels.forums import is_for_training
 from recipes.labels.join import all_labels, joined
-from recipes.labels.sheets import Exchange, read_answers, write_sheets
+from recipes.labels.sheets import ParentWithReplies, read_answers, write_sheets
 
 LABELS = all_labels()
 
@@ -34,7 +34,7 @@ def test_the_labels_still_fit_the_cleaned_texts(real_data):
 def test_a_sheets_answers_become_offsets(tmp_path):
     parent = Message("p", "t", None, "post", None, None, "", "Trams are cheap. Buses are slow.")
     reply = Message("c", "t", "p", "comment", None, None, "", "Not ours.\n\nThanks!")
-    write_sheets([Exchange("cmv", parent, [reply])], tmp_path)
+    write_sheets([ParentWithReplies("cmv", parent, [reply])], tmp_path)
     assert "[2] Buses are slow.\n- reply\n1a| Not ours." in (tmp_path / "000.txt").read_text()
     (answers := tmp_path / "000.answers").write_text("1 main 1\n1a 2 d\n1b none n\n")
     (label,) = read_answers(answers)

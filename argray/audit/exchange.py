@@ -52,7 +52,7 @@ class Comment:
 
 
 @dataclass(frozen=True)
-class Exchange:
+class LinkToLabel:
     """A reply paragraph with its comment and its parent, and without any prediction."""
 
     id: str

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from upath import UPath
 
-from argray.audit.exchange import Exchange
+from argray.audit.exchange import LinkToLabel
 from argray.audit.labels import Label
 from argray.audit.same_text import shows
 from argray.audit.scored import ScoredLinks
@@ -88,7 +88,7 @@ def sentence_numbers(text: str, count: int, warn: Warn) -> tuple[int, ...]:
     return tuple(dict.fromkeys(numbers))
 
 
-def _is_of(row: _Row, exchange: Exchange, targets: Sequence[int] = ()) -> bool | None:
+def _is_of(row: _Row, exchange: LinkToLabel, targets: Sequence[int] = ()) -> bool | None:
     """Whether a row was drawn from these texts. None means that nothing is left in it to tell by."""
     parent, numbered = (
         exchange.parent,
@@ -104,7 +104,7 @@ def _is_of(row: _Row, exchange: Exchange, targets: Sequence[int] = ()) -> bool |
     return False if False in verdicts else any(verdicts) or None
 
 
-def _label(row: _Row, exchange: Exchange, where: str, warn: Warn) -> Label:
+def _label(row: _Row, exchange: LinkToLabel, where: str, warn: Warn) -> Label:
     def numbers(column: str) -> tuple[int, ...]:
         about = f"{where}: {column} {row.typed(column)[:40]!r}"
         try:
@@ -129,16 +129,16 @@ def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
 
     Only where most other rows have a stance: otherwise the neutral ones would skew the shares.
     """
-    given = [each.stance is not None for each in labels.values() if each.scope != "none"]
+    given = [label.stance is not None for label in labels.values() if label.scope != "none"]
     if 2 * sum(given) <= len(given):
         return dict(labels)
     return {
-        name: each._replace(stance=each.stance or "neutral") if each.scope == "none" else each
-        for name, each in labels.items()
+        name: label._replace(stance=label.stance or "neutral") if label.scope == "none" else label
+        for name, label in labels.items()
     }
 
 
-def is_sheet_of(path: UPath, exchanges: Sequence[Exchange], encoding: str) -> bool:
+def is_sheet_of(path: UPath, exchanges: Sequence[LinkToLabel], encoding: str) -> bool:
     """Whether a file has a row for each of these links, and for no other, however it was edited."""
     try:
         rows = {row.typed("id"): row for row in _rows(path, encoding)}
@@ -175,7 +175,7 @@ def read_labels(
     ids = []
     for row in rows:
         written = row.cells["id"]
-        known = (each for each in (written, written.strip(), row.typed("id")) if each in scored.links.index)
+        known = (name for name in (written, written.strip(), row.typed("id")) if name in scored.links.index)
         if (found := next(known, None)) is None:
             hint = "" if written.isascii() else " If its letters look wrong, name the file's --encoding."
             raise UserError(f"{path}, line {row.line}: {scored.path} has no link {written[:80]!r}.{hint}")
@@ -199,6 +199,6 @@ def read_labels(
     if not vouched:
         _check_corpus(path, list(labels.values()), drawn)
     labels = _with_neutral(labels)
-    if halves := sum(None in (each.scope, each.stance) for each in labels.values()):
+    if halves := sum(None in (label.scope, label.stance) for label in labels.values()):
         warn(f"{path}: a row with only a target or only a stance counts for that alone ({halves:,} such).")
     return FilledSheet(str(path), labels, frozenset(filter(None, (row.answer("labeller") for row in rows))))

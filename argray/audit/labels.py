@@ -4,14 +4,14 @@ import gzip
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from argray.audit.exchange import Exchange
+from argray.audit.exchange import LinkToLabel
 from argray.corpus.text.sentences import Span
 from argray.tasks.pairs.benchmarks.marks import main_claim, overlaps
 from argray.tasks.pairs.data.rows import Scope, Unquoted
 
 
 class Label(NamedTuple):
-    exchange: Exchange
+    exchange: LinkToLabel
     scope: Scope | None
     targets: tuple[int, ...]
     """The numbers of the parent's sentences that the reply answers, from 1."""

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
-from argray.audit.exchange import Comment, Exchange, Parent
+from argray.audit.exchange import Comment, LinkToLabel, Parent
 from argray.audit.groups import grouped
 from argray.corpus.store.scored_folder import open_scored
 from argray.corpus.store.tables import stored_schema, table_files
@@ -62,7 +62,7 @@ class ScoredLinks:
         replies = pd.MultiIndex.from_frame(self.links[["thread_id", "comment_id"]])
         return grouped(values[~values.index.duplicated()].reindex(replies), cuts, f"{flag} {asked}")
 
-    def exchanges(self, ids: Sequence[str]) -> list[Exchange]:
+    def exchanges(self, ids: Sequence[str]) -> list[LinkToLabel]:
         """Read the texts that a labeller needs for the links with these ids."""
         links = self.links.loc[list(ids)]
         threads, parents = ("thread_id", "in", {*links.thread_id}), {*links.parent_id}
@@ -83,5 +83,5 @@ class ScoredLinks:
                 quotes = [(quote["before"], quote["text"]) for quote in messages[comment]["quotes"]]
                 below[comment] = Comment(messages[comment]["text"], quotes)
             span = (link.reply_start, link.reply_end)
-            found.append(Exchange(link.Index, link.thread_id, above[parent], below[comment], span))
+            found.append(LinkToLabel(link.Index, link.thread_id, above[parent], below[comment], span))
         return found

@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from argray.audit.exchange import Exchange
+from argray.audit.exchange import LinkToLabel
 from argray.corpus.store.export import no_formula
 
 COLUMNS = ("id", "parent", "reply", "target", "stance", "main", "context", "labeller", "check")
@@ -21,12 +21,12 @@ def _cell(text: str) -> str:
     return no_formula(text if kept == text else f"{kept}… (audit.html has the rest)")
 
 
-def own_cells(exchange: Exchange) -> list[str]:
+def own_cells(exchange: LinkToLabel) -> list[str]:
     """Return a link's `id`, `parent` and `reply`."""
     return list(map(_cell, [exchange.id, exchange.parent.numbered, exchange.reply]))
 
 
-def sheet_rows(exchanges: Sequence[Exchange]) -> Iterator[list[str]]:
+def sheet_rows(exchanges: Sequence[LinkToLabel]) -> Iterator[list[str]]:
     """Yield cells in the order of `COLUMNS`. A long comment's rows do not each repeat all of its texts."""
     written, first = Counter[object](), dict[object, str]()
     for exchange in exchanges:
@@ -42,7 +42,7 @@ def sheet_rows(exchanges: Sequence[Exchange]) -> Iterator[list[str]]:
         yield [name, parent, reply, "", "", "", context, "", exchange.check]
 
 
-def sheet(exchanges: Sequence[Exchange]) -> bytes:
+def sheet(exchanges: Sequence[LinkToLabel]) -> bytes:
     """Return `sample.csv` for these links, with the columns for labels empty."""
     text = io.StringIO()
     csv.writer(text).writerows([COLUMNS, *sheet_rows(exchanges)])

@@ -9,7 +9,7 @@ from upath import UPath
 
 from argray.audit.agreement import agreement
 from argray.audit.draw import Draw
-from argray.audit.exchange import Exchange
+from argray.audit.exchange import LinkToLabel
 from argray.audit.filled_sheet import FilledSheet, is_sheet_of, read_labels
 from argray.audit.labellers import one_for_each_person
 from argray.audit.labels import training_file
@@ -69,7 +69,7 @@ def _is_remnant(found: bytes, whole: bytes) -> bool:
     return len(found) <= len(whole) and all(byte in (0, own) for byte, own in zip(found, whole, strict=False))
 
 
-def _write_sheet(folder: Folder, exchanges: list[Exchange]) -> bool:
+def _write_sheet(folder: Folder, exchanges: list[LinkToLabel]) -> bool:
     """Write `sample.csv`, but never over a copy that someone has edited. Returns whether it was written."""
     path, note, content = folder.path / "sample.csv", folder.work / "sheets.json", sheet(exchanges)
     own, new = read_json(note) if note.exists() else [], digest_value(content.hex())

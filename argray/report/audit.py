@@ -10,7 +10,7 @@ from argray.files import remove
 from argray.report.elements import canvas
 from argray.report.elements.canvas import BLUE, GREY, ORANGE, Figure, draw, label
 from argray.report.elements.plot import Plot
-from argray.report.elements.tables import Cell, Estimate, Fixed, Table, percent
+from argray.report.elements.tables import Cell, Estimate, Fixed, ReportTable, percent
 from argray.report.page import slug, write_page
 
 Figures = Mapping[str, Any]
@@ -35,7 +35,7 @@ def _shares(result: Figures) -> dict[str, str]:
     return {name: title for name, title in _SHARES.items() if name in result["metrics"]}
 
 
-def _overall(result: Figures) -> tuple[Table, Plot]:
+def _overall(result: Figures) -> tuple[ReportTable, Plot]:
     """Build the table and the plot of the corrected shares of the whole corpus."""
     shares, rows = _shares(result), list[list[Cell]]()
     for name, title in shares.items():
@@ -59,7 +59,7 @@ def _overall(result: Figures) -> tuple[Table, Plot]:
 
     caption = "Percent of all links, with 95% intervals."
     header = ["Links that", "Corrected", "Labels alone", "Model alone", "Narrower by (%)"]
-    return Table("shares", caption, header, rows), draw("shares", caption, paint)
+    return ReportTable("shares", caption, header, rows), draw("shares", caption, paint)
 
 
 def _stem(column: str, columns: Sequence[str]) -> str:
@@ -99,13 +99,13 @@ def _grouped(column: str, result: Figures) -> dict[str, Any]:
     caption = f"Percent of each group's links, by the reply's {title}, with 95% intervals."
     return {
         "title": title,
-        "table": Table(stem, f"{caption} The last column is in points.", header, rows),
+        "table": ReportTable(stem, f"{caption} The last column is in points.", header, rows),
         "plot": draw(stem, f"{caption} A dot is corrected, and a cross is the model alone.{some}", paint),
         "left_out": result["links"] - sum(figures["links"] for figures in groups.values()),
     }
 
 
-def _accuracy(result: Figures) -> Table:
+def _accuracy(result: Figures) -> ReportTable:
     names = [name for name in _ACCURACIES if name in result["metrics"]]
     rows: list[list[Cell]] = [
         [
@@ -117,7 +117,7 @@ def _accuracy(result: Figures) -> Table:
         for part, figures in ({"all": result} | result["parts"]).items()
     ]
     header = ["Part", "Links", "Labels", *(_ACCURACIES[name] for name in names)]
-    return Table("accuracy", "Percent that match the label, with 95% intervals.", header, rows)
+    return ReportTable("accuracy", "Percent that match the label, with 95% intervals.", header, rows)
 
 
 def _reliability(calibrations: Figures) -> Plot:
@@ -136,14 +136,14 @@ def _reliability(calibrations: Figures) -> Plot:
     return draw("reliability", caption, paint)
 
 
-def _confusion(name: str, matrix: Figures) -> Table:
+def _confusion(name: str, matrix: Figures) -> ReportTable:
     classes = ["whole" if name == "message" else name for name in matrix["labels"]]
     rows = [[name, *counts] for name, counts in zip(classes, matrix["counts"], strict=True)]
     caption = f"Labels of {name} down, and the model's across."
-    return Table(f"confusion-{name}", caption, ["Label", *classes], rows)
+    return ReportTable(f"confusion-{name}", caption, ["Label", *classes], rows)
 
 
-def _agreement(pairs: Sequence[Figures]) -> Table:
+def _agreement(pairs: Sequence[Figures]) -> ReportTable:
     files = list(dict.fromkeys(file for pair in pairs for file in pair["files"]))
     names = {file: PurePosixPath(file).name for file in files}
     if len(set(names.values())) < len(files):
@@ -162,7 +162,7 @@ def _agreement(pairs: Sequence[Figures]) -> Table:
         for aspect, figures in pair["on"].items()
     ]
     caption = "Agreement on the links that both labelled, with 95% intervals. Cohen's kappa is times 100."
-    return Table("agreement", caption, ["Files", "On", "Links", "Same (%)", "Kappa"], rows)
+    return ReportTable("agreement", caption, ["Files", "On", "Links", "Same (%)", "Kappa"], rows)
 
 
 def forget_report(out: UPath, result: Figures) -> None:

@@ -12,7 +12,7 @@ from upath import UPath
 from argray.claims.groups.tables import QUIET_REPLIES
 from argray.claims.index.folder import Store, table_file
 from argray.files import read_table, write_bytes
-from argray.report.elements.tables import Table
+from argray.report.elements.tables import ReportTable
 from argray.report.page import write_page
 
 Row = dict[Hashable, Any]
@@ -120,10 +120,10 @@ def _opened(store: Store, claims: pd.DataFrame, periods: pd.PeriodIndex) -> list
 def _write_tables(out: UPath, claims: pd.DataFrame) -> None:
     """Write every claim with its id as CSV, and the most frequent ones as LaTeX."""
 
-    def table(rows: pd.DataFrame, columns: dict[str, str]) -> Table:
+    def table(rows: pd.DataFrame, columns: dict[str, str]) -> ReportTable:
         caption = "The claims made most often, and the reply paragraphs that answer them."
         cells = rows[list(columns)].astype(object).to_numpy().tolist()
-        return Table("claims", caption, list(columns.values()), cells)
+        return ReportTable("claims", caption, list(columns.values()), cells)
 
     write_bytes(out / "tables" / "claims.csv", table(claims, _COLUMNS | {"id": "claim_id"}).csv())
     write_bytes(out / "tables" / "claims.tex", table(claims.head(_TYPESET), _COLUMNS).latex())

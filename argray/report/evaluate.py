@@ -14,7 +14,7 @@ from argray.report.elements import canvas
 from argray.report.elements.canvas import BLUE, GREY, ORANGE, Figure, draw, label
 from argray.report.elements.glossary import meanings, metric_title
 from argray.report.elements.plot import Plot
-from argray.report.elements.tables import Cell, Estimate, Fixed, Table, percent
+from argray.report.elements.tables import Cell, Estimate, Fixed, ReportTable, percent
 from argray.report.page import slug, write_page
 
 WORST = 20
@@ -66,7 +66,7 @@ def _difference_rows(differences: Mapping[str, Figures]) -> list[list[Cell]]:
     ]
 
 
-def _tables(result: Figures) -> dict[str, Table]:
+def _tables(result: Figures) -> dict[str, ReportTable]:
     metrics = list(result["metrics"])
     header = [metric_title(metric) for metric in metrics]
     parts = result.get("parts", {})
@@ -85,40 +85,42 @@ def _tables(result: Figures) -> dict[str, Table]:
         for label_name, value in values.items()
     ]
     tables = [
-        Table(
+        ReportTable(
             "metrics",
             f"Percent, with 95% bootstrap intervals, on {result['n']:,} rows.",
             ["System", *header],
             [[name, *_estimates(scores, metrics)] for name, scores in _systems(result).items()],
         ),
-        Table(
+        ReportTable(
             "over-baselines",
             "This model less each baseline, in points, on the same rows. Paired bootstrap, two-sided p.",
             ["Baseline", "Metric", "Difference", "p"],
             _difference_rows(result.get("over_baselines", {})),
         ),
-        Table("parts", "The same for each part of the data.", ["Part", "Rows", "System", *header], by_part),
-        Table(
+        ReportTable(
+            "parts", "The same for each part of the data.", ["Part", "Rows", "System", *header], by_part
+        ),
+        ReportTable(
             "difference",
             "This model less the other, in points, on the same rows. Paired bootstrap, two-sided p.",
             ["Part", "Metric", "Difference", "p"],
             _difference_rows(differences),
         ),
-        Table("class-f1", "F1 of each class, in percent.", ["Task", "Class", "F1"], by_class),
+        ReportTable("class-f1", "F1 of each class, in percent.", ["Task", "Class", "F1"], by_class),
     ]
     return {table.name: table for table in tables if table.rows}
 
 
-def _confusion(name: str, matrix: Figures) -> Table:
+def _confusion(name: str, matrix: Figures) -> ReportTable:
     labels = [str(name) for name in matrix["labels"]]
     rows: list[list[Cell]] = [
         [truth, *map(int, counts)] for truth, counts in zip(labels, matrix["counts"], strict=True)
     ]
     caption = f"Confusion matrix ({name.replace('_', ' ')}): true classes down, predicted classes across."
-    return Table(f"confusion-{slug(name)}", caption, ["True class", *labels], rows)
+    return ReportTable(f"confusion-{slug(name)}", caption, ["True class", *labels], rows)
 
 
-def _calibration(calibration: Figures) -> tuple[Plot, Table]:
+def _calibration(calibration: Figures) -> tuple[Plot, ReportTable]:
     bins = [bucket for bucket in calibration["bins"] if bucket["n"]]
     said, right, counts = (
         np.array([bucket[key] for bucket in bins]) for key in ("probability", "accuracy", "n")
@@ -133,7 +135,7 @@ def _calibration(calibration: Figures) -> tuple[Plot, Table]:
     caption = f"A calibrated model follows the diagonal. A dot's area is its number of predictions. {error}"
     rows = [[Fixed(bucket["probability"], 3), Fixed(bucket["accuracy"], 3), bucket["n"]] for bucket in bins]
     header = ["Mean probability", "Share right", "Predictions"]
-    return draw("calibration", caption, paint), Table(
+    return draw("calibration", caption, paint), ReportTable(
         "calibration", "Predictions by probability.", header, rows
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 from upath import UPath
 
 from argray.audit import sheet
-from argray.audit.exchange import Exchange, Parent
+from argray.audit.exchange import LinkToLabel, Parent
 from argray.corpus.text.sentences import paragraph_spans
 from argray.files import digest_value
 from argray.report.page import write_page
@@ -18,7 +18,7 @@ def _parent(parent: Parent) -> dict[str, Any]:
     return {"kind": parent.kind, "sentences": parent.sentences, "opens": opens}
 
 
-def write_labelling_page(out: UPath, exchanges: Sequence[Exchange]) -> None:
+def write_labelling_page(out: UPath, exchanges: Sequence[LinkToLabel]) -> None:
     """Write `audit.html`. It holds each parent, comment and cell once, and rows refer to them.
 
     The browser keeps a label under its row's `key`, so it outlasts a new draw and never meets another text.

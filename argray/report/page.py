@@ -12,7 +12,7 @@ from upath import UPath
 from argray.files import write_bytes
 from argray.report.elements.paths import sentences_without_folders, without_folders
 from argray.report.elements.plot import Plot
-from argray.report.elements.tables import Estimate, Table, counted, percent, shown
+from argray.report.elements.tables import Estimate, ReportTable, counted, percent, shown
 from argray.report.methods import left_out_sentence, methods_paragraph
 from argray.version import VERSION
 
@@ -46,7 +46,7 @@ def _for_sending(run: Mapping[str, Any]) -> dict[str, Any]:
 def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
     """Render a template, and write each table and plot that it shows to `tables/` or `plots/`."""
 
-    def export(item: Table | Plot) -> str:
+    def export(item: ReportTable | Plot) -> str:
         if isinstance(item, Plot):
             write_bytes(path.parent / "plots" / f"{item.name}.svg", item.svg)
         else:

@@ -11,7 +11,7 @@ from argray.evaluation.noise_settings import NOISES
 from argray.report.elements.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, panels
 from argray.report.elements.glossary import meanings, metric_title
 from argray.report.elements.plot import Plot
-from argray.report.elements.tables import Cell, Estimate, Fixed, Table
+from argray.report.elements.tables import Cell, Estimate, Fixed, ReportTable
 from argray.report.page import slug, write_page
 
 Conditions = Mapping[str, Mapping[str, Any]]
@@ -54,7 +54,7 @@ def _by_strength(conditions: Conditions, metric: str) -> Plot:
     return draw(f"robustness-{slug(metric)}", caption, paint)
 
 
-def _table(conditions: Conditions, metric: str) -> Table:
+def _table(conditions: Conditions, metric: str) -> ReportTable:
     compared = "against" in conditions["clean"]
 
     def cell(figures: Mapping[str, Any], key: str) -> Cell:
@@ -76,7 +76,9 @@ def _table(conditions: Conditions, metric: str) -> Table:
     if compared:
         header += ["Other model", "Its drop", "Difference"]
         caption += " The difference is this model less the other."
-    return Table(f"robustness-{slug(metric)}", caption, header, [row(*entry) for entry in conditions.items()])
+    return ReportTable(
+        f"robustness-{slug(metric)}", caption, header, [row(*entry) for entry in conditions.items()]
+    )
 
 
 def write_robustness_report(out: UPath, result: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from upath import UPath
 from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
 from argray.files import names_in, write_bytes
 from argray.report.elements.long_table import LongTable
-from argray.report.elements.tables import Cell, Fixed, Table
+from argray.report.elements.tables import Cell, Fixed, ReportTable
 from argray.report.page import write_page
 from argray.report.scored.counts import BINS, DOUBTFUL, CorpusCounts, answered_rows, ranked, thread_rows
 from argray.report.scored.excerpt import LONGEST_TEXT, Excerpt
@@ -82,7 +82,7 @@ def _stances(totals: CorpusCounts) -> dict[str, dict[str, int]]:
     return {name: counts for name, counts in ({"All": everything} | by_kind).items() if any(counts.values())}
 
 
-def _tables(summary: Mapping[str, Any], totals: CorpusCounts) -> dict[str, Table]:
+def _tables(summary: Mapping[str, Any], totals: CorpusCounts) -> dict[str, ReportTable]:
     records: list[list[Cell]] = [["Read", summary["read"]], ["Kept", summary["kept"]]]
     for verb in ("Dropped", "Noted"):
         records += [
@@ -110,31 +110,33 @@ def _tables(summary: Mapping[str, Any], totals: CorpusCounts) -> dict[str, Table
     ]
     sides = [stance.title() for stance in STANCES]
     tables = [
-        Table(
+        ReportTable(
             "records",
             "Each record read is kept or dropped. What is noted is outside that sum.",
             ["Records", "Count"],
             records,
         ),
-        Table(
+        ReportTable(
             "links",
             "Reply paragraphs by the source and scope of their link.",
             ["Source", "They", "Count", "%", "Scope"],
             links,
         ),
-        Table(
+        ReportTable(
             "stances",
             "Reply paragraphs by what they answer and their predicted stance, not corrected for error.",
             ["They answer", *sides, *(f"{side} %" for side in sides)],
             stances,
         ),
-        Table(
+        ReportTable(
             "confidence",
             "The model's links, and its stances towards any target, by the probability that it gives them.",
             ["From", "To", *(f"{name.title()}s" for name in sure)],
             bins,
         ),
-        Table("inputs", "How each file was read.", ["File", "Format", "Markup", "Records", "Hash"], inputs),
+        ReportTable(
+            "inputs", "How each file was read.", ["File", "Format", "Markup", "Records", "Hash"], inputs
+        ),
     ]
     return {table.name: table for table in tables}
 
@@ -150,10 +152,10 @@ def _with_ties(top: pd.DataFrame, answered: LongTable) -> tuple[pd.DataFrame, in
     return (top.head(as_many), 0) if as_many <= TOP_WITH_TIES else (top.head(TOP), as_many - TOP)
 
 
-def _top_table(top: pd.DataFrame) -> Table:
+def _top_table(top: pd.DataFrame) -> ReportTable:
     names = ["text", "title", "replies", "quoted", "agree", "disagree"]
     caption = "The claims and questions that most comments answer, and how many of those quote them."
-    return Table(
+    return ReportTable(
         "most-answered", caption, [_ANSWERED[name] for name in names], top[names].to_numpy().tolist()
     )
 

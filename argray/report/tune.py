@@ -10,7 +10,7 @@ from argray.report.elements.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw
 from argray.report.elements.glossary import meanings, metric_title
 from argray.report.elements.paths import without_folders
 from argray.report.elements.plot import Plot
-from argray.report.elements.tables import Cell, Fixed, Table, shown
+from argray.report.elements.tables import Cell, Fixed, ReportTable, shown
 from argray.report.page import write_page
 
 Curves = Mapping[Any, Sequence[tuple[float, float]]]
@@ -113,7 +113,7 @@ def write_tune_report(
         "settings": settings,
         "best": best,
         "statuses": trials["status"].value_counts().to_dict(),
-        "trials": Table(
+        "trials": ReportTable(
             "trials", f"All trials, the best first. {metric_title(metric)} is in percent.", header, rows
         ),
         "by_setting": _by_setting(scored, metric, settings) if best and settings else None,

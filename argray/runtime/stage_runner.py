@@ -13,7 +13,7 @@ from argray.files import existing, read_table
 from argray.runtime.runner import Job, Pool, outcomes
 from argray.runtime.workers import Workers, spare_cpus
 from argray.stages.base import Stage
-from argray.stages.plan import Plan, Source, shard_file, stored_marks
+from argray.stages.plan import InputShard, Plan, shard_file, stored_marks
 
 _CPUS_A_READER = 4
 
@@ -51,7 +51,7 @@ def _pools(stages: Sequence[Stage], workers: Workers | None) -> list[Pool]:
     return [_pool(some, placed, some[-1] is stages[-1]) for some, placed in parts if some]
 
 
-def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> list[Plan]:
+def _plans(stages: Sequence[Stage], sources: Sequence[InputShard], out: UPath) -> list[Plan]:
     files = [
         {stage.home: shard_file(out, stage.home, source) for stage in stages if stage.stored}
         for source in sources
@@ -64,7 +64,7 @@ def _plans(stages: Sequence[Stage], sources: Sequence[Source], out: UPath) -> li
     ]
 
 
-def _count_rows(stage: Stage, sources: Sequence[Source], out: UPath) -> Any:
+def _count_rows(stage: Stage, sources: Sequence[InputShard], out: UPath) -> Any:
     total, by_column = 0, {column: Counter[str]() for column in stage.counted_by}
     files = (shard_file(out, stage.home, source) for source in sources)
     for table in map_in_threads(lambda file: read_table(file, list(by_column)), files):
@@ -75,7 +75,7 @@ def _count_rows(stage: Stage, sources: Sequence[Source], out: UPath) -> Any:
 
 
 def run_stages(
-    work: Sequence[tuple[Sequence[Stage], Sequence[Source]]],
+    work: Sequence[tuple[Sequence[Stage], Sequence[InputShard]]],
     out: UPath,
     workers: Workers | None,
     title: str,

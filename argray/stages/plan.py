@@ -21,7 +21,7 @@ Marks = dict[bytes, bytes]
 """A stored file's metadata, which says what made it."""
 
 
-class Source(Protocol):
+class InputShard(Protocol):
     """A shard of the input, which a worker reads for itself."""
 
     @property
@@ -36,7 +36,7 @@ class Source(Protocol):
         """Return every message of the shard's threads, those in other shards too."""
 
 
-def shard_file(out: UPath, table: str, source: Source) -> UPath:
+def shard_file(out: UPath, table: str, source: InputShard) -> UPath:
     return out / table / f"{source.name}.parquet"
 
 
@@ -87,7 +87,7 @@ def run_chain(
 class Plan:
     """The tables of one shard that are to be loaded and computed, by name."""
 
-    source: Source
+    source: InputShard
     out: UPath
     load: set[str] = field(default_factory=set)
     compute: set[str] = field(default_factory=set)
@@ -97,7 +97,7 @@ class Plan:
 
     @classmethod
     def of(
-        cls, stages: Sequence[Stage], source: Source, out: UPath, marks: Mapping[str, Marks | None]
+        cls, stages: Sequence[Stage], source: InputShard, out: UPath, marks: Mapping[str, Marks | None]
     ) -> "Plan":
         """Plan what a shard lacks, given the metadata of the files that it has."""
         plan, needed = cls(source, out, homes={stage.name: stage.home for stage in stages}), set[str]()

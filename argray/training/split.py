@@ -14,7 +14,7 @@ Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
-class Split(Generic[Row]):
+class TrainDevSplit(Generic[Row]):
     train: list[Row]
     dev: list[Row]
     left_out: int = 0
@@ -44,7 +44,7 @@ def split_rows(
     unit: str,
     start: Sequence[Seen] = (),
     row_of: Callable[[Any], GroupedRow] = lambda row: row,
-) -> Split[Row]:
+) -> TrainDevSplit[Row]:
     """Take the `given` dev rows that are of no training group, or else hold some groups out.
 
     `start` has the records of the model that the training starts from.
@@ -70,4 +70,4 @@ def split_rows(
             f"Warning: the starting model was trained on every {unit} that could be dev data, which "
             f"flatters dev scores. Give --dev with other {unit}s."
         )
-    return Split(train, dev, left_out, tuple(notes))
+    return TrainDevSplit(train, dev, left_out, tuple(notes))

@@ -40,7 +40,7 @@ _STANCES = {"a": "agree", "d": "disagree", "n": "neutral"}
 _SCOPES = {"whole": "message", "none": "none"}
 
 
-class Exchange(NamedTuple):
+class ParentWithReplies(NamedTuple):
     forum: str
     parent: Message
     replies: list[Message]
@@ -58,7 +58,9 @@ def _quotes_nothing(reply: Message, parent: Message) -> bool:
     return not marked and not _phrases(reply.text) & _phrases(parent.text)
 
 
-def draw_exchanges(forum: str, messages: Iterable[Message], labelled: set[str]) -> Iterator[Exchange]:
+def draw_exchanges(
+    forum: str, messages: Iterable[Message], labelled: set[str]
+) -> Iterator[ParentWithReplies]:
     """Parents are drawn at random. Replies of several paragraphs are favoured: they hold most asides."""
     by_id, replies, rng = {message.id: message for message in messages}, defaultdict(list), random.Random(0)
     for message in by_id.values():
@@ -75,10 +77,10 @@ def draw_exchanges(forum: str, messages: Iterable[Message], labelled: set[str]) 
         fit.sort(key=lambda reply: rng.random() / min(sizes[reply.id], 3))
         if chosen := fit[:_MOST_REPLIES]:
             left[parent.kind] -= sum(sizes[reply.id] for reply in chosen)
-            yield Exchange(forum, parent, chosen)
+            yield ParentWithReplies(forum, parent, chosen)
 
 
-def _shown(number: int, exchange: Exchange) -> tuple[str, Row]:
+def _shown(number: int, exchange: ParentWithReplies) -> tuple[str, Row]:
     """An exchange's lines in a sheet, and the offsets that its answers refer to."""
     forum, parent, replies = exchange
     sentences, letters, comments = all_sentence_spans(parent.text), iter(_LETTERS), []
@@ -93,7 +95,7 @@ def _shown(number: int, exchange: Exchange) -> tuple[str, Row]:
     return text, {"sentences": sentences, "comments": comments}
 
 
-def write_sheets(exchanges: Sequence[Exchange], folder: Path) -> None:
+def write_sheets(exchanges: Sequence[ParentWithReplies], folder: Path) -> None:
     """Forums are shuffled together, so that no labeller's habits belong to one of them."""
     sheets: list[list[tuple[str, Row]]] = [[]]
     for exchange in random.Random(0).sample(exchanges, len(exchanges)):

@@ -1,7 +1,7 @@
 import pytest
 
 from argray import UserError
-from argray.audit.exchange import Comment, Exchange, Parent
+from argray.audit.exchange import Comment, LinkToLabel, Parent
 from argray.audit.filled_sheet import read_labels, sentence_numbers
 from argray.audit.labels import Label
 from argray.audit.scored import ScoredLinks
@@ -143,6 +143,6 @@ def test_the_mark(corpus, label, right):
 def test_a_cell_fits_a_spreadsheet():
     text = "🚗" * 20_000
     parent = own_cells(
-        Exchange("a", "t", Parent("post", text, [(0, len(text))]), Comment("No.", []), (0, 3))
+        LinkToLabel("a", "t", Parent("post", text, [(0, len(text))]), Comment("No.", []), (0, 3))
     )[1]
     assert 30_000 < len(parent.encode("utf-16-le")) // 2 < 32_767

@@ -11,7 +11,7 @@ import pytest
 from upath import UPath
 
 from argray.evaluation.pictures import HeatMap, PairVectors
-from argray.report.elements.tables import Table
+from argray.report.elements.tables import ReportTable
 from argray.report.evaluate import write_evaluate_report
 from argray.report.pictures import heat_map, tsne
 from argray.report.tune import write_tune_report
@@ -49,7 +49,8 @@ def test_the_page_gives_its_caveats_and_the_most_confident_mistakes(reports):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@A1", "\t=1", " =1"])
 def test_text_is_no_formula_and_a_number_stays_a_number(text):
     assert (
-        Table("t", "", [text, "n"], [[text, -1]]).csv().decode("utf-8-sig") == f"'{text},n\r\n'{text},-1\r\n"
+        ReportTable("t", "", [text, "n"], [[text, -1]]).csv().decode("utf-8-sig")
+        == f"'{text},n\r\n'{text},-1\r\n"
     )
 
 

@@ -9,22 +9,22 @@ import pytest
 
 import argray
 from argray.report.elements.latex import SAFE
-from argray.report.elements.tables import Estimate, Table
+from argray.report.elements.tables import Estimate, ReportTable
 from argray.report.score import write_score_report
 from tests.audit.corpus import filled, read_sheet, write_scored, write_sheet
 
 WIDE = Estimate(-0.104, -0.208, 1)
 AWKWARD = [
-    Table("empty", "", ["No rows"], []),
-    Table(
+    ReportTable("empty", "", ["No rows"], []),
+    ReportTable(
         "characters",
         "😀 50% of $x^$ in [Łódź]",
         ["*", "汉字"],
         [["".join(map(chr, range(start, start + 40))), SAFE] for start in range(0, 640, 40)]
         + [["[Привет] e\u0301 \u200d\u2028\ud83d €", "*"], ["https://example.org/" + "long" * 90, None]],
     ),
-    Table("wide", "Wide.", ["Condition", *["Other model"] * 5], [["least-similar@0.25", *[WIDE] * 5]]),
-    Table(
+    ReportTable("wide", "Wide.", ["Condition", *["Other model"] * 5], [["least-similar@0.25", *[WIDE] * 5]]),
+    ReportTable(
         "long",
         "Long.",
         ["Trial", *["warm_up_share_of_steps"] * 7],
@@ -34,7 +34,7 @@ AWKWARD = [
 
 
 def test_special_characters_are_escaped():
-    table = Table("t", "5% a_b", ["x", "y"], [["[a]\n\n\\input{b} & $", Estimate(-0.1, -0.2, 0)]])
+    table = ReportTable("t", "5% a_b", ["x", "y"], [["[a]\n\n\\input{b} & $", Estimate(-0.1, -0.2, 0)]])
     latex = table.latex().decode()
     assert r"{[}a] \textbackslash{}input\{b\} \& \$ & $-$10.0 {[}$-$20.0, 0.0] \\" in latex
     assert r"\caption{5\% a\_b}" in latex

@@ -63,7 +63,7 @@ def shown(cell: Cell) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     name: str
     """The stem of its files."""
     caption: str

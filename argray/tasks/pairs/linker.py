@@ -13,7 +13,7 @@ from argray.corpus.messages import Kind
 from argray.corpus.text.characters import with_one_pseudonym
 from argray.corpus.text.sentences import Span
 from argray.models.encoder import Encoder
-from argray.tasks.pairs.cross_encoder.inputs import Argument, Pair, compose, sides
+from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, Pair, compose, sides
 from argray.tasks.pairs.data.reading import placed
 from argray.tasks.pairs.data.rows import FiveWay
 from argray.tasks.pairs.ranker.documents import (
@@ -40,10 +40,10 @@ class Reply(NamedTuple):
     def with_one_pseudonym(self) -> "Reply":
         return self._replace(parent=with_one_pseudonym(self.parent), comment=with_one_pseudonym(self.comment))
 
-    def arguments(self, shortlist: Shortlist, count: int) -> list[tuple[Argument, Argument]]:
+    def arguments(self, shortlist: Shortlist, count: int) -> list[tuple[ArgumentSpan, ArgumentSpan]]:
         """Pair each of the shortlist's first sentences with the reply, for the cross-encoder."""
-        reply = Argument(self.comment, shortlist.opening)
-        return [(Argument(self.parent, sentence), reply) for sentence in shortlist.sentences[:count]]
+        reply = ArgumentSpan(self.comment, shortlist.opening)
+        return [(ArgumentSpan(self.parent, sentence), reply) for sentence in shortlist.sentences[:count]]
 
 
 def _reply_pairs(
@@ -97,10 +97,10 @@ def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -
     ]
 
 
-def five_way_arguments(row: FiveWay) -> list[tuple[Argument, Argument]]:
-    quotation = Argument(*placed(row.quotation, row.quotation_context))
+def five_way_arguments(row: FiveWay) -> list[tuple[ArgumentSpan, ArgumentSpan]]:
+    quotation = ArgumentSpan(*placed(row.quotation, row.quotation_context))
     return [
-        (quotation, Argument(*placed(candidate.reply, candidate.context))) for candidate in row.candidates
+        (quotation, ArgumentSpan(*placed(candidate.reply, candidate.context))) for candidate in row.candidates
     ]
 
 
@@ -133,7 +133,7 @@ class Linker:
     """Whether a paragraph that is pasted from the parent counts as a quote."""
 
     def pairs(
-        self, arguments: Sequence[tuple[Argument, Argument]], selection: Selection | None = None
+        self, arguments: Sequence[tuple[ArgumentSpan, ArgumentSpan]], selection: Selection | None = None
     ) -> list[Pair]:
         """Compose the cross-encoder's input for each pair of arguments."""
         assert self.reranker is not None

@@ -42,7 +42,7 @@ from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import Mapper, map_here
 from argray.training.seen import Seen, seen_in, starting_from
-from argray.training.split import Split, split_rows
+from argray.training.split import TrainDevSplit, split_rows
 from argray.training.task import Exported, Inventory, Outputs, Phase, Prepared, Task, Weights
 
 Rows = list[AnyRow]
@@ -78,7 +78,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return starting_from(None, self.config.start == "builtin")
 
     @functools.cached_property
-    def _split(self) -> Split[AnyRow]:
+    def _split(self) -> TrainDevSplit[AnyRow]:
         def read(files: Sequence[str]) -> Rows:
             return [row for file in files for row in read_rows(locate_input(file), self.config.encoding)]
 

@@ -10,13 +10,13 @@ from argray.models.layers import as_tensors, with_arrays
 from argray.tasks.stance.cross_encoder import stance_encoder
 from argray.tasks.stance.light.model import Light
 from argray.tasks.stance.light.network import LightNetwork
-from argray.tasks.stance.light.words import Words
+from argray.tasks.stance.light.words import QuestionWords
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.training.task import Outputs
 
 
 class EncodedExample(NamedTuple):
-    words: Words
+    words: QuestionWords
     vectors: np.ndarray
     pair: tuple[str, str]
     probabilities: tuple[float, ...]

@@ -33,7 +33,7 @@ from argray.tasks.stance.model import KEY, StanceModel
 from argray.tasks.stance.settings import NOTHING, TrainStanceConfig
 from argray.training.mapper import Mapper
 from argray.training.seen import Seen, seen_in, starting_from
-from argray.training.split import Split, split_rows
+from argray.training.split import TrainDevSplit, split_rows
 from argray.training.task import Exported, Inventory, Outputs, Prepared, Task
 
 Rows = list[tuple[Row, str]]
@@ -67,7 +67,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         return starting_from(self._start.address if self._start else None, bool(self._start))
 
     @functools.cached_property
-    def _split(self) -> Split[tuple[Row, str]]:
+    def _split(self) -> TrainDevSplit[tuple[Row, str]]:
         train, dev = self._read(self.config.train or [str(SAMPLE)]), self._read(self.config.dev)
         start = seen_in(self._seen_before, self.config.task)
         return split_rows(train, dev, self.group_name, start, itemgetter(0))

@@ -8,7 +8,7 @@ import numpy as np
 
 from argray.ace.embed import Embedder
 from argray.tasks.pairs.benchmarks.marks import as_reply, is_right
-from argray.tasks.pairs.cross_encoder.inputs import Argument, Pair, compose, sides
+from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, Pair, compose, sides
 from argray.tasks.pairs.data.hard_samples import hard_sides
 from argray.tasks.pairs.data.rows import FiveWay, Labelled
 from argray.tasks.pairs.linker import five_way_arguments
@@ -22,7 +22,7 @@ _RIVALS = 3
 class Choice(NamedTuple):
     """A passage against several replies, or a reply against several sentences."""
 
-    arguments: list[tuple[Argument, Argument]]
+    arguments: list[tuple[ArgumentSpan, ArgumentSpan]]
     right: list[bool]
     priors: list[float]
     """The ranker's logits."""

@@ -16,7 +16,7 @@ _SHORTEST_REST = 12
 """A block is context only if this many of its characters lie outside the argument."""
 
 
-class Argument(NamedTuple):
+class ArgumentSpan(NamedTuple):
     context: str
     span: Span
 
@@ -43,7 +43,7 @@ def whole_blocks(blocks: Blocks) -> list[Block]:
     return [Block(span[0], blocks.text(n).strip(), blocks.tokens[n]) for n, span in enumerate(blocks.spans)]
 
 
-def _around(argument: Argument, extraction: Extraction) -> tuple[list[Block], list[float]]:
+def _around(argument: ArgumentSpan, extraction: Extraction) -> tuple[list[Block], list[float]]:
     """Cut the argument out of its blocks and score the rest, with a bonus for its neighbours."""
     (start, end), blocks, scores = argument.span, [], []
     found = zip(extraction.blocks.spans, extraction.blocks.tokens, extraction.similarities, strict=True)
@@ -60,8 +60,8 @@ def _around(argument: Argument, extraction: Extraction) -> tuple[list[Block], li
 
 
 def sides(
-    arguments: Sequence[Argument], embedder: Embedder, settings: ReadingSettings
-) -> dict[Argument, Side]:
+    arguments: Sequence[ArgumentSpan], embedder: Embedder, settings: ReadingSettings
+) -> dict[ArgumentSpan, Side]:
     """Choose the blocks of context for each distinct argument."""
     distinct = list(dict.fromkeys(arguments))
     sizes = map(len, embedder.tokenizer.offsets([argument.text for argument in distinct]))

@@ -7,7 +7,7 @@ import numpy as np
 from argray.ace.extract import extract
 from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.models.encoder import Encoder
-from argray.tasks.pairs.cross_encoder.inputs import Argument, sides
+from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, sides
 from argray.tasks.pairs.data.reading import AnyRow, as_link
 from argray.tasks.pairs.data.rows import FiveWay, Labelled
 from argray.tasks.pairs.linker import Linker, Reranker, five_way_arguments
@@ -19,7 +19,7 @@ _HEAT_MAPS, _READABLE_BLOCKS = 3, 10
 def _heat_maps(links: Sequence[Labelled], linker: Linker, reranker: Reranker) -> list[HeatMap]:
     wanted = 4 * _READABLE_BLOCKS * reranker.settings.block_tokens  # characters
     quotations = {
-        link.parent: Argument(link.parent, link.target_spans[0]) for link in links if link.target_spans
+        link.parent: ArgumentSpan(link.parent, link.target_spans[0]) for link in links if link.target_spans
     }
     by_fit = sorted(quotations.values(), key=lambda quotation: abs(len(quotation.context) - wanted))
     shown = by_fit[:_HEAT_MAPS]

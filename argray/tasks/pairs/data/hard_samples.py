@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from argray.ace.extract import cut_into_blocks
 from argray.models.tokens import Tokenizer
-from argray.tasks.pairs.cross_encoder.inputs import Argument, Block, Side, whole_blocks
+from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, Block, Side, whole_blocks
 
 SHAPES = ((4, 64), (5, 56), (8, 32))
 """(Blocks, tokens in a block)."""
@@ -18,7 +18,7 @@ def _blocks(vocabulary: Tokenizer, context: str, block_tokens: int) -> list[Bloc
 
 
 def hard_sides(
-    reply: Argument, side: Side, right: bool, vocabulary: Tokenizer, draws: random.Random
+    reply: ArgumentSpan, side: Side, right: bool, vocabulary: Tokenizer, draws: random.Random
 ) -> Iterator[Side]:
     """Yield three sides for a true reply and one for a wrong one, which moves the classes to 1:2."""
     for count, block_tokens in SHAPES if right else [draws.choice(SHAPES)]:

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from argray.tasks.pairs.ranker.features.exchange import Exchange
+from argray.tasks.pairs.ranker.features.exchange import ExchangeFeatures
 from argray.tasks.pairs.ranker.features.pair_batch import spread, starts_of
 
 
-class Layout(NamedTuple):
+class CellLayout(NamedTuple):
     """A row is a paragraph of a comment, a column is a sentence of its parent, and a cell is one of each.
 
     The fields are NumPy arrays, or tensors inside the network. From `row` on, they have an entry a cell.
@@ -31,7 +31,7 @@ class Layout(NamedTuple):
     """The cells of one row that lie in one paragraph of the parent share this number."""
 
     @classmethod
-    def of(cls, exchanges: Sequence[Exchange]) -> Self:
+    def of(cls, exchanges: Sequence[ExchangeFeatures]) -> Self:
         heights, widths = np.array([exchange.cells.shape[:2] for exchange in exchanges]).T
         (of_row, turn), (of_column, _) = spread(heights), spread(widths)
         has_before, has_after = np.array([turn > 0, turn < heights[of_row] - 1], dtype=np.int64)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from argray.models.layers import dropout, group_sums
-from argray.tasks.pairs.ranker.layout import Layout
+from argray.tasks.pairs.ranker.layout import CellLayout
 
 _SIDE, _MATCH, _CELL, _STATE = 32, 24, 64, 48
 _CONTEXT, _SUMMARY = 15, 6
@@ -56,7 +56,7 @@ def _neighbour(values: Tensor, step: int | Tensor, present: Tensor) -> Tensor:
     return _take(values, rows + step * present) * present[:, None].float()
 
 
-def _context(targets: Tensor, at: Layout) -> Tensor:
+def _context(targets: Tensor, at: CellLayout) -> Tensor:
     """Return for each cell what its neighbours and the comment's other paragraphs seem to answer."""
     running = targets.double().cumsum(0) - targets.double()
     cells = torch.arange(targets.shape[0], device=targets.device)
@@ -102,7 +102,7 @@ class RankerNetwork(nn.Module):
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Scores:
         """`inputs` are those of `Ranker.inputs`. No gradient flows back through a pass's probabilities."""
-        at = Layout(*(inputs[name] for name in Layout._fields))
+        at = CellLayout(*(inputs[name] for name in CellLayout._fields))
         theirs = dropout(self.sentence_vector(inputs["sentence_vectors"]), 0.3, self.training)
         ours = dropout(self.paragraph_vector(inputs["paragraph_vectors"]), 0.3, self.training)
         sentence = self._hidden(self.sentence(inputs["sentences"]) + theirs[:, :_SIDE])

@@ -16,10 +16,10 @@ from argray.models.graphs import Arrays, run_graph
 from argray.models.weights import load_arrays
 from argray.tasks.pairs.data.rows import SCOPES
 from argray.tasks.pairs.ranker.features import grids, names, word_matches
-from argray.tasks.pairs.ranker.features.exchange import NAMES, Exchange, exchanges_of
+from argray.tasks.pairs.ranker.features.exchange import NAMES, ExchangeFeatures, exchanges_of
 from argray.tasks.pairs.ranker.features.pair_batch import in_batches
 from argray.tasks.pairs.ranker.features.word_matches import Lexicon
-from argray.tasks.pairs.ranker.layout import Layout
+from argray.tasks.pairs.ranker.layout import CellLayout
 from argray.tasks.pairs.ranker.outputs import (
     LinkPrediction,
     PlattScaler,
@@ -34,8 +34,8 @@ FEATURES = NAMES | {
     "answer": [
         *names.ANSWER,
         *names.RELATED,
-        *names.each("most best mean_best", word_matches.NAMES),
-        *names.each("scope", [*SCOPES, "main_sentence"]),
+        *names.prefixed("most best mean_best", word_matches.NAMES),
+        *names.prefixed("scope", [*SCOPES, "main_sentence"]),
     ]
 }
 """All that this version of argray makes. A stored model lists those that it reads."""
@@ -114,9 +114,9 @@ class Ranker:
         """The width of the sentence vectors that the networks were built for."""
         return len(self.members[0]["sentence_vector.weight"])
 
-    def inputs(self, exchanges: Sequence[Exchange]) -> Arrays:
+    def inputs(self, exchanges: Sequence[ExchangeFeatures]) -> Arrays:
         """Return what a network reads: the standardised features, the vectors and their layout."""
-        inputs = Layout.of(exchanges)._asdict()
+        inputs = CellLayout.of(exchanges)._asdict()
         for table, made in NAMES.items():
             rows = np.concatenate([getattr(exchange, table).reshape(-1, len(made)) for exchange in exchanges])
             rows = rows if self.features[table] == made else rows[:, self._columns[table]]
@@ -131,7 +131,7 @@ class Ranker:
                 inputs[name] = np.zeros((len(inputs[f"{side}s"]), width), dtype=np.float32)
         return inputs
 
-    def outputs(self, exchanges: Sequence[Exchange]) -> Iterator[RankerOutput]:
+    def outputs(self, exchanges: Sequence[ExchangeFeatures]) -> Iterator[RankerOutput]:
         inputs = self.inputs(exchanges)
         said = [run_graph(GRAPH, weights, inputs) for weights in self.members]
         _, *logs, central = map(np.array, zip(*said, strict=True))

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from argray.tasks.stance.light.words import PARTS, Words
+from argray.tasks.stance.light.words import PARTS, QuestionWords
 
 BUCKETS = 1 << 18
 WINDOW = 3
@@ -47,7 +47,7 @@ class WordBatch(NamedTuple):
     """The `numbers` of each question."""
 
     @classmethod
-    def of(cls, questions: Sequence[Words], vocabulary: np.ndarray) -> Self:
+    def of(cls, questions: Sequence[QuestionWords], vocabulary: np.ndarray) -> Self:
         """`vocabulary` has the hashes of the known words, in order."""
         hashes, echoed = (np.concatenate([words[field] for words in questions]) for field in (0, 1))
         sizes = np.array([words.sizes for words in questions])

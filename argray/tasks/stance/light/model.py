@@ -12,7 +12,7 @@ from argray.ace.embed import Embedder
 from argray.models.graphs import Arrays, run_graph
 from argray.models.weights import load_arrays
 from argray.tasks.stance.light.batch import WordBatch
-from argray.tasks.stance.light.words import Words
+from argray.tasks.stance.light.words import QuestionWords
 
 FILE = "stance.safetensors"
 GRAPH = Path(__file__).with_name("network.onnx")
@@ -64,12 +64,12 @@ class Light:
         """Whether this embedder's vectors lie in the space that it learnt, whatever its name or format."""
         return self.is_near(probes_of(embedder))
 
-    def inputs(self, questions: Sequence[Words], vectors: np.ndarray | None) -> Arrays:
+    def inputs(self, questions: Sequence[QuestionWords], vectors: np.ndarray | None) -> Arrays:
         """Return what the network reads. Missing vectors are zeros, as in a part of its training."""
         if vectors is None:
             vectors = np.zeros((len(questions), 3, self.width), dtype=np.float32)
         return WordBatch.of(questions, self.vocabulary)._asdict() | {"vectors": vectors}
 
-    def __call__(self, questions: Sequence[Words], vectors: np.ndarray | None) -> np.ndarray:
+    def __call__(self, questions: Sequence[QuestionWords], vectors: np.ndarray | None) -> np.ndarray:
         """Return each question's logit for each stance."""
         return joined(run_graph(GRAPH, self.weights, self.inputs(questions, vectors))[0])

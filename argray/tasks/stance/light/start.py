@@ -9,12 +9,12 @@ from argray.models.layers import arrays_of
 from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.stance.light.model import Light
 from argray.tasks.stance.light.network import MEMBERS, WORD_WIDTH, LightNetwork
-from argray.tasks.stance.light.words import Words
+from argray.tasks.stance.light.words import QuestionWords
 
 _VOCABULARY = 16_000
 
 
-def untrained_light(questions: Sequence[Words], probes: np.ndarray, seed: int) -> Light:
+def untrained_light(questions: Sequence[QuestionWords], probes: np.ndarray, seed: int) -> Light:
     """Return a random model of the questions' commonest words, with the link ranker's vectors for them."""
     used = np.concatenate([np.unique(words.hashes) for words in questions])
     hashes, counts = np.unique(used, return_counts=True)

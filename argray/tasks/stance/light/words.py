@@ -30,7 +30,7 @@ _NEGATIONS = {*_DENIALS.split(), *(verb + end for verb in _VERBS.split() for end
 _FILLERS = _NEGATIONS | set(_COMMONEST.split())
 
 
-class Words(NamedTuple):
+class QuestionWords(NamedTuple):
     """The parts of one question end to end, each after a mark of its start."""
 
     hashes: np.ndarray
@@ -70,7 +70,7 @@ def _stems(words: Sequence[str]) -> list[str]:
     return ["" if word in _FILLERS else word.removesuffix("s")[:5] for word in words]
 
 
-def words_of(question: Question) -> Words:
+def words_of(question: Question) -> QuestionWords:
     (target_text, reply_text), (start, end) = question.texts, question.reply
     reply, target = _passage(reply_text, _MOST_WORDS[0]), _passage(target_text, _MOST_WORDS[1])
     parts = [
@@ -92,7 +92,7 @@ def words_of(question: Question) -> Words:
         *(start == 0, end == len(question.comment), question.parent_kind == "post"),
     ]
     hashes = [word_hash(word) for part in parts for word in (_START, *part)]
-    return Words(
+    return QuestionWords(
         np.array(hashes, dtype=np.uint32),
         np.array(echoed + [False] * (len(hashes) - len(echoed)), dtype=np.int8),
         tuple(1 + len(part) for part in parts),

@@ -5,10 +5,10 @@ from dataclasses import astuple
 from argray.errors import UserError
 from argray.files import SAMPLE, digest_value, locate_input
 from argray.tasks.valnov.data.reading import Row, read_file
-from argray.training.split import Split, split_rows
+from argray.training.split import TrainDevSplit, split_rows
 
 
-class Splits(Split[Row]):
+class Splits(TrainDevSplit[Row]):
     def hashes(self) -> dict[str, str]:
         parts = {"training data": self.train, "dev data": self.dev}
         return {name: digest_value([astuple(row) for row in rows]) for name, rows in parts.items()}

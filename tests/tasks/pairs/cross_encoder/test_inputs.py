@@ -1,6 +1,6 @@
 import random
 
-from argray.tasks.pairs.cross_encoder.inputs import Argument, Block, Side, compose, sides
+from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, Block, Side, compose, sides
 from argray.tasks.pairs.data.hard_samples import hard_sides
 from argray.tasks.pairs.settings import ReadingSettings
 
@@ -9,7 +9,7 @@ PAPER = ReadingSettings(neighbours=False, blocks=2, block_tokens=8, max_tokens=5
 
 
 def argument(text, context=TEXT):
-    return Argument(context, (context.index(text), context.index(text) + len(text)))
+    return ArgumentSpan(context, (context.index(text), context.index(text) + len(text)))
 
 
 def test_the_paper_reads_the_most_similar_blocks_in_their_own_order(embedder):

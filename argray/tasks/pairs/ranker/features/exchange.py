@@ -18,21 +18,21 @@ NAMES = {
     "sentences": [
         *names.PAIR[_OVERALL : _OVERALL + 3],
         *names.PAIR[_OF_SENTENCE:_OF_PARAGRAPH],
-        *names.each("sentence~others sentence~first sentence~previous sentence~closest", "embedding"),
-        *names.each("sentence", "behind_most_central shared_words rare_words from_start from_end"),
+        *names.prefixed("sentence~others sentence~first sentence~previous sentence~closest", "embedding"),
+        *names.prefixed("sentence", "behind_most_central shared_words rare_words from_start from_end"),
     ],
     "paragraphs": [
         *names.PAIR[_OVERALL:_OF_SENTENCE],
         *names.PAIR[_OF_PARAGRAPH:],
-        *names.each("paragraph", cues.CLASS_NAMES),
-        *names.each("paragraph", "sentences asks ends_asking"),
-        *names.each("paragraph~previous paragraph~next paragraph~first opening~previous", "embedding"),
+        *names.prefixed("paragraph", cues.CLASS_NAMES),
+        *names.prefixed("paragraph", "sentences asks ends_asking"),
+        *names.prefixed("paragraph~previous paragraph~next paragraph~first opening~previous", "embedding"),
     ],
 }
 """A cell is one paragraph of the comment against one sentence of the parent."""
 
 
-class Exchange(NamedTuple):
+class ExchangeFeatures(NamedTuple):
     """One reply pair's features, as in `NAMES` along the last axis, and its unit vectors."""
 
     cells: np.ndarray
@@ -81,7 +81,7 @@ def _of_comments(comments: Stack) -> tuple[np.ndarray, list[np.ndarray]]:
     ]
 
 
-def exchanges_of(at: PairBatch, lexicon: Lexicon) -> list[Exchange]:
+def exchanges_of(at: PairBatch, lexicon: Lexicon) -> list[ExchangeFeatures]:
     """Return an exchange for each pair. Those with the same parent share its arrays."""
     paired, of_sentences, of_paragraphs = grids.position_and_surface(at)
     sentence_vectors, of_parents = _of_parents(at)
@@ -92,7 +92,7 @@ def exchanges_of(at: PairBatch, lexicon: Lexicon) -> list[Exchange]:
         grids.table(of_paragraphs + of_comments),
     )
     return [
-        Exchange(
+        ExchangeFeatures(
             cells[own].reshape(len(comment.paragraphs), len(parent.sentences), -1),
             sentences[columns],
             paragraphs[rows],

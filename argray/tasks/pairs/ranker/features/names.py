@@ -10,7 +10,7 @@ from argray.errors import UserError
 from argray.tasks.pairs.ranker.features.cues import CLASS_NAMES, SURFACE_NAMES
 
 
-def each(prefixes: str, names: str | Iterable[str]) -> list[str]:
+def prefixed(prefixes: str, names: str | Iterable[str]) -> list[str]:
     """Return every name under every prefix. In a text, spaces part them."""
     names = names.split() if isinstance(names, str) else list(names)
     return [f"{prefix}.{name}" for prefix in prefixes.split() for name in names]
@@ -24,54 +24,54 @@ def columns(wanted: Sequence[str], made: Sequence[str]) -> list[int]:
 
 
 _VIEWS = "embedding word character bigram"
-_BRIEF = each("embedding lexical", "opening paragraph")
+_BRIEF = prefixed("embedding lexical", "opening paragraph")
 
 SIMILARITIES = [
-    *each("opening~sentence paragraph~sentence closest~sentence", _VIEWS),
-    *each("opening~paragraph paragraph~paragraph closest~paragraph", _VIEWS),
-    *each("sentence_before sentence_after", _BRIEF),
+    *prefixed("opening~sentence paragraph~sentence closest~sentence", _VIEWS),
+    *prefixed("opening~paragraph paragraph~paragraph closest~paragraph", _VIEWS),
+    *prefixed("sentence_before sentence_after", _BRIEF),
 ]
 EVIDENCE = [
     *SIMILARITIES,
-    *each("pointing_words pointing_characters", "opening paragraph"),
-    *each("behind_best_sentence behind_best_paragraph", _BRIEF),
-    *each("paragraph_before paragraph_after", "embedding lexical"),
-    *each("comment~sentence comment~parent", "embedding word character"),
+    *prefixed("pointing_words pointing_characters", "opening paragraph"),
+    *prefixed("behind_best_sentence behind_best_paragraph", _BRIEF),
+    *prefixed("paragraph_before paragraph_after", "embedding lexical"),
+    *prefixed("comment~sentence comment~parent", "embedding word character"),
     "opening~parent.embedding",
-    *each("paragraph~parent", "embedding word character"),
+    *prefixed("paragraph~parent", "embedding word character"),
 ]
 PAIR = [
     *EVIDENCE,
-    *each("gap distance", "characters paragraphs"),
-    *each("same_turn", "from_start from_end"),
-    *each("echo", "auxiliaries pronouns persons"),
-    *each("parent", "is_post sentences paragraphs"),
+    *prefixed("gap distance", "characters paragraphs"),
+    *prefixed("same_turn", "from_start from_end"),
+    *prefixed("echo", "auxiliaries pronouns persons"),
+    *prefixed("parent", "is_post sentences paragraphs"),
     "comment.paragraphs",
-    *each("sentence", "place is_first is_last in_first_paragraph in_last_paragraph"),
-    *each("sentence", "starts_paragraph ends_paragraph place_in_paragraph paragraph_size"),
-    *each("sentence", SURFACE_NAMES),
-    *each("sentence_after", SURFACE_NAMES[:3]),
-    *each("sentence", CLASS_NAMES),
-    *each("paragraph", "place is_first is_last length"),
-    *each("opening", SURFACE_NAMES),
+    *prefixed("sentence", "place is_first is_last in_first_paragraph in_last_paragraph"),
+    *prefixed("sentence", "starts_paragraph ends_paragraph place_in_paragraph paragraph_size"),
+    *prefixed("sentence", SURFACE_NAMES),
+    *prefixed("sentence_after", SURFACE_NAMES[:3]),
+    *prefixed("sentence", CLASS_NAMES),
+    *prefixed("paragraph", "place is_first is_last length"),
+    *prefixed("opening", SURFACE_NAMES),
 ]
 JOINT = [
-    *each("first_pass", "sentence paragraph"),
-    *each("in_order", "forwards backwards"),
-    *each("answered_just_before answered_just_after", "sentence paragraph earlier_sentence"),
-    *each("answered_before answered_after", "sentence paragraph"),
+    *prefixed("first_pass", "sentence paragraph"),
+    *prefixed("in_order", "forwards backwards"),
+    *prefixed("answered_just_before answered_just_after", "sentence paragraph earlier_sentence"),
+    *prefixed("answered_before answered_after", "sentence paragraph"),
 ]
 RELATED = [
-    *each("expected", EVIDENCE),
-    *each("best", EVIDENCE[:12]),
+    *prefixed("expected", EVIDENCE),
+    *prefixed("best", EVIDENCE[:12]),
     "peak",
-    *each("mean_best", EVIDENCE),
-    *each("most_best", EVIDENCE[:12]),
-    *each("size", "parent comment difference"),
+    *prefixed("mean_best", EVIDENCE),
+    *prefixed("most_best", EVIDENCE[:12]),
+    *prefixed("size", "parent comment difference"),
 ]
 ANSWER = [
-    *each("passage", "chance best_sentence first_sentence share_of_comment against_best_paragraph"),
-    *each("passage", "against_best_sentence chance_in_comment parent_sentences comment_paragraphs"),
-    *each("related", "paragraph comment log_chance"),
-    *each("most", EVIDENCE),
+    *prefixed("passage", "chance best_sentence first_sentence share_of_comment against_best_paragraph"),
+    *prefixed("passage", "against_best_sentence chance_in_comment parent_sentences comment_paragraphs"),
+    *prefixed("related", "paragraph comment log_chance"),
+    *prefixed("most", EVIDENCE),
 ]

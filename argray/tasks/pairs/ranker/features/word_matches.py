@@ -11,7 +11,7 @@ from argray.tasks.pairs.ranker.features import names
 from argray.tasks.pairs.ranker.features.lexical import word_hash, words_of
 from argray.tasks.pairs.ranker.features.pair_batch import PairBatch, Stack, spread
 
-NAMES = names.each("words_found words_covered words_pointing best_word", "opening paragraph")
+NAMES = names.prefixed("words_found words_covered words_pointing best_word", "opening paragraph")
 
 _VOCABULARY, _WIDTH = 24_000, 96
 _COMMON = 2.5
@@ -38,7 +38,7 @@ class Lexicon(NamedTuple):
         return cls(np.array([*map(word_hash, words)], dtype=np.int64), vectors.round().astype(np.int8))
 
 
-class Words(NamedTuple):
+class RareWords(NamedTuple):
     """Documents' rarer words, sentence by sentence. Each sentence starts with a blank, so none is empty."""
 
     vectors: np.ndarray
@@ -63,17 +63,17 @@ class Words(NamedTuple):
         vectors[slots], weights[slots] = lexicon.vectors[places[bag.terms[kept]]], idf[kept] - _COMMON
         return cls(vectors / np.float32(127), weights, rows.searchsorted(numbers) + numbers)
 
-    def part(self, sentences: slice) -> "Words":
+    def part(self, sentences: slice) -> "RareWords":
         edges = self.edges[sentences.start : sentences.stop + 1]
         own = slice(edges[0], edges[-1])
-        return Words(self.vectors[own], self.weights[own], edges - edges[0])
+        return RareWords(self.vectors[own], self.weights[own], edges - edges[0])
 
 
 def _likeness(cosines: np.ndarray) -> np.ndarray:
     return np.square(np.maximum(cosines - _UNRELATED, 0) / (1 - _UNRELATED))
 
 
-def _matches(parent: Words, comments: Words, firsts: np.ndarray) -> np.ndarray:
+def _matches(parent: RareWords, comments: RareWords, firsts: np.ndarray) -> np.ndarray:
     """(F, P, S). `firsts` has the first sentence of each of the comments' paragraphs."""
     cosines, theirs = comments.vectors @ parent.vectors.T, parent.edges[:-1]
 
@@ -97,7 +97,7 @@ def _matches(parent: Words, comments: Words, firsts: np.ndarray) -> np.ndarray:
 
 def word_matches(at: PairBatch, lexicon: Lexicon) -> np.ndarray:
     """(F, cells), as in `NAMES`. All the comments on one parent are matched at once."""
-    theirs, ours, found = Words.of(at.parents, lexicon), Words.of(at.comments, lexicon), []
+    theirs, ours, found = RareWords.of(at.parents, lexicon), RareWords.of(at.comments, lexicon), []
     firsts, paragraph_of = at.comments.firsts, at.comments.paragraph_of
     for own, some in at.by_parent():
         rows = slice(paragraph_of[some.start], paragraph_of[some.stop - 1] + 1)

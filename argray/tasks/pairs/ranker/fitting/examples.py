@@ -9,7 +9,7 @@ import numpy as np
 from argray.models.graphs import Arrays
 from argray.tasks.pairs.data.rows import SCOPES, Labelled, Unquoted
 from argray.tasks.pairs.ranker.documents import Documents, holding
-from argray.tasks.pairs.ranker.features.exchange import NAMES, Exchange, exchanges_of
+from argray.tasks.pairs.ranker.features.exchange import NAMES, ExchangeFeatures, exchanges_of
 from argray.tasks.pairs.ranker.features.pair_batch import in_batches
 from argray.tasks.pairs.ranker.features.word_matches import Lexicon
 from argray.tasks.pairs.ranker.outputs import ReplyPair
@@ -21,7 +21,7 @@ _AT_ONCE = 64
 class Example(NamedTuple):
     """An exchange with its labels, for P paragraphs and S sentences. All zeros mean that there is none."""
 
-    exchange: Exchange
+    exchange: ExchangeFeatures
     targets_PS: np.ndarray
     scopes_P3: np.ndarray
     main_S: np.ndarray
@@ -41,7 +41,7 @@ def _reply_pair(row: Labelled, documents: Documents) -> ReplyPair:
     return ReplyPair(parent, holding(documents[row.comment], row.reply_span[0]), row.parent_kind)
 
 
-def _example(pair: ReplyPair, exchange: Exchange, rows: Sequence[Labelled]) -> Example:
+def _example(pair: ReplyPair, exchange: ExchangeFeatures, rows: Sequence[Labelled]) -> Example:
     height, width = exchange.cells.shape[:2]
     targets = np.zeros((height, width), dtype=bool)
     scopes, main = np.zeros((height, len(SCOPES))), np.zeros(width, dtype=bool)
