@@ -31,6 +31,7 @@ def help_for(field: FieldInfo) -> str:
 
 
 def value_name(field: FieldInfo) -> str | None:
+    """Return a flag's choices as `a|b|c` for its help, or None if it takes any value."""
     return "|".join(_choices(field.annotation)) or None
 
 
@@ -105,5 +106,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 
 
 def _leave(status: int, message: str) -> NoReturn:
+    """Print a message to standard error, and exit with this status."""
     print(message, file=sys.stderr)
     sys.exit(status)

@@ -24,7 +24,7 @@ SAMPLE = Path(__file__).with_name("sample")
 
 
 def locate(address: str | Path | UPath) -> UPath:
-    """An absolute path or a storage address, which means the same in every worker."""
+    """Turn an address into an absolute path or a storage URL, which means the same in every worker."""
     if address == "":  # an unset shell variable, which would stand for the current folder
         raise UserError("'' names no file or folder")
     try:
@@ -41,7 +41,7 @@ def locate(address: str | Path | UPath) -> UPath:
 
 
 def locate_input(address: str | Path | UPath) -> UPath:
-    """As `locate`. An object store's client takes a refusal for a missing file, so this asks it first."""
+    """Locate an input, and first ask an object store for it, lest a refusal look like a missing file."""
     path = locate(address)
     try:
         if path.protocol:
@@ -79,7 +79,7 @@ def write_bytes(path: UPath, content: bytes) -> None:
 
 @contextmanager
 def writing(path: UPath, encoding: str = "utf-8") -> Iterator[IO[str]]:
-    """For text that is too long for memory. The file takes its name only once it is whole."""
+    """Open a text file to write piece by piece. It takes its name only once it is whole."""
     if not path.protocol:  # an object store has no folders, and its client would try to create the bucket
         path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.draft")
@@ -93,7 +93,7 @@ def write_json(path: UPath, value: Any) -> None:
 
 
 def read_bytes(path: UPath) -> bytes:
-    """This works even while the file is being rewritten, when an object store's `open` would fail."""
+    """Read a whole file, even while it is being rewritten in an object store, where `open` would fail."""
     return path.fs.cat_file(path.path)
 
 

@@ -27,6 +27,7 @@ def pooling_of(settings: EmbedderSettings) -> str:
 
 
 def _recipe(settings: EmbedderSettings) -> EmbeddingRecipe:
+    """Return how the embedder pools its tokens into one vector."""
     mode = pooling_of(settings)
     return (
         declared_recipe(find_embedder(settings.embedder))
@@ -70,10 +71,12 @@ class Embedder:
 
     @functools.cached_property
     def _map(self) -> dict[str, np.ndarray]:
+        """Load the linear projection of the vectors, if there is one."""
         return load_arrays(self.projection) if self.projection else {}
 
     @functools.cached_property
     def recipe(self) -> EmbeddingRecipe:
+        """Return how the embedder pools its tokens into one vector."""
         return _recipe(self.settings)
 
     @functools.cached_property

@@ -34,6 +34,7 @@ class StaticEmbedder(Embedder):
 
     @functools.cached_property
     def _arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        """Load the tokens' short vectors, and the basis that maps them to the embedder's space."""
         stored = load_arrays(self.table)
         return stored["tokens"] * stored["scales"], stored["basis"]
 

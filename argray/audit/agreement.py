@@ -21,6 +21,7 @@ def kappa(classes_L2: np.ndarray) -> float:
 
 
 def _share(same: Sequence[bool], threads: Sequence[str]) -> dict[str, float]:
+    """Estimate the share of links on which two labellers agree, with its interval."""
     marks, (names, thread) = np.array(same, float)[:, None], np.unique(threads, return_inverse=True)
     found = estimate(
         LabelledSample(marks, marks, thread, np.ones(len(marks))), ThreadTotals.of(marks, thread, len(names))

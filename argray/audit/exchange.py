@@ -20,6 +20,7 @@ class Parent:
 
     @cached_property
     def numbered(self) -> str:
+        """Return the parent's sentences one to a line, each after its number."""
         return "\n".join(f"[{number}] {text}" for number, text in enumerate(self.sentences, 1))
 
     @cached_property
@@ -48,6 +49,7 @@ class Comment:
 
     @cached_property
     def as_written(self) -> str:
+        """Return the comment's text with its quotes put back, each after `>`."""
         return "\n\n".join(f"> {text}" if start is None else text for start, text in self.parts)
 
 

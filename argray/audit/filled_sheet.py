@@ -39,10 +39,11 @@ class _Row(NamedTuple):
     cells: dict[str, str]
 
     def typed(self, column: str) -> str:
-        """Without the apostrophe that keeps a cell from being a formula, a number or a date."""
+        """Return a cell's text without the apostrophe that keeps a spreadsheet from converting it."""
         return self.cells.get(column, "").strip().lstrip("'’").strip()
 
     def answer(self, column: str) -> str:
+        """Return a label's cell normalised: in lower case, and with no full stop at its end."""
         return unicodedata.normalize("NFKC", self.typed(column)).lower().rstrip(".")
 
 
@@ -58,7 +59,7 @@ def _rows(path: UPath, encoding: str) -> list[_Row]:
 
 
 def _decimal(first: int, digits: str, count: int, warn: Warn) -> list[int]:
-    """A spreadsheet took `2` or `1,2` for a number, and may have added or dropped zeros at its end."""
+    """Recover sentence numbers from a cell such as `1,2` that a spreadsheet took for a decimal."""
     if not (stem := digits.rstrip("0")):
         return [first]
     fitting = [number for zeros in range(4) if first != (number := int(stem) * 10**zeros) <= count]
@@ -69,7 +70,7 @@ def _decimal(first: int, digits: str, count: int, warn: Warn) -> list[int]:
 
 
 def sentence_numbers(text: str, count: int, warn: Warn) -> tuple[int, ...]:
-    """From a cell such as `3`, `3 5` or `2-4`, for a parent of `count` sentences. Raises `ValueError`."""
+    """Parse a cell such as `3`, `3 5` or `2-4` as numbers up to `count`, or raise `ValueError`."""
     text = text.strip("[]() ")
     if found := re.fullmatch(r"(\d{1,6})\.(\d{1,6})|(\d{1,6}),(0+|\3)", text):
         first, digits = filter(None, found.groups())
@@ -105,6 +106,8 @@ def _is_of(row: _Row, exchange: LinkToLabel, targets: Sequence[int] = ()) -> boo
 
 
 def _label(row: _Row, exchange: LinkToLabel, where: str, warn: Warn) -> Label:
+    """Parse one row of the sheet as a link's label, or refuse it."""
+
     def numbers(column: str) -> tuple[int, ...]:
         about = f"{where}: {column} {row.typed(column)[:40]!r}"
         try:
@@ -168,7 +171,7 @@ def _check_corpus(path: UPath, labels: Sequence[Label], drawn: Mapping[str, str]
 def read_labels(
     path: UPath, scored: ScoredLinks, encoding: str, warn: Warn, drawn: Mapping[str, str]
 ) -> FilledSheet:
-    """`drawn` has the `check` of each link in the draw that the sheet should be from, if that is known."""
+    """Read and check a filled sheet. `drawn` has the digest of each link in its draw, if known."""
     rows = [row for row in _rows(path, encoding) if row.typed("target") or row.typed("stance")]
     if not rows:
         raise UserError(f"{path}: no row has a target or a stance. Fill it in, or save it from audit.html.")

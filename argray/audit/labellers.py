@@ -9,6 +9,7 @@ _ONE_HAND = 0.95
 
 
 def _one_person(one: FilledSheet, other: FilledSheet) -> bool:
+    """Whether two sheets are by one person, by their labellers' names or else by near-equal labels."""
     if one.labellers and other.labellers:
         return bool(one.labellers & other.labellers)
     same = []

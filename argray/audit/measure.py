@@ -74,6 +74,7 @@ class _Aspect:
         ]
 
     def _accuracy(self, chosen: np.ndarray, totals: ThreadTotals) -> Json:
+        """Estimate the model's accuracy on the chosen labelled links, with its interval."""
         if not chosen.any():
             return {}
         marks = self.right[chosen, None]

@@ -36,6 +36,7 @@ class ScoredLinks:
 
     @classmethod
     def at(cls, address: str) -> Self:
+        """Read the links of a scored folder, and refuse one that has none."""
         path, summary = open_scored(address)
         if not any(summary["links"].values()):
             raise UserError(f"{address} has no links to audit")

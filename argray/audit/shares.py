@@ -22,6 +22,7 @@ class LabelledSample(NamedTuple):
     """How many links of the corpus each labelled link stands for."""
 
     def where(self, chosen_L: np.ndarray) -> Self:
+        """Return the part of the sample that the mask selects."""
         return type(self)(*(array[chosen_L] for array in self))
 
 
@@ -33,10 +34,12 @@ class ThreadTotals(NamedTuple):
 
     @classmethod
     def of(cls, predicted: np.ndarray, thread: np.ndarray, threads: int) -> Self:
+        """Sum the predictions and count the links of each thread."""
         sums = [np.bincount(thread, column, threads) for column in predicted.T]
         return cls(np.stack(sums, 1), np.bincount(thread, minlength=threads))
 
     def without(self, part: Self) -> Self:
+        """Subtract a part's totals from these."""
         return type(self)(self.predicted_TK - part.predicted_TK, self.links_T - part.links_T)
 
 
@@ -47,6 +50,7 @@ class Shares(NamedTuple):
 
     @property
     def width_K(self) -> np.ndarray:
+        """Return the width of each class's interval."""
         return self.high_K - self.low_K
 
     def named(self, names: Sequence[str]) -> dict[str, dict[str, float]]:
@@ -90,6 +94,7 @@ def _jackknife(labelled: LabelledSample, totals: ThreadTotals, trust: float) -> 
 
 
 def _wilson(value_K: np.ndarray, size_K: np.ndarray, freedom: float) -> Shares:
+    """Return the shares with their 95% Wilson intervals."""
     pull = stdtrit(freedom, 0.975) ** 2 / size_K
     middle = (value_K + pull / 2) / (1 + pull)
     half = np.sqrt(pull * value_K * (1 - value_K) + pull**2 / 4) / (1 + pull)

@@ -17,6 +17,7 @@ _OPENING = 60
 
 
 def _cell(text: str) -> str:
+    """Cut a text to fit a spreadsheet's cell, and keep it from being run as a formula."""
     kept = text[:_LONGEST_CELL].encode("utf-16-le")[: 2 * _LONGEST_CELL].decode("utf-16-le", "ignore")
     return no_formula(text if kept == text else f"{kept}… (audit.html has the rest)")
 

@@ -38,6 +38,7 @@ _HALVING = 0.05
 
 
 def _finished(address: str | UPath) -> tuple[UPath, dict[str, Any]]:
+    """Return an index's folder and manifest, and refuse one that is unfinished or damaged."""
     out = index_folder(address)
     if out and not (manifest := read_index_manifest(out)):
         raise refusal(out / MANIFEST)
@@ -83,6 +84,7 @@ class CorpusIndex:
             raise UserError(f"{out} was made with another embedder than that of {pairs or manifest['pairs']}")
 
     def _check(self, names: Sequence[str]) -> None:
+        """Refuse the index if any of the named files is damaged."""
         if spoilt := damaged(self._store.out, names, self._manifest):
             raise refusal(spoilt[0]) from None
 

@@ -38,6 +38,7 @@ _MOST_WARNINGS = 20
 
 
 def _earlier(out: UPath, name: str) -> Json:
+    """Read a JSON file that an earlier audit left in the folder, or return an empty dict."""
     record = read_record(out)
     with suppress(FileNotFoundError):
         if record and record.command == "audit" and name in record.names:
@@ -87,6 +88,7 @@ def _write_sheet(folder: Folder, exchanges: list[LinkToLabel]) -> bool:
 
 
 def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, folder: Folder) -> Json:
+    """Draw a sample of links, and write the sheet and the page on which it is labelled."""
     rows = draw.order[: config.sample or DEFAULT_SAMPLE]
     probabilities, exchanges = draw.probabilities(rows), scored.exchanges(scored.links.index[rows])
     written = _write_sheet(folder, exchanges)
@@ -164,6 +166,7 @@ def _measure(
 
 
 def _tell(result: Json) -> None:
+    """Print the audit's main figures."""
     links, threads = counted(result["links"], "link is", "links are"), counted(result["groups"], "thread")
     say(f"{result['n']:,} of {links} labelled, in {threads}.")
     if rows := result["left_out"]["rows"]:
@@ -178,6 +181,7 @@ def _tell(result: Json) -> None:
 
 
 def _without_learned(whole: ScoredLinks, learned: TrainingOverlap) -> ScoredLinks:
+    """Leave out the links that the model was trained on, and refuse if none is left."""
     if learned.links.all():
         raise UserError(
             f"{whole.path}: its model was trained on labels that may be of any of these links, so none is "

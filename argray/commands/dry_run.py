@@ -33,6 +33,7 @@ _START_UP_SECONDS = 15
 
 
 def _opening(message: Message, characters: int) -> Message:
+    """Cut a message down to its first characters."""
     quotes = tuple(quote for quote in message.quotes if quote.before < characters)
     return replace(message, text=message.text[:characters], quotes=quotes)
 
@@ -57,6 +58,7 @@ def _score(stages: Sequence[Stage], piece: Thread) -> None:
 
 
 def _seconds_a_character(stages: Sequence[Stage], found: Preview) -> float:
+    """Time the stages on a sample of the corpus, and return the seconds for each character."""
     for piece, _ in _pieces(found, _WARM_UP_CHARACTERS):
         if piece.replies:
             _score(stages, piece)  # untimed, since it opens the models
@@ -80,7 +82,7 @@ def _valnov_seconds(found: Preview, runtime: ScoreConfig) -> dict[str, float]:
 
 
 def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]) -> dict[str, Any]:
-    """`chain` leaves out a built-in ValNov model, which would have to be downloaded."""
+    """Describe the input and estimate the run's time, by timing the stages of `chain` on a sample."""
     out = out_folder("score", config)
     found, pairs = preview(config, out), PairModel.at(config.pairs, config)
     language = language_of(

@@ -21,6 +21,7 @@ from argray.tasks.pairs.settings import LinkSettings
 def _pictures(
     model: Model, benchmark: Benchmark[Any], runtime: LinkSettings, workers: Workers
 ) -> tuple[list[HeatMap], PairVectors | None]:
+    """Compute a trained pair model's heat maps and pair vectors, for the report."""
     pairs = model.models_for(benchmark.name)[-1]
     if not isinstance(pairs, PairModel) or not pairs.address:
         return [], None
@@ -47,7 +48,7 @@ def _print_results(result: dict[str, Any]) -> None:
 
 
 def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
-    """`sample` says that the data was made from the bundled sample."""
+    """Test a model on labelled data, and write metrics and a report. `sample` marks the bundled data."""
     models, benchmark, contents, overlap = models_and_data(config)
     with (
         open_folder("evaluate", config, contents) as folder,

@@ -74,6 +74,7 @@ class _Hashes(NamedTuple):
 
     @classmethod
     def of(cls, scored: ScoredCorpus, pairs: PairModel, precision: str) -> Self:
+        """Hash the models and the corpus that an index depends on, to tell when it is out of date."""
         embedder = digest_value([embedder_hashes(pairs), pairs.embedding.pooling])
         contents = {"embedder": embedder, "link or stance model": scored.links_hash}
         made = digest_value([contents, precision])
@@ -94,6 +95,7 @@ def _step(title: str, unit: str, jobs: Sequence[Job], set_up: SetUp, workers: Wo
 def _gather(
     folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig, workers: Workers | None
 ) -> Store:
+    """Store each shard's sentences, vectors and replies in the index's folder, and open them."""
     out = folder.path
     if (reuses := scored.has_vectors_of(pairs)) or pairs.is_static:
         workers = on_cpus(workers)
@@ -167,6 +169,7 @@ def _build(folder: Folder, builder: IndexBuilder, workers: Workers | None) -> Js
 
 
 def _names_a_model(config: IndexConfig) -> bool:
+    """Whether the user gave any setting that chooses the model."""
     return any(getattr(config, name) != IndexConfig.model_fields[name].default for name in MODEL_SETTINGS)
 
 
@@ -207,6 +210,7 @@ def _forget_outdated(out: UPath, scored: ScoredCorpus, hashes: _Hashes) -> Json:
 def _workers(
     folder: Folder, scored: ScoredCorpus, pairs: PairModel, config: IndexConfig, granted: Workers | None
 ) -> AbstractContextManager[Workers | None]:
+    """Provide the workers for indexing, or None if the corpus is small enough for this process."""
     small = scored.sentences <= (SMALL_EMBEDDED if scored.has_vectors_of(pairs) else SMALL_TO_EMBED)
     if small and not (config.workers or has_cluster()):
         return nullcontext()

@@ -65,6 +65,7 @@ def _following(bar: tqdm, jobs: Sequence[Job]) -> Iterator[None]:
 
 
 def _read(steps: Sequence[ReadStep], workers: int | None, stack: ExitStack) -> None:
+    """Read each input file that is not yet done, on workers unless the input is small."""
     jobs = [
         Job(step, step.file.size, step.is_done) for step in sorted(steps, key=lambda step: -step.file.size)
     ]
@@ -74,6 +75,7 @@ def _read(steps: Sequence[ReadStep], workers: int | None, stack: ExitStack) -> N
 
 
 def _clean(addition: Addition, config: CorpusSettings, stack: ExitStack) -> Catalogue:
+    """Clean the messages that were just read, on workers unless they are few."""
     jobs = [Job(step, addition.records // len(addition.steps), step.is_done) for step in addition.steps]
     try:
         run_jobs(

@@ -30,6 +30,7 @@ SMALL_BYTES = 1 << 20
 
 
 def _mine(shard_and_file: tuple[Shard, UPath]) -> None:
+    """Mine one shard's quotes for labelled links, and write them to its file."""
     (shard, file), skipped = shard_and_file, Counter[str]()
     links = mine_links((exchange for thread in shard.threads() for exchange in exchanges(thread)), skipped)
     write_json(file, {"links": [link.model_dump() for link in links], "skipped": skipped})

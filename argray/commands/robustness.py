@@ -29,6 +29,7 @@ def _noiser(benchmark: Benchmark[Any]) -> Noiser[Any]:
 
 
 def _reads_blocks(model: Model) -> bool:
+    """Whether the model has a cross-encoder that reads blocks of context."""
     manifest = model.manifest()
     return manifest.get("reader_weight") is not None and manifest["reading"]["selection"] != "none"
 
@@ -49,6 +50,7 @@ def _plan(
 def _write_set(
     noiser: Noiser[Any], rows: list[Any], seed: int, paths: Mapping[Condition, UPath], condition: Condition
 ) -> float:
+    """Write one noisy copy of the rows, and return the share of words that changed."""
     noisy, changed = noiser.test_set(rows, condition, seed)
     write_bytes(paths[condition], noiser.file(noisy))
     return changed
@@ -91,7 +93,7 @@ def _print_results(result: dict[str, Any]) -> None:
 
 
 def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
-    """`sample` says that the data was made from the bundled sample."""
+    """Test a model on noisy copies of the data, and write a report. `sample` marks the bundled data."""
     models, clean, contents, overlap = models_and_data(config)
     if not clean.labelled:
         raise UserError(f"{config.data} has no labels, so there is no score for noise to lower")

@@ -99,6 +99,7 @@ def _by_language(folder: Folder, english: PairModel, shards: Sequence[Shard]) ->
 
 
 def _index(config: ScoreConfig, out: UPath, workers: Workers | None) -> None:
+    """Run `argray index` on the folder that was just scored."""
     shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
     index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)), workers)
 

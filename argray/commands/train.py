@@ -21,6 +21,7 @@ from argray.training.task import Inventory, Prepared, Task, task_for
 
 
 def checked_inventory(task: Task[Any, Any]) -> Inventory:
+    """Read and check the task's data, print any notes on it, and return what is known of it."""
     inventory = task.inventory()
     if not task.config.train:
         say("No --train was given, so this trains on the bundled sample. Its figures are no benchmark.")
@@ -61,7 +62,7 @@ def _fit_with_progress(training: Run, prepared: Prepared[Any], metric: str) -> d
 
 
 def run(config: TrainSettings, kind: type[Task[Any, Any]] | None = None) -> dict[str, Any]:
-    """`kind` is a variant of the task's class, as in some recipes. The workers must be able to import it."""
+    """Train a model and write its folder. `kind` replaces the task's class, and must be importable."""
     task = kind(config) if kind else task_for(config)
     inventory = checked_inventory(task)
     with (

@@ -19,6 +19,7 @@ from argray.training.tuning.space import SearchSpace
 
 
 def _conclude(folder: Folder, ledger: Ledger) -> dict[str, Any]:
+    """Finish a sweep: write `trials.csv` and keep the best trial's model, or refuse if none finished."""
     ledger.tidy()
     table, best = ledger.table(), ledger.best()
     write_bytes(folder.path / "trials.csv", table.map(no_formula).to_csv(index=False).encode())
@@ -45,7 +46,7 @@ def _conclude(folder: Folder, ledger: Ledger) -> dict[str, Any]:
 
 
 def run(config: Any) -> dict[str, Any]:
-    """`config` is both a `SweepSettings` and a task's `TrainSettings`."""
+    """Search a task's training settings, and keep the best model."""
     base = config.training()
     space = SearchSpace.of(base, config.space, grid=config.search == "grid")
     task = task_for(base)

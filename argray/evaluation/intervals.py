@@ -37,6 +37,7 @@ def _bootstrap(
 
 
 def _figure(value: float, draws: np.ndarray) -> dict[str, float]:
+    """Return a value with the 95% percentile interval of its bootstrap draws."""
     low, high = np.percentile(draws, [2.5, 97.5])
     return {"value": float(value), "low": float(min(low, value)), "high": float(max(high, value))}
 

@@ -30,12 +30,14 @@ class Noise:
         return self.condition.kind == kind and self._rng().random() < self.condition.strength
 
     def _words(self, text: str, *field: str) -> str:
+        """Apply the condition's word-level noise to a text, if it is of that kind."""
         kind, strength = self.condition
         if kind in ("swap", "crop", "delete", "keyboard") or self.strikes("lowercase"):
             return noise_words(kind, strength, text, self._rng(*field))
         return text
 
     def _with_aside(self, context: str, span: Span, field: str) -> tuple[str, Span]:
+        """Insert an off-topic paragraph into a context, and return it with the argument's new span."""
         (start, end), words, rng = span, len(context.split()), self._rng(field)
         if words < 2:
             return context, span

@@ -59,6 +59,7 @@ def conditions(names: Iterable[str]) -> list[Condition]:
 
 
 def _spelt_out(names: list[str]) -> list[str]:
+    """Expand noise names into a `KIND@STRENGTH` name for each of their conditions."""
     return [str(condition) for condition in conditions(names)]
 
 

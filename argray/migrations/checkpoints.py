@@ -7,7 +7,7 @@ _UNUSABLE = "classifier.", "light.weights."
 
 
 def _renamed(weights: dict[str, Any]) -> dict[str, Any]:
-    """The stance task had its own cross-encoder, which called its transformer `classifier`."""
+    """Rename an old stance checkpoint's weights, in which the transformer was called `classifier`."""
     return {name.replace("reader.classifier.", "reader.model."): tensor for name, tensor in weights.items()}
 
 

@@ -17,7 +17,7 @@ _UNHASHED = ("format_version", "task", "argray_version", "hash", "dev_scores", "
 
 
 def has_recorded_hash(manifest: Mapping[str, Any], files_digest: str) -> bool:
-    """Formats 1 and 2 have no checksums, but one hash of all the files and of the manifest's entries."""
+    """Whether a model of format 1 or 2 still matches the one hash that its manifest records."""
     unhashed = {*_UNHASHED, *manifest.get("upgraded", ()), "upgraded"}
     entries = {name: value for name, value in manifest.items() if name not in unhashed}
     return digest_value([files_digest, entries]) == manifest["hash"]

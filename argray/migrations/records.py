@@ -31,7 +31,7 @@ RETIRED_MODELS = {"10a68c3868fa323c": "builtin-1"}
 
 
 def _names_and_keys(record: Json, out: UPath, names: tuple[str, ...]) -> Json:
-    """Format 1 listed neither the names that a run took nor its tables' keys."""
+    """Infer what format 1 did not record: the files that a run wrote, and what each table depends on."""
     keys = {"contexts": [*record["settings"], "embedder"]} if record["command"] == "extract" else {}
     exports: list[str] = []
     if record["command"] == "score":
@@ -54,7 +54,7 @@ def upgraded_record(record: Json, out: UPath, names: tuple[str, ...]) -> Json:
 
 
 def catalogue_from_rounds(rounds: UPath) -> Json:
-    """Formats 1 and 2 kept a plan and a result for each addition of inputs, and no catalogue."""
+    """Build a corpus's catalogue from the records that formats 1 and 2 kept of each added input."""
     files, inputs, counts, found = [], [], [], Json()
     for name in (f"r{number:03}" for number in itertools.count()):
         if not (rounds / f"{name}.json").exists():

@@ -42,6 +42,7 @@ def add_adapters(transformer: Any, rank: int) -> None:
 
 
 def _adapted(network: nn.Module) -> dict[str, Any]:
+    """Return the modules that have a LoRA adapter, by name."""
     return {name: module for name, module in network.named_modules() if hasattr(module, "lora_A")}
 
 

@@ -44,6 +44,7 @@ _pins: dict[Path, IO[str]] = {}
 
 
 def _most_bytes() -> float:
+    """Return the cache's size limit, from the environment or by default."""
     given = os.environ.get(BOUND) or _DEFAULT_GB
     with suppress(ValueError):
         if float(given) >= 0:
@@ -56,6 +57,7 @@ def _lock(entry: Path) -> FileLock:
 
 
 def _pin_file(entry: Path) -> IO[str]:
+    """Open the file whose lock keeps a cache entry from being evicted."""
     return Path(f"{entry}.pin").open("a+")
 
 
@@ -69,6 +71,7 @@ def _pin(entry: Path) -> None:
 
 
 def _empty_draft(entry: Path) -> Path:
+    """Clear and return the folder in which an entry is built before it takes its name."""
     draft = entry.with_name(f"{entry.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     return draft

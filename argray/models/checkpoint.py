@@ -69,6 +69,7 @@ def _repair(name: str, snapshot: Path) -> None:
 
 
 def _cached(name: str, revision: str | None) -> Path | None:
+    """Return the model's folder in the hub's cache, or None unless its weights are there."""
     from huggingface_hub import try_to_load_from_cache
 
     config = try_to_load_from_cache(name, "config.json", revision=revision)
@@ -146,6 +147,8 @@ def _may_have(name: str, commit: str, file: str) -> bool:
 
 @functools.cache
 def _fetch_modules(name: str, folder: Path) -> None:
+    """Try to download the `sentence-transformers` pooling files that a cached model lacks."""
+
     def fetch(*patterns: str) -> None:
         from huggingface_hub import snapshot_download
         from huggingface_hub.utils import disable_progress_bars
@@ -184,7 +187,7 @@ def fingerprint(name: str | Path) -> str:
 
 
 def _check_tokenizer(tokenizer: Any, checkpoint: Path) -> None:
-    """With no files to read, `transformers` makes a tokenizer that takes every word for unknown."""
+    """Refuse a tokenizer with no vocabulary, which `transformers` makes when its files are missing."""
     if len(tokenizer.get_vocab().keys() - {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}) < 2:
         raise UserError(
             f"{checkpoint} has no tokenizer: its tokenizer.json or vocabulary file is missing or empty. "
@@ -193,6 +196,7 @@ def _check_tokenizer(tokenizer: Any, checkpoint: Path) -> None:
 
 
 def _check_model(model: Any, checkpoint: Path) -> None:
+    """Refuse a model whose weights look damaged."""
     for name, tensor in model.named_parameters():
         check_weights(tensor.detach().float().numpy(), name, ", ".join(map(str, weights_in(checkpoint))))
 

@@ -113,6 +113,7 @@ class CrossEncoder(nn.Module):
         load_pretrained("AutoTokenizer", self.checkpoint).save_pretrained(folder)
 
     def _trained(self) -> dict[str, Tensor]:
+        """Return the parameters that are not frozen, by name."""
         return {name: weights for name, weights in self.model.named_parameters() if weights.requires_grad}
 
     def save_delta(self, folder: Path) -> None:
@@ -128,6 +129,7 @@ class CrossEncoder(nn.Module):
         save_file(self._trained(), folder / DELTA_WEIGHTS)
 
     def load_delta(self, folder: Path) -> None:
+        """Load the trained weights that `save_delta` wrote, on top of the base model's."""
         arrays = load_arrays(folder / DELTA_WEIGHTS)
         if arrays.keys() != self._trained().keys():
             raise UserError(f"{folder / DELTA_WEIGHTS} does not hold the weights that {DELTA_CONFIG} names")

@@ -14,6 +14,7 @@ DELTA_CONFIG, DELTA_WEIGHTS = "delta.json", "delta.safetensors"
 
 
 def _rebuild(delta: Path, target: Path) -> None:
+    """Join a delta's trained weights to its base model, and save a whole checkpoint in `target`."""
     from argray.models.cross_encoder import CrossEncoder
 
     config = json.loads((delta / DELTA_CONFIG).read_bytes())

@@ -31,6 +31,7 @@ CARD = "README.md"
 
 
 def _remedy(folder: UPath) -> str:
+    """Return the advice to give the user about a damaged model folder."""
     is_builtin = Path(str(folder)).is_relative_to(BUILTINS)
     return REINSTALL if is_builtin else "Copy the model again, or run the command that trained it again."
 
@@ -42,6 +43,7 @@ def file_entries(folder: Path, files: Iterable[Path]) -> dict[str, Any]:
 
 
 def _card(task: str, about: str, scores: Mapping[str, float], training: Mapping[str, Any]) -> str:
+    """Return the model card, as Markdown."""
     rows = "".join(f"| {name} | {value:.4f} |\n" for name, value in scores.items())
     return (
         f"# An argray `{task}` model\n\n{about.strip()}\n\n"

@@ -74,6 +74,7 @@ def _has_gpu_driver() -> bool:
 
 
 def _precision(settings: InferenceSettings, on_gpu: bool) -> str:
+    """Return the precision asked for, or for `auto` fp16 on a GPU and int8 on a CPU."""
     return settings.precision if settings.precision != "auto" else "fp16" if on_gpu else "int8"
 
 

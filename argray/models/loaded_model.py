@@ -26,6 +26,7 @@ class LoadedModel(Generic[Opened]):
 
     @functools.cached_property
     def _opened(self) -> Opened:
+        """Open the model's weights, and refuse if its files have changed since it was loaded."""
         with plain_errors():
             try:
                 hashes = tuple(self._stored.hashes().values())
@@ -41,5 +42,5 @@ class LoadedModel(Generic[Opened]):
 
 @functools.lru_cache(maxsize=2)
 def _unpickled(kind: type[LoadedModel[Any]], *arguments: Any) -> LoadedModel[Any]:
-    """A pool sends the model with every task, and its worker opens it once."""
+    """Rebuild a pickled model, only once in each process however often it is sent."""
     return kind(*arguments)

@@ -36,6 +36,7 @@ class Model(ABC):
 
     @classmethod
     def at(cls, name: str | Path | None) -> Self:
+        """Find the model that a folder or a built-in name stands for, without loading it."""
         name = str(name or BUILTIN_NAME)
         if not is_builtin(name):
             return cls(str(locate(name)))
@@ -75,6 +76,7 @@ class Model(ABC):
         return {f"{self.task} model": digest_value([own, fingerprint(base)]) if base else own}
 
     def thresholds(self, settings: Any) -> dict[str, Any]:
+        """Return the model's decision thresholds, for a run's summary."""
         return self.manifest().get("decisions", {})
 
     def provenance(self, settings: Any) -> dict[str, Any]:

@@ -72,6 +72,7 @@ def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> N
 
 
 def quantised(checkpoint: Path, pooling: Pooling) -> Path:
+    """Return the path of the model's int8 ONNX export, which is made once and cached."""
     # Without a dot-product instruction, sums of 8-bit weights saturate; 7-bit ones do not.
     narrow = not has_int8_dot_product()
     name = f"{pooling.name}-int{7 if narrow else 8}-per-token-{onnxruntime.__version__}"

@@ -88,6 +88,7 @@ class _Rewriter:
         node("Reshape", mixed, constant([0, 0, -1], np.int64), output=fused.output[0])
 
     def add(self, node: onnx.NodeProto) -> None:
+        """Add a node to the new graph, in int8 if it is a weight product or an attention."""
         matrix = self.weights.get(node.input[1]) if node.op_type == "MatMul" else None
         if matrix is not None and len(matrix.dims) == 2:
             self.product(node.input[0], numpy_helper.to_array(matrix), node.output[0])

@@ -38,7 +38,7 @@ class Pooling(NamedTuple):
 
     @property
     def name(self) -> str:
-        """This name for the cache differs whenever the pooled vectors may."""
+        """Return a name for the cache, which differs whenever the pooled vectors may."""
         layers = [(kind, config, digest_files(weights)) for kind, config, weights in self.layers]
         more = [digest_value([self.skipped, layers])] if self.skipped or layers else []
         return "-".join([*self.modes, *more])
@@ -103,6 +103,7 @@ def _read_recipe(checkpoint: Path) -> EmbeddingRecipe:
 
 
 def declared_recipe(checkpoint: Path) -> EmbeddingRecipe:
+    """Read the pooling steps that a `sentence-transformers` checkpoint declares, or refuse them."""
     try:
         return _read_recipe(checkpoint)
     except (ValueError, LookupError, TypeError, AttributeError, FileNotFoundError) as error:

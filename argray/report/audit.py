@@ -32,6 +32,7 @@ def _estimate(figures: Figures, kind: str, name: str) -> Estimate | None:
 
 
 def _shares(result: Figures) -> dict[str, str]:
+    """Return the titles of the shares that the audit measured, by name."""
     return {name: title for name, title in _SHARES.items() if name in result["metrics"]}
 
 
@@ -121,6 +122,8 @@ def _accuracy(result: Figures) -> ReportTable:
 
 
 def _reliability(calibrations: Figures) -> Plot:
+    """Plot the model's confidence against its accuracy."""
+
     def paint(figure: Figure) -> None:
         axes = canvas.reliability_axes(figure)
         for name, calibration in calibrations.items():

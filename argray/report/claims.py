@@ -77,6 +77,7 @@ def _with_context(store: Store, wordings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_claim(rows: pd.DataFrame) -> dict[Hashable, list[Row]]:
+    """Group the rows by claim id, as lists of dicts with the day of each."""
     rows = rows.assign(day=rows.created.dt.strftime("%Y-%m-%d").fillna(""))
     return {claim: some.to_dict("records") for claim, some in rows.groupby("claim_id")}
 

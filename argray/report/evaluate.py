@@ -27,6 +27,7 @@ Figures = Mapping[str, Any]
 
 
 def _systems(figures: Figures) -> dict[str, Figures]:
+    """Return the metrics of the model, any rival and each baseline, by their titles."""
     rival = {"Other model": figures["against"]["metrics"]} if "against" in figures else {}
     baselines = {
         f"Baseline: {name.replace('_', ' ')}": metrics
@@ -40,6 +41,7 @@ def _estimates(figures: Figures, metrics: list[str]) -> list[Cell]:
 
 
 def _intervals(result: Figures) -> Plot:
+    """Plot each metric with its interval, for the model, any rival and each baseline."""
     systems, metrics = _systems(result), list(result["metrics"])
     colours = {"This model": BLUE, "Other model": ORANGE}
 

@@ -13,6 +13,7 @@ from argray.report.page import write_page
 
 
 def _parent(parent: Parent) -> dict[str, Any]:
+    """Return a parent message as the page's script reads it: its sentences and paragraph starts."""
     starts = {start for start, _ in paragraph_spans(parent.text)}
     opens = [start in starts for start, _ in parent.spans]
     return {"kind": parent.kind, "sentences": parent.sentences, "opens": opens}

@@ -38,6 +38,7 @@ _FORUMS = (
 
 
 def _listed(parts: Iterable[str]) -> str:
+    """Join phrases as `a, b and c`."""
     *rest, last = parts
     return f"{', '.join(rest)} and {last}" if rest else last
 
@@ -48,10 +49,12 @@ def _file(path: str) -> str:
 
 
 def _figure(figure: Mapping[str, float]) -> str:
+    """Write an estimate as a percentage with its 95% interval."""
     return f"{percent(figure['value'])}% (95% interval {percent(figure['low'])} to {percent(figure['high'])})"
 
 
 def _model(model: Summary) -> str:
+    """Name a model in words, with its training data and hash if the user trained it."""
     if "hash" not in model:
         return f"argray's “{model['name']}” model"
     data = f" on {_listed(model['trained_on'])}" if model["trained_on"] else " on argray's bundled sample"
@@ -77,6 +80,7 @@ def _linkers(summary: Summary) -> str:
 
 
 def _reading(summary: Summary) -> Iterator[str]:
+    """Yield the methods sentences on how the corpus was read and cleaned."""
     config = summary.get("config", {})
     dropped = [f"{count:,} {reason.replace('_', ' ')}" for reason, count in summary["dropped"].items()]
     yield f"Of {counted(summary['read'], 'record')} read, {summary['kept']:,} were kept" + (
@@ -109,6 +113,7 @@ def _machinery(made: Summary) -> Iterator[str]:
 
 
 def _scoring(summary: Summary) -> Iterator[str]:
+    """Yield the methods sentences on how replies were linked and classified."""
     made, links = summary.get("provenance", {}), summary["links"]
     models, thresholds = made.get("models", {}), made.get("thresholds", {}).get("pairs", {})
     yield from _reading(summary)
@@ -137,6 +142,7 @@ def _scoring(summary: Summary) -> Iterator[str]:
 
 
 def _auditing(result: Summary) -> Iterator[str]:
+    """Yield the methods sentences on an audit's sample and results."""
     draw, metrics = result["draw"], result["metrics"]
     yield from _scoring(result["scored"])
     how = f"in equal numbers by {draw['balance']}, and weighted back" if draw["balance"] else "at random"
@@ -170,6 +176,7 @@ def _auditing(result: Summary) -> Iterator[str]:
 
 
 def _indexing(summary: Summary) -> Iterator[str]:
+    """Yield the methods sentences on how sentences were indexed and grouped into claims."""
     yield from _scoring(summary["scoring"])
     yield (
         f"Of {counted(summary['sentences'], 'sentence')} indexed with FAISS, {summary['members']:,} were "
@@ -180,6 +187,7 @@ def _indexing(summary: Summary) -> Iterator[str]:
 
 
 def _evaluating(result: Summary) -> Iterator[str]:
+    """Yield the methods sentences on how a model was tested."""
     made = result["provenance"]
     models = made["models"]
     files = _listed(f"{_file(file['path'])}, hash {file['hash']}" for file in made["inputs"])

@@ -18,6 +18,7 @@ Conditions = Mapping[str, Mapping[str, Any]]
 
 
 def _line(axes: Axes, strengths: list[float], figures: list[Any], colour: str, name: str) -> None:
+    """Draw a metric against the noise's strength, with a band for its interval."""
     value, low, high = (
         100 * np.array([figure[key] for figure in figures]) for key in ("value", "low", "high")
     )
@@ -27,6 +28,7 @@ def _line(axes: Axes, strengths: list[float], figures: list[Any], colour: str, n
 
 
 def _by_strength(conditions: Conditions, metric: str) -> Plot:
+    """Plot a metric against the noise's strength, in a panel for each kind of noise."""
     kinds = defaultdict(list)
     for condition in conditions.values():
         if "kind" in condition:

@@ -49,6 +49,8 @@ def _scatter(axes: Axes, values: list[Cell], scores: list[float]) -> None:
 
 
 def _by_setting(scored: pd.DataFrame, metric: str, settings: Sequence[str]) -> Plot:
+    """Plot the trials' dev scores against each setting that was varied."""
+
     def paint(figure: Figure) -> None:
         grid = panels(figure, len(settings), f"{metric_title(metric)} on dev (%)")
         for axes, name in zip(grid, settings, strict=True):

@@ -83,6 +83,7 @@ def loopback_environment(scratch: Path) -> dict[str, str]:
 
 
 def _start_embedded(scratch: Path) -> None:
+    """Start a private Ray on this machine, which listens on loopback alone."""
     # Ray read the loopback switch when it was imported, which may have been before argray was.
     ray_constants.ENABLE_RAY_CLUSTER = False
     with patch.dict(os.environ, loopback_environment(scratch)), _quiet_core():
@@ -96,6 +97,7 @@ def _start_embedded(scratch: Path) -> None:
 
 
 def _quieten() -> None:
+    """Turn off Ray's progress bars and its logs below errors."""
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = False
     context.print_on_execution_start = False

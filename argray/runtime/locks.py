@@ -22,6 +22,7 @@ _RELEASED = b"released"
 
 
 def _taken(folder: UPath) -> UserError:
+    """Return the error for a folder that another run has locked."""
     return UserError(f"another argray is writing to {folder}")
 
 

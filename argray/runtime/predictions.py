@@ -35,7 +35,7 @@ class Evaluation(NamedTuple):
 
 
 def _parts(benchmark: Benchmark[Any], folder: UPath) -> dict[UPath, Benchmark[Any]]:
-    """A part's file is named after its rows, so that it is never taken for that of other rows."""
+    """Split a benchmark into shards, each under the path of its predictions, named by its rows' hash."""
     parts = {}
     for start in range(0, len(benchmark.rows), ROWS_A_SHARD):
         rows = benchmark.rows[start : start + ROWS_A_SHARD]
@@ -44,6 +44,7 @@ def _parts(benchmark: Benchmark[Any], folder: UPath) -> dict[UPath, Benchmark[An
 
 
 def _predictor(model: Model, runtime: LinkSettings) -> Callable[[tuple[UPath, Benchmark[Any]]], None]:
+    """Open the model, and return a function that predicts one shard and writes its file."""
     opened = model.open(runtime, caching=True)
     return lambda part: write_json(part[0], part[1].predict(opened))
 
@@ -73,6 +74,7 @@ def _unseen(
 
 
 def models_and_data(config: ModelConfig) -> Evaluation:
+    """Find the models and read the test data that a config names, less any rows trained on."""
     task_of(config.model)  # a fault in the first argument is left_out first
     benchmark = read_benchmark(config.data, config.encoding)
     names = {"model": config.model} | ({"against": config.against} if config.against else {})
@@ -96,7 +98,7 @@ def predict_all(
     workers: Workers,
     work: UPath,
 ) -> dict[str, list[Prediction]]:
-    """One pool of workers serves all the benchmarks. `work` is a folder of this model's own."""
+    """Predict every benchmark's rows on one pool of workers, keeping finished shards in `work`."""
     parts = {name: _parts(benchmark, work / name) for name, benchmark in benchmarks.items()}
     jobs = [
         Job((file, part), len(part.rows), file.exists)

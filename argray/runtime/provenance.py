@@ -104,6 +104,7 @@ def _inputs(settings: Json, out: UPath) -> Iterator[Json]:
 def provenance(
     command: str, config: Settings, contents: Mapping[str, str], out: UPath, gpus: int | None
 ) -> Json:
+    """Describe what a run was made with: its versions, models, inputs and precision."""
     settings = config.model_dump(mode="json")
     models, arithmetic = _models(config, contents), _arithmetic(config, gpus)
     if settings.get("precision") == "auto" and arithmetic["precision"] == "int8":

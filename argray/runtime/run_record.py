@@ -83,6 +83,7 @@ def exported_before(out: UPath, table: str) -> list[str]:
 
 
 def _not_ours(out: UPath, name: str) -> UserError:
+    """Return the error for an output folder that holds a file that argray did not write."""
     return UserError(
         f"{out} already holds {name}, which is not from a run of argray there. Choose another --out."
     )

@@ -52,6 +52,7 @@ def _pools(stages: Sequence[Stage], workers: Workers | None) -> list[Pool]:
 
 
 def _plans(stages: Sequence[Stage], sources: Sequence[InputShard], out: UPath) -> list[Plan]:
+    """Work out for each shard which tables are stored already, and which must be computed."""
     files = [
         {stage.home: shard_file(out, stage.home, source) for stage in stages if stage.stored}
         for source in sources

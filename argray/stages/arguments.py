@@ -31,6 +31,7 @@ class Arguments(Stage):
 
     @cached_property
     def finder(self) -> ArgumentFinder:
+        """Build what picks out each message's conclusion and premise."""
         linker = self.linker.model
         return ArgumentFinder(linker.embedder, ConclusionModel.load(_has_default_vectors(linker)))
 

@@ -24,6 +24,7 @@ class FiveWayShard:
         return len(self.rows)
 
     def tables(self) -> dict[str, pa.Table]:
+        """Return the shard's input table, with a row for each quotation and reply and its context."""
         sides = []
         for row in self.rows:
             texts = {"quotation": (row.quotation, row.quotation_context)}

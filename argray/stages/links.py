@@ -35,6 +35,7 @@ class Links(Stage):
 
     @classmethod
     def with_ids(cls, rows: Iterable[dict[str, Any]], batch: Batch) -> pa.Table:
+        """Build the `links` table, giving each row its id and that of the sentence that it answers."""
         spans, found = spans_by_text(batch), []
         starts = {key: [start for start, _ in spans[text]] for key, text in texts_by_id(batch).items()}
         for row in rows:

@@ -50,6 +50,7 @@ def stored_marks(path: UPath) -> Marks | None:
 
 
 def _marks(stage: Stage) -> Marks:
+    """Return the metadata that a stage writes in its table's file, such as its version."""
     if not stage.adds_to:
         return {_VERSION: b"%d" % stage.version}
     own = {f"argray.{stage.name}".encode(): f"{stage.version} {stage.stamp}".encode()}
@@ -57,10 +58,12 @@ def _marks(stage: Stage) -> Marks:
 
 
 def _is_stored(stage: Stage, found: Marks | None) -> bool:
+    """Whether a file's metadata shows that it holds this stage's current output."""
     return found is not None and _marks(stage).items() <= ({_VERSION: b"1"} | found).items()
 
 
 def as_stored(stage: Stage, tables: Mapping[str, pa.Table]) -> pa.Table:
+    """Return a stage's table as it is written: joined to any that it extends, and with its version."""
     table = tables[stage.name]
     if home := stage.adds_to:
         columns = [*tables[home.name].select(home.schema.names).columns, *table.columns]

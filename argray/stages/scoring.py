@@ -29,7 +29,7 @@ def scoring_stages(
     indexing: bool = False,
     others: Sequence[Model] = (),
 ) -> list[Stage]:
-    """The stages that run a network stand together, so that a GPU's worker has little else to do."""
+    """Return the stages of `score` in order. Those that run a network stand together, for a GPU."""
     linker, key = Lazy(partial(pairs.open, runtime)), ["precision", "pooling", *pairs.hashes()]
     neural = not pairs.is_static
     chain = [Split(), Sentences(), Vectors(linker, key, neural), Probes(linker, neural)]

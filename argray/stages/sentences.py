@@ -25,6 +25,7 @@ class Split(Stage):
 
 
 def spans_by_text(batch: Batch) -> dict[str, list[Span]]:
+    """Return the sentence spans of each text in the batch."""
     return {row["text"]: list(map(tuple, row["spans"])) for row in batch["split"].to_pylist()}
 
 
@@ -34,7 +35,7 @@ def texts_by_id(batch: Batch) -> dict[tuple[str, str], str]:
 
 
 def sentence_id(thread: str, message: str, start: int) -> str:
-    """The id holds the thread, since some forums number their messages anew in each."""
+    """Return a sentence's id. It holds the thread, since some forums number messages anew in each."""
     return f"{thread}/{message}:{start}"
 
 

@@ -50,6 +50,7 @@ class Vectors(Stage):
 
 
 def embedded_by_text(batch: Batch) -> dict[str, Embedded]:
+    """Return the sentence spans and sentence vectors of each text in the batch."""
     spans, table = spans_by_text(batch), batch["vectors"]
     return {
         text: Embedded(spans[text], flat.values.to_numpy().reshape(len(spans[text]) or 1, -1))

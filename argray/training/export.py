@@ -42,5 +42,5 @@ def export_model(trainer: Trainer, inventory: Inventory, target: UPath) -> dict[
 
 
 def _names(files: list[str]) -> list[str]:
-    """A model is passed on to others, who need not learn the trainer's folders."""
+    """Return the files' names without their folders, since a model is passed on to others."""
     return [locate(file).name for file in files]

@@ -47,10 +47,10 @@ class Observer:
     """An observer is told of the run's events, on every worker."""
 
     def stepped(self, trainer: "Trainer", logged: dict[str, float]) -> None:
-        """This is called after each update."""
+        """React to an optimiser step, whose losses are `logged`."""
 
     def checkpoint(self, trainer: "Trainer", epoch_ended: bool) -> None:
-        """Now is the time to call `trainer.save`."""
+        """React to a moment at which `trainer.save` should be called."""
 
 
 class Trainer:
@@ -109,10 +109,11 @@ class Trainer:
         return self.state.phase == len(self.phases) - 1
 
     def _random(self, purpose: str, *numbers: int) -> np.random.Generator:
-        """Nothing random depends on what came before, so a resumed run needs no generator's state."""
+        """Return a generator seeded by its purpose alone, so that a resumed run needs no saved state."""
         return np.random.default_rng([self.config.seed % (1 << 64), *purpose.encode(), *numbers])
 
     def _updates(self, epoch: int) -> list[list[list[int]]]:
+        """Return an epoch's batches, grouped into those that make one optimiser step."""
         batches = self.phase.batches(self.prepared.train, self._random("order", epoch))
         size = self.config.accumulation
         return [batches[start : start + size] for start in range(0, len(batches), size)]
@@ -142,6 +143,7 @@ class Trainer:
         return logged
 
     def _update(self, batches: Sequence[Sequence[int]]) -> dict[str, float]:
+        """Take one optimiser step on these batches, and return their mean losses."""
         logged = self.backward(batches)
         if not math.isfinite(logged["loss"]) and not self.scaler.is_enabled():
             raise UserError(f"the loss is not finite at step {self.state.step + 1}: lower --learning-rate")
@@ -163,6 +165,7 @@ class Trainer:
         return logged | {"learning_rate": self.peak_rates[0] * factor}
 
     def _measure(self, epoch: float) -> tuple[Outputs, dict[str, float]]:
+        """Run the model on the dev data, and return its outputs and the metrics."""
         so_far = {"epoch": epoch, "step": self.state.step, "loss": float(np.mean(self.state.losses))}
         if not self.prepared.dev:
             return {}, so_far
@@ -171,6 +174,7 @@ class Trainer:
         return outputs, so_far | {name: float(value) for name, value in metrics.items()}
 
     def _end_epoch(self) -> None:
+        """Record the epoch's dev metrics, and keep its weights if it is the best so far."""
         state, epoch = self.state, len(self.state.history) + 1
         outputs, metrics = self._measure(epoch)
         state.history.append(metrics)

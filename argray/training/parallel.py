@@ -82,13 +82,14 @@ class Objective(nn.Module):
         return {name: rows.float() if rows.dtype in halves else rows for name, rows in outputs.items()}
 
     def _run_twice(self, examples: Sequence[Any]) -> Outputs:
-        """Keep no activations, and compute them again for the backward pass."""
+        """Run the model with gradient checkpointing, which recomputes activations to save memory."""
         # The tensor tells torch on which device to repeat the dropout.
         return checkpoint(
             lambda _: self._run(examples), torch.empty(0, device=self.device), use_reentrant=False
         )
 
     def _own_rows(self, examples: Sequence[Any], at_once: int) -> Outputs:
+        """Run the model on this worker's share of the examples, and return its outputs."""
         own = examples[share([self.phase.cost(example) for example in examples], *place())]
         if not own:  # a worker with nothing to do must still join in the backward pass
             return {name: rows[:0] for name, rows in self._run(examples[:1]).items()}
@@ -102,7 +103,7 @@ class Objective(nn.Module):
 
     @torch.no_grad()
     def predict(self, examples: Sequence[Any]) -> Outputs:
-        """Return every example's rows, on every worker."""
+        """Run the model on all the examples, shared among the workers, and give each worker all outputs."""
         self.eval()
         own = self._own_rows(examples, max(1, self.phase.config.batch_size // place()[1]))
         self.train()

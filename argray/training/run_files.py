@@ -19,7 +19,7 @@ class RunFiles:
 
     @property
     def result(self) -> UPath:
-        """The run's summary, which is written last and so marks the run as finished."""
+        """Return the path of the run's summary, which is written last and so marks it as finished."""
         return self.folder / "_work" / "result.json"
 
     @property

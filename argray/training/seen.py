@@ -38,6 +38,7 @@ class GroupedRow(Protocol):
 
 
 def text_digests(group: str, texts: Iterable[str]) -> set[str]:
+    """Hash each text together with its thread or topic, leaving out short texts."""
     return {digest_value([group, text]) for text in texts if len(text) >= _SHORTEST_TEXT}
 
 
@@ -57,6 +58,7 @@ class Seen:
 
     @classmethod
     def of(cls, unit: str, train: Sequence[GroupedRow], dev: Sequence[GroupedRow] = ()) -> Self:
+        """Record digests of the threads or topics in a training's train and dev rows."""
         rows, generic, texts = [*train, *dev], set(), set()
         for row in rows:
             if row.group.isdecimal() and (digests := text_digests(row.group, row.texts)):
@@ -101,10 +103,12 @@ def overlap(records: Iterable[Seen], rows: Sequence[GroupedRow]) -> tuple[set[st
 
 @functools.cache
 def _source(name: str) -> Seen:
+    """Load the bundled record of the threads in one of the built-in models' data sets."""
     return Seen.from_json(json.loads(gzip.decompress((BUILTIN_RECORDS / f"{name}.json.gz").read_bytes())))
 
 
 def seen_by_builtin(task: str, name: str = BUILTIN_NAME) -> list[Seen]:
+    """Return the records of the data that a built-in model was trained on."""
     return list(map(_source, RETIRED_SOURCES.get(name) or read_manifest(BUILTINS / task / name)["sources"]))
 
 
@@ -121,6 +125,7 @@ def seen_in(trainings: Mapping[str, Any], task: str) -> list[Seen]:
 
 
 def seen_by(folder: str, task: str) -> list[Seen]:
+    """Return the records of all the data that the model in a folder was trained on."""
     manifest = read_manifest(folder)
     return [*map(_source, manifest.get("sources", ())), *seen_in(lineage(manifest), task)]
 

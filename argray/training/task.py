@@ -151,4 +151,5 @@ class Task(Phase[Config, Example]):
 
 
 def task_for(config: TrainSettings) -> Task[Any, Any]:
+    """Create the training task that this config belongs to."""
     return sibling_module(type(config), "task").TASK(config)

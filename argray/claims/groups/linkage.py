@@ -75,6 +75,7 @@ def opposed(signs: csr_array) -> np.ndarray:
 
 
 def _similarity(vectors: np.ndarray, signs: csr_array) -> np.ndarray:
+    """Return the similarity of every two sentences, from their centred vectors and their words."""
     around = _top(vectors @ vectors.T, SURROUNDINGS)
     around.data[:] = 1 / SURROUNDINGS  # a small block has few surroundings, and so little is taken away
     centred = vectors - CENTRING * (around @ vectors)

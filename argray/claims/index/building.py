@@ -52,6 +52,7 @@ class IndexBuilder:
 
     @cached_property
     def is_exact(self) -> bool:
+        """Whether the corpus is small enough for an uncompressed index with exact search."""
         return len(self.store) <= nearest.EXACT_MOST
 
     def forget_damaged(self) -> None:
@@ -68,6 +69,7 @@ class IndexBuilder:
         return self.work / f"codes-{self.store.parts[part].name}.npy"
 
     def _drawn(self, count: int) -> np.ndarray:
+        """Return the vectors of a random sample of sentences."""
         return self.store.vectors(
             np.random.default_rng(abs(self.seed)).choice(self.store.rows_by_id(), count, False)
         )
@@ -109,6 +111,7 @@ class IndexBuilder:
         return self.work / "nodes.faiss"
 
     def index_nodes(self, nodes: np.ndarray) -> None:
+        """Build and store a FAISS index of the rows that are the neighbour graph's nodes."""
         _write(self.nodes_file, nearest.to_bytes(self.merged(nodes)))
 
     def nodes(self) -> tuple[np.ndarray, np.ndarray]:
@@ -152,6 +155,7 @@ class IndexBuilder:
         ]
 
     def find_groups(self, path: UPath, rows: np.ndarray, block: np.ndarray) -> None:
+        """Cluster each block's sentences into claims, and store each one's central row."""
         vectors, sentences = self.store.vectors(rows), self.store.sentences(rows, ["text", "thread_id"])
         texts, threads = sentences["text"].to_pylist(), sentences["thread_id"].to_numpy()
         centres, starts = np.empty(len(rows), np.int64), np.unique(block, return_index=True)[1].tolist()

@@ -39,6 +39,7 @@ class IndexedShard(NamedTuple):
     """The least and greatest key of its threads."""
 
     def may_hold(self, thread: str) -> bool:
+        """Whether a thread's id and hash key lie within this shard's ranges."""
         if not self.threads or not self.threads[0] <= thread <= self.threads[1]:
             return False
         return self.keys[0] <= thread_key(thread) <= self.keys[1]
@@ -74,6 +75,7 @@ class Store:
 
     @cached_property
     def starts(self) -> np.ndarray:
+        """Return each shard's first row number, and last the total."""
         return np.cumsum([0, *(part.sentences for part in self.parts)])
 
     @cached_property
@@ -93,6 +95,7 @@ class Store:
         return quantizer(self.width, quantizer.QT_fp16).decode(codes)
 
     def part_numbers(self, rows: np.ndarray) -> np.ndarray:
+        """Return the number of the shard that holds each row."""
         return np.searchsorted(self.starts, rows, "right") - 1
 
     def _by_part(self, rows: np.ndarray) -> Iterator[tuple[int, list[int]]]:
@@ -104,6 +107,7 @@ class Store:
             yield number, places[first:end]
 
     def vectors_of(self, number: int) -> np.ndarray:
+        """Read all the vectors of the shard with this number."""
         return self._floats(read_bytes(self._files[number]))
 
     def all_vectors(self) -> Iterator[np.ndarray]:
@@ -160,6 +164,7 @@ class Store:
 
 
 def _part(out: UPath, shard: str) -> IndexedShard:
+    """Describe one stored shard: its number of sentences and its range of threads."""
     own, answered = (
         read_table(table_file(out, name, shard), ["thread_id"])[0] for name in ("sentences", "replies")
     )

@@ -67,6 +67,7 @@ class _Child:
         self._ask(self._set_up)
 
     def _ask(self, request: Any) -> Any:
+        """Send a request to the subprocess, and return its result or raise its error."""
         try:
             self._pipe.send(request)
             result, failure = self._pipe.recv()

@@ -39,6 +39,7 @@ def read_index(path: UPath) -> Index:
 
 
 def _fastest(flat: Index, on_gpu: bool) -> Index:
+    """Move a flat index to the GPUs, if they are wanted and FAISS can use them."""
     return faiss.index_cpu_to_all_gpus(flat) if on_gpu and faiss.get_num_gpus() else flat
 
 
@@ -51,6 +52,7 @@ def exact(width: int, parts: Iterable[np.ndarray]) -> Index:
 
 
 def training_size(count: int) -> int:
+    """Return how many of `count` vectors to train a compressed index on."""
     return min(count, _POINTS_A_LIST * round(2 * count**0.5))
 
 

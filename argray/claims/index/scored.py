@@ -36,6 +36,7 @@ class ScoredCorpus:
 
     @classmethod
     def at(cls, address: str) -> Self:
+        """Open a scored folder, and refuse one that is unfinished or damaged."""
         path, summary = open_scored(address)
         check_finished(path)
         if not (path / "run.json").exists() or not (corpus := open_corpus(path)).shards:
@@ -51,6 +52,7 @@ class ScoredCorpus:
 
     @property
     def sentences(self) -> int:
+        """Return the number of sentences in the corpus."""
         return self.summary["sentences"]
 
     @cached_property
@@ -81,6 +83,7 @@ class ScoredCorpus:
 
     @property
     def links_hash(self) -> str:
+        """Hash the settings and models that the corpus's links were made with."""
         made = self.record["settings"] | self.record["contents"]
         keys = (key for table, key in self.record["keys"].items() if table.partition("/")[0] == "links")
         return digest_value({name: made.get(name) for key in keys for name in key})
@@ -98,6 +101,7 @@ class ScoredCorpus:
         return found
 
     def has_vectors_of(self, pairs: PairModel) -> bool:
+        """Whether the folder stores sentence vectors from this model's embedder, for reuse."""
         return (
             {f"{shard.name}.parquet" for shard in self.shards} <= names_in(self.path / EMBEDDINGS)
             and all(

@@ -37,7 +37,7 @@ WHOLE_PARENT = 0.48
 
 
 def verdict_of(passage: Span, probability: float, found: bool) -> LinkPrediction:
-    """This ranker cannot tell the whole parent from nothing, and the first is far more common."""
+    """Return a link to the passage if one was `found`, and otherwise to the parent as a whole."""
     if found:
         return LinkPrediction(passage, probability, "sentence", probability)
     return LinkPrediction(passage, probability, "message", WHOLE_PARENT)
@@ -70,9 +70,11 @@ class FirstRanker:
 
     @property
     def answer(self) -> Perceptron:
+        """Return the network that scores whether a reply answers a given quotation."""
         return self.networks["answer"]
 
     def second_pass_features(self, grid_PSF: np.ndarray, parent: Document) -> np.ndarray:
+        """Add to each cell's features what the first pass says that the other paragraphs answer."""
         joint = grids.joint_features(softmax(self.networks["first"](grid_PSF)), parent)
         return np.concatenate([grid_PSF, joint], axis=2)
 
@@ -98,4 +100,5 @@ class FirstRanker:
         return verdict_of(shortlist.sentences[0], probability, probability >= self.threshold)
 
     def answer_features(self, output: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
+        """Return the features of whether a reply's paragraph answers the parent's quoted sentences."""
         return grids.answer_features(*output[:3], paragraph, quoted_S)

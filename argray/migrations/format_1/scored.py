@@ -36,10 +36,12 @@ _SPLIT = partial(all_sentence_spans, rule=simple_stops)
 class _Arguments(Arguments):
     @cached_property
     def finder(self) -> ArgumentFinder:
+        """Build what picks out each message's conclusion and premise, by the first release's rules."""
         return ArgumentFinder(self.linker.model.embedder, first_release_scores, _SPLIT)
 
 
 def _with_scope(row: dict[str, Any]) -> dict[str, Any]:
+    """Add the `scope` and `confidence` columns to a link of format 1."""
     if not row["quotation"]:
         return row | {"scope": "none", "confidence": 1.0}
     if row["source"] == "none":
@@ -48,6 +50,7 @@ def _with_scope(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _complete_links(links: Stage, shard: Shard, out: UPath) -> None:
+    """Rewrite a shard's links of format 1 with today's columns."""
     file = shard_file(out, links.name, shard)
     if file.exists() and stored_marks(file) == {}:
         run_chain([Split(_SPLIT)], batch := Batch(shard.tables()))

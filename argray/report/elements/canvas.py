@@ -15,7 +15,7 @@ from argray.report.elements.tables import Estimate
 
 
 def _own_folder() -> dict[str, str]:
-    """matplotlib makes a settings folder in the home of a user who has none, so it gets one in the cache."""
+    """Point matplotlib at a settings folder in the cache, so that it makes none in the user's home."""
     settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     if (
         "MPLCONFIGDIR" in os.environ

@@ -24,7 +24,7 @@ _LONGEST_WORD, _LONGEST_CELL = 14, 200
 
 
 def _for_any_engine(found: re.Match[str]) -> str:
-    """XeTeX and LuaTeX get the characters. pdflatex would stop at them, so it gets the nearest or a `?`."""
+    """Return LaTeX for special characters: themselves for XeTeX and LuaTeX, a stand-in for pdflatex."""
     nearest = (unicodedata.normalize("NFKD", character)[0] for character in found[0])
     plain = "".join(
         character if character.isascii() and character.isalnum() else "?" for character in nearest
@@ -81,6 +81,7 @@ def _stacked(cells: Sequence[list[str]], alignments: str) -> list[str]:
 
 
 def _pages(rows: Sequence[list[list[str]]]) -> Iterator[list[list[list[str]]]]:
+    """Split a table's rows into runs that each fit on a page."""
     page: list[list[list[str]]] = []
     used = 0
     for row in rows:

@@ -75,6 +75,7 @@ class ReportTable:
 
     @property
     def numeric(self) -> list[bool]:
+        """Return for each column whether it holds no text."""
         return [not self._holds(column, str) for column in range(len(self.header))]
 
     def csv(self) -> bytes:

@@ -111,6 +111,7 @@ class CorpusCounts:
     """For each kind of probability that the corpus has, its counts in `BINS` bins."""
 
     def add(self, part: ScoredPart, threads: pd.DataFrame) -> None:
+        """Add one part's threads, messages and links to the running totals."""
         messages, links = part.messages, part.links
         guessed = links["confidence"][links["source"] != "quote"]
         self.counts.update(

@@ -60,6 +60,7 @@ class _File(NamedTuple):
 
 
 def _described(path: UPath) -> _File:
+    """Summarise a Parquet file: its rows, its size and its range of thread keys."""
     stored, threads = footer(path), read_table(path, ["thread_id"])["thread_id"]
     size = sum(stored.row_group(at).total_byte_size for at in range(stored.num_row_groups))
     keys = list(map(thread_key, threads.unique().to_pylist()))
@@ -67,6 +68,7 @@ def _described(path: UPath) -> _File:
 
 
 def _batches(path: UPath, schema: pa.Schema, low: int, high: int) -> Iterator[pa.RecordBatch]:
+    """Yield a Parquet file's rows whose thread keys lie between `low` and `high`."""
     with path.open("rb") as file:
         stored = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         for batch in stored.iter_batches(8192, columns=schema.names, use_threads=False):

@@ -41,7 +41,7 @@ _SWITCHES = {
 
 class _Trainer(ray.train.torch.TorchTrainer):
     def _create_default_callbacks(self) -> list[Any]:
-        """Ray's cleaner needs the dashboard. With none it frees nothing and never ends. See `Reaper`."""
+        """Leave out Ray's placement-group cleaner, which never ends without a dashboard. See `Reaper`."""
         return [
             callback
             for callback in super()._create_default_callbacks()
@@ -51,10 +51,11 @@ class _Trainer(ray.train.torch.TorchTrainer):
 
 class _ObjectStore(FSSpecHandler):
     def create_dir(self, path: str, recursive: bool) -> None:
-        """An object store has no folders, and its client would try to create the bucket."""
+        """Do nothing, since an object store has no folders and its client would create the bucket."""
 
 
 def _storage(folder: UPath) -> dict[str, Any]:
+    """Return Ray Train's storage options for a local or a remote folder."""
     if not folder.protocol:
         return {"storage_path": str(folder)}
     # The same client as for every other file, so that one endpoint and one set of keys serve both.
@@ -62,7 +63,7 @@ def _storage(folder: UPath) -> dict[str, Any]:
 
 
 def _drop_damaged_checkpoints(checkpoints: UPath) -> None:
-    """Ray lists the whole checkpoints in its snapshot. torch's file is a zip, with a CRC for each tensor."""
+    """Delete the checkpoints if any that Ray lists fails its CRC, so that training starts again."""
     file = checkpoints / CHECKPOINT_MANAGER_SNAPSHOT_FILENAME
     if not file.exists():
         return
@@ -78,6 +79,7 @@ def _drop_damaged_checkpoints(checkpoints: UPath) -> None:
 
 
 def _attempt(run: Run, prepared: ray.ObjectRef) -> None:
+    """Run the training once on Ray Train's workers."""
     for name, value in _SWITCHES.items():
         os.environ.setdefault(name, value)
     resources = {"CPU": run.workers.cpus, "GPU": run.workers.gpus, "memory": run.tag}
@@ -100,6 +102,7 @@ def _attempt(run: Run, prepared: ray.ObjectRef) -> None:
 
 
 def _faults(error: ray.train.TrainingFailedError) -> list[BaseException]:
+    """Return the underlying errors of a failed Ray Train run."""
     if isinstance(error, ray.train.WorkerGroupError):
         return list(error.worker_failures.values())
     return [getattr(error, "controller_failure", error)]
@@ -162,7 +165,7 @@ def fit(run: Run, prepared: Prepared[Any]) -> dict[str, Any]:
 
 
 def in_background(work: Callable[[], Any]) -> Future[Any]:
-    """Off the main thread, Ray installs no Ctrl-C handler, which would end a broken run with status 0."""
+    """Run `work` in a thread, where Ray sets no Ctrl-C handler that would end a run with status 0."""
     future: Future[Any] = Future()
 
     def settle() -> None:

@@ -52,6 +52,7 @@ class _Reporter(Observer):
         self.shown = 0.0
 
     def show(self, trainer: Trainer) -> None:
+        """Write the run's progress to the file that the driver displays."""
         self.shown = time.monotonic()
         if self.first:
             state = trainer.state
@@ -70,6 +71,7 @@ class _Reporter(Observer):
                 self.board.add_scalar(f"{part}/{name}", value, step)
 
     def stepped(self, trainer: Trainer, logged: dict[str, float]) -> None:
+        """Log an optimiser step's losses, and update the progress about once a second."""
         self._log("train", logged, trainer.state.step)
         if time.monotonic() - self.shown > 1 or trainer.state.preview.get("step") == trainer.state.step:
             self.show(trainer)
@@ -89,6 +91,7 @@ class _Reporter(Observer):
 
 
 def work(given: dict[str, Any]) -> None:
+    """Train on one Ray Train worker, from the last checkpoint if there is one."""
     run: Run = given["run"]
     torch.set_num_threads(run.workers.cpus)
     device = ray.train.torch.get_device() if run.workers.gpus else torch.device("cpu")

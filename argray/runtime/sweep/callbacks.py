@@ -33,6 +33,7 @@ class Reaper(ray.tune.Callback):
         self._free(self.tags)
 
     def _free(self, tags: set[int]) -> None:
+        """Remove the Ray placement groups of the trials with these tags."""
         job = ray.get_runtime_context().get_job_id()
         for name, group in ray.util.placement_group_table().items():
             ours = name.endswith(job) and any(
@@ -70,6 +71,7 @@ class Bookkeeper(ray.tune.Callback):
         )
 
     def _settle(self, trial: Any, error: str) -> None:
+        """Record in the ledger how a trial ended."""
         self.bar.update()
         record = self.ledger.find(point_of(trial.config))
         if record is None or record.status in ("finished", "stopped"):

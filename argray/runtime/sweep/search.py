@@ -71,6 +71,7 @@ def _plan(config: SweepSettings, ledger: Ledger) -> tuple[dict[str, Any], dict[s
 
 
 def sweep(config: SweepSettings, ledger: Ledger, workers: Workers) -> None:
+    """Run the sweep's trials on Ray Tune, and record them in the ledger."""
     at_once = workers.room(possible_nodes()) // workers.count
     # A trial's driver holds no CPU, which its workers need. It asks for a sliver of this machine
     # instead, which also lets all trials share this machine's cache of prepared data.

@@ -22,6 +22,7 @@ ERROR = "error.txt"
 
 
 def point_of(parameters: dict[str, Any]) -> Point:
+    """Return the point of the search space that Ray Tune's parameters for a trial hold."""
     return parameters.get(GRID, parameters)
 
 
@@ -43,7 +44,7 @@ def _errors_noted(file: UPath) -> Iterator[None]:
 
 
 def _train(ledger: Ledger, point: Point, workers: Workers, preview: float) -> Iterator[None]:
-    """Yield now and then until the model is written."""
+    """Train one trial's model in the background, and yield now and then until it is written."""
     # Imported here, so that replaying a trial does not wait for torch.
     from argray.runtime.distributed.supervisor import fit, in_background
     from argray.runtime.distributed.worker_loop import Run
@@ -65,7 +66,7 @@ def _train(ledger: Ledger, point: Point, workers: Workers, preview: float) -> It
 def run_trial(
     parameters: dict[str, Any], ledger: Ledger, workers: Workers, preview: float, scratch: Path
 ) -> None:
-    """A trial that ended in an earlier run only replays its scores, which Optuna and ASHA learn from."""
+    """Train one trial and report its dev scores to Ray Tune. One that ended earlier replays them."""
     point = point_of(parameters)
     files, epochs, told = ledger.files(point), ledger.space.config(point).epochs, 0
 

@@ -38,6 +38,7 @@ class Reply(NamedTuple):
     """Which paragraphs need a link. The others are still read, as context."""
 
     def with_one_pseudonym(self) -> "Reply":
+        """Spell all pseudonyms in both texts alike, so that their digits cannot sway a model."""
         return self._replace(parent=with_one_pseudonym(self.parent), comment=with_one_pseudonym(self.comment))
 
     def arguments(self, shortlist: Shortlist, count: int) -> list[tuple[ArgumentSpan, ArgumentSpan]]:
@@ -98,6 +99,7 @@ def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -
 
 
 def five_way_arguments(row: FiveWay) -> list[tuple[ArgumentSpan, ArgumentSpan]]:
+    """Pair the row's quotation with each of its candidate replies."""
     quotation = ArgumentSpan(*placed(row.quotation, row.quotation_context))
     return [
         (quotation, ArgumentSpan(*placed(candidate.reply, candidate.context))) for candidate in row.candidates
@@ -105,6 +107,8 @@ def five_way_arguments(row: FiveWay) -> list[tuple[ArgumentSpan, ArgumentSpan]]:
 
 
 def _five_way_with_one_pseudonym(row: FiveWay) -> FiveWay:
+    """Spell all pseudonyms in the row alike, so that their digits cannot sway a model."""
+
     def alike(part: Any, *fields: str) -> Any:
         return part.model_copy(update={name: with_one_pseudonym(getattr(part, name)) for name in fields})
 

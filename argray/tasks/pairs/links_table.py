@@ -44,6 +44,7 @@ class _Quoted(LinkPrediction):
 
     @classmethod
     def of(cls, passage: Span) -> LinkPrediction:
+        """Return a link to the quoted passage, with a probability of 1."""
         return cls(passage, 1.0, "sentence", 1.0)
 
 
@@ -69,7 +70,7 @@ def paragraph_rows(reply: Reply, answers: Mapping[int, LinkPrediction]) -> Itera
 
 
 def _around_pasted(reply: Reply) -> Iterator[tuple[int, LinkPrediction]]:
-    """A pasted paragraph answers nothing, and the next one answers it.
+    """Yield links for paragraphs pasted from the parent (none) and for the next (the pasted passage).
 
     Cleaning takes these out of a text, unless it is all pasted or its parent came in a later input.
     """
@@ -90,6 +91,7 @@ def _around_pasted(reply: Reply) -> Iterator[tuple[int, LinkPrediction]]:
 def model_answers(
     replies: Sequence[Reply], linker: Linker, embedded: Mapping[str, Embedded] | None = None
 ) -> list[dict[int, LinkPrediction]]:
+    """Predict what each paragraph of each reply answers, keyed by the paragraph's start."""
     found = linker.link(replies, embedded)
     answers = [
         {shortlist.paragraph[0]: linker.ranker.predict(shortlist) for shortlist in some} for some in found
@@ -101,6 +103,7 @@ def model_answers(
 
 
 def _unquoted(parent: Message, comment: Message, quoted: Container[int]) -> Reply:
+    """Return the reply, with only the paragraphs that follow no quote marked for the model to link."""
     return Reply(parent.text, comment.text, parent.kind, lambda paragraph: paragraph[0] not in quoted)
 
 

@@ -43,6 +43,7 @@ class PairModel(Model):
 
     @classmethod
     def configured(cls, name: str, settings: Any) -> Self:
+        """Find the pair model of this name, with the embedder that the settings choose."""
         return cls.at(name, settings)
 
     @property
@@ -64,6 +65,7 @@ class PairModel(Model):
         return {BUILTIN_KEY: manifest["hash"], "embedder": embedder}
 
     def thresholds(self, settings: Any) -> dict[str, Any]:
+        """Return the decision thresholds that a run records, with `doubt` if the model reranks."""
         reranks = self.manifest()["reader_weight"] is not None
         return super().thresholds(settings) | ({"doubt": getattr(settings, "doubt", None)} if reranks else {})
 

@@ -104,6 +104,7 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
     """The peak, reached after the warm-up. It then falls in a line to zero."""
 
     def built_in_space(self) -> Space:
+        """Return what `tune` varies when it is given no --space."""
         papers = {
             "temperature": [0.03, 0.05, 0.1, 0.15, 0.2, 0.4, 0.6, 0.8],
             "blocks,block_tokens": [[16, 16], [8, 32], [6, 42], [6, 48], [4, 64]],
@@ -116,6 +117,7 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
         return used | super().built_in_space()
 
     def unused(self) -> set[str]:
+        """Return the settings that change nothing, given the others."""
         idle = set() if self.contrastive else {"temperature", "uncertainty"}
         return idle | ({"blocks", "block_tokens", "neighbours"} if self.selection == "none" else set())
 

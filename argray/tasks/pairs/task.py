@@ -49,6 +49,7 @@ Rows = list[AnyRow]
 
 
 def _column(groups: Sequence[Group], name: str, like: Tensor) -> Tensor:
+    """Join one list field of all the groups into a tensor, on the device of `like`."""
     return torch.tensor([value for group in groups for value in getattr(group, name)], device=like.device)
 
 
@@ -75,6 +76,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
 
     @property
     def _seen_before(self) -> dict[str, Any]:
+        """Return the record of the data that the starting model was trained on."""
         return starting_from(None, self.config.start == "builtin")
 
     @functools.cached_property
@@ -92,6 +94,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
 
     @functools.cached_property
     def _hashes(self) -> dict[str, str]:
+        """Hash the data and the base models, by which a rerun knows that they are unchanged."""
         train, dev = self.splits
         return {
             "training data": digest_value([digest_value(row.model_dump()) for row in train]),
@@ -102,11 +105,13 @@ class PairTask(Task[TrainPairsConfig, Group]):
         }
 
     def inventory(self) -> Inventory:
+        """Check the data, and return its hashes, its threads and what was left out."""
         FiveWayNoiser().training_conditions(self.config.noise)
         seen = Seen.of(self.group_name, *self.splits)
         return Inventory(self._hashes, seen, self._seen_before, self._split.left_out, self._split.notes)
 
     def prepared_from(self) -> dict[str, Any]:
+        """Return the settings that key the cache of prepared data."""
         return self.config.model_dump(include={"pooling", "noise", "seed", "start"})
 
     def embedder(self, mapper: Mapper, cache: Path) -> Embedder:
@@ -134,6 +139,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return Prepared(rows, dev_rows, LinkCorpus(train, dev, embedded, start))
 
     def phases(self) -> Sequence[Phase[Any, Any]]:
+        """Return the phases of training: the ranker's, and then the cross-encoder's if there is one."""
         return [*ranker_phases(self.config), *[self] * self.config.cross_encoder]
 
     def examples(self, prepared: Prepared[AnyRow], weights: Weights) -> Prepared[Group]:
@@ -144,9 +150,11 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return PairNetwork(self.config)
 
     def cost(self, example: Group) -> float:
+        """Return the example's relative work, which is the length of its texts."""
         return sum(len(quotation) + len(reply) for quotation, reply in example.pairs)
 
     def _scores(self, logits: Tensor, groups: Sequence[Group]) -> Tensor:
+        """Add the ranker's scores to the cross-encoder's logits, if the model uses the ranker."""
         return (
             logits + _column(groups, "priors", logits)
             if self.config.ranker or not self.config.cross_encoder
@@ -188,7 +196,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
     def _export_cross_encoder(
         self, model: PairNetwork, outputs: Outputs, prepared: Prepared[Group], folder: Path
     ) -> tuple[float, dict[str, float], list[Shortlist]]:
-        """Return its weight beside the ranker, the dev scores and the dev links' shortlists after it."""
+        """Save the cross-encoder, and return its weight, the dev scores and the reranked shortlists."""
         model.encoder.save(folder / ENCODER_FOLDER)
         weight, found = _best_weight(outputs["logit"], prepared.dev), list(prepared.shared.shortlists)
         with torch.inference_mode():

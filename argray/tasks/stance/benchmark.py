@@ -19,6 +19,7 @@ from argray.tasks.stance.question import STANCES
 
 
 def _details(marks: np.ndarray) -> dict[str, Any]:
+    """Return each stance's F1 and the confusion matrix, for `metrics.json`."""
     counts = confusion(marks)
     return {
         "class_f1": {"stance": class_f1(counts)},
@@ -34,16 +35,19 @@ class StanceBenchmark(Benchmark[StanceRow]):
         return all(row.stance for row in self.rows)
 
     def parts(self) -> dict[str, np.ndarray]:
+        """Return a mask of each forum's rows, to report each apart."""
         return forum_parts([row.forum for row in self.rows])
 
     def predict(self, model: StanceClassifier) -> list[Prediction]:
         return [columns_of(probabilities) for row in self.rows for probabilities in model([question_of(row)])]
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        """Return for each row its label, its predicted stance and that stance's probability."""
         return stance_marks(self.rows, predictions)
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
+        """Compute macro F1, accuracy and calibration error from the rows' labels and predictions."""
         return stance_scores(marks)
 
     def baselines(self) -> dict[str, np.ndarray]:
@@ -51,6 +55,7 @@ class StanceBenchmark(Benchmark[StanceRow]):
         return {"commonest stance": np.stack([labels, np.full_like(labels, np.bincount(labels).argmax())], 1)}
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        """Return each stance's F1, the confusion matrix and the calibration."""
         marks = self.marks(predictions)
         return _details(marks) | {"calibration": stance_calibration(marks)}
 
@@ -93,6 +98,7 @@ class LinkedBenchmark(UnquotedBenchmark):
         return predictions
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        """Score each row's predicted link and predicted stance, side by side."""
         return np.hstack([super().marks(predictions), stance_marks(self.rows, predictions)])
 
     @staticmethod
@@ -103,6 +109,7 @@ class LinkedBenchmark(UnquotedBenchmark):
         )
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        """Return the calibration, class F1 and confusion matrices of links and stances."""
         links, stance = super().details(predictions), _details(stance_marks(self.rows, predictions))
         return links | stance | {"confusion": links["confusion"] | stance["confusion"]}
 

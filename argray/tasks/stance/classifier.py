@@ -41,6 +41,7 @@ class Calibration(NamedTuple):
 
 
 def columns_of(probabilities: np.ndarray) -> dict[str, Any]:
+    """Turn the three stances' probabilities into the columns `stance`, `p_agree` and `p_disagree`."""
     stance, (agree, disagree, _) = STANCES[int(probabilities.argmax())], probabilities.tolist()
     return {"stance": stance, "p_agree": agree, "p_disagree": disagree}
 
@@ -56,10 +57,11 @@ class StanceClassifier:
 
     @functools.cached_property
     def shares_vectors(self) -> bool:
+        """Whether the stance model can reuse the sentence vectors of the pair model's embedder."""
         return self.light.understands(self.linker.embedder)
 
     def _vectors(self, questions: Sequence[Question], embedded: Mapping[str, Embedded]) -> np.ndarray | None:
-        """With no embedder that it understands, the light model goes by the words alone."""
+        """Return the questions' sentence vectors, if the light model understands the embedder."""
         if embedded and self.shares_vectors:
             return looked_up_vectors(questions, embedded, self.light.width)
         if self.embedder or self.shares_vectors:

@@ -29,11 +29,12 @@ class StanceModel(Model):
 
     @classmethod
     def at(cls, name: str | Path | None, pairs: PairModel | None = None) -> Self:
+        """Find the stance model of this name, with the pair model whose links it classifies."""
         return replace(super().at(name), pairs=pairs)
 
     @classmethod
     def configured(cls, name: str, settings: Any) -> Self:
-        """Unless `name` is a stance folder, it is the pair model, and --stance names the stance model."""
+        """Find the stance model and its pair model. `name` may be either, and --stance is the other."""
         if is_builtin(name) or task_of(name) != cls.task:
             return cls.at(settings.stance, PairModel.at(name, settings))
         pairs = PairModel.at(None, settings)
@@ -42,15 +43,17 @@ class StanceModel(Model):
         )
 
     def checkpoint(self) -> None:
-        """The built-in model reads the pair model's vectors, and opens no checkpoint of its own."""
+        """Return no base checkpoint, since the built-in model reads the pair model's vectors."""
 
     def own_hash(self) -> str:
+        """Return the hash of the stance model alone, without its pair model."""
         return self.manifest()["hash"]
 
     def hashes(self) -> dict[str, str]:
         return (self.pairs.hashes() if self.pairs else {BUILTIN_KEY: builtin_hash()}) | super().hashes()
 
     def models_for(self, data: str) -> list[Model]:
+        """Return the models that predict this kind of data: links need the pair model too."""
         return [self] if data == "stance" else [self, self.pairs or PairModel.at(None)]
 
     def open_with(self, linker: Linker, runtime: LinkSettings, caching: bool = False) -> StanceClassifier:

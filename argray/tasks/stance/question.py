@@ -28,11 +28,12 @@ class Question(NamedTuple):
 
     @property
     def texts(self) -> tuple[str, str]:
+        """Return the parent's passage and the reply to it."""
         return self.parent[slice(*self.target)], self.comment[slice(*self.reply)]
 
     @property
     def pair(self) -> tuple[str, str]:
-        """What a cross-encoder reads. The reply says more than its target, and is left most of the room."""
+        """Return the two texts that a cross-encoder reads, with most of the room left to the reply."""
         target, reply = (" ".join(text.split()) for text in self.texts)
         if len(target) > _TARGET_CHARACTERS:
             target = target[:_TARGET_CHARACTERS].rsplit(" ", 1)[0]

@@ -53,7 +53,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         return not self.config.cross_encoder
 
     def _read(self, files: Sequence[str]) -> Rows:
-        """Files are told apart by their place, since those of two audits have one name."""
+        """Read the rows that have a stance, each tagged with its file's place, since names may repeat."""
         found = []
         for place, file in enumerate(files):
             rows = [row for row in read_rows(locate_input(file), self.config.encoding) if row.stance]
@@ -64,6 +64,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
 
     @property
     def _seen_before(self) -> dict[str, Any]:
+        """Return the record of the data that the starting model was trained on."""
         return starting_from(self._start.address if self._start else None, bool(self._start))
 
     @functools.cached_property
@@ -77,14 +78,17 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         return self._split.train, self._split.dev
 
     def _labelled(self, rows: Rows, noise: Sequence[str] = ()) -> list[Example]:
+        """Turn the rows into training examples, with any of the named noises."""
         seed = self.config.seed
         return [example_of(noiser_of(row).training_row(row, noise, seed), file) for row, file in rows]
 
     @functools.cached_property
     def _start(self) -> StanceModel | None:
+        """Return the model that training starts from, or None to start from random weights."""
         return None if self.config.start == NOTHING else StanceModel.at(self.config.start)
 
     def inventory(self) -> Inventory:
+        """Check the data, and return its hashes, its threads and what was left out."""
         config, (train, dev) = self.config, map(self._labelled, self.splits)
         for row, _ in self.splits[0]:
             noiser_of(row).training_conditions(config.noise)
@@ -99,6 +103,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         return Inventory(hashes, seen, self._seen_before, self._split.left_out, self._split.notes)
 
     def prepared_from(self) -> dict[str, Any]:
+        """Return the settings that key the cache of prepared data."""
         names = {"pooling", "most_rows", "noise", "seed"}
         return self.config.model_dump(include=names) | {"vectors": self.learns_vectors}
 
@@ -133,6 +138,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         return Ensemble(self.config, prepared.shared)
 
     def cost(self, example: EncodedExample) -> float:
+        """Return the example's relative work, which is its number of words."""
         return len(example.words.hashes)
 
     def parameter_groups(self, model: Ensemble) -> list[dict[str, Any]]:
@@ -149,7 +155,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
     def loss(
         self, model: Ensemble, outputs: Outputs, examples: Sequence[EncodedExample]
     ) -> dict[str, Tensor]:
-        """Each network learns apart, so that their mistakes differ."""
+        """Return the cross-entropy of each network apart, so that their mistakes differ."""
         logits = outputs["reader" if model.reader else "light"]
         log_prior, probabilities = (
             logits.new_tensor(np.array([getattr(example, name) for example in examples]))[:, None]
@@ -162,6 +168,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
     def _calibrated(
         self, outputs: Outputs, dev: Sequence[EncodedExample]
     ) -> tuple[Calibration, dict[str, float]]:
+        """Fit the calibration to the dev outputs, and return it with the dev metrics."""
         light, labels = (
             joined(outputs["light"]).double().numpy(),
             np.array([example.probabilities for example in dev]),

@@ -85,12 +85,14 @@ class ArgumentFinder:
 
 
 def _argument(topic: str, conclusion: str, context: str, premise: list[Span]) -> Argument:
+    """Build an argument whose premise is these spans of the context, joined."""
     return Argument(topic, " ".join(" ".join(context[a:b] for a, b in premise).split()), conclusion)
 
 
 def argument_rows(
     title: str, messages: Iterable[Message], classifier: Scorer, finder: ArgumentFinder
 ) -> list[dict[str, Any]]:
+    """Find each message's premise and conclusion, and return rows with their validity and novelty."""
     found = finder.arguments(title, messages)
     probabilities = classifier.decisions.probabilities(classifier.scores([read for *_, read in found]))
     return [

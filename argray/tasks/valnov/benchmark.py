@@ -47,6 +47,7 @@ class _ValnovBenchmark(Benchmark[Row]):
         return model.scores(arguments, remember=True).reshape(len(self.rows), len(self.columns), 2)
 
     def _marked(self, predicted: Any) -> np.ndarray:
+        """Return each row's true labels, predicted labels and number of copies, side by side."""
         true = np.array([row.labels for row in self.rows])
         # The official evaluator joins labels to predictions on the texts, so a row that stands twice
         # in the file counts twice each time. Task B's test set has two such pairs.
@@ -55,6 +56,7 @@ class _ValnovBenchmark(Benchmark[Row]):
         return np.hstack([true, np.broadcast_to(predicted, true.shape), [[copies[text]] for text in texts]])
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        """Return each row's true labels, predicted labels and number of copies, side by side."""
         return self._marked([prediction["labels"] for prediction in predictions])
 
     def baselines(self) -> dict[str, np.ndarray]:
@@ -93,6 +95,7 @@ class _ValnovBenchmark(Benchmark[Row]):
         return sorted(found, key=lambda mistake: -mistake.confidence)
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        """Return the confusion matrices and each class's F1, for `metrics.json`."""
         details: dict[str, Any] = {"confusion": {}, "class_f1": {}}
         for name, counts in self.confusions(*_counted(self.marks(predictions))).items():
             labels = list(self.words[name].values()) if name in ASPECTS else metrics.JOINT_CLASSES
@@ -119,6 +122,7 @@ class TaskA(_ValnovBenchmark):
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
+        """Compute the joint, validity and novelty macro F1 from the rows' labels and predictions."""
         return metrics.task_a_metrics(*_counted(marks), _f1_of(marks))
 
 
@@ -138,6 +142,7 @@ class TaskB(_ValnovBenchmark):
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
+        """Compute the macro F1 of the comparisons from the rows' labels and predictions."""
         return metrics.task_b_metrics(*_counted(marks), _f1_of(marks))
 
 

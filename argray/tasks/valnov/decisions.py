@@ -28,6 +28,7 @@ class Decisions:
         return expit(scores.astype(np.float64) - self.thresholds)
 
     def labels(self, scores: np.ndarray) -> np.ndarray:
+        """Turn logits into the labels 1 (yes) and -1 (no)."""
         return np.where(self.probabilities(scores) > 0.5, 1, -1)
 
     def preferences(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:

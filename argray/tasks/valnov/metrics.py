@@ -25,6 +25,7 @@ def class_f1(counts: np.ndarray) -> np.ndarray:
 
 @functools.lru_cache(maxsize=1 << 16)
 def _expected_f1(true: int, rows: int, classes: int) -> float:
+    """Return the expected F1, under uniformly random guesses, of a class with `true` rows."""
     from scipy.stats import binom
 
     guessed = np.arange(1, rows + 1)  # on average, `true / rows` of these guesses of the class are right

@@ -124,6 +124,7 @@ class TrainValnovConfig(Architecture, AdapterSettings, TrainSettings):
         return self
 
     def built_in_space(self) -> Space:
+        """Return what `tune` varies when it is given no --space."""
         if self.method == "readings":
             penalty = {"low": 0.003, "high": 0.1, "log": True}
             return super().built_in_space() | {"penalty": penalty, "made_weight": [0.25, 0.5, 1.0]}
@@ -135,6 +136,7 @@ class TrainValnovConfig(Architecture, AdapterSettings, TrainSettings):
         }
 
     def unused(self) -> set[str]:
+        """Return the settings that change nothing, given the others."""
         if self.method == "readings":
             return _PAPER_ONLY
         idle = _FROZEN_ONLY | (set() if self.multitask else _DISCOUNTS)

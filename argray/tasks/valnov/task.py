@@ -38,6 +38,7 @@ _LIMITS = (
 def _frozen_layers(
     encoder: str, architecture: Architecture, runtime: InferenceSettings, cache: Path
 ) -> Callable[[list[Argument]], list[np.ndarray]]:
+    """Return a function that runs the encoder's frozen layers over arguments, through the cache."""
     runtime = runtime.model_copy(update={"threads": torch.get_num_threads()})
     frozen = frozen_part(find_checkpoint(encoder), fingerprint(encoder), architecture, runtime)
     assert frozen is not None
@@ -65,9 +66,11 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
 
     @property
     def paper(self) -> bool:
+        """Whether the run uses the paper's method, which fine-tunes an encoder for each aspect."""
         return self.config.method == "paper"
 
     def inventory(self) -> Inventory:
+        """Check the data and the encoder, and return their hashes and the data's topics."""
         ValnovNoiser().training_conditions(self.config.noise)
         check_encoder(find_checkpoint(self.config.encoder), self.architecture)
         splits, encoder = self.splits, {"encoder": fingerprint(self.config.encoder)}
@@ -75,6 +78,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         return Inventory(splits.hashes() | encoder, seen, dev_left_out=splits.left_out, notes=splits.notes)
 
     def prepared_from(self) -> dict[str, Any]:
+        """Return the settings that key the cache of prepared data."""
         names = {
             *Architecture.model_fields,
             "precision",
@@ -141,6 +145,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         return super().batches(examples, random)
 
     def networks(self, model: Any) -> list[nn.Module]:
+        """Return the parts whose gradients are clipped, each alone."""
         return list(model.networks) if self.paper else [model]
 
     def parameter_groups(self, model: Any) -> list[dict[str, Any]]:
@@ -159,6 +164,7 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         return heads_loss(model, outputs["scores"], examples, self.config.penalty)
 
     def _decide(self, outputs: Outputs, prepared: Prepared[Example]) -> tuple[Decisions, dict[str, float]]:
+        """Fit the thresholds and margins to the dev outputs, and return them with the dev metrics."""
         scores = dict(
             zip((example.arguments[0] for example in prepared.dev), outputs["scores"].numpy(), strict=True)
         )

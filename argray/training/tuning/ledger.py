@@ -40,6 +40,7 @@ class Ledger:
         return RunFiles(self.folder / digest_value(dict(point)))
 
     def find(self, point: Point) -> Trial | None:
+        """Return the recorded trial with these settings, if there is one."""
         record = self.files(point).folder / _RECORD
         return Trial(**read_json(record)) if record.exists() else None
 
@@ -77,11 +78,12 @@ class Ledger:
         return trial.status == "stopped" and bool(trial.stopped_after) and not self.history(trial)
 
     def history(self, trial: Trial) -> list[dict[str, float]]:
+        """Return the trial's dev scores epoch by epoch, up to where it was stopped."""
         last = math.inf if trial.stopped_after is None else trial.stopped_after
         return [scores for scores in self.files(trial.point).dev_scores() if scores["epoch"] <= last]
 
     def best_of(self, history: list[dict[str, float]]) -> float:
-        """A preview leaves no model, so it counts only until an epoch has ended."""
+        """Return the best dev score in a history. A preview counts only until an epoch has ended."""
         return max(scores[self.metric] for scores in [e for e in history if e["epoch"] >= 1] or history)
 
     def score(self, trial: Trial) -> float | None:
@@ -90,7 +92,7 @@ class Ledger:
         return self.best_of(history) if history and trial.status != "failed" else None
 
     def best(self) -> Trial | None:
-        """Only a finished trial has a model. A tie goes to the earlier one."""
+        """Return the finished trial with the best dev score. A tie goes to the earlier one."""
         finished = [trial for trial in self.trials() if trial.status == "finished"]
         return max(finished, key=lambda trial: self.score(trial) or 0.0, default=None)
 
@@ -104,6 +106,7 @@ class Ledger:
                     remove(self.files(trial.point).checkpoints)
 
     def values(self, trial: Trial) -> dict[str, Any]:
+        """Return the trial's value of each setting that the sweep varies."""
         config = self.space.config(trial.point)
         return {name: getattr(config, name) for name in self.space.names}
 
@@ -124,6 +127,7 @@ class Ledger:
         )
 
     def curves(self) -> dict[int, list[tuple[float, float]]]:
+        """Return each trial's learning curve, as (step, dev score) pairs."""
         return {
             trial.number: [(epoch["step"], epoch[self.metric]) for epoch in self.history(trial)]
             for trial in self.trials()

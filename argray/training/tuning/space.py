@@ -21,6 +21,7 @@ class Range(Settings):
 
 
 def _names(key: str) -> list[str]:
+    """Split a key such as `blocks,block-tokens` into the names of its settings."""
     return [name.strip().replace("-", "_") for name in key.split(",")]
 
 
@@ -47,6 +48,7 @@ def _built_in(base: TrainSettings, grid: bool) -> Space:
 
 
 def _dimension(key: str, values: Any) -> list[Any] | Range:
+    """Parse one setting's values in a search space, as a list of choices or a range."""
     width = len(_names(key))
     if isinstance(values, list) and values:
         if width > 1 and not all(isinstance(value, list | tuple) and len(value) == width for value in values):
@@ -68,6 +70,7 @@ class SearchSpace:
 
     @classmethod
     def of(cls, base: TrainSettings, file: str | None, grid: bool) -> "SearchSpace":
+        """Read and check the search space in `file`, or else take the task's built-in one."""
         given = _read(file) if file else _built_in(base, grid)
         try:
             space = cls(base, {key: _dimension(key, values) for key, values in given.items()})
@@ -85,6 +88,7 @@ class SearchSpace:
         return type(getattr(self.base, _names(key)[0])) is int
 
     def config(self, point: Point) -> TrainSettings:
+        """Return the training config at one point of the space."""
         values: dict[str, Any] = {}
         for key, place in point.items():
             dimension, names = self.dimensions[key], _names(key)
@@ -93,6 +97,7 @@ class SearchSpace:
         return type(self.base).parse(self.base.model_dump() | values)
 
     def _corners(self, key: str) -> list[float]:
+        """Return a range's two ends, or the index of each choice in a list."""
         dimension = self.dimensions[key]
         return [dimension.low, dimension.high] if isinstance(dimension, Range) else [*range(len(dimension))]
 

@@ -29,6 +29,7 @@ class PairBenchmark(Benchmark[Row]):
     task = "pairs"
 
     def parts(self) -> dict[str, np.ndarray]:
+        """Return masks of the replies to posts and of the replies to comments, to report each apart."""
         posts = np.array([row.parent_kind == "post" for row in self.rows])
         return {"replies to posts": posts, "replies to comments": ~posts}
 

@@ -26,12 +26,14 @@ class FiveWayBenchmark(PairBenchmark[FiveWay]):
         return [{"choice": int(row_scores.argmax()), "scores": row_scores.tolist()} for row_scores in scores]
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        """Return for each row whether the true reply is ranked first, and its reciprocal rank."""
         return np.array(
             [five_way_marks(p["scores"], row.answer) for row, p in zip(self.rows, predictions, strict=True)]
         )
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
+        """Average the rows' scores into precision at 1 and mean reciprocal rank."""
         return dict(zip(("p_at_1", "mrr"), marks.mean(0).tolist(), strict=True))
 
     def baselines(self) -> dict[str, np.ndarray]:

@@ -24,6 +24,7 @@ from argray.tasks.pairs.ranker.ranker import Ranker
 
 
 def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker) -> Prediction:
+    """Return the ranker's link for one labelled row as a record, with its three best sentences."""
     link = ranker.predict(shortlist)
     return {
         "parent_start": link.passage[0],
@@ -45,12 +46,14 @@ class LinksBenchmark(PairBenchmark[Link]):
         return _predicted(self.rows, model)
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        """Return for each row whether the best sentence is right, and whether any of the best three is."""
         rows = zip(self.rows, predictions, strict=True)
         right = [[is_right(row, start) for start, _ in prediction["best_three"]] for row, prediction in rows]
         return np.array([(hits[0], any(hits)) for hits in right], dtype=float)
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
+        """Average the rows' scores into recall at 1 and at 3."""
         return dict(zip(("recall_at_1", "recall_at_3"), marks.mean(0).tolist(), strict=True))
 
     def baselines(self) -> dict[str, np.ndarray]:
@@ -72,6 +75,7 @@ class LinksBenchmark(PairBenchmark[Link]):
         }
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        """Return the calibration of the predicted probabilities."""
         probabilities = np.array([prediction["probability"] for prediction in predictions])
         return {"calibration": calibration(probabilities, self.marks(predictions)[:, 0])}
 
@@ -106,6 +110,7 @@ class UnquotedBenchmark(PairBenchmark[Unquoted]):
         its scope."""
 
     def parts(self) -> dict[str, np.ndarray]:
+        """Return masks of the rows for each kind of parent and each forum, to report each apart."""
         return super().parts() | forum_parts([row.forum for row in self.rows])
 
     def predict(self, model: Linker) -> list[Prediction]:
@@ -115,13 +120,14 @@ class UnquotedBenchmark(PairBenchmark[Unquoted]):
         return is_right(row, start, "sentence" if self.passages_only else scope)
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
+        """Return for each row whether its prediction is right, and the model's confidence in it."""
         claim = "probability" if self.passages_only else "confidence"
         rows = zip(self.rows, predictions, strict=True)
         return np.array([(self._right(row, p["parent_start"], p["scope"]), p[claim]) for row, p in rows])
 
     @staticmethod
     def statistic(marks: np.ndarray) -> dict[str, float]:
-        """A baseline claims no confidence, and has one column."""
+        """Compute accuracy, and the calibration error if the rows' scores include confidences."""
         scores = {"link_accuracy": float(marks[:, 0].mean())}
         if marks.shape[1] > 1:
             scores["calibration_error"] = calibration(marks[:, 1], marks[:, 0])["error"]
@@ -137,6 +143,7 @@ class UnquotedBenchmark(PairBenchmark[Unquoted]):
         }
 
     def details(self, predictions: Sequence[Prediction]) -> dict[str, Any]:
+        """Return the calibration and the confusion matrix of scopes, for `metrics.json`."""
         right, claimed = self.marks(predictions)[:, :2].T
         met = Counter(
             (row.scope, prediction["scope"]) for row, prediction in zip(self.rows, predictions, strict=True)

@@ -14,6 +14,7 @@ _MARK_BREAK = re.compile(r'(?<=[.?!])\s+(?=["(]?[A-Z])|\n+')
 
 
 def marked_pieces(text: str) -> list[Span]:
+    """Cut a text at punctuation into the spans that are the units of scoring."""
     edges = [0, *(edge for gap in _MARK_BREAK.finditer(text) for edge in gap.span()), len(text)]
     return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
@@ -43,6 +44,7 @@ def is_right(row: Labelled, first_character: int, scope: str = "sentence") -> bo
 
 
 def reply_paragraph(row: Labelled) -> Span:
+    """Return the span of the comment's paragraph that holds the labelled reply."""
     return next(span for span in paragraph_spans(row.comment) if span[1] > row.reply_span[0])
 
 

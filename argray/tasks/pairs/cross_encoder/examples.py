@@ -51,16 +51,19 @@ class Group(NamedTuple):
     five_way: bool
 
     def apart(self) -> Iterator["Group"]:
+        """Yield each pair as a group of its own."""
         for pair, right, prior in zip(self.pairs, self.right, self.priors, strict=True):
             yield Group([pair], [right], [prior], self.five_way)
 
 
 def five_way_choice(row: FiveWay, priors: np.ndarray) -> Choice:
+    """Turn a five-way row into a training choice among its replies, with the ranker's scores."""
     right = [number == row.answer for number in range(len(row.candidates))]
     return Choice(five_way_arguments(row), right, priors.tolist(), five_way=True)
 
 
 def link_choice(row: Labelled, shortlist: Shortlist, count: int = SHORTLIST) -> Choice:
+    """Turn a labelled link into a training choice among the ranker's `count` best sentences."""
     right = [is_right(row, start) for start, _ in shortlist.sentences[:count]]
     priors = np.log(shortlist.probabilities[:count]).tolist()
     return Choice(as_reply(row).arguments(shortlist, count), right, priors, five_way=False)

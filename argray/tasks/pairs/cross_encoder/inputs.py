@@ -17,11 +17,14 @@ _SHORTEST_REST = 12
 
 
 class ArgumentSpan(NamedTuple):
+    """A quoted passage or a reply paragraph, as a span of the message that is its context."""
+
     context: str
     span: Span
 
     @property
     def text(self) -> str:
+        """Return the passage itself, cut out of the message around it."""
         return self.context[slice(*self.span)]
 
 
@@ -40,6 +43,7 @@ class Side(NamedTuple):
 
 
 def whole_blocks(blocks: Blocks) -> list[Block]:
+    """Return every block of a context, each with its offset, text and token count."""
     return [Block(span[0], blocks.text(n).strip(), blocks.tokens[n]) for n, span in enumerate(blocks.spans)]
 
 

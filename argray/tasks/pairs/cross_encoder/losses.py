@@ -26,5 +26,5 @@ def contrastive(vectors_NH: Tensor, right_N: Tensor, temperature: float) -> Tens
 
 
 def by_uncertainty(losses: Tensor, log_sigmas: Tensor) -> Tensor:
-    """Return L1 / (2 s1^2) + L2 / (2 s2^2) + log(s1 s2)."""
+    """Weigh two losses by their learnt uncertainties: L1 / (2 s1^2) + L2 / (2 s2^2) + log(s1 s2)."""
     return (losses / (2 * (2 * log_sigmas).exp()) + log_sigmas).sum()

@@ -17,6 +17,7 @@ _HEAT_MAPS, _READABLE_BLOCKS = 3, 10
 
 
 def _heat_maps(links: Sequence[Labelled], linker: Linker, reranker: Reranker) -> list[HeatMap]:
+    """Return the similarity of a few quotations to each block of their parents, for plotting."""
     wanted = 4 * _READABLE_BLOCKS * reranker.settings.block_tokens  # characters
     quotations = {
         link.parent: ArgumentSpan(link.parent, link.target_spans[0]) for link in links if link.target_spans

@@ -33,6 +33,7 @@ def _five_way_choices(corpus: LinkCorpus, rows: Sequence[FiveWay]) -> list[Choic
 
 
 def _training_choices(corpus: LinkCorpus, config: TrainPairsConfig) -> list[Choice]:
+    """Return the sets of candidates to train on. With a ranker, only those it is unsure of are kept."""
     choices, links = _five_way_choices(corpus, corpus.train.five_way), corpus.train.links
     if config.loss == "listwise":
         choices += map(link_choice, links, in_shares(corpus.shortlists, links))
@@ -44,6 +45,7 @@ def _training_choices(corpus: LinkCorpus, config: TrainPairsConfig) -> list[Choi
 
 
 def cross_encoder_data(corpus: LinkCorpus, embedder: Embedder, config: TrainPairsConfig) -> Prepared[Group]:
+    """Make the cross-encoder's training and dev examples from the corpus and its trained ranker."""
     listwise, shortlists = config.loss == "listwise", in_shares(corpus.shortlists, corpus.dev.links)
     listed = list(zip(corpus.dev.links, shortlists, strict=True))
     links = [link_choice(row, shortlist) for row, shortlist in listed if row.target_spans]

@@ -32,6 +32,7 @@ class Passage(NamedTuple):
 
 
 def exchanges(thread: Thread) -> Iterator[Exchange]:
+    """Yield each comment of a thread as (parent, comment, any other messages that it quotes)."""
     for parent, comment in thread.replies:
         names = dict.fromkeys(quote.of for quote in comment.quotes if quote.of not in (parent.id, comment.id))
         yield parent, comment, *(thread.messages[name] for name in names if name and name in thread.messages)
@@ -50,11 +51,12 @@ def quoted_passages(parent: Message, comment: Message, *others: Message) -> dict
 
 
 def _bare(text: str) -> str:
+    """Lower-case a text and replace its punctuation by spaces."""
     return _NOT_A_WORD.sub(" ", text).lower().strip()
 
 
 def mine_links(replies: Iterable[Exchange], skipped: Counter[str]) -> Iterator[Link]:
-    """A link's parent is the message that is quoted. Quotes that make no fair label count in `skipped`."""
+    """Yield a labelled link for each paragraph that follows a quote. Unfit quotes count in `skipped`."""
     for above, stored, *others in replies:
         comment = without_pasted(stored, above)  # it may have been stored before its parent came
         if not comment.quotes:
@@ -85,6 +87,7 @@ def mine_links(replies: Iterable[Exchange], skipped: Counter[str]) -> Iterator[L
 
 
 def same_passage(one: Link, other: Link) -> bool:
+    """Whether two links quote overlapping passages of one parent."""
     (start, end), (other_start, other_end) = one.quoted_span, other.quoted_span
     return one.parent == other.parent and start < other_end and other_start < end
 

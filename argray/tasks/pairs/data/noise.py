@@ -16,6 +16,7 @@ def json_lines(rows: Sequence[BaseModel]) -> bytes:
 
 
 def _with_context(argument: str, context: str, noise: Noise, field: str) -> tuple[str, str]:
+    """Add noise to an argument's context, and return the noisy argument and context."""
     if not argument.strip():
         return argument, noise.text(context, field)
     context, span = noise.in_context(*placed(argument, context), field)
@@ -47,6 +48,7 @@ class FiveWayNoiser(_PairNoiser[FiveWay]):
         )
 
     def texts(self, row: FiveWay) -> list[str]:
+        """Return the contexts of the quotation and the replies, which are what takes noise."""
         arguments = [
             (row.quotation, row.quotation_context),
             *((candidate.reply, candidate.context) for candidate in row.candidates),
@@ -64,10 +66,12 @@ class LinksNoiser(_PairNoiser[Labelled]):
         return row.model_copy(update={"comment": comment, "reply_span": span})
 
     def texts(self, row: Labelled) -> list[str]:
+        """Return the comment, which is the only text that takes noise."""
         return [row.comment]
 
 
 def training_rows(rows: Sequence[AnyRow], names: Sequence[str], seed: int) -> list[AnyRow]:
+    """Return the rows with noise for training: about half get one of the named noises."""
     links, five_way = LinksNoiser().training_row, FiveWayNoiser().training_row
     return [
         five_way(row, names, seed) if isinstance(row, FiveWay) else links(row, names, seed) for row in rows

@@ -45,10 +45,12 @@ def is_json_lines(path: UPath, encoding: str = "utf-8") -> bool:
 
 
 def is_pair_data(path: UPath, encoding: str = "utf-8") -> bool:
+    """Whether a file looks like JSON Lines, or like five-way rows with `#` between their fields."""
     return is_json_lines(path, encoding) or _first_line(path, encoding).count("#") >= FIELDS // 2
 
 
 def _mended(value: Any) -> Any:
+    """Drop a JSON value's null fields, and make its texts safe to store."""
     if isinstance(value, dict):
         return {name: _mended(item) for name, item in value.items() if item is not None}
     if isinstance(value, list):
@@ -57,7 +59,7 @@ def _mended(value: Any) -> Any:
 
 
 def checked_row(kind: type[Checked], value: dict[str, Any], where: str) -> Checked:
-    """A field that is null counts as absent."""
+    """Validate a JSON value as a row of this kind, or refuse it. A null field counts as absent."""
     try:
         return kind.model_validate(_mended(value))
     except ValidationError as error:
@@ -81,7 +83,7 @@ def _json_rows(path: UPath, encoding: str) -> Iterator[AnyRow]:
 
 
 def _twelve_field_rows(path: UPath, encoding: str) -> Iterator[FiveWay]:
-    """The true reply always comes first in this format, so the replies are shuffled."""
+    """Read `#`-separated five-way rows, and shuffle the replies, since the true one comes first."""
     for number, line in read_lines(path, encoding):
         if not line.strip():
             continue
@@ -132,6 +134,7 @@ def placed(argument: str, context: str) -> tuple[str, Span]:
 
 
 def as_link(row: FiveWay) -> Link:
+    """Turn a five-way row into a link from its true reply to its quotation, without the wrong replies."""
     parent, quoted = placed(row.quotation, row.quotation_context)
     comment, reply = placed(row.candidates[row.answer].reply, row.candidates[row.answer].context)
     shared = row.model_dump(include={"id", "thread", "forum", "parent_kind"})
@@ -158,4 +161,5 @@ def both_kinds(rows: Sequence[AnyRow], seed: int) -> tuple[list[Link], list[Five
 
 
 def _label(link: Link) -> tuple[str, str, str]:
+    """Return the key by which two rows are known to hold the same link."""
     return link.thread, link.quotation, link.reply

@@ -25,6 +25,7 @@ class _ThreadRow(_Row):
 
     @property
     def group(self) -> str:
+        """Return the row's thread, by which training and dev data are kept apart."""
         return self.thread
 
 
@@ -44,9 +45,11 @@ class _Paragraph(_ThreadRow):
 
     @property
     def texts(self) -> tuple[str, ...]:
+        """Return the parent and the comment, by which a row that was trained on is recognised."""
         return self.parent, self.comment
 
     def _check(self, spans: Iterable[tuple[str, Span]]) -> Self:
+        """Refuse a span that lies outside its message or holds no text."""
         if self.reply_span[1] > len(self.comment) or not self.reply.strip():
             raise ValueError(f"reply_span {list(self.reply_span)} is no passage of the comment")
         for name, (start, end) in spans:
@@ -66,6 +69,7 @@ class Link(_Paragraph):
 
     @property
     def target_spans(self) -> tuple[Span, ...]:
+        """Return the passages of the parent that the paragraph answers: just the quoted one."""
         return (self.quoted_span,)
 
     @model_validator(mode="after")
@@ -86,6 +90,7 @@ class Unquoted(_Paragraph):
     @model_validator(mode="before")
     @classmethod
     def _scope_follows_targets(cls, values: Any) -> Any:
+        """Default `scope` to `sentence` if the row has target spans, and to `none` otherwise."""
         return {"scope": "sentence" if values.get("target_spans") else "none"} | values
 
     @model_validator(mode="after")
@@ -120,6 +125,7 @@ class FiveWay(_ThreadRow):
 
     @property
     def texts(self) -> tuple[str, ...]:
+        """Return the contexts of the quotation and replies, to recognise a row that was trained on."""
         replies = (candidate.context or candidate.reply for candidate in self.candidates)
         return self.quotation_context or self.quotation, *replies
 

@@ -64,14 +64,14 @@ class Embedded(NamedTuple):
 
 
 def embed_texts(texts: Iterable[str], embedder: Embedder) -> dict[str, Embedded]:
-    """A text that repeats is embedded once."""
+    """Split each distinct text into sentences, and embed them."""
     spans = {text: all_sentence_spans(text) for text in dict.fromkeys(texts)}
     vectors = embedder.in_groups([[text[a:b] for a, b in some] for text, some in spans.items()])
     return {text: Embedded(spans[text], own) for text, own in zip(spans, vectors, strict=True)}
 
 
 def _layouts(text: str, sentences: Sequence[Span]) -> list[list[Paragraph]]:
-    """A paragraph of too many sentences stands in several layouts, each with some of them."""
+    """Group a text's paragraphs and sentences into parts of bounded size, splitting long paragraphs."""
     layouts: list[list[Paragraph]] = []
     room = 0
     for paragraph in paragraph_spans(text):
@@ -137,4 +137,5 @@ def documents_of(embedded: Mapping[str, Embedded], idf: np.ndarray) -> dict[str,
 
 
 def read_documents(texts: Iterable[str], embedder: Embedder, idf: np.ndarray) -> dict[str, list[Document]]:
+    """Split and embed the texts, and return each one's documents for the ranker."""
     return documents_of(embed_texts(texts, embedder), idf)

@@ -32,6 +32,7 @@ class CellLayout(NamedTuple):
 
     @classmethod
     def of(cls, exchanges: Sequence[ExchangeFeatures]) -> Self:
+        """Compute the index arrays that say which paragraph and sentence each cell belongs to."""
         heights, widths = np.array([exchange.cells.shape[:2] for exchange in exchanges]).T
         (of_row, turn), (of_column, _) = spread(heights), spread(widths)
         has_before, has_after = np.array([turn > 0, turn < heights[of_row] - 1], dtype=np.int64)

@@ -56,7 +56,7 @@ class _SentenceIndex:
         self.words = csr_array((words / lengths[:, None]).T)
 
     def candidates(self, comment: Document) -> np.ndarray:
-        """These are the first sentence, each paragraph's best in each view, its second best, and so on."""
+        """Choose the parent's sentences worth ranking: the first, and those most like each paragraph."""
         views = comment.vectors @ self.vectors.T, (_words(comment) @ self.words).toarray()
         scores = np.vstack([np.add.reduceat(view, comment.firsts) for view in views])
         best = np.argpartition(-scores, _CANDIDATES - 1)[:, :_CANDIDATES]

@@ -98,10 +98,11 @@ class RankerNetwork(nn.Module):
         self.scope = Dense(3 * _STATE, 4, gain=0)
 
     def _hidden(self, values: Tensor, share: float = 0.15) -> Tensor:
+        """Apply a ReLU, and dropout of this share."""
         return dropout(values.relu(), share, self.training)
 
     def forward(self, inputs: Mapping[str, Tensor]) -> Scores:
-        """`inputs` are those of `Ranker.inputs`. No gradient flows back through a pass's probabilities."""
+        """Score each parent sentence, main claim and scope. No gradient flows between the passes."""
         at = CellLayout(*(inputs[name] for name in CellLayout._fields))
         theirs = dropout(self.sentence_vector(inputs["sentence_vectors"]), 0.3, self.training)
         ours = dropout(self.paragraph_vector(inputs["paragraph_vectors"]), 0.3, self.training)

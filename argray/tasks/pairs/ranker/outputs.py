@@ -72,6 +72,7 @@ class Shortlist:
 
     @property
     def probability(self) -> float:
+        """Return the probability that the paragraph answers the best sentence."""
         return float(self.probabilities[0]) * float(self.scopes[0])
 
     def contenders(self, doubt: float) -> int:
@@ -97,4 +98,5 @@ class LinkPrediction(NamedTuple):
 
     @property
     def source(self) -> str:
+        """Return the `source` column: `model` if a sentence was chosen, and otherwise `none`."""
         return "model" if self.scope == "sentence" else "none"

@@ -22,6 +22,7 @@ class Perceptron(NamedTuple):
 
     @classmethod
     def stored(cls, arrays: Mapping[str, np.ndarray], name: str) -> Self:
+        """Pick the weights of the perceptron of this name out of a file's arrays."""
         return cls(*(arrays[f"{name}.{part}"] for part in cls._fields))
 
     def __call__(self, features: np.ndarray) -> np.ndarray:

@@ -48,6 +48,7 @@ _LITERAL = 0.4
 
 
 def _under(part: str, arrays: Arrays) -> Arrays:
+    """Return the arrays whose names start with `part.`, without that prefix."""
     return {name.partition(".")[2]: array for name, array in arrays.items() if name.startswith(f"{part}.")}
 
 
@@ -107,6 +108,7 @@ class Ranker:
 
     @functools.cached_property
     def _columns(self) -> dict[str, list[int]]:
+        """Return where the features that this ranker reads are among those that are computed."""
         return {table: names.columns(wanted, FEATURES[table]) for table, wanted in self.features.items()}
 
     @property
@@ -132,6 +134,7 @@ class Ranker:
         return inputs
 
     def outputs(self, exchanges: Sequence[ExchangeFeatures]) -> Iterator[RankerOutput]:
+        """Run the ensemble's networks on each reply pair's features, and average their probabilities."""
         inputs = self.inputs(exchanges)
         said = [run_graph(GRAPH, weights, inputs) for weights in self.members]
         _, *logs, central = map(np.array, zip(*said, strict=True))
@@ -171,6 +174,7 @@ class Ranker:
         return LinkPrediction(shortlist.sentences[best], probability, SCOPES[choice], confidence)
 
     def answer_features(self, output: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
+        """Return the features of whether a reply's paragraph answers the parent's quoted sentences."""
         grid, probabilities, related, scopes, _ = output
         words = grid[..., -len(word_matches.NAMES) :]
         parts = [

@@ -50,6 +50,7 @@ class StanceRow(BaseModel):
 
     @property
     def group(self) -> str:
+        """Return the row's thread, by which training and dev data are kept apart."""
         return self.thread
 
     @property
@@ -58,6 +59,7 @@ class StanceRow(BaseModel):
 
     @model_validator(mode="after")
     def _probabilities_are_whole(self) -> Self:
+        """Refuse `p_agree` and `p_disagree` unless they come together and add up to at most 1."""
         if (self.p_agree is None) != (self.p_disagree is None):
             raise ValueError("p_agree and p_disagree come together")
         if (self.p_agree or 0) + (self.p_disagree or 0) > 1.001:
@@ -93,6 +95,7 @@ def question_of(row: Row) -> Question:
 
 
 def example_of(row: Row, source: str) -> Example:
+    """Turn a labelled row into a training example, with a probability for each stance."""
     probabilities = np.array([row.stance == stance for stance in STANCES], dtype=float)
     if isinstance(row, StanceRow) and row.p_agree is not None and row.p_disagree is not None:
         probabilities = np.array([row.p_agree, row.p_disagree, max(0, 1 - row.p_agree - row.p_disagree)])
@@ -103,6 +106,7 @@ def example_of(row: Row, source: str) -> Example:
 
 
 def _kind(value: Any) -> type[Row] | None:
+    """Tell a JSON row's type from its fields, or return None if it is no stance data."""
     if not isinstance(value, dict) or value.keys() & {"candidates", "quoted_span"}:
         return None
     if value.keys() & {"scope", "target_spans"} and "reply_span" in value:
@@ -119,7 +123,7 @@ def kind_of_file(path: UPath, encoding: str = "utf-8") -> type[Row] | None:
 
 
 def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
-    """All rows are of the first one's kind. A row with no id has its line's number.
+    """Read a file of stance rows or of unquoted links. A row with no id gets its line's number.
 
     One with no thread has a hash of its texts, so that it is known again in another file.
     """

@@ -19,6 +19,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _bucket(*keys: np.ndarray) -> np.ndarray:
+    """Hash several arrays of keys together into bucket numbers."""
     mixed = np.zeros(len(keys[0]), dtype=np.uint64)
     for key in keys:
         mixed = (mixed + key.astype(np.uint64)) * _MIX
@@ -48,7 +49,7 @@ class WordBatch(NamedTuple):
 
     @classmethod
     def of(cls, questions: Sequence[QuestionWords], vocabulary: np.ndarray) -> Self:
-        """`vocabulary` has the hashes of the known words, in order."""
+        """Pack the questions' words into the network's index arrays, given the known words' hashes."""
         hashes, echoed = (np.concatenate([words[field] for words in questions]) for field in (0, 1))
         sizes = np.array([words.sizes for words in questions])
         flat, rows = sizes.ravel(), np.arange(len(hashes))

@@ -27,6 +27,7 @@ _LINEAR_SHARE = 0.35
 
 
 def probes_of(embedder: Embedder) -> np.ndarray:
+    """Embed a few fixed sentences, whose vectors serve as the embedder's fingerprint."""
     return embedder.in_groups([_PROBES])[0]
 
 
@@ -55,9 +56,11 @@ class Light:
 
     @property
     def width(self) -> int:
+        """Return the width of the sentence vectors that the model reads."""
         return self.probes.shape[1]
 
     def is_near(self, probes: np.ndarray) -> bool:
+        """Whether an embedder's vectors of the probe sentences match those that the model stores."""
         return probes.shape == self.probes.shape and bool((probes * self.probes).sum(1).mean() > _SAME_SPACE)
 
     def understands(self, embedder: Embedder) -> bool:

@@ -15,6 +15,7 @@ _REPLY_SENTENCES, _TARGET_SENTENCES = 3, 2
 
 
 def _passages(questions: Sequence[Question]) -> list[tuple[str, Span, int]]:
+    """List each question's reply and target as (text, span, most sentences to read)."""
     return [
         passage
         for question in questions
@@ -26,6 +27,7 @@ def _passages(questions: Sequence[Question]) -> list[tuple[str, Span, int]]:
 
 
 def _overlapping(sentences: Sequence[Span], passage: Span, most: int) -> slice:
+    """Return the range of the sentences that overlap a passage, at most `most` of them."""
     first = bisect_left(sentences, passage[0] + 1, key=lambda span: span[1])
     return slice(first, min(first + most, bisect_left(sentences, (passage[1],))))
 
@@ -44,7 +46,7 @@ def _summed(groups: Sequence[np.ndarray], width: int) -> np.ndarray:
 def looked_up_vectors(
     questions: Sequence[Question], embedded: Mapping[str, Embedded], width: int
 ) -> np.ndarray:
-    """Return three vectors for each question, as `_summed` does, from texts that are embedded already."""
+    """Return the vectors of each question's opening, reply and target, from embedded texts."""
     groups = [
         embedded[text].vectors[_overlapping(embedded[text].spans, passage, most)]
         for text, passage, most in _passages(questions)
@@ -53,7 +55,7 @@ def looked_up_vectors(
 
 
 def embedded_vectors(questions: Sequence[Question], embedder: Embedder, width: int) -> np.ndarray:
-    """Return what `looked_up_vectors` does, but embed the sentences that are read."""
+    """Embed the sentences, and return the vectors of each question's opening, reply and target."""
     passages = _passages(questions)
     spans = {text: all_sentence_spans(text) for text in {text for text, *_ in passages}}
     sentences = [

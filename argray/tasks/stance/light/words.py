@@ -53,6 +53,7 @@ def _split(text: str) -> list[str]:
 
 
 def _passage(text: str, most: int) -> list[str]:
+    """Split a text into at most `most` words, keeping its start and its end."""
     room = most * _CHARACTERS_A_WORD
     words, last = (
         _split(text if len(text) < 2 * room else text[:room] + text[-room:]),
@@ -62,6 +63,7 @@ def _passage(text: str, most: int) -> list[str]:
 
 
 def _opening(text: str, most: int) -> list[str]:
+    """Return a text's first `most` words."""
     return _split(text[: most * _CHARACTERS_A_WORD])[:most]
 
 
@@ -71,6 +73,7 @@ def _stems(words: Sequence[str]) -> list[str]:
 
 
 def words_of(question: Question) -> QuestionWords:
+    """Turn a question's reply, target and context into the hashed words that the light model reads."""
     (target_text, reply_text), (start, end) = question.texts, question.reply
     reply, target = _passage(reply_text, _MOST_WORDS[0]), _passage(target_text, _MOST_WORDS[1])
     parts = [

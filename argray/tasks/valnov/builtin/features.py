@@ -41,7 +41,7 @@ class BuiltinFeatures:
 
     @functools.cached_property
     def encoder(self) -> Encoder:
-        """The encoder is opened only when the cache lacks something."""
+        """Open the NLI model, which happens only when the cache lacks something."""
         return Encoder(self.checkpoint, "logits", self.runtime, _MAX_TOKENS)
 
     def logits(self, pairs: Sequence[tuple[str, str]], cache: Path | None) -> np.ndarray:

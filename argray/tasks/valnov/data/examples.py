@@ -29,6 +29,7 @@ class Example:
 
 
 def _by_premise(rows: Sequence[Row]) -> dict[tuple[str, str], list[Row]]:
+    """Group the rows that have a single conclusion by their topic and premise."""
     groups = defaultdict(list)
     for row in rows:
         if not row.compares:

@@ -25,7 +25,7 @@ class Argument(NamedTuple):
 
     @property
     def pair(self) -> tuple[str, str]:
-        """The paper's input is `topic: premise` as one text, and the conclusion as the other."""
+        """Return the two texts that the model reads: `topic: premise`, and the conclusion."""
         return f"{self.topic}: {self.premise}" if self.topic else self.premise, self.conclusion
 
     def tidied(self) -> "Argument":
@@ -55,24 +55,28 @@ class Row:
 
     @property
     def compares(self) -> bool:
+        """Whether the row compares two conclusions (task B), and does not label a single one."""
         return len(self.conclusions) == 2
 
     @property
     def group(self) -> str:
-        """Rows are split by their topic, or by their premise if they have no topic."""
+        """Return the key that keeps training and dev data apart: the topic, or else the premise."""
         return " ".join(_unguarded(self.topic if self.topic.strip() else self.premise).split()).casefold()
 
     @property
     def texts(self) -> tuple[str, ...]:
+        """Return the premise, by which a row that was trained on is recognised."""
         return (self.premise,)
 
     @property
     def arguments(self) -> list[Argument]:
+        """Return a (topic, premise, conclusion) argument for each of the row's conclusions."""
         texts = ((self.topic, self.premise, conclusion) for conclusion in self.conclusions)
         return [Argument(*map(_unguarded, three)).tidied() for three in texts]
 
 
 def _label(cell: str, column: str, where: str) -> int:
+    """Parse a cell as the label -1, 0 or 1, or refuse it."""
     try:
         value = float(cell.replace("−", "-").replace(",", "."))  # as a spreadsheet may write it: −1,0
     except ValueError:
@@ -83,6 +87,7 @@ def _label(cell: str, column: str, where: str) -> int:
 
 
 def _weight(cell: str, column: str, where: str) -> float:
+    """Turn a cell that names the annotators' confidence into the label's weight, or refuse it."""
     key = " ".join(cell.split()).casefold()
     if key not in _WEIGHTS:
         raise UserError(
@@ -92,6 +97,7 @@ def _weight(cell: str, column: str, where: str) -> float:
 
 
 def _cells(path: UPath, encoding: str) -> tuple[tuple[str, ...], list[tuple[int, dict[str, str]]]]:
+    """Read the CSV file, and return the names of its conclusion columns and its rows."""
     faults = []
     for conclusions in (TWO_CONCLUSIONS, ONE_CONCLUSION):
         try:

@@ -15,6 +15,7 @@ class Splits(TrainDevSplit[Row]):
 
 
 def _labelled(addresses: list[str], encoding: str) -> list[Row]:
+    """Read the files' rows, and refuse a file that has no labels."""
     rows = []
     for address in addresses:
         some = read_file(locate_input(address), encoding)
@@ -25,10 +26,12 @@ def _labelled(addresses: list[str], encoding: str) -> list[Row]:
 
 
 def _sample(part: str) -> list[Row]:
+    """Read the bundled sample's training or dev rows."""
     return _labelled([str(SAMPLE / f"valnov-{part}.csv")], "utf-8")
 
 
 def _check_task_a(name: str, rows: list[Row]) -> None:
+    """Refuse data that has no row with a single conclusion and two definite labels."""
     if not any(all(row.labels) and not row.compares for row in rows):
         raise UserError(f"the {name} data has no task A row (one conclusion) with both labels -1 or 1")
 

@@ -45,7 +45,7 @@ class FrozenEncoder(ABC):
 
     @functools.cached_property
     def encoder(self) -> CrossEncoder:
-        """The encoder is loaded only when the cache lacks something."""
+        """Load the encoder, which happens only when the cache lacks something."""
         return self._open().eval().to(self.runtime.device, TYPES[self.runtime.precision])
 
     def _compute(self, pairs: list[Pair]) -> Iterator[dict[Pair, np.ndarray]]:
@@ -55,4 +55,5 @@ class FrozenEncoder(ABC):
             yield {pairs[row]: output for row, output in zip(rows, outputs, strict=True)}
 
     def outputs(self, pairs: Sequence[Pair], cache: Path | None) -> dict[Pair, np.ndarray]:
+        """Return the frozen layers' output for each pair of texts, from the cache where it is there."""
         return cached_values(cache and cache / "features" / self._key, pairs, self._compute)

@@ -65,6 +65,7 @@ def comparison_loss(differences: Tensor, labels: Tensor, margins: Tensor) -> Ten
 def heads_loss(
     heads: FeatureHeads, scores: Tensor, examples: Sequence[Example], penalty: float
 ) -> dict[str, Tensor]:
+    """Return the weighted loss of the labelled and the compared rows, with a penalty on the weights."""
     rows = [example.row for example in examples if example.row]
     labels = scores.new_tensor([row.labels for row in rows])
     weights = scores.new_tensor([row.weights for row in rows]) / len(rows)

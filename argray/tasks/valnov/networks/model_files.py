@@ -25,6 +25,7 @@ _TRAINED = "trained.safetensors"
 def frozen_part(
     checkpoint: Path, weights_hash: str, architecture: Architecture, runtime: InferenceSettings
 ) -> FrozenEncoder | None:
+    """Return the encoder layers that training leaves alone, or None if all are fine-tuned."""
     if architecture.method == "readings":
         return NliFeatures(checkpoint, weights_hash, architecture, runtime)
     return (

@@ -26,6 +26,7 @@ _MATCH_DEPTH = 1 / 2
 
 
 def _passes(argument: Argument) -> list[Pair]:
+    """Return the three text pairs that the NLI model reads: forwards, backwards and closest sentence."""
     _, premise, conclusion = argument
     return [argument.pair, (conclusion, premise), (closest_sentence(premise, conclusion), conclusion)]
 

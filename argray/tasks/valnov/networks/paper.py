@@ -82,6 +82,8 @@ class PaperModel(nn.Module):
 def one_aspect_batches(
     examples: Sequence[Example], size: int, oversample: bool, random: np.random.Generator
 ) -> list[list[int]]:
+    """Return one epoch's batches, each of which trains either validity or novelty."""
+
     def batches(aspect: int) -> Iterator[list[int]]:
         labels = {
             number: example.row.labels[aspect]

@@ -31,7 +31,7 @@ def stems(text: str) -> set[str]:
 
 
 def sentences_of(premise: str) -> list[str]:
-    """Split by the simple rule, since stored models were fitted to its cuts."""
+    """Split a premise into sentences by a simple rule, whose cuts stored models were fitted to."""
     spans = sentence_spans(premise, (0, len(premise)), simple_stops)
     return [premise[start:end] for start, end in spans]
 
@@ -43,7 +43,7 @@ def closest_sentence(premise: str, conclusion: str) -> str:
 
 
 def word_overlap(argument: Argument) -> list[float]:
-    """Return the features that `OVERLAP_FEATURES` names, in its order."""
+    """Return the features of how much of the conclusion is copied from the premise and the topic."""
     topic, premise, conclusion = map(stems, argument)
     size = max(1, len(conclusion))
     two_words = set(pairwise(_words(argument.conclusion)))

@@ -59,6 +59,7 @@ _ASKS, _QUOTE_MARK, _DIGIT = map(re.compile, ("[?？؟]", '["“「『]', r"\d")
 
 
 def _classes(groups: Sequence[str]) -> dict[str, list[int]]:
+    """Map each word to the numbers of the word lists that hold it."""
     found: dict[str, list[int]] = {}
     for number, group in enumerate(groups):
         for word in group.split():
@@ -82,6 +83,7 @@ SURFACE_NAMES = [
 
 
 def word_classes(words: Sequence[str]) -> list[int]:
+    """Return a 0 or 1 for each class of cue words, for whether any of these words is in it."""
     present = [0] * WORD_CLASSES
     for word in _ANYWHERE_CLASSES.keys() & words:
         for number in _ANYWHERE_CLASSES[word]:
@@ -90,11 +92,12 @@ def word_classes(words: Sequence[str]) -> list[int]:
 
 
 def opening_classes(words: Sequence[str]) -> list[int]:
-    """A reply often echoes the verb or subject of what it answers: "No, they aren't"."""
+    """Return the cue-word classes of a sentence's first words, which often echo what it answers."""
     return word_classes(words[:_OPENING_WORDS])
 
 
 def surface(sentence: str, words: Sequence[str]) -> list[float]:
+    """Return a sentence's surface features, such as its length, punctuation and opening word."""
     opener = [0.0] * len(_OPENERS)
     for number in _OPENER_CLASSES.get(words[0], ()) if words else ():
         opener[number] = 1

@@ -85,7 +85,7 @@ def _to_parts(at: PairBatch, shared: list[_Shared]) -> tuple[np.ndarray, np.ndar
 
 
 def evidence(at: PairBatch) -> list[np.ndarray]:
-    """Return the features of `names.EVIDENCE`, as arrays with a row a feature and a column a cell."""
+    """Compute the match features of each (paragraph, parent sentence) cell, a row for each feature."""
     comments, row = at.comments, at.row
     shared = [_Shared(at, *bags) for bags in zip(comments.bags, at.parents.bags, strict=True)]
     to_parts, to_whole = _to_parts(at, shared)

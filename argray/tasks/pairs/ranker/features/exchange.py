@@ -50,7 +50,7 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _of_parents(at: PairBatch) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Return unit vectors, and the features that tell a main claim."""
+    """Return the parents' unit vectors, and the features that tell which sentence is a main claim."""
     parents = at.parents
     vectors, bag, place = _unit(parents.vectors), parents.bags[0], parents.place
     sizes, before = parents.sizes[parents.of_sentence], np.maximum(place - 1, 0)
@@ -67,7 +67,7 @@ def _of_parents(at: PairBatch) -> tuple[np.ndarray, list[np.ndarray]]:
 
 
 def _of_comments(comments: Stack) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Return unit vectors, and what tells whether a paragraph goes on from the one before."""
+    """Return the paragraphs' unit vectors, and features of whether each continues the one before."""
     firsts, sizes, later = comments.firsts, comments.paragraph_sizes, comments.has_before
     vectors = _unit(np.stack([comments.vectors[firsts], comments.paragraph_vectors], axis=1))
     rows, wholes = np.arange(len(firsts)), vectors[:, 1]
@@ -82,7 +82,7 @@ def _of_comments(comments: Stack) -> tuple[np.ndarray, list[np.ndarray]]:
 
 
 def exchanges_of(at: PairBatch, lexicon: Lexicon) -> list[ExchangeFeatures]:
-    """Return an exchange for each pair. Those with the same parent share its arrays."""
+    """Compute the ranker's features for each (parent, comment) pair. A parent's arrays are shared."""
     paired, of_sentences, of_paragraphs = grids.position_and_surface(at)
     sentence_vectors, of_parents = _of_parents(at)
     paragraph_vectors, of_comments = _of_comments(at.comments)

@@ -21,7 +21,7 @@ EVIDENCE = len(names.EVIDENCE)
 
 
 def _moved(values: np.ndarray, step: int, axis: int) -> np.ndarray:
-    """Each place gets its neighbour's value (the one before for `step` 1), or 0 at the edge."""
+    """Shift the values by `step` along an axis, and fill the edge with 0."""
     moved = np.zeros_like(values)
     source, target = values.swapaxes(axis, 0), moved.swapaxes(axis, 0)
     if step > 0:
@@ -81,7 +81,7 @@ def position_and_surface(at: PairBatch) -> tuple[list[np.ndarray], ...]:
 
 
 def pair_features(at: PairBatch) -> Iterator[np.ndarray]:
-    """(P, S, F) for each pair, as in `names.PAIR`."""
+    """Return for each reply pair the features of every paragraph against every parent sentence."""
     paired, *alone = position_and_surface(at)
     sentences, paragraphs = map(table, alone)
     sentences, paragraphs = sentences[at.column], paragraphs[at.row]
@@ -104,7 +104,7 @@ def _in_order(first_PS: np.ndarray) -> np.ndarray:
 
 
 def joint_features(first_PS: np.ndarray, parent: Document) -> np.ndarray:
-    """(P, S, F): what the comment's other paragraphs seem to answer, from first-pass probabilities."""
+    """Return features of what the comment's other paragraphs seem to answer, from the first pass."""
     by_paragraph = np.add.reduceat(first_PS, parent.firsts, axis=1)[:, parent.paragraph_of]
     own = np.array([first_PS, by_paragraph, first_PS.cumsum(1) - first_PS])
     before = own[:2].cumsum(1) - own[:2]
@@ -122,7 +122,7 @@ def joint_features(first_PS: np.ndarray, parent: Document) -> np.ndarray:
 
 
 def relatedness_features(grid_PSF: np.ndarray, probabilities_PS: np.ndarray) -> np.ndarray:
-    """(P, F): whether a paragraph answers this parent at all, from its own matches and the comment's."""
+    """Return for each paragraph the features of whether it answers this parent at all."""
     paragraphs, sentences = probabilities_PS.shape
     matches = grid_PSF[..., :EVIDENCE]
     expected, best = (probabilities_PS[:, None] @ matches)[:, 0], matches.max(1)
@@ -139,7 +139,7 @@ def answer_features(
     paragraph: int,
     quoted_S: np.ndarray,
 ) -> np.ndarray:
-    """(F,): whether one paragraph answers one given passage. `related_P` holds logits."""
+    """Return the features of whether one paragraph answers a given passage. `related_P` holds logits."""
     mass = probabilities_PS[:, quoted_S].sum(1)
     own, sentences = probabilities_PS[paragraph, quoted_S], probabilities_PS.shape[1]
     probabilities = [

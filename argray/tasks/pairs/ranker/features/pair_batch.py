@@ -19,6 +19,7 @@ _MOST_SENTENCES, _MOST_PAIRS = 512, 30_000
 
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:
+    """Return the offset of each run, when runs of these sizes lie end to end."""
     return sizes.cumsum() - sizes
 
 
@@ -77,6 +78,7 @@ class Stack:
         self.sentence_lengths, self.paragraph_lengths, self.lengths = self._lengths()
 
     def _terms(self, bags: Sequence[Bag]) -> Terms:
+        """Join the documents' TF-IDF bags into one, with sentences and terms numbered through."""
         hashes, idf, rows, columns, weights = map(np.concatenate, zip(*bags, strict=True))
         counts, uses = np.array([(len(bag.hashes), len(bag.rows)) for bag in bags]).T
         sentences, terms = rows + self.starts.repeat(uses), columns + starts_of(counts).repeat(uses)
@@ -125,7 +127,7 @@ class PairBatch:
         )
 
     def places(self) -> Iterator[tuple[slice, slice, slice]]:
-        """Return each pair's cells, columns and rows."""
+        """Return where each pair's cells, parent sentences and paragraphs lie in the batch's arrays."""
         heights, columns = self.comments.heights, _slices(self.parents.starts, len(self.parents.place))
         return zip(
             _slices(starts_of(heights * self.widths), len(self.row)),

@@ -29,6 +29,7 @@ class Lexicon(NamedTuple):
 
     @classmethod
     def of(cls, texts: Iterable[str], embedder: Embedder) -> Self:
+        """Build the lexicon by embedding the texts' commonest words and compressing their vectors."""
         counts = Counter(word for text in texts for word in set(words_of(text)))
         words = sorted(sorted(counts, key=lambda word: (-counts[word], word))[:_VOCABULARY], key=word_hash)
         vectors = embedder(words)
@@ -48,6 +49,7 @@ class RareWords(NamedTuple):
 
     @classmethod
     def of(cls, stack: Stack, lexicon: Lexicon) -> Self:
+        """Look up the vector and IDF weight of each rarer word in the documents."""
         bag, sentences = stack.bags[0], len(stack.place)
         places = lexicon.hashes.searchsorted(bag.hashes).clip(max=len(lexicon.hashes) - 1)
         idf = np.where(lexicon.hashes[places] == bag.hashes, bag.idf, 0)[bag.terms]
@@ -64,17 +66,19 @@ class RareWords(NamedTuple):
         return cls(vectors / np.float32(127), weights, rows.searchsorted(numbers) + numbers)
 
     def part(self, sentences: slice) -> "RareWords":
+        """Return the words of this range of sentences."""
         edges = self.edges[sentences.start : sentences.stop + 1]
         own = slice(edges[0], edges[-1])
         return RareWords(self.vectors[own], self.weights[own], edges - edges[0])
 
 
 def _likeness(cosines: np.ndarray) -> np.ndarray:
+    """Rescale word cosines to run from 0 for unrelated words to 1 for the same, and square them."""
     return np.square(np.maximum(cosines - _UNRELATED, 0) / (1 - _UNRELATED))
 
 
 def _matches(parent: RareWords, comments: RareWords, firsts: np.ndarray) -> np.ndarray:
-    """(F, P, S). `firsts` has the first sentence of each of the comments' paragraphs."""
+    """Return word-match features by paragraph and parent sentence. Paragraphs start at `firsts`."""
     cosines, theirs = comments.vectors @ parent.vectors.T, parent.edges[:-1]
 
     def gathered(values: np.ndarray, how: np.ufunc = np.add) -> np.ndarray:
@@ -96,7 +100,7 @@ def _matches(parent: RareWords, comments: RareWords, firsts: np.ndarray) -> np.n
 
 
 def word_matches(at: PairBatch, lexicon: Lexicon) -> np.ndarray:
-    """(F, cells), as in `NAMES`. All the comments on one parent are matched at once."""
+    """Compute the word-similarity features of each paragraph against each sentence of its parent."""
     theirs, ours, found = RareWords.of(at.parents, lexicon), RareWords.of(at.comments, lexicon), []
     firsts, paragraph_of = at.comments.firsts, at.comments.paragraph_of
     for own, some in at.by_parent():

@@ -16,6 +16,7 @@ _PULL = 10
 
 
 def _refitted(line: PlattScaler, marked: Sequence[tuple[float, bool]]) -> PlattScaler:
+    """Refit a Platt scaler to (probability, was right) pairs, with a pull towards its old values."""
     if not marked:
         return line
     probabilities, right = np.array(marked, dtype=float).T
@@ -28,7 +29,7 @@ def _refitted(line: PlattScaler, marked: Sequence[tuple[float, bool]]) -> PlattS
 
 
 def calibrated(ranker: Ranker, rows: Sequence[Labelled], found: Sequence[Shortlist]) -> Ranker:
-    """`found` has each row's shortlist from the finished model, after any cross-encoder.
+    """Return the ranker with its probabilities calibrated on dev rows, whose shortlists are `found`.
 
     Quoted links tell how often a sentence is right, and nothing of scope. They count only where there
     are no others, since the model is never asked about a paragraph that follows a quote.

@@ -34,6 +34,7 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, rows: Sequence[AnyRow], seed: int) -> Self:
+        """Sort labelled rows into quoted links, unquoted links and five-way rows."""
         quoted, five_way = both_kinds(rows, seed)
         five_way.sort(key=lambda row: (row.thread, row.quotation_context))  # so that features are reused
         return cls(quoted, [row for row in rows if isinstance(row, Unquoted)], five_way)
@@ -43,6 +44,7 @@ class Labels(NamedTuple):
         return [*self.quoted, *self.unquoted]
 
     def texts(self) -> list[str]:
+        """Return every parent, comment and context of the rows, for embedding."""
         pairs = (pair for row in self.five_way for pair in five_way_arguments(row))
         contexts = [argument.context for pair in pairs for argument in pair]
         return [text for row in self.links for text in (row.parent, row.comment)] + contexts
@@ -59,6 +61,7 @@ class LinkCorpus:
 
     @property
     def documents(self) -> Documents:
+        """Return each text's documents for the ranker, which are built on first use."""
         if not self._documents:
             self._documents.update(documents_of(self.embedded, self.ranker.idf))
         return self._documents
@@ -69,6 +72,7 @@ class LinkCorpus:
         return replace(self, ranker=self.ranker.with_weights(arrays))
 
     def shortlists(self, rows: Sequence[Labelled]) -> list[Shortlist]:
+        """Rank the parent's sentences for each row's labelled paragraph."""
         return [found for (found,) in shortlists(list(map(as_reply, rows)), self.documents, self.ranker)]
 
     def five_way_features(self, rows: Sequence[FiveWay]) -> list[np.ndarray]:

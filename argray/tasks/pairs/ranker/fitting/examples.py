@@ -42,6 +42,7 @@ def _reply_pair(row: Labelled, documents: Documents) -> ReplyPair:
 
 
 def _example(pair: ReplyPair, exchange: ExchangeFeatures, rows: Sequence[Labelled]) -> Example:
+    """Make one training example from a comment's features and its labelled paragraphs."""
     height, width = exchange.cells.shape[:2]
     targets = np.zeros((height, width), dtype=bool)
     scopes, main = np.zeros((height, len(SCOPES))), np.zeros(width, dtype=bool)

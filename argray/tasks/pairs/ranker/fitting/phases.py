@@ -58,6 +58,7 @@ class _RankerPhase(Phase[TrainPairsConfig, AnyExample]):
         super().__init__(config.model_copy(update=self.schedule._asdict() | plain))
 
     def networks(self, model: nn.Module) -> list[nn.Module]:
+        """Return no network, so that no gradient is clipped."""
         return []
 
 
@@ -66,6 +67,7 @@ class QuotedPhase(_RankerPhase[Example]):
     from_nothing, adapting = Schedule(6, 4e-3, 64), Schedule(4, 3e-4, 32, distils=True)
 
     def labelled(self, corpus: LinkCorpus) -> list[Example]:
+        """Return the training examples of the quoted links, balanced between forums."""
         return balanced(examples_of(corpus.train.quoted, corpus.documents, corpus.ranker.lexicon))
 
     def examples(self, prepared: Prepared[Any], weights: Weights) -> Prepared[Example]:
@@ -77,10 +79,11 @@ class QuotedPhase(_RankerPhase[Example]):
         return RankerEnsemble(prepared.shared.ranker)
 
     def cost(self, example: Example) -> float:
+        """Return the example's relative work: its paragraphs times its parent's sentences."""
         return example.targets_PS.size
 
     def rate_factor(self, step: int, steps: int) -> float:
-        """The warm-up has a fixed length, so that a few labels move the model only a little."""
+        """Return the share of the peak learning rate at a step. The warm-up has a fixed length."""
         return min((step + 1) / _WARMUP_STEPS, 1 - step / steps)
 
     def parameter_groups(self, model: RankerEnsemble) -> list[dict[str, Any]]:
@@ -100,6 +103,7 @@ class UnquotedPhase(QuotedPhase):
     from_nothing, adapting = Schedule(5, 2e-3, 32), Schedule(6, 5e-4, 16, distils=True)
 
     def labelled(self, corpus: LinkCorpus) -> list[Example]:
+        """Return the training examples of the unquoted links, and the quoted ones to replay."""
         own = balanced(examples_of(corpus.train.unquoted, corpus.documents, corpus.ranker.lexicon))
         return own + [
             example._replace(replayed=True, scopes_P3=np.outer(example.targets_PS.any(1), [0.5, 0, 0]))
@@ -107,6 +111,7 @@ class UnquotedPhase(QuotedPhase):
         ]
 
     def batches(self, examples: Sequence[Example], random: np.random.Generator) -> list[list[int]]:
+        """Batch one epoch's unquoted examples together with a random draw of replayed quoted ones."""
         chosen = [number for number, example in enumerate(examples) if not example.replayed]
         weights = np.array([example.weight * example.replayed for example in examples])
         if count := min(len(examples) - len(chosen), int(_REPLAYED * len(chosen))):
