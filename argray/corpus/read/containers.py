@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,11 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
-from argray.corpus.read.csv_files import column_key, read_rows
+from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.json_files import Broken, members, parse_line, read_document, read_pieces
 from argray.corpus.read.lines import OnProgress, open_bytes, read_blocks, split_block
-from argray.corpus.read.mail_files import read_mails
-from argray.corpus.read.xml_files import read_xml_rows
 from argray.errors import UserError
 
 
@@ -92,22 +90,13 @@ class LargeJsonDocument(JsonContainer):
 
 
 @dataclass(frozen=True)
-class Delimited(Container):
-    required: list[str] = field(default_factory=list)
-    optional: list[str] = field(default_factory=list)
+class Streamed(Container):
+    """A table, XML or an mbox, whose reader takes a path, and an encoding and `on_progress` by name."""
+
+    read: Callable[..., Items]
 
     def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
-        return read_rows(self.path, self.required, self.optional, self.encoding, on_progress)
-
-
-class XmlRows(Container):
-    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
-        return read_xml_rows(self.path, self.encoding, on_progress)
-
-
-class Mbox(Container):
-    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
-        return read_mails(self.path, self.encoding, on_progress)
+        return self.read(self.path, encoding=self.encoding, on_progress=on_progress)
 
 
 @contextmanager

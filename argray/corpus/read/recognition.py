@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,14 +12,12 @@ from upath import UPath
 
 from argray.corpus.read.containers import (
     Container,
-    Delimited,
     JsonContainer,
     JsonDocument,
     JsonLines,
     LargeJsonDocument,
-    Mbox,
     Parquet,
-    XmlRows,
+    Streamed,
     open_parquet,
 )
 from argray.corpus.read.csv_files import MissingColumns, column_key, possible_headers, read_rows
@@ -31,7 +30,8 @@ from argray.corpus.read.formats.table.fields import USUAL, Columns, keys_of
 from argray.corpus.read.formats.table.nesting import Walker, is_flat
 from argray.corpus.read.json_files import Broken, members, read_document
 from argray.corpus.read.lines import LineTooLong, NotText, plain_name, read_blocks, read_chunks
-from argray.corpus.read.mail_files import SEPARATOR
+from argray.corpus.read.mail_files import SEPARATOR, read_mails
+from argray.corpus.read.xml_files import read_xml_rows
 from argray.corpus.settings import ReadSettings
 from argray.errors import UserError
 
@@ -157,12 +157,14 @@ class _Recogniser:
         raise self._lacking(columns.names)
 
     def delimited(self) -> RecognisedFile:
+        def open_for(found: Format) -> Streamed:
+            required, others = found.layout()
+            return Streamed(self.path, self.encoding, partial(read_rows, required=required, optional=others))
+
         try:
             for cells in possible_headers(self.path, self.encoding):
                 formats = self._declared(schema := SchemaSample(cells)) + self._coded(schema)
-                if source := self._first_fit(
-                    formats, lambda f: Delimited(self.path, self.encoding, *f.layout())
-                ):
+                if source := self._first_fit(formats, open_for):
                     return source
             for cells in islice(possible_headers(self.path, self.encoding), 4):
                 self._check_reddit(cells)
@@ -238,13 +240,13 @@ class _Recogniser:
         )
 
     def xml(self, head: bytes) -> RecognisedFile:
-        container = XmlRows(self.path, self.encoding)
+        container = Streamed(self.path, self.encoding, read_xml_rows)
         if b"<row" in head and (source := self._declared_in(container, list(_first_items(container)))):
             return source
         raise _refusal(f"{self.path} is XML, but not Stack Exchange's Posts.xml or Comments.xml.", False)
 
     def mbox(self) -> RecognisedFile:
-        container = Mbox(self.path, self.encoding)
+        container = Streamed(self.path, self.encoding, read_mails)
         sample = list(islice(_first_items(container), _ITEMS_WALKED))
         schema = SchemaSample(list(dict.fromkeys(name for mail in sample for name in mail)), sample)
         found = Mail(self.path, self.settings, schema)
