@@ -36,6 +36,7 @@ _GONE = "were gone when the forum was saved. Try an archive that was made sooner
 
 
 def _missing_posts(tally: Tally) -> list[str]:
+    """Return a warning if Discourse topics list posts that no input holds."""
     if not (count := tally.noted["missing_posts"]):
         return []
     return [
@@ -45,6 +46,7 @@ def _missing_posts(tally: Tally) -> list[str]:
 
 
 def losses(tally: Tally) -> list[str]:
+    """Return warnings that say why most rows were dropped, or that listed posts are missing."""
     lost = {reason: count for reason, count in tally.dropped.items() if reason not in _ASKED_FOR}
     if (count := sum(lost.values())) <= tally.kept:
         return _missing_posts(tally)

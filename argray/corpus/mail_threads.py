@@ -40,6 +40,7 @@ def contexts(thread: Sequence[Record]) -> dict[Record, Context]:
 
 
 def _own_words(mail: Record) -> tuple[str, tuple[Quote, ...]]:
+    """Split a mail into its writer's own text and its quotes."""
     context = contexts([mail]).get(mail, NO_CONTEXT)
     return own_words(mail.text[:LONGEST_MESSAGE], mail.markup, context=context)
 
@@ -92,6 +93,7 @@ class MailThreads:
                         self.quoted[name] = max(found, self.quoted.get(name, found))
 
     def _nearest_ancestor(self, mail: Record) -> str | None:
+        """Return the first id among a mail's references that is in the corpus."""
         return next((name for name in (mail.references or "").split() if name in self.ids), None)
 
     def _one_address(self, author: str) -> str:

@@ -45,11 +45,13 @@ def in_order(records: Sequence[Record]) -> list[Record]:
 
 
 def _unscoped(record: Record) -> Record:
+    """Take the file's prefix off a record's id and its parent's."""
     parent = record.parent_id and record.parent_id.removeprefix(record.scope)
     return record._replace(id=record.id.removeprefix(record.scope), parent_id=parent)
 
 
 def _clash(record: Record, cause: str) -> IdClash:
+    """Return the error for one id that stands for different messages in a thread."""
     return IdClash(
         f"the id {record.id} stands for different messages in the thread {record.thread_id}: {cause}"
     )
@@ -86,6 +88,8 @@ def _namesakes(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
 
 
 def _check_ids(records: Sequence[Record], pseudonyms: Pseudonyms) -> None:
+    """Refuse a thread in which rows with the same id are different messages."""
+
     def comparable(record: Record, other: Record) -> Record:
         hide = record.author and other.hidden and not record.hidden
         return record._replace(author=pseudonyms(str(record.author))) if hide else record

@@ -96,6 +96,7 @@ def _add(total: Tally, part: Tally, scale: float) -> None:
 
 
 def _some_threads(records: list[Record]) -> list[Record]:
+    """Choose a bounded sample of the records, thread by thread."""
     chosen: list[Record] = []
     for _, thread in sorted(by_thread(records).items(), key=lambda item: thread_key(item[0])):
         chosen += thread
@@ -105,6 +106,7 @@ def _some_threads(records: list[Record]) -> list[Record]:
 
 
 def preview(settings: CorpusSettings, out: UPath | None = None) -> Preview:
+    """Estimate what a run would keep and drop, by reading and cleaning the start of some inputs."""
     inputs, chance = find_inputs(settings, out), random.Random(settings.seed)
     files = chance.sample(inputs.files, min(_MOST_FILES, len(inputs.files)))
     stored = read_catalogue(out).privacy if out else None

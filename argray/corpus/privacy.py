@@ -41,6 +41,7 @@ def salt_check(secret: SecretStr | None) -> str | None:
 
 
 def key_file() -> Path:
+    """Return the path of the user's own key for pseudonyms."""
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "argray" / "key"
 
 
@@ -81,6 +82,7 @@ class Privacy(NamedTuple):
 
     @classmethod
     def of(cls, schema: pa.Schema) -> "Privacy":
+        """Read from a Parquet schema's metadata how the names in that file were hidden."""
         return cls(**orjson.loads((schema.metadata or {}).get(_METADATA_KEY, b"{}")))
 
     def noted_in(self, table: pa.Table) -> pa.Table:
@@ -102,6 +104,7 @@ class Pseudonyms:
     masks_texts: bool = False
 
     def _keyed(self, text: str) -> bytes:
+        """Return the HMAC of a text under the run's secret key."""
         assert self.secret
         return hmac.digest(_stretched(self.secret)[0], text.encode(), "sha256")
 

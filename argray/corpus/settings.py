@@ -95,6 +95,7 @@ def _known_date_format(text: str) -> str:
 
 
 def _given_salt(salt: SecretStr | None, others: ValidationInfo) -> SecretStr | None:
+    """Take the salt from `$ARGRAY_SALT` if none is given, and refuse an empty one."""
     if salt is None and "ARGRAY_SALT" in os.environ and not others.data.get("keep_authors"):
         salt = SecretStr(os.environ["ARGRAY_SALT"])
         if not os.environ["ARGRAY_SALT"].strip():
@@ -156,6 +157,7 @@ class Layout(Settings):
 
     @property
     def is_flat(self) -> bool:
+        """Whether the settings allow replies that name no parent."""
         return self.flat or not self.parent_column or self.thread_column != "thread_id"
 
 
@@ -165,6 +167,7 @@ class FileSettings(Layout):
     encoding: Encoding = "utf-8"
 
     def matches(self, path: UPath) -> bool:
+        """Whether this `per_file` entry applies to the file at this path."""
         pattern = self.file.removeprefix("./")
         return f"/{path}".endswith(f"/{pattern}") or fnmatchcase(f"/{path}", f"*/{pattern}")
 
@@ -197,6 +200,7 @@ class ReadSettings(Layout, RunSettings):
         return {name: value for entry in entries for name, value in entry.items() if name != "file"}
 
     def of_file(self, path: UPath) -> Self:
+        """Return the settings with the `per_file` entries for this file applied."""
         return self.model_copy(update=self.own_to(path)) if self.per_file else self
 
     @model_validator(mode="after")

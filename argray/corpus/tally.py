@@ -34,6 +34,7 @@ class Tally:
 
     @classmethod
     def total(cls, parts: Iterable[dict[str, Any]]) -> Self:
+        """Add up several parts' counts and warnings into one tally."""
         tally = cls()
         for part in parts:
             tally.read += part["read"]

@@ -26,6 +26,7 @@ _NO_NAME = re.compile(
 
 @lru_cache(maxsize=1024)
 def _is_personal(column: str) -> bool:
+    """Whether a column's name says that it holds a person, and not a message."""
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column))).lower()
     return bool(_OF_A_PERSON.fullmatch(words)) and not _OF_A_MESSAGE.fullmatch(words)
 

@@ -73,6 +73,7 @@ _LONGEST_LINE, _LONGEST_SIGN_OFF = 300, 80
 
 
 def _is_name(words: list[str]) -> bool:
+    """Whether any of the words is a given name, or is no ordinary word."""
     return any(not is_ordinary(word) or is_given_name(word) for word in tokens(" ".join(words)))
 
 

@@ -66,6 +66,7 @@ _LONGEST_LOCAL = 64
 
 
 def _addresses(text: str) -> Iterator[Mention]:
+    """Yield the email addresses in a text, including disguised ones."""
     end = 0
     for found in _DOMAIN.finditer(text):
         if not (local := _LOCAL.search(text, max(end, found.start() - _LONGEST_LOCAL), found.start())):
@@ -86,6 +87,7 @@ def _addresses(text: str) -> Iterator[Mention]:
 
 
 def _profiles(text: str) -> Iterator[Mention]:
+    """Yield the user names in a text's links to profiles."""
     for found in _PROFILE.finditer(text):
         start, end = found.span("name")
         is_placed = (

@@ -130,6 +130,7 @@ class Names:
                 self._telling.add(max(key, key=len))
 
     def add(self, name: str, owner: str, evidence: Evidence) -> None:
+        """Register a name, and its shorter forms, as belonging to `owner`."""
         if (name, owner, evidence) not in self._added:
             self._added.add((name, owner, evidence))
             self._add(name, owner, evidence)
@@ -155,6 +156,7 @@ class Names:
         return owner
 
     def _means_a_person(self, key: Key, text: str, start: int, end: int) -> bool:
+        """Whether a known name stands for its owner at this place in the text, and is no ordinary word."""
         written, spellings = text[start:end], self._spellings[key]
         if len(key) == 1 and is_given_name(key[0]) and _is_of_somebody_else(text, start, end):
             return False
@@ -168,6 +170,7 @@ class Names:
         return _is_used_as_a_name(text, start, end, spellings)
 
     def _may_be_in(self, text: str) -> bool:
+        """Tell quickly whether a text could hold any of the known names."""
         plain = folded(text.replace("’", "'"))
         if len(self._telling) <= _FEW_TOKENS and not any(map(plain.__contains__, self._telling)):
             return False
@@ -176,6 +179,7 @@ class Names:
         return not self._telling.isdisjoint(plain.encode().translate(_TO_SPACES).decode().split())
 
     def used_in(self, text: str) -> list[Mention]:
+        """Return each place where a text uses one of the known names."""
         return list(self._uses(text)) if self._telling and self._may_be_in(text) else []
 
     def _uses(self, text: str) -> Iterator[Mention]:

@@ -51,6 +51,7 @@ _USERNAME = re.compile(r"username: ?([^,\"]+)")
 
 
 def has_tags(text: str) -> bool:
+    """Tell quickly whether a text may have markup that names a user."""
     if "[" in text and (may_mention(text) or _NAMING_TAG.search(text)):
         return True
     return "@" in text or ("<" in text and "</" in text) or ("{" in text and "{{" in text)

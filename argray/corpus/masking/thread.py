@@ -109,6 +109,7 @@ class Masker:
         return self._replaced(quote.text, found)
 
     def _quotes(self, message: Message, found: Sequence[Mention]) -> Iterable[Quote]:
+        """Yield a message's quotes masked, with their offsets moved to fit its masked text."""
         shift, passed = 0, 0
         for quote in message.quotes:
             while passed < len(found) and (mention := found[passed]).start < quote.before:
@@ -117,6 +118,7 @@ class Masker:
             yield Quote(self._quoted(quote), quote.before + shift, quote.of)
 
     def _community(self, name: str | None) -> str | None:
+        """Replace the name in a community that is a user's profile or channel by a pseudonym."""
         if profile := name and _PROFILE_COMMUNITY.fullmatch(name):
             return profile.string[: profile.start(1)] + self._pseudonym(profile[1])
         return self._pseudonym(name) if name and name in self.channels else name
@@ -141,6 +143,7 @@ class Masker:
         return self._replaced(value, _apart([*mentions(value), *self.names.used_in(value)]))
 
     def _cell(self, column: str, cell: str) -> str:
+        """Replace the names in one cell of a `--keep` column, which may hold JSON."""
         try:
             value = orjson.loads(cell) if cell[0] in "[{" else cell
         except orjson.JSONDecodeError:  # such as a list that pandas wrote
@@ -151,6 +154,7 @@ class Masker:
         )
 
     def masked(self, message: Message) -> Message:
+        """Return the message with its author and every name in it replaced by pseudonyms."""
         changes: dict[str, Any] = {}
         if message.author:
             changes["author"] = self.pseudonyms(message.author)

@@ -28,6 +28,7 @@ def word_set(text: str) -> frozenset[str]:
 
 @cache
 def _listed(name: str) -> frozenset[str]:
+    """Load the bundled word list of this name."""
     return word_set(folded((files(__package__) / "word_lists" / f"{name}.txt").read_text("utf-8")))
 
 

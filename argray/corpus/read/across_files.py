@@ -59,6 +59,7 @@ class FileSummary:
 
     @classmethod
     def of(cls, source: RecognisedFile) -> "FileSummary":
+        """Summarise a recognised file's columns and first ids, to compare it with other inputs."""
         found = source.format
         named = [name for name in found.settings.named_columns().values() if path_to(name, found.names)]
         kept = [*found.kept_paths(found.names), *(found.carried if isinstance(found, OwnMessages) else ())]
@@ -81,6 +82,7 @@ class FileSummary:
 
 
 def _absent(name: str, path: UPath, seen: FileSummary, remedy: str) -> UserError:
+    """Return the error for a named column that a file lacks."""
     return UserError(f"{path}: no column called {name}, {remedy}. It has: {seen.names!r}.")
 
 

@@ -47,6 +47,7 @@ def column_key(name: str) -> str:
 
 
 def _headers(path: UPath, encoding: str) -> Iterator[_Header]:
+    """Yield each way to read one of the file's first lines as a header, by each delimiter."""
     for number, line in islice(read_lines(path, encoding), _HEADER_WITHIN):
         start = line[:_LONGEST_HEADER].replace("\r", " ")
         quoted = bool(_ALL_QUOTED.fullmatch(start))

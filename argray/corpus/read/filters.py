@@ -33,6 +33,7 @@ class Filters:
         return None if self.since <= record.created < self.until else "outside_dates"
 
     def is_sampled(self, thread: str) -> bool:
+        """Whether a thread falls within the share that --sample keeps."""
         return self.sample == 1 or thread_key(thread, self.salt) < self.sample * KEYS
 
     def reason_to_drop(self, record: Record) -> str | None:

@@ -83,6 +83,7 @@ def _result_record(folder: UPath) -> dict[str, Any]:
 
 
 def _walk(folder: UPath, seen: set[UPath]) -> Iterator[UPath]:
+    """Yield the files under a folder. One of argray's result folders gives only its messages."""
     if locate(folder) in seen:  # a link may lead back up
         return
     seen.add(locate(folder))
@@ -175,6 +176,7 @@ def _input_file(
 def _together(
     looked: dict[UPath, tuple[InputFile, FileSummary]], settings: CorpusSettings
 ) -> list[InputFile]:
+    """Return the input files, each with what the other inputs tell about it."""
     seen = {path: looked[path][1] for path in sorted(looked, key=str)}
     check_columns(seen, settings)
     files = []

@@ -85,6 +85,7 @@ def _text(part: Message, encoding: str) -> str:
 
 
 def _mail(lines: list[bytes], encoding: str) -> dict[str, Any]:
+    """Parse one mail's lines into its decoded headers and its text."""
     mail = email.message_from_bytes(_ESCAPED.sub(rb"\1", b"\n".join(lines)), policy=_POLICY)
     headers = {name.casefold(): _header(raw, encoding) for name, raw in reversed(list(mail.raw_items()))}
     return headers | {BODY: _text(mail, encoding)}

@@ -44,6 +44,7 @@ class _RecordReader:
         return f"{self.container.path}, {self.container.unit} {number}"
 
     def _fault(self, number: int, reason: str, cause: str) -> None:
+        """Count a dropped item, and note a warning that says where it is and why."""
         self.faults += 1
         self.first_fault = self.first_fault or f"{self.container.unit} {number}: {cause}"
         self.tally.dropped[reason] += 1
@@ -137,6 +138,7 @@ def read_records(
 
 
 def with_threads(records: list[Record]) -> list[Record]:
+    """Give each record that names no thread the one that its ancestors lead to."""
     if all(record.thread_id for record in records):
         return records
     mails = [record for record in records if record.references is not None]
@@ -167,6 +169,7 @@ def clean_records(
 
 
 def no_messages(settings: CorpusSettings, tally: Tally) -> UserError:
+    """Return the error for inputs that gave no message, with the likely cause."""
     said = [f"{tally.describe()}.", *(f"So {loss}" for loss in losses(tally)), *tally.warnings[:1]]
     why = " ".join(said) if tally.read else EXPECTED
     return UserError(f"no messages in {', '.join(settings.inputs)[:300]}. {why}")

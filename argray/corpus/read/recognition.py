@@ -97,10 +97,12 @@ class _Recogniser:
         self.required = [settings.id_column, settings.parent_column or "parent_id", settings.text_column]
 
     def _declared(self, schema: SchemaSample) -> list[Format]:
+        """Return a candidate reader for each source that is declared in YAML."""
         sources = (*self.settings.source, *built_in_sources())
         return [Declared(source, self.path, self.settings, schema, self.beside) for source in sources]
 
     def _coded(self, schema: SchemaSample) -> list[Format]:
+        """Return a candidate reader for each format that is written in Python."""
         return [format_type(self.path, self.settings, schema, self.beside) for format_type in FORMATS]
 
     def _first_fit(
@@ -124,6 +126,7 @@ class _Recogniser:
             raise lost_parents(self.path, has_ids=False)
 
     def _lacking(self, names: Sequence[str]) -> UserError:
+        """Return the error for a file that lacks the required columns."""
         self._check_reddit(names)
         keys = set(map(column_key, names))
         missing = [name for name in self.required if column_key(name) not in keys]
@@ -133,6 +136,7 @@ class _Recogniser:
         return _refusal(message, len(missing) < 2)
 
     def parquet(self) -> RecognisedFile:
+        """Find the forum format of a Parquet file."""
         with open_parquet(self.path) as file:
             columns = file.schema_arrow
         schema = SchemaSample(columns.names)
@@ -157,6 +161,8 @@ class _Recogniser:
         raise self._lacking(columns.names)
 
     def delimited(self) -> RecognisedFile:
+        """Find the forum format of a CSV or TSV file."""
+
         def open_for(found: Format) -> Streamed:
             required, others = found.layout()
             return Streamed(self.path, self.encoding, partial(read_rows, required=required, optional=others))
@@ -211,6 +217,7 @@ class _Recogniser:
         return JsonLines(*where), document
 
     def json(self) -> RecognisedFile:
+        """Find the forum format of a JSON or JSON Lines file."""
         container, broken = self._json_container()
         first = list(_first_items(container))
         # A few whole objects among the lines of a damaged document do not make it JSON Lines.
@@ -231,6 +238,7 @@ class _Recogniser:
         raise self._lacking(schema.names[:1000])
 
     def _declared_in(self, container: Container, first: list[Any]) -> RecognisedFile | None:
+        """Find the declared source that fits a file's first items, if any does."""
         if not (items := [item for item in first if isinstance(item, dict)]):
             return None
         names = list(dict.fromkeys(name for item in items for name in item))
@@ -240,12 +248,14 @@ class _Recogniser:
         )
 
     def xml(self, head: bytes) -> RecognisedFile:
+        """Recognise an XML file as a Stack Exchange dump, or refuse it."""
         container = Streamed(self.path, self.encoding, read_xml_rows)
         if b"<row" in head and (source := self._declared_in(container, list(_first_items(container)))):
             return source
         raise _refusal(f"{self.path} is XML, but not Stack Exchange's Posts.xml or Comments.xml.", False)
 
     def mbox(self) -> RecognisedFile:
+        """Set up the reading of an mbox file as a mailing list."""
         container = Streamed(self.path, self.encoding, read_mails)
         sample = list(islice(_first_items(container), _ITEMS_WALKED))
         schema = SchemaSample(list(dict.fromkeys(name for mail in sample for name in mail)), sample)

@@ -100,6 +100,7 @@ def _from_digits(digits: str) -> datetime | None:
 
 
 def _from_number(number: float, date_format: str | None) -> float | None:
+    """Convert a numeric time, in whichever unit it seems to have, to seconds since 1970."""
     if not -1e10 < number < 1e20:
         return None
     if date_format == "days" and 0 < number < 1e6:
@@ -145,6 +146,7 @@ class TimeColumn:
         """This counts the times that were left out as before there were forums, or in the future."""
 
     def _check_order(self, text: str) -> None:
+        """Refuse a column in which some dates have the day first and others the month."""
         if not (parts := _DAY_AND_MONTH.search(text)) or int(parts[1]) == int(parts[3]):
             return
         self.examples.setdefault(_parse(text).day == int(parts[1]), text)

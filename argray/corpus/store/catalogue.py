@@ -43,6 +43,7 @@ class MessageFile(NamedTuple):
         return out / "messages" / f"{self.name}.parquet"
 
     def overlaps(self, low: int, high: int) -> bool:
+        """Whether the file's range of thread keys overlaps this one."""
         return self.low <= high and self.high >= low
 
 

@@ -136,6 +136,7 @@ def _utterances(out: UPath, tables: Sequence[str]) -> Iterator[tuple[Row, str]]:
 
 
 def write_convokit(out: UPath, tables: Sequence[str], folder: UPath) -> None:
+    """Write a scored folder's messages, links and arguments to `folder` as a ConvoKit corpus."""
     speakers: set[str] = set()
     titles: dict[str, str] = {}
     kinds: dict[str, type] = {

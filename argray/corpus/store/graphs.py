@@ -32,6 +32,7 @@ def _rows(scored: UPath, table: str, *columns: str) -> Iterator[Row]:
 
 
 def _links(scored: UPath, *columns: str) -> Iterator[Row]:
+    """Yield a scored folder's links, without those that answer nothing."""
     rows = _rows(scored, "links", "comment_id", "parent_id", "scope", "stance", "confidence", *columns)
     return (row for row in rows if row["scope"] != "none")
 
@@ -100,6 +101,7 @@ def _author_graph(scored: UPath) -> Iterator[str]:
 
 
 def _listed(rows: Iterable[Row]) -> Iterator[str]:
+    """Yield the rows as the comma-separated items of a JSON array."""
     return (f"{',' if place else ''}\n{json.dumps(row)}" for place, row in enumerate(rows))
 
 

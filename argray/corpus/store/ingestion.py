@@ -43,6 +43,7 @@ def _as_scored(message: Message, is_frozen: bool) -> object:
 
 
 def _only_grew(stored: Sequence[Message], cleaned: Sequence[Message], is_frozen: bool) -> bool:
+    """Whether a thread has at most gained messages, so that its stored results still hold."""
     now = {message.id: message for message in cleaned}
     same_title = any(message.title for message in stored) == any(message.title for message in cleaned)
     return (same_title or is_frozen) and all(
@@ -66,6 +67,7 @@ class CleanStep:
 
     @property
     def marker(self) -> UPath:
+        """Return the path of the file that marks this step as done."""
         return rounds(self.out) / f"{self.file.name}.json"
 
     def is_done(self) -> bool:
@@ -161,6 +163,7 @@ class Addition:
 
     @property
     def records(self) -> int:
+        """Return the number of records that were read from the inputs."""
         return sum(read["records"] for read in self.reads)
 
     def _without(self, threads: set[str]) -> tuple[list[MessageFile], dict[str, str]]:

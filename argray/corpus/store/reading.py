@@ -76,6 +76,7 @@ class ReadStep:
 
     @classmethod
     def of(cls, file: InputFile, out: UPath, settings: CorpusSettings, pseudonyms: Pseudonyms) -> "ReadStep":
+        """Plan the reading of one file, into a folder named by a hash of the file and the settings."""
         # Named after all that shapes it, so that a mended file, a corrected flag or a new key reads afresh.
         shaping = [settings.affecting_results(), settings.own_to(file.path), file.beside._replace(rank=0)]
         key = (pseudonyms.file_key("") or b"").hex()
@@ -84,10 +85,12 @@ class ReadStep:
 
     @property
     def marker(self) -> UPath:
+        """Return the path of the file that marks this step as done."""
         return self.folder / "done.json"
 
     @property
     def progress(self) -> UPath:
+        """Return the path of the file in which the worker notes how far it has read."""
         return self.folder / "progress.json"
 
     def is_done(self) -> bool:

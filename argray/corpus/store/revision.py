@@ -23,6 +23,7 @@ def _without(table: pa.Table, column: str, values: pa.Array) -> pa.Table:
 
 
 def _revise(path: UPath, keep: Sequence[str], replaced: Sequence[str], updates: Updates) -> None:
+    """Rewrite a stored file of messages without the replaced threads, and with updated columns."""
     stored = read_table(path)
     table = _without(completed(stored, keep), "thread_id", pa.array(replaced, pa.string()))
     if updates and len(table):

@@ -139,6 +139,7 @@ class Shard:
         return slice_of(left, self.slice.skip * (left[0] is units[0]), "00000-000")
 
     def _read(self) -> tuple[list[Message], list[Message]]:
+        """Read the shard's own messages, and those that earlier files hold of the same threads."""
         new = from_table(_between(self.file, self.slice.first, self.slice.last))
         new = [message for message in new if is_english(message.thread_language) == self.slice.english]
         return new, read_threads(self.earlier, (message.thread_id for message in new))
@@ -151,6 +152,7 @@ class Shard:
         return islice(threads_of(*self._read()), self.slice.skip, self.slice.skip + self.slice.units)
 
     def tables(self) -> dict[str, pa.Table]:
+        """Return the shard's `messages` table, which is the stages' input."""
         return {"messages": units_to_table(self.threads())}
 
 

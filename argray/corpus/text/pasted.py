@@ -41,6 +41,7 @@ _parent_runs = lru_cache(maxsize=256)(_runs)
 
 
 def _may_repeat(text: str, parent_text: str) -> bool:
+    """Tell quickly whether a text shares a long enough sentence with its parent."""
     there = _parent_runs(parent_text)
     return any(len(run) >= SURE_LETTERS and run in there for run in _runs(text).split(b"."))
 
@@ -80,6 +81,7 @@ def _repeated(text: str, there: str) -> Iterator[tuple[Span, str]]:
 
 
 def _is_enough(written: str, row: str, parent_text: str) -> bool:
+    """Whether repeated words are long or marked enough to count as pasted from the parent."""
     if written.isascii() and len(written.split()) < FEWEST_WORDS:  # as an address is
         return False
     opens_a_sentence = b"." + _runs(written)[:SURE_LETTERS] in b"." + _parent_runs(parent_text)

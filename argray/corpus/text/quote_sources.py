@@ -32,10 +32,12 @@ class QuoteSources:
         return [self.messages[other] for other in reversed(chosen) if other != place]
 
     def _named(self, quote: Quote, message: Message) -> str | None:
+        """Return the id of the message that a quote's markup names, if the thread has it."""
         names = (quote.of, f"{message.thread_id}/{quote.of}", f"post-{quote.of}") if quote.of else ()
         return next((name for name in names if name in self.places and name != message.id), None)
 
     def _of(self, quote: Quote, message: Message) -> Quote:
+        """Find the message of the thread that a quote is taken from."""
         parent = self.places.get(message.parent_id or "")
         named = self._named(quote, message)
         is_likely = parent is not None and message.parent_source == "given" and not (named or quote.author)

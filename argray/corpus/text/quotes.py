@@ -62,9 +62,11 @@ class _Parent:
         self.starts = [0, *accumulate(map(len, folded))]
 
     def word_at(self, letter: int) -> int:
+        """Return the number of the word that holds this letter."""
         return bisect_right(self.starts, letter) - 1
 
     def find(self, piece: str, after: int = 0) -> Span | None:
+        """Find a run of letters in the parent's, exactly or nearly, and return its span."""
         start = self.letters.find(piece, after)
         if start >= 0:
             return start, start + len(piece)
@@ -77,6 +79,7 @@ class _Parent:
         return (start, tail + _ANCHOR) if tail >= 0 else None
 
     def find_short(self, letters: str) -> Span | None:
+        """Find a short quote, which must be whole words that the parent has exactly once."""
         if weight(letters) < FEWEST_LETTERS or self.letters.count(letters) != 1:
             return None
         start = self.letters.index(letters)
@@ -84,6 +87,7 @@ class _Parent:
         return span if all(self.starts[self.word_at(edge)] == edge for edge in span) else None
 
     def find_line(self, line: str) -> Span | None:
+        """Find the span of the parent's letters that one quoted line matches, if any."""
         whole = _letters(line)
         if weight(whole) < SURE_LETTERS:
             return self.find_short(whole)

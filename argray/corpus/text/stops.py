@@ -70,6 +70,7 @@ _SIMPLE_STOP = re.compile(
 
 
 def _opens(word: str) -> bool:
+    """Whether a word is one with which sentences commonly start."""
     return word.lower() in _OPENERS
 
 
@@ -90,12 +91,15 @@ class _Paragraph:
 
     @cached_property
     def is_unspaced(self) -> bool:
+        """Whether the paragraph is in lower case and never has a space after a full stop."""
         return self.text.islower() and ". " not in self.text
 
     def words_at(self, start: int, end: int) -> tuple[str, str]:
+        """Return the word before a stop and the word after it."""
         return _WORD_BEFORE.match(self.text, 0, start)[0], _WORD_AFTER.match(self.text, end)[1]
 
     def abbreviates(self, stop: int) -> bool:
+        """Whether the full stop at this offset belongs to an abbreviation, and ends no sentence."""
         text, (word, after) = self.text, self.words_at(stop, stop + 1)
         start, folded = stop - len(word), word.lower()
         if not _MAY_END.match(text, stop + 1):

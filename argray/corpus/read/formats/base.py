@@ -110,6 +110,7 @@ class Format:
         )
 
     def fits(self) -> bool:
+        """Whether the file's column or key names are those of this format."""
         return any(map(self.has, self.signs))
 
     def layout(self) -> tuple[list[str], list[str]]:
@@ -135,11 +136,13 @@ class Format:
         raise NotImplementedError
 
     def score(self, value: Any) -> int | None:
+        """Parse a message's vote score, or warn and return None if it is no whole number."""
         if (count := self.scores.count(value)) is None and value and str(value) not in ("NA", "nan"):
             self.warn("scores", f"a score such as {shape_of(value)!r} is no whole number, and is left out")
         return count
 
     def created(self, value: Any) -> float | None:
+        """Parse a message's time as seconds since 1970, and warn of an impossible one."""
         found = self.times.seconds(value)
         if found is None and self.times.impossible:
             cause = "is before 1973 or in the future, and is left out. '--date-format seconds' keeps it"
@@ -147,9 +150,11 @@ class Format:
         return found
 
     def kept_paths(self, names: dict[str, str]) -> dict[str, tuple[str, ...]]:
+        """Map each `--keep` column that is among these names to the keys that lead to it."""
         return {column: path for column in self.settings.keep if (path := path_to(column, names))}
 
     def kept(self, message: Item) -> Kept:
+        """Return a message's values in the `--keep` columns."""
         if not self.settings.keep:
             return ()
         paths = self.kept_paths(by_key(message))

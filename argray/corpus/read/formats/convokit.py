@@ -15,6 +15,7 @@ _LARGEST_CONVERSATIONS = 1 << 30
 
 
 def _either(item: Any, *names: str) -> Any:
+    """Return the item's value under the first of these names that has one."""
     fields = item if isinstance(item, dict) else {}
     return next((fields[name] for name in names if fields.get(name) is not None), None)
 

@@ -59,6 +59,7 @@ class Declared(Table):
         self._sampled_ids: set[str] = set()
 
     def fits(self) -> bool:
+        """Whether the file has the keys by which the declaration recognises its source."""
         layouts = self.schema.layouts or [self.schema.names]
         return not self.signs or any(
             self.has(sign, keys) for keys in map(by_key, layouts) for sign in self.signs
@@ -73,6 +74,7 @@ class Declared(Table):
         return {name: name if name in declared else keyed[column_key(name)] for name in names}
 
     def layout(self) -> tuple[list[str], list[str]]:
+        """List the columns to read from a table: those that every row must reach, and the others."""
         required, others = super().layout()
         if not self._spelling:
             raise Unfit
@@ -102,6 +104,7 @@ class Declared(Table):
 
     @cached_property
     def _folder(self) -> str | None:
+        """Return the name of the file's folder, or None if the export's list of users is not above it."""
         listed = self.source.users_file
         return None if listed and not (self.path.parent.parent / listed).exists() else self.path.parent.name
 
@@ -176,9 +179,11 @@ class Declared(Table):
             yield None if message.get(SETTLED, {}).get("withheld") == "more_stubs" else message
 
     def _prefix(self, row: Row) -> object:
+        """Return the prefix that the source puts before its ids, unless a flag names the id column."""
         return "" if "id" in self.named else row.get("prefix", "")
 
     def position(self, row: Row, message: Item) -> TreePosition:
+        """Return a message's id, thread, parent and kind, or raise `Malformed`."""
         if "fault" in row:
             raise Malformed(row["fault"])
         name, thread, parent = (self.id_in(row, field) for field in ("id", "thread", "parent"))

@@ -67,6 +67,7 @@ class Mail(Format):
     """Holds the patterns of the lines with which most of the file's mails end."""
 
     def study(self, sample: Sequence[Item]) -> None:
+        """Find the footer that the list adds to its mails, from a sample of them."""
         counts: Counter[str] = Counter()
         for message in sample:
             lines = parse_letter(message[BODY][-20_000:])
@@ -90,6 +91,7 @@ class Mail(Format):
         return "\n".join([*lines[:start], "-- ", *lines[start:]]) if start < len(lines) else body
 
     def subreddit(self, message: Item) -> object:
+        """Return the id of the mailing list, which serves as the mail's community."""
         return parseaddr(message.get("list-id", ""))[1] or None
 
     def record(self, message: Item) -> Record:

@@ -18,6 +18,7 @@ class OwnMessages(Format):
         return self.path.suffix == ".parquet" and set(self.schema.names) >= set(CORE_SCHEMA.names)
 
     def layout(self) -> tuple[list[str], list[str]]:
+        """List the columns to read: those that every row must have, and the others."""
         return CORE_SCHEMA.names, list(self.schema.names)
 
     @cached_property
@@ -27,6 +28,7 @@ class OwnMessages(Format):
 
     @cached_property
     def privacy(self) -> Privacy:
+        """Return how the names in this file were hidden when it was written."""
         table = read_table(self.path, ["author"])
         return upgraded_privacy(Privacy.of(table.schema), table["author"].drop_null().unique().to_pylist())
 

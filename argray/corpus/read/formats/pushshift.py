@@ -38,6 +38,7 @@ def parent_name(value: Any, post: str | None) -> str | None:
 
 
 def lost_parents(path: UPath, has_ids: bool) -> UserError:
+    """Return the error for a Reddit export that has no parent ids."""
     flat = " Or give --flat: a comment then answers the one that it quotes, or else the post."
     return UserError(
         f"{path} is an export from Reddit with no parent ids, so no comment's parent can be known. Export "
@@ -64,6 +65,7 @@ class Pushshift(Format):
     is_reddit = True
 
     def _holds(self, names: list[str]) -> bool:
+        """Whether the file has all of these fields."""
         return set(names) <= set(self.schema.names) if self.schema.items else self.has(" ".join(names))
 
     def fits(self) -> bool:
@@ -73,15 +75,18 @@ class Pushshift(Format):
 
     @cached_property
     def _columns(self) -> tuple[str, str]:
+        """Return the names of the community column and the score column."""
         named = {field: name for field, name in self.settings.named_columns().items() if self.has(name)}
         return named.get("community", "subreddit"), named.get("score", "score")
 
     def layout(self) -> tuple[list[str], list[str]]:
+        """List the columns to read from a table: those that every row must reach, and the others."""
         kept = [path[0] for path in self.kept_paths(self.names).values()]
         others = [*kept, *_POST, "author", "created_utc", "subreddit", *self._columns]
         return _COMMENT if self._holds(_COMMENT) else _POST, others
 
     def study(self, sample: Sequence[Item]) -> None:
+        """Check the dump's first items, and settle from them how to read its scores."""
         comments = [item for item in sample if not _is_post(item)]
         self.only_posts = not comments
         self.scores = ScoreColumn(item.get(self._columns[1]) for item in sample)

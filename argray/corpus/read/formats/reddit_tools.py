@@ -68,6 +68,7 @@ class RedditExtractor(Table):
         return super().fits() and not (self.schema.nested or self.has("id|post_id|parent_id"))
 
     def study_messages(self, messages: Sequence[Item]) -> None:
+        """Tell from the first rows whether the table holds only posts, and check its comments' paths."""
         self.only_posts = "id" not in self.found
         paths = [as_text(self.fields.row(message).get("id")) for message in messages]
         if paths and not self.only_posts and not any(path.replace("_", "").isdigit() for path in paths):
@@ -76,6 +77,7 @@ class RedditExtractor(Table):
             self.name = "table of comments"
 
     def position(self, row: Row, message: Item) -> TreePosition:
+        """Return a row's id, thread, parent and kind, from its address and its path such as `1_2`."""
         return _by_path(row)
 
 
@@ -113,11 +115,13 @@ class WithPosts(Table):
         return Fields({field: names.split() for field, names in self.of_post._asdict().items()})
 
     def layout(self) -> tuple[list[str], list[str]]:
+        """List the columns to read, which include those of the post that each row repeats."""
         required, others = super().layout()
         found = self._post_fields.among(self.schema.names)
         return required, others + [path[0] for paths in found.values() for path in paths]
 
     def study_messages(self, messages: Sequence[Item]) -> None:
+        """Tell from the first rows whether the table is from Reddit, and check that it has parents."""
         parents = [str(self.fields.row(message).get("parent") or "") for message in messages]
         self.is_reddit = self.has("subreddit|selftext") or any(
             parent.startswith(PREFIXES) for parent in parents
@@ -130,6 +134,7 @@ class WithPosts(Table):
         return self.is_reddit or self.beside.reddit
 
     def unpack(self, item: Item) -> Iterator[Item | None]:
+        """Yield a row's comment, and before it the post if the row starts another thread."""
         row = self.fields.row(item)
         if row.get("thread") and (row["thread"] != self._last or not row.get("id")):
             self._last = row["thread"]
@@ -161,4 +166,5 @@ class OldRedditExtractor(WithPosts):
         pass
 
     def position(self, row: Row, message: Item) -> TreePosition:
+        """Return a row's id, thread, parent and kind, from its address and its path such as `1_2`."""
         return _by_path(row)

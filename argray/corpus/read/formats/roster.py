@@ -36,7 +36,7 @@ def _add(names: Names, listed: Any) -> Names:
 
 @lru_cache(maxsize=1)
 def _read_users(path: UPath, modified: float, expression: str, encoding: str) -> Names:
-    """`modified` only keeps the cache fresh."""
+    """Read an export's list of users from a JSON file. `modified` only keeps the cache fresh."""
     if type(document := read_document(path, encoding, _LARGEST_LIST)) in (dict, list):
         with suppress(JMESPathError):
             return _add(Names(), search(expression, document))

@@ -85,6 +85,7 @@ def has_quote_tags(text: str) -> bool:
 
 
 def outside_code(text: str) -> str:
+    """Return the text without its code blocks."""
     return _CODE_BLOCK.sub(" ", text)
 
 
@@ -151,4 +152,5 @@ def pieces(text: str, noted: Counter[str]) -> Iterator[Line]:
 
 
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
+    """Parse BBCode into paragraphs of own text and quotes, and count in `noted` what is left out."""
     return paragraphs_of(lines_of(pieces(visible(unescaped(text)), noted)), noted)

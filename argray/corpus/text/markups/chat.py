@@ -59,6 +59,7 @@ def _pieces(text: str) -> Iterator[Line]:
 
 
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
+    """Parse a Slack or Discord message into paragraphs of own text and quotes."""
     return paragraphs_of(lines_of(_pieces(text)), noted)
 
 

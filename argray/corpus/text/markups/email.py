@@ -19,6 +19,7 @@ _COUNTED_AS: dict[str, Aside] = {
 
 
 def read(text: str, noted: Counter[str], context: Context = NO_CONTEXT) -> Iterator[Paragraph]:
+    """Parse a mail's body into paragraphs of own text and quotes, without greetings and signatures."""
     kept, source = list[Line](), UNNAMED
     for (depth, role), run in groupby(parse_letter(text, context), lambda line: (line.depth, line.role)):
         lines = [line.text for line in run]

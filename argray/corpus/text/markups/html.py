@@ -41,6 +41,7 @@ _OWN_BREAKS = re.compile(r"<(?:p|br|div)\b", re.IGNORECASE)
 
 
 def _source(node: LexborNode) -> Source:
+    """Read the post and the author that a quote element's attributes name."""
     given = node.attributes
     post = next(filter(None, map(given.get, _POST_ATTRIBUTES)), "").removeprefix("post:").strip()
     if (cited := given.get("cite") or "").startswith("mid:"):
@@ -49,6 +50,7 @@ def _source(node: LexborNode) -> Source:
 
 
 def _aside(node: LexborNode, classes: set[str], quoted: bool) -> Aside | None:
+    """Say why an element is not part of the message, such as a signature, or return None."""
     if node.tag in _UNSHOWN or classes & _BUTTON_CLASSES or (node.tag == "aside" and "onebox" in classes):
         return "hidden_words"
     if any(name.endswith("signature") for name in classes):
@@ -143,6 +145,7 @@ def _with_bbcode(pieces: Iterable[Line], noted: Counter[str]) -> Iterator[Line]:
 
 
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
+    """Parse HTML into paragraphs of own text and quotes, and count in `noted` what is left out."""
     found = pieces(text, noted)
     if bbcode.has_tags(_CODE.sub(" ", text)):
         found = _with_bbcode(found, noted)

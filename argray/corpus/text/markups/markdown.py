@@ -122,6 +122,7 @@ def _standard(text: str) -> str:
 
 
 def _wraps(line: str, following: str) -> bool:
+    """Whether a line break only wraps a sentence that goes on in the following line."""
     return 55 <= len(line) <= 120 and following.lstrip()[:1].islower() and line.rstrip()[-1:] not in ".?!:"
 
 
@@ -219,6 +220,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _words(block: _Block, env: _ParserEnv) -> str:
+    """Return a block's plain text, without its inline markup."""
     text = block.text
     if not block.literal:
         if _INLINE_MARKUP.search(text):
@@ -256,6 +258,7 @@ def _bare_paragraphs(text: str) -> list[Paragraph] | None:
 
 
 def read(text: str, noted: Counter[str]) -> list[Paragraph]:
+    """Parse Markdown into paragraphs of own text and quotes, and count in `noted` what is left out."""
     if not _ANY_MARKUP.search(text) and (bare := _bare_paragraphs(text)):
         return bare
     text = visible(unescaped(text))

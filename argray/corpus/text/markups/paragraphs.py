@@ -32,6 +32,7 @@ Paragraph = tuple[str, Source | None]
 
 
 def leave_out(text: str, why: Aside, noted: Counter[str]) -> None:
+    """Count in `noted` the words of a text that is dropped, under the reason `why`."""
     if words := len(_WORD.findall(text)):
         noted[why] += words
 
@@ -48,7 +49,7 @@ def with_runs_joined(
 
 
 def assemble(paragraphs: Iterable[Paragraph], title: str) -> tuple[str, tuple[Quote, ...]]:
-    """Quoted paragraphs in a row, nested or not, are one quote unless they name different sources."""
+    """Join paragraphs into own text and quotes. Quoted ones in a row from one source are one quote."""
     own = [title] if title else []
     offset = len(title) + 2 if title else 0
     quoted: list[tuple[list[str], int, Source]] = []

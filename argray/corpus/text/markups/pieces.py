@@ -19,6 +19,7 @@ def are_pieces(value: Any) -> bool:
 
 
 def _written(piece: str | dict[str, Any]) -> str:
+    """Return a styled piece's text, with `>` for a quote and `@` for a mention."""
     if isinstance(piece, str):
         return piece
     if piece.get("type") == "blockquote":

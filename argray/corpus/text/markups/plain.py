@@ -59,6 +59,7 @@ def _blocks(lines: Iterable[Line]) -> Iterator[_Block]:
 
 
 def paragraphs_of(lines: Iterable[Line], noted: Counter[str], in_mail: bool = False) -> Iterator[Paragraph]:
+    """Group lines into paragraphs of own text and quotes, without attributions and app signatures."""
     blocks, introduced = list(_blocks(lines)), UNNAMED
     if blocks and _APP_SIGNATURE.fullmatch(blocks[-1].lines[-1]):
         leave_out(blocks[-1].lines.pop(), "signature_words", noted)
@@ -79,4 +80,5 @@ def paragraphs_of(lines: Iterable[Line], noted: Counter[str], in_mail: bool = Fa
 
 
 def read(text: str, noted: Counter[str]) -> Iterator[Paragraph]:
+    """Parse plain text into paragraphs of own text and `>` quotes."""
     return paragraphs_of(map(Line, visible(text).split("\n")), noted)

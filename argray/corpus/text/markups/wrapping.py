@@ -13,6 +13,7 @@ _UNFINISHED = re.compile(r"(?:[(，、]|\b(?:the|a|an|and|or|but|than|because|my
 
 
 def _fills(line: str, following: str, width: int) -> bool:
+    """Whether a line is so long that the next line's first word would not have fitted on it."""
     room = width - _RAGGED - len(line)
     return len(line) >= _NARROWEST and width <= _WIDEST and room <= len(following.partition(" ")[0])
 

@@ -14,7 +14,7 @@ from argray.tasks.stance.question import Question
 PARTS = ("reply", "target", "comment's opening", "parent's opening")
 _MOST_WORDS = (72, 28, 14, 6)
 _LAST_WORDS = 0.25
-"""Of a passage that is too long, this share of the room goes to its end."""
+"""When a passage is too long, this share of the room goes to its end."""
 _CHARACTERS_A_WORD = 8
 _START = "<start>"
 NUMBERS = 14

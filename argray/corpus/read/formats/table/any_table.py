@@ -47,9 +47,11 @@ class AnyTable(Table):
 
     @property
     def _names_the_post(self) -> bool:
+        """Whether the thread column holds the id of the opening post."""
         return column_key(self.columns().get("thread", "")) in keys_of(NAMES_THE_POST)
 
     def unnamed(self) -> dict[str, list[str]]:
+        """List for each field the columns to try where no flag names one."""
         tried = super().unnamed()
         if self._plain:
             tried |= {"id": ["id"], "parent": ["parent_id"], "text": ["text"], "thread": ["thread_id"]}
@@ -57,6 +59,7 @@ class AnyTable(Table):
         return tried
 
     def fits(self) -> bool:
+        """Whether the file has enough recognisable columns to be read as messages."""
         found = self.found.keys()
         if self.has("message_id start end"):  # argray's own sentences
             return False
@@ -65,6 +68,7 @@ class AnyTable(Table):
         return self.schema.nested or bool(found & {"id", "thread"})
 
     def layout(self) -> tuple[list[str], list[str]]:
+        """List the columns to read, which include any that might name a parent."""
         required, others = super().layout()
         counts = Counter(map(column_key, self.schema.names))
         telling = [key for key in self.names if LIKE_A_PARENT.search(key) or key in _HOLDS_REPLIES]
@@ -87,6 +91,7 @@ class AnyTable(Table):
         return not self._plain and (marks or any(map(self.permalink, messages)))
 
     def _take(self, field: Literal["id", "parent"], path: tuple[str, ...]) -> None:
+        """Use the column at this path for a field."""
         self.paths, self.found[field] = field, [path]
         self.fields = Fields({**self.fields.tried, field: [".".join(path)]})
 
@@ -135,6 +140,7 @@ class AnyTable(Table):
             raise Unfit
 
     def _study_parents(self, rows: Sequence[Row], own: set[str]) -> None:
+        """Work out which parent values mean "no parent", and whether all the rows are comments."""
         threads = defaultdict(set)
         for row in rows:
             threads[_cell(row.get("parent"))].add(_cell(row.get("thread")))
@@ -154,6 +160,7 @@ class AnyTable(Table):
             self.finds_parents = self.settings.is_flat
 
     def study_messages(self, messages: Sequence[Item]) -> None:
+        """Work out from the first messages how the table names parents, and whether it is from Reddit."""
         own = {_cell(self.fields.row(message).get("id")) for message in messages} - {""}
         self.is_reddit = self._is_from_reddit(messages)
         self._find_paths(messages, own)
@@ -179,6 +186,7 @@ class AnyTable(Table):
         return ids.with_linked_parent(record) if self._has_reply_links else record
 
     def parent(self, row: Row, name: str) -> str:
+        """Return the id of the parent of the row whose id is `name`, or the empty string."""
         if self.paths == "id":
             return ids.above(name)
         if self.paths == "parent":

@@ -77,6 +77,7 @@ class Fields:
         self._layouts: dict[tuple[str, ...], Paths] = {}
 
     def among(self, names: Iterable[str]) -> Paths:
+        """Map each field to the paths of those of its possible columns that are among these names."""
         found: Paths = {}
         keyed = by_key(names)
         for field, tried in self.tried.items():
@@ -88,6 +89,7 @@ class Fields:
         return found
 
     def row(self, message: Item) -> Row:
+        """Return a message's values under the standard names of the fields."""
         if (found := self._layouts.get(names := tuple(message))) is None:
             if len(self._layouts) > _MOST_LAYOUTS:
                 self._layouts.clear()

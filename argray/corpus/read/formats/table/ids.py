@@ -49,6 +49,7 @@ def with_linked_parent(record: Record) -> Record:
 
 
 def steps(path: str) -> list[str]:
+    """Split a path of ids such as `1_2_1` into its parts."""
     return [step for step in _STEP.split(path) if step]
 
 

@@ -95,11 +95,13 @@ class Walker:
         return bool(keys & self.titles and holds) or bool("id" in keys and holds & _REPLIES)
 
     def _group(self, fields: Item, step: _Step) -> Item | None:
+        """Return the object that describes the thread around a message, if there is one."""
         keys = set(map(column_key, fields))
         is_thread = keys & self.threads or (keys & _OF_A_THREAD and keys & (self.titles | {"id"}))
         return fields if is_thread and not step.above else step.group
 
     def _below(self, fields: Item, step: _Step, node: Node | None) -> Iterable[_Step]:
+        """Yield the nested values of an object that may hold further messages."""
         group = None if node else self._group(fields, step)
         is_map = not node and all(type(value) is dict for value in fields.values())
         for name, value in fields.items():

@@ -48,6 +48,7 @@ def _name(value: Any, field: str) -> str | None:
 
 
 def reddit_position(name: str, thread: str, parent: str, is_post: bool) -> TreePosition:
+    """Return a message's id, thread, parent and kind, with the ids in Reddit's full form."""
     if is_post or name.startswith("t3_"):
         return TreePosition(post := str(full_name(name, "t3_")), post, None, "post")
     post_id = full_name(thread, "t3_")
@@ -82,6 +83,7 @@ class Table(Format):
 
     @cached_property
     def fields(self) -> Fields:
+        """Return the reader of each field, from the columns that flags name or else the usual ones."""
         tried = self.unnamed()
         for field, name in self.named.items():
             # In nested JSON, posts and replies may have names of their own.
@@ -90,6 +92,7 @@ class Table(Format):
 
     @cached_property
     def found(self) -> Paths:
+        """Map each field to the paths of the file's columns that hold it."""
         return self.fields.among(self.schema.names)
 
     @property
@@ -97,6 +100,7 @@ class Table(Format):
         return self.is_reddit
 
     def layout(self) -> tuple[list[str], list[str]]:
+        """List the columns to read from a table: those that every row must reach, and the others."""
         required = [paths[0][0] for field, paths in self.found.items() if field in ("id", "parent", "text")]
         others = [path[0] for paths in self.found.values() for path in paths]
         others += [path[0] for path in self.kept_paths(self.names).values()]
@@ -117,6 +121,7 @@ class Table(Format):
         return [node.fields for node in nodes[:SAMPLED_MESSAGES]]
 
     def study(self, sample: Sequence[Item]) -> None:
+        """Settle from the first items how to read the file's parents, scores and markup."""
         messages = self.sample_messages(sample)
         self.study_messages(messages)
         self.scores = ScoreColumn(self.fields.row(message).get("score") for message in messages)
@@ -125,6 +130,7 @@ class Table(Format):
             self.markup = recognise([text for text in texts if isinstance(text, str)])
 
     def study_messages(self, messages: Sequence[Item]) -> None:
+        """Let a subclass settle what only the file's first messages can show."""
         pass
 
     @cached_property
@@ -132,6 +138,7 @@ class Table(Format):
         return Walker(self.known, Columns(**{field: column_key(name) for field, name in self.named.items()}))
 
     def _trees(self, item: Item) -> list[list[Node]]:
+        """Return the trees of messages that are nested in an item."""
         trees = [] if is_flat(item) else list(self._walker.trees(item))
         if key := min(self._walker.passed_over, default=None):
             cause = f"the texts under {key!r} have no id, author or time, and were not taken for replies"
@@ -147,6 +154,7 @@ class Table(Format):
 
     @cached_property
     def _placer(self) -> Trees:
+        """Return what gives nested messages their ids, parents and threads."""
         has_parents = "parent" in self.found or self.has("replies|children")
         return Trees(self.fields.row, self.deep, has_parents, self.has_reddit_ids)
 
@@ -160,6 +168,7 @@ class Table(Format):
         return _name(community, "community") if isinstance(community, dict) else community
 
     def id_in(self, row: Row, field: str, own_id: str = "") -> str:
+        """Read the id that a row has in this field, as text."""
         return table_id(
             row.get(field), self.found.get(field, [(field,)])[0][0], "0" if self.numbered else own_id
         )
@@ -168,6 +177,7 @@ class Table(Format):
         return self.id_in(row, "parent", name)
 
     def position(self, row: Row, message: Item) -> TreePosition:
+        """Return a message's id, thread, parent and kind."""
         name = self.id_in(row, "id")
         thread, kind = self.id_in(row, "thread", name), row.get("kind") or self.kind
         if "id" not in row and (thread or self.schema.nested):

@@ -44,6 +44,7 @@ class Trees:
     """For the ids 0 and 1, this holds the title or text of the first post that had that id."""
 
     def _names(self, rows: dict[Node, Row]) -> dict[Node, str]:
+        """Give each nested message an id: its own, its key, or one made from its content."""
         names: dict[Node, str] = {}
         for node, row in rows.items():
             with suppress(Malformed):
@@ -54,6 +55,7 @@ class Trees:
         return names
 
     def _root(self, node: Node, row: Row, name: str) -> Row:
+        """Work out the thread of a tree's top message."""
         if node.group and (found := _from_group(node.group, row)):
             return found
         if row.get("thread") or _given_parent(row):

@@ -15,7 +15,7 @@ from argray.tasks.pairs.ranker.features.lexical import Bag
 from argray.tasks.pairs.ranker.outputs import ReplyPair
 
 _MOST_SENTENCES, _MOST_PAIRS = 512, 30_000
-"""Of a batch's comments; and of those against the longest parent's sentences."""
+"""A batch's limits: on its comments' sentences, and on those times the longest parent's sentences."""
 
 
 def starts_of(sizes: np.ndarray) -> np.ndarray:
