@@ -51,17 +51,13 @@ def test_another_programs_run_json_is_left_alone(text, tmp_path):
     assert snapshot(tmp_path) == {tmp_path / "run.json": text.encode()}
 
 
-def test_a_setting_that_came_later_is_compared_with_its_default(tmp_path):
-    def forget_the_seed():
-        record = json.loads((tmp_path / "run.json").read_text())
-        del record["settings"]["seed"]
-        (tmp_path / "run.json").write_text(json.dumps(record))
-
+def test_a_setting_that_was_not_recorded_is_not_taken_for_todays_default(tmp_path):
     enter(tmp_path)
-    forget_the_seed()
-    with pytest.raises(argray.UserError, match="--seed was 0 and is now 5"):
-        enter(tmp_path, seed=5)
-    enter(tmp_path)
+    record = json.loads((tmp_path / "run.json").read_text())
+    del record["settings"]["seed"]
+    (tmp_path / "run.json").write_text(json.dumps(record))
+    with pytest.raises(argray.UserError, match="--seed was 'not recorded' and is now 0"):
+        enter(tmp_path)
 
 
 def test_an_input_called_like_an_export_is_never_overwritten(tmp_path):
@@ -84,13 +80,14 @@ def test_an_export_is_renewed_and_is_no_input_of_its_own_folder(tmp_path):
         argray.score([*files, out / "export" / "messages.csv"], out=out)
 
 
-@pytest.mark.parametrize("lost", ["messages", "_work"])
-def test_a_corpus_that_lost_a_part_is_not_called_done(lost, tmp_path):
-    dump = write_lines(tmp_path / "dump", FORUM)
-    argray.ingest(dump, out=tmp_path / "out")
-    shutil.rmtree(tmp_path / "out" / lost)
-    with pytest.raises(argray.UserError, match=f"{lost}.* is gone"):
-        argray.ingest(dump, out=tmp_path / "out")
+def test_a_corpus_that_lost_a_part_is_not_called_done(tmp_path):
+    dump, out = write_lines(tmp_path / "dump", FORUM), tmp_path / "out"
+    argray.ingest(dump, out=out)
+    shutil.rmtree(out / "messages")
+    assert argray.ingest(dump, out=out)["kept"] == len(pd.read_parquet(out / "messages")) == 6
+    shutil.rmtree(out / "_work")
+    with pytest.raises(argray.UserError, match="_work has lost its record"):
+        argray.ingest(dump, out=out)
 
 
 def test_links_that_outlive_their_corpus_are_not_taken_for_anothers(tmp_path):
@@ -98,7 +95,7 @@ def test_links_that_outlive_their_corpus_are_not_taken_for_anothers(tmp_path):
     argray.score(files[0], out=out)
     for lost in ("messages", "_work"):
         shutil.rmtree(out / lost)
-    with pytest.raises(argray.UserError, match="_work is gone"):
+    with pytest.raises(argray.UserError, match="_work has lost its record"):
         argray.score(files[1], out=out)
 
 
