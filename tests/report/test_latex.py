@@ -53,7 +53,10 @@ def test_every_table_compiles_with_booktabs_alone_and_fits_the_page(reports, sco
     audit, corpus = tmp_path / "audit", write_scored(tmp_path / "corpus")
     argray.audit(corpus, sample=60, out=audit)
     rows = filled(read_sheet(audit / "sample.csv"))
-    sheets = [write_sheet(tmp_path / f"{name}.csv", rows) for name in ("first_reader", "second_reader")]
+    sheets = [
+        write_sheet(tmp_path / f"{name}.csv", [row | {"labeller": name} for row in rows])
+        for name in ("first_reader", "second_reader")
+    ]
     argray.audit(corpus, labels=sheets, by="created:year", out=audit)
     files = [
         file for folder in (*reports.iterdir(), scored[0], audit) for file in folder.glob("tables/*.tex")
