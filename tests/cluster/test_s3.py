@@ -119,19 +119,16 @@ def test_a_missing_object_is_named(bucket, tmp_path):
         argray.ingest("s3://argray/RC_1.zst", out=tmp_path)
 
 
-def test_next_months_dump_adds_only_what_is_new(folder, sample_threads, tiny_bert, tmp_path):
+def test_next_months_dump_gives_the_rows_of_a_single_run(folder, sample_threads, tiny_bert, tmp_path):
     """Every other line comes a month later, so replies and their parents meet across months."""
     lines, settings = (
         sample_threads.read_text().splitlines(True),
         {"embedder": tiny_bert, "precision": "fp32"},
     )
-    written = []
     for month in (0, 1):
         (folder / "dumps" / f"{month}.jsonl").write_text("".join(lines[month::2]))
         argray.score(folder / "dumps", out=folder / "out", index=True, **settings)
-        written.append({(path, path.stat().st_mtime) for path in (folder / "out/links").iterdir()})
-        time.sleep(1)  # S3 keeps whole seconds
-    assert written[0] < written[1]
+    assert argray.score(folder / "dumps", out=folder / "out", **settings)["stage_seconds"] == {}
     argray.score(sample_threads, out=tmp_path, **settings)
     by_month, at_once = (
         pd.read_parquet(str(out / "links")).sort_values(["comment_id", "reply_start"], ignore_index=True)

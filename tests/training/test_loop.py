@@ -146,5 +146,5 @@ def test_data_is_prepared_again_only_when_what_it_depends_on_changes(tmp_path):
 def test_given_settings_override_the_preset_which_overrides_the_defaults():
     config = ToyConfig.parse({"preset": "quick", "batch_size": "7"})
     assert (config.epochs, config.batch_size, config.accumulation) == (1, 7, 1)
-    with pytest.raises(UserError, match="there are default, quick"):
+    with pytest.raises(UserError, match="there are default, small, accurate, quick"):
         ToyConfig.parse({"preset": "quack"})
