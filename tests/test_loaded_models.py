@@ -164,5 +164,6 @@ for one, other in zip(found, expected):
 """
 
 
+@pytest.mark.slow
 def test_a_forked_pool_answers_after_its_parent_used_threads():
     subprocess.run([sys.executable, "-c", FORKING, RELEASE], check=True)

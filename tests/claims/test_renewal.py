@@ -92,6 +92,7 @@ def test_the_embedder_reads_the_languages_of_the_corpus(debates, linked, pairs, 
     assert scored.has_vectors_of(builtin) == reuses
 
 
+@pytest.mark.slow
 def test_where_faiss_clashes_with_torch_it_runs_in_a_process_of_its_own(debates, tmp_path, monkeypatch):
     monkeypatch.setattr("argray.claims.index.nearest.EXACT_MOST", 30)
     argray.index(debates, out=tmp_path / "together")

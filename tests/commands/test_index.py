@@ -150,6 +150,7 @@ def test_a_kill_at_any_write_loses_nothing(runs, tmp_path, monkeypatch):
     assert ["t3_s2d00/t3_s2d00:39", "t3_s2d03/t1_d03c1:0"] in [each[:2] for each in groups(out)]
 
 
+@pytest.mark.slow
 def test_ray_workers_make_the_same_index(runs, tmp_path, ray_cluster, monkeypatch):
     monkeypatch.setattr(nearest, "EXACT_MOST", 30)
     out, undisturbed = tmp_path / "ray", tmp_path / "here"

@@ -84,6 +84,7 @@ def test_more_links_beside_those_of_a_retired_model_need_redo(release, inputs, s
         argray.score(inputs, **settings)
 
 
+@pytest.mark.slow
 def test_a_scored_folder_takes_more_inputs_with_redo_and_keeps_its_rules(release, ray_cluster):
     rows = [("a", None, "It costs approx. five pounds.Nobody pays."), ("b", "a", "I pay every day.")]
     more = pd.DataFrame(rows, columns=["id", "parent_id", "text"]).assign(created="2024-01-01")

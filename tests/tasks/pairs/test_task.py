@@ -128,6 +128,7 @@ def test_the_calibration_is_fitted_after_the_cross_encoder(tmp_path):
 
 
 @pytest.mark.parametrize("cross_encoder", [True, False])
+@pytest.mark.slow
 def test_unquoted_links_alone_make_a_model(cross_encoder, sample_unquoted, tmp_path):
     (file := tmp_path / "labels.jsonl").write_text(
         "".join(row.model_dump_json() + "\n" for row in sample_unquoted)
