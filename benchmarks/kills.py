@@ -67,7 +67,7 @@ def _score(settings: dict[str, Any], notes: Path) -> None:
                 print(batch["messages"]["id"][-1], os.getpid(), file=file)
             return super().__call__(batch)
 
-    with patch("argray.commands.score.Vectors", Logged), patch.object(Folder, "timed", noted):
+    with patch("argray.stages.scoring.Vectors", Logged), patch.object(Folder, "timed", noted):
         argray.score(**settings)
 
 

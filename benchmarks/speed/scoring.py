@@ -115,7 +115,7 @@ def forward(track: Track) -> None:
             with file, patch.object(encoder, "backend", clocked):
                 return super().__call__(batch)
 
-    with patch("argray.commands.score.Vectors", Clocked):
+    with patch("argray.stages.scoring.Vectors", Clocked):
         whole = timed(argray.score, track.data / "aita", out=track.scratch / "forward")()
     workers, seconds = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
     alone = sum(seconds) / len(set(workers))
