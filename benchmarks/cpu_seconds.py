@@ -8,6 +8,7 @@ import resource
 import statistics
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Sequence
 
@@ -17,7 +18,7 @@ from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.shards import units_to_table
 from argray.corpus.store.threads import Thread, threads_of
 from argray.models.checkpoint import find_checkpoint
-from argray.stages.base import Batch
+from argray.stages.base import Batch, Stage
 from argray.stages.plan import run_chain
 from argray.stages.scoring import scoring_stages
 from argray.tasks.pairs.model import PairModel
@@ -65,11 +66,17 @@ def by_stage(model: str, batches: list[list[Thread]]) -> None:
     )
 
     def run(some: list[list[Thread]]) -> Counter[str]:
-        spent = Counter[str]()
+        spent, clock = Counter[str](), [0]
+
+        def charge(stage: Stage) -> None:
+            clock.append(time.process_time_ns())
+            spent[stage.name] += clock[-1] - clock[-2]
+
         for units in some:
             messages = [message for unit in units for message in unit.messages.values()]
-            seconds = run_chain(chain, Batch({"messages": units_to_table(units)}, messages.copy))
-            spent.update({stage.name: round(seconds[stage.name] * 1e9) for stage in chain})
+            batch = Batch({"messages": units_to_table(units)}, messages.copy)
+            clock.append(time.process_time_ns())
+            run_chain(chain, batch, charge)
         return spent
 
     run(
