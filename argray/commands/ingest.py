@@ -82,11 +82,11 @@ def _clean(addition: Addition, config: CorpusSettings, stack: ExitStack) -> Cata
             "Cleaning", "messages", jobs, _pool(addition.records <= SMALL_RECORDS, config.workers, stack)
         )
         catalogue = addition.catalogue()
-        if not catalogue.counts["kept"]:
-            raise no_messages(config, Tally.total([catalogue.counts]))
+        if not (tally := Tally.total([catalogue.counts])).kept:
+            raise no_messages(config, tally)
         linked = sum(cut.comments for file in catalogue.files for cut in file.slices)
         formats = (read["input"]["format"] for read in addition.reads)
-        check_tree(Tally.total([catalogue.counts]), linked, config, formats)
+        check_tree(tally, linked, config, formats)
     except UserError as error:
         abandon(addition.out, addition.stored)
         paths = ", ".join(read["input"]["path"] for read in addition.reads)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.corpus.messages import Message
+from argray.corpus.store.tables import stored_schema
 from argray.files import read_table, write_table
 from argray.garbage import seldom_collecting
 from argray.stages.base import Batch, Stage
@@ -43,8 +43,7 @@ def shard_file(out: UPath, table: str, source: InputShard) -> UPath:
 def stored_marks(path: UPath) -> Marks | None:
     """Return a stored file's metadata, or None if the file is damaged."""
     try:
-        with path.open("rb") as file:
-            return pq.read_schema(file).metadata or {}
+        return stored_schema(path).metadata or {}
     except pa.ArrowInvalid:
         return None
 

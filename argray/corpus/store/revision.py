@@ -71,7 +71,9 @@ def settle(out: UPath, catalogue: Catalogue, tables: Collection[str]) -> None:
     """Make the stored files agree with a new catalogue. The folders `tables` hold a file a shard."""
     changes = catalogue.pending or Changes(replaced=[], updates={}, files=[], renamed={})
     columns = SCHEMA.names + catalogue.keep  # pandas takes the columns of whichever file comes first
-    catalogue.write(out)
+    catalogue.write(out)  # this also restores a copy that was damaged
+    if not catalogue.pending and catalogue.columns == columns:
+        return
     if catalogue.pending:
         remove(out / "summary.json")
     _rename_shards(out, tables, changes)
@@ -81,9 +83,9 @@ def settle(out: UPath, catalogue: Catalogue, tables: Collection[str]) -> None:
             _revise(file.path(out), catalogue.keep, changes.replaced, changes.updates)
         elif catalogue.columns != columns and stored_schema(file.path(out)).names != columns:
             _revise(file.path(out), catalogue.keep, [], {})
-    if catalogue.pending or catalogue.columns != columns:
-        _sweep(out / "messages", _MESSAGE_FILE, {file.name for file in catalogue.files})
-        for name in tables:
-            _sweep(out / name, SHARD_NAME, {cut.name for file in catalogue.files for cut in file.slices})
-        remove(rounds(out))
-        catalogue.model_copy(update={"pending": None, "columns": columns}).write(out)
+    _sweep(out / "messages", _MESSAGE_FILE, {file.name for file in catalogue.files})
+    shards = {cut.name for file in catalogue.files for cut in file.slices}
+    for name in tables:
+        _sweep(out / name, SHARD_NAME, shards)
+    remove(rounds(out))
+    catalogue.model_copy(update={"pending": None, "columns": columns}).write(out)
