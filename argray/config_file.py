@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import yaml
@@ -26,18 +28,25 @@ class _TextLoader(yaml.BaseLoader):
         return values
 
 
-def read_yaml(address: str | os.PathLike[str], typed: bool = False) -> Any:
-    """Read a YAML file with values as text, or with `typed` in YAML's types. No key may repeat."""
+@contextmanager
+def yaml_errors(address: str | os.PathLike[str], advice: str = "") -> Iterator[None]:
+    """Report a file that cannot be read as a `UserError`. `advice` follows a fault of syntax."""
     try:
-        content = locate(os.fspath(address)).read_bytes()
-        texts = yaml.load(content, _TextLoader)
-        return yaml.safe_load(content) if typed else texts
+        yield
     except yaml.MarkedYAMLError as error:
         cause = re.sub(r"(alias|handle) '.*", r"\1", str(error.problem))  # the text may be a salt
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"{address}, line {line}: {cause}") from None
+        raise UserError(f"{address}, line {line}: {cause}{advice}") from None
     except (OSError, OverflowError, RecursionError, ValueError, yaml.YAMLError) as error:
         raise UserError(f"{address}: {' '.join(str(error).split())}") from None
+
+
+def read_yaml(address: str | os.PathLike[str], typed: bool = False) -> Any:
+    """Read a YAML file with values as text, or with `typed` in YAML's types. No key may repeat."""
+    with yaml_errors(address):
+        content = locate(os.fspath(address)).read_bytes()
+        texts = yaml.load(content, _TextLoader)
+        return yaml.safe_load(content) if typed else texts
 
 
 def read_config(address: str | os.PathLike[str]) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from argray.audit.exchange import LinkToLabel
+from argray.codebook import SHEET_COLUMNS
 from argray.corpus.store.export import no_formula
 
-COLUMNS = ("id", "parent", "reply", "target", "stance", "main", "context", "labeller", "check")
+COLUMNS = SHEET_COLUMNS
 _LONGEST_CELL = 32_000
 """The longest cell, in UTF-16 units. Excel spills what is past 32,767 into rows of its own."""
 _MOST_REPEATED = 100_000
