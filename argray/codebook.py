@@ -14,7 +14,18 @@ from argray.corpus.read.csv_files import column_key
 from argray.errors import UserError
 from argray.files import digest_value, locate_input
 
-SHEET_COLUMNS = ("id", "parent", "reply", "target", "stance", "main", "context", "labeller", "check")
+SHEET_COLUMNS = (
+    "id",
+    "parent",
+    "reply",
+    "codebook",
+    "target",
+    "stance",
+    "main",
+    "context",
+    "labeller",
+    "check",
+)
 """The columns of an audit's sheet, whose names no code may take."""
 _LONGEST_NAME = 60
 _SYNTAX = ". Indent with spaces, and put quotation marks around a text that holds ': ' or starts with a sign."
@@ -32,6 +43,11 @@ def _answer_key(text: str) -> str:
 def share_name(code: str, answer: str) -> str:
     """Return the name that an answer's share has in `metrics.json`."""
     return f"share_{code}_{answer}"
+
+
+def code_field(code: str) -> str:
+    """Return the key under which `metrics.json` has a code beside `scope` and `stance`."""
+    return f"code_{code}"
 
 
 class Code(NamedTuple):
@@ -64,9 +80,23 @@ class Codebook(Mapping[str, Code]):
         """Return a hash of the names and the wording. Order, comments and layout leave it as it is."""
         return digest_value(self.as_dict())
 
+    def in_words(self) -> str:
+        """Return the questions, and the answers with their meanings, as a labeller reads them."""
+        lines = []
+        for name, (question, answers) in self.items():
+            lines.append(f"{name}: {question}")
+            lines += (
+                f"  {answer}: {meaning}" if meaning else f"  {answer}" for answer, meaning in answers.items()
+            )
+        return "\n".join(lines)
+
     def as_dict(self) -> dict[str, dict[str, Any]]:
         """Return the codebook as JSON or YAML holds it. `from_dict` reads that back."""
         return {name: code._asdict() for name, code in self.items()}
+
+    def record(self) -> dict[str, Any]:
+        """Return the `codebook` entry of a `summary.json` or `metrics.json`, or nothing if it is empty."""
+        return {"codebook": {"digest": self.digest, "codes": self.as_dict()}} if self else {}
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Mapping[str, Any]]) -> Self:
@@ -81,6 +111,9 @@ class Codebook(Mapping[str, Code]):
         if root is None:
             raise UserError(f"{address}, line 1: the codebook has no code. Expected {_EXAMPLE}")
         return cls(_Reader(str(address)).codes(root))
+
+
+NO_CODES = Codebook({})
 
 
 def _decoded(content: bytes, address: object, encoding: str) -> str:

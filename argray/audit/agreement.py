@@ -1,4 +1,4 @@
-"""How far two people agree, on the links that both labelled."""
+"""How far two labellers agree, on the links that both labelled."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -30,15 +30,16 @@ def _share(same: Sequence[bool], threads: Sequence[str]) -> dict[str, float]:
 
 
 def agreement(first: Mapping[str, Label], second: Mapping[str, Label], seed: int) -> dict[str, Any]:
-    """Measure how far two labellers agree on target, scope and stance. Targets get no kappa."""
+    """Measure how far two labellers agree on target, scope, stance and each code. Targets get no kappa."""
     found = {}
     shared = [(first[name], second[name]) for name in sorted(first.keys() & second.keys())]
-    for aspect, field in (("target", "scope"), ("scope", "scope"), ("stance", "stance")):
-        if not (both := [pair for pair in shared if all(getattr(label, field) for label in pair)]):
+    fields = dict.fromkeys(["scope", "stance", *(field for one, _ in shared for field in one.given)])
+    for aspect, field in (("target", "scope"), *zip(fields, fields, strict=True)):
+        if not (both := [pair for pair in shared if all(field in label.given for label in pair)]):
             continue
         threads = [one.exchange.thread for one, _ in both]
         names, classes = np.unique(
-            [[getattr(label, field) for label in pair] for pair in both], return_inverse=True
+            [[label.given[field] for label in pair] for pair in both], return_inverse=True
         )
         classes, beyond_chance = classes.reshape(-1, 2), None
         if aspect == "target":

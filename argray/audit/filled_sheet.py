@@ -9,9 +9,10 @@ from typing import NamedTuple
 from upath import UPath
 
 from argray.audit.exchange import LinkToLabel
-from argray.audit.labels import Label
+from argray.audit.labels import MODEL_MARK, Label
 from argray.audit.same_text import shows
 from argray.audit.scored import ScoredLinks
+from argray.codebook import NO_CODES, SHEET_COLUMNS, Codebook
 from argray.corpus.read.csv_files import read_rows
 from argray.corpus.read.lines import open_bytes
 from argray.errors import UserError
@@ -29,9 +30,11 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 class FilledSheet:
     name: str
     labels: dict[str, Label]
-    """The rows that have a target or a stance, by link."""
+    """The rows that have a target, a stance or a code, by link."""
     labellers: frozenset[str]
     """The names in the column `labeller`, which the page fills with a random one."""
+    model: str | None = None
+    """The language model that filled it. None means a person."""
 
 
 class _Row(NamedTuple):
@@ -46,16 +49,23 @@ class _Row(NamedTuple):
         """Return a label's cell normalised: in lower case, and with no full stop at its end."""
         return unicodedata.normalize("NFKC", self.typed(column)).lower().rstrip(".")
 
+    @property
+    def model(self) -> str | None:
+        """Return the name of the language model that the column `labeller` marks, if it marks one."""
+        if not self.answer("labeller").startswith(MODEL_MARK):
+            return None
+        return self.typed("labeller")[len(MODEL_MARK) :].strip() or "unnamed"
 
-def _rows(path: UPath, encoding: str) -> list[_Row]:
+
+def _rows(path: UPath, encoding: str, codebook: Codebook) -> list[_Row]:
     with open_bytes(path) as (stream, _):
         start = stream.read(4)
     if start in _WORKBOOKS:
         raise UserError(f"{path} is a workbook. Save its sheet as CSV.")
     if start.startswith(b"{"):
         raise UserError(f"{path} is JSON, for `train` and `evaluate`. --labels takes the filled CSV.")
-    optional = ["main", "parent", "reply", "context", "labeller", "check"]
-    return [_Row(*row) for row in read_rows(path, ["id", "target", "stance"], optional, encoding)]
+    required = ["id"] if codebook else ["id", "target", "stance"]
+    return [_Row(*row) for row in read_rows(path, required, [*SHEET_COLUMNS, *codebook], encoding)]
 
 
 def _decimal(first: int, digits: str, count: int, warn: Warn) -> list[int]:
@@ -105,7 +115,24 @@ def _is_of(row: _Row, exchange: LinkToLabel, targets: Sequence[int] = ()) -> boo
     return False if False in verdicts else any(verdicts) or None
 
 
-def _label(row: _Row, exchange: LinkToLabel, where: str, warn: Warn) -> Label:
+def _codes(row: _Row, codebook: Codebook, where: str) -> dict[str, str]:
+    """Parse a row's answers to the codes, leaving out the blank ones."""
+    drawn_with = re.search(r"\(codebook (\w+)\)$", row.typed("codebook"))
+    if codebook and drawn_with and drawn_with[1] != codebook.digest:
+        raise UserError(
+            f"{where}: it was labelled by another codebook. Give that one as --codebook, or, if the labels "
+            "hold for this one too, delete the column codebook."
+        )
+    found = {}
+    for name, code in codebook.items():
+        if typed := row.typed(name):
+            if (answer := code.answer_for(typed)) is None:
+                raise UserError(f"{where}: {name} {typed[:40]!r}: expected {', '.join(code.answers)}.")
+            found[name] = answer
+    return found
+
+
+def _label(row: _Row, exchange: LinkToLabel, codebook: Codebook, where: str, warn: Warn) -> Label:
     """Parse one row of the sheet as a link's label, or refuse it."""
 
     def numbers(column: str) -> tuple[int, ...]:
@@ -124,7 +151,9 @@ def _label(row: _Row, exchange: LinkToLabel, where: str, warn: Warn) -> Label:
     targets = numbers("target") if scope == "sentence" else ()
     main = numbers("main")[0] if row.typed("main") else None
 
-    return Label(exchange, scope, targets, main, _STANCES.get(stance))
+    return Label(
+        exchange, scope, targets, main, _STANCES.get(stance), _codes(row, codebook, where), row.model
+    )
 
 
 def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
@@ -132,7 +161,8 @@ def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
 
     Only where most other rows have a stance: otherwise the neutral ones would skew the shares.
     """
-    given = [label.stance is not None for label in labels.values() if label.scope != "none"]
+    others = [label for label in labels.values() if label.scope != "none" and (label.scope or label.stance)]
+    given = [label.stance is not None for label in others]
     if 2 * sum(given) <= len(given):
         return dict(labels)
     return {
@@ -141,13 +171,15 @@ def _with_neutral(labels: Mapping[str, Label]) -> dict[str, Label]:
     }
 
 
-def is_sheet_of(path: UPath, exchanges: Sequence[LinkToLabel], encoding: str) -> bool:
-    """Whether a file has a row for each of these links, and for no other, however it was edited."""
+def is_sheet_of(path: UPath, exchanges: Sequence[LinkToLabel], encoding: str, codebook: Codebook) -> bool:
+    """Whether a file has these links and no other, and a column for each code, however it was edited."""
     try:
-        rows = {row.typed("id"): row for row in _rows(path, encoding)}
+        rows = {row.typed("id"): row for row in _rows(path, encoding, codebook)}
     except UserError:
         return False
     if rows.keys() != {exchange.id for exchange in exchanges}:
+        return False
+    if not all(row.cells.keys() >= codebook.keys() for row in rows.values()):
         return False
     verdicts = [_is_of(rows[exchange.id], exchange) for exchange in exchanges]
     return any(verdicts) and False not in verdicts
@@ -168,14 +200,33 @@ def _check_corpus(path: UPath, labels: Sequence[Label], drawn: Mapping[str, str]
         )
 
 
+def _filled_rows(path: UPath, encoding: str, codebook: Codebook) -> list[_Row]:
+    """Return the rows that have a label. All are a person's, or all are one model's."""
+    every = _rows(path, encoding, codebook)
+    if not (rows := [row for row in every if any(map(row.typed, ("target", "stance", *codebook)))]):
+        if not codebook and any(row.typed("codebook") for row in every):
+            raise UserError(f"{path} has no target or stance. To read its codes, give --codebook.")
+        wanted = f"an answer under {' or '.join(codebook)}" if codebook else "a target or a stance"
+        raise UserError(f"{path}: no row has {wanted}. Fill it in, or save it from audit.html.")
+    if other := next((row for row in rows if row.model != rows[0].model), None):
+        first, second = (f"the model {row.model}" if row.model else "a person" for row in (rows[0], other))
+        raise UserError(
+            f"{path}, line {other.line}: this label is by {second}, and that of line {rows[0].line} by "
+            f"{first}. They are never merged: give each one's labels in a file of their own."
+        )
+    return rows
+
+
 def read_labels(
-    path: UPath, scored: ScoredLinks, encoding: str, warn: Warn, drawn: Mapping[str, str]
+    path: UPath,
+    scored: ScoredLinks,
+    encoding: str,
+    warn: Warn,
+    drawn: Mapping[str, str],
+    codebook: Codebook = NO_CODES,
 ) -> FilledSheet:
     """Read and check a filled sheet. `drawn` has the digest of each link in its draw, if known."""
-    rows = [row for row in _rows(path, encoding) if row.typed("target") or row.typed("stance")]
-    if not rows:
-        raise UserError(f"{path}: no row has a target or a stance. Fill it in, or save it from audit.html.")
-    ids = []
+    rows, ids = _filled_rows(path, encoding, codebook), []
     for row in rows:
         written = row.cells["id"]
         known = (name for name in (written, written.strip(), row.typed("id")) if name in scored.links.index)
@@ -186,7 +237,7 @@ def read_labels(
     labels, vouched = dict[str, Label](), False
     for row, exchange in zip(rows, scored.exchanges(ids), strict=True):
         where = f"{path}, line {row.line}"
-        label = _label(row, exchange, where, warn)
+        label = _label(row, exchange, codebook, where, warn)
         if (verdict := _is_of(row, exchange, label.targets)) is False:
             raise UserError(
                 f"{where}: its text is not that of link {exchange.id}. The sheet is another corpus's, some "
@@ -202,6 +253,14 @@ def read_labels(
     if not vouched:
         _check_corpus(path, list(labels.values()), drawn)
     labels = _with_neutral(labels)
-    if halves := sum(None in (label.scope, label.stance) for label in labels.values()):
+    if halves := sum(bool(label.scope) != bool(label.stance) for label in labels.values()):
         warn(f"{path}: a row with only a target or only a stance counts for that alone ({halves:,} such).")
-    return FilledSheet(str(path), labels, frozenset(filter(None, (row.answer("labeller") for row in rows))))
+    for name in codebook:
+        if name not in rows[0].cells:
+            warn(f"{path} has no column {name}.")
+        elif blank := sum(name not in label.codes for label in labels.values()):
+            warn(
+                f"{path}: {name} is blank in {blank:,} of {len(labels):,} labelled rows. Only the rest count."
+            )
+    names = frozenset(filter(None, (row.answer("labeller") for row in rows)))
+    return FilledSheet(str(path), labels, names, rows[0].model)

@@ -1,15 +1,17 @@
-"""From the links and some people's labels to the figures of `metrics.json`."""
+"""From the links and some labellers' labels to the figures of `metrics.json`."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from argray.audit.draw import Draw
 from argray.audit.labels import Label
+from argray.audit.scored_codes import code_probabilities
 from argray.audit.shares import LabelledSample, ThreadTotals, corrected, estimate, power_tuning_weight
+from argray.codebook import NO_CODES, Codebook, code_field, share_name
 from argray.evaluation.calibration import calibration
 from argray.tasks.pairs.data.rows import SCOPES
 from argray.tasks.stance.question import STANCES
@@ -32,45 +34,84 @@ def scope_probabilities(links: pd.DataFrame) -> np.ndarray:
     return (1 - doubt) * np.eye(len(SCOPES))[said] + doubt * _OTHERWISE[said]
 
 
+class Predictions(NamedTuple):
+    """What the models say of every link's scope, stance or code."""
+
+    field: str
+    """Its key in `Label.given`."""
+    classes: Sequence[str]
+    shares: list[str]
+    accuracy: str
+    """The names of its figures in `metrics.json`."""
+    probabilities: np.ndarray
+    said: np.ndarray | None
+    """The number of each link's class. None where no model has scored the code: its probabilities are 0."""
+
+
+def predictions(
+    links: pd.DataFrame, codebook: Codebook, coded: Mapping[str, pd.DataFrame]
+) -> Iterator[Predictions]:
+    """Yield the predictions of scope, stance and each code. `coded` is from `scored_codes`."""
+    for field, classes, accuracy, probabilities in (
+        ("scope", SCOPES, "link_accuracy", scope_probabilities),
+        ("stance", STANCES, "stance_accuracy", stance_probabilities),
+    ):
+        shares, said = [f"share_{name}" for name in classes], pd.Categorical(links[field], classes).codes
+        yield Predictions(field, classes, shares, accuracy, probabilities(links), said)
+    for name, (_, answers) in codebook.items():
+        shares = [share_name(name, answer) for answer in answers]
+        about = code_field(name), list(answers), shares, f"accuracy_{name}"
+        if name in coded:
+            yield Predictions(
+                *about, code_probabilities(coded[name]), coded[name].answer.cat.codes.to_numpy()
+            )
+        else:
+            yield Predictions(*about, np.zeros((len(links), len(answers))), None)
+
+
 class _Aspect:
-    """The predictions and labels of scope or of stance. A link's labellers count equally."""
+    """The predictions and labels of scope, of stance or of a code. A link's labellers count equally."""
 
     def __init__(
         self,
         links: pd.DataFrame,
         draw: Draw,
         labels: Mapping[str, list[Label]],
-        field: str,
-        is_right: Callable[[Label, Any], bool],
+        predicted: Predictions,
         trained: np.ndarray,
     ) -> None:
-        stance = field == "stance"
-        self.classes: Sequence[str] = STANCES if stance else SCOPES
-        self.names = [f"share_{name}" for name in self.classes]
-        self.accuracy = "stance_accuracy" if stance else "link_accuracy"
-        self.probabilities = stance_probabilities(links) if stance else scope_probabilities(links)
-        self.said = pd.Categorical(links[field], self.classes).codes
+        field, self.classes, self.names, self.accuracy, self.probabilities, self.said = predicted
         self.thread = pd.factorize(links.thread_id, sort=True)[0]
-
         self.rows = links.index.get_indexer(list(labels))
-        marked = list(zip(labels.values(), links.iloc[self.rows].itertuples(), strict=True))
-        self.right = np.array([np.mean([is_right(label, link) for label in some]) for some, link in marked])
-        truth = [
-            np.equal.outer([getattr(label, field) for label in some], self.classes) for some, _ in marked
-        ]
+        given = [[label.given[field] for label in some] for some in labels.values()]
+        truth = np.array([np.equal.outer(answers, self.classes).mean(0) for answers in given])
         self.labelled = LabelledSample(
-            np.array([marks.mean(0) for marks in truth]),
-            *(self.probabilities[self.rows], self.thread[self.rows], draw.weights(self.rows)),
+            truth, self.probabilities[self.rows], self.thread[self.rows], draw.weights(self.rows)
         )
         self.trust = power_tuning_weight(self.labelled)
         self.threads = self.thread.max() + 1
         self.totals = ThreadTotals.of(self.probabilities, self.thread, self.threads)
-        self.tested = ~trained[self.rows]
+        self.tested = ~trained[self.rows] & (self.said is not None)
         """A mask of the labelled links that count for accuracy."""
+        if self.said is None:
+            return
+        said = self.said[self.rows]
+        self.right = truth[np.arange(len(said)), said]
+        self.confidence = self.labelled.predicted_LK[np.arange(len(said)), said]
+        self.calibrated = self.tested
+        """A mask of the labelled links whose confidence is compared with their accuracy."""
+        if field == "scope":
+            own = links.iloc[self.rows]
+            marks = (
+                [label.accepts(link.scope, [(link.parent_start, link.parent_end)]) for label in some]
+                for some, link in zip(labels.values(), own.itertuples(), strict=True)
+            )
+            self.right, self.confidence = np.array(list(map(np.mean, marks))), own.confidence.to_numpy()
+            self.calibrated = self.tested & (own.source != "quote").to_numpy()
         self.pairs = [
-            (getattr(label, field), getattr(link, field))
-            for some, link in compress(marked, self.tested)
-            for label in some
+            (answer, self.classes[number])
+            for answers, number in compress(zip(given, said, strict=True), self.tested)
+            for answer in answers
         ]
 
     def _accuracy(self, chosen: np.ndarray, totals: ThreadTotals) -> Json:
@@ -85,8 +126,10 @@ class _Aspect:
 
     def figures(self, part: np.ndarray) -> dict[str, Json]:
         """Return the accuracy and the shares of the links with these row numbers."""
-        counts = np.bincount(self.said[part], minlength=len(self.classes))
-        found = {"model_shares": dict(zip(self.names, (counts / len(part)).tolist(), strict=True))}
+        found: dict[str, Json] = {"model_shares": {}}
+        if self.said is not None:
+            counts = np.bincount(self.said[part], minlength=len(self.classes))
+            found["model_shares"] = dict(zip(self.names, (counts / len(part)).tolist(), strict=True))
         if not (inside := np.isin(self.rows, part)).any():
             return found
         own = self.labelled.where(inside)
@@ -112,21 +155,18 @@ def measure(
     people: Sequence[Mapping[str, Label]],
     groupings: Mapping[str, pd.Categorical],
     trained_threads: Collection[str],
+    codebook: Codebook = NO_CODES,
+    coded: Mapping[str, pd.DataFrame] = {},
 ) -> Json:
-    """Compute an audit's accuracy and corrected shares. Accuracy leaves out `trained_threads`."""
+    """Compute an audit's accuracy and corrected shares. That of link and stance omits `trained_threads`."""
     trained = links.thread_id.isin(trained_threads).to_numpy()
-    marks: dict[str, Callable[[Label, Any], bool]] = {
-        "scope": lambda label, link: label.accepts(link.scope, [(link.parent_start, link.parent_end)]),
-        "stance": lambda label, link: label.stance == link.stance,
-    }
     ids, aspects = sorted({name for labels in people for name in labels}), {}
-    for field, is_right in marks.items():
-        given = {
-            name: [person[name] for person in people if getattr(person.get(name), field, None)]
-            for name in ids
-        }
+    every = {name: [person[name] for person in people if name in person] for name in ids}
+    for predicted in predictions(links, codebook, coded):
+        given = {name: [label for label in every[name] if predicted.field in label.given] for name in ids}
         if given := {name: some for name, some in given.items() if some}:
-            aspects[field] = _Aspect(links, draw, given, field, is_right, trained)
+            flattering = trained & (predicted.field in ("scope", "stance"))
+            aspects[predicted.field] = _Aspect(links, draw, given, predicted, flattering)
     rows = links.index.get_indexer(ids)
 
     def figures(part: np.ndarray) -> Json:
@@ -142,24 +182,24 @@ def measure(
         return {name: figures(parts[name]) for name in groups.categories if name in listed}
 
     quoted = (links.source == "quote").to_numpy()
-    calibrations = {}
-    if "scope" in aspects and (asked := ~quoted[aspects["scope"].rows] & aspects["scope"].tested).any():
-        link = aspects["scope"]
-        calibrations["link"] = calibration(links.confidence.to_numpy()[link.rows][asked], link.right[asked])
-    if (stance := aspects.get("stance")) and stance.tested.any():
-        rows_tested = stance.rows[stance.tested]
-        claimed = stance.probabilities[rows_tested, stance.said[rows_tested]]
-        calibrations["stance"] = calibration(claimed, stance.right[stance.tested])
-    flattered = links.thread_id.iloc[rows[trained[rows]]]
+    tested = {field: aspect for field, aspect in aspects.items() if aspect.tested.any()}
+    calibrations = {
+        "link" if field == "scope" else field: calibration(aspect.confidence[asked], aspect.right[asked])
+        for field, aspect in tested.items()
+        if (asked := aspect.calibrated).any()
+    }
+    linked = [any(label.scope or label.stance for label in every[name]) for name in ids]
+    flattered = links.thread_id.iloc[rows[trained[rows] & linked]]
     sources = pd.Categorical.from_codes(quoted.astype(int), ["with no quote", "after a quote"])
     kinds = pd.Categorical("replies to " + links.parent_kind + "s")
     return figures(np.arange(len(links))) | {
         "groups": int(links.thread_id.iloc[rows].nunique()),
         "resampled": "thread" if links.thread_id.nunique() > 1 else "row",
         "left_out": {"rows": len(flattered), "groups": flattered.nunique(), "unit": "thread"},
+        "labelled": {field: len(aspect.rows) for field, aspect in aspects.items()},
         "trust": {field: aspect.trust for field, aspect in aspects.items()},
         "parts": each_group(sources) | each_group(kinds),
         "by": {name: each_group(groups) for name, groups in groupings.items()},
         "calibration": calibrations,
-        "confusion": {field: aspect.confusion() for field, aspect in aspects.items() if aspect.tested.any()},
+        "confusion": {field: aspect.confusion() for field, aspect in tested.items()},
     }

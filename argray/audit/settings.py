@@ -14,12 +14,14 @@ class AuditConfig(RunSettings):
 
     scored: Annotated[Location, Role.POSITIONAL, Role.READ]
     """A folder that `score` wrote."""
+    codebook: Annotated[Location | None, Role.READ] = None
+    """A YAML file of your own codes. Each gets a column in the sheet, and shares from its labels."""
     sample: PositiveInt | None = None
     """Links to draw. Default: 200; with --labels, no new draw."""
     balance: str | None = None
     """Draw equally from each group of this column of messages, so that a rare group gets labels too."""
     labels: Annotated[Locations, Role.READ] = Field(default=[])
-    """A filled sample.csv, in part or whole. May repeat, with a file for each person."""
+    """A filled sample.csv, in part or whole. May repeat, with a file for each labeller."""
     by: Annotated[list[str], BeforeValidator(as_list)] = Field(default=[])
     """Also give the shares for each group of this column of messages: community, score:2,10 (groups start
     at these numbers) or created:year. May repeat."""

@@ -15,16 +15,19 @@ from argray.audit.labellers import one_for_each_person
 from argray.audit.labels import training_file
 from argray.audit.measure import measure
 from argray.audit.scored import ScoredLinks
+from argray.audit.scored_codes import scored_codes
 from argray.audit.settings import DEFAULT_SAMPLE, AuditConfig
 from argray.audit.sheet import sheet
 from argray.audit.trained_on import TrainingOverlap, training_overlap
 from argray.checksums import damage_error, damaged_files
+from argray.codebook import Codebook
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
 from argray.migrations.format_1.scored import bring_up_to_date
 from argray.report.audit import forget_report, write_audit_report
 from argray.report.elements.tables import counted
 from argray.report.labelling import write_labelling_page
+from argray.report.methods import whose_labels
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import read_record
@@ -65,18 +68,25 @@ def _as_drawn(config: AuditConfig, drawn: Json) -> AuditConfig:
     return config.model_copy(update={name: drawn[name] for name in unsaid & drawn.keys()})
 
 
+def _codebook(config: AuditConfig, stored: Json) -> Codebook:
+    """Return the codebook that the user names, or else that of the folder's draw, which may be empty."""
+    if config.codebook:
+        return Codebook.read(config.codebook, config.encoding)
+    return Codebook.from_dict(stored.get("codebook", {}).get("codes", {}))
+
+
 def _is_remnant(found: bytes, whole: bytes) -> bool:
     """Whether a file is the whole one cut short or with zeroed bytes, and so holds nobody's work."""
     return len(found) <= len(whole) and all(byte in (0, own) for byte, own in zip(found, whole, strict=False))
 
 
-def _write_sheet(folder: Folder, exchanges: list[LinkToLabel]) -> bool:
+def _write_sheet(folder: Folder, exchanges: list[LinkToLabel], codebook: Codebook) -> bool:
     """Write `sample.csv`, but never over a copy that someone has edited. Returns whether it was written."""
-    path, note, content = folder.path / "sample.csv", folder.work / "sheets.json", sheet(exchanges)
+    path, note, content = folder.path / "sample.csv", folder.work / "sheets.json", sheet(exchanges, codebook)
     own, new = read_json(note) if note.exists() else [], digest_value(content.hex())
     found = read_bytes(path) if path.exists() else b""
     if digest_value(found.hex()) not in own and not _is_remnant(found, content):
-        if own[-1:] == [new] or is_sheet_of(path, exchanges, folder.config.encoding):
+        if own[-1:] == [new] or is_sheet_of(path, exchanges, folder.config.encoding, codebook):
             return False
         raise UserError(
             f"{path} has been edited, and is from another draw. Rename it to keep its labels for --labels, "
@@ -87,13 +97,15 @@ def _write_sheet(folder: Folder, exchanges: list[LinkToLabel]) -> bool:
     return True
 
 
-def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, folder: Folder) -> Json:
+def _draw(
+    config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, folder: Folder, codebook: Codebook
+) -> Json:
     """Draw a sample of links, and write the sheet and the page on which it is labelled."""
     rows = draw.order[: config.sample or DEFAULT_SAMPLE]
     probabilities, exchanges = draw.probabilities(rows), scored.exchanges(scored.links.index[rows])
-    written = _write_sheet(folder, exchanges)
+    written = _write_sheet(folder, exchanges, codebook)
     write_labelling_page(folder.path, exchanges)
-    drawn = {"n": len(rows), "draw": about | {"probabilities": probabilities}}
+    drawn = {"n": len(rows), "draw": about | {"probabilities": probabilities}} | codebook.record()
     summary = folder.save("summary.json", drawn | {"checks": {link.id: link.check for link in exchanges}})
     kept = "" if written else " Kept your sample.csv."
     say(f"Drew {len(rows):,} of {counted(len(scored.links), 'link')}.{kept}")
@@ -104,14 +116,19 @@ def _draw(config: AuditConfig, scored: ScoredLinks, draw: Draw, about: Json, fol
 
 
 def _read_sheets(
-    config: AuditConfig, whole: ScoredLinks, learned: TrainingOverlap, checks: Json, warnings: list[str]
+    config: AuditConfig,
+    whole: ScoredLinks,
+    learned: TrainingOverlap,
+    checks: Json,
+    warnings: list[str],
+    codebook: Codebook,
 ) -> tuple[list[FilledSheet], int]:
-    """Return each person's labels, and the number of links whose labels are left out."""
+    """Return each labeller's labels, and the number of links whose labels are left out."""
     paths = list(map(locate_input, config.labels))
     if len(set(paths)) < len(paths):
         raise UserError("--labels names one file twice")
     sheets = [
-        replace(read_labels(path, whole, config.encoding, warnings.append, checks), name=name)
+        replace(read_labels(path, whole, config.encoding, warnings.append, checks, codebook), name=name)
         for path, name in zip(paths, config.labels, strict=True)
     ]
     spent = {link for filled in sheets for link in filled.labels} & set(whole.links.index[learned.links])
@@ -120,11 +137,12 @@ def _read_sheets(
         for person in one_for_each_person(sheets, warnings.append)
         if (labels := {link: label for link, label in person.labels.items() if link not in spent})
     ]
-    if not people:
+    by_hand = [filled.name for filled in sheets if not filled.model]
+    if not people or (by_hand and all(person.model for person in people)):
         raise UserError(
-            f"{config.labels[0]}: all {counted(len(spent), 'label')} are of links that the model of "
-            f"{config.scored} was trained on, so they cannot show its errors. Draw a new sample from that "
-            "folder: it leaves those links out."
+            f"{(by_hand or config.labels)[0]}: all {counted(len(spent), 'label')} are of links that the "
+            f"model of {config.scored} was trained on, so they cannot show its errors. Draw a new sample "
+            "from that folder: it leaves those links out."
         )
     return people, len(spent)
 
@@ -136,12 +154,18 @@ def _measure(
     draw: Draw,
     learned: TrainingOverlap,
     checks: Json,
+    codebook: Codebook,
 ) -> tuple[Json, bytes]:
     """Return the audit's figures, and its labels as a training file."""
     groupings, warnings = {column: scored.groups(column, "--by") for column in config.by}, [*learned.warnings]
-    sheets, spent = _read_sheets(config, whole, learned, checks, warnings)
-    people = [filled.labels for filled in sheets]
-    result = measure(scored.links, draw, people, groupings, learned.threads)
+    sheets, spent = _read_sheets(config, whole, learned, checks, warnings, codebook)
+    correcting = [filled for filled in sheets if not filled.model] or sheets
+    people, coded = [filled.labels for filled in correcting], scored_codes(scored, codebook)
+    result = measure(scored.links, draw, people, groupings, learned.threads, codebook, coded)
+    result |= codebook.record()
+    result["labellers"] = [
+        {"file": filled.name, "model": filled.model, "corrects": filled in correcting} for filled in sheets
+    ]
     result["left_out"] |= {"links": int(learned.links.sum()), "labels": spent}
     result["agreement"] = [
         {"files": [first.name, second.name], "on": found}
@@ -160,21 +184,26 @@ def _measure(
     if result["groups"] < _FEW_THREADS:
         threads = counted(result["groups"], "thread")
         warnings.insert(0, f"The labels are from {threads}, and say little of others.")
-    first = {label.exchange.id: label for label in reversed(labels) if label.scope}
     result["warnings"] = warnings[:_MOST_WARNINGS]
-    return result, training_file(first[name] for name in sorted(first))
+    return result, training_file(labels, scored.links, codebook)
 
 
 def _tell(result: Json) -> None:
     """Print the audit's main figures."""
     links, threads = counted(result["links"], "link is", "links are"), counted(result["groups"], "thread")
     say(f"{result['n']:,} of {links} labelled, in {threads}.")
+    if any(labeller["model"] for labeller in result["labellers"]):
+        say(whose_labels(result))
     if rows := result["left_out"]["rows"]:
         say(f"Left out of the accuracy: {counted(rows, 'label')} in threads that a model was trained on.")
     if spent := result["left_out"]["labels"]:
         say(f"Left out of every figure: {counted(spent, 'label')} that may have trained a model.")
     for name, figure in result["metrics"].items():
-        raw = f"; the model alone says {result['model_shares'][name]:.3f}" if name.startswith("share") else ""
+        raw = (
+            f"; the model alone says {result['model_shares'][name]:.3f}"
+            if name in result["model_shares"]
+            else ""
+        )
         say(f"{name} {figure['value']:.3f} (95%: {figure['low']:.3f} to {figure['high']:.3f}){raw}")
     for warning in result["warnings"]:
         say(f"Warning: {warning}")
@@ -197,7 +226,7 @@ def run(config: AuditConfig) -> Json:
     out, whole = out_folder("audit", config), ScoredLinks.at(config.scored)
     stored, learned = _stored_draw(config, out), training_overlap(whole)
     config, drawing = _as_drawn(config, stored.get("draw", {})), bool(config.sample or not config.labels)
-    scored = _without_learned(whole, learned)
+    scored, codebook = _without_learned(whole, learned), _codebook(config, stored)
     strata = scored.groups(config.balance, "--balance") if config.balance else None
     draw = Draw.of(scored.links.index, config.seed, strata)
     balance = config.balance if len(draw.strata.categories) > 1 else None
@@ -205,11 +234,13 @@ def run(config: AuditConfig) -> Json:
         say(f"--balance {config.balance} finds only one group, so every link has the same chance.")
     about = {"links": len(scored.links), "seed": config.seed, "balance": balance}
     measured = (
-        _measure(config, whole, scored, draw, learned, stored.get("checks", {})) if config.labels else None
+        _measure(config, whole, scored, draw, learned, stored.get("checks", {}), codebook)
+        if config.labels
+        else None
     )
 
     with open_folder("audit", config, {}, exports=_DRAWN * drawing + _MEASURED * bool(measured)) as folder:
-        summary = _draw(config, scored, draw, about, folder) if drawing else {}
+        summary = _draw(config, scored, draw, about, folder, codebook) if drawing else {}
         if not measured:
             return summary
         figures, training = measured

@@ -36,7 +36,7 @@ def write_labelling_page(out: UPath, exchanges: Sequence[LinkToLabel]) -> None:
         for exchange, row in zip(exchanges, sheet.sheet_rows(exchanges), strict=True)
     ]
     data = {
-        "columns": sheet.COLUMNS,
+        "columns": sheet.columns(),
         "rows": rows,
         "cells": list(cells),
         "parents": list(map(_parent, parents)),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+from argray.codebook import code_field
 from argray.report.elements.tables import counted, percent
 
 Summary = Mapping[str, Any]
@@ -65,6 +66,29 @@ def left_out_sentence(left_out: Summary) -> str:
     """Say how many rows were left out because a model was trained on their threads or topics."""
     rows, groups = counted(left_out["rows"], "more row"), counted(left_out["groups"], left_out["unit"])
     return f"We left out {rows}, from {groups} that a model was trained on."
+
+
+def _language_models(result: Summary, corrects: bool) -> str:
+    """Name the language models whose labels correct an audit's figures, or those whose labels do not."""
+    names = [
+        one["model"] for one in result.get("labellers", ()) if one["model"] and one["corrects"] == corrects
+    ]
+    return f"the language model{'s' * (len(names) > 1)} {_listed(names)}" if names else ""
+
+
+def whose_labels(result: Summary) -> str:
+    """Say whose labels an audit's figures rest on."""
+    if models := _language_models(result, True):
+        return f"The labels are those of {models}, and no person's, so its errors are not corrected."
+    people = sum(not labeller["model"] for labeller in result.get("labellers", ()))
+    others = _language_models(result, False)
+    aside = f"; those of {others} count only for agreement" if others else ""
+    return f"The labels are those of {f'{people} people' if people > 1 else 'one person'}{aside}."
+
+
+def field_titles(result: Summary) -> dict[str, str]:
+    """Return the name of each code of a result's codebook, by its key in that result."""
+    return {code_field(name): name for name in result.get("codebook", {}).get("codes", ())}
 
 
 def _linkers(summary: Summary) -> str:
@@ -144,31 +168,50 @@ def _scoring(summary: Summary) -> Iterator[str]:
 def _auditing(result: Summary) -> Iterator[str]:
     """Yield the methods sentences on an audit's sample and results."""
     draw, metrics = result["draw"], result["metrics"]
+    models = {labeller["file"]: labeller["model"] for labeller in result.get("labellers", ())}
     yield from _scoring(result["scored"])
     how = f"in equal numbers by {draw['balance']}, and weighted back" if draw["balance"] else "at random"
+    who = _language_models(result, True) or "[say who] on a sheet that shows no prediction"
     yield (
         f"Of the {counted(draw['links'], 'link')}, {result['n']:,} in {counted(result['groups'], 'thread')} "
-        f"were drawn {how} (seed {draw['seed']}), and labelled by [say who] on a sheet that shows no "
-        "prediction."
+        f"were drawn {how} (seed {draw['seed']}), and labelled by {who}."
     )
+    if any(models.values()):
+        yield whose_labels(result)
+    if codes := field_titles(result):
+        yield f"The codebook (hash {result['codebook']['digest']}) has {_listed(codes.values())}."
     if links := result.get("left_out", {}).get("links"):
         yield f"That is without {counted(links, 'link')} whose labels may have trained a model."
     if rows := result.get("left_out", {}).get("rows"):
         yield f"Accuracy leaves out {counted(rows, 'labelled link')} in threads that a model was trained on."
-    for name, what in (("link_accuracy", "link"), ("stance_accuracy", "stance")):
+    marked = {"link_accuracy": "link", "stance_accuracy": "stance"}
+    for name, what in (marked | {f"accuracy_{code}": f"code {code}" for code in codes.values()}).items():
         if name in metrics:
             yield f"The {what} matched the label in {_figure(metrics[name])}."
-    for pair in result["agreement"][:1]:
+    firsts: dict[str, Summary] = {}
+    for pair in result["agreement"]:
+        two = sorted(
+            f"the language model {models[file]}" if models.get(file) else "a person" for file in pair["files"]
+        )
+        firsts.setdefault("two labellers" if two == ["a person"] * 2 else _listed(two), pair)
+    for between, pair in firsts.items():
         if kappas := [
-            f"{aspect['kappa']['value']:.2f} on {name} ({counted(aspect['n'], 'row')})"
+            f"{aspect['kappa']['value']:.2f} on {codes.get(name, name)} ({counted(aspect['n'], 'row')})"
             for name, aspect in pair["on"].items()
             if aspect["kappa"]
         ]:
-            yield f"Cohen's kappa between two labellers was {_listed(kappas)}."
-    yield (
-        "Shares were corrected for the models' errors by prediction-powered inference (Angelopoulos et al., "
-        "2023a) with power tuning (Angelopoulos et al., 2023b)."
-    )
+            yield f"Cohen's kappa between {between} was {_listed(kappas)}."
+    if result.get("model_shares", True):
+        yield (
+            "Shares were corrected for the models' errors by prediction-powered inference (Angelopoulos et "
+            "al., 2023a) with power tuning (Angelopoulos et al., 2023b)."
+        )
+    if alone := [
+        code
+        for field, code in codes.items()
+        if field in result["labelled"] and field not in result["confusion"]
+    ]:
+        yield f"No model scored {_listed(alone)}, so those shares are from the labels alone."
     if result.get("resampled") == "row":
         yield "Intervals are Wilson's. The corpus is one thread, so its links count as independent."
     else:

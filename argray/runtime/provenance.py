@@ -32,7 +32,7 @@ _LIBRARIES = (
     *("scikit-learn", "scipy", "tokenizers", "torch", "transformers"),
 )
 _DEFAULT_MODELS = {"pairs": BUILTIN_NAME, "stance": BUILTIN_NAME}
-_FILE_SETTINGS = ("data", "train", "dev", "labels")
+_FILE_SETTINGS = ("data", "train", "dev", "labels", "codebook")
 
 
 def _libraries() -> dict[str, str]:

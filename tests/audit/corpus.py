@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from argray.corpus.messages import Message, Quote, to_table
 from argray.corpus.text.sentences import all_sentence_spans
-from argray.files import FORMAT_VERSION, locate, write_json, write_table
+from argray.files import FORMAT_VERSION, locate, read_table, write_json, write_table
 
 THREADS, REPLIES = 60, 10
 SENTENCES = [f"Point {letter} of the post is plain." for letter in "ABCDEFGHIJKL"]
@@ -68,6 +68,39 @@ def write_scored(folder, shards=2):
     links = {"quote": 0, "model": count, "none": 0}
     write_json(out / "summary.json", summary | {"comments_linked": count, "links": links})
     return folder
+
+
+CODEBOOK = """\
+concession:
+  question: Does it grant a point <b>at all</b>?
+  answers:
+    yes: It accepts a part.
+    no: It accepts none.
+Heat level:
+  question: How heated is it?
+  answers: [-1, 0, 1]
+"""
+
+
+def true_codes(link):
+    chance = random.Random(f"codes of {link}")
+    return {"concession": chance.choice(["yes", "no", "no"]), "Heat level": chance.choice(["-1", "0", "1"])}
+
+
+def write_codes(folder):
+    """Add `codes/`, from a model that says `yes` to three replies in ten, and has not scored the heat."""
+    for file in locate(folder).glob("links/*.parquet"):
+        rows = [
+            {"link_id": link["id"], "code": "concession", "probability": 0.9}
+            | {"answer": "yes" if link["comment_id"] < "c3" else true_codes(link["id"])["concession"]}
+            for link in read_table(file).to_pylist()
+        ]
+        write_table(locate(folder) / "codes" / file.name, pa.Table.from_pylist(rows[::-1]))
+    return folder
+
+
+def coded(rows):
+    return [row | true_codes(row["id"].lstrip("'")) for row in rows]
 
 
 def read_sheet(path):
