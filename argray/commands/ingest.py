@@ -8,16 +8,19 @@ from operator import call
 from typing import Any
 
 from tqdm import tqdm
+from upath import UPath
 
 from argray.corpus.advice import check_tree, few_links, losses
+from argray.corpus.messages import SCHEMA, stored_name
 from argray.corpus.parents import IdClash
 from argray.corpus.read.filters import check_matched
-from argray.corpus.read.inputs import Inputs, find_inputs, pseudonyms_for
+from argray.corpus.read.inputs import InputFile, Inputs, find_inputs, pseudonyms_for
 from argray.corpus.read.reading import no_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.catalogue import Catalogue, open_corpus, read_catalogue, rounds
 from argray.corpus.store.ingestion import Addition, abandon
-from argray.corpus.store.reading import ReadStep, added_inputs, records_folder
+from argray.corpus.store.joined import join, read_own_table
+from argray.corpus.store.reading import ReadStep, added_inputs, records_folder, revised_columns
 from argray.corpus.store.revision import settle
 from argray.corpus.store.shards import Corpus
 from argray.corpus.tally import Tally
@@ -109,6 +112,16 @@ def _stored(folder: Folder, tables: Sequence[str]) -> Catalogue:
     return catalogue
 
 
+def _newly_kept(files: Sequence[InputFile], stored: Catalogue, out: UPath) -> set[str]:
+    """Return the `--keep` columns that the stored messages lack. Refuse to leave out one that they have."""
+    wanted = {name for file in files for name in file.keep}
+    if lost := sorted(set(stored.keep) - wanted - {*stored.joined, *SCHEMA.names}):
+        raise UserError(f"{out} has a column {lost[0]}. Give its --keep again, or choose another --out.")
+    if twice := sorted(wanted & set(stored.joined)):
+        raise UserError(f"{out} has a column {twice[0]} from --join, so --keep cannot add another.")
+    return wanted - set(stored.keep)
+
+
 def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = None) -> Corpus:
     """Bring the folder's `messages/` up to date. `inputs` saves a second `find_inputs`."""
     config = config.only(CorpusSettings)
@@ -119,7 +132,10 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
         say(f"Passed over {reason}")
     stored = _stored(folder, tables)
     added, intact = added_inputs(files, stored.inputs, out, config), stored.intact_part(out)
-    is_behind = bool(added) or intact != stored
+    newly_kept = _newly_kept(files, stored, out)
+    own_tables = [read_own_table(address, config.encoding) for address in config.join]
+    gains_messages = bool(added) or intact != stored
+    is_behind = gains_messages or bool(newly_kept or revised_columns(files, stored.inputs))
     pseudonyms = pseudonyms_for(
         config, files, {str(out): stored.privacy} if stored.privacy else {}, is_behind
     )
@@ -131,18 +147,28 @@ def ingest_into(folder: Folder, config: CorpusSettings, inputs: Inputs | None = 
             with folder.timed("read"):
                 _read(steps, config.workers, stack)
             reads = [read_json(step.marker) for step in steps]
-            if not stored.inputs and any(read["records"] for read in reads):  # later, the flags cannot change
-                check_matched(config, {name for read in reads for name in read["matched"]})
+            if any(read["records"] for read in reads):
+                new = {
+                    "subreddit": [],
+                    "keep": [name for name in config.keep if stored_name(name) in newly_kept],
+                }
+                unchecked = config.model_copy(update=new) if stored.inputs else config
+                check_matched(unchecked, {name for read in reads for name in read["matched"]})
             with folder.timed("clean"):
                 settle(out, _clean(Addition.plan(out, intact, steps), config, stack), tables)
         for name in names_in(records_folder(out)) - {step.folder.name for step in steps}:
             remove(records_folder(out) / name)
     elif names_in(rounds(out)):  # the inputs of an interrupted addition were left out again
         abandon(out, stored)
-    corpus = open_corpus(out)
+    corpus, warnings = open_corpus(out), list[str]()
+    if own_tables:
+        join(out, own_tables, warnings.append)
+    given = {name for table in own_tables for name in table.columns.column_names}
+    if gains_messages and (stale := sorted(set(stored.joined) - given)):
+        warnings.append(f"new messages lack {', '.join(stale)}, until you give --join again.")
     corpus.tally.noted["skipped_files"] = len(skipped)
     linked = sum(shard.comments for shard in corpus.shards)
-    corpus.tally.warnings[:0] = losses(corpus.tally) + few_links(corpus.tally, linked)
+    corpus.tally.warnings[:0] = warnings + losses(corpus.tally) + few_links(corpus.tally, linked)
     for warning in corpus.tally.warnings[:5]:
         say(f"Warning: {warning}")
     say(f"{corpus.tally.describe()}.")

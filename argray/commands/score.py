@@ -20,7 +20,7 @@ from argray.corpus.store.export import export, export_names
 from argray.corpus.store.reading import added_inputs
 from argray.corpus.store.shards import Shard
 from argray.errors import UserError
-from argray.files import SAMPLE, existing, locate
+from argray.files import SAMPLE, existing, locate, remove
 from argray.migrations.format_1.scored import continued
 from argray.migrations.records import RETIRED_MODELS
 from argray.models.loader import model_type
@@ -33,6 +33,7 @@ from argray.runtime.run_record import exported_before, read_record
 from argray.runtime.stage_runner import run_stages
 from argray.runtime.workers import Workers
 from argray.stages.base import keys_of
+from argray.stages.comments import Comments, WholeThreads
 from argray.stages.plan import shard_file
 from argray.stages.scoring import link_counts, scoring_stages
 from argray.tasks.pairs.language import (
@@ -98,6 +99,14 @@ def _by_language(folder: Folder, english: PairModel, shards: Sequence[Shard]) ->
     return {model: some for model, some in found.items() if some}
 
 
+def _count_comments(out: UPath, links_changed: bool) -> int:
+    """Bring `comments/` up to date, and return its number of rows. It needs no model and no worker."""
+    sources = WholeThreads.all_in(out)
+    for source in sources if links_changed else ():
+        remove(shard_file(out, Comments.name, source))
+    return run_stages([([Comments()], sources)], out, None, "Counting", "messages").counts[Comments.name]
+
+
 def _index(config: ScoreConfig, out: UPath, workers: Workers | None) -> None:
     """Run `argray index` on the folder that was just scored."""
     shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
@@ -118,7 +127,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     chain = partial(scoring_stages, pairs, stance, valnov, indexing=indexing, others=others)
     if config.dry_run:
         return dry_run(config, chain)
-    contents, keys = stance.hashes(), keys_of(chain(config))
+    contents, keys = stance.hashes(), keys_of([*chain(config), Comments()])
     for added in filter(None, [valnov, *others]):
         contents |= added.hashes()
     if by_language and _has_foreign_results(out):
@@ -155,9 +164,11 @@ def run(config: ScoreConfig) -> dict[str, Any]:
                 work.append((continued(stages, shards, out, folder.record.first_format), shards))
             with folder.timed("score"):
                 done = run_stages(work, out, workers, "Scoring", "comments")
+                comments = _count_comments(out, bool(done.computed["stance"]))
         linked = done.computed["links"]
         found = corpus.counts() | {"arguments": 0} | link_counts(done.counts)
         found |= {
+            "comments": comments,
             "language": language,
             "comments_linked": sum(shard.comments for shard in corpus.shards),
             "comments_per_second": (rate := round(linked / (time.monotonic() - started), 1)),

@@ -183,8 +183,8 @@ class ReadSettings(Layout, RunSettings):
     """Keep messages written before this date (UTC)."""
     sample: Annotated[float, Field(gt=0, le=1)] = 1.0
     """Share of the threads to keep, chosen by --seed."""
-    keep: Annotated[list[str], BeforeValidator(_as_columns)] = Field(default=[])
-    """A column or field of the inputs to keep in `messages`, as text. May repeat."""
+    keep: Annotated[list[str], BeforeValidator(_as_columns), Role.OPERATIONAL] = Field(default=[])
+    """A column or field of the inputs to keep in `messages`, as text. May repeat, and a rerun may add one."""
     per_file: Annotated[list[FileSettings], BeforeValidator(_as_entries), Role.OPERATIONAL] = Field(
         default=[]
     )
@@ -234,6 +234,9 @@ class CleanSettings(Settings):
 class CorpusSettings(CleanSettings, ReadSettings):
     inputs: Annotated[Locations, Field(min_length=1), Role.POSITIONAL, Role.READ, Role.OPERATIONAL]
     """Forum files, folders or globs, or a folder that `ingest` wrote."""
+    join: Annotated[Locations, Role.READ, Role.OPERATIONAL] = Field(default=[])
+    """A table of your own, with a column id or thread_id, whose other columns go into `messages`.
+    May repeat, and a rerun may add or change one."""
 
     @model_validator(mode="after")
     def _no_names_kept_unasked(self) -> Self:

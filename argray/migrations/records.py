@@ -19,7 +19,6 @@ ADDED_SETTINGS: Json = {
     "community_column": "community",
     "markup": None,
     "flat": False,
-    "keep": [],
     "start": "builtin",
     "cross_encoder": True,
     "lora_rank": 0,

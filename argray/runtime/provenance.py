@@ -32,7 +32,7 @@ _LIBRARIES = (
     *("scikit-learn", "scipy", "tokenizers", "torch", "transformers"),
 )
 _DEFAULT_MODELS = {"pairs": BUILTIN_NAME, "stance": BUILTIN_NAME}
-_FILE_SETTINGS = ("data", "train", "dev", "labels", "codebook")
+_FILE_SETTINGS = ("data", "train", "dev", "join", "labels", "codebook")
 
 
 def _libraries() -> dict[str, str]:

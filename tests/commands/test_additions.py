@@ -56,7 +56,7 @@ MONTHS = {
 
 def tables(out):
     found = {}
-    for name in ("messages", "sentences", "links", "embeddings"):
+    for name in ("messages", "sentences", "links", "comments", "embeddings"):
         if (out / name).exists():
             table = pd.read_parquet(out / name)
             found[name] = table.sort_values(

@@ -94,7 +94,7 @@ def test_each_stage_is_run_again_only_for_its_own_reasons(ray_cluster, sample_th
         known.update(now)
         return changed
 
-    assert rewritten() == {"messages", "sentences", "links"}
+    assert rewritten() == {"messages", "sentences", "links", "comments"}
     assert rewritten(**valnov) == {"arguments"}
     assert "already linked" in capsys.readouterr().err
     with pytest.raises(argray.UserError, match=r"the valnov model is left out.*delete arguments/"):
@@ -105,9 +105,9 @@ def test_each_stage_is_run_again_only_for_its_own_reasons(ray_cluster, sample_th
         rewritten(valnov=stored / "valnov-paper")
     with pytest.raises(argray.UserError, match="--keep-authors was False"):
         rewritten(**valnov, keep_authors=True, redo=True)
-    assert rewritten(**valnov, pooling="cls", redo=True) == {"links", "arguments"}
+    assert rewritten(**valnov, pooling="cls", redo=True) == {"links", "comments", "arguments"}
     shutil.rmtree(tmp_path / "links")
-    assert rewritten(**valnov, pooling="cls") == {"links"}
+    assert rewritten(**valnov, pooling="cls") == {"links", "comments"}
     assert "already linked" not in capsys.readouterr().err
 
 

@@ -52,6 +52,7 @@ def test_a_scored_folder_gains_todays_columns_and_keeps_its_rows(release, ray_cl
             table(f"scored/{name}", name)[list(expected)], expected, check_exact=True
         )
     assert_has_todays_columns("scored")
+    assert pd.read_parquet("scored/comments").quoted.sum() == (before["links"].source == "quote").sum()
     assert {"sentence_id", "scope", "confidence"} <= set(pd.read_csv("scored/export/links.csv"))
 
 

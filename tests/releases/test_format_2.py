@@ -66,6 +66,17 @@ def test_a_scored_folder_is_finished_and_keeps_its_rows(release, ray_cluster):
         pd.testing.assert_frame_equal(table(f"scored/{name}")[list(expected)], expected, check_exact=True)
 
 
+def test_a_scored_folder_gains_comments_and_a_kept_column(release):
+    before = table("killed/links")
+    argray.score(
+        "inputs/many.jsonl.gz", precision="fp32", pairs="builtin-fast", keep="subreddit", out="killed"
+    )
+    links, comments = table("killed/links"), table("killed/comments")
+    pd.testing.assert_frame_equal(links[links.id.isin(before.id)].reset_index(drop=True), before)
+    assert comments[["agree", "disagree", "neutral"]].sum().sum() == len(links)
+    assert set(table("killed/messages").subreddit) == {"sample"}
+
+
 def test_an_index_gives_its_recorded_hits(release):
     hits = argray.search("scored", RECORDED["query"], top=5, precision="fp32")
     assert_same(hits, pd.DataFrame(RECORDED["hits"]))

@@ -118,7 +118,7 @@ def test_an_embedded_run_keeps_to_loopback_and_leaves_nothing_behind(
     assert not (cache_folder().parent / "Microsoft").exists()
     log = run.log.read_text().splitlines()
     assert log[-1].startswith("Wrote messages/, sentences/, links/")
-    ours = ("1 file(s)", "Read", "Cleaning", "Scoring", "Linked", "Wrote")
+    ours = ("1 file(s)", "Read", "Cleaning", "Scoring", "Counting", "Linked", "Wrote")
     assert all(line.startswith(ours) for line in log), log
 
 

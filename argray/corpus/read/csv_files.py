@@ -78,6 +78,11 @@ def _find_header(path: UPath, required: Sequence[str], encoding: str) -> _Header
     )
 
 
+def column_names(path: UPath, required: Sequence[str], encoding: str) -> list[str]:
+    """Return the names in the header that has the required columns."""
+    return _find_header(path, required, encoding).cells
+
+
 def _quotes_cells(path: UPath, header: _Header, encoding: str) -> bool:
     """Whether a table quotes its cells. In plain TSV a quotation mark is just text."""
     if header.delimiter != "\t" or (header.quoted and _escapes_quotes(path, header, encoding)):

@@ -42,6 +42,10 @@ class MessageFile(NamedTuple):
     def path(self, out: UPath) -> UPath:
         return out / "messages" / f"{self.name}.parquet"
 
+    def new_columns(self, out: UPath) -> UPath:
+        """Return the file with the values of newly kept columns for the stored messages of this range."""
+        return rounds(out) / f"{self.name}.columns.parquet"
+
     def overlaps(self, low: int, high: int) -> bool:
         """Whether the file's range of thread keys overlaps this one."""
         return self.low <= high and self.high >= low
@@ -57,6 +61,8 @@ class Changes(BaseModel):
     """The message files that may hold either."""
     renamed: dict[str, str]
     """The new name of each shard that loses a thread."""
+    new_columns: list[MessageFile] = []
+    """The ranges of threads whose stored messages gain `--keep` columns. The values wait in `rounds`."""
 
 
 class Catalogue(BaseModel):
@@ -65,6 +71,8 @@ class Catalogue(BaseModel):
     counts: Json = Tally().counts()
     privacy: Privacy | None = None
     keep: list[str] = []
+    joined: list[str] = []
+    """Those of `keep` that came from `--join`."""
     columns: list[str] = []
     """The columns that every file of messages has."""
     files: list[MessageFile] = []

@@ -16,9 +16,9 @@ from argray.corpus.read.reading import clean_records
 from argray.corpus.records import key_range, thread_key
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.catalogue import Catalogue, Changes, Json, MessageFile, Updates, rounds
-from argray.corpus.store.reading import ReadStep, records_folder
+from argray.corpus.store.reading import ReadStep, records_folder, revised_columns
 from argray.corpus.store.regroup import place_loose, read_range
-from argray.corpus.store.revision import ROW_GROUP
+from argray.corpus.store.revision import KEY_COLUMNS, ROW_GROUP
 from argray.corpus.store.shards import Slice, slices
 from argray.corpus.store.threads import by_thread, threads_of
 from argray.corpus.tally import Tally
@@ -61,6 +61,7 @@ class CleanStep:
     earlier: tuple[MessageFile, ...]
     batches: tuple[tuple[UPath, int], ...]
     keep: tuple[str, ...]
+    newly_kept: tuple[str, ...]
     shard_messages: int
     settings: CorpusSettings
     pseudonyms: Pseudonyms
@@ -113,6 +114,9 @@ class CleanStep:
         if new:
             table = self.pseudonyms.privacy.noted_in(to_table(new, self.keep))
             write_table(self.file.path(self.out), table, ROW_GROUP)
+        if self.newly_kept and stored:
+            values = to_table((message for name in stored for message in cleaned[name]), self.newly_kept)
+            write_table(self.file.new_columns(self.out), values.select([*KEY_COLUMNS, *self.newly_kept]))
         done = {"counts": tally.counts(), "slices": cuts, "replaced": replaced, "updates": updates}
         write_json(self.marker, done)
 
@@ -153,7 +157,10 @@ class Addition:
         records = sum(read["records"] for read in reads)
         keep = tuple(sorted({*stored.keep, *(name for read in reads for name in read["input"]["keep"])}))
         ranges = math.ceil(records / _clamp(records // 64, *_RANGE_RECORDS))
-        shared = tuple(batches), keep, _clamp(records // 256, *_SHARD_MESSAGES), settings, pseudonyms
+        revised = revised_columns([step.file for step in inputs], stored.inputs)
+        newly_kept = tuple(name for name in keep if name in revised or name not in stored.keep)
+        size = _clamp(records // 256, *_SHARD_MESSAGES)
+        shared = tuple(batches), keep, newly_kept, size, settings, pseudonyms
         steps = []
         for index in range(ranges):
             file = MessageFile(f"r{stored.additions:03}-{index:05}", *key_range(index, ranges), [])
@@ -189,7 +196,7 @@ class Addition:
             file.name
             for step, result in zip(self.steps, done, strict=True)
             for file in step.earlier
-            if result["replaced"] or result["updates"]
+            if result["replaced"] or result["updates"] or step.newly_kept
         }
         files += [
             step.file._replace(slices=[Slice(*cut) for cut in result["slices"]])
@@ -203,10 +210,15 @@ class Addition:
             counts=Tally.total(part["counts"] for part in (*self.reads, *done)).counts(),
             privacy=self.steps[0].pseudonyms.privacy if self.steps else None,
             keep=list(self.steps[0].keep) if self.steps else [],
+            joined=self.stored.joined,
             columns=self.stored.columns,
             files=files,
             pending=Changes(
-                replaced=sorted(replaced), updates=updates, files=sorted(changed), renamed=renamed
+                replaced=sorted(replaced),
+                updates=updates,
+                files=sorted(changed),
+                renamed=renamed,
+                new_columns=[step.file for step in self.steps if step.newly_kept],
             ),
         )
 
@@ -216,6 +228,6 @@ def abandon(out: UPath, stored: Catalogue) -> None:
     name = f"r{stored.additions:03}"
     for folder in (out / "messages", rounds(out)):
         for file in names_in(folder):
-            if re.fullmatch(rf"{name}(-\d{{5}}|\.threads|\.plan)\.(json|parquet)", file):
+            if re.fullmatch(rf"{name}(-\d{{5}}(\.columns)?|\.threads|\.plan)\.(json|parquet)", file):
                 remove(folder / file)
     remove(rounds(out) / "plan.json" if stored.additions else rounds(out))

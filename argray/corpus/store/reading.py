@@ -65,6 +65,13 @@ def added_inputs(
     return list(left.values())
 
 
+def revised_columns(files: Sequence[InputFile], stored: Sequence[Json]) -> set[str]:
+    """Return the further columns of inputs that argray has rewritten since, as `--join` does."""
+    stamps = {old["path"]: old["stamp"] for old in stored}
+    own = (file for file in files if file.format == OwnMessages.name and str(file.path) in stamps)
+    return {name for file in own if _stamp(file.path) != stamps[str(file.path)] for name in file.keep}
+
+
 @dataclass(frozen=True)
 class ReadStep:
     """Stream one file into sorted batches. The marker is written last."""
@@ -79,6 +86,7 @@ class ReadStep:
         """Plan the reading of one file, into a folder named by a hash of the file and the settings."""
         # Named after all that shapes it, so that a mended file, a corrected flag or a new key reads afresh.
         shaping = [settings.affecting_results(), settings.own_to(file.path), file.beside._replace(rank=0)]
+        shaping.append(file.keep)
         key = (pseudonyms.file_key("") or b"").hex()
         name = digest_value([VERSION, str(file.path), _stamp(file.path), pseudonyms.privacy, key, *shaping])
         return cls(file, records_folder(out) / name, settings, pseudonyms)

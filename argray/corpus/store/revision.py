@@ -11,9 +11,10 @@ from argray.corpus.messages import SCHEMA, completed, with_column
 from argray.corpus.store.catalogue import Catalogue, Changes, Updates, rounds
 from argray.corpus.store.shards import SHARD_NAME
 from argray.corpus.store.tables import footer, stored_schema
-from argray.files import digest_files, names_in, read_table, remove, write_table
+from argray.files import digest_files, existing, names_in, read_table, remove, write_table
 
 ROW_GROUP = 1000
+KEY_COLUMNS = ["thread_id", "id"]
 _MESSAGE_FILE = re.compile(r"r\d{3}-\d{5}")
 _FORMER = b"argray.former_hashes"
 
@@ -22,15 +23,32 @@ def _without(table: pa.Table, column: str, values: pa.Array) -> pa.Table:
     return table.filter(pc.invert(pc.is_in(table[column], values)))
 
 
-def _revise(path: UPath, keep: Sequence[str], replaced: Sequence[str], updates: Updates) -> None:
+def _with_columns(table: pa.Table, columns: pa.Table) -> pa.Table:
+    """Take each message's values from its row of `columns`. One that has no row there keeps its own."""
+    own, given = (pc.binary_join_element_wise(t["thread_id"], t["id"], "\0") for t in (table, columns))
+    rows = pc.index_in(own, given)
+    for name in columns.drop_columns(KEY_COLUMNS).column_names:
+        table = with_column(table, name, pc.if_else(rows.is_valid(), columns[name].take(rows), table[name]))
+    return table
+
+
+def revise(
+    path: UPath,
+    keep: Sequence[str],
+    replaced: Sequence[str] = (),
+    updates: Updates | None = None,
+    columns: pa.Table | None = None,
+) -> None:
     """Rewrite a stored file of messages without the replaced threads, and with updated columns."""
     stored = read_table(path)
     table = _without(completed(stored, keep), "thread_id", pa.array(replaced, pa.string()))
+    if columns and len(table):
+        table = _with_columns(table, columns)
     if updates and len(table):
-        columns = ["deltas", "thread_language"]
-        rows = zip(*table.select(["thread_id", "id", *columns]).to_pydict().values(), strict=True)
+        names = ["deltas", "thread_language"]
+        rows = zip(*table.select([*KEY_COLUMNS, *names]).to_pydict().values(), strict=True)
         values = zip(*(updates.get(thread, {}).get(name, old) for thread, name, *old in rows), strict=True)
-        for name, column in zip(columns, values, strict=True):
+        for name, column in zip(names, values, strict=True):
             table = with_column(table, name, pa.array(column, table[name].type))
     if not table.equals(stored):
         metadata = dict(stored.schema.metadata or {})
@@ -80,12 +98,16 @@ def settle(out: UPath, catalogue: Catalogue, tables: Collection[str]) -> None:
     missing = catalogue.missing(out)
     for file in (file for file in catalogue.files if file not in missing):
         if file.name in changes.files:
-            _revise(file.path(out), catalogue.keep, changes.replaced, changes.updates)
+            parts = [part for part in changes.new_columns if part.overlaps(file.low, file.high)]
+            values = [read_table(path) for path in existing(part.new_columns(out) for part in parts)]
+            new = pa.concat_tables(values) if values else None
+            revise(file.path(out), catalogue.keep, changes.replaced, changes.updates, new)
         elif catalogue.columns != columns and stored_schema(file.path(out)).names != columns:
-            _revise(file.path(out), catalogue.keep, [], {})
+            revise(file.path(out), catalogue.keep)
     _sweep(out / "messages", _MESSAGE_FILE, {file.name for file in catalogue.files})
     shards = {cut.name for file in catalogue.files for cut in file.slices}
     for name in tables:
         _sweep(out / name, SHARD_NAME, shards)
+        _sweep(out / name, _MESSAGE_FILE, ())  # such a file describes whole threads, which may have grown
     remove(rounds(out))
     catalogue.model_copy(update={"pending": None, "columns": columns}).write(out)
