@@ -72,7 +72,9 @@ def test_a_scored_folder_gains_comments_and_a_kept_column(release):
         "inputs/many.jsonl.gz", precision="fp32", pairs="builtin-fast", keep="subreddit", out="killed"
     )
     links, comments = table("killed/links"), table("killed/comments")
-    pd.testing.assert_frame_equal(links[links.id.isin(before.id)].reset_index(drop=True), before)
+    pd.testing.assert_frame_equal(
+        links.loc[links.id.isin(before.id), list(before)].reset_index(drop=True), before
+    )
     assert comments[["agree", "disagree", "neutral"]].sum().sum() == len(links)
     assert set(table("killed/messages").subreddit) == {"sample"}
 
