@@ -40,7 +40,9 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     assert result.stderr.rstrip().endswith(str(out / "index" / "report.html"))
     assert "Strongest counters" in (out / "index" / "report.html").read_text()
     assert str(out / "index.html") in result.stderr
-    assert (out / "score" / "report.html").is_file()
+    assert (out / "index.html").read_text().count("<b>Result:</b>") == 9
+    linked = [page for page in out.glob("*/report.html") if "../index.html#step-" in page.read_text()]
+    assert len(linked) == 6
     assert "Traceback" not in result.stderr
 
 

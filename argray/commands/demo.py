@@ -1,27 +1,87 @@
 """`argray demo`: each command once, on the bundled sample and with tiny models."""
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
+
+from upath import UPath
 
 from argray.commands import evaluate, index, mine, robustness, score, train, tune
 from argray.config import COMMANDS, DemoConfig
 from argray.errors import UserError
 from argray.files import SAMPLE
-from argray.report.demo import Entry, is_own_page, write_index
+from argray.report.demo import Step, is_own_page, write_index
+from argray.report.page import TOUR
 from argray.runtime.cluster import cluster
 from argray.runtime.out_folder import out_folder
 from argray.runtime.progress import say
+from argray.settings import Role, flag
 
-_CLAIMS = "index/report.html"
-_PAGES = [
-    Entry("Recurring claims", "What people keep claiming, and what is said against it.", _CLAIMS),
-    Entry("Scored threads", "Each reply beside the sentence that it answers.", "score/report.html"),
-    Entry("The pair model", "A tiny model against the built-in ranker.", "evaluate-pairs/report.html"),
-    Entry("Validity and novelty", "A tiny model on its own dev rows.", "evaluate-valnov/report.html"),
-    Entry("Robustness", "The pair model on noisy copies of its test rows.", "robustness/report.html"),
-    Entry("A sweep", "Two trials of the pair model's settings.", "tune/report.html"),
-]
+_PIPELINES: dict[str, Callable[[Any], Any]] = {
+    "mine": mine.run,
+    "train": train.run,
+    "evaluate": partial(evaluate.run, sample=True),
+    "robustness": partial(robustness.run, sample=True),
+    "tune": tune.run,
+    "score": score.run,
+    "index": index.run,
+}
+
+
+def _command_line(command: str, settings: Mapping[str, Any], out: UPath) -> str:
+    """Return the shell command that repeats a step from the demo's folder. It names no local folder."""
+    words = ["argray", command]
+    for name, values in settings.items():
+        for value in values if isinstance(values, list) else [values]:
+            if not COMMANDS[command].has_role(name, Role.POSITIONAL):
+                words.append(flag(name))
+            if isinstance(value, Path) and value.parent == SAMPLE:
+                words.append(f'"$SAMPLE/{value.name}"')
+            else:
+                words.append(shlex.quote(str(value).removeprefix(f"{out}/")))
+    return " ".join(words)
+
+
+def tour(config: DemoConfig, out: UPath) -> list[Step]:
+    """Return the demo's steps in order."""
+    steps, shared = list[Step](), config.model_dump(include={"workers", "seed"}, exclude_defaults=True)
+
+    def step(name: str, title: str, about: str, command: str, **settings: Any) -> None:
+        settings |= {key: value for key, value in shared.items() if key not in settings}
+        settings["out"] = str(out / name)
+        steps.append(Step(name, title, about, command, settings, _command_line(command, settings, out)))
+
+    threads, pairs, valnov = SAMPLE / "threads.jsonl", str(out / "pairs/model"), str(out / "valnov/model")
+    mined = {split: str(out / "mine" / f"{split}.jsonl.gz") for split in ("train", "dev", "test")}
+    tiny = {"preset": "tiny", "workers": config.workers or 1}  # more would take longer to start than to train
+    tested = {"model": pairs, "data": mined["test"]}
+
+    about = "A commenter who quotes a passage shows what they answer, so quotes are labels that cost nothing."
+    shares = {"dev_share": 0.2, "test_share": 0.2, "seed": 0}  # no split is empty
+    step("mine", "Turn quotes into labels", about, "mine", inputs=threads, **shares)
+    about = "It learns from those labels to find what a reply answers where nothing is quoted."
+    step("pairs", "Train a pair model", about, "train pairs", train=mined["train"], dev=mined["dev"], **tiny)
+    about = "It learns from the sample's labelled premises and conclusions."
+    step("valnov", "Train a model of validity and novelty", about, "train valnov", **tiny)
+    about = "The model of step 2 meets threads that it has not seen, and is compared with the built-in one."
+    step("evaluate-pairs", "Test the pair model", about, "evaluate", **tested, against="builtin")
+    about, dev = (
+        "The model of step 3 is measured on its own dev rows, which flatters it.",
+        SAMPLE / "valnov-dev.csv",
+    )
+    step("evaluate-valnov", "Test validity and novelty", about, "evaluate", model=valnov, data=dev)
+    about = "The pair model is tested again with typing errors, and with the least relevant context."
+    step("robustness", "Add noise", about, "robustness", **tested, noise=["least-similar@1", "keyboard"])
+    about = "Two trials train the pair model with different settings."
+    step("tune", "Search for better settings", about, "tune pairs", **tiny, trials=2)
+    about = "Each reply gets its links and their stances. On your own forum, this is the step to start with."
+    forum = [threads, SAMPLE / "debates.jsonl"]
+    step("score", "Score a forum", about, "score", inputs=forum, pairs=pairs, valnov=valnov)
+    about = "Sentences that say the same thing are grouped, with what is said for and against them."
+    step("index", "Find the claims that recur", about, "index", scored=str(out / "score"))
+    return steps
 
 
 def run(config: DemoConfig) -> dict[str, Any]:
@@ -29,29 +89,17 @@ def run(config: DemoConfig) -> dict[str, Any]:
     if (out / "index.html").exists() and not is_own_page(out / "index.html"):
         raise UserError(f"{out} already holds an index.html that is not argray's. Choose another --out.")
 
-    def step(name: str, command: str, pipeline: Callable[[Any], Any], **settings: Any) -> None:
-        say(f"\n== argray {command}")
-        shared = {"workers": config.workers, "seed": config.seed, "out": str(out / name)}
-        results[name] = pipeline(COMMANDS[command].parse(shared | settings))
-
-    threads, pairs, valnov = SAMPLE / "threads.jsonl", str(out / "pairs/model"), str(out / "valnov/model")
-    forum = [threads, SAMPLE / "debates.jsonl"]
-    mined = {split: str(out / "mine" / f"{split}.jsonl.gz") for split in ("train", "dev", "test")}
-    tiny = {"preset": "tiny", "workers": config.workers or 1}  # more would take longer to start than to train
-    learnt = tiny | {"train": mined["train"], "dev": mined["dev"]}
-    tested = {"model": pairs, "data": mined["test"]}
-    measure, stress = partial(evaluate.run, sample=True), partial(robustness.run, sample=True)
+    steps = tour(config, out)
     with cluster():
-        step("mine", "mine", mine.run, inputs=threads, dev_share=0.2, test_share=0.2, seed=0)  # none empty
-        step("pairs", "train pairs", train.run, **learnt)
-        step("valnov", "train valnov", train.run, **tiny)
-        step("evaluate-pairs", "evaluate", measure, **tested, against="builtin")
-        step("evaluate-valnov", "evaluate", measure, model=valnov, data=SAMPLE / "valnov-dev.csv")
-        step("robustness", "robustness", stress, **tested, noise=["least-similar@1", "keyboard"])
-        step("tune", "tune pairs", tune.run, **tiny, trials=2)
-        step("score", "score", score.run, inputs=forum, pairs=pairs, valnov=valnov)
-        step("index", "index", index.run, scored=str(out / "score"))
-    write_index(out, _PAGES)
+        for step in steps:
+            say(f"\n== argray {step.command}")
+            pipeline, place = _PIPELINES[step.command.split()[0]], TOUR.set(f"../index.html#step-{step.name}")
+            try:
+                results[step.name] = pipeline(COMMANDS[step.command].parse(step.settings))
+            finally:
+                TOUR.reset(place)
+            write_index(out, steps, results)
     say("\nThe sample is model-written, so no figure here is a benchmark.")
-    say(f"Every report is listed in {out / 'index.html'}\nFor the sample's claims, open {out / _CLAIMS}")
+    say(f"Every step and report is listed in {out / 'index.html'}")
+    say(f"For the sample's claims, open {out / 'index/report.html'}")
     return results

@@ -128,7 +128,8 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
         about = {"data": clean.name, "n": len(clean.rows), "sample": sample, **overlap}
         about |= {"groups": len(set(clean.groups())), "resampled": clean.resampled()}
         result = folder.save("metrics.json", about | {"conditions": figures, "skipped": skipped})
-        write_robustness_report(folder.path, result)
+        examples = {name: noiser.example(clean.rows, sets[name].rows) for name in map(str, planned)}
+        write_robustness_report(folder.path, result, examples)
     _print_results(result)
     folder.announce("noisy/", "metrics.json", "report.html")
     return result

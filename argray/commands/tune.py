@@ -9,6 +9,7 @@ from argray.corpus.store.export import no_formula
 from argray.errors import UserError
 from argray.files import digest_value, read_json, write_bytes
 from argray.models.folder import copy_model
+from argray.report.methods import sweep_outcome
 from argray.report.tune import write_tune_report
 from argray.runtime.out_folder import Folder, open_folder
 from argray.runtime.progress import say
@@ -18,7 +19,7 @@ from argray.training.tuning.ledger import Ledger
 from argray.training.tuning.space import SearchSpace
 
 
-def _conclude(folder: Folder, ledger: Ledger) -> dict[str, Any]:
+def _conclude(folder: Folder, ledger: Ledger, dev_rows: int) -> dict[str, Any]:
     """Finish a sweep: write `trials.csv` and keep the best trial's model, or refuse if none finished."""
     ledger.tidy()
     table, best = ledger.table(), ledger.best()
@@ -36,12 +37,14 @@ def _conclude(folder: Folder, ledger: Ledger) -> dict[str, Any]:
         "trials": table["status"].value_counts().to_dict(),
         "best_trial": best.number,
         "best": ledger.values(best),
+        "standing": ledger.standing(best, dev_rows),
+        "space": ledger.space.as_dict(),
         "dev": read_json(files.result)["dev"],
         "sample": not config.train,
     }
     summary = folder.save("summary.json", result)
-    write_tune_report(folder.path, table, ledger.curves(), ledger.metric, ledger.space.names, summary)
-    say(f"Trial {best.number} is the best: dev {ledger.metric} {ledger.score(best):.4f}")
+    write_tune_report(folder.path, table, ledger.curves(), ledger.space.names, summary)
+    say(sweep_outcome(summary))
     return summary
 
 
@@ -50,7 +53,8 @@ def run(config: Any) -> dict[str, Any]:
     base = config.training()
     space = SearchSpace.of(base, config.space, grid=config.search == "grid")
     task = task_for(base)
-    contents = checked_inventory(task).hashes | {"search space": digest_value(repr(space.dimensions))}
+    inventory = checked_inventory(task)
+    contents = inventory.hashes | {"search space": digest_value(repr(space.dimensions))}
     with open_folder("tune", config, contents) as folder:
         ledger = Ledger(folder.path / "trials", space, task.metric)
         with (
@@ -61,6 +65,6 @@ def run(config: Any) -> dict[str, Any]:
             sweep(config, ledger, workers)
             while ledger.mend(folder.path / "model"):  # the best is now a trial whose model was not kept
                 sweep(config, ledger, workers)
-        summary = _conclude(folder, ledger)
+        summary = _conclude(folder, ledger, inventory.seen.dev_rows)
     folder.announce("trials.csv", "best.yaml", "model/", "report.html")
     return summary

@@ -15,6 +15,8 @@ from argray.evaluation.noise_settings import Condition, conditions
 from argray.evaluation.noise_words import words_changed
 from argray.files import digest_value
 
+_EXAMPLE_WORDS = 40
+
 
 class Noiser(ABC, Generic[Row]):
     """How one kind of data takes noise."""
@@ -46,6 +48,16 @@ class Noiser(ABC, Generic[Row]):
             for texts in zip(self.texts(old), self.texts(new), strict=True)
         ]
         return noisy, sum(changed for changed, _ in counts) / max(1, sum(total for _, total in counts))
+
+    def example(self, rows: Sequence[Row], noisy: Sequence[Row]) -> tuple[str, str] | None:
+        """Return a text of a length that is easy to read with its noisy copy, or None if no word changed."""
+        changed = (
+            (before, after)
+            for old, new in zip(rows, noisy, strict=True)
+            for before, after in zip(self.texts(old), self.texts(new), strict=True)
+            if before.split() != after.split()
+        )
+        return min(changed, key=lambda texts: abs(len(texts[0].split()) - _EXAMPLE_WORDS), default=None)
 
     def training_conditions(self, names: Sequence[str]) -> list[Condition]:
         """Parse the names of training noises, and refuse a kind that does not apply to this data."""

@@ -10,25 +10,25 @@ from argray.settings import Settings, as_list
 
 class NoiseKind(NamedTuple):
     strengths: tuple[float, ...]
-    about: str
+    method: str
+    """What was done, as a clause in which `{}` stands for the strength."""
+    nlpaug: bool = False
 
 
 _WORD_SHARES, _ROW_SHARES = (0.1, 0.3, 0.5), (0.5, 1.0)
 
 NOISES = {
-    "least-similar": NoiseKind(_ROW_SHARES, "In this share of the rows, ACE keeps the least similar blocks."),
-    "swap": NoiseKind(_WORD_SHARES, "This share of the words each change places with a neighbour (nlpaug)."),
-    "crop": NoiseKind(_WORD_SHARES, "One run of words, this share of the text, is cut out (nlpaug)."),
-    "delete": NoiseKind(_WORD_SHARES, "This share of the words is deleted (nlpaug)."),
+    "least-similar": NoiseKind(_ROW_SHARES, "the model read the least similar blocks in {} of the rows"),
+    "swap": NoiseKind(_WORD_SHARES, "{} of the words each changed places with a neighbour", True),
+    "crop": NoiseKind(_WORD_SHARES, "one run of {} of a text's words was cut out", True),
+    "delete": NoiseKind(_WORD_SHARES, "{} of the words were deleted", True),
     "keyboard": NoiseKind(
-        _WORD_SHARES, "This share of the words gets typing errors, if four characters or longer (nlpaug)."
+        _WORD_SHARES, "{} of the words got typing errors, if four characters or longer", True
     ),
-    "lowercase": NoiseKind(_ROW_SHARES, "This share of the rows is in lower case, with no punctuation."),
-    "off-topic": NoiseKind(
-        (0.2, 0.5), "An unrelated paragraph is added, about this share of the text in length."
-    ),
+    "lowercase": NoiseKind(_ROW_SHARES, "{} of the rows lost their capitals and punctuation"),
+    "off-topic": NoiseKind((0.2, 0.5), "an unrelated paragraph of about {} of a text's length was added"),
     "no-context": NoiseKind(
-        _ROW_SHARES, "In this share of the rows, an argument is all that is left of its context."
+        _ROW_SHARES, "an argument was all that was left of its context in {} of the rows"
     ),
 }
 

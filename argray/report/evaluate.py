@@ -22,6 +22,7 @@ _BASELINES = {
     "TF-IDF": "A baseline that ranks by shared words, with rare words counting for more.",
     "random": "The mean score of a baseline that guesses.",
 }
+_DIFFERENCE = ("Metric", "Difference", "p", "Could be chance")
 
 Figures = Mapping[str, Any]
 
@@ -62,7 +63,10 @@ def _intervals(result: Figures) -> Plot:
 
 def _difference_rows(differences: Mapping[str, Figures]) -> list[list[Cell]]:
     return [
-        [name.replace("_", " "), metric_title(metric), Estimate.of(figure), Fixed(figure["p"], 3)]
+        [
+            *(name.replace("_", " "), metric_title(metric), Estimate.of(figure), Fixed(figure["p"], 3)),
+            "yes" if Estimate.of(figure).holds_zero else "unlikely",
+        ]
         for name, figures in differences.items()
         for metric, figure in figures.items()
     ]
@@ -96,7 +100,7 @@ def _tables(result: Figures) -> dict[str, ReportTable]:
         ReportTable(
             "over-baselines",
             "This model less each baseline, in points, on the same rows. Paired bootstrap, two-sided p.",
-            ["Baseline", "Metric", "Difference", "p"],
+            ["Baseline", *_DIFFERENCE],
             _difference_rows(result.get("over_baselines", {})),
         ),
         ReportTable(
@@ -105,7 +109,7 @@ def _tables(result: Figures) -> dict[str, ReportTable]:
         ReportTable(
             "difference",
             "This model less the other, in points, on the same rows. Paired bootstrap, two-sided p.",
-            ["Part", "Metric", "Difference", "p"],
+            ["Part", *_DIFFERENCE],
             _difference_rows(differences),
         ),
         ReportTable("class-f1", "F1 of each class, in percent.", ["Task", "Class", "F1"], by_class),
@@ -156,16 +160,19 @@ def _marked(mistake: Mistake) -> list[tuple[str, str]]:
     ]
 
 
-def _lead(result: Figures) -> tuple[str, Estimate] | None:
-    """Return the best baseline in the headline metric, and the model's paired difference from it."""
-    metric = next(iter(result["metrics"]), None)
+def _leads(result: Figures) -> dict[str, Estimate]:
+    """Return the headline metric's paired difference from the best baseline and from any other model."""
+    metric, leads = next(iter(result["metrics"]), None), {}
     gains = {
         name: figures[metric]
         for name, figures in result.get("over_baselines", {}).items()
         if metric in figures
     }
-    best = min(gains, key=lambda name: gains[name]["value"], default=None)
-    return None if best is None else (best.replace("_", " "), Estimate.of(gains[best]))
+    if best := min(gains, key=lambda name: gains[name]["value"], default=None):
+        leads[f"the best baseline ({best.replace('_', ' ')})"] = Estimate.of(gains[best])
+    if "against" in result:
+        leads["the other model"] = Estimate.of(result["against"]["difference"][metric])
+    return leads
 
 
 def write_evaluate_report(
@@ -181,7 +188,7 @@ def write_evaluate_report(
     context = {
         "run": result,
         "headlines": {metric_title(name): Estimate.of(figure) for name, figure in metrics.items()},
-        "lead": _lead(result),
+        "leads": _leads(result),
         "meanings": meanings(metrics),
         "baselines": {
             name: about for name, about in _BASELINES.items() if name in result.get("baselines", {})

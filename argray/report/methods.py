@@ -5,11 +5,16 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from argray.codebook import code_field
-from argray.report.elements.tables import counted, percent
+from argray.evaluation.noise_settings import NOISES
+from argray.report.elements.glossary import metric_title
+from argray.report.elements.paths import without_folders
+from argray.report.elements.tables import counted, percent, shown
 
 Summary = Mapping[str, Any]
 
 _WORKS = {
+    "Akiba et al., 2019": "Akiba, T., Sano, S., Yanase, T., Ohta, T. and Koyama, M. (2019). Optuna: A "
+    "Next-generation Hyperparameter Optimization Framework. KDD.",
     "Alshomary and Stahl, 2022": "Alshomary, M. and Stahl, M. (2022). Argument Novelty and Validity "
     "Assessment via Multitask and Transfer Learning. ArgMining.",
     "Angelopoulos et al., 2023a": "Angelopoulos, A. N., Bates, S., Fannjiang, C., Jordan, M. I. and Zrnic, "
@@ -23,6 +28,8 @@ _WORKS = {
     "Name-calling: Dynamics and Triggers of Ad Hominem Fallacies in Web Argumentation. NAACL.",
     "Lei and Huang, 2022": "Lei, Y. and Huang, R. (2022). Few-Shot (Dis)Agreement Identification in Online "
     "Discussions with Regularized and Augmented Meta-Learning. Findings of EMNLP.",
+    "Li et al., 2020": "Li, L. et al. (2020). A System for Massively Parallel Hyperparameter Tuning. MLSys.",
+    "Ma, 2019": "Ma, E. (2019). NLP Augmentation. github.com/makcedward/nlpaug.",
     "Reimers and Gurevych, 2020": "Reimers, N. and Gurevych, I. (2020). Making Monolingual Sentence "
     "Embeddings Multilingual using Knowledge Distillation. EMNLP.",
     "Shi et al., 2022": "Shi et al. (2022). A Simple Contrastive Learning Framework for Interactive Argument "
@@ -38,10 +45,10 @@ _FORUMS = (
 )
 
 
-def _listed(parts: Iterable[str]) -> str:
+def _listed(parts: Iterable[str], word: str = "and") -> str:
     """Join phrases as `a, b and c`."""
     *rest, last = parts
-    return f"{', '.join(rest)} and {last}" if rest else last
+    return f"{', '.join(rest)} {word} {last}" if rest else last
 
 
 def _file(path: str) -> str:
@@ -229,6 +236,82 @@ def _indexing(summary: Summary) -> Iterator[str]:
     yield from _machinery(summary["provenance"])
 
 
+def noises_in_words(conditions: Summary) -> dict[str, str]:
+    """Return a clause for each kind of noise among the conditions, which says what was done and how much."""
+    strengths: dict[str, list[str]] = {}
+    for condition in conditions.values():
+        if "kind" in condition:
+            strengths.setdefault(condition["kind"], []).append(f"{100 * condition['strength']:g}%")
+    return {kind: NOISES[kind].method.format(_listed(some, "or")) for kind, some in strengths.items()}
+
+
+def _adding_noise(result: Summary) -> Iterator[str]:
+    """Yield the methods sentences on a robustness test's noisy sets."""
+    noises = noises_in_words(result["conditions"])
+    copies = counted(len(result["conditions"]) - 1, "noisy copy", "noisy copies")
+    yield (
+        f"We also tested it on {copies} of those rows (seed {result['config']['seed']}), with one kind of "
+        f"noise in each: {'; '.join(noises.values())}."
+    )
+    if any(NOISES[kind].nlpaug for kind in noises):
+        yield "Noise in words was made with nlpaug (Ma, 2019)."
+    yield (
+        "The labels stayed the same. A drop is the clean score less the noisy one, in percentage points, "
+        "paired by row and not corrected for the number of conditions."
+    )
+
+
+def _setting(value: Any) -> str:
+    """Write a setting's value, or the values of settings that move together."""
+    if isinstance(value, list | tuple):
+        return f"({', '.join(map(_setting, value))})"
+    return "none" if value is None else shown(without_folders(value))
+
+
+def _dimension(name: str, values: Any) -> str:
+    """Describe one entry of a search space."""
+    if not isinstance(values, Mapping):
+        return f"{name} among {_listed(map(_setting, values))}"
+    return f"{name} from {shown(values['low'])} to {shown(values['high'])}{' on a log scale' * values['log']}"
+
+
+def sweep_outcome(summary: Summary) -> str:
+    """Say which trial of a sweep was kept, by what margin, and whether that could be chance."""
+    standing, trial = summary["standing"], f"Trial {summary['best_trial']}"
+    score = f"dev {metric_title(standing['metric'])} {percent(standing['score']['value'])}%"
+    if tied := standing["tied"]:
+        others = f"trial{'s' * (len(tied) > 1)} {_listed(map(str, tied))}"
+        return f"{trial} tied with {others} ({score}), and was kept for being the earliest."
+    if standing["runner_up"] is None:
+        return f"{trial} was the only one to finish ({score})."
+    margin = f"{percent(standing['margin'])} points above trial {standing['runner_up']}"
+    chance = ", a margin that could be chance" if standing["within_interval"] else ""
+    return f"{trial} scored highest ({score}), {margin}{chance}."
+
+
+def _tuning(summary: Summary) -> Iterator[str]:
+    """Yield the methods sentences on a sweep's search and its choice."""
+    config, standing = summary["config"], summary["standing"]
+    data = _listed(map(_file, config["train"])) if config["train"] else "argray's bundled sample"
+    dev = f"from {_listed(map(_file, config['dev']))}" if config["dev"] else "held out from it"
+    yield f"We tuned its {summary['task']} model (preset “{config['preset']}”) on {data}."
+    search = "a grid search" if config["search"] == "grid" else "Optuna's TPE sampler (Akiba et al., 2019)"
+    space = "; ".join(_dimension(name, values) for name, values in summary["space"].items())
+    yield f"Settings were chosen by {search}: {space}."
+    if config["search"] == "optuna" and config["early_stopping"]:
+        yield "ASHA (Li et al., 2020) let only the best third of the trials go on at each check."
+    statuses = ", ".join(f"{count:,} {status}" for status, count in summary["trials"].items())
+    yield (
+        f"We ran {counted(sum(summary['trials'].values()), 'trial')} ({statuses}), each scored at its best "
+        f"epoch on {counted(standing['dev_rows'], 'dev row')} {dev} (seed {config['seed']})."
+    )
+    yield sweep_outcome(summary)
+    kept = _listed(f"{name} {_setting(value)}" for name, value in summary["best"].items())
+    yield f"The kept trial had {kept}."
+    yield "The same rows chose it, so its score is optimistic."
+    yield from _machinery(summary["provenance"])
+
+
 def _evaluating(result: Summary) -> Iterator[str]:
     """Yield the methods sentences on how a model was tested."""
     made = result["provenance"]
@@ -238,6 +321,8 @@ def _evaluating(result: Summary) -> Iterator[str]:
     yield f"We tested {_model(models['model'])} on {rows}."
     if result.get("left_out", {}).get("rows"):
         yield left_out_sentence(result["left_out"])
+    if "conditions" in result:
+        yield from _adding_noise(result)
     if "stance" in models:
         yield f"Stance was classified by {_model(models['stance'])}."
     if "against" in models:
@@ -259,6 +344,8 @@ def _paragraph(summary: Summary) -> str:
         sentences += _scoring(summary)
     elif made.get("command") == "index":
         sentences += _indexing(summary)
+    elif "standing" in summary:
+        sentences += _tuning(summary)
     elif "model" in made.get("models", {}):
         sentences += _evaluating(summary)
     else:

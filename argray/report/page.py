@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,6 +16,9 @@ from argray.report.elements.plot import Plot
 from argray.report.elements.tables import Estimate, ReportTable, counted, percent, shown
 from argray.report.methods import left_out_sentence, methods_paragraph
 from argray.version import VERSION
+
+TOUR = ContextVar("tour", default="")
+"""The address of the demo's index while its steps run, so that each of their reports links back to it."""
 
 
 def slug(name: str) -> str:
@@ -66,5 +70,6 @@ def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
     environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
     environment.globals |= {"export": export, "version": VERSION, "methods_paragraph": methods_paragraph}
     environment.globals["left_out_sentence"] = left_out_sentence
+    environment.globals["tour"] = TOUR.get()
     page = environment.get_template(template).render({**context, "run": _for_sending(context["run"])})
     write_bytes(path, page.encode(errors="replace"))

@@ -1,9 +1,11 @@
 """The pair paper's two pictures: ACE's similarity heat maps, and t-SNE of `[CLS]` vectors."""
 
+from functools import partial
+
 import numpy as np
 
 from argray.evaluation.pictures import HeatMap, PairVectors
-from argray.report.elements.canvas import BLUE, GREY, Figure, draw, label
+from argray.report.elements.canvas import BLUE, GREY, PHONE_INCHES, Figure, draw, label
 from argray.report.elements.plot import Plot
 
 _MOST_BLOCKS = 20
@@ -17,9 +19,9 @@ def heat_map(number: int, heat: HeatMap) -> Plot:
         sorted(blocks, key=lambda at: (not heat.selected[at], -heat.similarities[at]))[:_MOST_BLOCKS]
     )
 
-    def paint(figure: Figure) -> None:
-        heading = label(f"Argument: {heat.argument}", 105, 4)
-        figure.set_size_inches(8.4, 0.2 + 0.17 * (heading.count("\n") + 1) + 0.36 * len(rows))
+    def paint(figure: Figure, inches: float = 8.4, lines: int = 2) -> None:
+        heading = label(f"Argument: {heat.argument}", int(12.5 * inches) - 6, 2 * lines)
+        figure.set_size_inches(inches, 0.2 + 0.17 * (heading.count("\n") + 1) + 0.18 * lines * len(rows))
         axes = figure.subplots()
         cells = np.array([[heat.similarities[at]] for at in rows])
         axes.pcolormesh(cells, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
@@ -28,9 +30,9 @@ def heat_map(number: int, heat: HeatMap) -> Plot:
             shade = "white" if cosine > 0.6 else "black"
             axes.text(0.5, row + 0.5, f"{cosine:z.2f}", ha="center", va="center", color=shade)
             axes.text(1.2, row + 0.5, "●" if kept else "", ha="center", va="center", color=BLUE)
-            text = label(heat.blocks[at], 115, 2)
+            text = label(heat.blocks[at], int(15.5 * (inches - 1)), lines)
             axes.text(1.45, row + 0.5, text, va="center", size=8.5, color="black" if kept else "#6b7682")
-        axes.set(xlim=(0, 14), ylim=(len(rows), 0), xticks=[], title=heading, frame_on=False)
+        axes.set(xlim=(0, 1.7 * inches), ylim=(len(rows), 0), xticks=[], title=heading, frame_on=False)
         axes.set_yticks(np.arange(len(rows)) + 0.5, [str(at + 1) for at in rows])
         axes.tick_params(length=0)
 
@@ -39,7 +41,7 @@ def heat_map(number: int, heat: HeatMap) -> Plot:
     )
     if len(rows) < len(blocks):
         caption += f" Of {len(blocks)} blocks, {len(rows)} are shown: those read, then the most similar."
-    return draw(f"heat-map-{number}", caption, paint)
+    return draw(f"heat-map-{number}", caption, paint, partial(paint, inches=PHONE_INCHES, lines=4))
 
 
 def tsne(vectors: PairVectors) -> Plot | None:

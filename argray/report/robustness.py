@@ -2,19 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
 from upath import UPath
 
-from argray.evaluation.noise_settings import NOISES
 from argray.report.elements.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, panels
 from argray.report.elements.glossary import meanings, metric_title
 from argray.report.elements.plot import Plot
 from argray.report.elements.tables import Cell, Estimate, Fixed, ReportTable
+from argray.report.methods import noises_in_words
 from argray.report.page import slug, write_page
 
 Conditions = Mapping[str, Mapping[str, Any]]
+Pieces = list[tuple[str, bool]]
+"""A text's runs of words, each with whether the noise changed it."""
+
+_MOST_WORDS = 1000
 
 
 def _line(axes: Axes, strengths: list[float], figures: list[Any], colour: str, name: str) -> None:
@@ -72,19 +77,31 @@ def _table(conditions: Conditions, metric: str) -> ReportTable:
         rival = condition.get("against", {})
         return cells + [cell(rival, key) for key in ("metrics", "drop", "difference") if compared]
 
-    header = ["Condition", "Words changed (%)", metric_title(metric), "Drop"]
+    header = ["Condition", "Words changed (%)", metric_title(metric), "Drop (points)"]
     caption = f"{metric_title(metric)} in percent, and its paired drop from clean in points, "
     caption += "with 95% bootstrap intervals."
     if compared:
-        header += ["Other model", "Its drop", "Difference"]
+        header += ["Other model", "Its drop (points)", "Difference (points)"]
         caption += " The difference is this model less the other."
     return ReportTable(
         f"robustness-{slug(metric)}", caption, header, [row(*entry) for entry in conditions.items()]
     )
 
 
-def write_robustness_report(out: UPath, result: dict[str, Any]) -> None:
-    """Write `report.html` with its tables and plots, from what `metrics.json` holds."""
+def _compared(clean: str, noisy: str) -> tuple[Pieces, Pieces]:
+    """Cut a text and its noisy copy into the runs of words that they share and those that differ."""
+    old, new = (text.split()[:_MOST_WORDS] for text in (clean, noisy))
+    edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return (
+        [(" ".join(old[start:end]), edit != "equal") for edit, start, end, _, _ in edits if start < end],
+        [(" ".join(new[start:end]), edit != "equal") for edit, _, _, start, end in edits if start < end],
+    )
+
+
+def write_robustness_report(
+    out: UPath, result: dict[str, Any], examples: Mapping[str, tuple[str, str] | None]
+) -> None:
+    """Write `report.html` from what `metrics.json` holds, with a clean and a noisy text of each condition."""
     conditions = result["conditions"]
     metrics = list(conditions["clean"]["metrics"])
     drops = {
@@ -92,7 +109,9 @@ def write_robustness_report(out: UPath, result: dict[str, Any]) -> None:
         for name, condition in conditions.items()
         if "drop" in condition
     }
-    kinds = [condition["kind"] for condition in conditions.values() if "kind" in condition]
+    noises = defaultdict[str, dict[str, Any]](dict)
+    for name in drops:
+        noises[conditions[name]["kind"]][name] = (texts := examples[name]) and _compared(*texts)
     context = {
         "run": result,
         "headline": metric_title(metrics[0]),
@@ -103,6 +122,6 @@ def write_robustness_report(out: UPath, result: dict[str, Any]) -> None:
         "sections": {
             metric_title(name): (_by_strength(conditions, name), _table(conditions, name)) for name in metrics
         },
-        "noises": {kind: NOISES[kind].about for kind in kinds},
+        "noises": [(kind, about, noises[kind]) for kind, about in noises_in_words(conditions).items()],
     }
     write_page(out / "report.html", "robustness.html", context)

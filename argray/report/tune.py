@@ -6,11 +6,12 @@ from typing import Any
 import pandas as pd
 from upath import UPath
 
-from argray.report.elements.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels
+from argray.report.elements.canvas import BLUE, GREY, ORANGE, Axes, Figure, draw, label, panels, whole_numbers
 from argray.report.elements.glossary import meanings, metric_title
 from argray.report.elements.paths import without_folders
 from argray.report.elements.plot import Plot
-from argray.report.elements.tables import Cell, Fixed, ReportTable, shown
+from argray.report.elements.tables import Cell, Estimate, Fixed, ReportTable, shown
+from argray.report.methods import sweep_outcome
 from argray.report.page import write_page
 
 Curves = Mapping[Any, Sequence[tuple[float, float]]]
@@ -26,26 +27,28 @@ def _cell(value: Any) -> Cell:
 
 
 def _scatter(axes: Axes, values: list[Cell], scores: list[float]) -> None:
-    """Plot the trials' scores against one setting, and star the first trial, which is the best."""
+    """Plot the trials' scores against one setting, and ring the first trial, which was kept."""
     places: list[Any] = values
     if all(isinstance(value, int | float) for value in values):
-        distinct = sorted(set(places))
-        if distinct[0] > 0 and distinct[-1] / distinct[0] >= 10:
+        low, high, whole = min(places), max(places), all(place == int(place) for place in places)
+        if low > 0 and high / low >= 10:
+            middle = (low * high) ** 0.5
             axes.set_xscale("log")
             axes.minorticks_off()
-            axes.set_xticks([distinct[0], (distinct[0] * distinct[-1]) ** 0.5, distinct[-1]])
-            axes.xaxis.set_major_formatter(lambda value, _: f"{value:.3g}")
+            axes.set_xticks([low, round(middle) if whole else float(f"{middle:.1g}"), high])
+        elif whole:
+            whole_numbers(axes.xaxis)
         else:
             axes.locator_params(axis="x", nbins=4)
-            axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
+        axes.xaxis.set_major_formatter(lambda value, _: f"{value:z,.0f}" if whole else f"{value:.3g}")
     else:
         names = sorted({shown(value) for value in values}, key=lambda name: (len(name), name))
         places = [names.index(shown(value)) for value in values]
         crowded: dict[str, Any] = {"rotation": 30, "ha": "right"} if len("".join(names)) > 28 else {}
         axes.set_xticks(range(len(names)), [label(name, 22) for name in names], **crowded)
         axes.set_xlim(-0.5, len(names) - 0.5)
-    axes.plot(places[1:], scores[1:], "o", color=BLUE, alpha=0.7, markeredgewidth=0, markersize=6)
-    axes.plot(places[:1], scores[:1], "*", color=ORANGE, markersize=11)
+    axes.plot(places, scores, "o", color=BLUE, alpha=0.7, markeredgewidth=0, markersize=6)
+    axes.plot(places[:1], scores[:1], "o", color=ORANGE, markersize=12, fillstyle="none", markeredgewidth=1.5)
 
 
 def _by_setting(scored: pd.DataFrame, metric: str, settings: Sequence[str]) -> Plot:
@@ -58,7 +61,7 @@ def _by_setting(scored: pd.DataFrame, metric: str, settings: Sequence[str]) -> P
             axes.set_xlabel(label(name))
 
     caption = (
-        "Each dot is a trial, and the star is the best. The other settings vary from dot to dot as well."
+        "Each dot is a trial, and the ringed one was kept. The other settings vary from dot to dot as well."
     )
     return draw("settings", caption, paint)
 
@@ -73,32 +76,24 @@ def _learning_curves(curves: Curves, best: str, metric: str) -> Plot:
                 style = {"color": ORANGE, "linewidth": 2, "zorder": 3}
             axes.plot([step for step, _ in curve], [100 * value for _, value in curve], ".-", **style)
         axes.set(xlabel="Step", ylabel=f"{metric_title(metric)} on dev (%)")
-        axes.locator_params(axis="x", integer=True)
+        whole_numbers(axes.xaxis)
         axes.grid(axis="y")
 
     return draw(
-        "learning-curves", "One line for each trial, up to where it stopped; the best in orange.", paint
+        "learning-curves", "One line for each trial, up to where it stopped; the one kept is orange.", paint
     )
 
 
 def write_tune_report(
-    out: UPath,
-    trials: pd.DataFrame,
-    curves: Curves,
-    metric: str,
-    settings: Sequence[str],
-    result: Mapping[str, Any] | None = None,
+    out: UPath, trials: pd.DataFrame, curves: Curves, settings: Sequence[str], summary: Mapping[str, Any]
 ) -> None:
-    """Write a sweep's page. `trials` has the columns `trial`, `status`, `metric` and `settings`.
+    """Write a sweep's page, from what `trials.csv` and `summary.json` hold.
 
-    `curves` holds each trial's (step, metric) points. `result["best_trial"]` overrides the highest score.
+    `curves` has each trial's (step, metric) points, and `settings` names those that were varied.
     """
-    run = result or {}
+    metric, best = summary["standing"]["metric"], summary["best_trial"]
     trials = trials.astype({metric: float}).sort_values(metric, ascending=False, kind="stable")
-    if "best_trial" in run:
-        chosen = trials["trial"] == run["best_trial"]
-        trials = pd.concat([trials[chosen], trials[~chosen]])
-    scored = trials[trials[metric].notna()]
+    trials = pd.concat([trials[trials["trial"] == best], trials[trials["trial"] != best]])
     columns = [
         list(map(str, trials["trial"])),
         list(trials["status"]),
@@ -107,20 +102,16 @@ def write_tune_report(
     columns += [trials[name].tolist() for name in settings]
     rows = [list(map(_cell, row)) for row in zip(*columns, strict=True)]
     header = ["Trial", "Status", metric_title(metric), *settings]
-    best = dict(zip(header, rows[0], strict=True)) if len(scored) else None
+    caption = f"All trials: the one kept, then by score. {metric_title(metric)} is in percent."
     context = {
-        "run": run,
+        "run": summary,
         "metric": metric_title(metric),
         "meanings": meanings([metric]),
-        "settings": settings,
-        "best": best,
-        "statuses": trials["status"].value_counts().to_dict(),
-        "trials": ReportTable(
-            "trials", f"All trials, the best first. {metric_title(metric)} is in percent.", header, rows
-        ),
-        "by_setting": _by_setting(scored, metric, settings) if best and settings else None,
-        "curves": _learning_curves(curves, str(best["Trial"]), metric)
-        if best and any(curves.values())
-        else None,
+        "score": Estimate.of(summary["standing"]["score"]),
+        "outcome": sweep_outcome(summary),
+        "best": dict(zip(settings, rows[0][3:], strict=True)),
+        "trials": ReportTable("trials", caption, header, rows),
+        "by_setting": _by_setting(trials[trials[metric].notna()], metric, settings),
+        "curves": _learning_curves(curves, str(best), metric),
     }
     write_page(out / "report.html", "tune.html", context)

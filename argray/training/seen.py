@@ -4,7 +4,7 @@ import functools
 import gzip
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 from upath import UPath
@@ -55,6 +55,8 @@ class Seen:
     """The texts of the generic groups, by which their corpus is recognised."""
     links: frozenset[str] | None = None
     """The ids of the rows that an audit labelled. None where the record does not list them."""
+    dev_rows: int = field(default=0, compare=False)
+    """How many rows the dev data has. It is not stored."""
 
     @classmethod
     def of(cls, unit: str, train: Sequence[GroupedRow], dev: Sequence[GroupedRow] = ()) -> Self:
@@ -66,11 +68,13 @@ class Seen:
                 texts |= digests
         groups = (frozenset(map(digest_value, {row.group for row in part})) for part in (train, dev))
         links = frozenset(digest_value(row.id) for row in rows if "@" in row.id)
-        return cls(unit, next(groups), next(groups), frozenset(generic), frozenset(texts), links)
+        return cls(unit, next(groups), next(groups), frozenset(generic), frozenset(texts), links, len(dev))
 
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> Self:
-        parts = {name: frozenset(digests) for name, digests in entry.items() if name != "unit"}
+        parts: dict[str, Any] = {
+            name: frozenset(digests) for name, digests in entry.items() if name != "unit"
+        }
         return cls(entry["unit"], **parts)
 
     def to_json(self) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def test_saved_sets_are_the_same_in_any_process_and_evaluate_agrees_on_them(
     page = (out / "report.html").read_text(encoding="utf-8")
     assert (result["n"], result["left_out"]) == (8, {"rows": 1, "groups": 1, "unit": "thread"})
     assert "Left out 1 row" in capsys.readouterr().err and "left out 1 more row" in page
-    assert "delete@0.9" in page and str(tmp_path.parent) not in page
+    assert "delete@0.9" in page and "<mark>" in page and str(tmp_path.parent) not in page
 
     # This process has another hash seed than the worker.
     noiser, rows = FiveWayNoiser(), read_rows(locate(five_way))[1:]

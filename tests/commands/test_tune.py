@@ -21,6 +21,7 @@ def test_a_failed_trial_does_not_end_a_grid_of_two_worker_trials(ray_cluster, tm
     assert trials["status"].tolist() == ["failed", "finished"]
     assert "lower --learning-rate" in trials["error"][0]
     assert result["best"] == {"learning_rate": 0.02}
+    assert "Trial 2 was the only one to finish" in (out / "report.html").read_text()
     manifest = read_manifest(out / "model")
     assert manifest["dev_scores"]["valnov_f1"] == pytest.approx(trials["valnov_f1"][1])
     best = TrainValnovConfig.parse(yaml.safe_load((out / "best.yaml").read_text()))

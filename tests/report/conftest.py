@@ -18,7 +18,6 @@ from argray.evaluation.benchmark import Mistake
 from argray.evaluation.noise_settings import conditions
 from argray.evaluation.pictures import HeatMap, PairVectors
 from argray.files import write_table
-from argray.report.demo import Entry, write_index
 from argray.report.evaluate import write_evaluate_report
 from argray.report.robustness import write_robustness_report
 from argray.report.tune import write_tune_report
@@ -221,16 +220,19 @@ def reports(tmp_path_factory):
 
     trials = pd.DataFrame(
         {
-            "trial": ["a", "b", "c", "d"],
-            "status": ["stopped", "done", "failed", "done"],
-            "p_at_1": [0.5, 0.7, None, 0.65],
+            "trial": [1, 2, 3, 4],
+            "status": ["stopped", "finished", "failed", "finished"],
+            "p_at_1": [0.5, 0.7, None, 0.7],
             "learning_rate": [1e-5, 1e-4, 1e-2, 1e-3],
-            "blocks": [4, 6, 8, 6],
+            "blocks": [2, 3, 8, 3],
             "encoder": ["$x^$", "small", "small", MARKUP],
         }
     )
-    curves = {"a": [(10, 0.5)], "b": [(10, 0.6), (20, 0.7)], "c": [], "d": [(10, 0.55), (20, 0.65)]}
-    write_tune_report(out / "tune", trials, curves, "p_at_1", ["learning_rate", "blocks", "encoder"], run)
+    curves = {1: [(2, 0.5)], 2: [(2, 0.6), (3, 0.7)], 3: [], 4: [(2, 0.55), (3, 0.7)]}
+    standing = {"metric": "p_at_1", "score": _figure(0.7), "dev_rows": 400, "runner_up": 4, "margin": 0.0}
+    sweep = {"task": "pairs", "best_trial": 2, "trials": trials["status"].value_counts().to_dict()}
+    sweep["standing"] = standing | {"tied": [4], "within_interval": [4]}
+    write_tune_report(out / "tune", trials, curves, ["learning_rate", "blocks", "encoder"], run | sweep)
 
     noisy = {
         str(each): figures
@@ -243,9 +245,9 @@ def reports(tmp_path_factory):
         "conditions": {"clean": figures | {"changed": 0.0}} | noisy,
         "skipped": {"least-similar": "No blocks."},
     }
-    write_robustness_report(out / "robustness", run | results)
-    names = ("evaluate", "tune", "robustness")
-    write_index(out, [Entry(name.title(), MARKUP, f"{name}/report.html") for name in names])
+    texts = (f"Free trams would bankrupt the city. {MARKUP}", f"Free tdams would bankrupt the city. {MARKUP}")
+    examples = dict.fromkeys(noisy, texts) | {"no-context@0.5": None}
+    write_robustness_report(out / "robustness", run | results, examples)
     return out
 
 

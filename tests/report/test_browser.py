@@ -63,12 +63,13 @@ def in_sight(page, selector):
     return each(page, "#top", "node.getBoundingClientRect().bottom")[0] <= top < 800
 
 
-@pytest.mark.parametrize("name", ["evaluate", "tune", "robustness", "index"])
+@pytest.mark.parametrize("name", ["evaluate", "tune", "robustness"])
 def test_markup_shows_as_text_and_the_page_fits_a_phone(visit, reports, markup, name):
-    page = visit(reports / ("index.html" if name == "index" else f"{name}/report.html"), PHONE)
+    page = visit(reports / name / "report.html", PHONE)
     assert markup in texts(page, "body")[0]
     assert page.title.endswith("argray")
     assert all(each(page, "img", "node.naturalWidth > 0")) and fits(page)
+    assert min(each(page, "img", "node.width / node.naturalWidth")) > 0.8  # its letters are still 10 pixels
 
 
 def test_each_view_of_a_corpus_fits_a_phone_and_shows_markup_as_text(visit, score_page, markup):

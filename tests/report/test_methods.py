@@ -3,9 +3,12 @@ from pathlib import Path
 
 import yaml
 
+from argray.config import COMMANDS
+from argray.evaluation.noise_settings import conditions
 from argray.report.methods import methods_paragraph
 from argray.tasks.stance.benchmark import StanceBenchmark
 from argray.tasks.stance.data.rows import StanceRow
+from argray.training.tuning.space import Range, SearchSpace
 from argray.version import VERSION
 
 ROOT = Path(__file__).parents[2]
@@ -83,3 +86,28 @@ def test_the_paragraph_names_what_the_bootstrap_drew():
         rows = [StanceRow(id="1", thread=thread, quotation="a", reply="b") for thread in threads]
         result = {"n": 4, "data": "stance", "resampled": StanceBenchmark(rows).resampled()}
         assert f"resample {drawn}." in methods_paragraph(result | {"provenance": made})
+
+
+def test_a_robustness_test_says_what_its_noise_was():
+    made = MADE | {"command": "robustness", "models": {"model": {"name": "builtin"}}}
+    made["inputs"] = [{"path": "a.jsonl", "hash": "0123"}]
+    noisy = {str(each): each._asdict() for each in conditions(["delete", "lowercase@1"])}
+    result = {"n": 4, "data": "stance", "config": {"seed": 3}, "conditions": {"clean": {}} | noisy}
+    text = methods_paragraph(result | {"provenance": made})
+    assert "4 noisy copies of those rows (seed 3)" in text and "\nMa, E. (2019)" in text
+    assert "10%, 30% or 50% of the words were deleted; 100% of the rows lost their capitals" in text
+
+
+def test_a_sweep_says_what_was_searched_and_how_the_winner_was_chosen():
+    config = COMMANDS["tune pairs"].parse({"train": "/home/someone/own.jsonl"})
+    space = {"learning_rate": Range(low=1e-5, high=1e-3, log=True), "blocks,block_tokens": [[2, 24], [1, 48]]}
+    standing = {"metric": "p_at_1", "score": {"value": 0.8}, "dev_rows": 75, "runner_up": 1, "margin": 0.04}
+    summary = {"task": "pairs", "trials": {"finished": 2, "stopped": 1}, "best_trial": 3}
+    summary |= {"standing": standing | {"tied": [], "within_interval": [1]}, "best": {"blocks": 2}}
+    summary |= {"space": SearchSpace(config.training(), space).as_dict(), "config": config.model_dump()}
+    text = methods_paragraph(summary | {"provenance": MADE | {"command": "tune"}})
+    assert "from 1e-05 to 0.001 on a log scale; blocks,block_tokens among (2, 24) and (1, 48)." in text
+    assert "3 trials (2 finished, 1 stopped)" in text and "75 dev rows" in text and "4.0 points above" in text
+    assert "own.jsonl" in text and "someone" not in text and "\nAkiba" in text and "\nLi, L." in text
+    summary["config"]["search"] = "grid"
+    assert "ASHA" not in methods_paragraph(summary | {"provenance": MADE | {"command": "tune"}})

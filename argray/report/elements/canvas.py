@@ -29,9 +29,17 @@ def _own_folder() -> dict[str, str]:
 with patch.dict(os.environ, _own_folder()):
     import matplotlib.style
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
+    from matplotlib.ticker import AutoLocator, FixedLocator, MaxNLocator
 
 BLUE, ORANGE, GREY = "#1f5f99", "#d9822b", "#9aa5b1"
+PHONE_INCHES = 3.45
+"""The width of a page's text on a screen of 360 pixels."""
+_ROUND_STEPS = [1, 2, 5, 10]
+"""The steps between ticks. Matplotlib's own include 2.5."""
+
+Painter = Callable[[Figure], None]
 
 _STYLE: dict[str, Any] = {
     "font.size": 9.5,
@@ -83,8 +91,13 @@ def interval(axes: Axes, row: float, share: Estimate | None, colour: str, name: 
 
 def percent_rows(axes: Axes, names: Sequence[str], **labels: str) -> None:
     """Give a plot a named row for each interval, from the top down, on a scale from 0 to 100."""
-    axes.set(xlim=(0, 100), ylim=(len(names) - 0.5, -0.5), **labels)
+    axes.set(xlim=(0, 100), xticks=range(0, 101, 25), ylim=(len(names) - 0.5, -0.5), **labels)
     axes.set_yticks(range(len(names)), names)
+
+
+def whole_numbers(axis: Axis) -> None:
+    """Put an axis's ticks at whole numbers only, even if just one is in view."""
+    axis.set_major_locator(MaxNLocator(4, steps=_ROUND_STEPS, integer=True, min_n_ticks=1))
 
 
 def reliability_axes(figure: Figure) -> Axes:
@@ -97,12 +110,49 @@ def reliability_axes(figure: Figure) -> Axes:
     return axes
 
 
-def draw(name: str, caption: str, paint: Callable[[Figure], None]) -> Plot:
-    """Let `paint` fill a figure in the reports' style, and return it as SVG."""
-    svg = io.BytesIO()
+def _stack(figure: Figure) -> None:
+    """Lay a painted figure out for a phone: its panels in one column, and long names on two lines."""
+    grid = figure.axes
+    rows = spec.get_geometry()[0] if (spec := grid[0].get_gridspec()) else 1
+    figure.set_size_inches(PHONE_INCHES, 1.1 * figure.get_figheight() * len(grid) / rows)
+    column = figure.add_gridspec(len(grid), 1, hspace=0.06)
+    for row, axes in enumerate(grid):
+        axes.set_subplotspec(column[row])
+        axes.set_ylabel(grid[0].get_ylabel())
+        axes.tick_params(labelleft=True)
+    for axes in grid:
+        if isinstance(axes.yaxis.get_major_locator(), FixedLocator):
+            names = [label(name.get_text(), 18, 2) for name in axes.get_yticklabels()]
+            axes.set_yticks(axes.get_yticks(), names)
+
+
+def _painted(paint: Painter) -> Figure:
+    figure = Figure(figsize=(4.8, 3.6), layout="constrained")
+    paint(figure)
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if isinstance(locator := axis.get_major_locator(), AutoLocator):
+            locator.set_params(steps=_ROUND_STEPS)
+    return figure
+
+
+def _svg(figure: Figure, **options: Any) -> bytes:
+    svg, unsigned = io.BytesIO(), dict.fromkeys(["Date", "Creator", "Format", "Type"])
+    figure.savefig(svg, format="svg", metadata=unsigned, **options)
+    return svg.getvalue()
+
+
+def draw(name: str, caption: str, paint: Painter, paint_narrow: Painter | None = None) -> Plot:
+    """Let `paint` fill a figure in the reports' style, and return it as SVG.
+
+    A wide figure gets a second layout for phones: that of `paint_narrow`, or else its panels stacked.
+    """
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(4.8, 3.6), layout="constrained")
-        paint(figure)
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    return Plot(name, caption, svg.getvalue())
+        figure = _painted(paint)
+        svg, inches, narrow = _svg(figure), figure.get_figwidth(), None
+        if paint_narrow:
+            narrow = _svg(_painted(paint_narrow))
+        elif 0.8 * inches > PHONE_INCHES:
+            _stack(figure)
+            narrow = _svg(figure, bbox_inches="tight" if figure.legends else None)  # a legend may be wider
+    return Plot(name, caption, svg, 96 * inches, narrow)

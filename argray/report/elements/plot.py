@@ -10,8 +10,12 @@ class Plot:
     """The stem of its file."""
     caption: str
     svg: bytes
+    pixels: float
+    """Its width on a screen."""
+    narrow: bytes | None
+    """The same plot laid out for a phone, if it is too wide for one."""
 
-    @property
-    def address(self) -> str:
-        """Return the plot as a data URL. In an image, an SVG runs no script and shares no ids."""
-        return "data:image/svg+xml;base64," + base64.b64encode(self.svg).decode()
+    @staticmethod
+    def address(svg: bytes) -> str:
+        """Return an SVG as a data URL. In an image, it runs no script and shares no ids."""
+        return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

@@ -22,6 +22,11 @@ class Estimate:
     def of(cls, figure: Mapping[str, Any]) -> "Estimate":
         return cls(figure["value"], figure["low"], figure["high"])
 
+    @property
+    def holds_zero(self) -> bool:
+        """Whether a difference of this size could be chance."""
+        return self.low <= 0 <= self.high
+
 
 class Fixed(float):
     """A number shown with as many decimals as the others of its column."""

@@ -96,6 +96,30 @@ class Ledger:
         finished = [trial for trial in self.trials() if trial.status == "finished"]
         return max(finished, key=lambda trial: self.score(trial) or 0.0, default=None)
 
+    def standing(self, best: Trial, dev_rows: int) -> dict[str, Any]:
+        """Return the best trial's score with a rough interval, and its margin over the next finished one.
+
+        The interval is Wilson's for a share of independent rows, since a trial keeps no marks to resample.
+        """
+        from scipy.stats import binomtest  # slow to import, and a trial's driver has no need of it
+
+        scores = {
+            trial.number: self.score(trial) or 0 for trial in self.trials() if trial.status == "finished"
+        }
+        score = scores.pop(best.number)
+        low, high = binomtest(round(score * dev_rows), dev_rows).proportion_ci(method="wilson")
+        tied = [number for number, other in scores.items() if math.isclose(other, score, abs_tol=1e-6)]
+        runner_up = max(scores, key=scores.__getitem__, default=None)
+        return {
+            "metric": self.metric,
+            "score": {"value": score, "low": min(float(low), score), "high": max(float(high), score)},
+            "dev_rows": dev_rows,
+            "runner_up": runner_up,
+            "margin": None if runner_up is None else 0.0 if tied else score - scores[runner_up],
+            "tied": tied,
+            "within_interval": [number for number, other in scores.items() if other >= min(low, score)],
+        }
+
     def tidy(self) -> None:
         """Keep one model, and the checkpoints of trials that may go on."""
         best = self.best()

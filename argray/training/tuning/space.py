@@ -83,6 +83,13 @@ class SearchSpace:
     def names(self) -> list[str]:
         return [name for key in self.dimensions for name in _names(key)]
 
+    def as_dict(self) -> Space:
+        """Return the space as a `--space` file holds it."""
+        return {
+            key: values.model_dump() if isinstance(values, Range) else values
+            for key, values in self.dimensions.items()
+        }
+
     def is_whole(self, key: str) -> bool:
         """Whether a range is of integers."""
         return type(getattr(self.base, _names(key)[0])) is int

@@ -2,6 +2,7 @@ import pytest
 
 from argray.files import locate, write_json
 from argray.models.folder import copy_model, describe, whole_manifest
+from argray.report.methods import sweep_outcome
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.training.tuning.ledger import Ledger, Trial
 from argray.training.tuning.space import SearchSpace
@@ -15,6 +16,30 @@ def test_a_trial_is_judged_by_what_it_did_before_it_was_stopped_and_a_preview_on
     assert [ledger.score(Trial(1, {}, stopped_after=each)) for each in stops] == [None, 9, 2, 3]
     write_json(ledger.files({}).progress, {"history": history})  # as format version 1 has it
     assert ledger.score(Trial(1, {}, stopped_after=1)) == 2
+
+
+@pytest.mark.parametrize(
+    ("second", "margin", "tied", "within", "said"),
+    [
+        (0.8, 0, [2], [2], "Trial 1 tied with trial 2 (dev P@1 80.0%), and was kept for being the earliest."),
+        (0.75, 0.05, [], [2], "5.0 points above trial 2, a margin that could be chance."),
+        (0.7, 0.1, [], [], "Trial 1 scored highest (dev P@1 80.0%), 10.0 points above trial 2."),
+        (None, None, [], [], "Trial 1 was the only one to finish"),
+    ],
+)
+def test_the_best_trial_is_measured_against_the_other_finished_ones(
+    second, margin, tied, within, said, tmp_path
+):
+    ledger = Ledger(locate(tmp_path), SearchSpace(TrainPairsConfig(), {"clip": [1, 2, 3]}), "p_at_1")
+    for number, score in enumerate([0.8, second, 0.9], 1):
+        trial = Trial(number, {"clip": number - 1}, "finished" if score and number < 3 else "stopped")
+        ledger.write(trial)
+        write_json(ledger.files(trial.point).progress, {"history": [{"epoch": 1, "p_at_1": score}]})
+    standing = ledger.standing(ledger.best(), 100)
+    assert standing["score"] == pytest.approx({"value": 0.8, "low": 0.7112, "high": 0.8666}, abs=1e-4)
+    assert (standing["tied"], standing["within_interval"]) == (tied, within)
+    assert standing["margin"] == pytest.approx(margin)
+    assert said in sweep_outcome({"best_trial": 1, "standing": standing})
 
 
 def test_the_fewest_epochs_of_a_space_are_known():

@@ -71,3 +71,10 @@ def test_a_quotation_shares_no_chatter_with_a_reply():
     for row in rows:
         chatter = row.quotation_context.replace(PARENT, "").strip()
         assert chatter and chatter[:30] not in row.candidates[0].context
+
+
+def test_an_example_is_a_text_that_the_noise_changed():
+    noiser, rows = LinksNoiser(), [link("a"), link("b")]
+    noisy, _ = noiser.test_set(rows, Condition("lowercase", 1), seed=0)
+    assert noiser.example(rows, [rows[0], noisy[1]]) == (rows[1].comment, noisy[1].comment)
+    assert noiser.example(rows, rows) is None
