@@ -104,7 +104,7 @@ def _draw(
     rows = draw.order[: config.sample or DEFAULT_SAMPLE]
     probabilities, exchanges = draw.probabilities(rows), scored.exchanges(scored.links.index[rows])
     written = _write_sheet(folder, exchanges, codebook)
-    write_labelling_page(folder.path, exchanges)
+    write_labelling_page(folder.path, exchanges, codebook)
     drawn = {"n": len(rows), "draw": about | {"probabilities": probabilities}} | codebook.record()
     summary = folder.save("summary.json", drawn | {"checks": {link.id: link.check for link in exchanges}})
     kept = "" if written else " Kept your sample.csv."

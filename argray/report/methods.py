@@ -293,7 +293,7 @@ def _tuning(summary: Summary) -> Iterator[str]:
     """Yield the methods sentences on a sweep's search and its choice."""
     config, standing = summary["config"], summary["standing"]
     data = _listed(map(_file, config["train"])) if config["train"] else "argray's bundled sample"
-    dev = f"from {_listed(map(_file, config['dev']))}" if config["dev"] else "held out from it"
+    dev = f"from {_listed(map(_file, config['dev']))}" if config["dev"] else "held out from the training data"
     yield f"We tuned its {summary['task']} model (preset “{config['preset']}”) on {data}."
     search = "a grid search" if config["search"] == "grid" else "Optuna's TPE sampler (Akiba et al., 2019)"
     space = "; ".join(_dimension(name, values) for name, values in summary["space"].items())
