@@ -1,5 +1,6 @@
 """An audit's two pages, in headless Chromium."""
 
+import itertools
 import time
 
 import pytest
@@ -12,6 +13,9 @@ from tests.audit.corpus import CODEBOOK, MARKUP, filled, read_sheet, write_score
 
 pytestmark = pytest.mark.slow
 
+NAMES = {Keys.LEFT: "ArrowLeft", Keys.RIGHT: "ArrowRight", Keys.DOWN: "ArrowDown", Keys.PAGE_UP: "PageUp"}
+NAMES |= {Keys.BACKSPACE: "Backspace", Keys.ENTER: "Enter"}
+
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
@@ -19,7 +23,18 @@ def corpus(tmp_path_factory):
 
 
 def press(page, *keys):
-    ActionChains(page).send_keys(*keys).perform()
+    """The keys bear one time, so that a slow machine puts no pause between them."""
+    now = time.time()
+    for key in "".join(keys):
+        event = {"type": "keyDown", "key": NAMES.get(key, key), "timestamp": now}
+        page.execute_cdp_cmd("Input.dispatchKeyEvent", event)
+
+
+def double_click(page, selector):
+    box = one(page, selector).rect
+    for count, kind in itertools.product((1, 2), ("mousePressed", "mouseReleased")):
+        event = {"type": kind, "button": "left", "clickCount": count, "x": box["x"] + 9, "y": box["y"] + 9}
+        page.execute_cdp_cmd("Input.dispatchMouseEvent", event)
 
 
 def one(page, selector):
@@ -115,10 +130,10 @@ def test_keys_store_no_number_that_was_not_meant(labelling):
 
 def test_a_double_tap_or_a_space_after_a_click_labels_no_unread_row(labelling):
     page = labelling()
-    ActionChains(page).double_click(one(page, "#none")).perform()
+    double_click(page, "#none")
     tap(page, "#whole", "#agree")
     time.sleep(0.7)
-    press(page, " ", Keys.ENTER)
+    ActionChains(page).send_keys(" ", Keys.ENTER).perform()
     assert state(page) == "Row 3: Target: ? · Stance: ?" and "2 labelled" in one(page, "#place").text
 
 
