@@ -26,6 +26,7 @@ nav:
       - speed.md
       - clusters.md
       - audit.md
+      - codebooks.md
       - reports.md
       - training.md
       - sweeps.md

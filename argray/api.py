@@ -61,6 +61,11 @@ def audit(scored: PathLike, **settings: Any) -> Result:
     return run_command("audit", scored=scored, **settings)
 
 
+def label(scored: PathLike, **settings: Any) -> Result:
+    """Have the language model `llm_model` at `llm` label links. Returns what `summary.json` holds."""
+    return run_command("label", scored=scored, **settings)
+
+
 def index(scored: PathLike, **settings: Any) -> Result:
     """Index a scored folder, and find the claims that recur. Returns what `summary.json` holds."""
     return run_command("index", scored=scored, **settings)

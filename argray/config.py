@@ -10,6 +10,7 @@ from argray.claims.settings import IndexLocation, SearchQuery
 from argray.corpus.settings import CorpusSettings, Exports
 from argray.discovery import TASKS, task_module
 from argray.evaluation.noise_settings import RobustnessSettings
+from argray.labelling.settings import LabelConfig
 from argray.models.settings import InferenceSettings
 from argray.settings import Location, Role, RunSettings, Settings
 from argray.tasks.pairs.settings import LinkSettings
@@ -176,6 +177,7 @@ def commands() -> dict[str, type[Settings]]:
         "index": IndexConfig,
         "search": SearchConfig,
         "audit": AuditConfig,
+        "label": LabelConfig,
         "ingest": IngestConfig,
         "mine": MineConfig,
         "extract": ExtractConfig,

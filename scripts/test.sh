@@ -18,5 +18,10 @@ PATH="$PATH:$PWD/.venv/seaweedfs/bin"
 if ! type weed >/dev/null 2>&1 && type micromamba >/dev/null 2>&1; then
     micromamba create --yes --quiet --prefix "$PWD/.venv/seaweedfs" --channel conda-forge seaweedfs >/dev/null
 fi
+# `argray label` is tested against llama.cpp's server.
+PATH="$PATH:$PWD/.venv/llama.cpp/bin"
+if ! type llama-server >/dev/null 2>&1 && type micromamba >/dev/null 2>&1; then
+    micromamba create --yes --quiet --prefix "$PWD/.venv/llama.cpp" --channel conda-forge "llama.cpp=*=cpu*" >/dev/null
+fi
 # Most of a slow test is one process importing torch while the others wait, so two run at once.
 exec pytest -ra --numprocesses=2 --dist=worksteal "$@"

@@ -39,7 +39,7 @@ class ScoredLinks:
         """Read the links of a scored folder, and refuse one that has none."""
         path, summary = open_scored(address)
         if not any(summary["links"].values()):
-            raise UserError(f"{address} has no links to audit")
+            raise UserError(f"{address} has no links")
         return cls(path, summary, _read(path, "links", _COLUMNS).sort_by("id").to_pandas().set_index("id"))
 
     def texts(self) -> Iterator[tuple[str, str]]:

@@ -19,7 +19,7 @@ from argray.audit.scored_codes import scored_codes
 from argray.audit.settings import DEFAULT_SAMPLE, AuditConfig
 from argray.audit.sheet import sheet
 from argray.audit.trained_on import TrainingOverlap, training_overlap
-from argray.checksums import damage_error, damaged_files
+from argray.checksums import damage_error, damaged_files, json_if_intact
 from argray.codebook import Codebook
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
@@ -147,6 +147,14 @@ def _read_sheets(
     return people, len(spent)
 
 
+def _labeller(filled: FilledSheet) -> Json:
+    """Say who filled a sheet. How a model was asked is known if its sheet still lies where `label` put it."""
+    about: Json = {"file": filled.name, "model": filled.model}
+    summary = json_if_intact(locate_input(filled.name).parent / "summary.json") if filled.model else {}
+    llm = summary.get("provenance", {}).get("llm")
+    return about | {"llm": llm} if llm and llm["model"] == filled.model else about
+
+
 def _measure(
     config: AuditConfig,
     whole: ScoredLinks,
@@ -163,9 +171,7 @@ def _measure(
     people, coded = [filled.labels for filled in correcting], scored_codes(scored, codebook)
     result = measure(scored.links, draw, people, groupings, learned.threads, codebook, coded)
     result |= codebook.record()
-    result["labellers"] = [
-        {"file": filled.name, "model": filled.model, "corrects": filled in correcting} for filled in sheets
-    ]
+    result["labellers"] = [_labeller(filled) | {"corrects": filled in correcting} for filled in sheets]
     result["left_out"] |= {"links": int(learned.links.sum()), "labels": spent}
     result["agreement"] = [
         {"files": [first.name, second.name], "on": found}

@@ -1,5 +1,6 @@
 """A methods paragraph filled from a run's summary, and the works that it cites."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
@@ -38,6 +39,12 @@ _WORKS = {
     "Corpus for Research on Deliberation and Debate. LREC.",
 }
 """The references, keyed by the words with which the paragraph cites them."""
+_BLANK = {
+    "refused": "that the model refused",
+    "cut_off": "whose answer was cut off",
+    "outside_schema": "whose answer was outside the schema",
+    "rejected": "that the server rejected",
+}
 _LINKERS = ("pairs", "pairs_multilingual")
 _FORUMS = (
     "r/changemyview (Habernal et al., 2018), 4forums (Walker et al., 2012), r/AmItheAsshole "
@@ -172,6 +179,39 @@ def _scoring(summary: Summary) -> Iterator[str]:
     yield from _machinery(made)
 
 
+def blank_rows(summary: Summary) -> str:
+    """Say how many rows a language model left without a label, and why. With none, say nothing."""
+    causes = [f"{count:,} {_BLANK[cause]}" for cause, count in summary["blank"].items() if count]
+    return f"Left blank: {_listed(causes)}." if causes else ""
+
+
+def _asking(llm: Summary) -> Iterator[str]:
+    """Yield the methods sentences on how a language model was asked, from its entry in a provenance."""
+    served = [_file(name) for name in llm["served"] if name != llm["model"]]
+    days = " to ".join(dict.fromkeys(date[:10] for date in llm["dates"]))
+    options = [f"{name} {json.dumps(value)}" for name, value in llm["options"].items()]
+    name = llm["model"] + (f" (served as {_listed(served)})" if served else "")
+    yield (
+        f"{name} was asked{days and f' on {days}'}, in one request for each link, with "
+        f"{_listed([*options, 'a JSON schema for the answer'])}."
+    )
+    if None not in llm["tokens"].values():
+        yield "That took {prompt:,} tokens of input and {completion:,} of output.".format(**llm["tokens"])
+    yield f"Its instructions were: “{' '.join(llm['prompt'].split())}”"
+
+
+def _labelling(summary: Summary) -> Iterator[str]:
+    """Yield the methods sentences on a language model's labels of a sample."""
+    llm, draw = summary["provenance"]["llm"], summary["draw"]
+    yield (
+        f"Of {counted(draw['links'], 'link')}, each a paragraph of a reply, {summary['n']:,} were drawn at "
+        f"random (seed {draw['seed']}), and the language model {llm['model']} labelled "
+        f"{summary['labelled']:,}."
+    )
+    yield from filter(None, [blank_rows(summary)])
+    yield from _asking(llm)
+
+
 def _auditing(result: Summary) -> Iterator[str]:
     """Yield the methods sentences on an audit's sample and results."""
     draw, metrics = result["draw"], result["metrics"]
@@ -223,6 +263,8 @@ def _auditing(result: Summary) -> Iterator[str]:
         yield "Intervals are Wilson's. The corpus is one thread, so its links count as independent."
     else:
         yield "Intervals are Wilson's, with the effective sample size from a jackknife over threads."
+    for llm in filter(None, (labeller.get("llm") for labeller in result.get("labellers", ()))):
+        yield from _asking(llm)
 
 
 def _indexing(summary: Summary) -> Iterator[str]:
@@ -342,6 +384,8 @@ def _paragraph(summary: Summary) -> str:
         sentences += _auditing(summary)
     elif made.get("command", "score") == "score" and "links" in summary:
         sentences += _scoring(summary)
+    elif "llm" in made:
+        sentences += _labelling(summary)
     elif made.get("command") == "index":
         sentences += _indexing(summary)
     elif "standing" in summary:

@@ -77,8 +77,8 @@ class Folder:
             self.gpus = workers.gpus
             yield workers
 
-    def save(self, name: str, result: Mapping[str, Any]) -> dict[str, Any]:
-        """Write `summary.json` or `metrics.json`: the result, and what it was made from."""
+    def save(self, name: str, result: Mapping[str, Any], used: Mapping[str, Any] = {}) -> dict[str, Any]:
+        """Write `summary.json` or `metrics.json`: the result, and its provenance, which `used` adds to."""
         record = {
             "format_version": FORMAT_VERSION,
             **result,
@@ -88,7 +88,8 @@ class Folder:
             "timings": self.timings,
             "provenance": provenance(
                 self.record.command, self.config, self.record.contents, self.path, self.gpus
-            ),
+            )
+            | dict(used),
         }
         write_json(self.path / name, record)
         return record

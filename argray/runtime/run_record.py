@@ -26,6 +26,7 @@ NAMES = {
         *("messages", "summary.json"),
     ),
     "audit": (),  # a draw and a measurement each name their own
+    "label": ("labels.jsonl.gz", "labels.csv", "summary.json", "report.html", "tables"),
     "index": ("vectors", "index.faiss", "index.json", "claims", "members", "summary.json", *_REPORT),
     "search": ("hits",),
     "extract": ("summary.json",),

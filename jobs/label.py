@@ -1,0 +1,5 @@
+import sys
+
+from argray.cli import main
+
+main(["label", *sys.argv[1:]])
