@@ -140,7 +140,7 @@ class _Reader(NamedTuple):
     def text(self, node: yaml.Node, what: str) -> str:
         if not isinstance(node, yaml.ScalarNode):
             self.refuse(node, f"{what} must be one text. Put quotation marks around it.")
-        return " ".join(node.value.split())
+        return unicodedata.normalize("NFC", " ".join(node.value.split()))
 
     def named(
         self, entries: list[tuple[yaml.Node, Any]], what: str, key: Callable[[str], str]

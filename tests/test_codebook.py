@@ -47,6 +47,7 @@ def test_the_digest_follows_the_wording_and_not_how_the_file_was_saved(read):
     assert read(BOOK.replace("    yes:", "  - yes:").replace("    no:", "  - no:")).digest == digest
     for encoding in ("utf-8-sig", "utf-16", "cp1252", "utf-8"):
         assert read(BOOK.replace("\n", "\r\n").encode(encoding), "cp1252").digest == digest
+    assert read(BOOK.replace("ï", "i\u0308")).digest == digest
     assert read(BOOK.replace("accepts none", "rejects all")).digest != digest
 
 

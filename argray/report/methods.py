@@ -204,7 +204,7 @@ def _labelling(summary: Summary) -> Iterator[str]:
     """Yield the methods sentences on a language model's labels of a sample."""
     llm, draw = summary["provenance"]["llm"], summary["draw"]
     yield (
-        f"Of {counted(draw['links'], 'link')}, each a paragraph of a reply, {summary['n']:,} were drawn at "
+        f"Of {counted(draw['links'], 'link')}, each a paragraph of a reply, we drew {summary['n']:,} at "
         f"random (seed {draw['seed']}), and the language model {llm['model']} labelled "
         f"{summary['labelled']:,}."
     )
