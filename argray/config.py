@@ -70,8 +70,9 @@ class IndexConfig(RedoSettings, InferenceSettings, EmbedderSettings, RunSettings
     @field_validator("export")
     @classmethod
     def _no_corpus(cls, formats: list[str]) -> list[str]:
-        if "convokit" in formats:
-            raise ValueError("a ConvoKit corpus is written by `argray score`")
+        for name, what in (("convokit", "a ConvoKit corpus"), ("deposit", "a deposit")):
+            if name in formats:
+                raise ValueError(f"{what} is written by `argray score`")
         return formats
 
 

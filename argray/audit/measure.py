@@ -81,16 +81,15 @@ class _Aspect:
         trained: np.ndarray,
     ) -> None:
         field, self.classes, self.names, self.accuracy, self.probabilities, self.said = predicted
-        self.thread = pd.factorize(links.thread_id, sort=True)[0]
+        self.thread, self.weight = pd.factorize(links.thread_id, sort=True)[0], links.weight.to_numpy()
         self.rows = links.index.get_indexer(list(labels))
         given = [[label.given[field] for label in some] for some in labels.values()]
         truth = np.array([np.equal.outer(answers, self.classes).mean(0) for answers in given])
-        self.labelled = LabelledSample(
-            truth, self.probabilities[self.rows], self.thread[self.rows], draw.weights(self.rows)
-        )
+        weights = draw.weights(self.rows) * self.weight[self.rows]
+        self.labelled = LabelledSample(truth, self.probabilities[self.rows], self.thread[self.rows], weights)
         self.trust = power_tuning_weight(self.labelled)
         self.threads = self.thread.max() + 1
-        self.totals = ThreadTotals.of(self.probabilities, self.thread, self.threads)
+        self.totals = ThreadTotals.of(self.probabilities, self.thread, self.threads, self.weight)
         self.tested = ~trained[self.rows] & (self.said is not None)
         """A mask of the labelled links that count for accuracy."""
         if self.said is None:
@@ -128,12 +127,12 @@ class _Aspect:
         """Return the accuracy and the shares of the links with these row numbers."""
         found: dict[str, Json] = {"model_shares": {}}
         if self.said is not None:
-            counts = np.bincount(self.said[part], minlength=len(self.classes))
-            found["model_shares"] = dict(zip(self.names, (counts / len(part)).tolist(), strict=True))
+            counts = np.bincount(self.said[part], self.weight[part], len(self.classes))
+            found["model_shares"] = dict(zip(self.names, (counts / counts.sum()).tolist(), strict=True))
         if not (inside := np.isin(self.rows, part)).any():
             return found
         own = self.labelled.where(inside)
-        totals = ThreadTotals.of(self.probabilities[part], self.thread[part], self.threads)
+        totals = ThreadTotals.of(self.probabilities[part], self.thread[part], self.threads, self.weight[part])
         shares, alone = corrected(own, totals, self.trust)
         found["metrics"] = self._accuracy(inside & self.tested, totals) | shares.named(self.names)
         found["labels_alone"] = alone.named(self.names)

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
@@ -11,8 +12,9 @@ from upath import UPath
 
 from argray.audit.exchange import Comment, LinkToLabel, Parent
 from argray.audit.groups import grouped
-from argray.corpus.store.scored_folder import open_scored
-from argray.corpus.store.tables import stored_schema, table_files
+from argray.corpus.comments import SCHEMA as COMMENTS
+from argray.corpus.store.scored_folder import open_scored, read_comments
+from argray.corpus.store.tables import read_whole, stored_schema, table_files
 from argray.errors import UserError
 from argray.files import read_table
 
@@ -22,17 +24,12 @@ _COLUMNS = (
 )
 
 
-def _read(scored: UPath, table: str, columns: Sequence[str], filters: Any = None) -> pa.Table:
-    names = list(dict.fromkeys(columns))
-    return pa.concat_tables(read_table(file, names, filters) for file in table_files(scored, table))
-
-
 @dataclass(frozen=True)
 class ScoredLinks:
     path: UPath
     summary: dict[str, Any]
     links: pd.DataFrame
-    """The links' predictions without their texts, indexed by link id."""
+    """The links' predictions without their texts, indexed by link id. `weight` is what each counts for."""
 
     @classmethod
     def at(cls, address: str) -> Self:
@@ -40,7 +37,8 @@ class ScoredLinks:
         path, summary = open_scored(address)
         if not any(summary["links"].values()):
             raise UserError(f"{address} has no links")
-        return cls(path, summary, _read(path, "links", _COLUMNS).sort_by("id").to_pandas().set_index("id"))
+        links = read_whole(path, "links", _COLUMNS).sort_by("id").to_pandas().set_index("id")
+        return cls(path, summary, links.assign(weight=1.0))
 
     def texts(self) -> Iterator[tuple[str, str]]:
         """Yield each message's thread and text."""
@@ -48,31 +46,53 @@ class ScoredLinks:
             table = read_table(file, ["thread_id", "text"])
             yield from zip(table["thread_id"].to_pylist(), table["text"].to_pylist(), strict=True)
 
-    def groups(self, asked: str, flag: str) -> pd.Categorical:
-        """Return each link's group. `asked` names a column of `messages`, with any cuts after a colon."""
+    def by_comment(self) -> Self:
+        """Weight the links so that each comment counts once."""
+        sizes = self.links.groupby(["thread_id", "comment_id"]).weight.transform("size")
+        return replace(self, links=self.links.assign(weight=1 / sizes))
+
+    @cached_property
+    def _message_columns(self) -> list[str]:
         schema = stored_schema(table_files(self.path, "messages")[0])
-        names = [field.name for field in schema if not pa.types.is_nested(field.type)]
-        column, _, cuts = (asked, "", "") if asked in names or ":" not in asked else asked.rpartition(":")
-        if column not in names:
+        return [field.name for field in schema if not pa.types.is_nested(field.type)]
+
+    @cached_property
+    def comments(self) -> pa.Table:
+        return read_comments(self.path, self.summary)
+
+    def column(self, name: str, asked: str, hint: str = "") -> pd.Series:
+        """Return each link's value in a column of `messages` or else of `comments`, for the reply's row."""
+        if name not in (names := dict.fromkeys([*self._message_columns, *COMMENTS.names])):
             raise UserError(
-                f"{flag} {asked}: messages has no such column. It has {', '.join(names)}; "
-                "`argray score --keep` adds others."
+                f"{asked}: messages has no such column as {name}, nor has comments. They have "
+                f"{', '.join(names)}; `argray score --keep` and --join add others.{hint}"
             )
-        messages = _read(self.path, "messages", ["thread_id", "id", column]).to_pandas()
-        values = messages.set_index(["thread_id", "id"], drop=False)[column]
+        wanted = list(dict.fromkeys(["thread_id", "id", name]))
+        table = read_whole(self.path, "messages", wanted) if name in self._message_columns else self.comments
+        values = table.select(wanted).to_pandas().set_index(["thread_id", "id"], drop=False)[name]
         replies = pd.MultiIndex.from_frame(self.links[["thread_id", "comment_id"]])
-        return grouped(values[~values.index.duplicated()].reindex(replies), cuts, f"{flag} {asked}")
+        return values[~values.index.duplicated()].reindex(replies)
+
+    def split(self, asked: str) -> tuple[str, str]:
+        """Return the column that a `--by` names, and any cuts after its colon."""
+        is_plain = asked in self._message_columns or ":" not in asked
+        return (asked, "") if is_plain else asked.rpartition(":")[::2]
+
+    def groups(self, asked: str, flag: str) -> pd.Categorical:
+        """Return each link's group."""
+        column, cuts = self.split(asked)
+        return grouped(self.column(column, f"{flag} {asked}"), cuts, f"{flag} {asked}")
 
     def exchanges(self, ids: Sequence[str]) -> list[LinkToLabel]:
         """Read the texts that a labeller needs for the links with these ids."""
         links = self.links.loc[list(ids)]
         threads, parents = ("thread_id", "in", {*links.thread_id}), {*links.parent_id}
         wanted = [threads, ("id", "in", {*parents, *links.comment_id})]
-        rows = _read(self.path, "messages", ["thread_id", "id", "text", "quotes"], wanted).to_pylist()
+        rows = read_whole(self.path, "messages", ["thread_id", "id", "text", "quotes"], wanted).to_pylist()
         messages = {(row["thread_id"], row["id"]): row for row in rows}
         spans = defaultdict(list)
         columns = ["thread_id", "message_id", "start", "end"]
-        sentences = _read(self.path, "sentences", columns, [threads, ("message_id", "in", parents)])
+        sentences = read_whole(self.path, "sentences", columns, [threads, ("message_id", "in", parents)])
         for row in sentences.to_pylist():
             spans[row["thread_id"], row["message_id"]].append((row["start"], row["end"]))
         found, above, below = [], dict[Any, Parent](), dict[Any, Comment]()

@@ -1,6 +1,6 @@
 """Settings of an audit."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
@@ -19,17 +19,32 @@ class AuditConfig(RunSettings):
     sample: PositiveInt | None = None
     """Links to draw. Default: 200; with --labels, no new draw."""
     balance: str | None = None
-    """Draw equally from each group of this column of messages, so that a rare group gets labels too."""
+    """Draw equally from each group of this column, so that a rare group gets labels too."""
     labels: Annotated[Locations, Role.READ] = Field(default=[])
     """A filled sample.csv, in part or whole. May repeat, with a file for each labeller."""
     by: Annotated[list[str], BeforeValidator(as_list)] = Field(default=[])
-    """Also give the shares for each group of this column of messages: community, score:2,10 (groups start
-    at these numbers) or created:year. May repeat."""
+    """Also give the shares for each group of this column of messages or comments: depth, score:2,10
+    (groups start at these numbers) or created:year. May repeat."""
+    unit: Literal["link", "comment"] = "link"
+    """What counts once in shares and regressions. A comment's weight is divided among its links."""
+    formula: Annotated[list[str], BeforeValidator(as_list)] = Field(default=[])
+    """A regression whose outcome or predictors are labels, such as 'disagree ~ depth + flair'. May repeat."""
+    family: Literal["logistic", "linear"] | None = None
+    """The kind of regression. Default: logistic if the outcome is always 0 or 1."""
+    width: Annotated[float, Field(gt=0, lt=1)] = 0.1
+    """Say how many more labels would narrow each share's interval to this width. 0.1 is 5 points each way."""
+    export: Annotated[list[Literal["deposit"]], BeforeValidator(as_list)] = Field(default=[])
+    """Also write export/deposit/: tables for a data archive, with a script that gives the audit's figures."""
 
     @model_validator(mode="after")
-    def _groups_need_labels(self) -> Self:
+    def _results_need_labels(self) -> Self:
         if self.by and not self.labels:
             raise ValueError("--by needs --labels. To draw equally from each group, use --balance.")
+        for name in ("formula", "export"):
+            if getattr(self, name) and not self.labels:
+                raise ValueError(f"--{name} needs --labels")
+        if self.family and not self.formula:
+            raise ValueError("--family needs --formula")
         return self
 
     def affecting_results(self) -> dict[str, Any]:

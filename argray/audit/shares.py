@@ -33,10 +33,13 @@ class ThreadTotals(NamedTuple):
     links_T: np.ndarray
 
     @classmethod
-    def of(cls, predicted: np.ndarray, thread: np.ndarray, threads: int) -> Self:
-        """Sum the predictions and count the links of each thread."""
-        sums = [np.bincount(thread, column, threads) for column in predicted.T]
-        return cls(np.stack(sums, 1), np.bincount(thread, minlength=threads))
+    def of(
+        cls, predicted: np.ndarray, thread: np.ndarray, threads: int, weight: np.ndarray | None = None
+    ) -> Self:
+        """Sum the predictions and count the links of each thread. With no `weight`, each link counts once."""
+        weighted = predicted if weight is None else predicted * weight[:, None]
+        sums = [np.bincount(thread, column, threads) for column in weighted.T]
+        return cls(np.stack(sums, 1), np.bincount(thread, weight, threads))
 
     def without(self, part: Self) -> Self:
         """Subtract a part's totals from these."""

@@ -8,29 +8,34 @@ from typing import Any
 from upath import UPath
 
 from argray.audit.agreement import agreement
+from argray.audit.analysis import regression, study_of
 from argray.audit.draw import Draw
 from argray.audit.exchange import LinkToLabel
 from argray.audit.filled_sheet import FilledSheet, is_sheet_of, read_labels
 from argray.audit.labellers import one_for_each_person
 from argray.audit.labels import training_file
-from argray.audit.measure import measure
+from argray.audit.measure import measure, predictions
+from argray.audit.sample_size import labels_needed
 from argray.audit.scored import ScoredLinks
 from argray.audit.scored_codes import scored_codes
 from argray.audit.settings import DEFAULT_SAMPLE, AuditConfig
 from argray.audit.sheet import sheet
+from argray.audit.study import Study
 from argray.audit.trained_on import TrainingOverlap, training_overlap
 from argray.checksums import damage_error, damaged_files, json_if_intact
 from argray.codebook import Codebook
+from argray.corpus.store.export import export_names
 from argray.errors import UserError
 from argray.files import digest_value, locate_input, read_bytes, read_json, write_bytes, write_json
 from argray.migrations.format_1.scored import bring_up_to_date
 from argray.report.audit import forget_report, write_audit_report
+from argray.report.deposit.writing import write_audit_deposit
 from argray.report.elements.tables import counted
 from argray.report.labelling import write_labelling_page
 from argray.report.methods import whose_labels
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
-from argray.runtime.run_record import read_record
+from argray.runtime.run_record import exported_before, read_record
 
 Json = dict[str, Any]
 
@@ -163,14 +168,21 @@ def _measure(
     learned: TrainingOverlap,
     checks: Json,
     codebook: Codebook,
-) -> tuple[Json, bytes]:
-    """Return the audit's figures, and its labels as a training file."""
+) -> tuple[Json, bytes, Study]:
+    """Return the audit's figures, its labels as a training file, and what the figures rest on."""
     groupings, warnings = {column: scored.groups(column, "--by") for column in config.by}, [*learned.warnings]
     sheets, spent = _read_sheets(config, whole, learned, checks, warnings, codebook)
     correcting = [filled for filled in sheets if not filled.model] or sheets
     people, coded = [filled.labels for filled in correcting], scored_codes(scored, codebook)
     result = measure(scored.links, draw, people, groupings, learned.threads, codebook, coded)
-    result |= codebook.record()
+    study = study_of(scored.links, draw, people, predictions(scored.links, codebook, coded))
+    result |= codebook.record() | {
+        "unit": config.unit,
+        "regressions": [
+            regression(one, config.family, study, scored, warnings.append) for one in config.formula
+        ],
+        "labels_needed": labels_needed(study, result, groupings, config.width),
+    }
     result["labellers"] = [_labeller(filled) | {"corrects": filled in correcting} for filled in sheets]
     result["left_out"] |= {"links": int(learned.links.sum()), "labels": spent}
     result["agreement"] = [
@@ -191,7 +203,7 @@ def _measure(
         threads = counted(result["groups"], "thread")
         warnings.insert(0, f"The labels are from {threads}, and say little of others.")
     result["warnings"] = warnings[:_MOST_WARNINGS]
-    return result, training_file(labels, scored.links, codebook)
+    return result, training_file(labels, scored.links, codebook), study
 
 
 def _tell(result: Json) -> None:
@@ -211,6 +223,18 @@ def _tell(result: Json) -> None:
             else ""
         )
         say(f"{name} {figure['value']:.3f} (95%: {figure['low']:.3f} to {figure['high']:.3f}){raw}")
+    needed = {name: share["more"] for name, share in result["labels_needed"]["shares"].items()}
+    more = (f"{name} {'more threads' if n is None else f'{n:,}'}" for name, n in needed.items() if n != 0)
+    if listed := ", ".join(more):
+        say(f"More labels for an interval {result['labels_needed']['width']:g} wide: {listed}.")
+    for found in result["regressions"]:
+        say(f"{found['formula']} ({found['family']})")
+        for term, figures in found["terms"].items():
+            fixed = figures["corrected"] and "{value:.3g} (95%: {low:.3g} to {high:.3g})".format(
+                **figures["corrected"]
+            )
+            naive = figures["naive"] and f"; naive {figures['naive']['value']:.3g}"
+            say(f"  {term} {fixed or 'has too few labels'}{naive or ''}")
     for warning in result["warnings"]:
         say(f"Warning: {warning}")
 
@@ -233,6 +257,7 @@ def run(config: AuditConfig) -> Json:
     stored, learned = _stored_draw(config, out), training_overlap(whole)
     config, drawing = _as_drawn(config, stored.get("draw", {})), bool(config.sample or not config.labels)
     scored, codebook = _without_learned(whole, learned), _codebook(config, stored)
+    scored = scored.by_comment() if config.unit == "comment" else scored
     strata = scored.groups(config.balance, "--balance") if config.balance else None
     draw = Draw.of(scored.links.index, config.seed, strata)
     balance = config.balance if len(draw.strata.categories) > 1 else None
@@ -245,17 +270,21 @@ def run(config: AuditConfig) -> Json:
         else None
     )
 
-    with open_folder("audit", config, {}, exports=_DRAWN * drawing + _MEASURED * bool(measured)) as folder:
+    exports = export_names({*config.export, *exported_before(out, "messages")}, []) * bool(measured)
+    names = [*_DRAWN * drawing, *_MEASURED * bool(measured), *exports]
+    with open_folder("audit", config, {}, exports=names) as folder:
         summary = _draw(config, scored, draw, about, folder, codebook) if drawing else {}
         if not measured:
             return summary
-        figures, training = measured
+        figures, training, study = measured
         if earlier := _earlier(out, "metrics.json"):
             forget_report(out, earlier)
         write_bytes(out / "labels.jsonl.gz", training)
         made_from = {"draw": about, "sample": scored.summary["sample"], "scored": scored.summary}
         result = folder.save("metrics.json", figures | made_from)
         write_audit_report(out, result)
+        if exports:
+            say(write_audit_deposit(out, result, scored, study))
     _tell(result)
-    folder.announce("metrics.json", "labels.jsonl.gz", "report.html")
+    folder.announce("metrics.json", "labels.jsonl.gz", "report.html", *(f"{name}/" for name in exports))
     return result

@@ -25,6 +25,7 @@ from argray.migrations.format_1.scored import continued
 from argray.migrations.records import RETIRED_MODELS
 from argray.models.loader import model_type
 from argray.models.settings import InferenceSettings
+from argray.report.deposit.writing import write_deposit
 from argray.report.score import write_score_report
 from argray.runtime.cluster import cluster, has_cluster
 from argray.runtime.out_folder import Folder, open_folder, out_folder
@@ -182,6 +183,8 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         summary = folder.save("summary.json", found)
         record_lineages(out, summary["provenance"]["models"].values())
         write_score_report(out, summary)
+        if "deposit" in formats:
+            say(write_deposit(out, summary))
         exported = export(out, formats, tables)
         if indexing:
             _index(config, out, workers)

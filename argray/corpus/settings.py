@@ -117,7 +117,7 @@ Salt = Annotated[
 Names = Annotated[list[str], BeforeValidator(_as_names)]
 Encoding = Annotated[str, *RunSettings.model_fields["encoding"].metadata]
 Instant = Annotated[datetime | None, BeforeValidator(_as_instant)]
-ExportFormat = Literal["aif", "convokit", "csv", "graphml", "jsonl"]
+ExportFormat = Literal["aif", "convokit", "csv", "deposit", "graphml", "jsonl"]
 Exports = Annotated[list[ExportFormat], BeforeValidator(_as_names), Role.OPERATIONAL]
 
 

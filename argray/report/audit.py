@@ -15,8 +15,9 @@ from argray.report.elements import canvas
 from argray.report.elements.canvas import BLUE, GREY, ORANGE, Figure, draw, label
 from argray.report.elements.plot import Plot
 from argray.report.elements.tables import Cell, Estimate, Fixed, ReportTable, percent
-from argray.report.methods import field_titles, whose_labels
+from argray.report.methods import BY_COMMENT, field_titles, whose_labels
 from argray.report.page import slug, write_page
+from argray.report.regression import needed_table, regression_stem, regression_table
 
 Figures = Mapping[str, Any]
 
@@ -58,6 +59,7 @@ def _model_share(figures: Figures, name: str) -> Fixed | None:
 def _signed(table: ReportTable, result: Figures) -> ReportTable:
     """Say in a table whose labels it rests on. Where a model labelled, a column says so in the CSV too."""
     labellers, caption = result.get("labellers", ()), f"{table.caption} {whose_labels(result)}"
+    caption += f" {BY_COMMENT}" * (result.get("unit") == "comment")
     if not any(labeller["model"] for labeller in labellers):
         return replace(table, caption=caption)
     names = (MODEL_MARK + one["model"] if one["model"] else "person" for one in labellers if one["corrects"])
@@ -85,7 +87,7 @@ def _overall(result: Figures) -> tuple[ReportTable, Plot]:
             raw = [100 * result["model_shares"].get(name, math.nan) for name in shares]
             places = [row - 0.12 for row in range(len(raw))]
             axes.plot(raw, places, "x", color=ORANGE, label="Model alone", clip_on=False)
-        canvas.percent_rows(axes, list(map(label, shares.values())), xlabel="Percent of links")
+        canvas.percent_rows(axes, list(map(label, shares.values())), xlabel=f"Percent of {result['unit']}s")
         axes.grid(axis="x")
         figure.legend(loc="outside upper left", ncols=3)
 
@@ -221,6 +223,7 @@ def forget_report(out: UPath, result: Figures) -> None:
         + ["agreement"] * bool(result["agreement"])
         + ["reliability"] * bool(result["calibration"])
     )
+    stems += map(regression_stem, range(len(result.get("regressions", ()))))
     for stem in stems:
         for name in (f"tables/{stem}.csv", f"tables/{stem}.tex", f"plots/{stem}.svg"):
             remove(out / name)
@@ -239,6 +242,8 @@ def write_audit_report(out: UPath, result: Figures) -> None:
         "whose_labels": whose_labels(result),
         "shares": _overall(result),
         "groupings": [_grouped(column, result) for column in result["by"]],
+        "regressions": [_signed(regression_table(*one), result) for one in enumerate(result["regressions"])],
+        "needed": needed_table(result["labels_needed"], _shares(result)),
         "accuracy": _accuracy(result),
         "reliability": _reliability(result["calibration"], field_titles(result))
         if result["calibration"]

@@ -27,6 +27,8 @@ _WORKS = {
     "github.com/emorynlp/reddit-college.",
     "Habernal et al., 2018": "Habernal, I., Wachsmuth, H., Gurevych, I. and Stein, B. (2018). Before "
     "Name-calling: Dynamics and Triggers of Ad Hominem Fallacies in Web Argumentation. NAACL.",
+    "Kluger et al., 2025": "Kluger, D. M., Lu, K., Zrnic, T., Wang, S. and Bates, S. (2025). "
+    "Prediction-Powered Inference with Imputed Covariates and Nonuniform Sampling. arXiv:2501.18577.",
     "Lei and Huang, 2022": "Lei, Y. and Huang, R. (2022). Few-Shot (Dis)Agreement Identification in Online "
     "Discussions with Regularized and Augmented Meta-Learning. Findings of EMNLP.",
     "Li et al., 2020": "Li, L. et al. (2020). A System for Massively Parallel Hyperparameter Tuning. MLSys.",
@@ -39,6 +41,7 @@ _WORKS = {
     "Corpus for Research on Deliberation and Debate. LREC.",
 }
 """The references, keyed by the words with which the paragraph cites them."""
+BY_COMMENT = "Links are weighted so that each comment counts once."
 _BLANK = {
     "refused": "that the model refused",
     "cut_off": "whose answer was cut off",
@@ -263,6 +266,14 @@ def _auditing(result: Summary) -> Iterator[str]:
         yield "Intervals are Wilson's. The corpus is one thread, so its links count as independent."
     else:
         yield "Intervals are Wilson's, with the effective sample size from a jackknife over threads."
+    if result.get("unit") == "comment":
+        yield BY_COMMENT
+    if formulas := [f"{one['formula']} ({one['family']})" for one in result.get("regressions", ())]:
+        yield (
+            f"We fitted {_listed(formulas)} with statsmodels, and corrected the coefficients by the "
+            "predict-then-debias estimator (Kluger et al., 2025). Standard errors are from a one-step "
+            f"jackknife over {'links' if result['resampled'] == 'row' else 'threads'}."
+        )
     for llm in filter(None, (labeller.get("llm") for labeller in result.get("labellers", ()))):
         yield from _asking(llm)
 

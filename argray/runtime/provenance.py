@@ -29,7 +29,7 @@ Json = dict[str, Any]
 
 _LIBRARIES = (
     *("faiss-cpu", "faiss-gpu", "nlpaug", "numpy", "onnxruntime", "openai", "optuna", "pandas", "pyarrow"),
-    *("ray", "scikit-learn", "scipy", "tokenizers", "torch", "transformers"),
+    *("ray", "scikit-learn", "scipy", "statsmodels", "tokenizers", "torch", "transformers"),
 )
 _DEFAULT_MODELS = {"pairs": BUILTIN_NAME, "stance": BUILTIN_NAME}
 _FILE_SETTINGS = ("data", "train", "dev", "join", "labels", "codebook")

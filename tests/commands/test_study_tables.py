@@ -1,5 +1,7 @@
 """`comments/`, and columns that are added to a folder that is already scored."""
 
+import re
+import runpy
 import shutil
 
 import pandas as pd
@@ -55,10 +57,14 @@ def test_comments_follow_a_late_parent_and_come_back_when_deleted(tmp_path):
         assert comments[name].to_dict() == (chosen == name).groupby(links.comment_id).sum().to_dict()
 
     shutil.rmtree(out / "comments")
-    summary = argray.score([early, late], keep="flair", export="csv", **settings)
+    summary = argray.score([early, late], keep="flair", export=["csv", "deposit"], **settings)
     assert summary["stage_seconds"] == {} and column(out, "flair") == FLAIRS | {"t1_b": "Late"}
     pd.testing.assert_frame_equal(table(out, "comments"), comments)
     assert len(pd.read_csv(out / "export/comments.csv")) == 5
+    runpy.run_path(str(out / "export/deposit/tables.py"), run_name="__main__")
+    assert pd.read_csv(out / "export/deposit/tables/depths.csv").comments.tolist() == [2, 1, 1, 1]
+    for file in (out / "export/deposit").glob("*.*"):
+        assert not re.search(r"t[13]_|London|early|late\b|/tmp|T\d\d:", file.read_text()), file.name
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from argray.settings import Role
 
 def test_a_setting_that_a_release_lacked_has_a_value_for_its_folders():
     released = json.loads(Path(__file__).with_name("format_2_settings.json").read_text())
+    del released["audit"]  # it is computed whole each time, and records no setting
     for command, known in released.items():
         config = COMMANDS[command]
         recorded = {

@@ -12,7 +12,7 @@ from argray.corpus.store.graphs import GRAPHS
 from argray.corpus.store.tables import file_rows, table_files
 from argray.files import read_table, writing
 
-FORMATS = ("csv", "jsonl", "convokit", *GRAPHS)
+FORMATS = ("csv", "jsonl", "convokit", "deposit", *GRAPHS)
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
@@ -38,7 +38,7 @@ def _write_jsonl(files: list[UPath], path: UPath) -> None:
 
 def export_names(formats: Iterable[str], tables: Sequence[str]) -> list[str]:
     """Return the paths that exporting these tables in these formats would write."""
-    fixed: dict[str, Iterable[str]] = {"convokit": ["convokit"], **GRAPHS}
+    fixed: dict[str, Iterable[str]] = {"convokit": ["convokit"], "deposit": ["deposit"], **GRAPHS}
     return [
         f"export/{name}"
         for ending in formats
@@ -49,9 +49,15 @@ def export_names(formats: Iterable[str], tables: Sequence[str]) -> list[str]:
 def export(
     out: UPath, formats: Iterable[str], tables: Sequence[str], scored: UPath | None = None
 ) -> list[str]:
-    """Write `export/`, and return what to announce. Graphs are of `scored`, if that is another folder."""
+    """Write `export/`, and return what to announce. Graphs are of `scored`, if that is another folder.
+
+    The deposit is written by `report.deposit`, since it needs the methods paragraph.
+    """
     written = []
     for ending in formats:
+        if ending == "deposit":
+            written.append("export/deposit/")
+            continue
         if ending in GRAPHS:
             for name, pieces in GRAPHS[ending].items():
                 with writing(out / "export" / name) as file:

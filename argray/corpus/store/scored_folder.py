@@ -1,12 +1,15 @@
 """Whether a folder is a whole result of `score`, as `index` and `audit` need."""
 
+from collections.abc import Mapping
 from typing import Any
 
+import pyarrow as pa
 from upath import UPath
 
 from argray.checksums import check_intact, json_if_intact
 from argray.concurrency import map_in_threads
-from argray.corpus.store.tables import footer, table_files
+from argray.corpus import comments
+from argray.corpus.store.tables import footer, read_whole, table_files
 from argray.errors import UserError
 from argray.files import check_version, locate_input
 
@@ -39,3 +42,12 @@ def open_scored(address: str) -> tuple[UPath, dict[str, Any]]:
         if table == "links" and any("stance" not in metadata.schema.names for metadata in footers):
             raise UserError(f"{address} has links with no stance. {SCORE_AGAIN}")
     return path, summary
+
+
+def read_comments(path: UPath, summary: Mapping[str, Any]) -> pa.Table:
+    """Read `comments/`, or work it out for a folder that an earlier release scored."""
+    if "comments" in summary:
+        check_intact(path, ["comments"], SCORE_AGAIN)
+        return read_whole(path, "comments", comments.SCHEMA.names)
+    messages = read_whole(path, "messages", comments.MESSAGE_COLUMNS)
+    return comments.comment_table(messages, messages, read_whole(path, "links", comments.LINK_COLUMNS))

@@ -1,6 +1,6 @@
-"""A result folder's tables, read back a little at a time."""
+"""A result folder's tables, read back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -17,6 +17,11 @@ _OTHERS = {*CORE_SCHEMA.names, "quoted_ids"}
 
 def table_files(out: UPath, table: str) -> list[UPath]:
     return sorted((out / table).glob("[!._]*.parquet"))
+
+
+def read_whole(out: UPath, table: str, columns: Sequence[str], filters: Any = None) -> pa.Table:
+    """Read these columns from all of a table's files."""
+    return pa.concat_tables(read_table(file, list(columns), filters) for file in table_files(out, table))
 
 
 def footer(path: UPath) -> pq.FileMetaData:

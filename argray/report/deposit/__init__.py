@@ -1,0 +1,1 @@
+"""`--export deposit`: what of a study can go to a data archive."""
