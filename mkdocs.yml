@@ -26,6 +26,7 @@ nav:
       - speed.md
       - clusters.md
       - audit.md
+      - regression.md
       - codebooks.md
       - reports.md
       - training.md
