@@ -12,6 +12,9 @@ from argray.audit.scored import ScoredLinks
 from argray.audit.study import Study
 from argray.errors import UserError
 
+_FEW_INCOMPLETE = 0.05
+"""The share of links that a regression may leave out with no warning. Its caption counts them anyway."""
+
 
 def study_of(
     links: pd.DataFrame, draw: Draw, people: Sequence[Mapping[str, Label]], every: Iterable[Predictions]
@@ -47,6 +50,10 @@ def regression(
         found = regress(formula, study, pd.DataFrame(columns), family)
     except FormulaError as error:
         raise UserError(f"{asked}: {error}.") from None
+    if found["incomplete"] > _FEW_INCOMPLETE * len(study.links):
+        gaps = ", ".join(name for name, values in columns.items() if values.isna().any())
+        counts = f"{found['incomplete']:,} of {len(study.links):,}"
+        warn(f"{asked} leaves out {counts} links, which lack {gaps or 'a value'}.")
     if lacking := [term for term, figures in found["terms"].items() if not figures["corrected"]]:
         warn(
             f"{asked}: the labels cannot correct {', '.join(lacking)}. A term needs labels of each outcome, "

@@ -42,6 +42,7 @@ def scored(tmp_path_factory):
             "link": [f"/r/x/{thread}" for thread in threads],
             "seen": ["1700000000"] * len(threads),
             "origin": threads,
+            "age": [None if len(thread) == 3 else thread[-1] for thread in threads],
             "note": [f"Note {number}" for number in range(len(threads))],
         }
         for name, values in further.items():
@@ -113,6 +114,11 @@ def test_a_formula_with_an_unknown_name_lists_the_known_ones(scored, tmp_path):
         audited(scored, tmp_path / "audit", 20, formula="disagree ~ dept")
 
 
+def test_links_that_lack_a_value_are_counted_in_a_warning(scored, tmp_path, no_report):
+    result = audited(scored, tmp_path / "audit", 60, formula="disagree ~ age")
+    assert "leaves out 100 of 600 links, which lack age" in result["warnings"][-1]
+
+
 def test_the_labels_that_are_advised_give_about_that_width(scored, tmp_path, no_report):
     needed = audited(scored, tmp_path / "first", 60, width=0.13)["labels_needed"]["shares"]["share_agree"]
     share = audited(scored, tmp_path / "second", 60 + needed["more"])["metrics"]["share_agree"]
@@ -130,7 +136,7 @@ def test_a_deposit_holds_nothing_that_tells(study, scored):
     codebook = pd.read_csv(folder / "codebook.csv")
     for name, described in codebook.groupby("table"):
         assert list(pd.read_csv(folder / f"{name}.csv")) == list(described.column)
-    assert list(codebook.column[codebook.meaning.str.contains("researcher's own")]) == ["flair"]
+    assert list(codebook.column[codebook.meaning.str.contains("researcher's own")]) == ["flair", "age"]
     messages, links = (pd.read_csv(folder / f"{name}.csv", index_col="id") for name in ("messages", "links"))
     assert set(messages.flair) == {"'=Sport", "NA news"} and len(messages) == 660
     assert list(messages.parent_id[links.comment_id]) == list(links.parent_id)

@@ -1,8 +1,10 @@
-"""The tutorial and the audit's page, run as they stand on a small dump with votes and deltas."""
+"""The tutorial and the audit's pages, run as they stand on a small dump."""
 
 import json
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -24,29 +26,17 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 def write_dump(sample_threads):
-    """Every third comment wins votes, and every fifth a delta. Returns the ids of each."""
+    """Every third comment wins votes, and every fourth is edited. Returns the ids of the winners."""
     rows = [
         json.loads(line) | {"subreddit": "changemyview"} for line in sample_threads.read_text().splitlines()
     ]
-    comments = [row | {"score": 1} for row in rows if "body" in row and "deltabot" not in str(row).lower()]
-    for row in comments[::3]:
-        row["score"] = 7
-    awards = []
-    for row in comments[::5]:
-        thanks = {
-            "id": f"{row['id']}a",
-            "parent_id": f"t1_{row['id']}",
-            "body": "That changed my view. !delta",
-        }
-        bot = {"id": f"{row['id']}b", "parent_id": f"t1_{thanks['id']}", "author": "DeltaBot"}
-        awards += [
-            row | thanks | {"score": 1},
-            row | bot | {"body": "Confirmed: 1 delta awarded to /u/someone."},
-        ]
-    for kind, some in (("RS", [row for row in rows if "title" in row]), ("RC", comments + awards)):
+    posts, comments = [row for row in rows if "title" in row], [row for row in rows if "body" in row]
+    for number, row in enumerate(comments):
+        row |= {"score": 1 if number % 3 else 7, "edited": not number % 4}
+    for kind, some in (("RS", posts), ("RC", comments)):
         with zstd.open(f"{kind}_2024-01.zst", "wt") as file:
             file.writelines(json.dumps(row) + "\n" for row in some)
-    return ({f"t1_{row['id']}" for row in comments[::step]} for step in (3, 5))
+    return {f"t1_{row['id']}" for row in comments[::3]}
 
 
 def fitted(labels):
@@ -59,32 +49,33 @@ def fitted(labels):
 
 def test_a_reader_can_follow_the_study_and_it_finds_what_was_planted(sample_threads, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    voted, awarded = write_dump(sample_threads)
+    voted = write_dump(sample_threads)
 
-    def label(row):
-        comment = re.search("/(.*)@", row["id"])[1]
-        return row | {
-            "target": "1" if comment in voted else "whole",
-            "stance": "agree" if comment in awarded else "disagree",
-        }
+    def label(number, row):
+        won = re.search("/(.*)@", row["id"])[1] in voted
+        stance = "agree" if won == bool(number % 6) else "disagree"
+        return row | {"target": "1" if won else "whole", "stance": stance}
 
-    for page in ("tutorial.md", "audit.md"):
+    for page in ("tutorial.md", "audit.md", "regression.md"):
         manual = (DOCS / page).read_text().partition("\n## Results\n")[0]
         for language, block in re.findall(r"```(sh|python)\n(.*?)```", manual, re.DOTALL):
             if language == "python":
+                assert page != "tutorial.md"
                 exec(block, {})
-            for line in re.findall(r"^argray ((?:score|audit) .*)", block, re.MULTILINE):
+            for line in re.findall(r"^argray ((?:score|audit) .*)", block.replace("\\\n", ""), re.MULTILINE):
+                words = shlex.split(line)
                 with pytest.raises(SystemExit, match=r"^0$"):
-                    cli.main(words := shlex.split(line))
+                    cli.main(words + ["--pairs=builtin-fast"] * (words[0] == "score"))
                 if "--sample" in words:
-                    write_sheet(
-                        Path("labels.csv"), list(map(label, read_sheet(Path(words[-1], "sample.csv"))))
-                    )
+                    rows = read_sheet(Path(words[-1], "sample.csv"))
+                    write_sheet(Path("labels.csv"), [label(*row) for row in enumerate(rows)])
+            for script in re.findall(r"^python (\S+)", block, re.MULTILINE):
+                subprocess.run([sys.executable, script], check=True, capture_output=True)
 
-    study = pd.read_csv("study.csv", index_col=0)
-    planted = study.loc[["Answers a sentence, won votes", "Agrees, won a delta"]]
-    assert planted.difference.tolist() == [100, 100] and (planted.low > 0).all()
-    rest = study.drop(planted.index)
-    assert len(rest) == 2 and (rest.low < 0).all() and (rest.high > 0).all()
-    assert Path("study.svg").read_text().count("Agrees") == 2
+    table, again = (
+        pd.read_csv(f"runs/audit/{folder}tables/regression.csv", index_col=0)
+        for folder in ("", "export/deposit/")
+    )
+    assert table.Corrected["disagree"] < -2 and table.High["disagree"] < 0
+    assert table.Corrected.to_dict() == pytest.approx(again["corrected.value"].to_dict(), abs=1e-3)
     assert 0 < fitted("runs/checked/labels.jsonl.gz")["link_accuracy"] <= 1
