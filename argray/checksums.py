@@ -8,7 +8,7 @@ from upath import UPath
 
 from argray.concurrency import map_in_threads
 from argray.errors import UserError
-from argray.files import digest_files, read_json, read_table, write_json
+from argray.files import PAGE_FILES, digest_files, read_json, read_table, write_json
 
 Checksums = dict[str, dict[str, Any]]
 """For each file's path inside its folder, its `size` and `sha256` (the first 16 digits)."""
@@ -16,7 +16,7 @@ Checksums = dict[str, dict[str, Any]]
 _RECORD = "_work/checksums.json"
 _UNRECORDED = (
     *(_RECORD, "_work/run.json", "_work/damaged/", "_work/leases/", "_work/records/", "_work/scratch/"),
-    *("export/", "plots/", "tables/", "tensorboard/"),
+    *("export/", "plots/", "tables/", "tensorboard/", f"{PAGE_FILES}/"),
 )
 _FOR_PEOPLE = (".csv", ".html", ".md", ".txt", ".yaml")
 """People edit these files, and argray writes them anew on each run or reads them as the user's."""

@@ -20,6 +20,8 @@ from upath import UPath
 from argray.errors import UserError, first_line
 
 FORMAT_VERSION = 3
+PAGE_FILES = "report_files"
+"""The folder beside a `report.html` that holds its data, if that is too much for one file."""
 SAMPLE = Path(__file__).with_name("sample")
 
 

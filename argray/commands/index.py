@@ -227,8 +227,8 @@ def _renewed(
     config: IndexConfig,
     hashes: _Hashes,
     granted: Workers | None,
-) -> tuple[Store, Json]:
-    """Bring the index up to date, and return its store and its counts."""
+) -> Json:
+    """Bring the index up to date, and return its counts."""
     out, shards = folder.path, [shard.name for shard in scored.shards]
     manifest = _forget_outdated(out, scored, hashes)
     intact = manifest.get("files", {})
@@ -255,7 +255,7 @@ def _renewed(
     remove_shards(out, stored_shards(out) - set(shards))
     for name in ("graph", *RETIRED_WORK):
         remove(folder.work / name)
-    return Store.of(out, manifest), manifest["found"]
+    return manifest["found"]
 
 
 def run(config: IndexConfig, granted: Workers | None = None) -> Json:
@@ -272,10 +272,10 @@ def run(config: IndexConfig, granted: Workers | None = None) -> Json:
     exports = export_names(formats, _TABLES)
 
     with open_folder("index", config, hashes.contents, _KEYS, exports, redo) as folder:
-        store, found = _renewed(folder, scored, pairs, config, hashes, granted)
+        found = _renewed(folder, scored, pairs, config, hashes, granted)
         source = {"scored": str(scored.path), "sample": scored.summary["sample"], "scoring": scored.summary}
         summary = folder.save("summary.json", found | source)
-        write_claims_report(store, summary, scored.path)
+        write_claims_report(out, summary, scored.path)
         exported = export(out, formats, _TABLES, scored.path)
 
     sentences, claims = counted(found["sentences"], "sentence"), counted(found["claims"], "recurring claim")

@@ -12,10 +12,12 @@ from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
 from argray.files import names_in, write_bytes
 from argray.report.elements.long_table import LongTable
 from argray.report.elements.tables import Cell, Fixed, ReportTable
-from argray.report.page import write_page
+from argray.report.pieces.search_index import SYNTAX
+from argray.report.pieces.store import Pieces
+from argray.report.scored.codes import CodeCounts
 from argray.report.scored.counts import BINS, DOUBTFUL, CorpusCounts, answered_rows, ranked, thread_rows
-from argray.report.scored.excerpt import LONGEST_TEXT, Excerpt
 from argray.report.scored.parts import ScoredParts
+from argray.report.scored.threads import ORDERS, ThreadPieces
 
 TOP = 10
 TOP_WITH_TIES = 25
@@ -161,35 +163,41 @@ def _top_table(top: pd.DataFrame) -> ReportTable:
 
 
 def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
-    scored = ScoredParts(out, with_arguments=bool(summary.get("arguments")))
+    scored = ScoredParts(out, with_arguments=bool(summary.get("arguments")), with_codes=True)
     totals, top = CorpusCounts(), pd.DataFrame(columns=list(_ANSWERED))
-    excerpt = Excerpt(scored.messages)
+    pieces, codes = Pieces(out), CodeCounts()
     with TemporaryDirectory(prefix="argray-") as scratch:
         all_answered = LongTable(Path(scratch, "answered"), _ANSWERED, ["listed", "replies"])
         all_threads = LongTable(Path(scratch, "threads"), _THREADS, ["size"])
+        readable = ThreadPieces(pieces, Path(scratch))
         for part in scored.parts():
             threads = thread_rows(part)
             answered = answered_rows(part, threads)
             totals.add(part, threads)
             best = answered[answered["form"].isin(["claim", "question"])].head(TOP_WITH_TIES)
             top = ranked(pd.concat([top, best])).head(TOP_WITH_TIES) if len(top) else best
-            excerpt.add(part, threads, answered, top)
+            codes.add(part, threads)
+            readable.add(part, threads)
             all_answered.add(answered)
             all_threads.add(threads.reset_index(names="thread_id"))
         all_answered.write(out / "tables" / "most-answered.csv")
         all_threads.write(out / "tables" / "threads.csv")
+        readable.finish()
 
     top, tied = _with_ties(top, all_answered)
     write_bytes(out / "tables" / "most-answered.tex", _top_table(top).latex())
-    shown = excerpt.threads()
+    data = {
+        "syntax": SYNTAX,
+        "doubtful": DOUBTFUL,
+        "threads": totals.counts["threads"],
+        "orders": [order for order in ORDERS if order in readable.orders],
+        "codes": [[code, [*answers.items()]] for code, answers in codes.answers().items()],
+        "index": INSIDE_SCORED if names_in(out / EMBEDDINGS) else None,
+    }
     context = {
         "run": summary,
-        "claims_page": f"{INSIDE_SCORED}/report.html" if names_in(out / EMBEDDINGS) else None,
         "totals": totals,
-        "corpus": scored.messages,
-        "shown": sum(len(thread["messages"]) for thread in shown),
-        "cut": sum(len(message["text"]) > LONGEST_TEXT for thread in shown for message in thread["messages"]),
-        "longest": LONGEST_TEXT,
+        "codes": codes,
         "paragraphs": _paragraphs(summary),
         "kinds": _KINDS,
         "stances": _stances(totals),
@@ -197,6 +205,6 @@ def write_score_report(out: UPath, summary: dict[str, Any]) -> None:
         "top": top.to_dict("records"),
         "tied": tied,
         "answered": sum(all_answered.counts.values()),
-        "data": {"threads": shown, "doubtful": DOUBTFUL},
+        "data": data,
     }
-    write_page(out / "report.html", "score/page.html", context)
+    pieces.publish("score/page.html", context)

@@ -10,7 +10,7 @@ from upath import UPath
 
 from argray.corpus.store.export import FORMATS, export_names
 from argray.errors import UserError
-from argray.files import FORMAT_VERSION, check_version, names_in, read_bytes, remove, write_json
+from argray.files import FORMAT_VERSION, PAGE_FILES, check_version, names_in, read_bytes, remove, write_json
 from argray.migrations.records import upgraded_record
 from argray.runtime.locks import LEASES, LOCK, locked
 from argray.settings import flag
@@ -20,14 +20,17 @@ _COPY = f"_work/{RECORD}"
 _REPORT = ("report.html", "tables", "plots")
 NAMES = {
     "ingest": ("messages", "summary.json"),
-    "score": ("messages", "summary.json", *_REPORT),
+    "score": ("messages", "summary.json", *_REPORT, PAGE_FILES),
     "mine": (
         *(f"{kind}{split}.jsonl.gz" for kind in ("", "links-") for split in ("train", "dev", "test")),
         *("messages", "summary.json"),
     ),
     "audit": (),  # a draw and a measurement each name their own
     "label": ("labels.jsonl.gz", "labels.csv", "summary.json", "report.html", "tables"),
-    "index": ("vectors", "index.faiss", "index.json", "claims", "members", "summary.json", *_REPORT),
+    "index": (
+        *("vectors", "index.faiss", "index.json", "claims", "members", "summary.json"),
+        *(*_REPORT, PAGE_FILES),
+    ),
     "search": ("hits",),
     "extract": ("summary.json",),
     "train": ("model", "tensorboard", "summary.json"),

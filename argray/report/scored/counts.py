@@ -18,7 +18,7 @@ CLASSIFIED = 5000
 
 Classifying all of them would double the time.
 """
-_TITLE = 120
+_TITLE, _LONGEST_TITLE = 120, 300
 _QUESTION = re.compile(r"[?？؟]\W{0,4}$")
 
 
@@ -37,7 +37,7 @@ def thread_rows(part: ScoredPart) -> pd.DataFrame:
     counts = links[["thread_id"]].assign(links=1, **stances).groupby("thread_id").sum()
     return pd.DataFrame(
         {
-            "title": firsts["title"].where(firsts["title"].fillna("") != "", opening),
+            "title": firsts["title"].str[:_LONGEST_TITLE].where(firsts["title"].fillna("") != "", opening),
             "community": firsts["community"],
             "size": by_thread.size(),
             "deltas": by_thread["deltas"].sum(min_count=1).astype("Int64"),
@@ -53,17 +53,18 @@ def _form(sentence: str) -> str:
     return "claim" if is_claim(sentence) else "other"
 
 
+def sides(links: pd.DataFrame) -> pd.Series:
+    """Give 1 to a paragraph that agrees and −1 to one that disagrees. Their sum is a comment's side."""
+    return (links["stance"] == "agree").astype(int) - (links["stance"] == "disagree")
+
+
 def answered_rows(part: ScoredPart, threads: pd.DataFrame) -> pd.DataFrame:
     """Count the replies to each answered sentence, and list claims and questions first.
 
     A comment counts once for a sentence, on the side that most of its paragraphs about it take.
     """
     links, sentence = part.links[part.links["source"] != "none"], ["thread_id", "parent_id", "start"]
-    links = links.assign(
-        quoted=links["source"] == "quote",
-        paragraphs=1,
-        side=(links["stance"] == "agree").astype(int) - (links["stance"] == "disagree"),
-    )
+    links = links.assign(quoted=links["source"] == "quote", paragraphs=1, side=sides(links))
     same = {"end": "first", "sentence_id": "first"}
     comments = links.groupby([*sentence, "comment_id"], sort=False, as_index=False).agg(
         same | {"quoted": "max", "side": "sum", "paragraphs": "sum", "confidence": "max"}

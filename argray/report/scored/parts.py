@@ -1,6 +1,7 @@
 """A scored folder, as parts that each hold whole threads and fit in memory."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,11 @@ from upath import UPath
 
 from argray.concurrency import map_in_threads
 from argray.corpus.records import key_range, thread_key
-from argray.corpus.store.tables import footer, table_files
+from argray.corpus.store.tables import footer, stored_schema, table_files
 from argray.files import read_table
 
 PART_MESSAGES = 50_000
 PART_BYTES = 48 << 20
-MOST_MESSAGES = 2_000_000
-"""No part is begun after so many. Threads are dealt to parts by a hash, so those read are a random sample."""
 
 
 def _schema(texts: str, counts: str = "", shares: str = "") -> pa.Schema:
@@ -32,22 +31,26 @@ _SCHEMAS = {
     ),
     "sentences": _schema("id", "start end"),
     "links": _schema(
-        "comment_id parent_id sentence_id source scope stance",
+        "id comment_id parent_id sentence_id source scope stance",
         "reply_start reply_end parent_start parent_end",
         "confidence p_agree p_disagree",
     ),
     "arguments": _schema("message_id conclusion premise", shares="validity novelty"),
 }
-_ORDER = ("thread_id", "id", "comment_id", "message_id", "reply_start")
+_ORDER = ("thread_id", "comment_id", "message_id", "reply_start", "id")
 """Rows are sorted by these, so that the page does not depend on how they were dealt to files."""
+_CODES = pa.schema(dict.fromkeys(["link_id", "code", "answer"], pa.string()) | {"probability": pa.float64()})
 
 
 class ScoredPart(NamedTuple):
     messages: pd.DataFrame
+    sentences: pd.DataFrame
     links: pd.DataFrame
     """Each has `kind` (`quote`, or else the scope), `sure` (its stance's probability), and the `start` and
     `end` of the sentence that it answers."""
     arguments: pd.DataFrame
+    codes: pd.DataFrame
+    """Each has the thread, the comment and the span of its link."""
 
 
 class _File(NamedTuple):
@@ -67,16 +70,21 @@ def _described(path: UPath) -> _File:
     return _File(path, len(threads), size, min(keys, default=0), max(keys, default=-1))
 
 
-def _batches(path: UPath, schema: pa.Schema, low: int, high: int) -> Iterator[pa.RecordBatch]:
-    """Yield a Parquet file's rows whose thread keys lie between `low` and `high`."""
+def _batches(path: UPath, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Yield a Parquet file's rows. A column that an earlier format did not store is null."""
     with path.open("rb") as file:
         stored = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         for batch in stored.iter_batches(8192, columns=schema.names, use_threads=False):
-            threads = batch["thread_id"]
-            if wanted := [
-                thread for thread in threads.unique().to_pylist() if low <= thread_key(thread) <= high
-            ]:
-                yield batch.filter(pc.is_in(threads, pa.array(wanted, threads.type))).cast(schema)
+            there = batch.schema.names
+            columns = [batch[name] if name in there else pa.nulls(len(batch)) for name in schema.names]
+            yield pa.record_batch(columns, schema.names).cast(schema)
+
+
+def _in_range(batch: pa.RecordBatch, low: int, high: int) -> pa.RecordBatch:
+    """Keep the rows whose thread keys lie between `low` and `high`."""
+    threads = batch["thread_id"]
+    wanted = [thread for thread in threads.unique().to_pylist() if low <= thread_key(thread) <= high]
+    return batch.filter(pc.is_in(threads, pa.array(wanted, threads.type)))
 
 
 def _completed(links: pd.DataFrame, sentences: pd.DataFrame) -> pd.DataFrame:
@@ -94,7 +102,7 @@ def _completed(links: pd.DataFrame, sentences: pd.DataFrame) -> pd.DataFrame:
 class ScoredParts:
     """A reader of a scored folder, which yields it a range of whole threads at a time."""
 
-    def __init__(self, out: UPath, with_arguments: bool) -> None:
+    def __init__(self, out: UPath, with_arguments: bool = False, with_codes: bool = False) -> None:
         """Without `with_arguments`, a folder called `arguments/` is the user's, and is not read."""
         self._files = {
             name: list(map_in_threads(_described, table_files(out, name)))
@@ -103,21 +111,36 @@ class ScoredParts:
             for name in _SCHEMAS
         }
         self.messages = sum(file.rows for file in self._files["messages"])
+        # A code names only its link. A shard's file of codes has the threads of its file of links.
+        shards = {file.path.name: file for file in self._files["links"]}
+        self._files["codes"] = [
+            shards.get(path.name, _File(path, 0, 0, *key_range(0, 1)))._replace(path=path)
+            for path in (table_files(out, "codes") if with_codes else [])
+            if set(_CODES.names) <= set(stored_schema(path).names)
+        ]
 
-    def _read(self, name: str, low: int, high: int) -> pd.DataFrame:
+    def _rows(self, name: str, schema: pa.Schema, low: int, high: int) -> Iterator[pa.RecordBatch]:
         files = (file for file in self._files[name] if file.low <= high and low <= file.high)
-        batches = [batch for file in files for batch in _batches(file.path, _SCHEMAS[name], low, high)]
+        return (batch for file in files for batch in _batches(file.path, schema))
+
+    def _read(self, name: str, *keys: int) -> pd.DataFrame:
+        batches = [_in_range(batch, *keys) for batch in self._rows(name, _SCHEMAS[name], *keys)]
         table = pa.Table.from_batches(batches, _SCHEMAS[name])
         order = [(column, "ascending") for column in _ORDER if column in table.column_names]
         return table.sort_by(order).to_pandas(use_threads=False)
 
+    def _codes(self, links: pd.DataFrame, *keys: int) -> pd.DataFrame:
+        spans = links.set_index("id")[["thread_id", "comment_id", "reply_start", "reply_end"]]
+        batches = chain([_CODES.empty_table()], self._rows("codes", _CODES, *keys))
+        found = (batch.to_pandas().join(spans, on="link_id", how="inner") for batch in batches)
+        return pd.concat(found).dropna(subset="answer").sort_values(["code", "link_id"], ignore_index=True)
+
     def parts(self) -> Iterator[ScoredPart]:
         size = sum(file.size for file in self._files["messages"])
-        count, read = max(-(-self.messages // PART_MESSAGES), -(-size // PART_BYTES)), 0
+        count = max(-(-self.messages // PART_MESSAGES), -(-size // PART_BYTES))
         for keys in (key_range(index, count) for index in range(count)):
-            if read >= MOST_MESSAGES:
-                return
             if len(messages := self._read("messages", *keys)):
-                read += len(messages)
-                links = _completed(self._read("links", *keys), self._read("sentences", *keys))
-                yield ScoredPart(messages, links, self._read("arguments", *keys))
+                sentences = self._read("sentences", *keys)
+                links = _completed(self._read("links", *keys), sentences)
+                arguments = self._read("arguments", *keys)
+                yield ScoredPart(messages, sentences, links, arguments, self._codes(links, *keys))

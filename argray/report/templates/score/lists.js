@@ -1,44 +1,25 @@
 // The list of threads, and the results of a search.
 const LIST = 50;
-const ORDERS = {
-  size: ["Most messages", (thread) => thread.size],
-  disagree: ["Most disagreement", (thread) => thread.disagree],
-  agree: ["Most agreement", (thread) => thread.agree],
-  deltas: ["Most deltas", (thread) => thread.deltas ?? 0],
-};
+const ORDERS = { size: "Most messages", disagree: "Most disagreement", agree: "Most agreement", deltas: "Most deltas" };
+const CODES = new Map(data.codes);
 
-function paged(all, size, place, asked) {
-  const last = Math.ceil(all.length / size);
-  const page = Math.max(1, Math.min(last, parseInt(asked) || 1));
-  const to = (other, text) => other >= 1 && other <= last && go("", { ...place, page: other }, text);
-  const links = () => last > 1 && make("p.choices.pages", to(page - 1, "← Previous"), make("span", `Page ${page} of ${last}`), to(page + 1, "Next →"));
-  return { items: all.slice((page - 1) * size, page * size), links };
-}
+const choice = (place, text, isCurrent) => set(go("", place, text), { "aria-current": isCurrent });
+const sidesOf = ({ agree, disagree }) => [make("span.agree", `${number(agree)} agree`), ", ", make("span.disagree", `${number(disagree)} disagree`)];
 
-function held() {
-  const sample = document.getElementById("sampled");
-  return sample ? make("p.warning", sample.textContent) : make("p.note", "This page holds every message of the corpus.");
-}
-
-function threadEntry(thread) {
-  const sides = { agree: thread.agree, neutral: thread.links - thread.agree - thread.disagree, disagree: thread.disagree };
-  const bar = make("span.bar", Object.entries(sides).map(([side, size]) => size && set(make(`i.${side}`), { style: `flex: ${size}` })));
-  const stances = [bar, make("small", make("span.agree", `${number(thread.agree)} agree`), ", ", make("span.disagree", `${number(thread.disagree)} disagree`), ` of ${count(thread.links, "paragraph")}`)];
+function threadEntry({ thread }) {
+  const stances = [bar({ ...thread, replies: thread.links }), make("small", sidesOf(thread), ` of ${count(thread.links, "paragraph")}`)];
   const facts = joined([community(thread), count(thread.size, "message"), thread.deltas && count(thread.deltas, "delta")]);
   return make("li", make("div", go(".prose", { thread: thread.id }, thread.title), make("small", facts)), make("div", thread.links && stances));
 }
 
-function threadsView(place) {
-  const orders = Object.keys(ORDERS).filter((order) => data.threads.some(ORDERS[order][1]));
-  const order = orders.includes(place.threads) ? place.threads : "size";
-  const [, key] = ORDERS[order];
-  const pages = paged([...data.threads].sort((a, b) => key(b) - key(a)), LIST, { threads: order }, place.page);
-  const choices = orders.map((choice) => set(go("", { threads: choice }, ORDERS[choice][0]), { "aria-current": choice === order }));
+async function threadsView(place) {
+  const order = data.orders.includes(place.threads) ? place.threads : "size";
+  const pages = paged(data.threads, LIST, { threads: order }, place.page);
+  const openings = await messagesAt(await rowsOf(order, ...pages.range));
   return [
-    make("h1", count(data.threads.length, "thread")),
-    held(),
-    orders.length > 1 && make("p.choices", choices),
-    set(make("ol", pages.items.map(threadEntry)), { id: "thread-list" }),
+    make("h1", count(data.threads, "thread")),
+    data.orders.length > 1 && make("p.choices", data.orders.map((other) => choice({ threads: other }, ORDERS[other], other === order))),
+    set(make("ol.ranked", openings.map(threadEntry)), { id: "thread-list" }),
     pages.links(),
   ];
 }
@@ -53,18 +34,30 @@ function snippet(message) {
   return make("div.prose.snippet", start && "… ", highlighted(message, start, end), end < text.length && " …");
 }
 
-function searchView(place) {
-  const found = data.threads.flatMap((thread) => thread.messages.filter(matches));
-  const pages = paged(found, LIST, { q: place.q }, place.page);
-  const groups = [...Map.groupBy(pages.items, (message) => message.thread)].map(([thread, messages]) => [
-    make("h2", go("", { thread: thread.id, q: place.q }, thread.title)),
-    messages.map((hit) => excerpt(hit, snippet(hit))),
+function codeChoices({ code, answer, q }) {
+  const choices = (CODES.get(code) ?? []).map(([other]) => choice({ code, answer: other, q }, other, other === answer));
+  return make("p.choices", make("b", `${code}:`), choices, q && go("", { q }, "Any answer"));
+}
+
+// The messages that match the search, or their paragraphs that got one answer to a code.
+async function searchView(place) {
+  const { code, answer, q } = place;
+  const mark = code !== undefined && `%${code}\n${answer}`;
+  const [found, starts, coded] = await Promise.all([matching(terms, mark), occurrences("^"), mark ? occurrences(mark) : []]);
+  const pages = paged(found.length, LIST, { code, answer, q }, place.page);
+  const messages = await messagesAt(found.slice(...pages.range));
+  const withAnswer = (hit) => hit.links.filter((link) => link.codes.some((own) => own.code === code && own.answer === answer));
+  const entry = (hit) => (mark ? excerpt(hit, withAnswer(hit)) : excerpt(hit, [], snippet(hit)));
+  const groups = [...Map.groupBy(messages, (message) => message.thread.id)].map(([thread, own]) => [
+    make("h2", go("", { thread, q }, own[0].thread.title)),
+    own.map(entry),
   ]);
-  const among = new Set(found.map((message) => message.thread)).size;
+  const among = new Set(found.map((at) => leading(starts, (start) => documentOf(start) <= at))).size;
+  const paragraphs = mark ? `${count(shared(coded.map(documentOf), found).length, "paragraph")} of ` : "";
   return [
-    make("h1", found.length ? `${count(found.length, "message")} in ${count(among, "thread")}` : "No message matches"),
-    make("p.note", "A message must hold each whole word, and each “phrase in quotation marks”. A star stands for any letters, as in tax*. An author or a message's id is found too."),
-    held(),
+    make("h1", found.length ? `${paragraphs}${count(found.length, "message")} in ${count(among, "thread")}` : "No message matches"),
+    mark && codeChoices(place),
+    make("p.note", mark && !q ? "The answers are predictions. The search narrows this list." : "A message must hold each whole word, and each “phrase in quotation marks”. A star stands for any ending, as in tax*. An author, a message's id or a thread's is found too."),
     set(make("div", groups), { id: "results" }),
     pages.links(),
   ];

@@ -3,51 +3,53 @@ const view = document.getElementById("view");
 const search = document.getElementById("search");
 const TITLE = document.title;
 
-const here = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-const address = (place) => `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value !== undefined))}`;
-const go = (classes, place, ...children) => set(make(`a${classes}`, children), { href: address(place) });
+const { claims } = here();
+if (/^(\.\.\/)*[^/\\]+$/.test(claims ?? "")) always.claims = claims;
 
 let query; // goes along from a search into its threads, where its hits stay highlighted
 const inThread = (message, from) => ({ thread: message.thread.id, message: message.id, from: from?.id, q: query });
 const answersTo = (message, sentence) => ({ ...inThread(message), sentence });
+const atParagraph = (link) => ({ ...inThread(link.from), span: `${link.reply_start}-${link.reply_end}` });
 
-function viewOf(place) {
-  if (!("thread" in place)) return terms.length ? searchView(place) : "threads" in place ? threadsView(place) : null;
-  const thread = threads.get(place.thread);
-  if (!thread) return [make("h1", "That thread is not in this page"), make("p", `Its id is ${place.thread}.`), held()];
+async function viewOf(place) {
+  if (!("thread" in place)) return terms.length || "code" in place ? searchView(place) : "threads" in place ? threadsView(place) : null;
+  const thread = await wholeThread(place.thread);
+  if (!thread) return [make("h1", "That thread is not in this corpus"), make("p", `Its id is ${place.thread}.`)];
   const message = thread.byId.get(place.message);
-  const answered = place.sentence === "whole" || message?.answered.some((sentence) => String(sentence.start) === place.sentence);
-  return message && answered ? answersView(message, place) : threadView(thread, place);
+  pointed = /^\d+-\d+$/.test(place.span) ? { message, span: place.span.split("-").map(Number) } : undefined;
+  return message?.answers.has(place.sentence) ? answersView(message, place) : threadView(thread, place);
 }
 
 const stops = () => [...document.querySelectorAll("a, input, summary, [tabindex]")];
 
 function remember(focused = document.activeElement) {
-  history.replaceState({ top: scrollY, focus: stops().indexOf(focused) }, "");
+  if (!view.ariaBusy) history.replaceState({ top: scrollY, focus: stops().indexOf(focused) }, "");
 }
 
-function show({ typing = false, loading = false } = {}) {
+async function show({ typing = false, loading = false } = {}) {
   const place = here();
   terms = parse(place.q ?? "");
   query = terms.length ? place.q : undefined;
   if (!typing) search.value = place.q ?? "";
-  const nodes = viewOf(place);
-  view.replaceChildren(make("div", nodes));
-  document.body.classList.toggle("browsing", Boolean(nodes));
-  document.getElementById("to-findings").ariaCurrent = nodes ? null : "page";
-  document.getElementById("to-threads").ariaCurrent = nodes ? "page" : null;
-  const heading = set(view.querySelector("h1") ?? document.querySelector("h1"), { tabindex: "-1" });
-  document.title = nodes ? `${heading.textContent} · argray` : TITLE;
+  const browsing = terms.length > 0 || ["thread", "threads", "code"].some((name) => name in place);
+  document.body.classList.toggle("browsing", browsing);
+  document.getElementById("to-findings").ariaCurrent = browsing ? null : "page";
+  document.getElementById("to-threads").ariaCurrent = browsing ? "page" : null;
+  if (!(await draw(view, () => viewOf(place), { typing }))) return;
+  const heading = set(view.querySelector("h1, [role=alert]") ?? document.querySelector("h1"), { tabindex: "-1" });
+  document.title = browsing ? `${heading.textContent} · argray` : TITLE;
   document.getElementById("status").textContent = typing ? heading.textContent : "";
   const source = view.querySelector(".source");
   if (source) source.scrollTop = (source.querySelector("[aria-current]")?.offsetTop ?? 0) - source.clientHeight / 3;
 
   const message = view.querySelector(".message[aria-current]");
   const saved = history.state;
-  const focus = stops()[saved?.focus] ?? message ?? (nodes || !loading ? heading : null);
+  const focus = stops()[saved?.focus] ?? message ?? (browsing || !loading ? heading : null);
   if (!typing) focus?.focus({ preventScroll: true });
   if (saved || !message) scrollTo(0, saved?.top ?? 0);
   else message.scrollIntoView();
+  const mark = !saved && place.span && message?.querySelector("mark");
+  if (mark && mark.getBoundingClientRect().bottom > innerHeight) mark.scrollIntoView({ block: "center" });
 }
 
 function visit(hash, { replace = hash === (location.hash || "#"), typing = false } = {}) {
@@ -77,7 +79,8 @@ search.addEventListener("input", () => {
   const place = here();
   const refining = "q" in place && !("thread" in place);
   if (!refining) remember();
-  visit(address({ q: search.value, threads: parse(search.value).length ? undefined : "" }), { replace: refining, typing: true });
+  const { code, answer } = place;
+  visit(address({ code, answer, q: search.value, threads: code || parse(search.value).length ? undefined : "" }), { replace: refining, typing: true });
 });
 
 addEventListener("keydown", (event) => {

@@ -1,37 +1,4 @@
-// The page's data, and a message's text with its shades and search hits.
-const data = JSON.parse(document.getElementById("data").textContent);
-const threads = new Map(data.threads.map((thread) => [thread.id, thread]));
-for (const thread of data.threads) {
-  thread.byId = new Map(thread.messages.map((message) => [message.id, message]));
-  thread.post = thread.messages.find((message) => message.kind === "post");
-  for (const message of thread.messages) Object.assign(message, { thread, replies: [], answers: [] });
-  for (const message of thread.messages) {
-    message.parent = thread.byId.get(message.parent_id);
-    message.parent?.replies.push(message);
-    for (const link of message.links) {
-      Object.assign(link, { from: message, to: thread.byId.get(link.parent_id) });
-      if (link.kind !== "none") link.to?.answers.push(link);
-    }
-  }
-}
-
-// Strings are appended as text nodes: nothing from the forum is ever parsed as markup.
-function make(selector, ...children) {
-  const [tag, ...classes] = selector.split(".").filter(Boolean);
-  const node = document.createElement(tag);
-  node.className = classes.join(" ");
-  for (const child of children.flat(Infinity)) if (child) node.append(child);
-  return node;
-}
-
-function set(node, attributes) {
-  for (const [name, value] of Object.entries(attributes)) if (value) node.setAttribute(name, value);
-  return node;
-}
-
-const number = (value) => value.toLocaleString("en");
-const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
-const joined = (parts, between = " · ") => parts.filter(Boolean).flatMap((part, at) => (at ? [between, part] : [part]));
+// A message's text, with its shades and marks.
 const name = ({ author, id }) => (/^[0-9a-f]{16}$/.test(author) ? author.slice(0, 6) : author || id);
 const community = (thread) => thread.community && make("bdi", thread.community);
 
@@ -43,41 +10,19 @@ function unit(message, offset) {
 
 const cut = (message, start, end) => message.text.slice(unit(message, start), unit(message, end));
 
-// Lower case, no accents, one kind of apostrophe, quotation mark and dash. Each character keeps its place.
-const ALIKE = { "'": "‘’ʼ´`", '"': "“”„«»", "-": "‐‑–—−", "σ": "ς" };
-const folded = new Map(Object.entries(ALIKE).flatMap(([plain, others]) => Array.from(others, (letter) => [letter, plain])));
-function fold(text) {
-  const plain = (letter) => letter.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-  return text.replace(/[^\0-@[-_a-\x7f]/g, (letter) => {
-    if (!folded.has(letter)) folded.set(letter, plain(letter).length === 1 ? plain(letter) : letter);
-    return folded.get(letter);
-  });
-}
-
-// Whole words, or a phrase in quotation marks; * stands for any letters. Some scripts put no space between words.
-const SPACED = /^[[\p{L}\p{N}*]--[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Mymr}]]$/v;
-const LETTER = "[\\p{L}\\p{N}\\p{M}]";
-function parse(query) {
-  const words = Array.from(fold(query).matchAll(/"([^"]*)"?|[^\s"]+/g), (found) => (found[1] ?? found[0]).trim());
-  return words.filter((word) => /[^*\s]/.test(word)).map((word) => {
-    const body = word.replace(/[\\^$.+?()[\]{}|/]/g, "\\$&").replace(/\*+/g, `${LETTER}{0,40}`).replace(/\s+/g, "\\s+");
-    const before = SPACED.test(word[0]) ? `(?<!${LETTER})` : "";
-    const after = SPACED.test(word.at(-1)) ? `(?!${LETTER})` : "";
-    return { word, pattern: new RegExp(before + body + after, "gu") };
-  });
-}
-
 let terms = [];
-const searched = (message) => (message.folded ??= fold(message.text));
+let pointed; // the message and the span that the address names
 
-function matches(message) {
-  const names = [message.id, message.author || "", name(message)].map(fold);
-  return terms.every(({ word, pattern }) => names.includes(word) || searched(message).search(pattern) >= 0);
-}
-
+// What is marked in a message: each hit of the search, and the span of the address.
 function hits(message) {
-  const found = terms.flatMap(({ pattern }) => Array.from(searched(message).matchAll(pattern)));
-  return found.map((match) => [match.index, match.index + match[0].length]).sort((a, b) => a[0] - b[0]);
+  const found = message === pointed?.message ? [pointed.span.map((offset) => unit(message, offset))] : [];
+  for (const { phrase } of terms.filter((term) => term.phrase.length)) {
+    const all = (message.words ??= wordsIn(message.text));
+    for (let at = 0; at + phrase.length <= all.length; at++) {
+      if (phrase.every((word, step) => fits(all[at + step].word, word))) found.push([all[at].start, all[at + phrase.length - 1].end]);
+    }
+  }
+  return found.sort((a, b) => a[0] - b[0]);
 }
 
 // The text between two of the string's own indices.

@@ -1,38 +1,22 @@
 // A thread as an argument, and the replies to one sentence.
 const PAGE = 150;
 const IN_MARGIN = 2;
+const [LARGE, IN_SUMMARY] = [15, 3];
 const LINES = { quote: "quote", sentence: "model", message: "model", none: "none" };
 const SIDES = { disagree: "− Disagrees", agree: "+ Agrees", neutral: "○ Neutral" };
 
 const doubtful = (link) => !(link.confidence >= data.doubtful);
 const percent = (share) => `${Math.floor(100 * share + 1e-6)}%`;
 const whole = (message) => (message.kind === "post" ? "the post as a whole" : "the comment as a whole");
-const targetOf = (link) => (link.kind === "message" ? "whole" : link.sentence);
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
-
-// A comment counts once, on the side that most of its paragraphs take.
-function answering(message, target) {
-  const links = message.answers.filter((link) => String(targetOf(link)) === String(target));
-  const answers = [...Map.groupBy(links, (link) => link.from)].map(([from, own]) => {
-    const sum = own.reduce((total, { stance }) => total + (stance === "agree") - (stance === "disagree"), 0);
-    own.sort((a, b) => a.reply_start - b.reply_start);
-    const confidence = Math.max(...own.map((link) => link.confidence ?? 0));
-    return { from, links: own, confidence, side: sum > 0 ? "agree" : sum < 0 ? "disagree" : "neutral" };
-  });
-  return answers.sort((a, b) => b.confidence - a.confidence || (b.from.score ?? 0) - (a.from.score ?? 0));
-}
-
-function counted(answers) {
-  const on = (side) => answers.filter((answer) => answer.side === side).length;
-  return { replies: answers.length, agree: on("agree"), disagree: on("disagree") };
-}
 
 function label(link, ...more) {
   const sure = link.confidence === undefined ? "" : ` ${percent(link.confidence)}`;
   const how = link.kind === "quote" ? "quoted" : doubtful(link) ? make("i", `doubtful link${sure}`) : `link${sure}`;
-  if (link.kind === "none") return make("div.label", sure && `${sure} sure`);
+  const codes = link.codes.map(({ code, answer, probability }) => set(go(".code", { code, answer }, `${code}: ${answer}`), { title: probability && percent(probability) }));
+  if (link.kind === "none") return make("div.label", joined([sure && `${sure} sure`, ...codes]));
   const stance = [make("b", SIDES[link.stance], link.sure < data.doubtful && "?"), ` ${percent(link.sure)}`];
-  return make("div.label", joined([stance, how, ...more]));
+  return make("div.label", joined([stance, how, ...more, ...codes]));
 }
 
 const paragraph = (link, ...children) =>
@@ -48,34 +32,34 @@ function standing(message) {
   ];
 }
 
-const when = (message) => (message.created ? `${message.created} UTC` : message.id);
+const when = (message) => (message.created ? `${message.created.replace("T", " ")} UTC` : message.id);
 
 function byline(message, ...more) {
   return make("div.byline", joined([set(make("b", name(message)), { title: message.author }), ...standing(message), ...more]));
 }
 
-// A message away from its thread.
-function excerpt(message, ...body) {
-  const node = make("article.message", byline(message, when(message), go(".way", inThread(message), "show in the thread")), body);
+// A message away from its thread, with some of its paragraphs or else with `body`.
+function excerpt(message, links, body = links.map(inFull)) {
+  const node = make("article.message", byline(message, when(message), go(".way", links.length ? atParagraph(links[0]) : inThread(message), "show in the thread")), body);
   return set(node, { tabindex: "-1", "data-id": message.id });
 }
 
 function wayUp(message) {
   if (message.kind === "post") return "posted";
-  if (!message.parent) return message.root ? `its parent is not in the data${message.links.length ? "" : ", so it has no link"}` : "its parent is not in this page's sample";
+  if (!message.parent) return `its parent is not in the data${message.links.length ? "" : ", so it has no link"}`;
   const how = { quote: ", by its quote", opening_post: ", as it quotes nobody" }[message.parent_source];
   return [go(".way.up", inThread(message.parent, message), `↑ replies to ${name(message.parent)}`), how];
 }
 
 function target(link, before) {
   if (link.kind === "none") return make("div.target", "No link: answers nothing that the parent says");
-  if (!link.to) return make("div.target", "Answers a message that is not in this page's sample");
+  if (!link.to) return make("div.target", "Answers a message that is not in the data");
   const node = make(`div.target.${doubtful(link) ? "doubtful" : ""}`);
   const place = answersTo(link.to, targetOf(link));
   const same = before?.to === link.to && before.kind !== "none" && targetOf(before) === targetOf(link);
   if (link.kind === "message") node.append(go(".whole", place, capital(whole(link.to))));
   else if (same && link.kind !== "quote") node.append(make("span.whole", "The same sentence"));
-  else node.append(go(".prose", place, make("span.clamped", cut(link.to, link.parent_start, link.parent_end) || "A passage too far down to be shown")));
+  else node.append(go(".prose", place, make("span.clamped", cut(link.to, link.parent_start, link.parent_end))));
   if (link.to !== link.from.parent) node.append(make("div.byline", go(".way", inThread(link.to, link.from), `↑ quoted from ${name(link.to)}`), ", not from the parent"));
   return node;
 }
@@ -118,9 +102,9 @@ function margin(post, sentence) {
   const notes = shown.map(({ from, links, side }) => {
     const link = links.find((own) => own.stance === side) ?? links[0];
     const text = make("div.prose.clamped", words(from, link.reply_start, link.reply_end));
-    return paragraph(link, label(link, go("", inThread(from), name(from)), ...standing(from)), text);
+    return paragraph(link, label(link, go("", atParagraph(link), name(from)), ...standing(from)), text);
   });
-  const all = sentence ?? counted(answers);
+  const all = counted(answers);
   return make("div", notes, all.replies > shown.length && go(".all", answersTo(post, sentence?.start ?? "whole"), `All ${inWords(all)}`));
 }
 
@@ -129,7 +113,7 @@ function map(post, place) {
   const idle = (text) => text && rows.push(make(`div.row.idle.${text.textContent.length > 300 ? "long" : ""}`, text));
   if (answering(post, "whole").length) rows.push(make("div.row", make("div.prose.whole", capital(whole(post))), margin(post)));
   const title = Array.from(post.thread.title).length;
-  let done = post.text.startsWith(`${post.thread.title}\n`) && !(post.answered[0]?.start < title) ? title : 0;
+  let done = post.text.startsWith(`${post.thread.title}\n`) && !(post.answered[0]?.start < title) && !(pointed?.message === post && pointed.span[0] < title) ? title : 0;
   for (const sentence of post.answered) {
     idle(trimmed(post, done, sentence.start));
     rows.push(make("div.row", prose(post, sentence.start, sentence.end), margin(post, sentence)));
@@ -149,30 +133,47 @@ function legend() {
   return set(node, { role: "note", "aria-label": "Legend" });
 }
 
-function partial(thread) {
-  const left = thread.size - thread.messages.length;
-  return left > 0 && make("p.warning", `This page holds ${number(thread.messages.length)} of the thread's ${number(thread.size)} messages. The counts beside the sentences are of them all.`);
+// The sentences of a large thread, in any of its messages, that most comments attack and support.
+function summary(thread) {
+  const answered = thread.messages.flatMap((message) => message.answered);
+  const lists = Object.entries({ disagree: "Most attacked", agree: "Most supported" }).map(([side, heading]) => {
+    const top = answered.filter((sentence) => sentence[side]).sort((a, b) => b[side] - a[side] || b.replies - a.replies).slice(0, IN_SUMMARY);
+    const entries = top.map(({ message, start, end, ...counts }) => make("li",
+      go(".prose.clamped", answersTo(message, start), cut(message, start, end)),
+      make("small", joined([inWords(counts), message === thread.post ? "in the post" : ["by ", make("bdi", name(message))]]))));
+    return top.length && make(`section.${side}`, make("h2", heading), make("ol", entries));
+  });
+  return thread.size >= LARGE && lists.some(Boolean) && set(make("div.columns", lists), { id: "summary" });
+}
+
+// The index is inside this folder, or else where the claims page that led here says.
+function claimsOf(thread) {
+  const folder = always.claims ?? data.index;
+  const href = folder && `${folder.split("/").map(encodeURIComponent).join("/")}/report.html#${new URLSearchParams({ thread: thread.id })}`;
+  return href && set(make("a", "Its claims that recur"), { href });
 }
 
 function threadView(thread, place) {
   const at = thread.messages.findIndex((shown) => shown.id === place.message);
-  const pages = paged(thread.messages, PAGE, { thread: thread.id, q: place.q }, at < 0 ? place.page : Math.floor(at / PAGE) + 1);
-  const replies = pages.items.filter((shown) => shown !== thread.post);
-  const opens = replies.length < pages.items.length;
+  const pages = paged(thread.size, PAGE, { thread: thread.id, q: place.q }, at < 0 ? place.page : Math.floor(at / PAGE) + 1);
+  const messages = thread.messages.slice(...pages.range);
+  const replies = messages.filter((shown) => shown !== thread.post);
+  const opens = replies.length < messages.length;
   const facts = [
     community(thread),
     count(thread.size, "message"),
-    !thread.post && thread.messages.length === thread.size && "its opening post is not in the data",
+    !thread.post && "its opening post is not in the data",
     thread.links && `of ${count(thread.links, "reply paragraph")}, ${number(thread.agree)} agree and ${number(thread.disagree)} disagree`,
     opens && replies.length && go(".skip", inThread(replies[0]), "↓ Skip to the replies"),
+    claimsOf(thread),
     terms.length && go("", { q: place.q }, "Back to the search"),
   ];
   const keys = [make("kbd", "j"), " and ", make("kbd", "k"), " go to the next and the previous message, ", make("kbd", "p"), " to the parent and ", make("kbd", "/"), " to the search."];
   return [
     make("h1", thread.title),
     make("p.note", joined(facts)),
-    partial(thread),
-    place.message && at < 0 && make("p.warning", `This page does not hold the message ${place.message}.`),
+    place.message && at < 0 && make("p.warning", `This thread has no message ${place.message}.`),
+    pages.page === 1 && summary(thread),
     legend(),
     opens && map(thread.post, place),
     replies.length && [make("h2", "Each reply, beside what it answers"), make("p.note.keys", keys)],
@@ -185,20 +186,18 @@ function threadView(thread, place) {
 function answersView(message, place) {
   const sentence = message.answered.find((span) => String(span.start) === place.sentence);
   const answers = answering(message, place.sentence);
-  const all = sentence ?? counted(answers);
   const order = Object.keys(SIDES);
-  const pages = paged(answers.sort((a, b) => order.indexOf(a.side) - order.indexOf(b.side)), PAGE, place, place.page);
-  const groups = [...Map.groupBy(pages.items, (answer) => answer.side)].map(([side, some]) => [
+  answers.sort((a, b) => order.indexOf(a.side) - order.indexOf(b.side));
+  const pages = paged(answers.length, PAGE, place);
+  const groups = [...Map.groupBy(answers.slice(...pages.range), (answer) => answer.side)].map(([side, some]) => [
     make(`h2.${side}`, { agree: "Support", disagree: "Attack", neutral: "Neither" }[side]),
-    some.map(({ from, links }) => excerpt(from, links.map(inFull))),
+    some.map(({ from, links }) => excerpt(from, links)),
   ]);
   const source = make("article.source", byline(message, when(message)), prose(message, 0, Infinity, sentence));
   return [
     make("p.note", "In ", go("", { thread: message.thread.id, q: place.q }, message.thread.title)),
     make("h1", sentence ? `“${cut(message, sentence.start, sentence.end)}”` : `Replies to ${whole(message)}`),
-    make("p.note", joined([inWords(all), go(".way", inThread(message), "Show the thread")])),
-    answers.length < all.replies && make("p.warning", `This page holds ${number(answers.length)} of these replies.`),
-    !sentence && partial(message.thread),
+    make("p.note", joined([inWords(counted(answers)), go(".way", inThread(message), "Show the thread")])),
     legend(),
     set(make("div", set(source, { tabindex: "0", "aria-label": "The message that is answered" }), make("div", groups, pages.links())), { id: "answers" }),
   ];

@@ -1,0 +1,1 @@
+"""A page's data, in pieces that its script loads when it needs them."""
