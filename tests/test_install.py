@@ -38,7 +38,7 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     assert result.returncode == 0, result.stderr
     out = tmp_path.resolve() / "runs" / "demo"
     assert result.stderr.rstrip().endswith(str(out / "index" / "report.html"))
-    assert "Strongest counters" in (out / "index" / "report.html").read_text()
+    assert '"wordings":[{' in (out / "index" / "report.html").read_text()
     assert str(out / "index.html") in result.stderr
     assert (out / "index.html").read_text().count("<b>Result:</b>") == 9
     linked = [page for page in out.glob("*/report.html") if "../index.html#step-" in page.read_text()]

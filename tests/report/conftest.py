@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
@@ -21,6 +22,7 @@ from argray.files import write_table
 from argray.report.evaluate import write_evaluate_report
 from argray.report.robustness import write_robustness_report
 from argray.report.tune import write_tune_report
+from tests.report.reader import settled
 
 MARKUP = "</script><script>document.title='run'</script><img src=x onerror=alert(1)> {{7*7}} $x^$ <!--"
 
@@ -50,6 +52,7 @@ def _link(comment, parent, reply, passage, kind, stance, confidence=0.7):
     start, parent_start = comment.text.index(reply), parent.text.index(passage)
     sentence = max(start for start, _ in all_sentence_spans(parent.text) if start <= parent_start)
     return {
+        "id": f"{comment.thread_id}/{comment.id}:{start}",
         "thread_id": comment.thread_id,
         "comment_id": comment.id,
         "parent_id": parent.id,
@@ -157,6 +160,7 @@ def _write_corpus(out, threads, comments, text):
     links = [
         link
         | {
+            "id": f"{post.id}/{each.id}:0",
             "thread_id": post.id,
             "comment_id": each.id,
             "parent_id": post.id,
@@ -281,7 +285,7 @@ def chromium(tmp_path_factory):
 
 @pytest.fixture
 def visit(chromium):
-    """Open a page. After the test, it must have logged nothing and asked for nothing but itself."""
+    """Open a page. After the test, it must have logged nothing and asked for nothing but its own files."""
     opened = set()
 
     def open_page(path, width=1200, place=""):
@@ -291,7 +295,7 @@ def visit(chromium):
         )  # no window is as narrow as a phone
         opened.add(path.as_uri())
         chromium.get(path.as_uri() + place)
-        return chromium
+        return settled(chromium)
 
     chromium.get("about:blank")
     for log in ("browser", "performance"):
@@ -302,4 +306,5 @@ def visit(chromium):
     asked = {
         each["params"]["request"]["url"] for each in events if each["method"] == "Network.requestWillBeSent"
     }
+    asked = {re.sub(r"report_files/\w+\.js$", "report.html", url) for url in asked}
     assert {url for url in asked if urlsplit(url).scheme not in ("data", "chrome")} == opened

@@ -1,14 +1,12 @@
 """The reports as a reader meets them, in headless Chromium."""
 
-from urllib.parse import urlsplit
-
 import pandas as pd
 import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 from argray.report.score import write_score_report
-from argray.report.scored import excerpt
+from tests.report.reader import each, find, fits, ids, in_sight, move, place, press, texts
 
 pytestmark = pytest.mark.slow
 
@@ -20,47 +18,6 @@ SHOPS = "#thread=t3_a&message=t3_a&sentence=49"
 def score_page(scored):
     write_score_report(*scored)
     return scored[0] / "report.html"
-
-
-def find(page, selector):
-    return page.find_elements("css selector", selector)
-
-
-def each(page, selector, expression):
-    script = f"return [...document.querySelectorAll(arguments[0])].map(node => {expression})"
-    return page.execute_script(script, selector)
-
-
-def texts(page, selector):
-    return each(page, selector, "node.innerText")
-
-
-def ids(page, selector=".message"):
-    return each(page, selector, "node.dataset.id")
-
-
-def place(page):
-    return "#" + urlsplit(page.current_url).fragment
-
-
-def move(page, address):
-    page.execute_async_script(
-        "addEventListener('hashchange', () => arguments[1](), {once: true}); location.hash = arguments[0]",
-        address,
-    )
-
-
-def press(page, *keys):
-    ActionChains(page, duration=0).send_keys(*keys).perform()
-
-
-def fits(page):
-    return page.execute_script("return document.documentElement.scrollWidth <= innerWidth")
-
-
-def in_sight(page, selector):
-    (top,) = each(page, selector, "node.getBoundingClientRect().top")
-    return each(page, "#top", "node.getBoundingClientRect().bottom")[0] <= top < 800
 
 
 @pytest.mark.parametrize("name", ["evaluate", "tune", "robustness"])
@@ -188,21 +145,21 @@ def test_the_keyboard_reaches_a_reply_in_a_few_presses_and_never_loses_the_focus
     assert texts(page, ":focus") == ["1 message in 1 thread"]
 
 
-def test_a_sampled_corpus_says_what_it_leaves_out(visit, corpus, monkeypatch):
-    monkeypatch.setattr(excerpt, "MOST_MESSAGES", 200)
-    out, summary = corpus(200, lambda n: 1 if n else 400, "No.")
-    write_score_report(out, summary)
-    page = visit(out / "report.html")
-    assert "200 of 799 messages" in texts(page, "#sampled")[0]
-    find(page, "#answered a")[0].click()
-    assert "400 replies: 400 agree" in texts(page, "#view")[0]
-    assert texts(page, "#view .warning") == [f"This page holds {len(ids(page))} of these replies."]
-    move(page, "#thread=p0&message=c999")
-    of_thread, of_message = texts(page, "#view .warning")
-    assert "of the thread's 401 messages" in of_thread and "does not hold the message c999" in of_message
-    for address in ("#thread=p999", "#threads", "#q=cars"):
-        move(page, address)
-        assert "200 of 799 messages" in texts(page, "#view .warning")[0]
+def test_an_address_that_names_nothing_says_so(visit, score_page):
+    page = visit(score_page, place="#thread=t3_a&message=c999")
+    assert texts(page, "#view .warning") == ["This thread has no message c999."] and len(ids(page)) == 4
+    move(page, "#thread=T3_A")
+    assert texts(page, "#view h1") == ["That thread is not in this corpus"]
+
+
+def test_a_very_long_message_and_a_loop_of_replies_with_no_author_date_or_title_are_shown(visit, scored):
+    file, long = scored[0] / "messages" / "r000-00001.parquet", "Start. " + "No. " * 20_000 + "End."
+    looped = {"kind": "comment", "parent_id": ["t1_b", "t3_z"], "text": ["Short.", long]}
+    pd.read_parquet(file).assign(author=None, created=None, title="", **looped).to_parquet(file)
+    write_score_report(*scored)
+    page = visit(scored[0] / "report.html", place="#thread=t3_z")
+    assert texts(page, ".message > .prose") == [long, "Short."]
+    assert texts(page, "#view h1")[0].startswith("Start. No.")
 
 
 def test_a_long_thread_comes_in_pages_and_an_address_finds_its_page(visit, corpus):

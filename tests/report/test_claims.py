@@ -8,7 +8,7 @@ from upath import UPath
 
 import argray
 from argray.commands import index, score
-from argray.report.claims import _score_page
+from argray.report.claims import _way
 from tests.report.conftest import MARKUP
 
 RENTS, PARKS = f"Rent control reduces housing supply {MARKUP}", "City parks improve children’s health."
@@ -34,7 +34,7 @@ def page(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for command in (score, index):
             patch.setattr(command, "has_cluster", lambda: False)
-        argray.score(root / "forum.csv", out=root / "out", index=True)
+        argray.score(root / "forum.csv", out=root / "out", index=True, pairs="builtin-fast")
     return root / "out" / "index" / "report.html"
 
 
@@ -61,8 +61,13 @@ def test_a_claim_opens_to_its_counter_and_its_thread_and_text_stays_text(page, v
     assert "you are wrong" in counter.text
     assert "{{7*7}}" in counter.text
     assert not browser.find_elements(By.CSS_SELECTOR, "main img")
+    counter_text = counter.find_element(By.CLASS_NAME, "prose").text
     address = counter.find_element(By.TAG_NAME, "a").get_attribute("href")
-    assert address == (page.parent.parent / "report.html").as_uri() + "#thread=p0&message=r"
+    assert (
+        address
+        == (page.parent.parent / "report.html").as_uri()
+        + f"#thread=p0&message=r&span=0-{len(counter_text)}&claims=index"
+    )
     assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
 
 
@@ -71,7 +76,7 @@ def test_the_two_pages_lead_to_each_other_and_back_keeps_the_order(page, visit):
     browser = visit(page)
     assert (
         browser.find_element(By.CSS_SELECTOR, ".lead a").get_attribute("href")
-        == f"{threads.as_uri()}#threads"
+        == f"{threads.as_uri()}#threads&claims=index"
     )
     Select(browser.find_element(By.ID, "order")).select_by_value("contested")
     visit(threads)
@@ -96,12 +101,12 @@ def test_the_table_beside_the_page_has_every_claim_and_its_id(page):
 @pytest.mark.parametrize(
     ("out", "link"),
     [
-        ("/home/ann/study/score/index", "../report.html"),
-        ("/home/ann/study/index", "../score/report.html"),
+        ("/home/ann/study/score/index", ".."),
+        ("/home/ann/study/index", "../score"),
         ("/home/ann/index", None),
         ("/mnt/index", None),
         ("/home", None),
     ],
 )
 def test_the_link_to_the_threads_names_no_folder_above_the_scored_one(out, link):
-    assert _score_page(UPath(out), UPath("/home/ann/study/score")) == link
+    assert _way(UPath(out), UPath("/home/ann/study/score")) == link
