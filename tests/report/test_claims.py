@@ -7,8 +7,10 @@ from selenium.webdriver.support.select import Select
 from upath import UPath
 
 import argray
+from argray.claims.groups.tables import CLAIMS, MEMBERS
 from argray.commands import index, score
-from argray.report.claims import _way
+from argray.files import write_table
+from argray.report.claims import _way, write_claims_report
 from tests.report.conftest import MARKUP
 
 RENTS, PARKS = f"Rent control reduces housing supply {MARKUP}", "City parks improve children’s health."
@@ -110,3 +112,12 @@ def test_the_table_beside_the_page_has_every_claim_and_its_id(page):
 )
 def test_the_link_to_the_threads_names_no_folder_above_the_scored_one(out, link):
     assert _way(UPath(out), UPath("/home/ann/study/score")) == link
+
+
+def test_an_index_with_no_claim_gets_a_page_and_an_empty_table(scored):
+    out = scored[0] / "index"
+    for name, schema in {"claims": CLAIMS, "members": MEMBERS}.items():
+        write_table(out / name / "all.parquet", schema.empty_table())
+    write_claims_report(out, {"claims": 0, "members": 0, "sentences": 9, "exact": True}, scored[0])
+    assert "No claim is made more than once" in (out / "report.html").read_text(encoding="utf-8")
+    assert pd.read_csv(out / "tables" / "claims.csv").empty
