@@ -19,11 +19,12 @@ def _wording(member: Row) -> Row:
     text, start, end = member["text"], member["start"], member["end"]
     body = len(member["own_title"] or "") if start else 0
     early, late = max(body, start - _AROUND), end + _AROUND
+    before, after = text[early:start], text[end:late]
     return {name: member[name] for name in ("thread_id", "message_id", "title", "start", "end", "day")} | {
         "similarity": member["similarity"],
         "text": text[start:end],
-        "before": "…" * (early > body) + text[early:start].lstrip(),
-        "after": text[end:late] + "…" * (late < len(text)),
+        "before": "…" + before.split(" ", 1)[-1] if early > body else before.lstrip(),
+        "after": after.rsplit(" ", 1)[0] + "…" if late < len(text) else after,
     }
 
 

@@ -134,10 +134,11 @@ function legend() {
 }
 
 // The sentences of a large thread, in any of its messages, that most comments attack and support.
+// One with a single such reply stands out from nothing.
 function summary(thread) {
   const answered = thread.messages.flatMap((message) => message.answered);
   const lists = Object.entries({ disagree: "Most attacked", agree: "Most supported" }).map(([side, heading]) => {
-    const top = answered.filter((sentence) => sentence[side]).sort((a, b) => b[side] - a[side] || b.replies - a.replies).slice(0, IN_SUMMARY);
+    const top = answered.filter((sentence) => sentence[side] > 1).sort((a, b) => b[side] - a[side] || b.replies - a.replies).slice(0, IN_SUMMARY);
     const entries = top.map(({ message, start, end, ...counts }) => make("li",
       go(".prose.clamped", answersTo(message, start), cut(message, start, end)),
       make("small", joined([inWords(counts), message === thread.post ? "in the post" : ["by ", make("bdi", name(message))]]))));
