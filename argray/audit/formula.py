@@ -9,7 +9,7 @@ import pandas as pd
 import patsy
 
 from argray.audit.regression import Design, TiedTerms, coefficients
-from argray.audit.study import Study
+from argray.audit.study import NO_NUMBER, Study
 
 MOST_TERMS = 40
 _FUNCTIONS = {"log": np.log, "log1p": np.log1p, "sqrt": np.sqrt}
@@ -53,7 +53,7 @@ def _typed(values: pd.Series) -> pd.Series:
     if pd.api.types.is_datetime64_any_dtype(values):
         return values.dt.year + (values.dt.month - 1) / 12
     with suppress(ValueError):
-        return pd.to_numeric(values.mask(values.isin(["", "NA", "nan", "NaN"]))).astype(float)
+        return pd.to_numeric(values.mask(values.isin(NO_NUMBER))).astype(float)
     values = values.where(values != "").fillna("(missing)")
     order = values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
     return values.astype(pd.CategoricalDtype(order))
@@ -108,6 +108,12 @@ def regress(formula: str, study: Study, columns: pd.DataFrame, family: str | Non
     frames = _with_answers(columns, said, study), _with_answers(columns.iloc[rows], labels, study)
     terms, ((x, y), (true_x, true_y)) = _matrices(formula, *frames)
 
+    categories = frames[0][[name for name in used if any(f"{name}[T." in term for term in terms)]]
+    categories = categories.select_dtypes("category")
+    for name in columns.columns.intersection(categories.columns):
+        values = columns[name].cat.categories.drop("(missing)", errors="ignore")
+        if 0 < len(odd := values[pd.to_numeric(values, errors="coerce").isna()]) < len(values) / 2:
+            raise FormulaError(f"{name} holds numbers, and also {odd[0]!r}. Mend that, or write C({name})")
     outcomes = np.append(y, true_y)
     logistic = family == "logistic" if family else bool(np.isin(outcomes, (0, 1)).all())
     if logistic and not (0 <= outcomes.min() <= outcomes.max() <= 1):
@@ -123,7 +129,6 @@ def regress(formula: str, study: Study, columns: pd.DataFrame, family: str | Non
     except TiedTerms as error:
         tied = ", ".join(terms[term] for term in error.args)
         raise FormulaError(f"these terms are constant or follow from each other: {tied}") from None
-    categories = frames[0][used].select_dtypes("category")
     return {
         "formula": formula,
         "family": "logistic" if logistic else "linear",

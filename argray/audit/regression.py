@@ -92,17 +92,22 @@ def fit(design: Design, logistic: bool, whiten_KK: np.ndarray, threads: int) -> 
     return Fit(whiten_KK @ fitted.params, influence, inflation < _UNSUPPORTED, freedom.clip(1), one_error)
 
 
-def _corrected(labelled: Fit, whole: Fit, sampled: Fit) -> list[Figures]:
+def _corrected(labelled: Fit, whole: Fit, sampled: Fit, unseen_K: np.ndarray) -> list[Figures]:
     """Correct each coefficient. `whole` and `sampled` are fits to the model's labels."""
     shift = whole.influence_TK - sampled.influence_TK
-    best = -(labelled.influence_TK * shift).sum(0) / ((shift**2).sum(0) + 1e-300)
+    best = -(labelled.influence_TK * shift).sum(0) / ((shift**2).sum(0) + unseen_K + 1e-300)
     trust = np.where(whole.supported_K & sampled.supported_K & (abs(shift).max(0) > 1e-9), best.clip(0, 1), 0)
     both = labelled._replace(
         value_K=labelled.value_K + trust * (whole.value_K - sampled.value_K),
         influence_TK=labelled.influence_TK + trust * shift,
     )
-    # A model with no error on a few labels is not perfect, so the variance allows for one error more.
-    return both.figures(trust**2 * labelled.one_error_K)
+    return both.figures(trust**2 * unseen_K)
+
+
+def _exposed(true: Design, said: Design) -> np.ndarray:
+    """Return which terms a wrong label would move much. Controls beside a labelled predictor are not."""
+    differs = (true.x_NK != said.x_NK).any(0)
+    return differs | (np.ptp(true.x_NK, axis=0) == 0) | (true.y_N != said.y_N).any() | ~differs.any()
 
 
 def coefficients(
@@ -119,6 +124,8 @@ def coefficients(
     if rows is None:
         return {"naive": [None] * len(alone), "corrected": alone, "labels_alone": alone}
     raw, proxy = fit(naive, *how), naive if guess_N is None else naive._replace(y_N=guess_N)
-    sampled = fit(true._replace(x_NK=proxy.x_NK[rows], y_N=proxy.y_N[rows]), *how)
-    fixed = _corrected(labelled, raw if guess_N is None else fit(proxy, *how), sampled)
+    said = true._replace(x_NK=proxy.x_NK[rows], y_N=proxy.y_N[rows])
+    # A model with no error on a few labels is not perfect, so the variance allows for one error more.
+    unseen = labelled.one_error_K * _exposed(true, said)
+    fixed = _corrected(labelled, raw if guess_N is None else fit(proxy, *how), fit(said, *how), unseen)
     return {"naive": raw.figures(), "corrected": fixed, "labels_alone": alone}

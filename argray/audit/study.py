@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+NO_NUMBER = ("", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "null", "NULL")
+"""What stands for a missing value in a column of numbers."""
+
 
 class Study(NamedTuple):
     """Each table but `labels` has a row for each link, numbered from 0."""

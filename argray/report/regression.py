@@ -20,7 +20,7 @@ def _row(term: str, figures: Figures) -> list[Cell]:
     places = min(8, max(3, 1 - math.floor(math.log10(smallest))))
     cells = [*map(naive.get, ("value", "se")), *map(fixed.get, ("value", "se", "low", "high"))]
     shown = [None if cell is None else Fixed(cell, places) for cell in cells]
-    return [term, *shown, Fixed(fixed["p"], 4) if fixed else None]
+    return [term, *shown, float(f"{fixed['p']:.3g}") if fixed else None]
 
 
 def regression_table(number: int, found: Figures) -> ReportTable:
@@ -44,7 +44,7 @@ def regression_table(number: int, found: Figures) -> ReportTable:
 
 def needed_table(needed: Figures, titles: Mapping[str, str]) -> ReportTable:
     parts = {"All": needed["shares"]} | {
-        f"{column}: {group[:200]}": shares
+        f"{column} = {group[:200]}": shares
         for column, groups in needed["by"].items()
         for group, shares in groups.items()
     }

@@ -45,6 +45,14 @@ def test_the_correction_removes_a_bias_that_the_naive_fit_has():
     assert fixed["low"] < wanted < fixed["high"] < naive["low"] and fixed["se"] < 0.9 * alone["se"]
 
 
+def test_a_corrected_error_is_never_above_that_of_the_labels_alone():
+    naive, true = corpus(Case(), random := np.random.default_rng(0))
+    rows = random.permutation(len(true.y_N))[:40]
+    sample = Design(*(array[rows] for array in true))._replace(weight_N=random.lognormal(0, 1, 40))
+    found = coefficients(naive, sample, rows, logistic=True)
+    assert (values(found["corrected"], "se") <= values(found["labels_alone"], "se")).all()
+
+
 @pytest.fixture
 def study():
     """Half is labelled. One flair is on a single thread, one never agrees, and one has no label."""
@@ -95,6 +103,14 @@ def test_a_stratum_counts_by_its_size_and_a_link_once_however_many_labelled_it(s
 def test_a_formula_that_cannot_be_fitted_says_why(study, formula, message):
     with pytest.raises(FormulaError, match=message):
         regress(formula, *study)
+
+
+def test_a_stray_word_does_not_turn_numbers_into_categories(study):
+    study[1].loc[7, "size"] = "n/a"
+    assert regress("disagree ~ size", *study)["incomplete"] == 6
+    study[1].loc[7, "size"] = "about 3"
+    with pytest.raises(FormulaError, match="size holds numbers, and also 'about 3'"):
+        regress("disagree ~ size", *study)
 
 
 def test_the_names_in_a_formula_are_found():

@@ -93,9 +93,9 @@ def test_a_misspelt_or_omitted_keep_is_refused_and_loses_nothing(ingest, tmp_pat
 
 def test_own_tables_join_by_message_and_by_thread_and_follow_edits(ingest, tmp_path):
     out = tmp_path / "out"
-    summary = ingest("Codes\n\nComment ID;Anger;score\na;0,5;x\nt1_e;2;\nzz;1;\n")
+    summary = ingest("Codes\n\nComment ID;Anger;score\na;0,5;x\nt1_e;−2;\nzz;1;\n")
     assert (column(out, "Anger"), column(out, "source_score")) == (
-        {"t1_a": "0.5", "t1_e": "2"},
+        {"t1_a": "0.5", "t1_e": "-2"},
         {"t1_a": "x"},
     )
     assert "1 row(s) name no message that was kept, such as 'zz' in line 6" in summary["warnings"][0]

@@ -1,6 +1,7 @@
 """`--join`: the columns of a user's own table, put into `messages/` by message or by thread."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -33,7 +34,8 @@ class OwnTable(NamedTuple):
 
 
 def _column(cells: list[str]) -> pa.Array:
-    """Make empty cells null, and turn the commas of a column of decimals into points."""
+    """Make empty cells null, and write minus signs and decimal commas as a program reads them."""
+    cells = [re.sub(r"^−(?=\d)", "-", unicodedata.normalize("NFC", cell)) for cell in cells]
     filled = list(filter(None, cells))
     decimal = all(map(_DECIMAL_COMMA.fullmatch, filled)) and not all(map(_THOUSANDS.fullmatch, filled))
     return pa.array([(cell.replace(",", ".") if decimal else cell) or None for cell in cells], pa.string())

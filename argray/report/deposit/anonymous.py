@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from upath import UPath
 
+from argray.audit.study import NO_NUMBER
 from argray.corpus.masking.columns import holds_names
 from argray.corpus.messages import SCHEMA
 from argray.corpus.records import thread_key
@@ -58,7 +59,7 @@ def _as_deposited(name: str, messages: pd.DataFrame) -> pd.Series | None:
     if any(2 * (column == messages[key]).sum() > column.count() for key in _MESSAGES[:3]):
         return None
     numbers = pd.to_numeric(values, errors="coerce")
-    if (numbers.notna() | values.isin(["NA", "nan", "NaN"])).all():
+    if (numbers.notna() | values.isin(NO_NUMBER)).all():
         return None if numbers.abs().max() >= _LARGEST_NUMBER else pd.to_numeric(column, errors="coerce")
     if len(values) > min(_MOST_CATEGORIES, column.count() / _MESSAGES_A_CATEGORY):
         return None
