@@ -1,6 +1,7 @@
 """The audit report's tables of regressions, and of the labels that narrower intervals would need."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,13 +15,14 @@ def regression_stem(number: int) -> str:
 
 
 def _row(term: str, figures: Figures) -> list[Cell]:
-    """Give a term's figures as many decimals as its standard errors call for."""
+    """Name a term as a paper would, and give as many decimals as its standard errors call for."""
     naive, fixed = figures["naive"] or {}, figures["corrected"] or {}
     smallest = min(one.get("se", 1) for one in (naive, fixed))
     places = min(8, max(3, 1 - math.floor(math.log10(smallest))))
     cells = [*map(naive.get, ("value", "se")), *map(fixed.get, ("value", "se", "low", "high"))]
     shown = [None if cell is None else Fixed(cell, places) for cell in cells]
-    return [term, *shown, float(f"{fixed['p']:.3g}") if fixed else None]
+    name = re.sub(r"\[T\.(.*?)\](?=:|$)", r" (\1)", re.sub(r"^I\(([^:]*)\)\[T\.True\]$", r"\1", term))
+    return [name, *shown, Fixed(fixed["p"], 3) if fixed else None]
 
 
 def regression_table(number: int, found: Figures) -> ReportTable:

@@ -100,10 +100,11 @@ def test_regressions_take_codes_and_reach_the_report(study):
     out, result = study
     assert [one["family"] for one in result["regressions"]] == ["logistic", "linear", "logistic", "logistic"]
     table, terms = pd.read_csv(out / "tables/regression.csv", index_col=0), result["regressions"][0]["terms"]
-    assert list(table.index) == ["Intercept", "flair[T.=Sport]", "score"]
+    assert list(table.index) == ["Intercept", "flair (=Sport)", "score"]
     for column, kind in (("Naive", "naive"), ("Corrected", "corrected")):
         np.testing.assert_allclose(table[column], [term[kind]["value"] for term in terms.values()], atol=1e-3)
-    assert "concession{[}T.no]" in (out / "tables/regression-2.tex").read_text()
+    assert "\nconcession (no) & " in (out / "tables/regression-2.tex").read_text()
+    assert pd.read_csv(out / "tables/regression-2.csv").Term[2] == "scope == 'sentence'"
     unscored = pd.read_csv(out / "tables/regression-3.csv")
     assert unscored.Naive.isna().all() and unscored.Corrected.notna().all()
     assert "Kluger" in (page := (out / "report.html").read_text()) and 'id="table-labels-needed"' in page
