@@ -23,8 +23,7 @@ from argray.audit.scored_codes import code_probabilities
 from argray.audit.shares import LabelledSample, ThreadTotals, corrected, estimate, power_tuning_weight
 from argray.files import locate
 from argray.tasks.pairs.data.reading import read_rows
-from argray.tasks.pairs.data.rows import SCOPES, Unquoted
-from argray.tasks.stance.question import STANCES
+from argray.tasks.pairs.data.rows import SCOPES, STANCES, Unquoted
 
 CASES = ((200, 200, 1.0), (20, 200, 1.0), (200, 30, 1.0), (200, 200, 0.1), (200, 200, 0.025))
 """Threads in the corpus, labels, and the share of the links that is in the group whose shares are wanted."""

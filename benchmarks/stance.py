@@ -11,9 +11,10 @@ import tempfile
 from pathlib import Path
 
 from argray.files import locate
+from argray.tasks.pairs.data.stances import read_rows
 from argray.tasks.pairs.settings import LinkSettings
 from argray.tasks.stance.classifier import columns_of
-from argray.tasks.stance.data.rows import question_of, read_rows
+from argray.tasks.stance.data.examples import question_of
 from argray.tasks.stance.metrics import stance_marks, stance_scores
 from argray.tasks.stance.model import StanceModel
 from recipes.steps import config_of, trained

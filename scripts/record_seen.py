@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from argray.files import digest_value, locate, write_bytes
-from argray.tasks.stance.data.rows import read_rows
+from argray.tasks.pairs.data.stances import read_rows
 from argray.training.seen import BUILTIN_RECORDS, Seen, text_digests
 from recipes.labels.forums import add_sources, given_sources, training_messages
 from recipes.valnov.data import written_rows

@@ -17,7 +17,7 @@ from argray.corpus.read.lines import zstd
 from argray.files import SAMPLE
 from argray.models.folder import read_manifest
 from argray.tasks.pairs.data.noise import FiveWayNoiser
-from argray.tasks.stance.data.rows import SAMPLE as STANCE_SAMPLE
+from argray.tasks.pairs.data.stances import SAMPLE as STANCE_SAMPLE
 from argray.training.export import export_model
 from argray.training.loop import Trainer
 from argray.training.task import task_for

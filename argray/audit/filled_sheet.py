@@ -16,8 +16,7 @@ from argray.codebook import NO_CODES, SHEET_COLUMNS, Codebook
 from argray.corpus.read.csv_files import read_rows
 from argray.corpus.read.lines import open_bytes
 from argray.errors import UserError
-from argray.tasks.pairs.data.rows import Scope
-from argray.tasks.stance.question import STANCES
+from argray.tasks.pairs.data.rows import STANCES, Scope
 
 Warn = Callable[[str], None]
 

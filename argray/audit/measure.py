@@ -13,8 +13,7 @@ from argray.audit.scored_codes import code_probabilities
 from argray.audit.shares import LabelledSample, ThreadTotals, corrected, estimate, power_tuning_weight
 from argray.codebook import NO_CODES, Codebook, code_field, share_name
 from argray.evaluation.calibration import calibration
-from argray.tasks.pairs.data.rows import SCOPES
-from argray.tasks.stance.question import STANCES
+from argray.tasks.pairs.data.rows import SCOPES, STANCES
 
 Json = dict[str, Any]
 

@@ -15,12 +15,13 @@ def _layers(transformer: nn.Module) -> nn.ModuleList:
 
 
 def freeze(transformer: nn.Module, count: int) -> None:
-    """Keep the embeddings and the lowest `count` layers from being trained."""
+    """Train only the layers above the lowest `count`, and any pooler."""
     layers = _layers(transformer)
     if count >= len(layers):
         raise UserError(f"--frozen-layers {count}: the encoder has only {len(layers)} layers")
-    for part in (transformer.get_submodule("embeddings"), *layers[:count]):
-        part.requires_grad_(False)
+    for name, parameter in transformer.named_parameters():
+        parameter.requires_grad_(name.startswith("pooler."))
+    layers[count:].requires_grad_(True)
 
 
 def add_adapters(transformer: Any, rank: int) -> None:

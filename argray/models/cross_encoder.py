@@ -14,13 +14,15 @@ from torch import Tensor, nn
 from argray.errors import UserError
 from argray.models.adapters import add_adapters, freeze, merged
 from argray.models.checkpoint import fingerprint, hub_revision, load_pretrained, portable_name
+from argray.models.deberta import quicken_attention
 from argray.models.deltas import DELTA_CONFIG, DELTA_WEIGHTS, whole_checkpoint
 from argray.models.first_token import first_token_only
 from argray.models.labels import label_order
-from argray.models.tokens import LONGEST_INPUT, Pair, Tokenizer, token_batches
+from argray.models.tokens import LONGEST_INPUT, Pair, Pieces, Tokenizer, token_batches
 from argray.models.weights import load_arrays
 
 _BATCH_TOKENS_ON_CPU, _BATCH_TOKENS_ON_GPU = 2048, 32_768
+_Batches = Iterator[tuple[np.ndarray, list[Encoding]]]
 
 
 class CrossEncoder(nn.Module):
@@ -56,6 +58,7 @@ class CrossEncoder(nn.Module):
         self.order = known or list(range(len(labels)))
         """The head's output for each of `labels`."""
         self.model = self._load(labels).train()
+        quicken_attention(self.model)
         if not all_tokens:
             first_token_only(self.model)
         for module in self.model.modules():
@@ -78,14 +81,15 @@ class CrossEncoder(nn.Module):
             dtype=torch.float32,
         )
 
-    def batches(
-        self, pairs: Sequence[Pair], batch_tokens: int | None = None
-    ) -> Iterator[tuple[np.ndarray, list[Encoding]]]:
-        """Group pairs of like length, to save padding, and yield each group's row numbers and tokens."""
-        encodings, on_gpu = self.tokenizer.encode(pairs), self.model.device.type == "cuda"
+    def _batches(self, encodings: Sequence[Encoding], batch_tokens: int | None = None) -> _Batches:
+        on_gpu = self.model.device.type == "cuda"
         budget = batch_tokens or (_BATCH_TOKENS_ON_GPU if on_gpu else _BATCH_TOKENS_ON_CPU)
         for rows in token_batches(list(map(len, encodings)), budget):
             yield rows, [encodings[row] for row in rows]
+
+    def batches(self, pairs: Sequence[Pair], batch_tokens: int | None = None) -> _Batches:
+        """Group pairs of like length, to save padding, and yield each group's row numbers and tokens."""
+        return self._batches(self.tokenizer.encode(pairs), batch_tokens)
 
     def run(self, encodings: Sequence[Encoding]) -> tuple[Tensor, Sequence[Tensor]]:
         """Return one batch's logits, in the order of `labels`, and every layer's hidden states."""
@@ -106,6 +110,15 @@ class CrossEncoder(nn.Module):
             vectors.append(states[-1][:, 0].float())
         given_order = np.concatenate(batches).argsort().tolist()
         return torch.cat(logits)[given_order], torch.cat(vectors)[given_order]
+
+    def pieces(self, inputs: Sequence[Pieces]) -> list[Tensor]:
+        """Return for each input the state of its first token, and the mean state of each piece."""
+        encodings, means = self.tokenizer.encode_pieces(inputs)
+        found: dict[int, Tensor] = {}
+        for rows, some in self._batches(encodings):
+            for row, states in zip(rows.tolist(), self.run(some)[1][-1].float(), strict=True):
+                found[row] = states.new_tensor(means[row]) @ states[: len(encodings[row])]
+        return [found[row] for row in range(len(inputs))]
 
     def save(self, folder: Path) -> None:
         """Write a whole Hugging Face checkpoint, with any adapters folded in."""

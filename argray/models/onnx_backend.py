@@ -53,7 +53,8 @@ def _export(checkpoint: Path, pooling: Pooling, narrow: bool, folder: Path) -> N
                 opset_version=17,
                 input_names=list(example),
                 output_names=["vectors"],
-                dynamic_axes={name: {0: "rows", 1: "tokens"} for name in example} | {"vectors": {0: "rows"}},
+                dynamic_axes={name: {0: "rows", 1: "tokens"} for name in example}
+                | {"vectors": {0: "rows", 1: "outputs"}},
             )
             config = model.model.config
             del model  # each step below holds its own copy of the weights

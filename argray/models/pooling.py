@@ -31,7 +31,7 @@ class Layer(NamedTuple):
 
 class Pooling(NamedTuple):
     modes: tuple[str, ...]
-    """These are keys of `_MODES`, or `pooler`, or `logits` for a sequence classifier."""
+    """These are keys of `_MODES`, or `pooler`, or `logits` for a classifier, or `tokens` for no pooling."""
     skipped: int = 0
     """This many tokens of a prompt are left out of the pooling."""
     layers: tuple[Layer, ...] = ()

@@ -17,6 +17,8 @@ from argray.models.hardware import survive_fork
 Pair = tuple[str, str]
 Text = str | Pair
 """One text, or two that a cross-encoder reads together."""
+Pieces = tuple[tuple[str, ...], tuple[str, ...]]
+"""Two texts, each in pieces that are to get a vector of their own."""
 
 TokenBatch = dict[str, np.ndarray]
 
@@ -33,6 +35,16 @@ def _encodable(text: str) -> str:
 def _model_input(text: str) -> str:
     """Spell a pseudonym as one word, since the many tokens of its digits would outweigh a short sentence."""
     return _encodable(text).replace(ONE_PSEUDONYM, "user")
+
+
+def _piece_means(encoding: Encoding, sides: Sequence[Sequence[str]]) -> np.ndarray:
+    side_of = np.array([-1 if side is None else side for side in encoding.sequence_ids])
+    ends, rows = np.array([end for _, end in encoding.offsets]), [np.arange(len(encoding)) == 0]
+    for number, side in enumerate(sides):
+        piece_of = np.cumsum([len(piece) + 1 for piece in side]).searchsorted(ends, "right")
+        rows += [(side_of == number) & (piece_of == piece) for piece in range(len(side))]
+    weights = np.array(rows, dtype=np.float32)
+    return weights / weights.sum(1, keepdims=True).clip(min=1)
 
 
 def _save_tokenizer(checkpoint: Path, folder: Path) -> None:
@@ -76,6 +88,16 @@ class Tokenizer:
                 for text in texts
             ]
         )
+
+    def encode_pieces(self, inputs: Sequence[Pieces]) -> tuple[list[Encoding], list[np.ndarray]]:
+        """Tokenise the joined pieces, and give each input a matrix that averages its tokens' states.
+
+        The first row takes the first token, and the others each take a piece.
+        """
+        self._tokenizer.enable_truncation(self.max_tokens)
+        sides = [[[*map(_model_input, side)] for side in pieces] for pieces in inputs]
+        encodings = self._tokenizer.encode_batch([tuple(map(" ".join, both)) for both in sides])
+        return encodings, list(map(_piece_means, encodings, sides))
 
     def pieces(self, word: str) -> list[int]:
         """Return the token ids of one word, with no special tokens."""

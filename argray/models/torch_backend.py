@@ -12,6 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from argray.errors import UserError
 from argray.models.checkpoint import load_pretrained
+from argray.models.deberta import quicken_attention
 from argray.models.first_token import first_token_only
 from argray.models.pooling import Layer, Pooling
 from argray.models.tokens import TokenBatch
@@ -69,7 +70,7 @@ def _pool(mode: str, states: torch.Tensor, mask: torch.Tensor, skipped: int) -> 
 
 
 class Pooled(torch.nn.Module):
-    """A `transformers` model with one vector an input as its whole output."""
+    """A `transformers` model whose whole output is one vector an input, or else each token's state."""
 
     def __init__(self, checkpoint: Path, pooling: Pooling, **options: Any) -> None:
         super().__init__()
@@ -79,6 +80,7 @@ class Pooled(torch.nn.Module):
         lacking = [name for name in report["missing_keys"] if mode == "pooler" or "pooler" not in name]
         if lacking or (mode == "pooler" and getattr(self.model, "pooler", None) is None):
             raise UserError(f"{checkpoint} has no trained weights for its {mode} output")
+        quicken_attention(self.model)
         if set(pooling.modes) <= {"cls", "pooler", "logits"} and not pooling.skipped:
             first_token_only(self.model)
         try:
@@ -101,6 +103,8 @@ class Pooled(torch.nn.Module):
         if modes == ("pooler",):
             return result.pooler_output
         states = result.last_hidden_state.float()
+        if modes == ("tokens",):
+            return states
         return self.layers(torch.cat([_pool(mode, states, attention_mask, skipped) for mode in modes], 1))
 
 

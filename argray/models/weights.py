@@ -2,12 +2,12 @@
 
 import functools
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save
 
 from argray.checksums import checksums_of
 from argray.errors import UserError, first_line
@@ -91,3 +91,7 @@ def load_arrays(file: Path) -> dict[str, np.ndarray]:
     for name, values in arrays.items():
         _check_finite(values, name, file)
     return arrays
+
+
+def save_arrays(file: Path, arrays: Mapping[str, np.ndarray]) -> None:
+    file.write_bytes(save({name: np.ascontiguousarray(array) for name, array in arrays.items()}))

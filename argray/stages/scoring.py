@@ -13,11 +13,10 @@ from argray.stages.sentences import Sentences, Split
 from argray.stages.stance import Probes, Stance
 from argray.stages.task_table import TaskTable
 from argray.stages.vectors import Vectors
-from argray.tasks.pairs.data.rows import SCOPES
+from argray.tasks.pairs.data.rows import SCOPES, STANCES
 from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 from argray.tasks.stance.model import StanceModel
-from argray.tasks.stance.question import STANCES
 from argray.tasks.valnov.model import ValnovModel
 
 

@@ -67,7 +67,7 @@ class Phase(ABC, Generic[Config, Example]):
 
     name = "Training"
     """The title of its progress bar."""
-    metric: ClassVar[str]
+    metric: str
     """The key of `measure` whose highest value marks the best epoch. With no dev data, the last is best."""
     decays_to_start = False
     """Whether weight decay pulls towards the weights that the phase began with, and not towards zero."""

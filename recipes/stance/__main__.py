@@ -6,7 +6,7 @@ import json
 from argray.files import locate
 from argray.models.folder import read_manifest
 from argray.runtime.cluster import cluster
-from argray.tasks.stance.data.rows import read_rows
+from argray.tasks.pairs.data.stances import read_rows
 from argray.tasks.stance.light.model import FILE
 from argray.tasks.stance.model import CALIBRATION_FILE
 from recipes.labels.forums import given_sources

@@ -7,9 +7,10 @@ from typing import Any
 
 from argray.corpus.text.sentences import all_sentence_spans
 from argray.files import locate
+from argray.tasks.pairs.data.stances import LinkedRow, read_rows
 from argray.tasks.pairs.settings import LinkSettings
 from argray.tasks.stance.classifier import columns_of
-from argray.tasks.stance.data.rows import LinkedRow, question_of, read_rows
+from argray.tasks.stance.data.examples import question_of
 from argray.tasks.stance.model import StanceModel
 from recipes.labels.forums import training_messages
 from recipes.labels.join import joined, read_labels

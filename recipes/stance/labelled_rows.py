@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from argray.corpus.messages import Message
-from argray.tasks.stance.data.rows import StanceRow
+from argray.tasks.pairs.data.stances import StanceRow
 from recipes.labels.join import checksum, read_labels
 
 LABELS = Path(__file__).with_name("labels.jsonl")

@@ -4,8 +4,8 @@ import random
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from argray.tasks.stance.data.rows import StanceRow
-from argray.tasks.stance.question import Stance
+from argray.tasks.pairs.data.rows import Stance
+from argray.tasks.pairs.data.stances import StanceRow
 
 _VERBS = "is|are|was|were|should|would|could|has been|have been"
 _CLAIM = re.compile(rf"((?:[A-Za-z]+ ){{1,5}}?(?:{_VERBS}))( [A-Za-z ,-]{{4,60}}\.)")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from argray.corpus.messages import Message
 from argray.corpus.text.sentences import paragraph_spans
-from argray.tasks.stance.data.rows import StanceRow
-from argray.tasks.stance.question import Stance
+from argray.tasks.pairs.data.rows import Stance
+from argray.tasks.pairs.data.stances import StanceRow
 
 _YES = "yes|yeah|yea|yep|yup|sure|true|right|absolutely|definitely|of course|ok|okay|maybe|perhaps|i agree"
 _OPENERS: dict[Stance, str] = {

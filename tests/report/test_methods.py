@@ -6,8 +6,8 @@ import yaml
 from argray.config import COMMANDS
 from argray.evaluation.noise_settings import conditions
 from argray.report.methods import methods_paragraph
+from argray.tasks.pairs.data.stances import StanceRow
 from argray.tasks.stance.benchmark import StanceBenchmark
-from argray.tasks.stance.data.rows import StanceRow
 from argray.training.tuning.space import Range, SearchSpace
 from argray.version import VERSION
 

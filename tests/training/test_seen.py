@@ -9,7 +9,7 @@ from argray.evaluation.data_files import read_benchmark
 from argray.files import locate
 from argray.runtime.predictions import models_and_data
 from argray.tasks.pairs.data.noise import LinksNoiser
-from argray.tasks.stance.data.rows import StanceRow, read_rows
+from argray.tasks.pairs.data.stances import StanceRow, read_rows
 from argray.training.seen import Seen, overlap, seen_by, seen_by_builtin
 from argray.training.split import split_rows
 from recipes.labels.join import read_labels

@@ -1,4 +1,4 @@
-"""The cascade: the ranker scores every candidate, and a cross-encoder reads what is in doubt."""
+"""The cascade: the ranker scores every candidate, and a cross-encoder reads the likeliest."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from argray.ace.embed import Embedder
 from argray.ace.settings import Selection
 from argray.corpus.messages import Kind
 from argray.corpus.text.characters import with_one_pseudonym
-from argray.corpus.text.sentences import Span
+from argray.corpus.text.sentences import Span, paragraph_spans
 from argray.models.encoder import Encoder
 from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, Pair, compose, sides
 from argray.tasks.pairs.data.reading import placed
@@ -27,7 +27,11 @@ from argray.tasks.pairs.ranker.documents import (
 from argray.tasks.pairs.ranker.narrowing import Narrower
 from argray.tasks.pairs.ranker.outputs import ReplyPair, Shortlist
 from argray.tasks.pairs.ranker.ranker import Ranker
+from argray.tasks.pairs.reader.passes import Excerpt, excerpts
+from argray.tasks.pairs.reader.reader import Blend, Reader
 from argray.tasks.pairs.settings import ReadingSettings
+
+_UNFITTED = Blend()
 
 
 class Reply(NamedTuple):
@@ -77,6 +81,20 @@ def shortlists(replies: Sequence[Reply], documents: Documents, ranker: Ranker) -
     return [list(by_span.values()) for by_span in best]
 
 
+def excerpts_of(
+    replies: Sequence[Reply], embedded: Mapping[str, Embedded], documents: Documents, ranker: Ranker
+) -> list[list[Excerpt]]:
+    """Return what the reader is shown of each reply. A paragraph's pass is the same whichever are wanted."""
+    asked = [reply for reply in replies if any(map(reply.wanted, paragraph_spans(reply.comment)))]
+    found = dict(
+        zip(asked, shortlists([Reply(*reply[:3]) for reply in asked], documents, ranker), strict=True)
+    )
+    return [
+        list(excerpts(found.get(reply, ()), embedded[reply.parent], embedded[reply.comment], reply.wanted))
+        for reply in replies
+    ]
+
+
 def answer_rows(rows: Sequence[FiveWay], documents: Documents, ranker: Ranker) -> list[np.ndarray]:
     """Return each row's features, from which the `answer` network scores its candidates."""
     asked: dict[ReplyPair, list[tuple[int, int, int, np.ndarray]]] = {}
@@ -118,7 +136,7 @@ def _five_way_with_one_pseudonym(row: FiveWay) -> FiveWay:
 
 @dataclass(frozen=True)
 class Reranker:
-    """A trained cross-encoder."""
+    """A cross-encoder of the paper's kind, which reads one sentence with one reply."""
 
     encoder: Encoder
     settings: ReadingSettings
@@ -135,6 +153,8 @@ class Linker:
     """How close a call must be for the reranker to look again, as in `LinkSettings`."""
     finds_pasted: bool = True
     """Whether a paragraph that is pasted from the parent counts as a quote."""
+    reader: Reader | None = None
+    blend: Blend = _UNFITTED
 
     def pairs(
         self, arguments: Sequence[tuple[ArgumentSpan, ArgumentSpan]], selection: Selection | None = None
@@ -147,6 +167,22 @@ class Linker:
         side = sides([argument for pair in arguments for argument in pair], self.embedder, settings)
         return [compose(side[quotation], side[reply], settings) for quotation, reply in arguments]
 
+    def _read(
+        self, reader: Reader, replies: Sequence[Reply], shown: Sequence[Sequence[Excerpt]]
+    ) -> list[list[Shortlist]]:
+        """Return the shortlists of the wanted paragraphs, as they are once the reader has read them."""
+        both = list(zip(replies, shown, strict=True))
+        readings = iter(reader([excerpt.as_pass(*reply[:2]) for reply, some in both for excerpt in some]))
+        return [
+            [
+                self.blend(shortlist, excerpt, reading, row)
+                for excerpt, reading in zip(some, readings, strict=False)
+                for row, shortlist in enumerate(excerpt.shortlists)
+                if reply.wanted(shortlist.paragraph)
+            ]
+            for reply, some in both
+        ]
+
     def link(
         self, replies: Sequence[Reply], embedded: Mapping[str, Embedded] | None = None
     ) -> list[list[Shortlist]]:
@@ -156,6 +192,8 @@ class Linker:
         alike = {with_one_pseudonym(text): embedded[text] for text in texts}
         documents = documents_of(alike, self.ranker.idf)
         replies = [reply.with_one_pseudonym() for reply in replies]
+        if self.reader:
+            return self._read(self.reader, replies, excerpts_of(replies, alike, documents, self.ranker))
         found = shortlists(replies, documents, self.ranker)
         asked = {
             (number, turn): replies[number].arguments(shortlist, count)

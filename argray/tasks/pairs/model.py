@@ -11,6 +11,7 @@ from argray.errors import UserError
 from argray.files import digest_value
 from argray.migrations.models import load_ranker
 from argray.models.builtins import BUILTIN_NAME
+from argray.models.checkpoint import fingerprint
 from argray.models.encoder import Encoder
 from argray.models.loader import Model
 from argray.tasks.pairs.linker import Linker, Reranker
@@ -97,6 +98,11 @@ def builtin_ranker(embedding: EmbedderSettings) -> Ranker:
 
 def builtin_hash() -> str:
     return PairModel.at(None).manifest()["hash"]
+
+
+def encoder_hash(encoder: str) -> str:
+    """Hash what `--encoder` names."""
+    return builtin_hash() if encoder == BUILTIN_NAME else fingerprint(encoder)
 
 
 def manifest_entries(reading: ReadingSettings, pooling: str, reader_weight: float | None) -> dict[str, Any]:

@@ -34,7 +34,17 @@ class ReadingSettings(AceSettings):
     """Add the cross-encoder's score to the ranker's cheap features, in training and when ranking replies."""
 
 
-_PAPER: dict[str, Any] = {
+_PAIRS: dict[str, Any] = {
+    "reads": "pairs",
+    "encoder": "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "frozen_layers": 2,
+}
+_OF_PAIRS = {
+    *("blocks", "block_tokens", "neighbours", "selection", "max_tokens", "ranker"),
+    *("loss", "hard_samples", "contrastive", "temperature", "uncertainty"),
+}
+"""The settings that only a cross-encoder of pairs has."""
+_PAPER = _PAIRS | {
     "encoder": "google-bert/bert-base-uncased",
     "embedder": "princeton-nlp/sup-simcse-bert-base-uncased",
     "blocks": 6,
@@ -78,9 +88,13 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
     """What the ranker starts from. From nothing, it needs many thousands of quoted and unquoted links."""
     cross_encoder: bool = True
     """Train a cross-encoder after the ranker. Without one, training is quick and so is the model."""
-    encoder: Annotated[Checkpoint, Role.OPERATIONAL] = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    """The cross-encoder to start from: a Hugging Face name or a folder."""
-    frozen_layers: NonNegativeInt = 2
+    reads: Literal["exchanges", "pairs"] = "exchanges"
+    """What the cross-encoder reads in one pass: a reply with its parent, for target, scope and stance, or
+    as in the paper one sentence with one reply. A setting that only the paper's has, such as --blocks or
+    --contrastive, chooses pairs."""
+    encoder: Annotated[Checkpoint, Role.OPERATIONAL] = BUILTIN_NAME
+    """The cross-encoder to start from: `builtin`, a Hugging Face name or a folder."""
+    frozen_layers: NonNegativeInt = 6
     """Lower layers that are not trained, with the word vectors under them. It saves time."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The dropout rate throughout the cross-encoder."""
@@ -103,6 +117,18 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
     learning_rate: PositiveFloat = 6e-5
     """The peak, reached after the warm-up. It then falls in a line to zero."""
 
+    @classmethod
+    def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("reads", "pairs" if given.keys() & _OF_PAIRS else None) == "pairs":
+            return _PAIRS | start
+        return ({} if given.get("encoder", BUILTIN_NAME) == BUILTIN_NAME else {"frozen_layers": 2}) | start
+
+    @model_validator(mode="after")
+    def _builtin_reads_exchanges(self) -> Self:
+        if self.reads == "pairs" and self.encoder == BUILTIN_NAME:
+            raise ValueError("--encoder builtin reads exchanges, and not pairs")
+        return self
+
     def built_in_space(self) -> Space:
         """Return what `tune` varies when it is given no --space."""
         papers = {
@@ -118,6 +144,8 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
 
     def unused(self) -> set[str]:
         """Return the settings that change nothing, given the others."""
+        if self.reads == "exchanges":
+            return _OF_PAIRS
         idle = set() if self.contrastive else {"temperature", "uncertainty"}
         return idle | ({"blocks", "block_tokens", "neighbours"} if self.selection == "none" else set())
 

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ from torch import Tensor
 from argray.ace.embed import Embedder, embedder_fingerprint, save_embedder
 from argray.errors import UserError
 from argray.files import cache_folder, digest_value, locate_input
-from argray.models.checkpoint import fingerprint
 from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark, five_way_marks
 from argray.tasks.pairs.benchmarks.links import link_scores
@@ -22,6 +22,7 @@ from argray.tasks.pairs.cross_encoder import losses
 from argray.tasks.pairs.cross_encoder.examples import Group
 from argray.tasks.pairs.cross_encoder.network import PairNetwork
 from argray.tasks.pairs.cross_encoder.preparation import cross_encoder_data
+from argray.tasks.pairs.data import stances
 from argray.tasks.pairs.data.noise import FiveWayNoiser, training_rows
 from argray.tasks.pairs.data.reading import AnyRow, read_rows, sample_links
 from argray.tasks.pairs.model import (
@@ -30,6 +31,7 @@ from argray.tasks.pairs.model import (
     ENCODER_FOLDER,
     builtin_hash,
     builtin_ranker,
+    encoder_hash,
     manifest_entries,
 )
 from argray.tasks.pairs.ranker.documents import Embedded, embed_texts
@@ -38,14 +40,15 @@ from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus, untrain
 from argray.tasks.pairs.ranker.fitting.phases import ranker_phases
 from argray.tasks.pairs.ranker.outputs import Shortlist
 from argray.tasks.pairs.ranker.ranker import Ranker
-from argray.tasks.pairs.settings import TrainPairsConfig
+from argray.tasks.pairs.reader.phase import ReaderPhase, blended
+from argray.tasks.pairs.settings import BUILTIN_NAME, TrainPairsConfig
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import Mapper, map_here
 from argray.training.seen import Seen, seen_in, starting_from
 from argray.training.split import TrainDevSplit, split_rows
 from argray.training.task import Exported, Inventory, Outputs, Phase, Prepared, Task, Weights
 
-Rows = list[AnyRow]
+Rows = list[Any]
 
 
 def _column(groups: Sequence[Group], name: str, like: Tensor) -> Tensor:
@@ -71,8 +74,29 @@ def _dev_scores(five_way: Sequence[Any], links: Sequence[bool]) -> dict[str, flo
 
 
 class PairTask(Task[TrainPairsConfig, Group]):
+    """As a phase, it trains the paper's cross-encoder of pairs."""
+
     name, metric = "Cross-encoder", "p_at_1"
     """It is measured on the five-way dev rows, or else on the dev links that have a target."""
+
+    def __init__(self, config: TrainPairsConfig) -> None:
+        super().__init__(config)
+        self.has_reader = config.cross_encoder and config.reads == "exchanges"
+        if self.has_reader:
+            self.metric = ReaderPhase.metric
+
+    def _rows(self, files: Sequence[str]) -> Rows:
+        """Read links and five-way rows. A reader learns from stance data too, whose file may be its forum."""
+        rows, encoding = Rows(), self.config.encoding
+        for place, path in enumerate(map(locate_input, files)):
+            kind = stances.kind_of_file(path, encoding) if self.has_reader else None
+            found = (stances.read_rows if kind else read_rows)(path, encoding)
+            if kind is stances.StanceRow:
+                found = [
+                    row.model_copy(update={"forum": row.forum or str(place)}) for row in found if row.stance
+                ]
+            rows += found
+        return rows
 
     @property
     def _seen_before(self) -> dict[str, Any]:
@@ -81,12 +105,9 @@ class PairTask(Task[TrainPairsConfig, Group]):
 
     @functools.cached_property
     def _split(self) -> TrainDevSplit[AnyRow]:
-        def read(files: Sequence[str]) -> Rows:
-            return [row for file in files for row in read_rows(locate_input(file), self.config.encoding)]
-
-        train: Rows = read(self.config.train) or list(sample_links())
+        train, dev = self._rows(self.config.train) or list(sample_links()), self._rows(self.config.dev)
         start = seen_in(self._seen_before, self.config.task)
-        return split_rows(train, read(self.config.dev), self.group_name, start)
+        return split_rows(train, dev, self.group_name, start)
 
     @property
     def splits(self) -> tuple[Rows, Rows]:
@@ -100,7 +121,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
             "training data": digest_value([digest_value(row.model_dump()) for row in train]),
             "dev data": digest_value([digest_value(row.model_dump()) for row in dev]),
             "embedder": embedder_fingerprint(self.config),
-            "encoder": fingerprint(self.config.encoder) if self.config.cross_encoder else "",
+            "encoder": encoder_hash(self.config.encoder) if self.config.cross_encoder else "",
             BUILTIN_KEY: builtin_hash() if self.config.start == "builtin" else "",
         }
 
@@ -125,8 +146,13 @@ class PairTask(Task[TrainPairsConfig, Group]):
 
     def prepare(self, mapper: Mapper, cache: Path) -> Prepared[AnyRow]:
         config, (rows, dev_rows) = self.config, self.splits
-        rows = training_rows(rows, config.noise, config.seed) if config.noise else rows
+        if config.noise:
+            whole = [row for row in rows if isinstance(row, stances.StanceRow)]
+            links = [row for row in rows if not isinstance(row, stances.StanceRow)]
+            rows = [*training_rows(links, config.noise, config.seed), *whole]
         train, dev = Labels.of(rows, config.seed), Labels.of(dev_rows, 0)
+        if not train.links:
+            raise UserError("the training data has stances and no links: use `train stance`")
         if not any(row.target_spans for row in dev.links):
             raise UserError("no row of the dev data has a target")
         if config.start == "nothing" and not (train.five_way and train.unquoted):
@@ -140,7 +166,8 @@ class PairTask(Task[TrainPairsConfig, Group]):
 
     def phases(self) -> Sequence[Phase[Any, Any]]:
         """Return the phases of training: the ranker's, and then the cross-encoder's if there is one."""
-        return [*ranker_phases(self.config), *[self] * self.config.cross_encoder]
+        last = ReaderPhase(self.config) if self.has_reader else self
+        return [*ranker_phases(self.config), *[last] * self.config.cross_encoder]
 
     def examples(self, prepared: Prepared[AnyRow], weights: Weights) -> Prepared[Group]:
         embedder = self.embedder(map_here, cache_folder() / self.config.task)
@@ -206,12 +233,21 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return weight * model.weight, scores, found
 
     def export(self, model: Any, outputs: Outputs, prepared: Prepared[Any], folder: Path) -> Exported:
-        config, reader_weight = self.config, None
+        config, reader_weight, reader = self.config, None, None
         about = (
             "It says what a reply answers: a sentence of its parent, the whole parent or nothing. "
             f"Its ranker started from `{config.start}`, and its embedder is `{Path(config.embedder).name}`."
         )
-        if config.cross_encoder:
+        if self.has_reader:
+            corpus, scores = prepared.shared.corpus, ReaderPhase(config).measure(outputs, prepared)
+            model.save(folder / ENCODER_FOLDER)
+            blend, links, found = blended(outputs, prepared)
+            corpus = replace(corpus, dev=corpus.dev._replace(quoted=links, unquoted=[]))
+            labels = [*corpus.train.unquoted, *corpus.train.stances]
+            knows_stance = config.encoder == BUILTIN_NAME or any(row.stance for row in labels)
+            reader = {"blend": blend._asdict(), "gives_stance": knows_stance}
+            about += f" A cross-encoder, from `{Path(config.encoder).name}`, reads every exchange."
+        elif config.cross_encoder:
             corpus = prepared.shared.corpus
             reader_weight, scores, found = self._export_cross_encoder(model, outputs, prepared, folder)
             about += f" A cross-encoder, from `{Path(config.encoder).name}`, reads what is in doubt."
@@ -236,7 +272,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
                 " It was trained on argray's model-written sample, and is only good for trying the commands."
             )
         pooling = save_embedder(config, folder / EMBEDDER_FOLDER)
-        return Exported(manifest_entries(config, pooling, reader_weight), about, scores)
+        return Exported(manifest_entries(config, pooling, reader_weight) | {"reader": reader}, about, scores)
 
 
 TASK = PairTask

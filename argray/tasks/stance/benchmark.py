@@ -11,11 +11,12 @@ from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark, Mistake, Prediction, forum_parts
 from argray.tasks.pairs.benchmarks.links import UnquotedBenchmark, link_prediction
 from argray.tasks.pairs.benchmarks.marks import as_reply, reply_paragraph
+from argray.tasks.pairs.data.rows import STANCES
+from argray.tasks.pairs.data.stances import StanceRow, read_rows
 from argray.tasks.pairs.ranker.documents import embed_texts
 from argray.tasks.stance.classifier import StanceClassifier, columns_of
-from argray.tasks.stance.data.rows import StanceRow, question_of, read_rows
+from argray.tasks.stance.data.examples import question_of
 from argray.tasks.stance.metrics import class_f1, confusion, stance_calibration, stance_marks, stance_scores
-from argray.tasks.stance.question import STANCES
 
 
 def _details(marks: np.ndarray) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The cross-encoder with the stance task's head."""
 
 from argray.models.cross_encoder import CrossEncoder
-from argray.tasks.stance.question import STANCES
+from argray.tasks.pairs.data.rows import STANCES
 from argray.tasks.stance.settings import TrainStanceConfig
 
 _FROM_NLI = ("entailment", "contradiction", "neutral")

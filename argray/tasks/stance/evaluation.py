@@ -7,9 +7,9 @@ from upath import UPath
 from argray.evaluation.benchmark import Benchmark
 from argray.evaluation.noise_sets import Noiser
 from argray.tasks.pairs.data.noise import LinksNoiser
+from argray.tasks.pairs.data.stances import kind_of_file
 from argray.tasks.stance import benchmark as benchmarks
 from argray.tasks.stance.data.noise import StanceNoiser
-from argray.tasks.stance.data.rows import kind_of_file
 
 ORDER = 1
 """Unquoted links that have stances are pair data too, so this task is asked before that one."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from argray.evaluation.benchmark import Prediction
 from argray.evaluation.calibration import calibration
-from argray.tasks.stance.data.rows import Row
-from argray.tasks.stance.question import STANCES
+from argray.tasks.pairs.data.rows import STANCES
+from argray.tasks.pairs.data.stances import Row
 
 _UNLABELLED = -1
 

@@ -1,13 +1,9 @@
 """What a stance model is asked, and what it answers."""
 
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from argray.corpus.messages import Kind
 from argray.corpus.text.sentences import Span
-
-Stance = Literal["agree", "disagree", "neutral"]
-STANCES: tuple[Stance, ...] = ("agree", "disagree", "neutral")
-"""In the order of every array of probabilities."""
 
 _TARGET_CHARACTERS = 130
 

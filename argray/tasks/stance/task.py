@@ -16,13 +16,14 @@ from argray.files import digest_value, locate_input
 from argray.models.checkpoint import fingerprint
 from argray.models.layers import arrays_of
 from argray.models.settings import InferenceSettings
+from argray.tasks.pairs.data.stances import SAMPLE, Row, log_priors, read_rows
 from argray.tasks.pairs.model import EMBEDDER_FOLDER, ENCODER_FOLDER
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.tasks.stance.calibrate import calibrated
 from argray.tasks.stance.classifier import Calibration
-from argray.tasks.stance.data.balance import evenly, log_priors
+from argray.tasks.stance.data.balance import evenly
+from argray.tasks.stance.data.examples import Example, example_of
 from argray.tasks.stance.data.noise import noiser_of
-from argray.tasks.stance.data.rows import SAMPLE, Example, Row, example_of, read_rows
 from argray.tasks.stance.ensemble import EncodedExample, Ensemble
 from argray.tasks.stance.light.model import Light, joined, probes_of
 from argray.tasks.stance.light.start import for_embedder, untrained_light
@@ -111,7 +112,10 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         config, dev = self.config, self._labelled(self.splits[1])
         train = evenly(self._labelled(self.splits[0], config.noise), config.most_rows)
         runtime = InferenceSettings(device=config.device, threads=config.threads or 1)
-        embedder, priors = SharedEmbedder(config, runtime, mapper, cache), log_priors(train)
+        embedder, priors = (
+            SharedEmbedder(config, runtime, mapper, cache),
+            log_priors((example.source, example.probabilities) for example in train),
+        )
         probes, labelled = probes_of(embedder), train + dev
         unread, width = 0 if self.learns_vectors else len(train), probes.shape[1]
         vectors = embedded_vectors([example.question for example in labelled[unread:]], embedder, width)

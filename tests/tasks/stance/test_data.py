@@ -12,9 +12,10 @@ from argray.evaluation.benchmark import measure
 from argray.evaluation.data_files import read_benchmark
 from argray.evaluation.noise_settings import Condition
 from argray.files import locate
+from argray.tasks.pairs.data.stances import SAMPLE, StanceRow, read_rows
 from argray.tasks.stance.data.balance import evenly
+from argray.tasks.stance.data.examples import example_of
 from argray.tasks.stance.data.noise import StanceNoiser
-from argray.tasks.stance.data.rows import SAMPLE, StanceRow, example_of, read_rows
 from argray.tasks.stance.metrics import stance_scores
 
 ROW = {"quotation": "Trams should be free.", "reply": "No, they should not.", "stance": "disagree"}

@@ -7,10 +7,10 @@ import pytest
 import argray
 from argray.files import locate
 from argray.models.folder import read_manifest
+from argray.tasks.pairs.data.stances import SAMPLE, read_rows
 from argray.tasks.pairs.ranker.outputs import softmax
 from argray.tasks.stance.calibrate import calibrated
 from argray.tasks.stance.cross_encoder import stance_encoder
-from argray.tasks.stance.data.rows import SAMPLE, read_rows
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.tasks.stance.task import StanceTask
 

@@ -12,6 +12,9 @@ ParentKind = Annotated[Kind, BeforeValidator(lambda value: str(value).strip().lo
 Scope = Literal["sentence", "message", "none"]
 """What a paragraph answers: one sentence of its parent, the parent as a whole, or nothing that it says."""
 SCOPES: tuple[Scope, ...] = ("sentence", "message", "none")
+Stance = Literal["agree", "disagree", "neutral"]
+STANCES: tuple[Stance, ...] = ("agree", "disagree", "neutral")
+"""In the order of every array of probabilities."""
 _Span = tuple[NonNegativeInt, NonNegativeInt]
 
 

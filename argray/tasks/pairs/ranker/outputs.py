@@ -69,6 +69,8 @@ class Shortlist:
     probabilities: np.ndarray
     mains: np.ndarray
     scopes: np.ndarray
+    stance: np.ndarray | None = None
+    """The logit of each stance, once a reader has read the paragraph."""
 
     @property
     def probability(self) -> float:

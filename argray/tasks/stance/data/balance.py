@@ -1,12 +1,12 @@
 """Keeping one forum's habits from ruling: debate forums mostly disagree, and advice forums mostly do not."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
 from argray.files import digest_value
-from argray.tasks.stance.data.rows import Example
+from argray.tasks.stance.data.examples import Example
 
 
 def evenly(examples: Sequence[Example], most: int | None) -> list[Example]:
@@ -18,14 +18,3 @@ def evenly(examples: Sequence[Example], most: int | None) -> list[Example]:
         taken[kind := (example.source, int(np.argmax(example.probabilities)))] += 1
         turns.append((taken[kind], len(turns), example))
     return [example for *_, example in sorted(turns)[:most]]
-
-
-def log_priors(examples: Sequence[Example]) -> dict[str, np.ndarray]:
-    """Return the logarithm of each stance's share in each source.
-
-    Training adds it to the logits, so that the network need not learn it from a source's topics.
-    """
-    totals: dict[str, np.ndarray] = defaultdict(lambda: np.ones(3))
-    for example in examples:
-        totals[example.source] += example.probabilities
-    return {source: np.log(total / total.sum()).astype(np.float32) for source, total in totals.items()}

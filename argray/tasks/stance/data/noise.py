@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from argray.evaluation.noise import Noise
 from argray.evaluation.noise_sets import Noiser
 from argray.tasks.pairs.data.noise import LinksNoiser, json_lines
-from argray.tasks.stance.data.rows import Row, StanceRow
+from argray.tasks.pairs.data.stances import Row, StanceRow
 
 
 class StanceNoiser(Noiser[StanceRow]):

@@ -13,6 +13,7 @@ from argray.models.layers import arrays_of
 from argray.tasks.pairs.benchmarks.marks import as_reply
 from argray.tasks.pairs.data.reading import AnyRow, both_kinds
 from argray.tasks.pairs.data.rows import FiveWay, Labelled, Link, Unquoted
+from argray.tasks.pairs.data.stances import StanceRow
 from argray.tasks.pairs.linker import answer_rows, five_way_arguments, shortlists
 from argray.tasks.pairs.ranker.documents import Document, Documents, Embedded, documents_of
 from argray.tasks.pairs.ranker.features.lexical import count_idf
@@ -31,13 +32,15 @@ class Labels(NamedTuple):
     quoted: list[Link]
     unquoted: list[Unquoted]
     five_way: list[FiveWay]
+    stances: list[StanceRow]
 
     @classmethod
-    def of(cls, rows: Sequence[AnyRow], seed: int) -> Self:
-        """Sort labelled rows into quoted links, unquoted links and five-way rows."""
-        quoted, five_way = both_kinds(rows, seed)
+    def of(cls, rows: Sequence[AnyRow | StanceRow], seed: int) -> Self:
+        """Sort labelled rows into their kinds."""
+        quoted, five_way = both_kinds([row for row in rows if not isinstance(row, StanceRow)], seed)
         five_way.sort(key=lambda row: (row.thread, row.quotation_context))  # so that features are reused
-        return cls(quoted, [row for row in rows if isinstance(row, Unquoted)], five_way)
+        unquoted = [row for row in rows if isinstance(row, Unquoted)]
+        return cls(quoted, unquoted, five_way, [row for row in rows if isinstance(row, StanceRow)])
 
     @property
     def links(self) -> list[Labelled]:

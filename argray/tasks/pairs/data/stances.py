@@ -1,8 +1,10 @@
 """Labelled rows: stance files, and unquoted links that have a stance."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from statistics import NormalDist
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -11,10 +13,8 @@ from upath import UPath
 from argray import files
 from argray.corpus.read.json_files import read_json_lines
 from argray.errors import UserError
-from argray.tasks.pairs.benchmarks.marks import reply_paragraph
 from argray.tasks.pairs.data.reading import checked_row, is_json_lines
-from argray.tasks.pairs.data.rows import Unquoted
-from argray.tasks.stance.question import STANCES, Question, Stance
+from argray.tasks.pairs.data.rows import STANCES, Stance, Unquoted
 
 SAMPLE = files.SAMPLE / "stance.jsonl"
 
@@ -76,33 +76,26 @@ class LinkedRow(Unquoted):
 Row = StanceRow | LinkedRow
 
 
-class Example(NamedTuple):
-    """A row as training sees it."""
-
-    question: Question
-    probabilities: tuple[float, ...]
-    """The labelled probability of each of `STANCES`."""
-    source: str
-    thread: str
-
-
-def question_of(row: Row) -> Question:
-    """Return the row's question about its labelled target, or else about the parent's main claim."""
-    if isinstance(row, StanceRow):
-        return Question.between(row.quotation, row.reply)
-    target = next(iter(row.target_spans), row.main_span) or (0, len(row.parent))
-    return Question(row.parent, target, row.comment, reply_paragraph(row), row.parent_kind)
-
-
-def example_of(row: Row, source: str) -> Example:
-    """Turn a labelled row into a training example, with a probability for each stance."""
+def labelled_stances(row: StanceRow | Unquoted) -> np.ndarray:
+    """Return the probability that a row gives each of `STANCES`. All are 0 if it has no stance."""
     probabilities = np.array([row.stance == stance for stance in STANCES], dtype=float)
     if isinstance(row, StanceRow) and row.p_agree is not None and row.p_disagree is not None:
-        probabilities = np.array([row.p_agree, row.p_disagree, max(0, 1 - row.p_agree - row.p_disagree)])
-    elif isinstance(row, StanceRow) and row.rating is not None:
+        return np.array([row.p_agree, row.p_disagree, max(0, 1 - row.p_agree - row.p_disagree)])
+    if isinstance(row, StanceRow) and row.rating is not None:
         sides = [_RATING_CUT.cdf(row.rating), _RATING_CUT.cdf(-row.rating)]
-        probabilities = 0.1 * probabilities + 0.9 * np.array([*sides, 1 - sum(sides)])
-    return Example(question_of(row), tuple(probabilities.tolist()), row.forum or source, row.thread)
+        return 0.1 * probabilities + 0.9 * np.array([*sides, 1 - sum(sides)])
+    return probabilities
+
+
+def log_priors(labels: Iterable[tuple[str, Sequence[float] | np.ndarray]]) -> dict[str, np.ndarray]:
+    """Return the logarithm of each stance's share in each source, given each label with its source.
+
+    Training adds it to the logits, so that the network need not learn it from a source's topics.
+    """
+    totals: dict[str, np.ndarray] = defaultdict(lambda: np.ones(3))
+    for source, probabilities in labels:
+        totals[source] += probabilities
+    return {source: np.log(total / total.sum()).astype(np.float32) for source, total in totals.items()}
 
 
 def _kind(value: Any) -> type[Row] | None:
