@@ -25,7 +25,8 @@ class ModelSettings(LinkSettings, EmbedderSettings):
     """How a model is run. These are what `load` takes."""
 
     stance: OptionalPath = None
-    """The model that gives each link its stance: `builtin` (the default) or a folder from `train stance`."""
+    """The model that gives each link its stance: `builtin`, `builtin-fast` or a folder from `train stance`.
+    Default: `builtin` beside a pair model that has a reader, as `builtin` has, and else `builtin-fast`."""
 
 
 class DemoConfig(RunSettings):

@@ -18,6 +18,9 @@ from argray.tasks.pairs.ranker import perceptron, ranker
 from argray.tasks.pairs.ranker.features.exchange import NAMES, ExchangeFeatures
 from argray.tasks.pairs.ranker.layout import CellLayout
 from argray.tasks.pairs.ranker.network import PerceptronNetwork, RankerNetwork
+from argray.tasks.pairs.reader import reader
+from argray.tasks.pairs.reader.network import ReaderHead
+from argray.tasks.pairs.reader.passes import Pass
 from argray.tasks.stance.light import model as light
 from argray.tasks.stance.light.network import LightNetwork
 from argray.tasks.stance.light.words import words_of
@@ -63,6 +66,8 @@ def _ranker_inputs() -> dict[str, np.ndarray]:
 def main() -> None:
     export(RankerNetwork(NAMES, _WIDTH), _ranker_inputs(), ranker.GRAPH)
     export(PerceptronNetwork(_WIDTH), {"features": np.ones((2, _WIDTH), np.float32)}, perceptron.GRAPH)
+    shown = Pass((("a", "b", "c"), ("d", "e")), np.zeros((2, 3)))
+    export(ReaderHead(_WIDTH), reader.head_inputs(shown, np.ones((6, _WIDTH), np.float32)), reader.GRAPH)
     words = words_of(Question.between("Trams are free.", "They are not."))
     blank = light.Light({}, np.unique(words.hashes), np.ones((1, _WIDTH)))
     export(LightNetwork(len(blank.vocabulary), _WIDTH), blank.inputs([words] * 2, None), light.GRAPH)

@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from argray.files import digest_files
+from argray.files import digest_files, digest_value
 from argray.models.builtins import BUILTINS
 from argray.models.folder import CARD, MANIFEST, file_entries
 from argray.tasks.pairs.model import FITTED_FILE
@@ -17,7 +17,8 @@ def recorded(folder: Path) -> dict[str, Any]:
     """Return the manifest's entries that follow from the files. A fitted embedder is hashed apart."""
     files = sorted(file for file in folder.iterdir() if file.name not in (CARD, MANIFEST))
     own = digest_files(file for file in files if file.name != FITTED_FILE)
-    return {"hash": own} | file_entries(folder, files)
+    reader = json.loads((folder / MANIFEST).read_bytes()).get("reader")
+    return {"hash": digest_value([own, reader]) if reader else own} | file_entries(folder, files)
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ def _pictures(
 ) -> tuple[list[HeatMap], PairVectors | None]:
     """Compute a trained pair model's heat maps and pair vectors, for the report."""
     pairs = model.models_for(benchmark.name)[-1]
-    if not isinstance(pairs, PairModel) or not pairs.address:
+    if not isinstance(pairs, PairModel) or pairs.manifest()["reader_weight"] is None:
         return [], None
     runtime = runtime.granted(workers.cpus, workers.gpus)
     rows = benchmark.rows[:: -(-len(benchmark.rows) // pictures.ROWS)]

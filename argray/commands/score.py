@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -45,7 +44,7 @@ from argray.tasks.pairs.language import (
     multilingual_hash,
 )
 from argray.tasks.pairs.model import BUILTIN_KEY, PairModel
-from argray.tasks.pairs.settings import BUILTIN_NAME, MULTILINGUAL_NAME, LinkSettings
+from argray.tasks.pairs.settings import BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME, LinkSettings
 from argray.tasks.stance.model import StanceModel
 from argray.tasks.valnov.model import ValnovModel
 from argray.training.seen import record_lineages
@@ -118,7 +117,9 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     started, out = time.monotonic(), out_folder("score", config)
     pairs = PairModel.at(config.pairs, config)
     by_language = chooses_by_language(config.pairs, config)
-    stance = StanceModel.at(config.stance, pairs)
+    inputs = find_inputs(config, out)
+    retired = {} if config.dry_run else _retired_model(config, out, inputs)
+    stance = StanceModel.at(config.stance or (FAST_NAME if retired else None), pairs)
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
     others = [model_type(task).at(name) for task in scoring_tasks() if (name := getattr(config, task))]
     # An index that an earlier run made is renewed, not left stale.
@@ -134,8 +135,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     if by_language and _has_foreign_results(out):
         contents, keys = contents | {MULTILINGUAL_KEY: multilingual_hash()}, _with_multilingual(keys)
     use_gpu = config.use_gpu if any(stage.accelerated for stage in chain(config)) else bool(config.use_gpu)
-    inputs = find_inputs(config, out)
-    contents |= (retired := _retired_model(config, out, inputs))
+    contents |= retired
     small = sum(file.size for file in inputs.files) <= SMALL_BYTES
     alone = small and not (valnov or config.workers or has_cluster())
     tables = ["messages", *(name for name in keys if "/" not in name and name != EMBEDDINGS)]
@@ -160,7 +160,12 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             work = []
             for model, shards in models.items():
                 stages = scoring_stages(
-                    model, replace(stance, pairs=model), valnov, runtime, indexing, others
+                    model,
+                    stance if model == pairs else StanceModel.at(config.stance, model),
+                    valnov,
+                    runtime,
+                    indexing,
+                    others,
                 )
                 work.append((continued(stages, shards, out, folder.record.first_format), shards))
             with folder.timed("score"):

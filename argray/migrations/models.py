@@ -11,7 +11,7 @@ from argray.files import digest_value, read_json
 if TYPE_CHECKING:
     from argray.tasks.pairs.ranker.ranker import Ranker
 
-RETIRED_SOURCES = {"builtin-1": ["cmv", "aita"]}
+RETIRED_SOURCES = {"builtin-1": ["cmv", "aita"], "builtin-2": ["cmv", "aita", "college", "4forums"]}
 """The training data of each built-in model that no longer ships. All read `builtin`'s embedder."""
 _UNHASHED = ("format_version", "task", "argray_version", "hash", "dev_scores", "training", "files")
 

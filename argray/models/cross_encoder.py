@@ -1,25 +1,21 @@
 """The one cross-encoder that every task trains. `Encoder` scores with what it saves, and needs no torch."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from tokenizers import Encoding
 from torch import Tensor, nn
 
-from argray.errors import UserError
 from argray.models.adapters import add_adapters, freeze, merged
-from argray.models.checkpoint import fingerprint, hub_revision, load_pretrained, portable_name
+from argray.models.checkpoint import load_pretrained
 from argray.models.deberta import quicken_attention
-from argray.models.deltas import DELTA_CONFIG, DELTA_WEIGHTS, whole_checkpoint
+from argray.models.deltas import whole_checkpoint
 from argray.models.first_token import first_token_only
 from argray.models.labels import label_order
 from argray.models.tokens import LONGEST_INPUT, Pair, Pieces, Tokenizer, token_batches
-from argray.models.weights import load_arrays
 
 _BATCH_TOKENS_ON_CPU, _BATCH_TOKENS_ON_GPU = 2048, 32_768
 _Batches = Iterator[tuple[np.ndarray, list[Encoding]]]
@@ -46,14 +42,8 @@ class CrossEncoder(nn.Module):
         all_tokens: bool = False,
     ) -> None:
         super().__init__()
-        self.base, self.checkpoint = str(encoder), whole_checkpoint(encoder)
+        self.checkpoint = whole_checkpoint(encoder)
         self.tokenizer = Tokenizer(self.checkpoint, max_tokens)
-        self._options = {
-            "labels": list(labels),
-            "start_labels": list(start_labels),
-            "frozen_layers": frozen_layers,
-            "lora_rank": lora_rank,
-        }
         known = label_order(self.checkpoint, labels) or label_order(self.checkpoint, start_labels)
         self.order = known or list(range(len(labels)))
         """The head's output for each of `labels`."""
@@ -124,26 +114,3 @@ class CrossEncoder(nn.Module):
         """Write a whole Hugging Face checkpoint, with any adapters folded in."""
         merged(self.model).save_pretrained(folder)
         load_pretrained("AutoTokenizer", self.checkpoint).save_pretrained(folder)
-
-    def _trained(self) -> dict[str, Tensor]:
-        """Return the parameters that are not frozen, by name."""
-        return {name: weights for name, weights in self.model.named_parameters() if weights.requires_grad}
-
-    def save_delta(self, folder: Path) -> None:
-        """Write only the trained weights, and name their base. `Encoder` and this class open the folder."""
-        config = {
-            "base": portable_name(self.base),
-            "revision": hub_revision(self.base),
-            "fingerprint": fingerprint(self.checkpoint),
-            "options": self._options,
-        }
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / DELTA_CONFIG).write_text(json.dumps(config, indent=2) + "\n")
-        save_file(self._trained(), folder / DELTA_WEIGHTS)
-
-    def load_delta(self, folder: Path) -> None:
-        """Load the trained weights that `save_delta` wrote, on top of the base model's."""
-        arrays = load_arrays(folder / DELTA_WEIGHTS)
-        if arrays.keys() != self._trained().keys():
-            raise UserError(f"{folder / DELTA_WEIGHTS} does not hold the weights that {DELTA_CONFIG} names")
-        self.model.load_state_dict({name: torch.from_numpy(arrays[name]) for name in arrays}, strict=False)

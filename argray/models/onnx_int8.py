@@ -5,6 +5,8 @@ ONNX Runtime's own quantiser takes one scale from a whole batch, so a text would
 
 import functools
 import itertools
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,8 @@ _CONTRIB = "com.microsoft"
 _LARGEST, _ZERO_POINT = 127, 128
 _SWAP = (0, 2, 1, 3)
 """Tokens and attention heads change places."""
+_LARGE_TABLE = 20_000_000
+"""A table of word vectors with more numbers than this is kept in half precision."""
 _DEEPEST_GELU = 0.17
 """No output of a GELU lies further below zero, which saves looking for the lowest."""
 
@@ -87,11 +91,22 @@ class _Rewriter:
         mixed = node("Transpose", node("MatMul", shares, heads(2, True)), perm=_SWAP)
         node("Reshape", mixed, constant([0, 0, -1], np.int64), output=fused.output[0])
 
+    def _shape(self, name: str) -> Sequence[int]:
+        return self.weights[name].dims if name in self.weights else ()
+
     def add(self, node: onnx.NodeProto) -> None:
         """Add a node to the new graph, in int8 if it is a weight product or an attention."""
         matrix = self.weights.get(node.input[1]) if node.op_type == "MatMul" else None
         if matrix is not None and len(matrix.dims) == 2:
             self.product(node.input[0], numpy_helper.to_array(matrix), node.output[0])
+        elif node.op_type == "Gather" and math.prod(self._shape(node.input[0])) > _LARGE_TABLE:
+            halved = self.constant(numpy_helper.to_array(self.weights[node.input[0]]), np.float16)
+            self.node(
+                "Cast",
+                self.node("Gather", halved, node.input[1]),
+                output=node.output[0],
+                to=onnx.TensorProto.FLOAT,
+            )
         elif node.op_type == "Attention":
             self.attention(node)
         else:

@@ -29,10 +29,14 @@ _WORKS = {
     "Name-calling: Dynamics and Triggers of Ad Hominem Fallacies in Web Argumentation. NAACL.",
     "Kluger et al., 2025": "Kluger, D. M., Lu, K., Zrnic, T., Wang, S. and Bates, S. (2025). "
     "Prediction-Powered Inference with Imputed Covariates and Nonuniform Sampling. arXiv:2501.18577.",
+    "He et al., 2023": "He, P., Gao, J. and Chen, W. (2023). DeBERTaV3: Improving DeBERTa using "
+    "ELECTRA-Style Pre-Training with Gradient-Disentangled Embedding Sharing. ICLR.",
     "Lei and Huang, 2022": "Lei, Y. and Huang, R. (2022). Few-Shot (Dis)Agreement Identification in Online "
     "Discussions with Regularized and Augmented Meta-Learning. Findings of EMNLP.",
     "Li et al., 2020": "Li, L. et al. (2020). A System for Massively Parallel Hyperparameter Tuning. MLSys.",
     "Ma, 2019": "Ma, E. (2019). NLP Augmentation. github.com/makcedward/nlpaug.",
+    "Pougué-Biyong et al., 2021": "Pougué-Biyong, J. et al. (2021). DEBAGREEMENT: A Comment-Reply Dataset "
+    "for (Dis)Agreement Detection in Online Debates. NeurIPS Datasets and Benchmarks.",
     "Reimers and Gurevych, 2020": "Reimers, N. and Gurevych, I. (2020). Making Monolingual Sentence "
     "Embeddings Multilingual using Knowledge Distillation. EMNLP.",
     "Shi et al., 2022": "Shi et al. (2022). A Simple Contrastive Learning Framework for Interactive Argument "
@@ -135,7 +139,8 @@ def _reading(summary: Summary) -> Iterator[str]:
 
 def _machinery(made: Summary) -> Iterator[str]:
     """Yield the sentences that name a run's checkpoints, precision and device."""
-    models = made.get("models", {}).values()
+    models = [*made.get("models", {}).values()]
+    models += [model["reader"] for model in models if "reader" in model]
     checkpoints = {
         f"{model['checkpoint']} (revision {model['revision'][:7]})"
         if model["revision"]
@@ -175,6 +180,11 @@ def _scoring(summary: Summary) -> Iterator[str]:
         yield f"The built-in models learned from quotes, and from a language model's labels, in {_FORUMS}."
     if "stance" in models and "hash" not in models["stance"]:
         yield "Stance was also learned from people's labels (Walker et al., 2012; Lei and Huang, 2022)."
+    if any("reader" in model for model in models.values()):
+        yield (
+            "A fine-tuned cross-encoder (He et al., 2023) read each reply with its parent. It also learned "
+            "from political subreddits, with people's stance labels (Pougué-Biyong et al., 2021)."
+        )
     if "valnov" in models:
         yield f"Validity and novelty (Alshomary and Stahl, 2022) were scored by {_model(models['valnov'])}."
         if "hash" not in models["valnov"]:

@@ -15,13 +15,16 @@ from argray.files import digest_files, digest_value, locate, read_json
 from argray.migrations.records import RETIRED_MODELS
 from argray.models.builtins import BUILTIN_NAME
 from argray.models.checkpoint import hub_revision
+from argray.models.deltas import base_of
 from argray.models.hardware import instruction_sets, precision_used, resolve
 from argray.models.loader import DEFAULT_TASK, model_type, task_of
 from argray.models.settings import DeviceSettings, InferenceSettings
 from argray.settings import Settings
 from argray.tasks.pairs.language import MULTILINGUAL_KEY
 from argray.tasks.pairs.model import BUILTIN_KEY, PairModel
-from argray.tasks.pairs.settings import MULTILINGUAL_NAME
+from argray.tasks.pairs.reader.reader import BUILTIN
+from argray.tasks.pairs.settings import FAST_NAME, MULTILINGUAL_NAME
+from argray.tasks.stance.model import KEY, StanceModel
 from argray.training.settings import TrainSettings
 from argray.version import VERSION
 
@@ -31,7 +34,6 @@ _LIBRARIES = (
     *("faiss-cpu", "faiss-gpu", "nlpaug", "numpy", "onnxruntime", "openai", "optuna", "pandas", "pyarrow"),
     *("ray", "scikit-learn", "scipy", "statsmodels", "tokenizers", "torch", "transformers"),
 )
-_DEFAULT_MODELS = {"pairs": BUILTIN_NAME, "stance": BUILTIN_NAME}
 _FILE_SETTINGS = ("data", "train", "dev", "join", "labels", "codebook")
 
 
@@ -58,11 +60,14 @@ def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
     settings, found = dict(config), {}
     # With stance data, a built-in name means the pair model.
     tested = next((task for task in TASKS if task != "stance" and f"{task} model" in contents), DEFAULT_TASK)
+    is_light = contents.get(KEY) == StanceModel.at(FAST_NAME).own_hash()
+    defaults = {"pairs": BUILTIN_NAME, "stance": FAST_NAME if is_light else BUILTIN_NAME}
     for role in (*TASKS, "model", "against"):
-        if role in settings and (name := settings[role] or _DEFAULT_MODELS.get(role)):
+        if role in settings and (name := settings[role] or defaults.get(role)):
             found[role] = _model(name, role if role in TASKS else tested, config)
     if "pairs" in found and (retired := RETIRED_MODELS.get(contents.get(BUILTIN_KEY, ""))):
         found["pairs"]["name"] = retired
+        found["pairs"].pop("reader", None)
     if MULTILINGUAL_KEY in contents:
         found["pairs_multilingual"] = _model(MULTILINGUAL_NAME, "pairs", None)
     if "stance model" not in contents or found.get("model", {}).get("task") == "stance":
@@ -71,7 +76,10 @@ def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
         role: settings[role] for role in ("embedder", "encoder") if role in settings and contents.get(role)
     }
     return found or {
-        role: {"checkpoint": name, "revision": hub_revision(name)} for role, name in used.items()
+        role: base_of(BUILTIN)
+        if name == BUILTIN_NAME
+        else {"checkpoint": name, "revision": hub_revision(name)}
+        for role, name in used.items()
     }
 
 

@@ -46,7 +46,7 @@ class Stage(ABC):
     name: str
     """The name of the table that it makes."""
     schema: pa.Schema
-    needs: ClassVar[Sequence[str]] = ()
+    needs: Sequence[str] = ()
     """The tables of earlier stages that it reads."""
     version: ClassVar[int] = 1
     """Raise this when the columns change, and add a migration: a file of another version is made again."""

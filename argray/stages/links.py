@@ -13,14 +13,13 @@ from argray.tasks.pairs import links_table
 from argray.tasks.pairs.linker import Linker
 
 
-class Links(Stage):
-    name = "links"
+class Targets(Stage):
+    """Runs the pair model. A reader gives the stances in the same pass, which `Stance` takes up."""
+
+    name = "targets"
     needs = ("split", "vectors")
-    schema = pa.schema(
-        [*links_table.SCHEMA, ("id", pa.string()), ("sentence_id", pa.string()), ("candidates", pa.int64())]
-    )
-    version = 2
-    counted_by = ("source", "scope")
+    schema = pa.schema([*links_table.SCHEMA, ("stance_logits", pa.list_(pa.float64()))])
+    stored = False
     key = ("doubt",)
 
     def __init__(self, linker: Lazy[Linker], cross_encodes: bool) -> None:
@@ -31,7 +30,20 @@ class Links(Stage):
         parts = (
             links_table.link_rows(some, self.linker.model, embedded) for some in exchanges_in_parts(batch)
         )
-        return self.with_ids((row for rows in parts for row in rows), batch)
+        return pa.Table.from_pylist([row for rows in parts for row in rows], self.schema)
+
+
+class Links(Stage):
+    name = "links"
+    needs = ("split", "targets")
+    schema = pa.schema(
+        [*links_table.SCHEMA, ("id", pa.string()), ("sentence_id", pa.string()), ("candidates", pa.int64())]
+    )
+    version = 2
+    counted_by = ("source", "scope")
+
+    def __call__(self, batch: Batch) -> pa.Table:
+        return self.with_ids(batch["targets"].to_pylist(), batch)
 
     @classmethod
     def with_ids(cls, rows: Iterable[dict[str, Any]], batch: Batch) -> pa.Table:

@@ -8,7 +8,7 @@ from argray.models.loader import Model
 from argray.stages.arguments import Arguments
 from argray.stages.base import Lazy, Stage
 from argray.stages.embeddings import Embeddings
-from argray.stages.links import Links
+from argray.stages.links import Links, Targets
 from argray.stages.sentences import Sentences, Split
 from argray.stages.stance import Probes, Stance
 from argray.stages.task_table import TaskTable
@@ -36,7 +36,7 @@ def scoring_stages(
         chain.append(Embeddings(linker, neural))
     if valnov:
         chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
-    chain += [Links(linker, cross_encodes=bool(pairs.address)), Stance(stance, linker, runtime)]
+    chain += [Targets(linker, bool(pairs.address or pairs.reader)), Links(), Stance(stance, linker, runtime)]
     return chain + [TaskTable(model, runtime) for model in others]
 
 

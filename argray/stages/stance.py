@@ -1,6 +1,7 @@
 """Each link to its stance."""
 
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,7 @@ _READ = (
     *("thread_id", "comment_id", "parent_id", "parent_kind", "scope", "confidence"),
     *("reply_start", "reply_end", "parent_start", "parent_end"),
 )
+_KEY = itemgetter("thread_id", "comment_id", "reply_start", "parent_start")
 
 
 class Probes(Stage):
@@ -42,14 +44,14 @@ class Probes(Stage):
 class Stance(Stage):
     name = "stance"
     adds_to = Links
-    needs = ("split", "vectors", "probes", "links")
     schema = COLUMNS
     counted_by = ("stance",)
     key = (KEY,)
 
     def __init__(self, model: StanceModel, linker: Lazy[Linker], runtime: LinkSettings) -> None:
         self.model, self.linker, self.runtime = model, linker, runtime
-        self.stamp, self.accelerated = model.own_hash(), bool(model.address)
+        self.stamp, self.accelerated = model.own_hash(), bool(model.address) or model.reads
+        self.needs = ("split", "vectors", "probes", "links", *["targets"] * model.shares_pass)
 
     @cached_property
     def classifier(self) -> StanceClassifier:
@@ -60,6 +62,12 @@ class Stance(Stage):
             np.array(batch["probes"]["vector"].to_pylist())
         )
         text, links = texts_by_id(batch), batch["links"].select(_READ).to_pylist()
+        if "targets" in self.needs:  # a stored link may be another model's, and then has no logits
+            read = {
+                _KEY(row): row["stance_logits"]
+                for row in batch["targets"].select([*_READ, "stance_logits"]).to_pylist()
+            }
+            links = [link | {"stance_logits": read.get(_KEY(link))} for link in links]
         texts = [
             (
                 text[link["thread_id"], link["parent_id"]],

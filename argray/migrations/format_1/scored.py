@@ -26,7 +26,7 @@ from argray.stages.plan import as_stored, run_chain, shard_file, stored_marks
 from argray.stages.scoring import link_counts, scoring_stages
 from argray.stages.sentences import Split
 from argray.tasks.pairs.model import PairModel
-from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.pairs.settings import FAST_NAME, LinkSettings
 from argray.tasks.stance.model import KEY, StanceModel
 from argray.tasks.valnov.arguments import ArgumentFinder
 
@@ -84,7 +84,7 @@ def bring_up_to_date(address: str) -> None:
     except (OSError, KeyError, TypeError, UserError):  # the command says what is wrong with it
         return
     say(f"{out} is of format 1, and gains sentences and stances.")
-    stance = StanceModel.at(None, pairs := PairModel.at(None))
+    stance = StanceModel.at(FAST_NAME, pairs := PairModel.at(None))
     stages = scoring_stages(pairs, stance, None, LinkSettings(precision=summary["config"]["precision"]))
     with locked(out):
         catalogue, record = read_catalogue(out), read_record(out)

@@ -60,6 +60,7 @@ def _row(comment: str, paragraph: Span, parent: str, link: LinkPrediction) -> di
         "source": link.source,
         "scope": link.scope,
         "confidence": link.confidence,
+        "stance_logits": link.stance,
     }
 
 

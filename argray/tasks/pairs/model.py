@@ -12,10 +12,12 @@ from argray.files import digest_value
 from argray.migrations.models import load_ranker
 from argray.models.builtins import BUILTIN_NAME
 from argray.models.checkpoint import fingerprint
+from argray.models.deltas import base_of
 from argray.models.encoder import Encoder
 from argray.models.loader import Model
 from argray.tasks.pairs.linker import Linker, Reranker
 from argray.tasks.pairs.ranker.ranker import Ranker
+from argray.tasks.pairs.reader.reader import BUILTIN, Blend, Reader
 from argray.tasks.pairs.settings import LinkSettings, ReadingSettings
 
 EMBEDDER_FOLDER, ENCODER_FOLDER = "embedder", "encoder"
@@ -52,6 +54,23 @@ class PairModel(Model):
         """Whether its vectors are looked up, so that it has no use for a GPU."""
         return not self.address and self.manifest().get("static", False)
 
+    @property
+    def reader(self) -> dict[str, Any] | None:
+        """Return what the manifest says of a reader. With another embedder, `builtin` has none.
+
+        The text is then likely to be in another language, and the reader knows only English.
+        """
+        return self.manifest().get("reader") if self.address or _is_default(self.embedding) else None
+
+    @property
+    def gives_stance(self) -> bool:
+        """Whether its reader has learnt the stances too."""
+        return bool(self.reader and self.reader["gives_stance"])
+
+    def provenance(self, settings: Any) -> dict[str, Any]:
+        reader = {"reader": base_of(BUILTIN)} if self.reader and not self.address else {}
+        return super().provenance(settings) | reader
+
     def checkpoint(self) -> str | None:
         return None if self.address else self.embedding.embedder
 
@@ -60,6 +79,8 @@ class PairModel(Model):
         manifest = self.manifest()
         if self.address:
             return {"pair model": manifest["hash"]}
+        if self.reader:
+            base_of(BUILTIN)  # so that a download fails before any work
         embedder = embedder_fingerprint(self.embedding)
         if fitted := manifest["checksums"].get(FITTED_FILE):
             embedder = digest_value([embedder, fitted["sha256"]])
@@ -78,22 +99,29 @@ class PairModel(Model):
                 self.embedding, runtime, folder / FITTED_FILE
             )
             return Linker(embedder, Ranker.load(folder))
+        parts: dict[str, Any] = {}
+        if stored := self.reader:
+            own = folder / ENCODER_FOLDER if self.address else folder
+            parts = {"reader": Reader(own, runtime), "blend": Blend(**stored["blend"])}
         if not self.address:
-            return Linker(embed(self.embedding, runtime), builtin_ranker(self.embedding))
+            return Linker(embed(self.embedding, runtime), builtin_ranker(self.embedding), **parts)
         reading = ReadingSettings(**manifest["reading"], embedder=str(folder / EMBEDDER_FOLDER))
         reranker = None
         if (weight := manifest["reader_weight"]) is not None:
             encoder = Encoder(folder / ENCODER_FOLDER, "logits", runtime, reading.max_tokens)
             reranker = Reranker(encoder, reading, weight)
         ranker, finds_pasted = load_ranker(folder, manifest), manifest.get("finds_pasted", True)
-        return Linker(embed(reading, runtime), ranker, reranker, runtime.doubt, finds_pasted)
+        return Linker(embed(reading, runtime), ranker, reranker, runtime.doubt, finds_pasted, **parts)
+
+
+def _is_default(embedding: EmbedderSettings) -> bool:
+    return Path(embedding.embedder).name == Path(DEFAULT_EMBEDDER).name
 
 
 def builtin_ranker(embedding: EmbedderSettings) -> Ranker:
     """Load `builtin`'s ranker. With any but the default embedder, it reads cosines and no vectors."""
-    is_default = Path(embedding.embedder).name == Path(DEFAULT_EMBEDDER).name
     ranker = Ranker.load(PairModel.at(None).files()[0])
-    return replace(ranker, reads_vectors=is_default and embedding.pooling in ("auto", "mean"))
+    return replace(ranker, reads_vectors=_is_default(embedding) and embedding.pooling in ("auto", "mean"))
 
 
 def builtin_hash() -> str:

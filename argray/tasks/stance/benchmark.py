@@ -10,7 +10,7 @@ from upath import UPath
 from argray.errors import UserError
 from argray.evaluation.benchmark import Benchmark, Mistake, Prediction, forum_parts
 from argray.tasks.pairs.benchmarks.links import UnquotedBenchmark, link_prediction
-from argray.tasks.pairs.benchmarks.marks import as_reply, reply_paragraph
+from argray.tasks.pairs.benchmarks.marks import as_reply
 from argray.tasks.pairs.data.rows import STANCES
 from argray.tasks.pairs.data.stances import StanceRow, read_rows
 from argray.tasks.pairs.ranker.documents import embed_texts
@@ -40,7 +40,7 @@ class StanceBenchmark(Benchmark[StanceRow]):
         return forum_parts([row.forum for row in self.rows])
 
     def predict(self, model: StanceClassifier) -> list[Prediction]:
-        return [columns_of(probabilities) for row in self.rows for probabilities in model([question_of(row)])]
+        return list(map(columns_of, model(list(map(question_of, self.rows)))))
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
         """Return for each row its label, its predicted stance and that stance's probability."""
@@ -89,14 +89,15 @@ class LinkedBenchmark(UnquotedBenchmark):
     rows: list[Any]
 
     def predict(self, model: Any) -> list[Prediction]:
-        predictions = []
-        for row in self.rows:
-            reply, linker = as_reply(row), model.linker
-            embedded = embed_texts((reply.parent, reply.comment), linker.embedder)
-            link = link_prediction(row, linker.link([reply], embedded)[0][0], linker.ranker)
-            place = dict(zip(("reply_start", "reply_end"), reply_paragraph(row), strict=True))
-            predictions.append(link | next(model.of_links([link | place], [reply[:3]], embedded)))
-        return predictions
+        replies, linker = list(map(as_reply, self.rows)), model.linker
+        embedded = embed_texts((text for reply in replies for text in reply[:2]), linker.embedder)
+        predictions, links = [], []
+        for row, (found,) in zip(self.rows, linker.link(replies, embedded), strict=True):
+            predictions.append(link_prediction(row, found, linker.ranker))
+            place = dict(zip(("reply_start", "reply_end"), found.paragraph, strict=True))
+            links.append(predictions[-1] | place | {"stance_logits": found.stance})
+        stances = model.of_links(links, [reply[:3] for reply in replies], embedded)
+        return [link | stance for link, stance in zip(predictions, stances, strict=True)]
 
     def marks(self, predictions: Sequence[Prediction]) -> np.ndarray:
         """Score each row's predicted link and predicted stance, side by side."""

@@ -11,7 +11,7 @@ _PULL = 4.0
 
 def calibrated(light: np.ndarray, reader: np.ndarray | None, probabilities: np.ndarray) -> Calibration:
     """Return the networks' weights and the stances' bias under which these labels are likeliest."""
-    start = np.array([1.0, 0, 0, 0, 0] if reader is None else [0.6, 0.6, 0, 0, 0])
+    start = np.array([1.0, 0, 0, 0, 0] if reader is None else [0.25, 0.85, 0, 0, 0])
 
     def of(numbers: np.ndarray) -> Calibration:
         first, second, *bias = numbers.tolist()

@@ -1,7 +1,7 @@
 """Classifying the stance of a pair model's links."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from argray.ace.embed import Embedder
 from argray.corpus.text.characters import with_one_pseudonym
-from argray.models.encoder import Encoder
 from argray.tasks.pairs.data.rows import STANCES
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.ranker.documents import Embedded
 from argray.tasks.pairs.ranker.outputs import softmax
+from argray.tasks.pairs.reader.reader import Reader
 from argray.tasks.stance.light.model import Light
 from argray.tasks.stance.light.vectors import embedded_vectors, looked_up_vectors
 from argray.tasks.stance.light.words import words_of
@@ -24,10 +24,10 @@ COLUMNS = pa.schema({"stance": pa.string(), "p_agree": pa.float64(), "p_disagree
 _AT_ONCE = 256
 
 
-class StanceCrossEncoder(NamedTuple):
-    encoder: Encoder
-    order: list[int]
-    """The column of its logits for each of `STANCES`."""
+def reader_logits(reader: Reader, questions: Sequence[Question]) -> np.ndarray:
+    return np.array(
+        [reading.stances_P3[-1] for reading in reader([question.shown for question in questions])]
+    )
 
 
 class Calibration(NamedTuple):
@@ -54,7 +54,10 @@ class StanceClassifier:
     calibration: Calibration
     embedder: Embedder | None = None
     """A trained model has an embedder of its own. The built-in one has only the pair model's."""
-    cross_encoder: StanceCrossEncoder | None = None
+    read: Callable[[Sequence[Question]], np.ndarray] | None = None
+    """This gives a cross-encoder's logits, if the model has one."""
+    shares_pass: bool = False
+    """Whether that is the pair model's reader, so that a link comes with its logits."""
 
     @functools.cached_property
     def shares_vectors(self) -> bool:
@@ -69,24 +72,30 @@ class StanceClassifier:
             return embedded_vectors(questions, self.embedder or self.linker.embedder, self.light.width)
         return None
 
-    def _probabilities(self, questions: Sequence[Question], embedded: Mapping[str, Embedded]) -> np.ndarray:
-        light = self.light([words_of(question) for question in questions], self._vectors(questions, embedded))
-        if not self.cross_encoder:
-            return self.calibration(light)
-        logits = self.cross_encoder.encoder([question.pair for question in questions])
-        return self.calibration(light, logits[:, self.cross_encoder.order])
+    def _read(self, questions: Sequence[Question], given: Sequence[Sequence[float] | None]) -> np.ndarray:
+        """Return the cross-encoder's logits. It is asked only where none are given."""
+        logits = np.array([its or (0.0, 0.0, 0.0) for its in given])
+        if self.read and (unread := [number for number, its in enumerate(given) if not its]):
+            logits[unread] = self.read([questions[number] for number in unread])
+        return logits
 
     def __call__(
-        self, questions: Sequence[Question], embedded: Mapping[str, Embedded] | None = None
+        self,
+        questions: Sequence[Question],
+        embedded: Mapping[str, Embedded] | None = None,
+        logits: Sequence[Sequence[float] | None] = (),
     ) -> Iterator[np.ndarray]:
-        """Yield each question's probabilities of `STANCES`. `embedded` has the pair model's vectors."""
+        """Yield each question's probabilities of `STANCES`, given the pair model's vectors and logits."""
         alike = functools.cache(with_one_pseudonym)
         questions = [
             asked._replace(parent=alike(asked.parent), comment=alike(asked.comment)) for asked in questions
         ]
         embedded = {alike(text): vectors for text, vectors in (embedded or {}).items()}
+        read = self._read(questions, logits if logits and self.shares_pass else [None] * len(questions))
         for start in range(0, len(questions), _AT_ONCE):
-            yield from self._probabilities(questions[start : start + _AT_ONCE], embedded)
+            some = questions[start : start + _AT_ONCE]
+            light = self.light(list(map(words_of, some)), self._vectors(some, embedded))
+            yield from self.calibration(light, read[start : start + _AT_ONCE])
 
     def of_links(
         self,
@@ -105,7 +114,8 @@ class StanceClassifier:
             )
             for link, (parent, comment, kind) in zip(links, texts, strict=True)
         ]
-        for link, probabilities in zip(links, self(questions, embedded), strict=True):
+        logits = [link.get("stance_logits") for link in links]
+        for link, probabilities in zip(links, self(questions, embedded, logits), strict=True):
             if link["scope"] == "none":  # it takes no side, unless the link is wrong
                 sure = max(link["confidence"], 0.5)
                 probabilities = (1 - sure) * probabilities + (0, 0, sure)

@@ -4,8 +4,7 @@ from typing import NamedTuple, Self
 
 from argray.corpus.messages import Kind
 from argray.corpus.text.sentences import Span
-
-_TARGET_CHARACTERS = 130
+from argray.tasks.pairs.reader.passes import Pass
 
 
 class Question(NamedTuple):
@@ -28,9 +27,6 @@ class Question(NamedTuple):
         return self.parent[slice(*self.target)], self.comment[slice(*self.reply)]
 
     @property
-    def pair(self) -> tuple[str, str]:
-        """Return the two texts that a cross-encoder reads, with most of the room left to the reply."""
-        target, reply = (" ".join(text.split()) for text in self.texts)
-        if len(target) > _TARGET_CHARACTERS:
-            target = target[:_TARGET_CHARACTERS].rsplit(" ", 1)[0]
-        return target, reply
+    def shown(self) -> Pass:
+        """Return what a reader is shown."""
+        return Pass.towards(self.parent, self.target, self.comment, self.reply)

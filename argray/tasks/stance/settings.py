@@ -1,8 +1,8 @@
 """Settings of the stance model's training, and the presets."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from argray.ace.settings import EmbedderSettings
 from argray.evaluation.noise_settings import NoiseNames
@@ -13,6 +13,7 @@ from argray.tasks.pairs.settings import BUILTIN_NAME
 from argray.training.settings import AdapterSettings, Space, SweepSettings, TrainSettings
 
 NOTHING = "nothing"
+_LIGHT: dict[str, Any] = {"cross_encoder": False, "epochs": 3, "batch_size": 64, "learning_rate": 1e-3}
 
 
 def _portable(start: str) -> str:
@@ -23,26 +24,18 @@ class TrainStanceConfig(EmbedderSettings, AdapterSettings, TrainSettings):
     """Train the model that says whether a reply agrees or disagrees."""
 
     task: ClassVar[str] = "stance"
-    presets: ClassVar = {
-        "accurate": {
-            "cross_encoder": True,
-            "balance": 1.0,
-            "epochs": 1,
-            "batch_size": 16,
-            "learning_rate": 7e-5,
-        },
-        "tiny": {"epochs": 1},
-    }
+    presets: ClassVar = {"small": _LIGHT, "accurate": {"cross_encoder": True}, "tiny": _LIGHT | {"epochs": 1}}
 
     start: Annotated[Location, AfterValidator(_portable), Role.READ, Role.OPERATIONAL] = BUILTIN_NAME
-    """The light model to start from: `builtin`, a folder from `train stance`, or `nothing`."""
-    cross_encoder: bool = False
-    """Leave the light model as it starts, and train a cross-encoder that votes beside it."""
-    encoder: Annotated[Checkpoint, Role.OPERATIONAL] = "cross-encoder/nli-MiniLM2-L6-H768"
-    """The cross-encoder to start from, best an NLI model: a Hugging Face name or a folder."""
-    frozen_layers: NonNegativeInt = 3
+    """The model to start from: `builtin`, a folder from `train stance`, or `nothing`."""
+    cross_encoder: bool = True
+    """Train the cross-encoder, and leave as it starts the light model that votes beside it. Otherwise the
+    light model learns and is alone, which --dropout, --embedder and --start nothing choose too."""
+    encoder: Annotated[Checkpoint, Role.OPERATIONAL] = BUILTIN_NAME
+    """The cross-encoder to start from: `builtin`, or a Hugging Face name or a folder, best an NLI model's."""
+    frozen_layers: NonNegativeInt = 6
     """The cross-encoder's lower layers that are not trained, with the word vectors under them."""
-    max_tokens: Annotated[int, Field(ge=16, le=512)] = 64
+    max_tokens: Annotated[int, Field(ge=16, le=512)] = 512
     """Most tokens that the cross-encoder reads of a target and its reply together."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.4
     """The dropout rate in the light model."""
@@ -54,21 +47,26 @@ class TrainStanceConfig(EmbedderSettings, AdapterSettings, TrainSettings):
     """Noise in half of the training rows, as KIND@STRENGTH or KIND. May repeat."""
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     """auto is mixed precision on a GPU, and fp32 on a CPU. bf16 is faster on a CPU that has it."""
-    batch_size: PositiveInt = 64
-    """Examples that one loss is computed on, over all workers together."""
-    learning_rate: PositiveFloat = 1e-3
-    """The peak, reached after the warm-up. It then falls in a line to zero."""
+    epochs: PositiveInt = 2
+    """Passes over the training data."""
+
+    @classmethod
+    def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        is_for_light = given.keys() & {"dropout", "embedder"} or given.get("start") == NOTHING
+        if not given.get("cross_encoder", start.get("cross_encoder", not is_for_light)):
+            return _LIGHT | start
+        start = {name: value for name, value in start.items() if (name, value) not in _LIGHT.items()}
+        return ({} if given.get("encoder", BUILTIN_NAME) == BUILTIN_NAME else {"frozen_layers": 3}) | start
 
     @model_validator(mode="after")
     def _cross_encoder_has_its_rate(self) -> Self:
-        if self.cross_encoder and self.preset != "accurate" and self.learning_rate >= 1e-3:
-            raise ValueError(
-                "--cross-encoder needs a far lower --learning-rate: start from --preset accurate"
-            )
+        if self.cross_encoder and not self.lora_rank and self.learning_rate >= 1e-3:
+            raise ValueError("that --learning-rate is for the light model: add --preset small, or lower it")
         return self
 
     def built_in_space(self) -> Space:
-        return {"balance": [0.0, 0.5, 1.0], "dropout": [0.2, 0.4, 0.6]} | super().built_in_space()
+        light = {} if self.cross_encoder else {"dropout": [0.2, 0.4, 0.6]}
+        return {"balance": [0.0, 0.5, 1.0]} | light | super().built_in_space()
 
     def unused(self) -> set[str]:
         return {"dropout"} if self.cross_encoder else {"frozen_layers", "max_tokens", "lora_rank"}

@@ -13,11 +13,12 @@ from torch import Tensor
 from argray.ace.embed import embedder_fingerprint, save_embedder
 from argray.errors import UserError
 from argray.files import digest_value, locate_input
-from argray.models.checkpoint import fingerprint
 from argray.models.layers import arrays_of
 from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.data.stances import SAMPLE, Row, log_priors, read_rows
-from argray.tasks.pairs.model import EMBEDDER_FOLDER, ENCODER_FOLDER
+from argray.tasks.pairs.model import EMBEDDER_FOLDER, ENCODER_FOLDER, encoder_hash
+from argray.tasks.pairs.reader.reader import HEAD_FILE
+from argray.tasks.pairs.settings import BUILTIN_NAME
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.tasks.stance.calibrate import calibrated
 from argray.tasks.stance.classifier import Calibration
@@ -25,13 +26,14 @@ from argray.tasks.stance.data.balance import evenly
 from argray.tasks.stance.data.examples import Example, example_of
 from argray.tasks.stance.data.noise import noiser_of
 from argray.tasks.stance.ensemble import EncodedExample, Ensemble
-from argray.tasks.stance.light.model import Light, joined, probes_of
+from argray.tasks.stance.light.model import joined, probes_of
 from argray.tasks.stance.light.start import for_embedder, untrained_light
 from argray.tasks.stance.light.vectors import embedded_vectors
 from argray.tasks.stance.light.words import words_of
 from argray.tasks.stance.metrics import stance_scores
 from argray.tasks.stance.model import KEY, StanceModel
 from argray.tasks.stance.settings import NOTHING, TrainStanceConfig
+from argray.training.batches import of_like_size
 from argray.training.mapper import Mapper
 from argray.training.seen import Seen, seen_in, starting_from
 from argray.training.split import TrainDevSplit, split_rows
@@ -88,6 +90,13 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         """Return the model that training starts from, or None to start from random weights."""
         return None if self.config.start == NOTHING else StanceModel.at(self.config.start)
 
+    @functools.cached_property
+    def _encoder(self) -> str:
+        """Return the reader to start from: that of `--start`, unless `--encoder` names another."""
+        start, encoder = self._start, self.config.encoder
+        own = start.files()[0] / ENCODER_FOLDER if start and encoder == BUILTIN_NAME else None
+        return str(own) if own and (own / HEAD_FILE).is_file() else encoder
+
     def inventory(self) -> Inventory:
         """Check the data, and return its hashes, its threads and what was left out."""
         config, (train, dev) = self.config, map(self._labelled, self.splits)
@@ -97,7 +106,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
             "training data": digest_value([digest_value(example) for example in train]),
             "dev data": digest_value([digest_value(example) for example in dev]),
             "embedder": embedder_fingerprint(config),
-            "encoder": fingerprint(config.encoder) if config.cross_encoder else "",
+            "encoder": encoder_hash(self._encoder) if config.cross_encoder else "",
             f"starting {KEY}": self._start.own_hash() if self._start else "",
         }
         seen = Seen.of(self.group_name, *([row for row, _ in part] for part in self.splits))
@@ -124,14 +133,14 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
             EncodedExample(
                 words_of(example.question),
                 its,
-                example.question.pair,
+                example.question.shown,
                 example.probabilities,
                 priors.get(example.source, _EVEN),
             )
             for example, its in zip(labelled, [*blanks, *vectors.astype(np.float16)], strict=True)
         ]
         if self._start:
-            start = for_embedder(Light.load(self._start.files()[0]), probes)
+            start = for_embedder(self._start.light(), probes)
         else:
             start = untrained_light(
                 [example.words for example in examples[: len(train)]], probes, config.seed
@@ -139,15 +148,21 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         return Prepared(examples[: len(train)], examples[len(train) :], start)
 
     def build(self, prepared: Prepared[EncodedExample]) -> Ensemble:
-        return Ensemble(self.config, prepared.shared)
+        return Ensemble(self.config, prepared.shared, self._encoder)
 
     def cost(self, example: EncodedExample) -> float:
         """Return the example's relative work, which is its number of words."""
         return len(example.words.hashes)
 
+    def batches(self, examples: Sequence[EncodedExample], random: np.random.Generator) -> list[list[int]]:
+        if not self.config.cross_encoder:
+            return super().batches(examples, random)
+        sizes = [example.shown.size for example in examples]
+        return of_like_size(random.permutation(len(examples)), sizes, self.config.batch_size, random)
+
     def parameter_groups(self, model: Ensemble) -> list[dict[str, Any]]:
         if model.reader:
-            return [{"params": list(model.reader.parameters())}]
+            return model.reader.parameter_groups(self.config.learning_rate)
         named = dict(model.light.named_parameters())
         phrases = {
             "params": [named.pop("phrases")],
@@ -201,7 +216,7 @@ class StanceTask(Task[TrainStanceConfig, EncodedExample]):
         )
         if model.reader:
             model.reader.save(folder / ENCODER_FOLDER)
-            entries["reader"] = {"max_tokens": config.max_tokens, "order": model.reader.order}
+            entries["reader"] = {"max_tokens": config.max_tokens}
             about += f" A cross-encoder, from `{Path(config.encoder).name}`, reads every link too."
         about += (
             "\n\nIts probabilities fit the dev data's shares of the stances. "

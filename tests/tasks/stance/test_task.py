@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+from argray.tasks.stance.cross_encoder import stance_encoder
 
 import argray
 from argray.files import locate
@@ -10,7 +11,6 @@ from argray.models.folder import read_manifest
 from argray.tasks.pairs.data.stances import SAMPLE, read_rows
 from argray.tasks.pairs.ranker.outputs import softmax
 from argray.tasks.stance.calibrate import calibrated
-from argray.tasks.stance.cross_encoder import stance_encoder
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.tasks.stance.task import StanceTask
 

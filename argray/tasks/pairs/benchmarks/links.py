@@ -36,7 +36,8 @@ def link_prediction(row: Labelled, shortlist: Shortlist, ranker: Ranker) -> Pred
 
 
 def _predicted(rows: Sequence[Labelled], model: Linker) -> list[Prediction]:
-    return [link_prediction(row, model.link([as_reply(row)])[0][0], model.ranker) for row in rows]
+    found = model.link(list(map(as_reply, rows)))
+    return [link_prediction(row, its[0], model.ranker) for row, its in zip(rows, found, strict=True)]
 
 
 class LinksBenchmark(PairBenchmark[Link]):

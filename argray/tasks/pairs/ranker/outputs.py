@@ -69,7 +69,7 @@ class Shortlist:
     probabilities: np.ndarray
     mains: np.ndarray
     scopes: np.ndarray
-    stance: np.ndarray | None = None
+    stance: tuple[float, ...] | None = None
     """The logit of each stance, once a reader has read the paragraph."""
 
     @property
@@ -97,6 +97,8 @@ class LinkPrediction(NamedTuple):
     probability: float
     scope: Scope
     confidence: float
+    stance: tuple[float, ...] | None = None
+    """The reader's logit of each stance."""
 
     @property
     def source(self) -> str:

@@ -171,7 +171,9 @@ class Ranker:
         probability, confidence = self.calibration(
             np.array([right[best], probabilities[choice]], float)
         ).tolist()
-        return LinkPrediction(shortlist.sentences[best], probability, SCOPES[choice], confidence)
+        return LinkPrediction(
+            shortlist.sentences[best], probability, SCOPES[choice], confidence, shortlist.stance
+        )
 
     def answer_features(self, output: RankerOutput, paragraph: int, quoted_S: np.ndarray) -> np.ndarray:
         """Return the features of whether a reply's paragraph answers the parent's quoted sentences."""

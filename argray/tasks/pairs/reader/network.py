@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from argray.models.builtins import BUILTIN_NAME
 from argray.models.cross_encoder import CrossEncoder
 from argray.models.layers import arrays_of, with_arrays
+from argray.models.tokens import LONGEST_INPUT
 from argray.models.weights import load_arrays, save_arrays
 from argray.tasks.pairs.ranker.network import Dense
 from argray.tasks.pairs.reader.reader import BUILTIN, HEAD_FILE, Reading, head_inputs
@@ -74,8 +75,12 @@ class ReaderNetwork(nn.Module):
         save_arrays(folder / HEAD_FILE, arrays_of(self.head))
 
 
-def reader_network(config: Any) -> ReaderNetwork:
-    """Return the network that a task's `encoder`, `frozen_layers` and `lora_rank` describe."""
-    start = BUILTIN if config.encoder == BUILTIN_NAME else None
+def reader_network(
+    encoder: str, config: Any, dropout: float = 0.0, max_tokens: int = LONGEST_INPUT
+) -> ReaderNetwork:
+    """Start from `builtin`, a trained reader's folder or a checkpoint. `config` says which weights learn."""
+    start = BUILTIN if encoder == BUILTIN_NAME else encoder
     options = {"frozen_layers": config.frozen_layers, "lora_rank": config.lora_rank, "all_tokens": True}
-    return ReaderNetwork(CrossEncoder(start or config.encoder, dropout=config.dropout, **options), start)
+    network = CrossEncoder(start, dropout=dropout, max_tokens=max_tokens, **options)
+    head = BUILTIN if encoder == BUILTIN_NAME else network.checkpoint
+    return ReaderNetwork(network, head if (head / HEAD_FILE).is_file() else None)

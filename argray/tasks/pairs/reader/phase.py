@@ -123,11 +123,11 @@ class ReaderPhase(Phase[TrainPairsConfig, Lesson]):
 
     @torch.no_grad()
     def _distilled(self, some: Sequence[Lesson]) -> list[Lesson]:
-        outputs = reader_network(self.config).eval()(some)
+        outputs = reader_network(self.config.encoder, self.config).eval()(some)
         return list(map(lessons.distilled, some, lessons.readings(outputs, some)))
 
     def build(self, prepared: Prepared[Lesson]) -> ReaderNetwork:
-        return reader_network(self.config)
+        return reader_network(self.config.encoder, self.config, self.config.dropout)
 
     def cost(self, example: Lesson) -> float:
         return example.shown.size

@@ -1,5 +1,6 @@
 """Running a trained reader, and joining what it says to what the ranker said."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +10,9 @@ import numpy as np
 
 from argray.models.builtins import BUILTINS
 from argray.models.encoder import Encoder
-from argray.models.graphs import run_graph
+from argray.models.graphs import Arrays, run_graph
 from argray.models.settings import InferenceSettings
+from argray.models.tokens import LONGEST_INPUT, Pieces
 from argray.models.weights import load_arrays
 from argray.tasks.pairs.ranker.outputs import Shortlist, logit, softmax
 from argray.tasks.pairs.reader.passes import PRIOR_WEIGHT, Excerpt, Pass
@@ -44,20 +46,30 @@ def head_inputs(one: Pass, vectors: Any) -> dict[str, Any]:
 
 
 class Reader:
-    """`folder` holds the head, beside a whole checkpoint or one that names its base."""
+    """`folder` holds the head, beside a whole checkpoint or one that names its base. They open when used."""
 
-    def __init__(self, folder: Path, runtime: InferenceSettings) -> None:
-        self.encoder, self.head = Encoder(folder, "tokens", runtime), load_arrays(folder / HEAD_FILE)
+    def __init__(self, folder: Path, runtime: InferenceSettings, max_tokens: int = LONGEST_INPUT) -> None:
+        self.folder, self.runtime, self.max_tokens = folder, runtime, max_tokens
+
+    @functools.cached_property
+    def encoder(self) -> Encoder:
+        return Encoder(self.folder, "tokens", self.runtime, self.max_tokens)
+
+    @functools.cached_property
+    def head(self) -> Arrays:
+        return load_arrays(self.folder / HEAD_FILE)
 
     def __call__(self, passes: Sequence[Pass]) -> list[Reading]:
         """Read each pass. Those of like size are run together, which fills the batches."""
-        order, said = sorted(range(len(passes)), key=lambda number: passes[number].size), {}
-        for start in range(0, len(order), _AT_ONCE):
-            some = order[start : start + _AT_ONCE]
-            for number, vectors in zip(
-                some, self.encoder.pieces([passes[n].pieces for n in some]), strict=True
-            ):
-                said[number] = Reading(*run_graph(GRAPH, self.head, head_inputs(passes[number], vectors)))
+        places: dict[Pieces, list[int]] = {}
+        for number in sorted(range(len(passes)), key=lambda number: passes[number].size):
+            places.setdefault(passes[number].pieces, []).append(number)
+        distinct, said = list(places), {}
+        for start in range(0, len(distinct), _AT_ONCE):
+            some = distinct[start : start + _AT_ONCE]
+            for pieces, vectors in zip(some, self.encoder.pieces(some), strict=True):
+                for number in places[pieces]:
+                    said[number] = Reading(*run_graph(GRAPH, self.head, head_inputs(passes[number], vectors)))
         return [said[number] for number in range(len(passes))]
 
 
@@ -91,5 +103,5 @@ class Blend(NamedTuple):
             probabilities=targets[order],
             mains=mains[order],
             scopes=np.append(scopes, central[1]),
-            stance=reading.stances_P3[row],
+            stance=tuple(reading.stances_P3[row].tolist()),
         )
