@@ -118,7 +118,7 @@ def sample_unquoted(sample_rows):
 
 @pytest.fixture(scope="session")
 def pair_model(tmp_path_factory):
-    """A folder of the tiny preset, trained on the bundled sample in this process."""
+    """A folder with a tiny cross-encoder of pairs, trained on the bundled sample in this process."""
     from argray.files import cache_folder, locate
     from argray.tasks.pairs.settings import TrainPairsConfig
     from argray.tasks.pairs.task import PairTask
@@ -128,7 +128,7 @@ def pair_model(tmp_path_factory):
     from argray.training.mapper import map_here
 
     folder = tmp_path_factory.mktemp("pairs") / "model"
-    task = PairTask(TrainPairsConfig.parse({"preset": "tiny"}))
+    task = PairTask(TrainPairsConfig.parse({"preset": "tiny", "reads": "pairs"}))
     trainer = Trainer(task, prepare_once(task, task.inventory(), map_here, cache_folder()))
     trainer.fit()
     export_model(trainer, task.inventory(), locate(folder))

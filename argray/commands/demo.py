@@ -56,13 +56,22 @@ def tour(config: DemoConfig, out: UPath) -> list[Step]:
     threads, pairs, valnov = SAMPLE / "threads.jsonl", str(out / "pairs/model"), str(out / "valnov/model")
     mined = {split: str(out / "mine" / f"{split}.jsonl.gz") for split in ("train", "dev", "test")}
     tiny = {"preset": "tiny", "workers": config.workers or 1}  # more would take longer to start than to train
+    of_pairs = tiny | {"reads": "pairs"}  # the paper's cross-encoder, which the sample's five-way rows test
     tested = {"model": pairs, "data": mined["test"]}
 
     about = "A commenter who quotes a passage shows what they answer, so quotes are labels that cost nothing."
     shares = {"dev_share": 0.2, "test_share": 0.2, "seed": 0}  # no split is empty
     step("mine", "Turn quotes into labels", about, "mine", inputs=threads, **shares)
     about = "It learns from those labels to find what a reply answers where nothing is quoted."
-    step("pairs", "Train a pair model", about, "train pairs", train=mined["train"], dev=mined["dev"], **tiny)
+    step(
+        "pairs",
+        "Train a pair model",
+        about,
+        "train pairs",
+        train=mined["train"],
+        dev=mined["dev"],
+        **of_pairs,
+    )
     about = "It learns from the sample's labelled premises and conclusions."
     step("valnov", "Train a model of validity and novelty", about, "train valnov", **tiny)
     about = "The model of step 2 meets threads that it has not seen, and is compared with the built-in one."
@@ -75,7 +84,7 @@ def tour(config: DemoConfig, out: UPath) -> list[Step]:
     about = "The pair model is tested again with typing errors, and with the least relevant context."
     step("robustness", "Add noise", about, "robustness", **tested, noise=["least-similar@1", "keyboard"])
     about = "Two trials train the pair model with different settings."
-    step("tune", "Search for better settings", about, "tune pairs", **tiny, trials=2)
+    step("tune", "Search for better settings", about, "tune pairs", **of_pairs, trials=2)
     about = "Each reply gets its links and their stances. On your own forum, this is the step to start with."
     forum = [threads, SAMPLE / "debates.jsonl"]
     step("score", "Score a forum", about, "score", inputs=forum, pairs=pairs, valnov=valnov)

@@ -9,7 +9,7 @@ from argray.evaluation.noise_settings import NoiseNames
 from argray.models.checkpoint import portable_name
 from argray.models.settings import Checkpoint
 from argray.settings import Location, Role
-from argray.tasks.pairs.settings import BUILTIN_NAME
+from argray.tasks.pairs.settings import BUILTIN_NAME, FAST_NAME
 from argray.training.settings import AdapterSettings, Space, SweepSettings, TrainSettings
 
 NOTHING = "nothing"
@@ -17,7 +17,7 @@ _LIGHT: dict[str, Any] = {"cross_encoder": False, "epochs": 3, "batch_size": 64,
 
 
 def _portable(start: str) -> str:
-    return start if start in (BUILTIN_NAME, NOTHING) else portable_name(start)
+    return start if start in (BUILTIN_NAME, FAST_NAME, NOTHING) else portable_name(start)
 
 
 class TrainStanceConfig(EmbedderSettings, AdapterSettings, TrainSettings):

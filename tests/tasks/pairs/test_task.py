@@ -29,7 +29,7 @@ PAPERS_PARTS = {
 
 
 def task_of(**settings):
-    return PairTask(TrainPairsConfig.parse({"preset": "tiny", **settings}))
+    return PairTask(TrainPairsConfig.parse({"preset": "tiny", "reads": "pairs", **settings}))
 
 
 def prepared(task):

@@ -10,9 +10,9 @@ from argray.training.mapper import map_here
 from argray.training.task import task_for
 
 
-@pytest.fixture(scope="session")
-def builtin():
-    return argray.load("builtin")
+@pytest.fixture(scope="session", params=["builtin", "builtin-fast"])
+def builtin(request):
+    return argray.load(request.param)
 
 
 @pytest.fixture(scope="session")

@@ -70,5 +70,5 @@ def test_beside_another_embedder_it_goes_by_the_words(builtin, tiny_encoder):
     assert list(links.stance) == ["agree", "disagree"]
 
 
-def test_the_package_carries_under_ten_megabytes_of_it():
-    assert sum(file.stat().st_size for file in (BUILTINS / "stance/builtin").iterdir()) < 10_000_000
+def test_the_package_carries_under_ten_megabytes_of_the_light_model():
+    assert sum(file.stat().st_size for file in (BUILTINS / "stance/builtin-fast").iterdir()) < 10_000_000

@@ -3,14 +3,15 @@ import shutil
 
 import numpy as np
 import pytest
-from argray.tasks.stance.cross_encoder import stance_encoder
 
 import argray
 from argray.files import locate
 from argray.models.folder import read_manifest
 from argray.tasks.pairs.data.stances import SAMPLE, read_rows
 from argray.tasks.pairs.ranker.outputs import softmax
+from argray.tasks.pairs.reader.network import reader_network
 from argray.tasks.stance.calibrate import calibrated
+from argray.tasks.stance.question import Question
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.tasks.stance.task import StanceTask
 
@@ -27,23 +28,36 @@ def test_a_folder_learns_its_rows_and_gives_its_dev_scores(train_here, tiny_enco
 def test_a_moved_folder_reads_with_its_own_cross_encoder(reading_model, tmp_path):
     moved = shutil.copytree(reading_model, tmp_path / "moved")
     assert {file.suffix for file in moved.rglob("*.*")} <= {".json", ".md", ".safetensors", ".txt"}
-    judge, pairs = argray.load(moved, task="stance", precision="fp32")._opened, [("Trams are free.", "No.")]
-    trained = (
-        stance_encoder(TrainStanceConfig(encoder=moved / "encoder", frozen_layers=0))
-        .eval()(pairs)[0]
-        .detach()
+    judge, asked = (
+        argray.load(moved, task="stance", precision="fp32")._opened,
+        Question.between("Yes.", "No."),
     )
-    np.testing.assert_allclose(
-        judge.cross_encoder.encoder(pairs)[:, judge.cross_encoder.order], trained, atol=1e-4
-    )
+    trained = reader_network(str(moved / "encoder"), TrainStanceConfig(frozen_layers=0)).eval()([asked])
+    np.testing.assert_allclose(judge.read([asked]), trained["stances_P3"].detach(), atol=1e-4)
     assert judge.calibration.reader == read_manifest(moved)["calibration"]["reader"] > 0
 
 
-def test_an_nli_model_starts_from_its_own_labels(reading_model, tmp_path):
-    config = shutil.copytree(reading_model / "encoder", tmp_path / "nli") / "config.json"
-    labels = {"id2label": {0: "CONTRADICTION", 1: "NEUTRAL", 2: "ENTAILMENT"}, "label2id": None}
-    config.write_text(json.dumps(json.loads(config.read_text()) | labels))
-    assert stance_encoder(TrainStanceConfig(encoder=config.parent, frozen_layers=0)).order == [2, 0, 1]
+def test_training_goes_on_from_the_reader_of_its_start(reading_model):
+    assert StanceTask(TrainStanceConfig.parse({"start": reading_model}))._encoder == str(
+        reading_model / "encoder"
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "reads"),
+    [
+        ({}, True),
+        ({"preset": "accurate", "embedder": "x"}, True),
+        ({"preset": "tiny", "cross_encoder": True}, True),
+    ]
+    + [
+        (given, False)
+        for given in ({"preset": "small"}, {"start": "nothing"}, {"dropout": 0.1}, {"cross_encoder": False})
+    ],
+)
+def test_each_model_gets_its_own_learning_rate(settings, reads):
+    config = TrainStanceConfig.parse(settings)
+    assert (config.cross_encoder, config.learning_rate) == (reads, 5e-5 if reads else 1e-3)
 
 
 def test_calibration_finds_the_true_weights_and_shares():
@@ -63,7 +77,7 @@ def test_two_files_of_one_name_are_two_sources(tmp_path):
     [
         ({"train": SAMPLE.with_name("valnov-dev.csv")}, "expected JSON Lines of stance data"),
         ({"noise": "no-context"}, "Stance data has no context"),
-        ({"start": "builtin-fast"}, "no stance model called builtin-fast"),
+        ({"start": "builtin-slow"}, "no stance model called builtin-slow"),
     ],
 )
 def test_what_cannot_be_trained_is_refused_before_ray_starts(tmp_path, settings, cause):

@@ -9,6 +9,7 @@ import torch
 from scipy.optimize import minimize
 from torch import Tensor
 
+from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.benchmarks.links import link_scores
 from argray.tasks.pairs.data.rows import Labelled
 from argray.tasks.pairs.data.stances import labelled_stances, log_priors
@@ -18,7 +19,7 @@ from argray.tasks.pairs.reader import lessons
 from argray.tasks.pairs.reader.lessons import Lesson, Taught
 from argray.tasks.pairs.reader.network import ReaderNetwork, reader_network
 from argray.tasks.pairs.reader.passes import Excerpt
-from argray.tasks.pairs.reader.reader import Blend, Reading
+from argray.tasks.pairs.reader.reader import BUILTIN, Blend, Reader, Reading
 from argray.tasks.pairs.settings import BUILTIN_NAME, TrainPairsConfig
 from argray.training.batches import of_like_size
 from argray.training.parallel import in_shares
@@ -26,15 +27,18 @@ from argray.training.task import Outputs, Phase, Prepared, Weights
 
 _BALANCE = 0.5
 """How far a forum's own shares of the stances are kept out of the reader."""
+_RANKER_ALONE = 1.0, 0.0
 _PULL = 10
 """Towards the weights of training, so that a few dev rows move them only a little."""
 
 
 class Checked(NamedTuple):
-    """The corpus with its trained ranker, and the excerpts of the dev lessons that have one."""
+    """The corpus with its trained ranker, the excerpts of the dev lessons that have one, and the blend
+    that holds where the dev data says nothing."""
 
     corpus: LinkCorpus
     taught: list[Taught]
+    start: Blend
 
 
 _Read = tuple[Labelled, tuple[Shortlist, Excerpt, Reading, int]]
@@ -79,7 +83,7 @@ def blended(outputs: Outputs, prepared: Prepared[Lesson]) -> tuple[Blend, list[L
         for name, logits in zip(Blend._fields, Blend.logits(*parts), strict=True):
             if (right := labels[name][: logits.shape[1]] == 1).any():
                 marked[name].append((logits, right))
-    blend = Blend(*map(_fitted, Blend(), marked.values()))
+    blend = Blend(*map(_fitted, prepared.shared.start, marked.values()))
     return blend, [row for row, _ in read], [blend(*parts) for _, parts in read]
 
 
@@ -119,12 +123,20 @@ class ReaderPhase(Phase[TrainPairsConfig, Lesson]):
         checked = in_shares(functools.partial(lessons.taught, corpus=corpus), dev.links)
         asked = [lessons.link_lesson(*one, {}) for one in checked]
         asked += [lessons.stance_lesson(row, {}) for row in dev.stances]
-        return Prepared(found, asked, Checked(corpus, checked))
+        knows_scope = train.unquoted or self.config.encoder == BUILTIN_NAME
+        start = (
+            Blend() if knows_scope else Blend(main=_RANKER_ALONE, scope=_RANKER_ALONE, central=_RANKER_ALONE)
+        )
+        return Prepared(found, asked, Checked(corpus, checked, start))
 
-    @torch.no_grad()
     def _distilled(self, some: Sequence[Lesson]) -> list[Lesson]:
-        outputs = reader_network(self.config.encoder, self.config).eval()(some)
-        return list(map(lessons.distilled, some, lessons.readings(outputs, some)))
+        """Fill in what the built-in reader says, which is quicker to ask as scoring does."""
+        runtime = InferenceSettings(device=self.config.device, threads=torch.get_num_threads())
+        said = Reader(BUILTIN, runtime)([lesson.shown for lesson in some])
+        return [
+            lessons.distilled(lesson, Reading(*map(torch.from_numpy, its)))
+            for lesson, its in zip(some, said, strict=True)
+        ]
 
     def build(self, prepared: Prepared[Lesson]) -> ReaderNetwork:
         return reader_network(self.config.encoder, self.config, self.config.dropout)
