@@ -26,7 +26,7 @@ from argray.runtime.cluster import cluster
 from argray.tasks.pairs.settings import TrainPairsConfig
 from benchmarks.speed.race import FLOATS, Peer, Rival, Track, timed
 
-RERANKER = TrainPairsConfig.model_fields["encoder"].default
+RERANKER = TrainPairsConfig.parse({"reads": "pairs"}).encoder
 _SIDE = 1536
 
 

@@ -1,4 +1,4 @@
-"""An epoch of the default pair preset, against `transformers.Trainer` with the same layers frozen."""
+"""An epoch of the cross-encoder of pairs, against `transformers.Trainer` with the same layers frozen."""
 
 import functools
 from dataclasses import replace

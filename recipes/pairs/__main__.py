@@ -1,4 +1,4 @@
-"""Rebuild the link model `builtin`."""
+"""Train from nothing the ranker that `recipes.reader` starts from."""
 
 from recipes.labels.forums import given_sources
 from recipes.pairs.data import training_files

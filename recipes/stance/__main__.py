@@ -1,4 +1,4 @@
-"""Rebuild the built-in stance model. A rerun goes on where the last one stopped."""
+"""Rebuild the light stance model, `builtin-fast`. A rerun goes on where the last one stopped."""
 
 import functools
 import json
@@ -33,4 +33,4 @@ with cluster():
 
 calibration = read_manifest(final)["calibration"] | {"bias": config["bias"]}
 (out / CALIBRATION_FILE).write_text(json.dumps({"calibration": calibration}, indent=2) + "\n")
-install("stance/builtin", [final / FILE, out / CALIBRATION_FILE])
+install("stance/builtin-fast", [final / FILE, out / CALIBRATION_FILE])

@@ -15,7 +15,7 @@ BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME = "builtin", "builtin-fast", "builtin
 
 class LinkSettings(InferenceSettings):
     doubt: Annotated[float, Field(ge=0, le=1)] = 0.5
-    """How close a call must be for a trained model's cross-encoder to look again. At 0.25, if the likeliest
+    """How close a call must be for a cross-encoder of pairs to look again. At 0.25, if the likeliest
     sentence has a probability of 60%, it rereads those over 45%. 0 is fastest; 1 rereads the best four."""
 
 
@@ -131,6 +131,8 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
 
     def built_in_space(self) -> Space:
         """Return what `tune` varies when it is given no --space."""
+        if self.reads == "exchanges":
+            return {"batch_size": [8, 16, 32]} | super().built_in_space()
         papers = {
             "temperature": [0.03, 0.05, 0.1, 0.15, 0.2, 0.4, 0.6, 0.8],
             "blocks,block_tokens": [[16, 16], [8, 32], [6, 42], [6, 48], [4, 64]],

@@ -79,23 +79,27 @@ class StanceClassifier:
             logits[unread] = self.read([questions[number] for number in unread])
         return logits
 
-    def __call__(
+    def logits(
         self,
         questions: Sequence[Question],
         embedded: Mapping[str, Embedded] | None = None,
-        logits: Sequence[Sequence[float] | None] = (),
-    ) -> Iterator[np.ndarray]:
-        """Yield each question's probabilities of `STANCES`, given the pair model's vectors and logits."""
+        given: Sequence[Sequence[float] | None] = (),
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the light model's logits and the cross-encoder's. The pair model may give its own."""
         alike = functools.cache(with_one_pseudonym)
         questions = [
             asked._replace(parent=alike(asked.parent), comment=alike(asked.comment)) for asked in questions
         ]
-        embedded = {alike(text): vectors for text, vectors in (embedded or {}).items()}
-        read = self._read(questions, logits if logits and self.shares_pass else [None] * len(questions))
+        embedded, light = {alike(text): vectors for text, vectors in (embedded or {}).items()}, []
         for start in range(0, len(questions), _AT_ONCE):
             some = questions[start : start + _AT_ONCE]
-            light = self.light(list(map(words_of, some)), self._vectors(some, embedded))
-            yield from self.calibration(light, read[start : start + _AT_ONCE])
+            light += list(self.light(list(map(words_of, some)), self._vectors(some, embedded)))
+        read = self._read(questions, given if given and self.shares_pass else [None] * len(questions))
+        return np.reshape(light, (-1, 3)), read.reshape(-1, 3)
+
+    def __call__(self, questions: Sequence[Question]) -> np.ndarray:
+        """Return each question's probabilities of `STANCES`."""
+        return self.calibration(*self.logits(questions))
 
     def of_links(
         self,
@@ -114,8 +118,8 @@ class StanceClassifier:
             )
             for link, (parent, comment, kind) in zip(links, texts, strict=True)
         ]
-        logits = [link.get("stance_logits") for link in links]
-        for link, probabilities in zip(links, self(questions, embedded, logits), strict=True):
+        logits = self.logits(questions, embedded, [link.get("stance_logits") for link in links])
+        for link, probabilities in zip(links, self.calibration(*logits), strict=True):
             if link["scope"] == "none":  # it takes no side, unless the link is wrong
                 sure = max(link["confidence"], 0.5)
                 probabilities = (1 - sure) * probabilities + (0, 0, sure)

@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors.numpy import save
 from scipy.special import expit
 
 from argray.models.builtins import BUILTINS
 from argray.models.graphs import Arrays, run_graph
-from argray.models.weights import load_arrays
+from argray.models.weights import load_arrays, save_arrays
 from argray.tasks.pairs.data.rows import SCOPES
 from argray.tasks.pairs.ranker.features import grids, names, word_matches
 from argray.tasks.pairs.ranker.features.exchange import NAMES, ExchangeFeatures, exchanges_of
@@ -98,8 +97,7 @@ class Ranker:
         parts = {"scaling": self.scaling, "lexicon": self.lexicon._asdict(), "answer": self.answer._asdict()}
         parts |= {f"network{number}": member for number, member in enumerate(self.members)}
         arrays = {f"{part}.{name}": array for part, some in parts.items() for name, array in some.items()}
-        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        (folder / "ranker.safetensors").write_bytes(save(arrays | {"rarity": self.idf}))
+        save_arrays(folder / "ranker.safetensors", arrays | {"rarity": self.idf})
         stated = {name: getattr(self, name) for name in ("reads_vectors", "hit", "calibration")}
         stated["signals"] = self.features
         (folder / "ranker.json").write_text(
