@@ -55,7 +55,12 @@ def main() -> None:
     out = given.out
     _start_cold(out / "cache")
     train = some_rows(given.train, given.rows, out / "train.jsonl")
-    base = {"train": train, "dev": some_rows(given.dev, given.rows // 2, out / "dev.jsonl"), "epochs": 3}
+    base = {
+        "train": train,
+        "dev": some_rows(given.dev, given.rows // 2, out / "dev.jsonl"),
+        "epochs": 3,
+        "reads": "pairs",
+    }
 
     with cluster():
         start = time.monotonic()

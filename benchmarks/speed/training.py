@@ -80,7 +80,10 @@ def _theirs(track: Track, config: TrainPairsConfig, groups: list[Group], order: 
 
 def training(track: Track) -> None:
     source = str(track.data / "cmv-pairs/train.jsonl.gz")
-    settings = {"train": some_rows(source, int(130 * track.scale), track.scratch / "train.jsonl")}
+    settings = {
+        "train": some_rows(source, int(130 * track.scale), track.scratch / "train.jsonl"),
+        "reads": "pairs",
+    }
     task = PairTask(TrainPairsConfig.parse(settings | {"threads": torch.get_num_threads()}))
     prepared = task.examples(prepare_once(task, task.inventory(), map_here, track.scratch / "cache"), {})
     prepared = replace(prepared, dev=prepared.dev[:1])
