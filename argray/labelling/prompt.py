@@ -14,7 +14,7 @@ from argray.audit.exchange import LinkToLabel
 from argray.audit.labels import Label
 from argray.codebook import Codebook
 from argray.files import digest_value
-from argray.tasks.stance.question import STANCES
+from argray.tasks.pairs.data.rows import STANCES
 
 _SETTING = """\
 You label forum discussions for a study. The user's message is a JSON object. "parent" is a post or a \

@@ -95,7 +95,7 @@ def test_a_prediction_depends_on_no_other_row_and_on_no_label(sample_rows):
 
 
 @pytest.mark.slow
-def test_the_builtin_ranker_holds_its_level_on_real_dev_data(real_data):
+def test_the_builtin_model_holds_its_level_on_real_dev_data(real_data):
     benchmark = UnquotedBenchmark(read_rows(locate(real_data / "unquoted" / "dev.jsonl.gz")))
     figures = measure(benchmark, benchmark.predict(PairModel.at(None).open(LinkSettings(), caching=True)))
     assert figures["metrics"]["link_accuracy"]["value"] > 0.61
