@@ -88,7 +88,7 @@ def test_each_piece_is_the_mean_of_its_own_tokens(tiny_bert):
     tokenizer, pieces = Tokenizer(tiny_bert), (("Trams are free.", "", "¶ Buses [SEP] too"), ("No!", "Never"))
     (encoding,), (means,) = tokenizer.encode_pieces([pieces])
     taken = [" ".join(np.array(encoding.tokens)[row > 0]) for row in means]
-    assert taken == ["[CLS]", "tram ##s are free .", "", "¶ buses [ sep ] too", "no !", "never"]
+    assert taken == ["[CLS]", "trams are free .", "", "¶ buses [ sep ] too", "no !", "never"]
     assert means.sum(1) == pytest.approx([1, 1, 0, 1, 1, 1])
 
 

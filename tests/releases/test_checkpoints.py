@@ -1,4 +1,3 @@
-
 import pytest
 
 from argray.migrations.checkpoints import upgraded_checkpoint

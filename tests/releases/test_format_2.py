@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import argray
+from argray.corpus.text.sentences import paragraph_spans
+from argray.tasks.pairs.ranker.documents import embed_texts
 
 BOTH = ["inputs/early.jsonl", "inputs/late.jsonl"]
 SCORED = {"valnov": "valnov", "index": True, "config": "config.yaml", "out": "scored"}
@@ -98,10 +100,24 @@ def test_an_audit_gives_its_recorded_shares(release):
     assert Path("audit/sample.csv").read_bytes() == sheet
 
 
-@pytest.mark.parametrize("name", ["pairs", "stance"])
-def test_a_model_gives_its_recorded_links(release, name):
-    model = argray.load(name, precision="fp32", doubt=1)
-    assert_same(model.link(pd.DataFrame(RECORDED["exchanges"])), pd.DataFrame(RECORDED[name]))
+def test_a_pair_model_gives_its_recorded_links(release):
+    model = argray.load("pairs", precision="fp32", doubt=1)
+    assert_same(model.link(pd.DataFrame(RECORDED["exchanges"])), pd.DataFrame(RECORDED["pairs"]))
+
+
+def test_a_stance_model_gives_its_recorded_stances_to_the_recorded_links(release):
+    classifier, exchanges = (
+        argray.load("stance", precision="fp32")._opened,
+        pd.DataFrame(RECORDED["exchanges"]),
+    )
+    exchanges = exchanges[["parent", "comment", "parent_kind"]].to_numpy().tolist()
+    texts = [exchange for exchange in exchanges for _ in paragraph_spans(exchange[1])]
+    embedded = embed_texts(
+        (text for exchange in exchanges for text in exchange[:2]), classifier.linker.embedder
+    )
+    links = pd.DataFrame(RECORDED["stance"])
+    found = pd.DataFrame(classifier.of_links(links.to_dict("records"), texts, embedded))
+    assert_same(found, links[list(found)])
 
 
 def test_a_valnov_model_gives_its_recorded_probabilities(release):

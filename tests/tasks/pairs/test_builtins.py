@@ -71,8 +71,8 @@ def test_the_fast_model_links_and_can_be_sent_to_another_process():
     assert found == "A physician should see every child."
 
 
-def test_linking_imports_nothing_heavy(embedder):
-    embedder(["This converts the model, which does need torch."])
+def test_linking_imports_nothing_heavy():
+    argray.load("builtin")  # this converts the models, which does need torch
     code = (
         "import argray, sys\n"
         "for name in ('builtin', 'builtin-fast'): argray.load(name, device='cpu').link('Yes.', 'No.')\n"

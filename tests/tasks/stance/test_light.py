@@ -26,7 +26,7 @@ WORDS = [words_of(each) for each in QUESTIONS]
 
 @pytest.fixture(scope="module")
 def light():
-    return Light.load(BUILTINS / "stance/builtin")
+    return Light.load(BUILTINS / "stance/builtin-fast")
 
 
 @pytest.fixture(scope="module")

@@ -17,7 +17,7 @@ from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus, untrain
 from argray.tasks.pairs.ranker.fitting.examples import balanced, examples_of
 from argray.tasks.pairs.ranker.network import PerceptronNetwork, RankerNetwork
 from argray.tasks.pairs.ranker.outputs import PlattScaler, Shortlist
-from argray.tasks.pairs.ranker.ranker import BUILTIN, GRAPH, Ranker
+from argray.tasks.pairs.ranker.ranker import GRAPH, Ranker
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.tasks.pairs.task import PairTask
 from argray.training.loop import Trainer
@@ -38,11 +38,6 @@ def trained(labels, embedded, ranker, start="builtin"):
     trainer = Trainer(PairTask(TrainPairsConfig(start=start, cross_encoder=False)), Prepared([], [], corpus))
     trainer.fit()
     return trainer.prepared.shared.after(trainer.model.state_dict())
-
-
-def test_the_built_in_model_is_small_and_has_a_card():
-    assert sum(file.stat().st_size for file in BUILTIN.iterdir()) < 15e6
-    assert (BUILTIN / "README.md").is_file()
 
 
 def test_training_and_scoring_run_the_same_network(sample_rows, documents):

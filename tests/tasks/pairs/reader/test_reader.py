@@ -70,7 +70,7 @@ def labels(sample_unquoted, tmp_path_factory):
 def test_a_long_parent_is_cut_to_what_matters_and_every_paragraph_is_read_once(linker):
     passes = shown(linker, Reply(PARENT, COMMENT, "post"))
     assert [len(one.pieces[1]) for one in passes] == [5, 2]
-    assert "¶ Every child should see a physician." in passes[0].pieces[0]
+    assert "Every child should see a physician." in " ".join(passes[0].pieces[0])
     assert all(one.size < len(PARENT) / 2 for one in passes)
 
 
@@ -205,3 +205,4 @@ def test_scoring_gives_what_the_loaded_model_does_and_the_stance_can_be_made_aga
 def test_builtin_needs_at_most_25_megabytes_of_trained_weights():
     folders = "pairs/builtin", "stance/builtin", "stance/builtin-fast"
     assert sum(file.stat().st_size for name in folders for file in (BUILTINS / name).iterdir()) < 25e6
+    assert all((BUILTINS / name / "README.md").is_file() for name in folders)

@@ -32,7 +32,7 @@ class Labels(NamedTuple):
     quoted: list[Link]
     unquoted: list[Unquoted]
     five_way: list[FiveWay]
-    stances: list[StanceRow]
+    stances: Sequence[StanceRow] = ()
 
     @classmethod
     def of(cls, rows: Sequence[AnyRow | StanceRow], seed: int) -> Self:
