@@ -4,12 +4,17 @@ import hashlib
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import argray
 from argray.corpus.text.sentences import paragraph_spans
+from argray.models.cross_encoder import CrossEncoder
+from argray.models.folder import describe
+from argray.tasks.pairs.data.rows import STANCES
 from argray.tasks.pairs.ranker.documents import embed_texts
+from argray.tasks.stance.question import Question
 
 BOTH = ["inputs/early.jsonl", "inputs/late.jsonl"]
 SCORED = {"valnov": "valnov", "index": True, "config": "config.yaml", "out": "scored"}
@@ -118,6 +123,20 @@ def test_a_stance_model_gives_its_recorded_stances_to_the_recorded_links(release
     links = pd.DataFrame(RECORDED["stance"])
     found = pd.DataFrame(classifier.of_links(links.to_dict("records"), texts, embedded))
     assert_same(found, links[list(found)])
+
+
+def test_a_stance_models_cross_encoder_still_reads_plain_pairs(release):
+    (encoder := CrossEncoder("encoder", STANCES).eval()).save(Path("stance/encoder"))
+    manifest = json.loads(Path("stance/argray.json").read_text())
+    entries = {name: manifest[name] for name in ("calibration", "pooling")}
+    for name in ("argray.json", "README.md"):
+        Path("stance", name).unlink()
+    describe(
+        Path("stance"), "stance", entries | {"reader": {"max_tokens": 64, "order": [2, 0, 1]}}, "", {}, {}
+    )
+    read = argray.load("stance", precision="fp32")._opened.read([Question.between("the  tram " * 40, "no")])
+    expected = encoder([(("the tram " * 14) + "the", "no")])[0].detach()[:, [2, 0, 1]]
+    np.testing.assert_allclose(read, expected, atol=1e-5)
 
 
 def test_a_valnov_model_gives_its_recorded_probabilities(release):

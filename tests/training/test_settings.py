@@ -34,9 +34,9 @@ def test_no_nli_changes_the_encoder_however_it_is_spelt(no):
 
 
 def test_a_cross_encoder_is_not_trained_at_the_light_models_rate():
-    with pytest.raises(UserError, match="start from --preset accurate"):
-        COMMANDS["train stance"].parse({"cross_encoder": True})
-    assert COMMANDS["train stance"].parse({"cross_encoder": True, "learning_rate": 5e-5}).cross_encoder
+    with pytest.raises(UserError, match="add --preset small"):
+        COMMANDS["train stance"].parse({"learning_rate": 1e-3})
+    assert COMMANDS["train stance"].parse({"cross_encoder": "no"}).learning_rate == 1e-3
 
 
 @pytest.mark.parametrize("task", ["pairs", "stance", "valnov"])

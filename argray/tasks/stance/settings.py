@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, TypeAdapter, model_validator
 
 from argray.ace.settings import EmbedderSettings
 from argray.evaluation.noise_settings import NoiseNames
@@ -53,7 +53,8 @@ class TrainStanceConfig(EmbedderSettings, AdapterSettings, TrainSettings):
     @classmethod
     def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         is_for_light = given.keys() & {"dropout", "embedder"} or given.get("start") == NOTHING
-        if not given.get("cross_encoder", start.get("cross_encoder", not is_for_light)):
+        reads = given.get("cross_encoder", start.get("cross_encoder", not is_for_light))
+        if not TypeAdapter(bool).validate_python(reads):
             return _LIGHT | start
         start = {name: value for name, value in start.items() if (name, value) not in _LIGHT.items()}
         return ({} if given.get("encoder", BUILTIN_NAME) == BUILTIN_NAME else {"frozen_layers": 3}) | start
