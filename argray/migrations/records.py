@@ -23,7 +23,6 @@ ADDED_SETTINGS: Json = {
     "cross_encoder": True,
     "lora_rank": 0,
     "reads": "pairs",
-    "codebook": None,
     "source": [],
 }
 """For each setting that some release lacked, the value that does what that release did."""
