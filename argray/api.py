@@ -113,7 +113,7 @@ def load(model: PathLike = BUILTIN_NAME, task: str | None = None, **settings: An
     """Open a model folder or a built-in model, such as "builtin-fast", in this process and with no Ray.
 
     A built-in name means the pair model, unless `task` names another. A folder says its own task.
-    A pair or stance model has `link`, `rank` and `stance`; docs/python.md has these, and a ValNov model's.
+    A pair or stance model has `link`, `rank` and `stance`; a codes model has `code`. See docs/python.md.
     An index's folder opens as an object with `search`.
     """
     from argray.models.loader import model_at, model_type, task_of

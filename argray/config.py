@@ -115,7 +115,7 @@ class ModelConfig(ModelSettings, RunSettings):
     """A model folder, `builtin` or `builtin-fast`; for any data but ValNov's, also `builtin-multilingual`.
     The data says which task is tested."""
     data: InputPath
-    """A file of five-way, links, unquoted links, stance or ValNov data."""
+    """A file of five-way, links, unquoted links, stance, codes or ValNov data."""
     against: OptionalPath = None
     """Another model, to compare with on the same rows. --stance and --embedder apply to it too."""
 

@@ -45,6 +45,9 @@ class Benchmark(ABC, Generic[Row]):
     def labelled(self) -> bool:
         return True
 
+    def prepare_for(self, model: Any) -> None:
+        """Take what the marks need from a stored model, or refuse it, before any work."""
+
     def with_rows(self, rows: Sequence[Row]) -> Self:
         """Return a benchmark of other rows, which are marked by the same rule as these."""
         other = copy.copy(self)

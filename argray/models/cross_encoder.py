@@ -71,7 +71,7 @@ class CrossEncoder(nn.Module):
             dtype=torch.float32,
         )
 
-    def _batches(self, encodings: Sequence[Encoding], batch_tokens: int | None = None) -> _Batches:
+    def token_batches(self, encodings: Sequence[Encoding], batch_tokens: int | None = None) -> _Batches:
         on_gpu = self.model.device.type == "cuda"
         budget = batch_tokens or (_BATCH_TOKENS_ON_GPU if on_gpu else _BATCH_TOKENS_ON_CPU)
         for rows in token_batches(list(map(len, encodings)), budget):
@@ -79,7 +79,7 @@ class CrossEncoder(nn.Module):
 
     def batches(self, pairs: Sequence[Pair], batch_tokens: int | None = None) -> _Batches:
         """Group pairs of like length, to save padding, and yield each group's row numbers and tokens."""
-        return self._batches(self.tokenizer.encode(pairs), batch_tokens)
+        return self.token_batches(self.tokenizer.encode(pairs), batch_tokens)
 
     def run(self, encodings: Sequence[Encoding]) -> tuple[Tensor, Sequence[Tensor]]:
         """Return one batch's logits, in the order of `labels`, and every layer's hidden states."""
@@ -105,7 +105,7 @@ class CrossEncoder(nn.Module):
         """Return for each input the state of its first token, and the mean state of each piece."""
         encodings, means = self.tokenizer.encode_pieces(inputs)
         found: dict[int, Tensor] = {}
-        for rows, some in self._batches(encodings):
+        for rows, some in self.token_batches(encodings):
             for row, states in zip(rows.tolist(), self.run(some)[1][-1].float(), strict=True):
                 found[row] = states.new_tensor(means[row]) @ states[: len(encodings[row])]
         return [found[row] for row in range(len(inputs))]

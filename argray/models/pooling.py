@@ -31,7 +31,8 @@ class Layer(NamedTuple):
 
 class Pooling(NamedTuple):
     modes: tuple[str, ...]
-    """These are keys of `_MODES`, or `pooler`, or `logits` for a classifier, or `tokens` for no pooling."""
+    """These are keys of `_MODES`, or `pooler`, or `logits` for a classifier, or `tokens` for no pooling.
+    `layers` is like `tokens`, with the states of several layers."""
     skipped: int = 0
     """This many tokens of a prompt are left out of the pooling."""
     layers: tuple[Layer, ...] = ()

@@ -69,6 +69,11 @@ def _pool(mode: str, states: torch.Tensor, mask: torch.Tensor, skipped: int) -> 
     return (weights @ states / (total.sqrt() if mode == "mean_sqrt_len_tokens" else total))[:, 0]
 
 
+def spaced_layers(states: Sequence[torch.Tensor]) -> torch.Tensor:
+    """Join each token's states in about seven evenly spaced layers, from the last one down."""
+    return torch.cat(list(states[:: -max(1, len(states) // 6)]), 2).float()
+
+
 class Pooled(torch.nn.Module):
     """A `transformers` model whose whole output is one vector an input, or else each token's state."""
 
@@ -96,8 +101,12 @@ class Pooled(torch.nn.Module):
         token_type_ids: torch.Tensor | None = None,
     ) -> torch.Tensor:
         types = {} if token_type_ids is None else {"token_type_ids": token_type_ids}
-        result = self.model(input_ids=input_ids, attention_mask=attention_mask, **types)
         modes, skipped, _ = self.pooling
+        if modes == ("layers",):
+            return spaced_layers(
+                self.model(input_ids, attention_mask, output_hidden_states=True, **types).hidden_states
+            )
+        result = self.model(input_ids=input_ids, attention_mask=attention_mask, **types)
         if modes == ("logits",):
             return result.logits
         if modes == ("pooler",):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+from argray.audit.labels import MODEL_MARK
 from argray.codebook import code_field
 from argray.evaluation.noise_settings import NOISES
 from argray.report.elements.glossary import metric_title
@@ -185,6 +186,10 @@ def _scoring(summary: Summary) -> Iterator[str]:
             "A fine-tuned cross-encoder (He et al., 2023) read each reply with its parent. It also learned "
             "from political subreddits, with people's stance labels (Pougué-Biyong et al., 2021)."
         )
+    if coder := models.get("codes"):
+        yield f"The codebook (hash {coder['codebook']['digest']}) was applied by {_model(coder)}."
+        if names := [name.removeprefix(MODEL_MARK) for name in coder["labellers"] if name != "unmarked"]:
+            yield f"That model learned from the labels of {_listed(names)}, a language model."
     if "valnov" in models:
         yield f"Validity and novelty (Alshomary and Stahl, 2022) were scored by {_model(models['valnov'])}."
         if "hash" not in models["valnov"]:

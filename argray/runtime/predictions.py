@@ -75,8 +75,7 @@ def _unseen(
 
 def models_and_data(config: ModelConfig) -> Evaluation:
     """Find the models and read the test data that a config names, less any rows trained on."""
-    task_of(config.model)  # a fault in the first argument is left_out first
-    benchmark = read_benchmark(config.data, config.encoding)
+    benchmark = read_benchmark(config.data, config.encoding, task_of(config.model))
     names = {"model": config.model} | ({"against": config.against} if config.against else {})
     if config.stance and benchmark.task != "stance":
         raise UserError(f"--stance: {config.data} has no stance to test it on")
@@ -84,6 +83,7 @@ def models_and_data(config: ModelConfig) -> Evaluation:
     for model in models.values():
         if model.task != benchmark.task:
             raise UserError(f"{config.data} is {benchmark.name} data, which a {model.task} model cannot read")
+        benchmark.prepare_for(model)
     contents = models["model"].hashes()
     if config.against:
         contents |= {f"{name} of --against": digest for name, digest in models["against"].hashes().items()}

@@ -96,10 +96,15 @@ def _utterances(out: UPath, tables: Sequence[str]) -> Iterator[tuple[Row, str]]:
     files, further = table_files(out, "messages"), study_columns(out)
     outlines, links = _Lookup(files, _TREE_COLUMNS), _Lookup(table_files(out, "links"))
     arguments = _Lookup(table_files(out, "arguments") if "arguments" in tables else [])
+    codes = _Lookup(table_files(out, "codes") if "codes" in tables else [])
     (repeat, shared), begun = _shared_ids(files), set[str]()
     for path in files:
         threads = set(read_table(path, ["thread_id"])["thread_id"].to_pylist())
         linked, argued = links.of(threads, "comment_id"), arguments.of(threads, "message_id")
+        coded = codes.of(threads, "link_id")
+        for (thread, _), own in linked.items() if coded else ():
+            for link in own:
+                link["codes"] = coded.get((thread, link["id"]), [])
         trees, times = {}, {}
         for (thread,), messages in outlines.of(threads).items():
             trees[thread] = _tree(thread, messages)

@@ -1,5 +1,6 @@
 """Each metric's title, and what it measures."""
 
+import re
 from collections.abc import Iterable
 
 _TITLES = {
@@ -15,6 +16,9 @@ _TITLES = {
     "share_agree": "Share that agrees",
     "share_disagree": "Share that disagrees",
     "share_neutral": "Share that is neutral",
+    "codes_f1": "Codes F1",
+    "codes_accuracy": "Codes accuracy",
+    "codes_calibration_error": "Codes calibration error",
     "valnov_f1": "Joint F1",
     "validity_f1": "Validity F1",
     "novelty_f1": "Novelty F1",
@@ -36,6 +40,11 @@ _MEANINGS = {
     "stance_accuracy": "How often the stance matches the label.",
     "stance_calibration_error": "The mean gap between the probability of the chosen stance and how often it "
     "is right, in five bins of equal size. Lower is better.",
+    "codes_f1": "The mean of the codes' F1 scores. A code's is the mean over its answers, so a rare answer "
+    "counts as much as a common one.",
+    "codes_accuracy": "How often an answer matches the label, over all codes that are not blank.",
+    "codes_calibration_error": "The mean gap between the probability of the chosen answer and how often it "
+    "is right, in five bins of equal size. Lower is better.",
     "valnov_f1": "The mean of the F1 scores of the four classes that valid or not and novel or not make. A "
     "class's F1 is the harmonic mean of its precision and recall.",
     "validity_f1": "The mean of the F1 scores of the possible answers about validity.",
@@ -45,7 +54,7 @@ _MEANINGS = {
 
 
 def metric_title(metric: str) -> str:
-    return _TITLES.get(metric, metric.replace("_", " "))
+    return _TITLES.get(metric, re.sub("^f1_", "F1 of ", metric).replace("_", " "))
 
 
 def meanings(metrics: Iterable[str]) -> dict[str, str]:

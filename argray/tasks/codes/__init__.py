@@ -1,0 +1,1 @@
+"""The model that answers a researcher's codebook for each link."""

@@ -1,0 +1,58 @@
+"""What the heads read of a paragraph and its target, from one pass of the cross-encoder.
+
+The last layer alone is a poor guide to a question that it was not trained on, so every other layer is read.
+"""
+
+import re
+import string
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from argray.corpus.text.characters import ONE_PSEUDONYM, with_one_pseudonym
+from argray.models.encoder import Encoder
+from argray.models.hardware import survive_fork
+from argray.models.settings import InferenceSettings
+from argray.models.tokens import Pair, Pieces
+from argray.tasks.pairs.reader.passes import Pass
+
+_MARKS = [
+    re.compile(pattern)
+    for pattern in (*map(re.escape, string.punctuation), r"\d", r"\b[A-Z]{3}", r"https?://|www\.", "[“”«»„]")
+]
+SURFACE_WIDTH = len(_MARKS) + 1
+POOLED_SHARES = (0.1, 0.5, 0.4)
+"""The share of the features' variance that goes to the target's mean, the reply's mean and its maximum."""
+
+
+def pieces_of(quotation: str, reply: str) -> Pieces:
+    """Cut the target as the reader does. The paragraph stays whole, since a code may rest on any word."""
+    shown = Pass.towards(quotation, (0, len(quotation)), reply, (0, len(reply)))
+    return shown.pieces[0], (" ".join(reply.split()),)
+
+
+def surface_features(reply: str) -> np.ndarray:
+    """Say which signs a paragraph holds, and how long it is. Pooling blurs both."""
+    reply = with_one_pseudonym(reply).replace(ONE_PSEUDONYM, "user")
+    return np.array([*(bool(mark.search(reply)) for mark in _MARKS), np.log1p(len(reply)) / 3], np.float32)
+
+
+class FeatureEncoder(Encoder):
+    def __init__(self, model: str | Path, settings: InferenceSettings, max_tokens: int) -> None:
+        super().__init__(model, "layers", settings, max_tokens)
+
+    def features(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Return a row for each quotation and reply: the pooled states, and then the surface features."""
+        forked, pieces = survive_fork(), [pieces_of(*pair) for pair in pairs]
+        encodings, means = self.tokenizer.encode_pieces(pieces)
+        found = np.empty((len(pairs), len(POOLED_SHARES) * self.width + SURFACE_WIDTH), np.float32)
+
+        def pool(rows: np.ndarray, states: np.ndarray) -> None:
+            for row, padded in zip(rows, states, strict=True):
+                own = padded[: len(encodings[row])]
+                peaks = own[means[row][2] > 0].max(0, initial=0)
+                found[row] = np.hstack([*(means[row][1:] @ own), peaks, surface_features(pieces[row][1][0])])
+
+        self._run(encodings, pool, forked)
+        return found
