@@ -4,7 +4,7 @@ The last layer alone is a poor guide to a question that it was not trained on, s
 """
 
 import re
-import string
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,11 +17,8 @@ from argray.models.settings import InferenceSettings
 from argray.models.tokens import Pair, Pieces
 from argray.tasks.pairs.reader.passes import Pass
 
-_MARKS = [
-    re.compile(pattern)
-    for pattern in (*map(re.escape, string.punctuation), r"\d", r"\b[A-Z]{3}", r"https?://|www\.", "[“”«»„]")
-]
-SURFACE_WIDTH = len(_MARKS) + 1
+_TOKEN = re.compile(r"[^\W\d]+|\S")
+SURFACE_WIDTH = 4096
 POOLED_SHARES = (0.1, 0.5, 0.4)
 """The share of the features' variance that goes to the target's mean, the reply's mean and its maximum."""
 
@@ -33,9 +30,13 @@ def pieces_of(quotation: str, reply: str) -> Pieces:
 
 
 def surface_features(reply: str) -> np.ndarray:
-    """Say which signs a paragraph holds, and how long it is. Pooling blurs both."""
-    reply = with_one_pseudonym(reply).replace(ONE_PSEUDONYM, "user")
-    return np.array([*(bool(mark.search(reply)) for mark in _MARKS), np.log1p(len(reply)) / 3], np.float32)
+    """Give a paragraph's length, and hash the words and signs that it holds. Pooling blurs both."""
+    plain = re.sub(r"\d", "0", with_one_pseudonym(reply).replace(ONE_PSEUDONYM, "user")).casefold()
+    found = np.zeros(SURFACE_WIDTH, np.float32)
+    for token in _TOKEN.findall(plain):
+        found[1 + zlib.crc32(token.encode(errors="replace")) % (SURFACE_WIDTH - 1)] = 1
+    found[0] = np.log1p(len(plain))
+    return found
 
 
 class FeatureEncoder(Encoder):

@@ -13,7 +13,8 @@ from argray.models.torch_backend import spaced_layers
 from argray.tasks.codes.features import POOLED_SHARES, SURFACE_WIDTH
 from argray.training.task import Outputs
 
-_SURFACE_SCALE = 0.3
+_SPARSITY = 10.0
+"""The surface features' L1 penalty, against the L2 one. A word counts only where many labels agree on it."""
 
 
 class Example(NamedTuple):
@@ -26,7 +27,7 @@ class Example(NamedTuple):
 
 
 class Scaler(NamedTuple):
-    """It centres the features, and gives each kind its share of a variance of 1."""
+    """It centres the features, and gives each kind of pooled state its share of a variance of 1."""
 
     centre: np.ndarray
     scale: np.ndarray
@@ -36,7 +37,7 @@ class Scaler(NamedTuple):
         spread = features[:, :-SURFACE_WIDTH].std(0, dtype=np.float32)
         width = len(spread) // len(POOLED_SHARES)
         pooled = np.sqrt(np.repeat(POOLED_SHARES, width) / width) / (spread + 0.1 * spread.mean() + 1e-3)
-        scale = np.append(pooled, np.full(SURFACE_WIDTH, _SURFACE_SCALE))
+        scale = np.append(pooled, np.ones(SURFACE_WIDTH))
         return cls(features.mean(0, dtype=np.float32), scale.astype(np.float32))
 
 
@@ -61,6 +62,9 @@ class CodesNetwork(nn.Module):
     def weights(self) -> Tensor:
         """Return the weights by feature, fold and answer."""
         return self.all_weights[:, : self.folds]
+
+    def penalty(self) -> Tensor:
+        return self.weights.square().sum() / 2 + _SPARSITY * self.weights[-SURFACE_WIDTH:].abs().sum()
 
     def features(self, examples: Sequence[Example]) -> Tensor:
         stored = torch.from_numpy(np.stack([example.features for example in examples])).to(self.centre)

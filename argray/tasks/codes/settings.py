@@ -29,7 +29,7 @@ class TrainCodesConfig(TrainSettings):
     encoder: Annotated[Checkpoint, Role.OPERATIONAL] = BUILTIN_NAME
     """The cross-encoder that the heads read: `builtin` (English), a Hugging Face name or a folder."""
     penalty: PositiveFloat = 0.25
-    """The weight of the heads' L2 penalty. Noisy labels call for more."""
+    """The weight of the heads' penalty for large weights. Noisy labels call for more."""
     lora_rank: NonNegativeInt = 0
     """After the heads, train LoRA adapters of this rank, such as 8. That sets a fifth of the labels aside as
     dev data, and changes the defaults to 2 epochs, batches of 16 and a learning rate of 0.0003."""

@@ -212,7 +212,7 @@ class CodesTask(Task[TrainCodesConfig, Example]):
             cross_entropy(logits[:, :, columns].transpose(1, 2), wanted[:, place])
             for place, columns in enumerate(columns_of(self.codes))
         )
-        penalty = self.config.penalty / 2 * model.weights.square().sum()
+        penalty = self.config.penalty * model.penalty()
         return {"loss": (fit / len(examples) + penalty / model.rows) / model.folds}
 
     def calibrated(

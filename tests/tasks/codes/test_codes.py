@@ -168,7 +168,7 @@ def test_adapters_read_the_features_that_scoring_does_and_are_saved(codebook, tm
 
 def test_calibration_mends_overconfidence_and_keeps_a_rare_answers_share():
     random, codes = np.random.default_rng(0), Codebook({"c": Code("?", dict.fromkeys("abcd", ""))})
-    true = random.normal(size=(8000, 4)) + [2, 0, -2, -50]
+    true = random.normal(size=(8000, 4)) + np.array([2, 0, -2, -50])
     labels = (true + random.gumbel(size=true.shape)).argmax(1)
     shares, given = np.bincount(labels, minlength=4) / 8000, np.where(np.arange(8000) % 4, labels, BLANK)
     logits = 3 * true.clip(-6)
