@@ -1,4 +1,4 @@
-"""`argray train pairs`, `stance` or `valnov`."""
+"""`argray train pairs`, `stance`, `codes` or `valnov`."""
 
 from concurrent.futures import wait
 from contextlib import ExitStack, suppress

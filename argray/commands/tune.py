@@ -1,4 +1,4 @@
-"""`argray tune pairs`, `stance` or `valnov`: Ray Tune over Ray Train."""
+"""`argray tune pairs`, `stance`, `codes` or `valnov`: Ray Tune over Ray Train."""
 
 from typing import Any
 

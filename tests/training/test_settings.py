@@ -39,7 +39,7 @@ def test_a_cross_encoder_is_not_trained_at_the_light_models_rate():
     assert COMMANDS["train stance"].parse({"cross_encoder": "no"}).learning_rate == 1e-3
 
 
-@pytest.mark.parametrize("task", ["pairs", "stance", "valnov"])
+@pytest.mark.parametrize("task", ["codes", "pairs", "stance", "valnov"])
 def test_the_help_names_every_preset(task):
     kind = COMMANDS[f"train {task}"]
     assert all(name in kind.model_fields["preset"].description for name in kind.presets)

@@ -190,7 +190,7 @@ def test_macro_f1_is_that_of_scikit_learn_without_the_blanks():
 
 
 def test_a_pseudonyms_digits_are_no_number():
-    assert (surface_features("Ask user_0a1b2c3d.") == surface_features("Ask user.")).all()
+    assert (surface_features("Ask @0a1b2c3d0a1b2c3d.") == surface_features("Ask @user.")).all()
 
 
 def test_scoring_adds_only_codes_and_an_audit_corrects_them(model, codebook, sample_threads, tmp_path):
