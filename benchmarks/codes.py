@@ -135,7 +135,7 @@ class Run:
     def nli(self) -> Any:
         """The answer that is most entailed: as it is, or after each hypothesis's mean is taken off."""
         encoder = Encoder(NLI, "logits", RUNTIME)
-        entails, _, contradicts = label_order(encoder.checkpoint, NLI_LABELS) or ()
+        entails, _, contradicts = label_order(encoder.checkpoint, NLI_LABELS) or range(3)
         premises = [f"Comment: {row.quotation} Reply: {row.reply}" for row in self.held.rows]
         logits = [np.stack([encoder([(p, h) for p in premises]) for h in HYPOTHESES[c]], 1) for c in CODES]
         odds = [own[:, :, entails] - own[:, :, contradicts] for own in logits]

@@ -102,8 +102,8 @@ def _utterances(out: UPath, tables: Sequence[str]) -> Iterator[tuple[Row, str]]:
         threads = set(read_table(path, ["thread_id"])["thread_id"].to_pylist())
         linked, argued = links.of(threads, "comment_id"), arguments.of(threads, "message_id")
         coded = codes.of(threads, "link_id")
-        for (thread, _), own in linked.items() if coded else ():
-            for link in own:
+        for (thread, _), its in linked.items() if coded else ():
+            for link in its:
                 link["codes"] = coded.get((thread, link["id"]), [])
         trees, times = {}, {}
         for (thread,), messages in outlines.of(threads).items():
