@@ -154,9 +154,7 @@ def _score_config() -> type[ScoreConfig]:
     flags: dict[str, Any] = {
         task: (OptionalPath, Field(None, description=about)) for task, about in scoring_tasks().items()
     }
-    if not flags:
-        return ScoreConfig
-    return create_model("ScoreConfig", __base__=ScoreConfig, __doc__=ScoreConfig.__doc__, **flags)
+    return create_model("FullScoreConfig", __base__=ScoreConfig, __doc__=ScoreConfig.__doc__, **flags)
 
 
 def _training_commands() -> dict[str, type[Settings]]:
@@ -191,3 +189,5 @@ def commands() -> dict[str, type[Settings]]:
 
 
 COMMANDS = commands()
+FullScoreConfig = COMMANDS["score"]
+"""A pickle finds the class by this name."""

@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 
 import argray
 from argray.codebook import Code, Codebook
-from argray.config import EvaluateConfig
+from argray.config import COMMANDS, EvaluateConfig
 from argray.errors import UserError
 from argray.evaluation.data_files import read_benchmark
 from argray.files import SAMPLE, locate
@@ -189,12 +189,17 @@ def test_macro_f1_is_that_of_scikit_learn_without_the_blanks():
     )
 
 
+def test_the_score_config_with_its_flag_can_be_pickled():
+    config = COMMANDS["score"].parse({"inputs": ["dump"], "codes": "model"})
+    assert pickle.loads(pickle.dumps(config)) == config
+
+
 def test_a_pseudonyms_digits_are_no_number():
     assert (surface_features("Ask @0a1b2c3d0a1b2c3d.") == surface_features("Ask @user.")).all()
 
 
 def test_scoring_adds_only_codes_and_an_audit_corrects_them(model, codebook, sample_threads, tmp_path):
-    out, settings = tmp_path / "scored", {"pairs": "builtin-fast", "export": ["csv", "convokit"]}
+    out, settings = tmp_path / "scored", {"pairs": "builtin-fast", "export": ["csv", "convokit", "deposit"]}
     argray.score(sample_threads, **settings, out=out)
     written = {file: file.stat().st_mtime_ns for file in out.glob("[ls]*/*.parquet")}
     summary = argray.score(sample_threads, **settings, codes=model, out=out)
@@ -206,6 +211,8 @@ def test_scoring_adds_only_codes_and_an_audit_corrects_them(model, codebook, sam
     stored = codes.set_index(["link_id", "code"]).loc[said.index]
     assert list(stored.answer) == list(said.answer)
     assert list(stored.probability) == pytest.approx(list(said.probability), abs=1e-4)
+    deposit = pd.read_csv(out / "export/deposit/codes.csv")
+    assert len(deposit) == len(codes) and list(deposit) == ["link_id", "code", "answer", "probability"]
     utterances = map(json.loads, (out / "export/convokit/utterances.jsonl").read_text().splitlines())
     assert sum(len(link["codes"]) for one in utterances for link in one["meta"]["links"]) == len(codes)
     assert "labels of big, a language model" in (out / "report.html").read_text()
