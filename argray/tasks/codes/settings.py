@@ -1,8 +1,16 @@
 """Settings of the codes model's training, and the presets."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from argray.evaluation.noise_settings import NoiseNames
 from argray.files import SAMPLE, locate
@@ -54,7 +62,13 @@ class TrainCodesConfig(TrainSettings):
     def adjusted(cls, start: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         return start if given.get("lora_rank", 0) in (0, "0") else _ADAPTERS | start
 
-    def for_heads(self) -> "TrainCodesConfig":
+    @model_validator(mode="after")
+    def _adapters_have_their_rate(self) -> Self:
+        if self.lora_rank and self.learning_rate > 0.01:
+            raise ValueError("that --learning-rate is for the heads alone: with --lora-rank, try 0.0003")
+        return self
+
+    def for_heads(self) -> Self:
         """Return the config under which the heads are fitted before any adapters."""
         names = ("lora_rank", "accumulation", *_ADAPTERS)
         return self.model_copy(update={name: type(self).model_fields[name].default for name in names})

@@ -166,6 +166,12 @@ def test_adapters_read_the_features_that_scoring_does_and_are_saved(codebook, tm
     assert np.abs(scored - [example.features for example in dev]).max() > 0.05
 
 
+def test_adapters_are_refused_the_heads_learning_rate():
+    assert TrainCodesConfig.parse({"lora_rank": "8"}).learning_rate == 3e-4
+    with pytest.raises(UserError, match="is for the heads alone"):
+        TrainCodesConfig.parse(TrainCodesConfig.parse({}).to_repeat() | {"lora_rank": 8})
+
+
 def test_calibration_mends_overconfidence_and_keeps_a_rare_answers_share():
     random, codes = np.random.default_rng(0), Codebook({"c": Code("?", dict.fromkeys("abcd", ""))})
     true = random.normal(size=(8000, 4)) + np.array([2, 0, -2, -50])
