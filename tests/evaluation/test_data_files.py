@@ -43,7 +43,7 @@ def test_stance_data_as_csv_is_told_its_format(tmp_path):
         ("builtin-fsat", {}, "no pair model called builtin-fsat. Built in: builtin, builtin-fast, "),
         ("builtin-fsat", {"task": "stance", "pooling": "cls"}, "no pair model called builtin-fsat"),
         ("builtin-multilingual", {"task": "valnov"}, "no valnov model called builtin-multilingual"),
-        ("builtin", {"stance": "builtin-fast"}, "no stance model called builtin-fast"),
+        ("builtin", {"stance": "builtin-multilingual"}, "no stance model called builtin-multilingual"),
         ("builtin", {"task": "valnov", "stance": "builtin"}, "--stance goes with a pair model"),
     ],
 )

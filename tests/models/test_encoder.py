@@ -12,7 +12,7 @@ from argray.corpus.text.sentences import all_sentence_spans
 from argray.errors import UserError
 from argray.models.checkpoint import find_checkpoint, load_pretrained
 from argray.models.encoder import Encoder
-from argray.models.hardware import resolve
+from argray.models.hardware import has_int8_dot_product, resolve
 from argray.models.pooling import Pooling
 from argray.models.settings import InferenceSettings
 from argray.models.tokens import Tokenizer, token_batches
@@ -46,7 +46,8 @@ def test_batches_hold_each_row_once_within_the_budget(lengths, budget):
 @pytest.mark.parametrize("precision", ["int8", "bf16", pytest.param("fp16", marks=ON_CUDA)])
 def test_fast_backends_stay_close_to_fp32(precision, plain):
     fast = Encoder(DEFAULT_EMBEDDER, "mean", InferenceSettings(precision=precision), 128)
-    assert (unit(fast(TEXTS)) * unit(plain(TEXTS))).sum(1).min() > 0.97
+    seven_bits = precision == "int8" and not has_int8_dot_product()
+    assert (unit(fast(TEXTS)) * unit(plain(TEXTS))).sum(1).min() > (0.96 if seven_bits else 0.97)
 
 
 def test_fp32_does_not_depend_on_the_batch(plain):

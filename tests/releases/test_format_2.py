@@ -126,7 +126,7 @@ def test_a_stance_model_gives_its_recorded_stances_to_the_recorded_links(release
 
 
 def test_a_stance_models_cross_encoder_still_reads_plain_pairs(release):
-    (encoder := CrossEncoder("encoder", STANCES).eval()).save(Path("stance/encoder"))
+    (encoder := CrossEncoder("encoder", STANCES, max_tokens=64).eval()).save(Path("stance/encoder"))
     manifest = json.loads(Path("stance/argray.json").read_text())
     entries = {name: manifest[name] for name in ("calibration", "pooling")}
     for name in ("argray.json", "README.md"):

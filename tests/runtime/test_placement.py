@@ -19,10 +19,10 @@ def chain(pairs="builtin", valnov=None, **runtime):
 
 
 @pytest.mark.parametrize("valnov", [None, ValnovModel.at("builtin")])
-def test_links_and_stance_follow_every_network(valnov):
-    *_, last_network, links, stance = chain(valnov=valnov)
-    assert (links.name, stance.name) == ("links", "stance")
-    assert [each.accelerated for each in (last_network, links, stance)] == [True, False, False]
+@pytest.mark.parametrize("pairs", ["builtin", "builtin-fast"])
+def test_the_last_stages_need_a_gpu_only_where_a_reader_runs(pairs, valnov):
+    last = {stage.name: stage.accelerated for stage in chain(pairs, valnov)[-3:]}
+    assert last == {"targets": pairs == "builtin", "links": False, "stance": pairs == "builtin"}
 
 
 def test_a_static_model_has_no_network():
