@@ -13,4 +13,4 @@ model = trained(
     "pairs", given.out / "train", ReaderTask, train=[*own, *public], dev=[held_out, *dev], **config["train"]
 )
 install_reader(model, config["train"]["encoder"])
-calibrate_stance(dev)
+calibrate_stance(dev, config["towards_neutral"])

@@ -27,11 +27,12 @@ def install_reader(model: Path, base: str) -> None:
     install("pairs/builtin", [*model.glob("ranker.*"), model / ENCODER_FOLDER / HEAD_FILE])
 
 
-def calibrate_stance(dev: Sequence[Path]) -> None:
+def calibrate_stance(dev: Sequence[Path], towards_neutral: float) -> None:
     """Fit the weights of the reader and the light model to those of the files that have stances."""
     rows = [row for file in map(locate, dev) if kind_of_file(file) for row in read_rows(file)]
     light, read = StanceModel.at(None).open(LinkSettings()).logits(list(map(question_of, rows)))
     calibration = calibrated(light, read, np.array(list(map(labelled_stances, rows))))
+    calibration = calibration._replace(bias=np.add(calibration.bias, [0, 0, towards_neutral]).tolist())
     file = BUILTINS / "stance/builtin" / CALIBRATION_FILE
     file.write_text(json.dumps({"calibration": calibration._asdict()}, indent=2) + "\n")
     install("stance/builtin")

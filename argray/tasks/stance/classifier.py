@@ -95,7 +95,7 @@ class StanceClassifier:
             some = questions[start : start + _AT_ONCE]
             light += list(self.light(list(map(words_of, some)), self._vectors(some, embedded)))
         read = self._read(questions, given if given and self.shares_pass else [None] * len(questions))
-        return np.reshape(light, (-1, 3)), read.reshape(-1, 3)
+        return np.array(light, float).reshape(-1, 3), read.reshape(-1, 3)
 
     def __call__(self, questions: Sequence[Question]) -> np.ndarray:
         """Return each question's probabilities of `STANCES`."""
