@@ -160,7 +160,7 @@ class _Reader(NamedTuple):
         """Read a code's answers: a mapping to their meanings, or a list."""
         if isinstance(node, yaml.ScalarNode):
             self.refuse(node, f"the answers of {code} must be lines of the form 'ANSWER: MEANING', or a list")
-        entries = []
+        entries: list[tuple[Any, Any]] = []
         for item in [node] if isinstance(node, yaml.MappingNode) else node.value:
             entries += item.value if isinstance(item, yaml.MappingNode) else [(item, None)]
         answers = {

@@ -33,7 +33,7 @@ def _weights(checkpoint: Path) -> tuple[Any, dict[str, np.ndarray]]:
 
 def write_delta(trained: Path, base: str, folder: Path) -> None:
     """Store how a transformer differs from its base: a byte for each weight, and a step for each row."""
-    before, arrays = _weights(find_checkpoint(base))[1], {}
+    before, arrays = _weights(find_checkpoint(base))[1], dict[str, np.ndarray]()
     for name, weights in _weights(trained)[1].items():
         if (change := weights - before[name]).any():
             steps = np.abs(change).max(-1, keepdims=True).clip(min=1e-12) / 127

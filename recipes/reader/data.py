@@ -25,7 +25,7 @@ _THREADS = {"4forums": 300}
 
 def quoted_links(forum: str, messages: Mapping[str, Message], count: int) -> list[Link]:
     """Draw whole comments, since one pass reads several links. A short parent teaches little."""
-    replies = ((messages[m.parent_id], m) for m in messages.values() if m.parent_id in messages)
+    replies = ((parent, m) for m in messages.values() if (parent := messages.get(m.parent_id or "")))
     links = [link for link in mine_links(replies, Counter()) if len(link.parent) > 300]
     drawn = sorted(links, key=lambda link: digest_value(link.comment))[:count]
     return [link.model_copy(update={"forum": forum}) for link in drawn]

@@ -105,9 +105,8 @@ class ReaderPhase(Phase[TrainPairsConfig, Lesson]):
         corpus: LinkCorpus = prepared.shared.after(weights)
         before = prepared.shared if self.config.start == BUILTIN_NAME else corpus
         train, dev = corpus.train, corpus.dev
-        stances = [
-            (lessons.source_of(row), labelled_stances(row)) for row in (*train.unquoted, *train.stances)
-        ]
+        labelled: list[Any] = [*train.unquoted, *train.stances]
+        stances = [(lessons.source_of(row), labelled_stances(row)) for row in labelled]
         overall = log_priors(("", label) for _, label in stances).get("")
         leaning = {source: _BALANCE * (own - overall) for source, own in log_priors(stances).items()}
 
@@ -121,7 +120,7 @@ class ReaderPhase(Phase[TrainPairsConfig, Lesson]):
         if self.config.encoder == BUILTIN_NAME:
             found = in_shares(self._distilled, found)
         checked = in_shares(functools.partial(lessons.taught, corpus=corpus), dev.links)
-        asked = [lessons.link_lesson(*one, {}) for one in checked]
+        asked = [lessons.link_lesson(excerpt, rows, {}) for excerpt, rows in checked]
         asked += [lessons.stance_lesson(row, {}) for row in dev.stances]
         knows_scope = train.unquoted or self.config.encoder == BUILTIN_NAME
         start = (
