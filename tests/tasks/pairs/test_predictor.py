@@ -36,17 +36,18 @@ def test_a_reply_about_something_else_answers_no_sentence(builtin):
 
 
 def test_a_verdict_answers_the_whole_story_and_is_set_beside_its_question(builtin):
+    """The reader may take a bare verdict for an answer to the question itself, which is marked alike."""
     question = "AITA for leaving my sister's wedding early?"
     story = (
         f"{question}\n\nThe ceremony was at noon. They served fish, to which I am allergic. "
         "Mum said to eat the bread.\n\nI drove home at three. Now nobody speaks to me."
     )
-    links = builtin.link(
-        story, "NTA. Not at all.\n\nEdit: thanks for the gold, kind stranger!", parent_kind="post"
-    )
+    asked = story, "NTA. Not at all.\n\nEdit: thanks for the gold, kind stranger!"
+    links, read = (model.link(*asked, parent_kind="post") for model in (argray.load("builtin-fast"), builtin))
     assert list(links.scope) == ["message", "none"] and set(links.source) == {"none"}
-    assert links.quotation.iloc[0] == question
+    assert links.quotation.iloc[0] == read.quotation.iloc[0] == question
     assert links.confidence.iloc[0] > links.probability.iloc[0]
+    assert list(read.scope == "none") == [False, True]
 
 
 def test_another_embedder_is_read_by_its_cosines_alone(tiny_bert):
