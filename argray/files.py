@@ -116,7 +116,8 @@ def read_table(
     path: UPath, columns: list[str] | None = None, filters: Any = None, decryption: Any = None
 ) -> pa.Table:
     # An object store's client would read 50 MB ahead of each row group.
-    with path.open("rb", cache_type="none") if path.protocol and filters else path.open("rb") as file:
+    is_selective = path.protocol and filters is not None
+    with path.open("rb", cache_type="none") if is_selective else path.open("rb") as file:
         try:
             return pq.read_table(
                 file,
