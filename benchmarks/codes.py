@@ -219,7 +219,7 @@ def main() -> None:
         if not (file := given.out / f"{step}.json").exists():
             start, figures = time.process_time(), getattr(run, step)()
             file.write_text(json.dumps(figures | {"CPU seconds": time.process_time() - start}))
-        print(step, re.sub(r"(\.\d{3})\d+", r"\1", file.read_text()), flush=True)
+        print(step, json.loads(file.read_text(), parse_float=lambda text: round(float(text), 3)), flush=True)
 
 
 if __name__ == "__main__":
