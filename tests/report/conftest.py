@@ -263,6 +263,7 @@ FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-ipc-flooding-protection",  # else all but 200 changes of address in ten seconds are dropped
 )
 
 

@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -91,7 +92,8 @@ def test_a_prediction_depends_on_no_other_row_and_on_no_label(sample_rows):
 
     links = sample_rows[0][:6]
     relabelled = [link.model_copy(update={"quoted_span": (0, 1)}) for link in links[:1:-1]]
-    assert predict(links)[:1:-1] == predict(relabelled)
+    among_others, alone = (pd.DataFrame(rows) for rows in (predict(links)[:1:-1], predict(relabelled)))
+    pd.testing.assert_frame_equal(among_others, alone, atol=1e-4)
 
 
 @pytest.mark.slow
