@@ -40,5 +40,6 @@ nav:
       - privacy.md
       - python.md
       - results.md
+      - measurements.md
       - papers.md
       - architecture.md

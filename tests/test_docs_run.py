@@ -1,7 +1,7 @@
 """The manual's commands and examples, run as they stand on stand-ins for the files that they name.
 
 Only training is made smaller, and outside a sweep it runs in this process. `clusters.md` is left to the
-cluster tests. The commands behind results repeat these with other flags, which `test_docs.py` checks.
+cluster tests. The README and the commands behind results repeat these, and `test_docs.py` checks their flags.
 """
 
 import json
@@ -31,7 +31,7 @@ SMALLER = {
     "tune": ["--preset=tiny", "--trials=1", "--epochs=1"],
 }
 PAGES_IN_ORDER = {
-    "scoring": ["README.md", "scoring.md", "claims.md", "formats.md", "markup.md"],
+    "scoring": ["scoring.md", "claims.md", "formats.md", "markup.md"],
     "pairs": ["training.md", "python.md", "robustness.md"],
     "stance": ["stance.md"],
     "valnov": ["valnov.md", "sweeps.md"],
@@ -45,7 +45,7 @@ def fit_here(run, prepared):
 
 
 @pytest.fixture
-def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_model):
+def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows):
     monkeypatch.chdir(tmp_path)
     more = {"subreddit": "changemyview", "link_flair_text": None, "gilded": 0}
     rows = [json.loads(line) | more for line in sample_threads.read_text().splitlines()]
@@ -58,10 +58,7 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows, pair_mode
     (tmp_path / "posts.csv").write_text("id,parent_id,text\n1,,A post.\n2,1,[b]A reply.[/b]\n")
     (tmp_path / "forum.csv").write_text("id,reply_to,body\n1,,A post.\n2,1,A reply.\n")
     unseen = [row.model_copy(update={"thread": "unseen"}) for row in sample_rows[1][:2]]
-    for split, some in (("train", sample_rows[1]), ("test", unseen)):
-        (tmp_path / f"{split}.jsonl").write_bytes(FiveWayNoiser().file(some))
-    for name in ("with-loss", "without-loss"):
-        shutil.copytree(pair_model, tmp_path / name / "model")
+    (tmp_path / "test.jsonl").write_bytes(FiveWayNoiser().file(unseen))
     for split in ("train", "dev", "test"):
         shutil.copy(SAMPLE / f"valnov-{'train' if split == 'train' else 'dev'}.csv", f"TaskA_{split}.csv")
         row = {"topic": split, "Premise": "It rains.", "Conclusion 1": "It is wet.", "Conclusion 2": "Stay."}
