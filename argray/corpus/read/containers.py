@@ -1,19 +1,18 @@
 """The ways that items are laid out in a file: JSON Lines, one JSON document, a table, XML, an mbox."""
 
 import io
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from upath import UPath
 
 from argray.corpus.read.csv_files import column_key
 from argray.corpus.read.json_files import Broken, members, parse_line, read_document, read_pieces
+from argray.corpus.read.line_filter import LineFilter
 from argray.corpus.read.lines import OnProgress, open_bytes, read_blocks, split_block
 from argray.errors import UserError
 
@@ -33,22 +32,9 @@ class Container:
     encoding: str
     unit = "line"
 
-    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
-        """Yield each item with its number. Lines that lack the pattern `wanted` may come as `Skipped`."""
+    def items(self, on_progress: OnProgress | None = None, wanted: LineFilter | None = None) -> Items:
+        """Yield each item with its number. Lines that `wanted` rules out may come as `Skipped`."""
         raise NotImplementedError
-
-
-def _sift(block: bytes, first: int, wanted: re.Pattern[bytes]) -> tuple[list[tuple[int, bytes]], Skipped]:
-    """Pick the lines of a block that are worth parsing, with no step of Python for each of the others."""
-    codes = np.frombuffer(block, np.uint8)
-    ends = np.flatnonzero(codes == ord("\n"))
-    starts = np.concatenate(([0], ends[:-1] + 1))
-    last = ends - 1 - (codes[ends - 1] == ord("\r"))
-    # What does not look like a whole object is parsed too, so that damage is still counted.
-    chosen = (codes[starts] != ord("{")) | (codes[last] != ord("}"))
-    chosen[np.searchsorted(ends, [match.start() for match in wanted.finditer(block)])] = True
-    lines = [(first + index, block[starts[index] : ends[index]]) for index in np.flatnonzero(chosen).tolist()]
-    return lines, Skipped(len(ends) - len(lines))
 
 
 @dataclass(frozen=True)
@@ -58,11 +44,12 @@ class JsonContainer(Container):
 
 
 class JsonLines(JsonContainer):
-    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
-        for first, block in read_blocks(self.path, self.encoding, on_progress):
+    def items(self, on_progress: OnProgress | None = None, wanted: LineFilter | None = None) -> Items:
+        for first, block, ends in read_blocks(self.path, self.encoding, on_progress):
             if wanted:
-                numbered, skipped = _sift(block, first, wanted)
-                yield first, skipped
+                chosen = wanted(block, ends)
+                numbered = [(first + n, block[ends[n - 1] + 1 if n else 0 : ends[n]]) for n in chosen]
+                yield first, Skipped(len(ends) - len(chosen))
             else:
                 numbered = list(enumerate(split_block(block), first))
             for number, line in numbered:
@@ -74,7 +61,7 @@ class JsonLines(JsonContainer):
 class JsonDocument(JsonContainer):
     unit = "item"
 
-    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+    def items(self, on_progress: OnProgress | None = None, wanted: LineFilter | None = None) -> Items:
         document = read_document(self.path, self.encoding)
         if isinstance(document, Broken):
             raise UserError(f"{self.path}: {document.cause}")
@@ -84,7 +71,7 @@ class JsonDocument(JsonContainer):
 class LargeJsonDocument(JsonContainer):
     unit = "item"
 
-    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+    def items(self, on_progress: OnProgress | None = None, wanted: LineFilter | None = None) -> Items:
         pieces = read_pieces(self.path, self.encoding, on_progress, self.keep_pages)
         return enumerate((item for piece in pieces for item in members(piece, self.keep_pages)), 1)
 
@@ -95,7 +82,7 @@ class Streamed(Container):
 
     read: Callable[..., Items]
 
-    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+    def items(self, on_progress: OnProgress | None = None, wanted: LineFilter | None = None) -> Items:
         return self.read(self.path, encoding=self.encoding, on_progress=on_progress)
 
 
@@ -117,7 +104,7 @@ class Parquet(Container):
     columns: list[str] = field(default_factory=list)
     unit = "row"
 
-    def items(self, on_progress: OnProgress | None = None, wanted: re.Pattern[bytes] | None = None) -> Items:
+    def items(self, on_progress: OnProgress | None = None, wanted: LineFilter | None = None) -> Items:
         spelling = {column_key(name): name for name in self.columns}
         with open_parquet(self.path) as file:
             columns = [name for name in file.schema_arrow.names if column_key(name) in spelling]

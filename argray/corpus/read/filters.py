@@ -1,6 +1,5 @@
 """Which part of a large dump is wanted."""
 
-import re
 from collections.abc import Collection
 
 from argray.corpus.records import KEYS, Record, thread_key
@@ -17,9 +16,6 @@ class Filters:
         self.since = settings.since.timestamp() if settings.since else float("-inf")
         self.until = settings.until.timestamp() if settings.until else float("inf")
         self.sample, self.salt = settings.sample, f"sample {settings.seed}"
-        names = b"|".join(re.escape(name.encode(errors="replace")) for name in settings.subreddit)
-        self.wanted_line = re.compile(rb'"subreddit"\s*:\s*"(?i:%b)"' % names) if names else None
-        """A dump's line that lacks this pattern is of another subreddit, and need not be parsed."""
 
     def is_other_subreddit(self, subreddit: object) -> bool:
         if (name := str(subreddit or "").strip().casefold().removeprefix("r/")) in self.subreddits:

@@ -59,7 +59,7 @@ def parse_line(line: bytes, path: UPath, number: int) -> list[Any]:
 
 def read_json_lines(path: UPath, encoding: str = "utf-8") -> Iterator[tuple[int, Any]]:
     """Yield each value with its line's number. A line that is not JSON is a `UserError`."""
-    for first, block in read_blocks(path, encoding):
+    for first, block, _ in read_blocks(path, encoding):
         for number, line in enumerate(split_block(block), first):
             for value in parse_line(line, path, number):
                 if isinstance(value, Broken):

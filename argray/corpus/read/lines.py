@@ -8,12 +8,15 @@ import lzma
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from itertools import chain
+from types import SimpleNamespace
 from typing import IO, Any
 
 import numpy as np
+import stringzilla
 from upath import UPath
 
 from argray.corpus.read import workbooks
@@ -25,15 +28,24 @@ else:
     from backports import zstd
 
 LONGEST_LINE = 64 << 20
-_CHUNK = 1 << 18
+_CHUNK, _LARGEST_CHUNK = 1 << 18, 1 << 21
 
 OnProgress = Callable[[int], None]
 """This callback is told how many bytes of the stored file have been read."""
 
 
+def _next_size(done: int, least: int) -> int:
+    """Let reads grow with what is done. Large ones are quicker, but a look at a file's start needs small."""
+    return min(max(least, done // 32), _LARGEST_CHUNK)
+
+
 def _open_zstd(file: IO[bytes]) -> Any:
+    def read(size: int) -> bytes:  # the decoder asks for 8 KiB, and would wait for the GIL after each
+        return file.read(_next_size(file.tell(), size))
+
+    source: Any = SimpleNamespace(read=read, seek=file.seek, seekable=file.seekable)
     # Reddit's dumps are packed with a 2 GiB window, which a decoder refuses by default.
-    return zstd.open(file, options={zstd.DecompressionParameter.window_log_max: 31})
+    return zstd.open(source, options={zstd.DecompressionParameter.window_log_max: 31})
 
 
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
@@ -109,8 +121,30 @@ def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
     yield from chunks
 
 
+def _read_ahead(
+    read: Callable[[int], bytes], file: IO[bytes], on_progress: OnProgress | None, grows: bool
+) -> Generator[bytes, None, None]:
+    """Yield chunks. Once they have grown to their largest, a thread decompresses the next meanwhile."""
+
+    def take(size: int) -> tuple[bytes, int]:
+        return read(size), file.tell()
+
+    done, size, coming = 0, _CHUNK, None
+    with ThreadPoolExecutor(1) as pool:
+        while True:
+            chunk, position = coming.result() if coming else take(size)
+            if not chunk:
+                return
+            done += len(chunk)
+            if grows and (size := _next_size(done, _CHUNK)) == _LARGEST_CHUNK:
+                coming = pool.submit(take, size)
+            if on_progress:
+                on_progress(position)
+            yield chunk
+
+
 def read_chunks(
-    path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
+    path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None, grows: bool = False
 ) -> Iterator[bytes]:
     """Stream a file as UTF-8 with no byte order mark, and a workbook as CSV. UTF-8 is not checked here."""
     with open_bytes(path) as (stream, file):
@@ -120,26 +154,31 @@ def read_chunks(
                 content, encoding = workbooks.as_csv(content, str(path)), "utf-8"
             stream = io.BytesIO(content)
         if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig"):
-            chunks = iter(lambda: stream.read(_CHUNK), b"")
+            chunks = _read_ahead(stream.read, file, on_progress, grows)
         else:
             text = io.TextIOWrapper(stream, encoding, newline="")
-            chunks = iter(lambda: text.read(_CHUNK).encode(), b"")
+            chunks = _read_ahead(lambda size: text.read(size).encode(), file, on_progress, grows)
         try:
-            for index, chunk in enumerate(_with_line_feeds(chunks)):
-                if on_progress:
-                    on_progress(file.tell())
-                yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
+            with closing(chunks):  # its thread must end before the file closes
+                for index, chunk in enumerate(_with_line_feeds(chunks)):
+                    yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
         except UnicodeError:
             raise NotText.at(path, encoding) from None
 
 
+def find_all(block: bytes, needle: bytes) -> np.ndarray:
+    """Return the offset of each `needle`. StringZilla finds them several times as fast as `re` or NumPy."""
+    gaps = np.fromiter(map(len, stringzilla.Str(block).split_iter(needle)), np.intp)
+    return (gaps[:-1] + len(needle)).cumsum() - len(needle)
+
+
 def read_blocks(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
-) -> Iterator[tuple[int, bytes]]:
-    """Yield runs of whole lines, each with the number of its first. Every line ends with a line feed."""
+) -> Iterator[tuple[int, bytes, np.ndarray]]:
+    """Yield runs of whole lines, each with the number of its first and the offset of every line's feed."""
     number, size = 1, 0
     started: list[bytes | memoryview] = []
-    for chunk in read_chunks(path, encoding, on_progress):
+    for chunk in read_chunks(path, encoding, on_progress, grows=True):
         end = chunk.rfind(b"\n") + 1
         size += chunk.find(b"\n") if end else len(chunk)
         if size > LONGEST_LINE:
@@ -147,11 +186,13 @@ def read_blocks(
         if not end:
             started.append(chunk)
             continue
-        yield number, b"".join([*started, memoryview(chunk)[:end]])
-        number += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))  # outruns bytes.count
+        block = b"".join([*started, memoryview(chunk)[:end]])
+        ends = find_all(block, b"\n")
+        yield number, block, ends
+        number += len(ends)
         started, size = [chunk[end:]], len(chunk) - end
     if size:
-        yield number, b"".join([*started, b"\n"])
+        yield number, b"".join([*started, b"\n"]), np.array([size])
 
 
 def split_block(block: bytes) -> list[bytes]:
@@ -163,7 +204,7 @@ def read_lines(
     path: UPath, encoding: str = "utf-8", on_progress: OnProgress | None = None
 ) -> Iterator[tuple[int, str]]:
     """Yield every line with its number."""
-    for first, block in read_blocks(path, encoding, on_progress):
+    for first, block, _ in read_blocks(path, encoding, on_progress):
         for number, line in enumerate(split_block(block), first):
             try:
                 yield number, line.rstrip(b"\r").decode()

@@ -93,7 +93,7 @@ def _mail(lines: list[bytes], encoding: str) -> dict[str, Any]:
 
 def _raw_mails(path: UPath, on_progress: OnProgress | None) -> Iterator[tuple[int, list[bytes]]]:
     start, size, lines = 0, 0, list[bytes]()
-    for first, block in read_blocks(path, on_progress=on_progress):
+    for first, block, _ in read_blocks(path, on_progress=on_progress):
         for number, line in enumerate(split_block(block), first):
             if lines and lines[-1].startswith(b"From ") and SEPARATOR.match(b"%b\n%b\n" % (lines[-1], line)):
                 if start:

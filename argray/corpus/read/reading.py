@@ -17,6 +17,7 @@ from argray.corpus.read.formats import Pushshift
 from argray.corpus.read.formats.base import NO_OTHER_INPUTS, OtherInputs
 from argray.corpus.read.inputs import find_inputs, pseudonyms_for
 from argray.corpus.read.json_files import Broken
+from argray.corpus.read.line_filter import LineFilter
 from argray.corpus.read.lines import OnProgress
 from argray.corpus.read.recognition import EXPECTED, recognise
 from argray.corpus.records import Malformed, OtherKind, Record, first_place, from_table, to_table
@@ -100,7 +101,8 @@ class _RecordReader:
                 yield record
 
     def records(self, on_progress: OnProgress | None) -> Iterator[Record]:
-        wanted = self.filters.wanted_line if type(self.format) is Pushshift else None
+        subreddits = self.filters.subreddits
+        wanted = LineFilter(subreddits) if subreddits and type(self.format) is Pushshift else None
         for number, item in self.container.items(on_progress, wanted):
             if isinstance(item, dict):
                 yield from self._records_in(item, number)

@@ -275,7 +275,7 @@ def recognise(path: UPath, settings: ReadSettings, beside: OtherInputs = NO_OTHE
         raise Unrecognised(f"{path} is an archive. Unpack it first. {EXPECTED}")
     if raw.lstrip().startswith((b"{", b"[")) and b"\n" not in raw:  # one line may hold a large document
         return file.json()
-    blocks = (block.lstrip(b"\0 \t\r\n") for _, block in read_blocks(path, settings.encoding))
+    blocks = (block.lstrip(b"\0 \t\r\n") for _, block, _ in read_blocks(path, settings.encoding))
     if not (head := next(filter(None, blocks), b"")):
         raise Empty(f"{path} is empty. {EXPECTED}")
     if _XML.match(head):

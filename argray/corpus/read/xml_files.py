@@ -28,7 +28,7 @@ def read_xml_rows(
 
     parser.StartElementHandler, parser.EntityDeclHandler = start, refuse
     try:
-        for first, block in read_blocks(path, encoding, on_progress):
+        for first, block, _ in read_blocks(path, encoding, on_progress):
             try:
                 parser.Parse(_CONTROL_CHARACTER.sub(b"", block).decode())
             except UnicodeDecodeError as error:

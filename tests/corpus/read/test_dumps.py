@@ -4,6 +4,7 @@ import bz2
 import gzip
 import json
 import lzma
+import threading
 from datetime import UTC, datetime
 
 import pytest
@@ -102,6 +103,19 @@ def test_a_character_across_two_chunks(read, monkeypatch):
     clean = read(CLEAN)
     monkeypatch.setattr(lines, "_CHUNK", 3)
     assert read(CLEAN).messages == clean.messages
+
+
+@pytest.mark.parametrize("ending", PACKERS)
+def test_a_thread_that_reads_ahead_changes_no_row_and_hides_no_damage(read, monkeypatch, ending):
+    content, threads = CLEAN * 20 + b"oops", set(threading.enumerate())
+    clean = read(packed := PACKERS[ending](content))
+    monkeypatch.setattr(lines, "_CHUNK", 200)
+    monkeypatch.setattr(lines, "_LARGEST_CHUNK", 300)
+    found = read(packed)
+    assert (found.messages, found.counts) == (clean.messages, clean.counts)
+    with pytest.raises(UserError, match="dump is truncated"):
+        read(packed[:-1])
+    assert not [new for new in set(threading.enumerate()) - threads if "Executor" in new.name]
 
 
 @pytest.mark.parametrize("bad", [b"{oops", b"oops", b'{"id": "z", "bo'])

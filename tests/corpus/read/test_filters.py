@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from argray.corpus.read import containers
+from argray.corpus.read import containers, lines, reading
 from argray.errors import UserError
 from tests.corpus.forum import (
     FORUM,
@@ -54,6 +56,72 @@ def test_other_subreddits_are_not_parsed_and_damage_is_still_counted(tmp_path, m
     found = Read(path, subreddit=["changemyview,dogs"])
     assert found.dropped == {"not_json": 1, "other_subreddit": 1503}
     assert {number for number in parsed if number > 1000} == {1506, 1507, 1508}
+
+
+LONG = "l" * 35
+WANTED = ["cmv", "straße", "k", f"{LONG}x"]
+FIELDS = [
+    *(
+        f'"subreddit":"{name}"'
+        for name in ("cmv", "CMV", "cats", "cmv2", "cm", "u_a-b", "", LONG, f"{LONG}x")
+    ),
+    *(f'"subreddit":"{name}"' for name in ("r/cmv", r"r\/CMV", r"\u0063mv", r"c\u006Dv", " cmv", r"cmv\n")),
+    *(f'"subreddit":"{name}"' for name in ("STRASSE", "Straße", r"stra\u00dfe", "\u212a", "Zürich")),
+    *(
+        f'"subreddit"{gap}"{name}"'
+        for gap in (": ", " : ", ":\t", ":" + " " * 34)
+        for name in ("cmv", "cats")
+    ),
+    *(r'"\u0073ubreddit":"cmv"', '"subreddit":null', '"subreddit_id":"cmv"', '"Subreddit":"cmv"'),
+]
+EXTRAS = [
+    *('"a":1', '"flair":"cmv"', r'"quoted":"\"subreddit\":\"cmv\""', r'"ending":"a \"subreddit"'),
+    *(f'"crosspost_parent_list":[{{"subreddit":"{name}"}}]' for name in ("cmv", "cats")),
+]
+ENDINGS = ["\n"] * 8 + ["\r\n", ",\n", "\0", "\n\n", "\n\0", " \n", '\n{"id": "cut\n', "\n{oops}\n", "\n7\n"]
+FIELD_AND_EXTRA = st.tuples(st.sampled_from(FIELDS), st.sampled_from(EXTRAS)).flatmap(st.permutations)
+
+
+@given(
+    rows=st.lists(st.tuples(FIELD_AND_EXTRA, st.sampled_from(ENDINGS)), min_size=8, max_size=10),
+    encoding=st.sampled_from(["utf-8", "utf-16"]),
+    chunk=st.sampled_from([50, 400, 1 << 18]),
+)
+def test_ruling_lines_out_gives_what_parsing_them_all_gives(tmp_path_factory, rows, encoding, chunk):
+    start = [post(), *(comment(f"w{number}") for number in range(100))]  # these settle the format
+    text = "".join(
+        json.dumps(item | {"subreddit": (WANTED + ["cats"] * 99)[number]}) + "\n"
+        for number, item in enumerate(start)
+    )
+    for number, (fields, ending) in enumerate(rows):
+        text += f"{json.dumps(comment(f'c{number}'))[:-1]},{','.join(fields)}}}{ending}"
+    (path := tmp_path_factory.getbasetemp() / "mixed").write_bytes(text.encode(encoding))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "_CHUNK", chunk)
+        filtered = Read(path, subreddit=WANTED, encoding=encoding)
+        patch.setattr(reading, "LineFilter", lambda _: None)
+        parsed = Read(path, subreddit=WANTED, encoding=encoding)
+    assert (filtered.messages, filtered.counts) == (parsed.messages, parsed.counts)
+
+
+@pytest.mark.parametrize(
+    ("line", "dropped"),
+    [
+        ({"subreddit": "cats", "replies": [comment("y")]}, {"other_subreddit": 1001}),
+        ({"subreddit": "cats", "replies": [comment("y", subreddit="cmv")]}, {"other_subreddit": 1001}),
+        ({"subreddit": "cmv", "replies": [comment("y")]}, {"other_subreddit": 1001}),
+        (b'{"subreddit": "cats", oops \xe9}', {"other_subreddit": 1001}),
+        (b'{"subreddit": "cmv", oops}', {"not_json": 1, "other_subreddit": 1000}),
+        (b'{"subreddit": "cats", "body": "cut', {"not_json": 1, "other_subreddit": 1000}),
+    ],
+)
+def test_a_line_that_is_ruled_out_is_one_row_whatever_else_it_holds(tmp_path, line, dropped):
+    path = write_lines(tmp_path / "mixed", [post(subreddit="cmv"), *[comment("x", subreddit="cats")] * 1000])
+    line = line if isinstance(line, bytes) else json.dumps(comment("z") | line).encode()
+    path.write_bytes(path.read_bytes() + line)
+    found = Read(path, subreddit="cmv")
+    assert found.dropped == dropped
+    assert len(found.messages) == 1 + (b'"cmv"' in line and b"replies" in line)
 
 
 def test_dates_include_the_start_and_not_the_end(tmp_path):
