@@ -14,6 +14,10 @@ import torch
 from torch import nn
 
 from argray.models.layers import as_tensors
+from argray.tasks.pairs.light import model as light
+from argray.tasks.pairs.light.network import LightNetwork
+from argray.tasks.pairs.light.question import Question
+from argray.tasks.pairs.light.words import words_of
 from argray.tasks.pairs.ranker import perceptron, ranker
 from argray.tasks.pairs.ranker.features.exchange import NAMES, ExchangeFeatures
 from argray.tasks.pairs.ranker.layout import CellLayout
@@ -21,10 +25,6 @@ from argray.tasks.pairs.ranker.network import PerceptronNetwork, RankerNetwork
 from argray.tasks.pairs.reader import reader
 from argray.tasks.pairs.reader.network import ReaderHead
 from argray.tasks.pairs.reader.passes import Pass
-from argray.tasks.stance.light import model as light
-from argray.tasks.stance.light.network import LightNetwork
-from argray.tasks.stance.light.words import words_of
-from argray.tasks.stance.question import Question
 
 _WIDTH = 5
 

@@ -10,7 +10,9 @@ from typing import Any
 from argray.files import digest_files, digest_value
 from argray.models.builtins import BUILTINS
 from argray.models.folder import CARD, MANIFEST, file_entries
+from argray.tasks.pairs.light.model import FILE
 from argray.tasks.pairs.model import FITTED_FILE
+from argray.tasks.pairs.reader.cascade import LIGHT
 
 
 def recorded(folder: Path) -> dict[str, Any]:
@@ -18,7 +20,9 @@ def recorded(folder: Path) -> dict[str, Any]:
     files = sorted(file for file in folder.iterdir() if file.name not in (CARD, MANIFEST))
     own = digest_files(file for file in files if file.name != FITTED_FILE)
     reader = json.loads((folder / MANIFEST).read_bytes()).get("reader")
-    return {"hash": digest_value([own, reader]) if reader else own} | file_entries(folder, files)
+    if reader:  # the light stance model has a say in what it reads
+        own = digest_value([own, reader, digest_files([LIGHT / FILE])])
+    return {"hash": own} | file_entries(folder, files)
 
 
 def main() -> None:

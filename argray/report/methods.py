@@ -173,7 +173,8 @@ def _scoring(summary: Summary) -> Iterator[str]:
         yield f"A sentence was chosen where its probability was at least {thresholds['link']:.2f}."
     elif models.keys() & _LINKERS:
         yield "The likeliest answer was taken, with no threshold."
-    if "doubt" in thresholds:
+    spares = "doubt" in thresholds and "reader" in models.get("pairs", {})
+    if "doubt" in thresholds and not spares:
         yield f"A cross-encoder (Shi et al., 2022) reread the doubtful links (doubt {thresholds['doubt']:g})."
     if "stance" in models:
         yield f"Each link was classed as agreeing, disagreeing or neutral by {_model(models['stance'])}."
@@ -182,8 +183,9 @@ def _scoring(summary: Summary) -> Iterator[str]:
     if "stance" in models and "hash" not in models["stance"]:
         yield "Stance was also learned from people's labels (Walker et al., 2012; Lei and Huang, 2022)."
     if any("reader" in model for model in models.values()):
+        read = f"the replies that were in doubt ({thresholds['doubt']:g})" if spares else "all replies"
         yield (
-            "A fine-tuned cross-encoder (He et al., 2023) read each reply with its parent. It also learned "
+            f"A fine-tuned cross-encoder (He et al., 2023) read {read} with their parents. It also learned "
             "from political subreddits, with people's stance labels (Pougué-Biyong et al., 2021)."
         )
     if coder := models.get("codes"):

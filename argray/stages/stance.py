@@ -10,10 +10,10 @@ from argray.stages.base import Batch, Lazy, Stage
 from argray.stages.links import Links
 from argray.stages.sentences import texts_by_id
 from argray.stages.vectors import embedded_by_text
+from argray.tasks.pairs.light.model import probes_of
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.settings import LinkSettings
 from argray.tasks.stance.classifier import COLUMNS, StanceClassifier
-from argray.tasks.stance.light.model import probes_of
 from argray.tasks.stance.model import KEY, StanceModel
 
 _READ = (

@@ -7,7 +7,7 @@ from argray.files import locate
 from argray.models.folder import read_manifest
 from argray.runtime.cluster import cluster
 from argray.tasks.pairs.data.stances import read_rows
-from argray.tasks.stance.light.model import FILE
+from argray.tasks.pairs.light.model import FILE
 from argray.tasks.stance.model import CALIBRATION_FILE
 from recipes.labels.forums import given_sources
 from recipes.stance.data import labelled_by, row_files

@@ -13,8 +13,8 @@ from argray.corpus.text.sentences import paragraph_spans
 from argray.models.cross_encoder import CrossEncoder
 from argray.models.folder import describe
 from argray.tasks.pairs.data.rows import STANCES
+from argray.tasks.pairs.light.question import Question
 from argray.tasks.pairs.ranker.documents import embed_texts
-from argray.tasks.stance.question import Question
 
 BOTH = ["inputs/early.jsonl", "inputs/late.jsonl"]
 SCORED = {"valnov": "valnov", "index": True, "config": "config.yaml", "out": "scored"}

@@ -8,7 +8,7 @@ import numpy as np
 
 from argray.models.encoder import Encoder
 from argray.models.settings import InferenceSettings
-from argray.tasks.stance.question import Question
+from argray.tasks.pairs.light.question import Question
 
 _TARGET_CHARACTERS = 130
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import tee
+from itertools import islice, tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ from argray.tasks.pairs.ranker.documents import (
 from argray.tasks.pairs.ranker.narrowing import Narrower
 from argray.tasks.pairs.ranker.outputs import ReplyPair, Shortlist
 from argray.tasks.pairs.ranker.ranker import Ranker
+from argray.tasks.pairs.reader.cascade import Cascade
 from argray.tasks.pairs.reader.passes import Excerpt, excerpts
 from argray.tasks.pairs.reader.reader import Blend, Reader
 from argray.tasks.pairs.settings import ReadingSettings
@@ -150,11 +151,13 @@ class Linker:
     ranker: Ranker
     reranker: Reranker | None = None
     doubt: float = 0.0
-    """How close a call must be for the reranker to look again, as in `LinkSettings`."""
+    """The reranker reads the sentences that fall short of the best one by less than this share."""
     finds_pasted: bool = True
     """Whether a paragraph that is pasted from the parent counts as a quote."""
     reader: Reader | None = None
     blend: Blend = _UNFITTED
+    cascade: Cascade | None = None
+    """With none, the reader reads every pass."""
 
     def pairs(
         self, arguments: Sequence[tuple[ArgumentSpan, ArgumentSpan]], selection: Selection | None = None
@@ -168,19 +171,24 @@ class Linker:
         return [compose(side[quotation], side[reply], settings) for quotation, reply in arguments]
 
     def _read(
-        self, reader: Reader, replies: Sequence[Reply], shown: Sequence[Sequence[Excerpt]]
+        self, reader: Reader, replies: Sequence[Reply], embedded: Mapping[str, Embedded], documents: Documents
     ) -> list[list[Shortlist]]:
-        """Return the shortlists of the wanted paragraphs, as they are once the reader has read them."""
-        both = list(zip(replies, shown, strict=True))
-        readings = iter(reader([excerpt.as_pass(*reply[:2]) for reply, some in both for excerpt in some]))
+        """Return the shortlists of the wanted paragraphs, once the reader has read what it is worth."""
+        shown = excerpts_of(replies, embedded, documents, self.ranker)
+        asked = [(reply[:3], excerpt) for reply, some in zip(replies, shown, strict=True) for excerpt in some]
+        passes = [excerpt.as_pass(*texts[:2]) for texts, excerpt in asked]
+        found: list[Any] = [None] * len(asked)
+        if self.cascade:
+            sized = [(*one, its.size) for one, its in zip(asked, passes, strict=True)]
+            found = self.cascade.settled(sized, embedded, self.ranker)
+        unsettled = [number for number, some in enumerate(found) if some is None]
+        for number, reading in zip(unsettled, reader([passes[number] for number in unsettled]), strict=True):
+            excerpt = asked[number][1]
+            found[number] = [self.blend(one, excerpt, reading, n) for n, one in enumerate(excerpt.shortlists)]
+        in_order = iter(found)
         return [
-            [
-                self.blend(shortlist, excerpt, reading, row)
-                for excerpt, reading in zip(some, readings, strict=False)
-                for row, shortlist in enumerate(excerpt.shortlists)
-                if reply.wanted(shortlist.paragraph)
-            ]
-            for reply, some in both
+            [one for its in islice(in_order, len(some)) for one in its if reply.wanted(one.paragraph)]
+            for reply, some in zip(replies, shown, strict=True)
         ]
 
     def link(
@@ -193,7 +201,7 @@ class Linker:
         documents = documents_of(alike, self.ranker.idf)
         replies = [reply.with_one_pseudonym() for reply in replies]
         if self.reader:
-            return self._read(self.reader, replies, excerpts_of(replies, alike, documents, self.ranker))
+            return self._read(self.reader, replies, alike, documents)
         found = shortlists(replies, documents, self.ranker)
         asked = {
             (number, turn): replies[number].arguments(shortlist, count)

@@ -14,9 +14,12 @@ from argray.models.builtins import BUILTIN_NAME
 from argray.models.checkpoint import fingerprint
 from argray.models.deltas import base_of
 from argray.models.encoder import Encoder
+from argray.models.folder import open_model
 from argray.models.loader import Model
+from argray.tasks.pairs.light.model import Light
 from argray.tasks.pairs.linker import Linker, Reranker
 from argray.tasks.pairs.ranker.ranker import Ranker
+from argray.tasks.pairs.reader.cascade import LIGHT, Cascade
 from argray.tasks.pairs.reader.reader import BUILTIN, Blend, Reader
 from argray.tasks.pairs.settings import LinkSettings, ReadingSettings
 
@@ -87,9 +90,9 @@ class PairModel(Model):
         return {BUILTIN_KEY: manifest["hash"], "embedder": embedder}
 
     def thresholds(self, settings: Any) -> dict[str, Any]:
-        """Return the decision thresholds that a run records, with `doubt` if the model reranks."""
-        reranks = self.manifest()["reader_weight"] is not None
-        return super().thresholds(settings) | ({"doubt": getattr(settings, "doubt", None)} if reranks else {})
+        """Return the decision thresholds that a run records, with `doubt` if the model is a cascade."""
+        doubts = self.manifest()["reader_weight"] is not None or (self.reader and not self.address)
+        return super().thresholds(settings) | ({"doubt": getattr(settings, "doubt", None)} if doubts else {})
 
     def open(self, runtime: LinkSettings, caching: bool = False) -> Linker:
         folder, manifest = self.files()
@@ -103,6 +106,8 @@ class PairModel(Model):
         if stored := self.reader:
             own = folder / ENCODER_FOLDER if self.address else folder
             parts = {"reader": Reader(own, runtime), "blend": Blend(**stored["blend"])}
+        if stored and not self.address:  # a trained reader may mean by a stance what the light model does not
+            parts["cascade"] = Cascade(Light.load(open_model(str(LIGHT), "stance")[0]), runtime.doubt)
         if not self.address:
             return Linker(embed(self.embedding, runtime), builtin_ranker(self.embedding), **parts)
         reading = ReadingSettings(**manifest["reading"], embedder=str(folder / EMBEDDER_FOLDER))

@@ -15,8 +15,8 @@ BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME = "builtin", "builtin-fast", "builtin
 
 class LinkSettings(InferenceSettings):
     doubt: Annotated[float, Field(ge=0, le=1)] = 0.5
-    """How close a call must be for a cross-encoder of pairs to look again. At 0.25, if the likeliest
-    sentence has a probability of 60%, it rereads those over 45%. 0 is fastest; 1 rereads the best four."""
+    """How much the cross-encoder reads, from 0 (nothing, which is fastest) to 1 (everything). It is given
+    first what the cheap models are least sure of. A reader that you have trained reads everything."""
 
 
 class ReadingSettings(AceSettings):

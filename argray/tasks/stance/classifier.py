@@ -11,14 +11,14 @@ import pyarrow as pa
 from argray.ace.embed import Embedder
 from argray.corpus.text.characters import with_one_pseudonym
 from argray.tasks.pairs.data.rows import STANCES
+from argray.tasks.pairs.light.model import Light
+from argray.tasks.pairs.light.question import Question
+from argray.tasks.pairs.light.vectors import embedded_vectors, looked_up_vectors
+from argray.tasks.pairs.light.words import words_of
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.ranker.documents import Embedded
 from argray.tasks.pairs.ranker.outputs import softmax
 from argray.tasks.pairs.reader.reader import Reader
-from argray.tasks.stance.light.model import Light
-from argray.tasks.stance.light.vectors import embedded_vectors, looked_up_vectors
-from argray.tasks.stance.light.words import words_of
-from argray.tasks.stance.question import Question
 
 COLUMNS = pa.schema({"stance": pa.string(), "p_agree": pa.float64(), "p_disagree": pa.float64()})
 _AT_ONCE = 256

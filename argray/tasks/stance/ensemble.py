@@ -7,11 +7,11 @@ import numpy as np
 from torch import nn
 
 from argray.models.layers import as_tensors, with_arrays
+from argray.tasks.pairs.light.model import Light
+from argray.tasks.pairs.light.network import LightNetwork
+from argray.tasks.pairs.light.words import QuestionWords
 from argray.tasks.pairs.reader.network import reader_network
 from argray.tasks.pairs.reader.passes import Pass
-from argray.tasks.stance.light.model import Light
-from argray.tasks.stance.light.network import LightNetwork
-from argray.tasks.stance.light.words import QuestionWords
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.training.task import Outputs
 

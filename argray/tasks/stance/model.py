@@ -11,12 +11,12 @@ from argray.files import digest_value, locate, read_json
 from argray.migrations.format_2.stance import pair_logits
 from argray.models.deltas import base_of
 from argray.models.loader import Model, is_builtin, task_of
+from argray.tasks.pairs.light.model import Light
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.model import BUILTIN_KEY, EMBEDDER_FOLDER, ENCODER_FOLDER, PairModel, builtin_hash
 from argray.tasks.pairs.reader.reader import BUILTIN, Reader
 from argray.tasks.pairs.settings import BUILTIN_NAME, FAST_NAME, LinkSettings
 from argray.tasks.stance.classifier import Calibration, StanceClassifier, reader_logits
-from argray.tasks.stance.light.model import Light
 
 KEY = "stance model"
 CALIBRATION_FILE = "stance.json"

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 
 from argray.corpus.text.python_values import Texts, text_rows
+from argray.tasks.pairs.light.question import Question
 from argray.tasks.pairs.linker import Linker, Reply
 from argray.tasks.pairs.predictor import PairPredictor
 from argray.tasks.pairs.ranker.documents import embed_texts
 from argray.tasks.stance.classifier import COLUMNS, StanceClassifier, columns_of
-from argray.tasks.stance.question import Question
 
 
 class StancePredictor(PairPredictor[StanceClassifier]):

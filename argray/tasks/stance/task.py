@@ -16,6 +16,10 @@ from argray.files import digest_value, locate_input
 from argray.models.layers import arrays_of
 from argray.models.settings import InferenceSettings
 from argray.tasks.pairs.data.stances import SAMPLE, Row, log_priors, read_rows
+from argray.tasks.pairs.light.model import joined, probes_of
+from argray.tasks.pairs.light.start import for_embedder, untrained_light
+from argray.tasks.pairs.light.vectors import embedded_vectors
+from argray.tasks.pairs.light.words import words_of
 from argray.tasks.pairs.model import EMBEDDER_FOLDER, ENCODER_FOLDER, encoder_hash
 from argray.tasks.pairs.reader.reader import HEAD_FILE
 from argray.tasks.pairs.settings import BUILTIN_NAME
@@ -26,10 +30,6 @@ from argray.tasks.stance.data.balance import evenly
 from argray.tasks.stance.data.examples import Example, example_of
 from argray.tasks.stance.data.noise import noiser_of
 from argray.tasks.stance.ensemble import EncodedExample, Ensemble
-from argray.tasks.stance.light.model import joined, probes_of
-from argray.tasks.stance.light.start import for_embedder, untrained_light
-from argray.tasks.stance.light.vectors import embedded_vectors
-from argray.tasks.stance.light.words import words_of
 from argray.tasks.stance.metrics import stance_scores
 from argray.tasks.stance.model import KEY, StanceModel
 from argray.tasks.stance.settings import NOTHING, TrainStanceConfig

@@ -4,12 +4,12 @@ import torch
 
 from argray.models.builtins import BUILTINS
 from argray.models.layers import as_tensors, with_arrays
+from argray.tasks.pairs.light.model import Light, joined
+from argray.tasks.pairs.light.network import LightNetwork
+from argray.tasks.pairs.light.question import Question
+from argray.tasks.pairs.light.vectors import embedded_vectors, looked_up_vectors
+from argray.tasks.pairs.light.words import words_of
 from argray.tasks.pairs.ranker.documents import embed_texts
-from argray.tasks.stance.light.model import Light, joined
-from argray.tasks.stance.light.network import LightNetwork
-from argray.tasks.stance.light.vectors import embedded_vectors, looked_up_vectors
-from argray.tasks.stance.light.words import words_of
-from argray.tasks.stance.question import Question
 
 PARENT, COMMENT = (
     "Cats purr. Trams are free. Buses are not. Dogs bark.",

@@ -8,10 +8,10 @@ import argray
 from argray.files import locate
 from argray.models.folder import read_manifest
 from argray.tasks.pairs.data.stances import SAMPLE, read_rows
+from argray.tasks.pairs.light.question import Question
 from argray.tasks.pairs.ranker.outputs import softmax
 from argray.tasks.pairs.reader.network import reader_network
 from argray.tasks.stance.calibrate import calibrated
-from argray.tasks.stance.question import Question
 from argray.tasks.stance.settings import TrainStanceConfig
 from argray.tasks.stance.task import StanceTask
 

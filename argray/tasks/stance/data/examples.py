@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from argray.tasks.pairs.benchmarks.marks import reply_paragraph
 from argray.tasks.pairs.data.stances import Row, StanceRow, labelled_stances
-from argray.tasks.stance.question import Question
+from argray.tasks.pairs.light.question import Question
 
 
 class Example(NamedTuple):

@@ -170,11 +170,27 @@ def test_two_workers_get_one_workers_gradient(labels, tmp_path):
 def test_link_and_stance_cost_one_pass(monkeypatch):
     passes, read = [], Reader.__call__
     monkeypatch.setattr(Reader, "__call__", lambda self, some: passes.extend(some) or read(self, some))
-    model = argray.load("builtin")
+    model = argray.load("builtin", doubt=1)
     passes.clear()
     links = model.link(PARENT, "There are not enough doctors for so many kids.\n\nEdit: a typo.")
     assert len(passes) == 1 and list(links.stance) == ["disagree", "neutral"]
     assert links.quotation.iloc[0] == "Every child should see a physician."
+
+
+def test_the_reader_is_spared_what_the_cheap_models_are_sure_of(monkeypatch):
+    passes, read = [], Reader.__call__
+    monkeypatch.setattr(Reader, "__call__", lambda self, some: passes.extend(some) or read(self, some))
+    replies = ["Exactly, I agree with you completely.", "Who would have guessed, after all that."]
+    asked, links = {}, {}
+    for doubt in (0, 0.5, 1):
+        model = argray.load("builtin", doubt=doubt)
+        passes.clear()
+        links[doubt] = model.link("Every child should see a physician.", replies)
+        asked[doubt] = sorted(one.pieces[1][0] for one in passes)
+    assert asked == {0: [], 0.5: replies[1:], 1: replies}
+    assert links[0.5].stance.iloc[0] == "agree"
+    expected = [links[0].p_agree.iloc[0], links[1].p_agree.iloc[1]]
+    assert list(links[0.5].p_agree) == pytest.approx(expected, abs=1e-4)
 
 
 def test_scoring_gives_what_the_loaded_model_does_and_the_stance_can_be_made_again_alone(

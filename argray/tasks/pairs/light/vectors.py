@@ -7,8 +7,8 @@ import numpy as np
 
 from argray.ace.embed import Embedder
 from argray.corpus.text.sentences import Span, all_sentence_spans
+from argray.tasks.pairs.light.question import Question
 from argray.tasks.pairs.ranker.documents import Embedded
-from argray.tasks.stance.question import Question
 
 _REPLY_SENTENCES, _TARGET_SENTENCES = 3, 2
 """How many sentences are read, from the start of each passage."""

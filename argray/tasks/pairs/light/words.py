@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argray.tasks.stance.question import Question
+from argray.tasks.pairs.light.question import Question
 
 PARTS = ("reply", "target", "comment's opening", "parent's opening")
 _MOST_WORDS = (72, 28, 14, 6)

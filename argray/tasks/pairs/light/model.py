@@ -11,8 +11,8 @@ from safetensors.numpy import save
 from argray.ace.embed import Embedder
 from argray.models.graphs import Arrays, run_graph
 from argray.models.weights import load_arrays
-from argray.tasks.stance.light.batch import WordBatch
-from argray.tasks.stance.light.words import QuestionWords
+from argray.tasks.pairs.light.batch import WordBatch
+from argray.tasks.pairs.light.words import QuestionWords
 
 FILE = "stance.safetensors"
 GRAPH = Path(__file__).with_name("network.onnx")

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from argray.models.layers import dropout, group_peaks, group_sums
-from argray.tasks.stance.light.batch import BANDS, BUCKETS, WINDOW
-from argray.tasks.stance.light.words import NUMBERS, PARTS
+from argray.tasks.pairs.light.batch import BANDS, BUCKETS, WINDOW
+from argray.tasks.pairs.light.words import NUMBERS, PARTS
 
 MEMBERS, WORD_WIDTH, _FILTERS, _HIDDEN = 2, 48, 96, 64
 _VECTOR_SCALE, _PRODUCT_SCALE = 4, 30

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from argray.tasks.stance.light.words import PARTS, QuestionWords
+from argray.tasks.pairs.light.words import PARTS, QuestionWords
 
 BUCKETS = 1 << 18
 WINDOW = 3

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from argray.models.layers import arrays_of
+from argray.tasks.pairs.light.model import Light
+from argray.tasks.pairs.light.network import MEMBERS, WORD_WIDTH, LightNetwork
+from argray.tasks.pairs.light.words import QuestionWords
 from argray.tasks.pairs.ranker.ranker import Ranker
-from argray.tasks.stance.light.model import Light
-from argray.tasks.stance.light.network import MEMBERS, WORD_WIDTH, LightNetwork
-from argray.tasks.stance.light.words import QuestionWords
 
 _VOCABULARY = 16_000
 
