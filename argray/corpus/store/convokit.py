@@ -4,7 +4,6 @@ ConvoKit's tree methods need each conversation to have one root, every parent, a
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
@@ -13,34 +12,12 @@ import pyarrow.compute as pc
 from upath import UPath
 
 from argray.corpus.ancestry import in_cycles
-from argray.corpus.records import thread_key
-from argray.corpus.store.tables import Row, file_rows, study_columns, table_files
+from argray.corpus.store.tables import Lookup, Row, file_rows, study_columns, table_files
 from argray.files import read_table, write_json, writing
 
 _UNKNOWN_SPEAKER = "[unknown]"
 _UNKNOWN_PARENT = "[unknown parent]"
 _TREE_COLUMNS = ["thread_id", "id", "parent_id", "kind", "created"]
-
-
-class _Lookup:
-    """A reader of a table's rows by thread, which opens only the files that may hold them."""
-
-    def __init__(self, files: list[UPath], columns: list[str] | None = None) -> None:
-        self.columns, self.ranges = columns, {}
-        for path in files:
-            if threads := read_table(path, ["thread_id"])["thread_id"].unique().to_pylist():
-                keys = list(map(thread_key, threads))
-                self.ranges[path] = min(keys), max(keys)
-
-    def of(self, threads: set[str], *key: str) -> dict[tuple[str, ...], list[Row]]:
-        """Read these threads' rows, grouped by thread and the `key` columns, which the rows lose."""
-        keys = list(map(thread_key, threads))
-        low, high = min(keys), max(keys)
-        found = defaultdict(list)
-        for path in (path for path, (first, last) in self.ranges.items() if first <= high and last >= low):
-            for row in read_table(path, self.columns, [("thread_id", "in", threads)]).to_pylist():
-                found[tuple(map(row.pop, ("thread_id", *key)))].append(row)
-        return found
 
 
 def _shared_ids(files: list[UPath]) -> tuple[bool, set[str]]:
@@ -94,9 +71,9 @@ def _placeholder_times(messages: Sequence[Row], parents: Mapping[str, str | None
 def _utterances(out: UPath, tables: Sequence[str]) -> Iterator[tuple[Row, str]]:
     """Yield each message and placeholder as a ConvoKit utterance, with its title."""
     files, further = table_files(out, "messages"), study_columns(out)
-    outlines, links = _Lookup(files, _TREE_COLUMNS), _Lookup(table_files(out, "links"))
-    arguments = _Lookup(table_files(out, "arguments") if "arguments" in tables else [])
-    codes = _Lookup(table_files(out, "codes") if "codes" in tables else [])
+    outlines, links = Lookup(files, _TREE_COLUMNS), Lookup(table_files(out, "links"))
+    arguments = Lookup(table_files(out, "arguments") if "arguments" in tables else [])
+    codes = Lookup(table_files(out, "codes") if "codes" in tables else [])
     (repeat, shared), begun = _shared_ids(files), set[str]()
     for path in files:
         threads = set(read_table(path, ["thread_id"])["thread_id"].to_pylist())

@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from upath import UPath
 
-from argray.corpus.store.tables import Row, file_rows, study_columns, table_files
+from argray.corpus.store.tables import Lookup, Row, file_rows, study_columns, table_files
 
 Key = tuple[str, str]
 """A thread and a message."""
@@ -32,19 +32,36 @@ def _rows(scored: UPath, table: str, *columns: str) -> Iterator[Row]:
 
 
 def _links(scored: UPath, *columns: str) -> Iterator[Row]:
-    """Yield a scored folder's links, without those that answer nothing."""
-    rows = _rows(scored, "links", "comment_id", "parent_id", "scope", "stance", "confidence", *columns)
-    return (row for row in rows if row["scope"] != "none")
+    """Yield a scored folder's links with their `codes`, without those that answer nothing."""
+    codes, named = Lookup(table_files(scored, "codes")), ["id", "thread_id", "comment_id", "parent_id"]
+    for path in table_files(scored, "links"):
+        rows = list(file_rows(path, [*named, "scope", "stance", "confidence", *columns]))
+        coded = codes.of({row["thread_id"] for row in rows}, "link_id") if rows else {}
+        for row in rows:
+            if row["scope"] != "none":
+                yield row | {"codes": coded.get((row["thread_id"], row["id"]), [])}
 
 
-def _edges(scored: UPath, names: Mapping[Key, str]) -> Iterator[tuple[str, str, Row]]:
+def _count_name(code: Row) -> str:
+    return f"code_{code['code']}_{code['answer']}"
+
+
+def _edge_types(scored: UPath) -> Row:
+    """Return the GraphML type of each of an edge's values, with a count for each answer that was given."""
+    return _EDGE | dict.fromkeys(
+        sorted(set(map(_count_name, _rows(scored, "codes", "code", "answer")))), "int"
+    )
+
+
+def _edges(scored: UPath, names: Mapping[Key, str], types: Row) -> Iterator[tuple[str, str, Row]]:
     """Sum the links into an edge for each two nodes. Layouts need positive weights, so `sign` is apart."""
-    sums: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: dict.fromkeys(_EDGE, 0))
+    sums: dict[tuple[str, str], dict[str, float]] = defaultdict(lambda: dict.fromkeys(types, 0))
     for link in _links(scored):
         source, target = (names.get((link["thread_id"], link[end])) for end in ("comment_id", "parent_id"))
         if source and target:
             edge = sums[source, target]
-            edge[link["stance"]] += 1
+            for count in (link["stance"], *map(_count_name, link["codes"])):
+                edge[count] += 1
             edge["weight"] += link["confidence"]
             edge["signed_weight"] += link["confidence"] * {"agree": 1, "disagree": -1}.get(link["stance"], 0)
     for ends, edge in sums.items():
@@ -63,16 +80,16 @@ def _element(tag: str, attributes: Mapping[str, str], types: Iterable[str], valu
 
 
 def _graphml(
-    types: Row, nodes: Iterable[tuple[str, Row]], edges: Iterable[tuple[str, str, Row]]
+    types: Row, nodes: Iterable[tuple[str, Row]], edge_types: Row, edges: Iterable[tuple[str, str, Row]]
 ) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
-    for owner, declared in (("node", types), ("edge", _EDGE)):
+    for owner, declared in (("node", types), ("edge", edge_types)):
         for name, kind in declared.items():
             key = quoteattr(name)
             yield f'<key id={key} for="{owner}" attr.name={key} attr.type="{kind}"/>\n'
     yield '<graph edgedefault="directed">\n'
     yield from (_element("node", {"id": name}, types, values) for name, values in nodes)
-    yield from (_element("edge", {"source": a, "target": b}, _EDGE, values) for a, b, values in edges)
+    yield from (_element("edge", {"source": a, "target": b}, edge_types, values) for a, b, values in edges)
     yield "</graph>\n</graphml>\n"
 
 
@@ -81,8 +98,9 @@ def _message_graph(scored: UPath) -> Iterator[str]:
     names = {(row["thread_id"], row["id"]): row["id"] for row in _rows(scored, "messages", "id")}
     if len(set(names.values())) < len(names):
         names = {key: "/".join(key) for key in names}
+    edge = _edge_types(scored)
     # A kept column may have a name that the graph needs.
-    study = {f"source_{name}" if name in _MESSAGE | _EDGE else name: name for name in study_columns(scored)}
+    study = {f"source_{name}" if name in _MESSAGE | edge else name: name for name in study_columns(scored)}
 
     def node(row: Row) -> tuple[str, Row]:
         shown = {"label": row["text"][:60], "created": row["created"] and row["created"].isoformat()}
@@ -90,14 +108,15 @@ def _message_graph(scored: UPath) -> Iterator[str]:
 
     rows = _rows(scored, "messages", "id", "kind", "author", "created", "text", *study.values())
     types = _MESSAGE | {name: _STUDY.get(name, "string") for name in study}
-    return _graphml(types, map(node, rows), _edges(scored, names))
+    return _graphml(types, map(node, rows), edge, _edges(scored, names, edge))
 
 
 def _author_graph(scored: UPath) -> Iterator[str]:
     rows = _rows(scored, "messages", "id", "author")
     names = {(row["thread_id"], row["id"]): row["author"] for row in rows if row["author"]}
     nodes = ((name, {"label": name, "messages": count}) for name, count in Counter(names.values()).items())
-    return _graphml(_AUTHOR, nodes, _edges(scored, names))
+    edge = _edge_types(scored)
+    return _graphml(_AUTHOR, nodes, edge, _edges(scored, names, edge))
 
 
 def _listed(rows: Iterable[Row]) -> Iterator[str]:
@@ -115,7 +134,7 @@ def _aif(scored: UPath) -> Iterator[str]:
 
     def nodes() -> Iterator[Row]:
         spans = (f"{side}_{end}" for side in ("reply", "parent") for end in ("start", "end"))
-        for link in _links(scored, "id", "reply", "quotation", *spans):
+        for link in _links(scored, "reply", "quotation", *spans):
             if link["stance"] not in _SCHEMES:
                 continue
             ends = []
@@ -133,7 +152,8 @@ def _aif(scored: UPath) -> Iterator[str]:
                 ends.append(numbers[key])
             numbers[link["id"]] = number = str(len(numbers) + 1)
             kind, scheme = _SCHEMES[link["stance"]]
-            yield {"nodeID": number, "text": scheme, "type": kind, "confidence": link["confidence"]}
+            codes = {"codes": link["codes"]} if link["codes"] else {}
+            yield {"nodeID": number, "text": scheme, "type": kind, "confidence": link["confidence"]} | codes
             edges.extend([(ends[0], number), (number, ends[1])])
 
     yield '{"nodes": ['

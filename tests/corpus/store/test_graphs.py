@@ -83,3 +83,18 @@ def test_both_graphs_have_the_columns_of_a_study(scored):
     assert node.items() >= (study | {"source_label": "x", 'a "b"': "y"}).items()
     assert node["label"].startswith("a <b>")
     assert json.loads((scored / "export" / "aif.json").read_text())["nodes"][0]["message"] == study | kept
+
+
+def test_edges_count_each_answer_of_a_code_and_schemes_list_theirs(scored):
+    given = {"a@0": "a <lot>", "a@6": "no", "b@0": "a <lot>", "b@6": "no", "c@0": "no"}
+    said = {link: {"code": "heat", "answer": answer, "probability": 0.5} for link, answer in given.items()}
+    rows = [code | {"link_id": f"t/{link}", "thread_id": "t"} for link, code in said.items()]
+    write_table(scored / "codes" / "0.parquet", pa.Table.from_pylist(rows))
+    export(scored, ["graphml", "aif"], [])
+    for name, ends, counts in (("messages", ("b", "p"), (1, 0)), ("authors", ("z", "x&y"), (2, 1))):
+        edge = networkx.read_graphml(scored / "export" / f"{name}.graphml").edges[ends]
+        assert (edge["code_heat_a <lot>"], edge["code_heat_no"]) == counts
+    nodes = json.loads((scored / "export" / "aif.json").read_text())["nodes"]
+    assert [node["codes"] for node in nodes if node["type"] != "I"] == [
+        [said[n]] for n in ("a@0", "a@6", "b@0")
+    ]
