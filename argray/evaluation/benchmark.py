@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
+import orjson
 
 from argray.evaluation.intervals import compare, estimate
 
@@ -75,9 +76,17 @@ class Benchmark(ABC, Generic[Row]):
     def statistic(marks: np.ndarray) -> dict[str, float]:
         """Compute the metrics, from 0 to 1, the headline one first. This runs thousands of times."""
 
-    @abstractmethod
+    def right(self, predictions: Sequence[Prediction]) -> list[float] | None:
+        """Say how right each prediction is, from 0 to 1, if one number can."""
+        return None
+
     def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
         """Return the name and the content of the file that lists the predictions."""
+        rows = zip(map(attrgetter("id", "thread"), self.rows), predictions, strict=True)
+        lines = [{"id": name, "thread": thread, **prediction} for (name, thread), prediction in rows]
+        for line, right in zip(lines, self.right(predictions) or (), strict=False):
+            line["right"] = right
+        return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)
 
     @abstractmethod
     def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]: ...

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import orjson
 from upath import UPath
 
 from argray.errors import UserError
@@ -60,13 +59,9 @@ class StanceBenchmark(Benchmark[StanceRow]):
         marks = self.marks(predictions)
         return _details(marks) | {"calibration": stance_calibration(marks)}
 
-    def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
-        lines = (
-            {"id": row.id, "thread": row.thread, **prediction}
-            | ({"right": float(prediction["stance"] == row.stance)} if row.stance else {})
-            for row, prediction in zip(self.rows, predictions, strict=True)
-        )
-        return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)
+    def right(self, predictions: Sequence[Prediction]) -> list[float] | None:
+        both = zip(self.rows, predictions, strict=True)
+        return [float(said["stance"] == row.stance) for row, said in both] if self.labelled else None
 
     def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
         return [

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
-import orjson
 
 from argray.evaluation.benchmark import Benchmark, Prediction
 from argray.tasks.pairs.data.rows import FiveWay, Link, Unquoted
@@ -33,10 +32,5 @@ class PairBenchmark(Benchmark[Row]):
         posts = np.array([row.parent_kind == "post" for row in self.rows])
         return {"replies to posts": posts, "replies to comments": ~posts}
 
-    def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
-        rows = zip(self.rows, predictions, self.marks(predictions)[:, 0].tolist(), strict=True)
-        lines = (
-            {"id": row.id, "thread": row.thread, **prediction, "right": right}
-            for row, prediction, right in rows
-        )
-        return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)
+    def right(self, predictions: Sequence[Prediction]) -> list[float]:
+        return self.marks(predictions)[:, 0].tolist()
