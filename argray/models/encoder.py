@@ -49,19 +49,21 @@ class Encoder:
         self._run(encodings, vectors.__setitem__, forked)
         return vectors[rows]
 
-    def pieces(self, inputs: Sequence[Pieces]) -> list[np.ndarray]:
+    def pieces(
+        self, inputs: Sequence[Pieces], pool: Callable[[np.ndarray, np.ndarray], np.ndarray] = np.matmul
+    ) -> list[np.ndarray]:
         """Return for each input the state of its first token, and the mean state of each piece.
 
-        The encoder's output must be `tokens`.
+        The encoder must give a state for each token. `pool` takes the matrix of those means, and the states.
         """
         forked = survive_fork()
         encodings, found = self.tokenizer.encode_pieces(inputs)
 
-        def pool(rows: np.ndarray, states: np.ndarray) -> None:
+        def keep(rows: np.ndarray, states: np.ndarray) -> None:
             for row, own in zip(rows, states, strict=True):
-                found[row] = found[row] @ own[: len(encodings[row])]
+                found[row] = pool(found[row], own[: len(encodings[row])])
 
-        self._run(encodings, pool, forked)
+        self._run(encodings, keep, forked)
         return found
 
     def _run(

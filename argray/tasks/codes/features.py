@@ -12,7 +12,6 @@ import numpy as np
 
 from argray.corpus.text.characters import ONE_PSEUDONYM, with_one_pseudonym
 from argray.models.encoder import Encoder
-from argray.models.hardware import survive_fork
 from argray.models.settings import InferenceSettings
 from argray.models.tokens import Pair, Pieces
 from argray.tasks.pairs.reader.passes import Pass
@@ -39,21 +38,18 @@ def surface_features(reply: str) -> np.ndarray:
     return found
 
 
+def _pooled(means: np.ndarray, states: np.ndarray) -> np.ndarray:
+    return np.hstack([*(means[1:] @ states), states[means[2] > 0].max(0, initial=0)])
+
+
 class FeatureEncoder(Encoder):
     def __init__(self, model: str | Path, settings: InferenceSettings, max_tokens: int) -> None:
         super().__init__(model, "layers", settings, max_tokens)
 
     def features(self, pairs: Sequence[Pair]) -> np.ndarray:
         """Return a row for each quotation and reply: the pooled states, and then the surface features."""
-        forked, pieces = survive_fork(), [pieces_of(*pair) for pair in pairs]
-        encodings, means = self.tokenizer.encode_pieces(pieces)
+        pieces = [pieces_of(*pair) for pair in pairs]
         found = np.empty((len(pairs), len(POOLED_SHARES) * self.width + SURFACE_WIDTH), np.float32)
-
-        def pool(rows: np.ndarray, states: np.ndarray) -> None:
-            for row, padded in zip(rows, states, strict=True):
-                own = padded[: len(encodings[row])]
-                peaks = own[means[row][2] > 0].max(0, initial=0)
-                found[row] = np.hstack([*(means[row][1:] @ own), peaks, surface_features(pieces[row][1][0])])
-
-        self._run(encodings, pool, forked)
+        for row, pooled in enumerate(self.pieces(pieces, _pooled)):
+            found[row] = np.hstack([pooled, surface_features(pieces[row][1][0])])
         return found
