@@ -88,8 +88,7 @@ def training_file(labels: Iterable[Label], links: pd.DataFrame, codebook: Codebo
     for label in labels:
         if (label.scope or label.codes) and label.exchange.parent.spans:
             first[label.exchange.id] = first.get(label.exchange.id, label).filled_from(label)
-    # A file's first row tells its kind. So no reader of targets takes a row that has none for `none`.
-    names = sorted(first, key=lambda name: (bool(first[name].scope), name))
+    names = sorted(first)
     passages = links.loc[names, ["parent_start", "parent_end"]].to_numpy().tolist()
     rows = (first[name].as_row(passage, codebook) for name, passage in zip(names, passages, strict=True))
     lines = (json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n" for row in rows)

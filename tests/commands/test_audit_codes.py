@@ -9,8 +9,10 @@ import pytest
 
 import argray
 from argray.codebook import Codebook
+from argray.evaluation.data_files import read_benchmark
 from argray.files import digest_value, locate, read_json, write_json
 from argray.report.methods import methods_paragraph
+from argray.tasks.pairs.data import stances
 from argray.tasks.pairs.data.reading import read_rows
 from argray.training.seen import SCORED_WITH, Seen
 from tests.audit.corpus import (
@@ -135,7 +137,10 @@ def test_a_row_with_no_target_is_never_trained_on_as_answering_nothing(audit, ro
     audit(coded(filled(rows[:20])))
     assert len(read_rows(path)) == 20
     audit(coded(filled(rows[:19]) + rows[19:20]))
-    with pytest.raises(argray.UserError, match="line 1: expected"):
+    assert len(read_rows(path)) == len(stances.read_rows(path)) == 19
+    assert [len(read_benchmark(str(path), tested=task).rows) for task in ("pairs", "codes")] == [19, 20]
+    audit(coded(rows[:20]))
+    with pytest.raises(argray.UserError, match="no row has a target"):
         read_rows(path)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-import orjson
 from upath import UPath
 
 from argray.codebook import NO_CODES, Codebook
@@ -16,6 +15,7 @@ from argray.tasks.codes.heads import BLANK
 from argray.tasks.codes.metrics import answer_f1, codes_calibration, codes_scores, confusion, labels_of
 from argray.tasks.codes.rows import CodedRow, first_fields, read_rows
 from argray.tasks.pairs.data.noise import json_lines
+from argray.tasks.pairs.data.stances import LinkedRow, kind_of_file
 
 
 class CodesBenchmark(Benchmark[CodedRow]):
@@ -67,13 +67,6 @@ class CodesBenchmark(Benchmark[CodedRow]):
         calibration = codes_calibration(marks) if any(f1.values()) else None
         return {"class_f1": f1, "confusion": matrices, "calibration": calibration}
 
-    def prediction_file(self, predictions: Sequence[Prediction]) -> tuple[str, bytes]:
-        lines = (
-            {"id": row.id, "thread": row.thread, **prediction}
-            for row, prediction in zip(self.rows, predictions, strict=True)
-        )
-        return "predictions.jsonl", b"".join(orjson.dumps(line) + b"\n" for line in lines)
-
     def mistakes(self, predictions: Sequence[Prediction]) -> list[Mistake]:
         return [
             Mistake(
@@ -120,9 +113,5 @@ def read_shared(path: UPath, encoding: str) -> CodesBenchmark | None:
 
 
 def read_benchmark(path: UPath, encoding: str) -> CodesBenchmark | None:
-    fields = first_fields(path, encoding)
-    return None if "scope" in fields or fields >= {"reply", "stance"} else read_shared(path, encoding)
-
-
-def noiser_for(benchmark: Benchmark[Any]) -> CodesNoiser:
-    return CodesNoiser()
+    has_stance = first_fields(path, encoding) >= {"reply", "stance"}
+    return None if has_stance or kind_of_file(path, encoding) is LinkedRow else read_shared(path, encoding)

@@ -140,6 +140,8 @@ def test_a_persons_answer_comes_before_a_models(codebook, tmp_path):
 def test_a_file_with_targets_and_codes_tests_either_model(tmp_path):
     both = write(tmp_path / "both", [row | {"scope": "message", "stance": "agree"} for row in labelled(4)])
     assert [read_benchmark(str(both), tested=task).task for task in ("pairs", "codes")] == ["stance", "codes"]
+    mixed = write(tmp_path / "mixed", [*labelled(2), labelled(3)[2] | {"scope": "none", "stance": "agree"}])
+    assert [len(read_benchmark(str(mixed), tested=task).rows) for task in ("pairs", "codes")] == [1, 3]
     assert read_benchmark(str(SAMPLE / "codes.jsonl")).task == "codes"
 
 
@@ -237,7 +239,7 @@ def test_scoring_adds_only_codes_and_an_audit_corrects_them(model, codebook, sam
 
 
 @pytest.mark.slow
-def test_the_commands_tune_evaluate_and_add_noise(ray_cluster, codebook, tmp_path):
+def test_the_commands_tune_evaluate_add_noise_and_score_on_workers(ray_cluster, codebook, forum, tmp_path):
     train, test = write(tmp_path / "train", labelled(40)), write(tmp_path / "test", labelled(12, "other"))
     settings = {"preset": "tiny", "codebook": codebook, "train": train, "workers": 1}
     model = argray.tune("codes", **settings, trials=1, out=tmp_path / "tune")["model"]
@@ -251,3 +253,11 @@ def test_the_commands_tune_evaluate_and_add_noise(ray_cluster, codebook, tmp_pat
     noisy = argray.robustness(model, test, noise=["keyboard@0.5"], workers=1, out=tmp_path / "noise")
     assert noisy["conditions"]["clean"]["metrics"] == result["metrics"]
     assert noisy["conditions"]["keyboard@0.5"]["changed"] > 0
+    (two_shards := tmp_path / "forum").write_bytes(b"".join(forum.read_bytes().splitlines(True)[:336]))
+    argray.score(two_shards, pairs="builtin-fast", codes=model, workers=1, out=tmp_path / "scored")
+    assert (tmp_path / "scored/_work/ray-statistics.txt").exists()
+    links, codes = (pd.read_parquet(tmp_path / "scored" / name) for name in ("links", "codes"))
+    said = argray.load(model).code(links.quotation.set_axis(links.id), links.reply.set_axis(links.id))
+    stored = codes.set_index(["link_id", "code"]).loc[said.set_index("code", append=True).index]
+    assert len(codes) == len(said) == 2 * len(links)
+    assert list(stored.probability) == pytest.approx(list(said.probability), abs=1e-4)

@@ -3,7 +3,7 @@
 import itertools
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
@@ -68,9 +68,17 @@ def checked_row(kind: type[Checked], value: dict[str, Any], where: str) -> Check
         raise UserError(f"{where}: {field}{fault['msg'].removeprefix('Value error, ')}") from None
 
 
+def values_to_link(path: UPath, encoding: str) -> Generator[tuple[int, Any], None, None]:
+    """Yield a file's numbered values, but for labels of an audit that have codes and no target."""
+    for number, value in read_json_lines(path, encoding):
+        fields = {name for name in value if value[name] is not None} if isinstance(value, dict) else set()
+        if fields & _TELLING_FIELDS.keys() or not fields >= {"codes", "reply_span"}:
+            yield number, value
+
+
 def _json_rows(path: UPath, encoding: str) -> Iterator[AnyRow]:
     kind: type[AnyRow] | None = None
-    for number, value in read_json_lines(path, encoding):
+    for number, value in values_to_link(path, encoding):
         if kind is None and isinstance(value, dict):
             kind = next((told for field, told in _TELLING_FIELDS.items() if field in value), None)
         if kind is None or not isinstance(value, dict):
@@ -80,6 +88,8 @@ def _json_rows(path: UPath, encoding: str) -> Iterator[AnyRow]:
                 "`argray mine` makes the first two from forum files."
             )
         yield checked_row(kind, value, f"{path}, line {number}")
+    if kind is None:
+        raise UserError(f"{path}: no row has a target. Codes alone can train and test only a codes model.")
 
 
 def _twelve_field_rows(path: UPath, encoding: str) -> Iterator[FiveWay]:

@@ -11,9 +11,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from upath import UPath
 
 from argray import files
-from argray.corpus.read.json_files import read_json_lines
 from argray.errors import UserError
-from argray.tasks.pairs.data.reading import checked_row, is_json_lines
+from argray.tasks.pairs.data.reading import checked_row, is_json_lines, values_to_link
 from argray.tasks.pairs.data.rows import STANCES, Stance, Unquoted
 
 SAMPLE = files.SAMPLE / "stance.jsonl"
@@ -111,7 +110,7 @@ def kind_of_file(path: UPath, encoding: str = "utf-8") -> type[Row] | None:
     """Return the kind of the file's first row, or None for data of another task."""
     if not is_json_lines(path, encoding):
         return None
-    with closing(value for _, value in read_json_lines(path, encoding)) as values:
+    with closing(value for _, value in values_to_link(path, encoding)) as values:
         return _kind(next(values, None))
 
 
@@ -126,7 +125,7 @@ def read_rows(path: UPath, encoding: str = "utf-8") -> list[Any]:
             "or of unquoted links with a stance"
         )
     rows = []
-    for number, value in read_json_lines(path, encoding):
+    for number, value in values_to_link(path, encoding):
         if not isinstance(value, dict):
             raise UserError(f"{path}, line {number}: expected a JSON object")
         texts = [value.get(name) for name in ("quotation", "reply", "parent", "comment")]
