@@ -21,6 +21,7 @@ from argray.corpus.store.shards import Shard
 from argray.errors import UserError
 from argray.files import SAMPLE, existing, locate, remove
 from argray.migrations.format_1.scored import continued
+from argray.migrations.models import embedding_model
 from argray.migrations.records import RETIRED_MODELS
 from argray.models.loader import model_type
 from argray.models.settings import InferenceSettings
@@ -57,7 +58,7 @@ def _retired_model(config: ScoreConfig, out: UPath, inputs: Inputs) -> dict[str,
     """Return the recorded hash of a built-in model that no longer ships, if no more links are needed."""
     record = read_record(out)
     recorded = record.contents.get(BUILTIN_KEY, "") if record else ""
-    if recorded not in RETIRED_MODELS or config.redo or config.pairs not in (None, BUILTIN_NAME):
+    if config.redo or embedding_model(RETIRED_MODELS.get(recorded)) != (config.pairs or BUILTIN_NAME):
         return {}
     catalogue = read_catalogue(out)
     files = {shard_file(out, "links", shard) for shard in catalogue.shards(out)}

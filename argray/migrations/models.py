@@ -11,8 +11,9 @@ from argray.files import digest_value, read_json
 if TYPE_CHECKING:
     from argray.tasks.pairs.ranker.ranker import Ranker
 
-RETIRED_SOURCES = {"builtin-1": ["cmv", "aita"], "builtin-2": ["cmv", "aita", "college", "4forums"]}
-"""The training data of each built-in model that no longer ships. All read `builtin`'s embedder."""
+_FORUMS = ["cmv", "aita", "college", "4forums"]
+RETIRED_SOURCES = {"builtin-1": _FORUMS[:2], "builtin-2": _FORUMS, "builtin-fast-2": _FORUMS}
+"""The training data of each built-in model that no longer ships. Less its number, a name is today's model."""
 _UNHASHED = ("format_version", "task", "argray_version", "hash", "dev_scores", "training", "files")
 
 
@@ -52,4 +53,4 @@ def load_ranker(folder: Path, manifest: Mapping[str, Any]) -> "Ranker":
 
 def embedding_model(pairs: str | None) -> str | None:
     """Name a pair model of today that embeds as the one does which a result folder recorded."""
-    return "builtin" if pairs in RETIRED_SOURCES else pairs
+    return pairs.rpartition("-")[0] if pairs and pairs in RETIRED_SOURCES else pairs

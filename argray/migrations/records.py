@@ -26,7 +26,11 @@ ADDED_SETTINGS: Json = {
     "source": [],
 }
 """For each setting that some release lacked, the value that does what that release did."""
-RETIRED_MODELS = {"10a68c3868fa323c": "builtin-1", "80ad0a12af231464": "builtin-2"}
+RETIRED_MODELS = {
+    "10a68c3868fa323c": "builtin-1",
+    "80ad0a12af231464": "builtin-2",
+    "dea50f3493ee59f7": "builtin-fast-2",
+}
 """The built-in models that no longer ship, by the hash that folders recorded."""
 
 

@@ -19,6 +19,7 @@ from recipes.labels.forums import add_sources, given_sources, training_messages
 
 LABELS = Path(__file__).with_name("unquoted.jsonl")
 ADDED = LABELS.with_name("unquoted-added.jsonl")
+TEACHER = LABELS.with_name("unquoted-teacher.jsonl")
 
 Row = dict[str, Any]
 

@@ -5,10 +5,12 @@ from safetensors.numpy import save
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
 from argray.ace.static import StaticEmbedder
+from argray.tasks.pairs.data.rows import Unquoted
 from argray.tasks.pairs.model import FITTED_FILE
 from argray.tasks.pairs.ranker.ranker import Ranker
 from recipes.labels.forums import given_sources, training_messages
-from recipes.pairs.data import training_files, unquoted_rows
+from recipes.labels.join import TEACHER, joined, read_labels
+from recipes.pairs.data import unquoted_rows
 from recipes.pairs.other_embedder import (
     RUNTIME,
     cached_embedder,
@@ -19,11 +21,15 @@ from recipes.pairs.other_embedder import (
 )
 from recipes.pairs_fast.embedder import lone_tokens, static_table, token_vectors
 from recipes.pairs_fast.task import FastTask
-from recipes.steps import arguments, install, trained
+from recipes.reader.data import row_files
+from recipes.steps import arguments, config_of, install, trained, write_rows
 
 given, config = arguments("pairs_fast", __doc__)
 sources, folder = given_sources(given), given.out / "data"
-files, fitted = training_files(sources, config["characters"], folder), folder / FITTED_FILE
+files, fitted = [*row_files(sources, config_of("reader"), folder)[:2]], folder / FITTED_FILE
+if config["teacher"]:
+    taught = (Unquoted(**row) for source in sources.items() for row in joined(read_labels(TEACHER), *source))
+    files.append(write_rows(folder / "teacher.jsonl.gz", taught))
 
 if not (folder / "ranker.json").exists():
     texts, some = [], []

@@ -16,5 +16,5 @@ class FastTask(MovedPairTask):
     def phases(self) -> list[QuotedPhase]:
         return [
             QuotedPhase(self.config, Schedule(2, 1e-3, 64, distils=True)),
-            UnquotedPhase(self.config, Schedule(2, 5e-4, 32)),
+            UnquotedPhase(self.config, Schedule(2, 1e-3, 64)),
         ]

@@ -6,18 +6,24 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import argray
+from argray.corpus.store.catalogue import read_catalogue
 from argray.corpus.text.sentences import paragraph_spans
+from argray.files import locate
 from argray.models.cross_encoder import CrossEncoder
 from argray.models.folder import describe
+from argray.stages.plan import shard_file
 from argray.tasks.pairs.data.rows import STANCES
 from argray.tasks.pairs.light.question import Question
 from argray.tasks.pairs.ranker.documents import embed_texts
 
 BOTH = ["inputs/early.jsonl", "inputs/late.jsonl"]
 SCORED = {"valnov": "valnov", "index": True, "config": "config.yaml", "out": "scored"}
+KILLED = {"precision": "fp32", "pairs": "builtin-fast", "out": "killed"}
 TABLES = ["messages", "sentences", "links", "arguments", "index/claims", "index/members"]
 RECORDED = json.loads(Path(__file__).with_name("v2").joinpath("expected/predictions.json").read_text())
 
@@ -73,14 +79,21 @@ def test_a_scored_folder_is_finished_and_keeps_its_rows(release, ray_cluster):
         pd.testing.assert_frame_equal(table(f"scored/{name}")[list(expected)], expected, check_exact=True)
 
 
-def test_a_scored_folder_gains_comments_and_a_kept_column(release):
-    before = table("killed/links")
-    argray.score(
-        "inputs/many.jsonl.gz", precision="fp32", pairs="builtin-fast", keep="subreddit", out="killed"
-    )
+def test_a_finished_folder_of_the_fast_model_keeps_its_links_and_gains_a_kept_column(release):
+    """The release left no such folder, so its recorded links fill the files that its killed run lacks."""
+    stored, expected = table("killed/links"), table("expected/killed-links.parquet")
+    schema = pq.read_schema(next(Path("killed/links").glob("*.parquet")))
+    for shard in read_catalogue(locate("killed")).shards(locate("killed")):
+        if not (file := shard_file(locate("killed"), "links", shard)).exists():
+            comments = {message.id for unit in shard.threads() for message in unit.new}
+            own = pa.Table.from_pandas(expected[expected.comment_id.isin(comments)], schema)
+            pq.write_table(own.replace_schema_metadata(schema.metadata), file.path)
+    summary = argray.score("inputs/many.jsonl.gz", **KILLED, keep="subreddit")
+    assert summary["provenance"]["models"]["pairs"]["name"] == "builtin-fast-2"
     links, comments = table("killed/links"), table("killed/comments")
+    assert_same(links, expected)
     pd.testing.assert_frame_equal(
-        links.loc[links.id.isin(before.id), list(before)].reset_index(drop=True), before
+        links.loc[links.id.isin(stored.id), list(stored)].reset_index(drop=True), stored
     )
     assert comments[["agree", "disagree", "neutral"]].sum().sum() == len(links)
     assert set(table("killed/messages").subreddit) == {"sample"}
@@ -144,11 +157,13 @@ def test_a_valnov_model_gives_its_recorded_probabilities(release):
     assert_same(found, pd.DataFrame(RECORDED["valnov"]))
 
 
-def test_a_killed_run_goes_on(release):
+def test_a_killed_run_of_a_retired_model_is_finished_with_redo(release):
     expected = table("expected/killed-links.parquet")
     assert 0 < len(pd.read_parquet("killed/links", columns=["id"])) < len(expected)
-    argray.score("inputs/many.jsonl.gz", precision="fp32", pairs="builtin-fast", out="killed")
-    assert_same(table("killed/links"), expected)
+    with pytest.raises(argray.UserError, match=r"the built-in ranker has changed\. Add --redo"):
+        argray.score("inputs/many.jsonl.gz", **KILLED)
+    argray.score("inputs/many.jsonl.gz", **KILLED, redo=True)
+    assert_same(table("killed/links"), expected[["id", "reply", "candidates"]])
 
 
 def test_a_folder_of_a_model_that_no_longer_ships_is_indexed_with_builtin(release):
@@ -157,5 +172,7 @@ def test_a_folder_of_a_model_that_no_longer_ships_is_indexed_with_builtin(releas
     scored = ScoredCorpus.at("scored")
     scored.summary["config"]["pairs"] = "builtin-1"
     assert scored.model_settings()["pairs"] == "builtin"
+    scored.summary["config"]["pairs"] = "builtin-fast-2"
+    assert scored.model_settings()["pairs"] == "builtin-fast"
     with pytest.raises(argray.UserError, match="no pair model called builtin-1"):
         argray.load("builtin-1")
