@@ -1,9 +1,9 @@
 """A clean message, and the table that stores it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
@@ -119,14 +119,12 @@ def with_column(table: pa.Table, name: str, values: Any) -> pa.Table:
     return table.set_column(table.column_names.index(name), name, values)
 
 
-def stored_quotes(row: dict[str, Any]) -> tuple[Quote, ...]:
-    both = zip_longest(row["quotes"], row.get("quoted_ids") or ())
-    return tuple(Quote(quote["text"], quote["before"], of) for quote, of in both)
+def stored_quotes(quotes: list[dict[str, Any]], ids: list[str | None] | None) -> tuple[Quote, ...]:
+    return tuple([Quote(quote["text"], quote["before"], of) for quote, of in zip_longest(quotes, ids or ())])
 
 
 def from_table(table: pa.Table) -> list[Message]:
     """Turn a table into messages, without the `--keep` columns, which no stage reads."""
-    return [
-        Message(**{name: row[name] for name in _PLAIN}, quotes=stored_quotes(row))
-        for row in completed(table).to_pylist()
-    ]
+    columns = completed(table).to_pydict()
+    columns |= {"quotes": map(stored_quotes, columns["quotes"], columns["quoted_ids"]), "kept": repeat(())}
+    return list(map(Message, *(columns[field.name] for field in fields(Message))))

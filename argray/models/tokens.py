@@ -101,9 +101,8 @@ class Tokenizer:
 
     def pieces(self, word: str) -> list[int]:
         """Return the token ids of one word, with no special tokens."""
-        self._tokenizer.enable_truncation(self.max_tokens)
         word = _model_input(word[: self.max_tokens * _MOST_CHARACTERS_A_TOKEN])
-        return self._tokenizer.encode(word, add_special_tokens=False).ids
+        return self._tokenizer.encode(word, add_special_tokens=False).ids[: self.max_tokens]
 
     def offsets(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
         """Return each token's character span in each text, however long the text is."""

@@ -1,6 +1,7 @@
 """Messages to sentences."""
 
 from collections.abc import Callable
+from itertools import islice
 
 import pyarrow as pa
 
@@ -26,7 +27,10 @@ class Split(Stage):
 
 def spans_by_text(batch: Batch) -> dict[str, list[Span]]:
     """Return the sentence spans of each text in the batch."""
-    return {row["text"]: list(map(tuple, row["spans"])) for row in batch["split"].to_pylist()}
+    texts, spans = batch["split"]["text"].to_pylist(), batch["split"]["spans"].combine_chunks()
+    pairs = zip(*spans.flatten().flatten().to_numpy().reshape(-1, 2).T.tolist(), strict=True)
+    counts = spans.value_lengths().to_numpy().tolist()
+    return {text: [*islice(pairs, count)] for text, count in zip(texts, counts, strict=True)}
 
 
 def texts_by_id(batch: Batch) -> dict[tuple[str, str], str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import regex
 
@@ -104,16 +104,16 @@ class _Paragraph:
         start, folded = stop - len(word), word.lower()
         if not _MAY_END.match(text, stop + 1):
             return True
-        initial = word != "I" and _INITIAL.match(text, start) and len(word) == 1 and after.istitle()
+        initial = len(word) == 1 and word != "I" and after.istitle() and _INITIAL.match(text, start)
         if initial or folded in _SELDOM_LAST or word in _TITLES or text.endswith("et al", 0, stop):
             return not (after.istitle() and _opens(after)) or text.startswith(".", stop + 3)
-        if folded in _OFTEN_LAST or _DOTTED.fullmatch(word):
+        if folded in _OFTEN_LAST or ("." in word and _DOTTED.fullmatch(word)):
             return not after[:1].isupper()
-        within = _MID_SENTENCE.match(text, start)
+        within = partial(_MID_SENTENCE.match, text, start)
         if folded in _BEFORE_NUMBER and _NUMBER_AFTER.match(text, stop + 1):
-            return folded != "no" or bool(within and word == "No")
-        clipped = _is_clipped(word) or folded in _BEFORE_NUMBER
-        return bool(within) and clipped and after.islower() and self.is_capitalised
+            return folded != "no" or bool(word == "No" and within())
+        clipped = after.islower() and (_is_clipped(word) or folded in _BEFORE_NUMBER)
+        return bool(clipped and within()) and self.is_capitalised
 
     def ends_with_no_space(self, start: int, end: int) -> bool:
         """Whether a stop with no space ends a sentence, as in `cost less.Drivers` and not in `Amazon.Com`."""

@@ -42,5 +42,6 @@ class OwnMessages(Format):
         self.kept_found.update(
             column for column in self.settings.keep if {column, stored_name(column)} & message.keys()
         )
-        made: Item = {"created": seconds(message["created"]), "quotes": stored_quotes(message), "kept": kept}
+        quotes = stored_quotes(message["quotes"], message.get("quoted_ids"))
+        made: Item = {"created": seconds(message["created"]), "quotes": quotes, "kept": kept}
         return Record(**fields | made, hidden=not self.privacy.keep_authors)

@@ -4,7 +4,7 @@ import functools
 import math
 import re
 import zlib
-from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -46,12 +46,19 @@ def word_hash(word: str) -> int:
     return zlib.crc32(word.encode(errors="replace"))
 
 
+@functools.lru_cache(maxsize=1 << 17)
+def _words(unspaced: str) -> list[str]:
+    """Split what lies between two spaces. No word spans a space, and a cache is faster than the pattern."""
+    plain = unspaced.lower().replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
+    return _WORD.findall(_NUMBER.sub("0", plain))
+
+
 def _split(text: str) -> list[str]:
-    plain = text.lower().replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
-    words = _WORD.findall(_NUMBER.sub("0", plain))
+    words = [*chain.from_iterable(map(_words, text.split()))]
     return ["http" if word.startswith("http") else word for word in words] if "://" in text else words
 
 
+@functools.lru_cache(maxsize=256)  # a parent's replies come together, and share targets
 def _passage(text: str, most: int) -> list[str]:
     """Split a text into at most `most` words, keeping its start and its end."""
     room = most * _CHARACTERS_A_WORD
@@ -62,14 +69,16 @@ def _passage(text: str, most: int) -> list[str]:
     return words if len(words) <= most else words[: most - last] + words[-last:]
 
 
+@functools.lru_cache(maxsize=256)
 def _opening(text: str, most: int) -> list[str]:
     """Return a text's first `most` words."""
     return _split(text[: most * _CHARACTERS_A_WORD])[:most]
 
 
-def _stems(words: Sequence[str]) -> list[str]:
-    """Return a crude stem for each word, and an empty one where the word says nothing of the topic."""
-    return ["" if word in _FILLERS else word.removesuffix("s")[:5] for word in words]
+@functools.lru_cache(maxsize=1 << 16)
+def _stem(word: str) -> str:
+    """Return a crude stem, or an empty one where the word says nothing of the topic."""
+    return "" if word in _FILLERS else word.removesuffix("s")[:5]
 
 
 def words_of(question: Question) -> QuestionWords:
@@ -82,10 +91,10 @@ def words_of(question: Question) -> QuestionWords:
         _opening(question.comment[: min(start, _MOST_WORDS[2] * _CHARACTERS_A_WORD)], _MOST_WORDS[2]),
         _opening(question.parent, _MOST_WORDS[3]),
     ]
-    ours, theirs = _stems(reply), _stems(target)
-    shared = (set(ours) & set(theirs)) - {""}
-    echoed = [stem in shared for stem in ["", *ours, "", *theirs]]
-    found, covered = (len(shared) / max(1, len(set(stems) - {""})) for stems in (ours, theirs))
+    stems = ["", *map(_stem, reply), "", *map(_stem, target)]
+    ours, theirs = set(stems[: 1 + len(reply)]), set(stems[1 + len(reply) :])
+    shared = ours & theirs - {""}
+    found, covered = len(shared) / max(1, len(ours) - 1), len(shared) / max(1, len(theirs) - 1)
     we_deny, they_deny = (not _NEGATIONS.isdisjoint(words[:24]) for words in (reply, target))
     flips = 1 if we_deny != they_deny else -1
     numbers = [
@@ -94,10 +103,10 @@ def words_of(question: Question) -> QuestionWords:
         *(we_deny, they_deny, "?" in target_text[-3:], "?" in reply_text[-3:]),
         *(start == 0, end == len(question.comment), question.parent_kind == "post"),
     ]
-    hashes = [word_hash(word) for part in parts for word in (_START, *part)]
+    words = [*chain.from_iterable((_START, *part) for part in parts)]
     return QuestionWords(
-        np.array(hashes, dtype=np.uint32),
-        np.array(echoed + [False] * (len(hashes) - len(echoed)), dtype=np.int8),
+        np.fromiter(map(word_hash, words), np.uint32, len(words)),
+        np.frombuffer(bytes(map(shared.__contains__, stems)).ljust(len(words), b"\0"), np.int8),
         tuple(1 + len(part) for part in parts),
         np.array(numbers, dtype=np.float32),
     )

@@ -20,7 +20,7 @@ _OF_THE_LINK = 0.3
 """Doubt about a link counts for less than doubt about a stance, since the reader mends fewer links."""
 _DOUBT_A_CHARACTER, _OVERHEAD = 0.0008, 200
 """At the default `doubt`, a pass must hold this much for each of its characters and `_OVERHEAD` more."""
-_AT_ONCE = 256
+_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
