@@ -107,7 +107,7 @@ class Codebook(Mapping[str, Code]):
         """Read a YAML codebook, in which every value is text. A fault is refused with its line."""
         with yaml_errors(address, _SYNTAX):
             content = locate_input(os.fspath(address)).read_bytes()
-            root = yaml.compose(_decoded(content, address, encoding), yaml.BaseLoader)
+            root = yaml.compose(decoded(content, address, encoding), yaml.BaseLoader)
         if root is None:
             raise UserError(f"{address}, line 1: the codebook has no code. Expected {_EXAMPLE}")
         return cls(_Reader(str(address)).codes(root))
@@ -116,8 +116,8 @@ class Codebook(Mapping[str, Code]):
 NO_CODES = Codebook({})
 
 
-def _decoded(content: bytes, address: object, encoding: str) -> str:
-    """Decode a codebook. `encoding` is that of the user's other files, so UTF-8 is tried first."""
+def decoded(content: bytes, address: object, encoding: str) -> str:
+    """Decode a file that the user typed. `encoding` is that of their other files, so UTF-8 is tried first."""
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
         return content.decode("utf-16")
     try:

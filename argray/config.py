@@ -12,7 +12,7 @@ from argray.discovery import TASKS, task_module
 from argray.evaluation.noise_settings import RobustnessSettings
 from argray.labelling.settings import LabelConfig
 from argray.models.settings import InferenceSettings
-from argray.settings import Location, Role, RunSettings, Settings
+from argray.settings import Encoding, Location, Role, RunSettings, Settings
 from argray.tasks.pairs.settings import LinkSettings
 from argray.training.settings import SweepSettings, TrainSettings
 
@@ -42,7 +42,12 @@ class RedoSettings(Settings):
     """If a model or its settings have changed since the last run in --out, make its tables again."""
 
 
-class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
+class ClaimSettings(Settings):
+    claims: OptionalPath = None
+    """A text file of your own claims, one a line, to track in the index. Default: those of the last run."""
+
+
+class ScoreConfig(ClaimSettings, RedoSettings, ModelSettings, CorpusSettings):
     """Say which sentence each reply answers, and whether it agrees, in a forum's threads."""
 
     pairs: OptionalPath = None
@@ -58,11 +63,13 @@ class ScoreConfig(RedoSettings, ModelSettings, CorpusSettings):
     """Only say what would be read, what would be dropped, and how long it would take."""
 
 
-class IndexConfig(RedoSettings, InferenceSettings, EmbedderSettings, RunSettings):
+class IndexConfig(ClaimSettings, RedoSettings, InferenceSettings, EmbedderSettings, RunSettings):
     """Index a scored corpus's sentences, and find the claims that recur."""
 
     scored: InputPath
     """A folder that `score` wrote."""
+    encoding: Annotated[Encoding, Role.OPERATIONAL] = "utf-8"
+    """Encoding of the --claims file, if it is not UTF-8."""
     pairs: OptionalPath = None
     """The pair model whose embedder is used. Default: the one that scored the folder."""
     export: Exports = Field(default=[])

@@ -39,6 +39,7 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Location = Annotated[str, BeforeValidator(_as_text)]
 Locations = Annotated[list[Location], BeforeValidator(as_list)]
 
@@ -102,5 +103,5 @@ class RunSettings(Settings):
     """Worker processes. Default: one for each GPU, or as many as the CPUs allow."""
     seed: int = 0
     """Seed of every random choice."""
-    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    encoding: Encoding = "utf-8"
     """Encoding of the input files, such as cp1252 or utf-16."""

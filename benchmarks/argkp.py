@@ -1,7 +1,8 @@
-"""Grouping, by B-cubed F1 on ArgKP: python -m benchmarks.argkp CLONE [--split dev] [--fit]
+"""Grouping, by B-cubed F1: python -m benchmarks.argkp CLONE [--split dev] [--pairs MODEL]
 
-CLONE is a clone of IBM/KPA_2021_shared_task. Each argument that matches exactly one key point is a post, all
-topics are mixed, and `score --index` runs on them. `--fit` first makes the grouping's metric from train.
+CLONE is a clone of IBM/KPA_2021_shared_task, or of CogComp/perspectrum. Each sentence with one true group
+is a post, all topics are mixed, and `score --index` runs on them. The baseline is average linkage of the same
+vectors, cut at `--distance`, or else wherever it scores best on these very sentences.
 """
 
 import argparse
@@ -10,15 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from safetensors.numpy import save_file
+from scipy.cluster.hierarchy import fcluster, linkage
 
 import argray
-from argray.ace.embed import Embedder
-from argray.ace.settings import EmbedderSettings
-from argray.claims.groups.linkage import METRIC
-from argray.models.settings import InferenceSettings
-
-_SHRINKAGE, _STRESS = 2, 10
+from argray.tasks.pairs.model import PairModel
+from argray.tasks.pairs.settings import LinkSettings
 
 
 def read_arguments(clone: Path, split: str) -> pd.DataFrame:
@@ -27,23 +24,19 @@ def read_arguments(clone: Path, split: str) -> pd.DataFrame:
     return pd.read_csv(folder / f"arguments_{split}.csv").merge(labels.drop_duplicates("arg_id", keep=False))
 
 
-def fit_metric(arguments: pd.DataFrame, vectors: np.ndarray) -> np.ndarray:
-    """Damp the directions in which one key point's wordings vary, and stress those between key points."""
-    points, topics = (
-        pd.DataFrame(vectors).groupby(arguments[name].to_numpy()).transform("mean").to_numpy()
-        for name in ("key_point_id", "topic")
-    )
-    within, between = (
-        each.T @ each / (each**2).mean(1).sum() for each in (vectors - points, points - topics)
-    )
-    identity = np.eye(vectors.shape[1])
-    values, axes = np.linalg.eigh(within + _SHRINKAGE * identity)
-    damping = axes / np.sqrt(values)
-    values, axes = np.linalg.eigh(identity + _STRESS * damping.T @ between @ damping)
-    return np.ascontiguousarray(damping @ axes * np.sqrt(values), np.float16)
+def read_perspectives(clone: Path, split: str, topics: int) -> pd.DataFrame:
+    """The perspectives on a sample of the split's topics, under the names of ArgKP's columns."""
+    folder = clone / "data" / "dataset"
+    splits = pd.read_json(folder / "dataset_split_v1.0.json", typ="series")
+    claims = pd.read_json(folder / "perspectrum_with_answers_v1.0.json")
+    texts = pd.read_json(folder / "perspective_pool_v1.0.json").set_index("pId").text
+    groups = claims[claims.cId.map(splits) == split].sample(topics, random_state=0).perspectives.explode()
+    ids = groups.dropna().str["pids"].reset_index(drop=True).explode().drop_duplicates(keep=False)
+    rows = pd.DataFrame({"arg_id": ids.map("p{}".format), "argument": ids.map(texts)})
+    return rows.reset_index(names="key_point_id")
 
 
-def b_cubed(truth: pd.Series, found: pd.Series) -> tuple[float, float, float]:
+def b_cubed(truth: pd.Series, found: pd.Series | np.ndarray) -> tuple[float, float, float]:
     """Precision, recall and F1."""
     both = pd.crosstab(found, truth).to_numpy()
     precision, recall = ((both**2 / both.sum(axis, keepdims=True)).sum() / len(truth) for axis in (1, 0))
@@ -66,16 +59,23 @@ def main() -> None:
     parser.add_argument("clone", type=Path)
     parser.add_argument("--split", choices=["train", "dev", "test"], default="dev")
     parser.add_argument("--pairs", default="builtin")
-    parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--topics", type=int, default=30, help="of Perspectrum")
+    parser.add_argument("--distance", type=float)
     given = parser.parse_args()
-    if given.fit:
-        train = read_arguments(given.clone, "train")
-        vectors = Embedder(EmbedderSettings(), InferenceSettings())(list(train.argument))
-        save_file({"weight": fit_metric(train, vectors)}, METRIC)
-    arguments = read_arguments(given.clone, given.split)
+    if (given.clone / "kpm_data").exists():
+        arguments = read_arguments(given.clone, given.split)
+    else:
+        arguments = read_perspectives(given.clone, given.split, given.topics)
     with tempfile.TemporaryDirectory() as folder:
-        figures = b_cubed(arguments.key_point_id, claims_of(arguments, Path(folder), given.pairs))
-    print(f"{len(arguments)} arguments: precision, recall, F1", *(f"{100 * each:.1f}" for each in figures))
+        found = {"argray": claims_of(arguments, Path(folder), given.pairs)}
+    vectors = PairModel.at(given.pairs).open(LinkSettings()).embedder(list(arguments.argument))
+    tree, truth = linkage(vectors, "average", "cosine"), arguments.key_point_id
+    cuts = [given.distance] if given.distance else np.arange(0.1, 0.7, 0.02)
+    cut = max(cuts, key=lambda cut: b_cubed(truth, fcluster(tree, cut, "distance"))[2])
+    found[f"average linkage at {cut:.2f}"] = fcluster(tree, cut, "distance")
+    print(f"{len(arguments)} sentences: precision, recall, F1")
+    for name, groups in found.items():
+        print(name, *(f"{100 * figure:.1f}" for figure in b_cubed(truth, groups)))
 
 
 if __name__ == "__main__":

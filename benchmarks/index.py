@@ -1,4 +1,4 @@
-"""The index's recall, size, speed and growth: python -m benchmarks.index INDEX [--no-claims]
+"""The index's recall, size, speed and growth: python -m benchmarks.index INDEX
 
 INDEX is a folder that `argray index` wrote. It is built again from its stored vectors, in this process and
 compressed whatever its size: first a tenth of its shards, then all. Times are CPU seconds on one thread.
@@ -14,11 +14,10 @@ from typing import Any
 import faiss
 import numpy as np
 
-from argray.claims.groups.tables import claim_tables
 from argray.claims.index import nearest
 from argray.claims.index.building import IndexBuilder
 from argray.claims.index.folder import Store, gathered
-from argray.commands.index import compress, group
+from argray.commands.index import compress
 from argray.files import locate, names_in
 
 QUERIES, ALONE = 1000, 30
@@ -29,13 +28,11 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     return work(), time.process_time() - start
 
 
-def build(store: Store, with_claims: bool) -> tuple[bytes, float]:
+def build(store: Store) -> tuple[bytes, float]:
     with tempfile.TemporaryDirectory() as work:
         builder = IndexBuilder(store, locate(work))
         seconds = {"compress": timed(lambda: compress(builder, None))[1]}
         (index, _), seconds["merge"] = timed(builder.searchable)
-        if with_claims:
-            seconds["claims"] = timed(lambda: claim_tables(store, *group(builder, None)))[1]
     print(
         f"{len(store):,} sentences:", *(f"{name} {each:.1f} s" for name, each in seconds.items()), flush=True
     )
@@ -66,13 +63,12 @@ def ask(store: Store, content: bytes) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("index", type=locate)
-    parser.add_argument("--claims", action=argparse.BooleanOptionalAction, default=True)
     given = parser.parse_args()
     faiss.omp_set_num_threads(1)
     nearest.EXACT_MOST = 0
     shards = sorted(name.removesuffix(".parquet") for name in names_in(given.index / "replies"))
     tenth, whole = gathered(given.index, shards[::10]), gathered(given.index, shards)
-    (_, small), (index, large) = (build(store, given.claims) for store in (tenth, whole))
+    (_, small), (index, large) = map(build, (tenth, whole))
     print(f"{len(whole) / len(tenth):.1f}x the sentences take {large / small:.1f}x the time", flush=True)
     ask(whole, index)
 

@@ -42,6 +42,7 @@ _TABLES = (
     "index/replies",
     "index/claims",
     "index/members",
+    "index/answers",
 )
 _NODE = {"num_cpus": 1, "object_store_memory": 100 << 20}
 _FILES_TO_A_KILL = {"read": 1, "clean": 1, "score": 12, "embed": 20, "compress": 8}

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -133,3 +134,26 @@ def pair_model(tmp_path_factory):
     trainer.fit()
     export_model(trainer, task.inventory(), locate(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def claim_readings():
+    return {}
+
+
+@pytest.fixture
+def reading_once(monkeypatch, claim_readings):
+    """The claim reader's real answers are remembered, for tests that index one corpus many times."""
+    from argray.claims.reading.reader import ClaimReader
+
+    def remembering(read):
+        def remembered(reader, items):
+            known = claim_readings.setdefault((read, reader.hash, reader.runtime.precision), {})
+            if new := [item for item in items if item not in known]:
+                known.update(zip(new, read(reader, new), strict=True))
+            return np.array([known[item] for item in items]) if len(items) else read(reader, items)
+
+        return remembered
+
+    for name in ("claimness", "relations"):
+        monkeypatch.setattr(ClaimReader, name, remembering(getattr(ClaimReader, name)))

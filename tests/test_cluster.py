@@ -15,7 +15,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from argray.claims.reading.reader import ClaimReader
 from argray.models.checkpoint import find_checkpoint
+from argray.models.settings import InferenceSettings
 
 ROOT = Path(__file__).parent.parent
 
@@ -37,6 +39,8 @@ def test_clusters_s3_and_full_disks(tiny_bert, embedder, tmp_path):
     if sys.platform != "linux" or os.geteuid() or not all(map(shutil.which, ("unshare", "ip", "weed"))):
         pytest.skip("needs Linux, root, iproute2 and SeaweedFS's `weed`")
     find_checkpoint(tiny_bert)  # as `embedder` does, while there is a network
+    (reader := ClaimReader(InferenceSettings())).claimness(["Rents rise."])
+    reader.relations([("Rents rise.", "Rents fall.")])
     offline = ROOT.parent / "shared" / "offline"
     network = [offline] if offline.exists() else ["unshare", "--net"]
     # With a process namespace, all that the tests start ends with them.

@@ -10,6 +10,9 @@ import pandas as pd
 from upath import UPath
 
 from argray.ace.settings import EmbedderSettings
+from argray.claims.groups.answers import confident, likes, one_a_person
+from argray.claims.groups.candidates import people
+from argray.claims.groups.key_points import DENIAL, SAME
 from argray.claims.index import nearest
 from argray.claims.index.damage import (
     are_unit,
@@ -21,16 +24,17 @@ from argray.claims.index.damage import (
 )
 from argray.claims.index.folder import FAISS_FILE, Store, vector_file
 from argray.claims.index.isolation import isolated
+from argray.claims.reading.reader import ClaimReader
 from argray.claims.settings import MANIFEST, SearchQuery, index_folder
-from argray.claims.wording import contradicts, wording
+from argray.corpus.text.characters import with_one_pseudonym
 from argray.errors import UserError, plain_errors
 from argray.files import check_version
 from argray.migrations.models import embedding_model
 from argray.tasks.pairs.model import PairModel
-from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.pairs.settings import MULTILINGUAL_NAME, LinkSettings
 
 _SENTENCE = ["sentence_id", "message_id", "thread_id", "text", "similarity", "title", "created"]
-_REPLY = ["comment_id", "reply", "stance", "confidence", "score", "strength"]
+_REPLY = ["comment_id", "reply", "stance", "confidence", "score", "strength", "like"]
 _CANDIDATES = 200
 """At least so many of the nearest sentences have their replies looked at."""
 _HALVING = 0.05
@@ -79,6 +83,7 @@ class CorpusIndex:
             pairs or embedding_model(manifest["pairs"]), EmbedderSettings(**manifest["embedding"])
         )
         self._embed = model.open(runtime).embedder
+        self._reader = ClaimReader(runtime, english=model.name != MULTILINGUAL_NAME)
         # A hash would also refuse the same model in another precision, or converted by a later library.
         if (again := self._embed(text)).shape != stored.shape or again[0] @ stored[0] < 0.9:
             raise UserError(f"{out} was made with another embedder than that of {pairs or manifest['pairs']}")
@@ -108,7 +113,28 @@ class CorpusIndex:
         with self._undamaged():
             (similarities,), (rows,) = self._search(query, count)
             found = self._store.sentences(rows[rows >= 0]).to_pandas()
-        return found.assign(similarity=similarities[rows >= 0].clip(max=1).astype(float))[_SENTENCE]
+        return found.assign(similarity=similarities[rows >= 0].clip(max=1).astype(float))
+
+    def _answers(self, text: str, near: pd.DataFrame, stance: str, top: int) -> pd.DataFrame:
+        """Return the strongest replies to these sentences, and read no more sentences than it takes."""
+        with self._undamaged():
+            replies = confident(self._store.replies(near.to_dict("records")).to_pandas())
+        near = near.assign(target=people(near, "message_id"), claim_id=text)
+        replies = near.drop(columns="author").merge(replies.drop(columns="thread_id"), on="sentence_id")
+        replies = replies[replies["person"] != replies["target"]]
+        replies["strength"] *= 0.5 ** ((near["similarity"].max() - replies["similarity"]) / _HALVING)
+        read, makers = {}, near.rename(columns={"target": "person"})
+        while True:
+            denying = [said for said, found in read.items() if found[DENIAL] >= self._reader.denial]
+            making = [said for said, found in read.items() if found[SAME] >= self._reader.same]
+            hits = one_a_person(replies[~replies["text"].isin(denying)], makers[makers["text"].isin(making)])
+            hits = hits[hits["stance"] == stance].head(top)
+            theirs = makers["text"][makers["person"].isin(hits["person"])]
+            answered = replies["text"][replies["person"].isin(hits["person"])]
+            if not (unread := sorted({*answered, *theirs} - read.keys())):
+                return hits.assign(like=np.array(likes(list(hits["reply"]), self._embed), int) + 1)
+            pairs = [(with_one_pseudonym(said), text) for said in unread]
+            read |= zip(unread, self._reader.relations(pairs), strict=True)
 
     @plain_errors()
     def search(self, text: str, top: int = 10, stance: str | None = None) -> pd.DataFrame:
@@ -118,14 +144,7 @@ class CorpusIndex:
         """
         asked = SearchQuery.parse({"text": text, "top": top, "stance": stance})
         if not asked.stance:
-            return self._nearest(asked.text, asked.top)
-        near, said = self._nearest(asked.text, max(_CANDIDATES, 10 * asked.top)), wording(asked.text)
-        near = near.loc[
-            np.array([not contradicts(said, wording(sentence), 0) for sentence in near.text], bool)
-        ]
-        with self._undamaged():
-            replies = self._store.replies(near.to_dict("records")).drop_columns("thread_id").to_pandas()
-        hits = near.merge(replies[replies.stance == asked.stance], on="sentence_id")
-        hits["strength"] *= 0.5 ** ((near.similarity.max() - hits.similarity) / _HALVING)
-        hits = hits.sort_values("strength", ascending=False, kind="stable").astype({"score": "Int64"})
-        return hits[_SENTENCE + _REPLY].head(asked.top).reset_index(drop=True)
+            return self._nearest(asked.text, asked.top)[_SENTENCE]
+        near = self._nearest(asked.text, max(_CANDIDATES, 10 * asked.top))
+        hits = self._answers(asked.text, near, asked.stance, asked.top)
+        return hits[_SENTENCE + _REPLY].astype({"score": "Int64"}).reset_index(drop=True)

@@ -1,22 +1,28 @@
 """`argray index`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import deepcopy
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from upath import UPath
 
 from argray.checksums import json_if_intact
-from argray.claims.groups.linkage import VERSION
-from argray.claims.groups.tables import claim_tables
+from argray.claims.groups import key_points, tables
+from argray.claims.groups.answers import Embed, likes
+from argray.claims.groups.finder import VERSION, ClaimFinder
+from argray.claims.groups.given import GivenClaims, read_claims
 from argray.claims.index.building import IndexBuilder
 from argray.claims.index.damage import (
     RESULTS,
     damaged,
     file_checksums,
     forget_pieces,
+    outdated_replies,
     piece_names,
     read_index_manifest,
     remove_shards,
@@ -26,6 +32,7 @@ from argray.claims.index.folder import FAISS_FILE, Store, gathered, table_file
 from argray.claims.index.gather import ShardEmbedder
 from argray.claims.index.isolation import isolated, run_isolated
 from argray.claims.index.scored import MODEL_SETTINGS, ScoredCorpus, embedder_hashes
+from argray.claims.reading.reader import ClaimReader
 from argray.claims.settings import MANIFEST
 from argray.config import IndexConfig
 from argray.corpus.store.export import export, export_names
@@ -47,14 +54,17 @@ from argray.runtime.cluster import has_cluster
 from argray.runtime.out_folder import Folder, open_folder, out_folder
 from argray.runtime.progress import say
 from argray.runtime.run_record import exported_before, read_record
-from argray.runtime.runner import Job, Pool, run_jobs
+from argray.runtime.runner import Job, Pool, outcomes, run_jobs
 from argray.runtime.workers import Workers, on_cpus
 from argray.tasks.pairs.model import PairModel
-from argray.tasks.pairs.settings import LinkSettings
+from argray.tasks.pairs.settings import MULTILINGUAL_NAME, LinkSettings
 
-SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 100_000
+SMALL_TO_EMBED, SMALL_EMBEDDED = 3000, 20_000
 """The driver indexes up to this many sentences itself, sooner than Ray would start."""
-_TABLES = ("claims", "members")
+_TABLES = list(tables.SCHEMAS)
+_CLAIMS_A_JOB = 2000
+_GIVEN = "_work/given.json"
+"""The user's own claims, for a rerun that does not name them."""
 _CORPUS = "_work/corpus.json"
 """The identity of the corpus whose shards the folder holds."""
 _OF_VECTORS = ["embedder", "pooling", "precision"]
@@ -70,16 +80,27 @@ class _Hashes(NamedTuple):
     made: str
     """The hash of the models and their precision. An index with the same one can still be searched."""
     state: str
-    """The hash of the models and the corpus. An index with the same one is up to date."""
+    """The hash of the models, the corpus and the user's claims. An index with the same one is up to date."""
 
     @classmethod
-    def of(cls, scored: ScoredCorpus, pairs: PairModel, precision: str) -> Self:
-        """Hash the models and the corpus that an index depends on, to tell when it is out of date."""
+    def of(cls, scored: ScoredCorpus, pairs: PairModel, precision: str, given: list[str]) -> Self:
+        """Hash all that an index depends on, to tell when it is out of date."""
         embedder = digest_value([embedder_hashes(pairs), pairs.embedding.pooling])
         contents = {"embedder": embedder, "link or stance model": scored.links_hash}
         made = digest_value([contents, precision])
-        state = digest_value([made, scored.identity, VERSION])
+        state = digest_value(
+            [made, scored.identity, VERSION, _reader(pairs, InferenceSettings()).hash, given]
+        )
         return cls(contents, made, state)
+
+
+def _reader(pairs: PairModel, runtime: InferenceSettings) -> ClaimReader:
+    return ClaimReader(runtime, english=pairs.name != MULTILINGUAL_NAME)
+
+
+def _runtime(config: IndexConfig, workers: Workers | None) -> LinkSettings:
+    granted = config.granted(workers.cpus, workers.gpus) if workers else config
+    return LinkSettings(**granted.model_dump(include=set(InferenceSettings.model_fields)))
 
 
 def _step(title: str, unit: str, jobs: Sequence[Job], set_up: SetUp, workers: Workers | None) -> None:
@@ -99,9 +120,7 @@ def _gather(
     out = folder.path
     if (reuses := scored.has_vectors_of(pairs)) or pairs.is_static:
         workers = on_cpus(workers)
-    granted = config.granted(workers.cpus, workers.gpus) if workers else config
-    runtime = LinkSettings(**granted.model_dump(include=set(InferenceSettings.model_fields)))
-    gatherer = ShardEmbedder(scored.path, out, partial(pairs.open, runtime), reuses)
+    gatherer = ShardEmbedder(scored.path, out, partial(pairs.open, _runtime(config, workers)), reuses)
     jobs = [
         Job((shard,), shard.slice.messages, table_file(out, "replies", shard.name).exists)
         for shard in scored.shards
@@ -119,28 +138,66 @@ def compress(builder: IndexBuilder, workers: Workers | None) -> None:
     _step("Compressing", "sentences", jobs, partial(isolated, builder.encoder), workers)
 
 
-def group(builder: IndexBuilder, workers: Workers | None) -> tuple[np.ndarray, np.ndarray]:
-    """Group the sentences into claims, and return each one's central row and similarity to it."""
+def _group(
+    finder: ClaimFinder, here: ClaimReader, workers: Workers | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Group the sentences by key points, and return the claims and their members."""
 
-    def run(title: str, set_up: SetUp, pieces: Sequence[Any], workers: Workers | None) -> None:
-        _step(
-            title,
-            "sentences",
-            [Job(piece, len(piece[-1]), piece[0].exists) for piece in pieces],
-            set_up,
-            workers,
-        )
+    def run(title: str, unit: str, work: Callable[..., None], pieces: Mapping[UPath, Any]) -> None:
+        jobs = [Job(piece, 1, piece[0].exists) for piece in pieces.items()]
+        # A step may run in this process, and a model that it opened could not be sent to the next one.
+        _step(title, unit, jobs, lambda: partial(work, deepcopy(finder) if workers else finder), workers)
 
-    nodes, firsts = builder.nodes()
-    if not builder.nodes_file.exists():
-        run_isolated(builder.index_nodes, nodes)
-    searchers = workers if builder.is_exact else on_cpus(workers)  # FAISS's fast scan has no GPU code
-    run("Finding neighbours", partial(isolated, builder.edge_finder), builder.edge_pieces(nodes), searchers)
-    run("Grouping", lambda: builder.find_groups, pieces := builder.group_pieces(nodes), on_cpus(workers))
-    return builder.centres(firsts, [path for path, *_ in pieces])
+    run("Finding claims", "shards", ClaimFinder.find_candidates, finder.bundles())
+    run("Grouping", "cells", ClaimFinder.group, finder.cells())
+    keys = tables.key_points(members := finder.members())
+    run("Comparing key points", "cells", ClaimFinder.compare, meetings := finder.meetings(keys))
+    into, denials = tables.merged(keys, finder.relations(meetings))
+    opposite, denied = tables.given_denials(finder.given, here)
+    members["key"] = members["key"].map(into | opposite).astype("str").fillna(members["key"])
+    return tables.named(members, denied + denials, finder.given)
 
 
-def _build(folder: Folder, builder: IndexBuilder, workers: Workers | None) -> Json:
+def _with_likes(
+    answers: pd.DataFrame, embedder: Callable[[], Embed], workers: Workers | None
+) -> pd.DataFrame:
+    """Give each counter the rank of the strongest counter of its claim that says much the same."""
+
+    def set_up() -> Callable[[pd.DataFrame], pd.Series]:
+        embed = embedder()
+        return lambda some: some.groupby("claim_id")["reply"].transform(lambda own: likes(list(own), embed))
+
+    counters = answers[answers["stance"] == "disagree"]
+    jobs = [
+        Job(some, len(some))
+        for _, some in counters.groupby(counters.groupby("claim_id").ngroup() // _CLAIMS_A_JOB)
+    ]
+    found = [ranks for _, ranks in outcomes("Comparing counters", "replies", jobs, Pool(set_up, workers))]
+    return answers.assign(like=pd.concat([pd.Series(dtype="Int64"), *found]).astype("Int64") + 1)
+
+
+def _embedder(pairs: PairModel, runtime: LinkSettings) -> Embed:
+    return pairs.open(runtime).embedder
+
+
+def _claims(
+    builder: IndexBuilder, pairs: PairModel, config: IndexConfig, given: list[str], workers: Workers | None
+) -> dict[str, pa.Table]:
+    """Find the claims and their answers, and return their tables."""
+    store, here, runtime = builder.store, _runtime(config, None), _runtime(config, workers)
+    centres = run_isolated(builder.cell_centres, ClaimFinder.cell_count(store))
+    vectors = _embedder(pairs, here)(given) if given else np.empty((0, store.width), np.float32)
+    finder = ClaimFinder(store, builder.work, centres, _reader(pairs, runtime), GivenClaims(given, vectors))
+    claims, members = _group(finder, _reader(pairs, here), workers)
+    answers = tables.answers_to(members, store.tables("replies"))
+    return tables.claim_tables(
+        claims, members, _with_likes(answers, partial(_embedder, pairs, runtime), workers)
+    )
+
+
+def _build(
+    folder: Folder, builder: IndexBuilder, find: Callable[[], dict[str, pa.Table]], workers: Workers | None
+) -> Json:
     """Build and store the index and its claims, and return the manifest's entries."""
     out, store = folder.path, builder.store
     builder.forget_damaged()
@@ -148,18 +205,19 @@ def _build(folder: Folder, builder: IndexBuilder, workers: Workers | None) -> Js
         with folder.timed("compress"):
             compress(builder, workers)
     with folder.timed("group"):
-        claims, members = claim_tables(store, *group(builder, workers))
+        results = find()
     with folder.timed("merge"):
         index, recall = run_isolated(builder.searchable)
     for name in (MANIFEST, "summary.json", "report.html"):
         remove(out / name)
     write_bytes(out / FAISS_FILE, index)
-    write_table(table_file(out, "claims", "all"), claims)
-    write_table(table_file(out, "members", "all"), members)
+    for name, table in results.items():
+        write_table(table_file(out, name, "all"), table)
     found = {
         "sentences": len(store),
-        "claims": len(claims),
-        "members": len(members),
+        "claims": len(results["claims"]),
+        "given": sum(results["claims"]["given"].to_pylist()),
+        "members": len(results["members"]),
         "exact": builder.is_exact,
         "recall_at_10": round(recall, 3),
         "bytes_per_sentence": round(len(index) / len(store), 1),
@@ -180,6 +238,10 @@ def _earlier_corpus(out: UPath, scored: ScoredCorpus) -> Json:
     return earlier
 
 
+def _given_before(out: UPath) -> list[str]:
+    return json_if_intact(out / _GIVEN).get("claims", [])
+
+
 def _inputs_changed_the_model(out: UPath, scored: ScoredCorpus, earlier: Json, hashes: _Hashes) -> bool:
     """Whether added inputs brought another language, and with it another built-in model."""
     has_grown = 0 < len(earlier.get("inputs", ())) < len(scored.identity["inputs"])
@@ -198,6 +260,7 @@ def _forget_outdated(out: UPath, scored: ScoredCorpus, hashes: _Hashes) -> Json:
     outdated = stored & scored.shards_since(earlier)
     listed = {part["name"] for part in manifest.get("parts", ())}
     spoilt = damaged(out, piece_names((shards & (stored | listed)) - outdated), manifest)
+    spoilt += outdated_replies(out, shards - outdated, spoilt)
     if not manifest or outdated & listed or listed & {path.stem for path in spoilt}:
         manifest = {}
         remove(out / MANIFEST)
@@ -217,7 +280,7 @@ def _workers(
     if granted:
         folder.gpus = granted.gpus
         return nullcontext(granted)
-    return folder.workers(config.workers, config.threads, not pairs.is_static and config.use_gpu)
+    return folder.workers(config.workers, config.threads, config.use_gpu)
 
 
 def _renewed(
@@ -226,6 +289,7 @@ def _renewed(
     pairs: PairModel,
     config: IndexConfig,
     hashes: _Hashes,
+    given: list[str],
     granted: Workers | None,
 ) -> Json:
     """Bring the index up to date, and return its counts."""
@@ -239,8 +303,9 @@ def _renewed(
             with folder.timed("embed"):
                 store = _gather(folder, scored, pairs, config, workers)
             work = folder.work / "graph" / hashes.state
+            builder = IndexBuilder(store, work, config.seed, bool(workers and workers.gpus))
             manifest = _build(
-                folder, IndexBuilder(store, work, config.seed, bool(workers and workers.gpus)), workers
+                folder, builder, partial(_claims, builder, pairs, config, given, workers), workers
             )
         intact = {name: checksum for name, checksum in intact.items() if name not in RESULTS}
     manifest |= {
@@ -266,19 +331,27 @@ def run(config: IndexConfig, granted: Workers | None = None) -> Json:
     if not (is_named := _names_a_model(config)):
         config = config.model_copy(update=scored.model_settings())
     pairs = PairModel.at(config.pairs, config)
-    hashes = _Hashes.of(scored, pairs, config.precision)
+    given = read_claims(config.claims, config.encoding) if config.claims else _given_before(out)
+    hashes = _Hashes.of(scored, pairs, config.precision, given)
     redo = config.redo or (not is_named and _inputs_changed_the_model(out, scored, earlier, hashes))
     formats = sorted({*config.export, *exported_before(out, "claims")})
     exports = export_names(formats, _TABLES)
 
     with open_folder("index", config, hashes.contents, _KEYS, exports, redo) as folder:
-        found = _renewed(folder, scored, pairs, config, hashes, granted)
+        if given:
+            write_json(out / _GIVEN, {"claims": given})
+        found = _renewed(folder, scored, pairs, config, hashes, given, granted)
         source = {"scored": str(scored.path), "sample": scored.summary["sample"], "scoring": scored.summary}
-        summary = folder.save("summary.json", found | source)
+        reader = _reader(pairs, config)
+        used = {name: getattr(reader, name) for name in ("hash", "is_claim", "same", "denial")}
+        used["least_similarity"] = key_points.LEAST_SIMILARITY
+        summary = folder.save("summary.json", found | source, {"claim_reader": used})
         write_claims_report(out, summary, scored.path)
         exported = export(out, formats, _TABLES, scored.path)
 
-    sentences, claims = counted(found["sentences"], "sentence"), counted(found["claims"], "recurring claim")
-    say(f"Indexed {sentences}, and found {claims}.")
-    folder.announce("claims/", "members/", FAISS_FILE, *exported, "summary.json", "report.html")
+    claims = counted(
+        found["claims"] - found["given"], "recurring claim"
+    ) + f" beside your {len(given)}" * bool(given)
+    say(f"Indexed {counted(found['sentences'], 'sentence')}, and found {claims}.")
+    folder.announce(*(f"{name}/" for name in _TABLES), FAISS_FILE, *exported, "summary.json", "report.html")
     return summary

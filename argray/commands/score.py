@@ -8,6 +8,7 @@ from typing import Any
 
 from upath import UPath
 
+from argray.claims.groups.given import read_claims
 from argray.claims.settings import EMBEDDINGS, INSIDE_SCORED
 from argray.commands import index
 from argray.commands.dry_run import dry_run
@@ -110,7 +111,9 @@ def _count_comments(out: UPath, links_changed: bool) -> int:
 
 def _index(config: ScoreConfig, out: UPath, workers: Workers | None) -> None:
     """Run `argray index` on the folder that was just scored."""
-    shared = config.model_dump(include={"redo", "workers", "seed", *InferenceSettings.model_fields})
+    shared = config.model_dump(
+        include={"claims", "encoding", "redo", "workers", "seed", *InferenceSettings.model_fields}
+    )
     index.run(IndexConfig(**shared, scored=str(out), out=str(out / INSIDE_SCORED)), workers)
 
 
@@ -123,8 +126,14 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     stance = StanceModel.at(config.stance or (FAST_NAME if retired else None), pairs)
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
     others = [model_type(task).at(name) for task in scoring_tasks() if (name := getattr(config, task))]
+    if config.claims:
+        read_claims(config.claims, config.encoding)  # so that a fault in it costs no scoring
     # An index that an earlier run made is renewed, not left stale.
-    indexing = config.index or bool((earlier := read_record(out)) and EMBEDDINGS in earlier.keys)
+    indexing = (
+        config.index
+        or bool(config.claims)
+        or bool((earlier := read_record(out)) and EMBEDDINGS in earlier.keys)
+    )
     if config.dry_run and valnov and valnov.name:
         valnov = None  # its time is estimated, so that nothing large is downloaded
     chain = partial(scoring_stages, pairs, stance, valnov, indexing=indexing, others=others)
@@ -189,11 +198,11 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         summary = folder.save("summary.json", found)
         record_lineages(out, summary["provenance"]["models"].values())
         write_score_report(out, summary)
+        if indexing:
+            _index(config, out, workers)
         if "deposit" in formats:
             say(write_deposit(out, summary))
         exported = export(out, formats, tables)
-        if indexing:
-            _index(config, out, workers)
 
     if linked:
         say(f"Linked {linked:,} comment{'s' * (linked > 1)}, {rate:,} a second.")

@@ -52,8 +52,11 @@ def table(hits: pd.DataFrame) -> str:
     """Lay the hits out as text for the terminal."""
     width, replies = max(40, shutil.get_terminal_size((110, 0)).columns - 13), "reply" in hits
     lines = ["  Strength   Reply, and what it answers" if replies else "Similarity   Sentence"]
-    for hit in hits.to_dict("records"):
+    alike = hits["like"].value_counts() if replies else None
+    for hit in (hits.drop_duplicates("like") if replies else hits).to_dict("records"):
         where = f"in {hit['thread_id']}" + (f": {hit['title']}" if hit["title"] else "")
+        if alike is not None and alike[hit["like"]] > 1:
+            where = f"and {alike[hit['like']] - 1} more like it; {where}"
         answered = f"{hit.get('comment_id')} answers ({hit['similarity']:.2f}): {hit['text']}"
         first, *rest = (hit["reply"], answered, where) if replies else (hit["text"], where)
         cell = textwrap.wrap(_printable(first), width) or [""]

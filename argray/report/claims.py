@@ -22,21 +22,21 @@ from argray.report.elements.tables import ReportTable
 from argray.report.pieces.search_index import SYNTAX, SearchIndex
 from argray.report.pieces.sorting import SortedRows
 from argray.report.pieces.store import Pieces
-from argray.report.scored.claims import Row, claim_rows
+from argray.report.scored.claims import Row, wording_rows
 from argray.report.scored.parts import ScoredParts
 
 _PERIODS, _TYPESET = 24, 20
 _COLUMNS = {
     "text": "Claim",
+    "authors": "People",
     "sentences": "Made",
     "threads": "Threads",
     "replies": "Replies",
     "agree": "Agree",
     "disagree": "Disagree",
-    "whole": "To the whole",
 }
-_COUNTS = ["replies", "agree", "disagree", "whole"]
-_ORDERS = {"sentences": ["sentences"], "contested": ["contested"], "replies": ["replies", "whole"]}
+_ORDERS = ("authors", "contested", "replies")
+_OF_DENIAL = ["id", "text", "authors"]
 
 
 def _periods(created: np.ndarray) -> pd.PeriodIndex:
@@ -61,70 +61,76 @@ def _way(start: UPath, folder: UPath) -> str | None:
 
 
 def _gather(scored: UPath, members: pd.DataFrame, rows: SortedRows) -> pd.PeriodIndex:
-    """Add every claim's wordings and replies to `rows`, and return the periods of the corpus."""
+    """Add every claim's wordings to `rows`, and return the periods of the corpus."""
     created = [np.empty(0, "datetime64[us]")]
     for part in ScoredParts(scored).parts() if len(members) else ():
-        rows.add(claim_rows(part, members))
+        rows.add(wording_rows(part, members))
         created.append(part.messages["created"].dropna().dt.tz_localize(None).to_numpy())
     return _periods(np.concatenate(created))
 
 
-def _opened(claims: pd.DataFrame, rows: SortedRows, periods: pd.PeriodIndex) -> Iterator[Row]:
-    """Yield each claim with all that the page shows of it. Its replies are counted by comment."""
+def _opened(
+    claims: pd.DataFrame, answers: pd.DataFrame, rows: SortedRows, periods: pd.PeriodIndex
+) -> Iterator[Row]:
+    """Yield each claim with all that the page shows of it."""
     days = [period.start_time.strftime("%Y-%m-%d") for period in periods.union(periods[-1:] + 1)]
-    facts = claims[["id", "text", "sentences", "threads"]].itertuples(index=False)
-    for claim, (_, group) in zip(facts, groupby(rows, itemgetter(0)), strict=True):
-        own: dict[str, list[Row]] = {"wordings": [], "answers": []}
-        for _, name, row in group:
-            own[name].append(row)
-        own["wordings"].sort(key=lambda row: -row.pop("similarity"))
-        own["answers"].sort(key=lambda row: (bool(row["whole"]), -row.pop("strength")))
-        sides = Counter("whole" if row["whole"] else row["side"] for row in own["answers"])
-        made = Counter(bisect_right(days, row["day"]) - 1 for row in own["wordings"])
-        counts = {name: sides[name] for name in _COUNTS} | {"replies": sides.total() - sides["whole"]}
-        yield claim._asdict() | own | counts | {"times": [made[at] for at in range(len(periods))]}
+    answered, by_id = answers.groupby("claim_id").indices, claims.set_index("id", drop=False)[_OF_DENIAL]
+    answers = answers.drop(columns=["claim_id", "strength"]).fillna({"score": 0, "like": 0}).round(2)
+    groups = groupby(rows, itemgetter(0))
+    for claim in claims[["id", *_COLUMNS, "given", "denial_id"]].fillna({"denial_id": ""}).to_dict("records"):
+        wordings = [row for _, row in next(groups)[1]] if claim["sentences"] else []
+        wordings.sort(key=lambda row: -row.pop("similarity"))
+        places = {row.pop("sentence_id"): at for at, row in enumerate(wordings)}
+        own = answers.iloc[answered[claim["id"]]].to_dict("records") if claim["replies"] else []
+        for answer in own:
+            answer["wording"] = places[answer.pop("sentence_id")]
+        made, denial = Counter(bisect_right(days, row["day"]) - 1 for row in wordings), claim.pop("denial_id")
+        yield claim | {
+            "wordings": wordings,
+            "answers": own,
+            "denial": denial and by_id.loc[[denial]].to_dict("records")[0],
+            "times": [made[at] for at in range(len(periods))],
+        }
 
 
 def _write_tables(out: UPath, claims: pd.DataFrame) -> None:
     """Write every claim with its id as CSV, and the most frequent ones as LaTeX."""
 
     def table(rows: pd.DataFrame, columns: dict[str, str]) -> ReportTable:
-        caption = "The claims made most often, and the comments that answer them or their whole message."
-        cells = rows[list(columns)].astype(object).to_numpy().tolist()
+        caption = "The claims that most people make, and the people who answer them."
+        cells = rows[list(columns)].fillna({"denial_id": ""}).astype(object).to_numpy().tolist()
         return ReportTable("claims", caption, list(columns.values()), cells)
 
-    more = {"paragraphs": "Reply paragraphs", "id": "claim_id"}
+    more = {"id": "claim_id", "denial_id": "denial_id"}
     write_bytes(out / "tables" / "claims.csv", table(claims, _COLUMNS | more).csv())
     write_bytes(out / "tables" / "claims.tex", table(claims.head(_TYPESET), _COLUMNS).latex())
 
 
 def write_claims_report(out: UPath, summary: dict[str, Any], scored: UPath) -> None:
-    claims = read_table(table_file(out, "claims", "all")).to_pandas()
+    claims, answers = (read_table(table_file(out, name, "all")).to_pandas() for name in ("claims", "answers"))
     columns = ["claim_id", "sentence_id", "message_id", "thread_id", "similarity"]
     members = read_table(table_file(out, "members", "all"), columns).to_pandas()
     members["claim"] = pd.Index(claims["id"]).get_indexer(members["claim_id"])
-    pieces, counts, texts = Pieces(out), [], []
+    pieces, texts = Pieces(out), []
 
     def noted(claim: Row) -> Row:
-        counts.append([claim[name] for name in _COUNTS])
         # The mark is a word to the index, so no phrase runs from one wording into the next.
-        texts.append(" ¦ ".join(dict.fromkeys(row["text"] for row in claim["wordings"])))
+        texts.append(" ¦ ".join(dict.fromkeys(row["text"] for row in [claim, *claim["wordings"]])))
         return claim
 
     with TemporaryDirectory(prefix="argray-") as scratch:
         rows, index = SortedRows(Path(scratch, "rows")), SearchIndex(Path(scratch, "terms"))
         periods = _gather(scored, members, rows)
-        pieces.add_rows("claims", map(noted, _opened(claims, rows, periods)))
+        pieces.add_rows("claims", map(noted, _opened(claims, answers, rows, periods)))
         index.add_texts(0, pd.Series(texts, dtype="string"))
         index.add_terms(claims["id"], "#{}".format)
         index.add_terms(members.set_index("claim")["thread_id"].sort_index(), "@{}".format)
         index.write(pieces)
 
-    claims["paragraphs"] = claims["replies"]
-    claims[_COUNTS] = pd.DataFrame(counts, columns=_COUNTS, dtype=int)
-    claims["contested"] = claims["disagree"] / (claims["replies"] + QUIET_REPLIES)
-    for order, keys in _ORDERS.items():
-        pieces.add_rows(order, claims.sort_values(keys, ascending=False, kind="stable").index.tolist())
+    for order in _ORDERS:
+        pieces.add_rows(
+            order, claims.sort_values(["given", order], ascending=False, kind="stable").index.tolist()
+        )
     _write_tables(out, claims)
     way = _way(out, scored)
     data = {
@@ -136,7 +142,7 @@ def write_claims_report(out: UPath, summary: dict[str, Any], scored: UPath) -> N
     context = {
         "run": summary,
         "answered": int(claims["replies"].sum()),
-        "whole": int(claims["whole"].sum()),
+        "given": int(claims["given"].sum()),
         "disputed": int((claims["disagree"] > 0).sum()),
         "typeset": min(_TYPESET, len(claims)),
         "quiet": QUIET_REPLIES,

@@ -298,10 +298,12 @@ def _auditing(result: Summary) -> Iterator[str]:
 def _indexing(summary: Summary) -> Iterator[str]:
     """Yield the methods sentences on how sentences were indexed and grouped into claims."""
     yield from _scoring(summary["scoring"])
+    own = f", of which we gave {summary['given']:,}," if summary.get("given") else ""
     yield (
         f"Of {counted(summary['sentences'], 'sentence')} indexed with FAISS, {summary['members']:,} were "
-        f"grouped into {counted(summary['claims'], 'recurring claim')}, by average linkage over their "
-        "nearest neighbours."
+        f"grouped into {counted(summary['claims'], 'claim')}{own} by key point analysis: a classifier chose "
+        "the sentences that are claims, and each was read against its nearest key points. Claims and their "
+        "replies are counted by distinct authors, or by messages where there is no author."
     )
     yield from _machinery(summary["provenance"])
 

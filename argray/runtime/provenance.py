@@ -34,7 +34,7 @@ _LIBRARIES = (
     *("faiss-cpu", "faiss-gpu", "nlpaug", "numpy", "onnxruntime", "openai", "optuna", "pandas", "pyarrow"),
     *("ray", "scikit-learn", "scipy", "statsmodels", "tokenizers", "torch", "transformers"),
 )
-_FILE_SETTINGS = ("data", "train", "dev", "join", "labels", "codebook")
+_FILE_SETTINGS = ("data", "train", "dev", "join", "labels", "codebook", "claims")
 
 
 def _libraries() -> dict[str, str]:
@@ -122,10 +122,6 @@ def provenance(
     if {model.get("precision") for role, model in models.items() if role != "stance"} == {"fp32"}:
         arithmetic["precision"] = "fp32"
     thresholds = {role: used for role, model in models.items() if (used := model.pop("thresholds", None))}
-    if command == "index":
-        from argray.claims.groups import blocks, linkage  # FAISS is no part of the other commands
-
-        thresholds["claims"] = {"least_similarity": blocks.LEAST_SIMILARITY, "likeness": linkage.THRESHOLD}
     return {
         "command": command,
         "argray": VERSION,

@@ -28,7 +28,7 @@ NAMES = {
     "audit": (),  # a draw and a measurement each name their own
     "label": ("labels.jsonl.gz", "labels.csv", "summary.json", "report.html", "tables"),
     "index": (
-        *("vectors", "index.faiss", "index.json", "claims", "members", "summary.json"),
+        *("vectors", "index.faiss", "index.json", "claims", "members", "answers", "summary.json"),
         *(*_REPORT, PAGE_FILES),
     ),
     "search": ("hits",),

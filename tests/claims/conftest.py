@@ -17,7 +17,7 @@ def debates(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def in_this_process(monkeypatch):
+def in_this_process(monkeypatch, reading_once):
     monkeypatch.setattr(index, "has_cluster", lambda: False)
 
 

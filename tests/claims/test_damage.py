@@ -11,7 +11,7 @@ from argray.files import SAMPLE
 
 DETERS = "the death penalty deters murder"
 SEARCHED = ["index.faiss", "index.json", "vectors/*", "sentences/*", "replies/*"]
-OTHERS = ["claims/*", "members/*", "_work/corpus.json", "_work/checksums.json"]
+OTHERS = ["claims/*", "members/*", "answers/*", "_work/corpus.json", "_work/checksums.json"]
 
 
 def cut(path):
@@ -86,9 +86,11 @@ def test_damage_in_the_work_of_a_killed_run_is_made_again(debates, tmp_path, mon
         assert stored(out) == stored(tmp_path / "undisturbed"), path
 
 
-def test_an_index_of_format_2_is_current_as_it_is(tmp_path, capsys):
+def test_an_index_of_format_2_gives_counters_and_is_grouped_anew_from_its_vectors(tmp_path):
     scored = shutil.copytree(SAMPLE.parents[1] / "tests/releases/v2/scored", tmp_path / "scored")
-    before = stored(scored / "index")
-    argray.index(scored, out=scored / "index", precision="fp32", seed=3)
-    assert "Every sentence was already indexed" in capsys.readouterr().err
-    assert stored(scored / "index") == before
+    out = scored / "index"
+    kept = {path: path.stat().st_mtime_ns for path in out.glob("vectors/*")}
+    assert set(argray.search(out, DETERS, stance="disagree", precision="fp32").stance) == {"disagree"}
+    argray.index(scored, out=out, precision="fp32", seed=3)
+    assert "authors" in pd.read_parquet(out / "claims") and "scope" in pd.read_parquet(out / "replies")
+    assert len(kept) == 2 and kept == {path: path.stat().st_mtime_ns for path in kept}

@@ -1,72 +1,159 @@
-import itertools
+"""The grouping's rules, with a reader whose answers are known."""
 
 import numpy as np
-import pyarrow as pa
+import pandas as pd
 import pytest
 
-from argray.ace.embed import Embedder
-from argray.ace.settings import EmbedderSettings
-from argray.claims.groups import blocks, linkage
-from argray.claims.wording import contradicts, wording
-from argray.models.settings import InferenceSettings
-
-CLAIMS = [
-    ["The death penalty deters murder.", "Capital punishment deters murder.", "Executions deter murderers."],
-    ["The death penalty does not deter murder.", "Capital punishment doesn't deter murder."],
-    ["Immigration raises wages.", "Wages are raised by immigration."],
-    ["Immigration lowers wages.", "Wages are lower because of immigration."],
-    ["Gay marriage should be legal.", "Same-sex marriage should be legal."],
-    ["Gay marriage should be illegal.", "Gay marriage should not be legal."],
-    ["The death penalty costs more than prison.", "Prison costs the state less than the death penalty does."],
-]
-TEXTS = [text for claim in CLAIMS for text in claim]
+from argray.claims.groups import key_points, tables
+from argray.claims.groups.answers import likes
+from argray.claims.groups.candidates import statements, without_copies
+from argray.claims.groups.given import read_claims
+from argray.claims.groups.key_points import KeyPoints, Relation
+from argray.claims.index import nearest
+from argray.claims.wording import is_statement
+from argray.errors import UserError
 
 
-def test_a_claim_its_negation_and_its_topic_stay_apart():
-    """The two wordings on marriage are at the threshold, where int8's rounding would decide."""
-    texts, embedder = TEXTS[:-1], Embedder(EmbedderSettings(), InferenceSettings(precision="fp32"))
-    centres = linkage.group(texts, embedder(texts), np.arange(len(texts)))
-    truth = np.array([number for number, claim in enumerate(CLAIMS) for _ in claim][:-1])
-    assert (truth == truth[centres]).all()
-    for first, second, *_ in CLAIMS[:-1]:
-        assert centres[texts.index(first)] == centres[texts.index(second)], first
+class Reader:
+    """A text is a number. Near ones are the same claim, and one's negative is its denial."""
+
+    same = denial = 0.5
+
+    def __init__(self, reach):
+        self.reach, self.read = reach, []
+
+    def relations(self, pairs):
+        self.read += pairs
+        one, other = np.array(pairs, float).reshape(-1, 2).T
+        same, denial = abs(one - other) <= self.reach, abs(one + other) <= self.reach
+        return np.stack([same, denial, ~same & ~denial], 1).astype(float)
 
 
-def test_the_matrix_of_negations_is_the_pairwise_rule():
-    said = list(map(wording, [*TEXTS, "It is."]))
-    slow = [[contradicts(one, other) for other in said] for one in said]
-    assert linkage.opposed(linkage.signs_of(said)).tolist() == slow
-    assert np.any(slow)
-
-
-def test_a_chain_of_near_neighbours_is_no_claim():
-    """Each step is five degrees, and the ends point opposite ways."""
-    angles = np.radians(np.arange(0, 185, 5))
+def points(numbers, reach, degrees=0.1):
+    """A claim and its denial have the same vector."""
+    angles = np.radians(degrees * np.abs(numbers))
     vectors = np.stack([np.cos(angles), np.sin(angles)], 1).astype(np.float32)
-    centres = linkage.group(["Rents keep rising."] * len(angles), vectors, np.arange(len(angles)))
-    assert (vectors * vectors[centres]).sum(1).min() > 0.65
-    assert 2 < len(set(centres)) < len(centres)
+    return KeyPoints(list(map(str, numbers)), vectors, Reader(reach), nearest.among)
 
 
-@pytest.mark.parametrize("most", [3, 4, 100])
-def test_a_component_is_cut_at_its_weakest_edges(most):
-    chain = [(a, b, 0.7 if b % 3 == 0 else 0.9) for a, b in itertools.pairwise(range(9))]
-    found = blocks.blocks(10, np.array(chain, blocks.EDGE), most).tolist()
-    sizes = [len(list(run)) for _, run in itertools.groupby(found)]
-    assert sizes == ([9, 1] if most == 100 else [3, 3, 3, 1])
-    assert len(set(found)) == len(sizes)
+def match(found, fitness=1.0):
+    return found.match(np.ones(len(found.texts)) * fitness, np.ones(len(found.texts)))[0]
 
 
-def test_what_one_author_pastes_everywhere_is_no_claim():
-    def firsts(*rows):
-        wordings, authors = zip(*rows, strict=True)
-        threads = list(map(str, range(len(rows))))
-        table = pa.table(
-            {"wording": wordings, "author": pa.array(authors, pa.string()), "thread_id": threads}
-        )
-        return blocks.first_of_wording(table).tolist()
+def test_a_chain_of_paraphrases_is_no_claim_and_each_is_read_a_few_times_at_most():
+    numbers = np.arange(100, 300)
+    keys = match(found := points(numbers, reach=3))
+    assert abs(numbers - numbers[keys]).max() <= 3
+    assert (keys[keys] == keys).all() and len(set(keys)) < len(numbers) / 2
+    assert len(set(found.reader.read)) == len(found.reader.read)
+    assert pd.Series([one for one, _ in found.reader.read]).value_counts().max() <= key_points.ROUNDS
 
-    others = [(1, "a"), (None, "a"), (1, "b")]
-    assert firsts(*others, *[(2, "mod")] * 5) == [0, -1, 0, *[-1] * 5]
-    assert firsts(*others, *[(2, "mod")] * 5, (2, "a")) == [0, -1, 0, *[3] * 6]
-    assert firsts(*others, *[(2, None)] * 5) == [0, -1, 0, *[3] * 5]
+
+def test_a_claim_its_denial_and_its_topic_stay_apart():
+    keys = match(points([100, 101, 102, -100, -101, 130, 160], reach=3)).tolist()
+    assert [keys.index(key) for key in keys] == [0, 0, 0, 3, 3, 5, 6]
+
+
+def test_nothing_is_read_without_a_near_neighbour_or_a_fit_key_point():
+    for found, fitness in ((points([10, 100, 190], 500, degrees=1), 1), (points([10, 11, 12], 500), 0)):
+        assert match(found, fitness).tolist() == [0, 1, 2] and not found.reader.read
+
+
+def test_key_points_merge_into_a_larger_one_and_never_through_a_third():
+    found = points([100, 103, 106, -100], reach=3)
+    assert list(found.relations(np.zeros(4, bool))) == [Relation(1, 0, False), Relation(3, 0, True)]
+    assert not list(found.relations(np.ones(4, bool)))
+    from_cells = [("c", "b", False), ("b", "a", False), ("d", "b", True)]
+    relations = pd.DataFrame(from_cells, columns=Relation._fields)
+    assert tables.merged(pd.DataFrame({"key": list("abcd")}), relations) == ({"b": "a"}, [("d", "a")])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    {
+        "God exists.": True,
+        "死刑不能阻止犯罪。": True,
+        '"Free" trade is not "fair".': True,
+        "Context": False,
+        "NTA.": False,
+        "Does it deter murder?": False,
+        "My three main reasons:": False,
+        "“The death penalty deters murder.”": False,
+        "See https://example.org/it-deters-murder": False,
+    }.items(),
+)
+def test_the_form_of_a_statement(text, expected):
+    assert is_statement(text) == expected
+
+
+def test_quoted_and_pasted_sentences_are_left_out_and_the_first_stays():
+    long, short = "A tax on land cannot be passed on to the tenants who live there.", "Land is scarce."
+    notice = "Personal attacks on other users always lead to a permanent ban."
+    said = {"a/1": [long], "a/2": [long], "b/1": [long, notice], "c/1": [long, notice], "d/1": [long]}
+    said |= {"e/1": [short], "e/2": [short]}
+    rows = [
+        (f"{name}:{start}", *name.split("/"), start, text, None, None)
+        for name, texts in said.items()
+        for start, text in enumerate(texts)
+    ]
+    columns = ["sentence_id", "thread_id", "message_id", "start", "text", "author", "created"]
+    kept = without_copies(statements(pd.DataFrame(rows[::-1], columns=columns)))
+    assert list(kept.sentence_id) == ["a/1:0", "b/1:0", "b/1:1", "d/1:0", "e/1:0", "e/2:0"]
+    assert kept.person.nunique() == 5
+
+
+def test_a_counter_is_a_confident_direct_reply_by_someone_who_does_not_make_the_claim():
+    members = pd.DataFrame({"sentence_id": ["s", "t"], "claim_id": "c1", "person": ["ann", "bob"]})
+    usual = {"sentence_id": "s", "thread_id": "x", "reply": "", "stance": "disagree", "is_direct": True}
+    usual |= {"confidence": 0.9, "probability": 0.9, "strength": 0.5}
+    replies = {
+        "quarrel": {"author": "cy"},
+        "strongest of the quarrel": {"author": "cy", "strength": 0.8, "sentence_id": "t"},
+        "aside in the quarrel": {"author": "cy", "strength": 0.9, "stance": "agree"},
+        "no author": {},
+        "no author either": {"strength": 0.4},
+        "unsure of the stance": {"probability": 0.4, "strength": 0.1},
+        "unsure of the link": {"confidence": 0.3},
+        "to another point of the message": {"is_direct": False},
+        "to another sentence": {"sentence_id": "u"},
+        "makes the claim": {"author": "bob"},
+        "agrees with herself": {"author": "ann", "stance": "agree"},
+    }
+    rows = pd.DataFrame([usual | {"comment_id": name} | more for name, more in replies.items()])
+    found = tables.answers_to(members, [rows[:4], rows[4:]])
+    assert found[["comment_id", "stance"]].values.tolist() == [
+        ["strongest of the quarrel", "disagree"],
+        ["no author", "disagree"],
+        ["no author either", "disagree"],
+        ["unsure of the stance", "neutral"],
+    ]
+
+
+def test_like_counters_follow_the_first():
+    assert likes(list("01021"), lambda texts: np.eye(3)[list(map(int, texts))]) == [0, 1, 0, 3, 1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_file_of_claims_is_read_as_editors_save_it(tmp_path, encoding, ending):
+    lines = ["Cafés pay tax. ", "", "Rents\xa0rise.", "Cafés pay tax."]
+    (path := tmp_path / "claims.txt").write_bytes(ending.join(lines).encode(encoding))
+    assert read_claims(str(path), "cp1252") == ["Cafés pay tax.", "Rents rise."]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "claims.txt: No such file"),
+        (b" \n", "holds no claim"),
+        (b"Rents rise.\nCaf\xe9s pay.", "line 2: not UTF-8"),
+        (b"R\0e\0", "line 1: not UTF-8 text"),
+        (b"Rents rise.\n---", "line 2: a claim is one sentence"),
+        (b"rent " * 200, "line 1: a claim is one sentence"),
+    ],
+)
+def test_a_fault_in_a_file_of_claims_is_named(tmp_path, content, message):
+    if content:
+        (tmp_path / "claims.txt").write_bytes(content)
+    with pytest.raises(UserError, match=message):
+        read_claims(str(tmp_path / "claims.txt"), "utf-8")

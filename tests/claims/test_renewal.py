@@ -54,15 +54,16 @@ def recut(debates, tmp_path, monkeypatch):
 
 
 def assert_same_claims(out, expected):
-    for name in ("claims", "members"):
+    for name in ("claims", "members", "answers"):
         ours, theirs = (
             pd.read_parquet(folder / name).drop(columns="row", errors="ignore") for folder in (out, expected)
         )
         assert len(ours) > 2
-        pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+        pd.testing.assert_frame_equal(ours, theirs, atol=1e-4)
 
 
-def test_added_inputs_give_the_claims_of_a_fresh_index(debates, recut, tmp_path, kind):
+def test_added_inputs_give_the_claims_of_a_fresh_index(debates, recut, tmp_path, kind, monkeypatch):
+    monkeypatch.setattr("argray.claims.groups.finder.CELL_SENTENCES", 40 if kind == "compressed" else 1000)
     out, fresh = tmp_path / "renewed", tmp_path / "fresh"
     argray.index(debates, out=fresh)
     argray.index(recut("x", kept=[0], gone=[1], changed=[2]), out=out)

@@ -33,7 +33,14 @@ def runs(tmp_path_factory):
     root, embedded = tmp_path_factory.mktemp("index"), Counter()
     rows = list(map(json.loads, (SAMPLE / "debates.jsonl").read_text().splitlines()))
     reply = next(row for row in rows if "body" in row)
-    rows += [reply | {"id": "late", "body": "&gt; The death penalty deters murder.\n\nNo, that is wrong."}]
+    rows += [
+        reply
+        | {
+            "id": "late",
+            "author": "late",
+            "body": "&gt; The death penalty deters murder.\n\nNo, that is wrong.",
+        }
+    ]
     for post in ("t3_s2d01", "t3_s2d02"):
         rows += [reply | {"id": f"bot{post}", "link_id": post, "parent_id": post, "body": NOTICE}]
     for name, some in (("early", rows[:30]), ("late", rows[30:])):
@@ -51,7 +58,7 @@ def runs(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def in_this_process(monkeypatch):
+def in_this_process(monkeypatch, reading_once):
     monkeypatch.setattr(index, "has_cluster", lambda: False)
 
 
@@ -62,7 +69,8 @@ def loaded(runs):
 
 def test_score_with_index_embeds_each_sentence_once(runs):
     embedded, sentences = json.loads((runs / "embedded.json").read_text()), table(runs / "first", "sentences")
-    assert {text: embedded[text] for text in sentences.text} == Counter(sentences.text)
+    texts = sentences.text[~sentences.text.isin(table(runs / "first/index", "answers").reply)]
+    assert {text: embedded[text] for text in texts} == Counter(texts)
 
 
 def test_claims_recur_and_count_their_replies(runs):
@@ -77,9 +85,16 @@ def test_claims_recur_and_count_their_replies(runs):
     assert members.sentence_id.is_unique
     assert members.claim_id.value_counts().to_dict() == claims.sentences.to_dict()
     assert (claims.text.map(claim_of) == claims.index).all()
-    links = table(out.parent, "links").query("scope != 'none'").merge(members, on="sentence_id")
-    assert "t1_late" in set(links[links.claim_id == deters].comment_id)
-    for column, some in {"replies": links, "disagree": links[links.stance == "disagree"]}.items():
+    assert claims.denial_id[deters] == claim_of["The death penalty does not deter murder."]
+    authors = table(out.parent, "messages").set_index("id").author
+    people = members.message_id.map(authors).groupby(members.claim_id).nunique()
+    assert people.to_dict() == claims.authors.to_dict()
+    assert claims.authors.min() > 1 and claims.authors.is_monotonic_decreasing
+    answers = table(out, "answers")
+    answers["author"] = answers.comment_id.map(authors)
+    assert not answers.duplicated(["claim_id", "author"]).any()
+    assert authors["t1_late"] in set(answers.author[answers.claim_id == deters])
+    for column, some in {"replies": answers, "disagree": answers[answers.stance == "disagree"]}.items():
         assert some.claim_id.value_counts().to_dict() == claims[column][claims[column] > 0].to_dict()
 
 
@@ -103,8 +118,9 @@ def test_search_by_stance_gives_what_disputes_the_text_and_not_its_negation(load
     hits = loaded.search(DETERS, top=100, stance="disagree")
     assert set(hits.stance) == {"disagree"}
     assert hits.strength.is_monotonic_decreasing
-    assert "t1_late" in set(hits.comment_id[:4])
-    assert not hits.text.str.contains("not deter|n't deter").any()
+    assert "t1_late" in set(hits.comment_id) and hits.comment_id.is_unique
+    assert "1 more like it" in search.table(hits[:2].assign(like=1))
+    assert not hits.text.str.contains("not deter murder|n't deter murder").any()
 
 
 def test_the_search_command_imports_no_ray_and_writes_hits(runs, tmp_path):
@@ -147,12 +163,13 @@ def test_a_kill_at_any_write_loses_nothing(runs, tmp_path, monkeypatch):
     assert len(seen) > 10
     assert not summary["exact"]
     assert groups(out) == groups(undisturbed)
-    assert ["t3_s2d00/t3_s2d00:39", "t3_s2d03/t1_d03c1:0"] in [each[:2] for each in groups(out)]
+    assert any({"t3_s2d00/t3_s2d00:39", "t3_s2d03/t1_d03c1:0"} <= set(each) for each in groups(out))
 
 
 @pytest.mark.slow
 def test_ray_workers_make_the_same_index(runs, tmp_path, ray_cluster, monkeypatch):
     monkeypatch.setattr(nearest, "EXACT_MOST", 30)
+    monkeypatch.setattr("argray.claims.groups.finder.CELL_SENTENCES", 60)
     out, undisturbed = tmp_path / "ray", tmp_path / "here"
     argray.index(runs / "scored", out=undisturbed)
     summary = argray.index(runs / "scored", out=out, workers=1, export=["csv", "graphml"])

@@ -24,7 +24,7 @@ from argray.tasks.pairs.ranker.documents import embed_texts
 BOTH = ["inputs/early.jsonl", "inputs/late.jsonl"]
 SCORED = {"valnov": "valnov", "index": True, "config": "config.yaml", "out": "scored"}
 KILLED = {"precision": "fp32", "pairs": "builtin-fast", "out": "killed"}
-TABLES = ["messages", "sentences", "links", "arguments", "index/claims", "index/members"]
+TABLES = ["messages", "sentences", "links", "arguments", "index/sentences"]
 RECORDED = json.loads(Path(__file__).with_name("v2").joinpath("expected/predictions.json").read_text())
 
 

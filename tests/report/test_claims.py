@@ -1,5 +1,6 @@
 import csv
 
+import numpy as np
 import pandas as pd
 import pytest
 from selenium.webdriver.common.by import By
@@ -7,7 +8,8 @@ from selenium.webdriver.support.select import Select
 from upath import UPath
 
 import argray
-from argray.claims.groups.tables import CLAIMS, MEMBERS
+from argray.claims.groups.tables import SCHEMAS
+from argray.claims.reading.reader import ClaimReader
 from argray.commands import index, score
 from argray.files import write_table
 from argray.report.claims import _way, write_claims_report
@@ -36,6 +38,12 @@ def page(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for command in (score, index):
             patch.setattr(command, "has_cluster", lambda: False)
+        # Markup makes a sentence no claim to the classifier.
+        patch.setattr(
+            ClaimReader,
+            "claimness",
+            lambda _, texts: np.array([text[:4] in ("Rent", "City") for text in texts]),
+        )
         argray.score(root / "forum.csv", out=root / "out", index=True, pairs="builtin-fast")
     return root / "out" / "index" / "report.html"
 
@@ -116,8 +124,8 @@ def test_the_link_to_the_threads_names_no_folder_above_the_scored_one(out, link)
 
 def test_an_index_with_no_claim_gets_a_page_and_an_empty_table(scored):
     out = scored[0] / "index"
-    for name, schema in {"claims": CLAIMS, "members": MEMBERS}.items():
+    for name, schema in SCHEMAS.items():
         write_table(out / name / "all.parquet", schema.empty_table())
     write_claims_report(out, {"claims": 0, "members": 0, "sentences": 9, "exact": True}, scored[0])
-    assert "No claim is made more than once" in (out / "report.html").read_text(encoding="utf-8")
+    assert "No claim is made by more than one person" in (out / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(out / "tables" / "claims.csv").empty

@@ -65,7 +65,7 @@ def test_the_citation_file_names_this_version():
 def test_an_index_says_how_its_corpus_was_scored_too():
     summary = {"sentences": 1200, "members": 30, "claims": 1, "provenance": MADE | {"command": "index"}}
     text = methods_paragraph(summary | {"scoring": FIRST_RELEASE | {"provenance": MADE}})
-    assert "1,200 sentences indexed with FAISS, 30 were grouped into 1 recurring claim," in text
+    assert "1,200 sentences indexed with FAISS, 30 were grouped into 1 claim by key point" in text
     assert "63 records" in text and text.count("some/embedder") == 1
 
 

@@ -11,6 +11,7 @@ import pytest
 from selenium.webdriver.support.select import Select
 from upath import UPath
 
+from argray.claims.groups.answers import ANSWERS
 from argray.corpus.messages import Message, to_table
 from argray.files import write_table
 from argray.report.claims import write_claims_report
@@ -81,12 +82,21 @@ def large(tmp_path_factory):
     claims = members.groupby("claim_id", sort=False).agg(
         text=("text", "first"), sentences=("text", "size"), threads=("thread_id", "nunique")
     )
+    claims = claims.assign(authors=2, given=False, denial_id=pd.Series({"c1": "c60", "c60": "c1"}))
     answers = links[links.scope != "none"].merge(members[["sentence_id", "claim_id"]])
-    claims["replies"] = answers.claim_id.value_counts().reindex(claims.index, fill_value=0)
+    answers = answers.drop_duplicates(["claim_id", "comment_id"]).assign(score=1, strength=0.5)
+    answers["like"] = (answers.index % 7 + 1).where(answers.stance == "disagree")
+    stances = pd.crosstab(answers.claim_id, answers.stance).reindex(claims.index, fill_value=0)
+    claims = claims.join(stances).assign(replies=stances.sum(axis=1), contested=stances.disagree)
+    of_index = {
+        "members": members,
+        "claims": claims.reset_index(names="id"),
+        "answers": answers[ANSWERS.names],
+    }
     tables = {"messages": messages, "sentences": sentences, "links": links, "codes": codes}
     for name, table in tables.items():
         write_table(out / "score" / name / "all.parquet", pa.Table.from_pandas(table))
-    for name, table in {"members": members, "claims": claims.reset_index(names="id")}.items():
+    for name, table in of_index.items():
         write_table(out / "index" / name / "all.parquet", pa.Table.from_pandas(table))
     summary = {"read": len(messages), "kept": len(messages), "dropped": {}, "noted": {}}
     summary |= {"links": dict(links.source.value_counts()), "scopes": dict(links.scope.value_counts())}
@@ -99,7 +109,7 @@ def large(tmp_path_factory):
         write_score_report(out / "score", summary)
         write_claims_report(out / "index", found, out / "score")
     assert len(messages) > 10_000
-    return out, tables | {"members": members, "answers": answers}
+    return out, tables | of_index
 
 
 def at_each(page, addresses, expression):
@@ -220,16 +230,14 @@ def test_every_link_of_the_claims_page_marks_its_text_and_its_counts_are_the_tab
         )
         text = "(node.querySelector('mark') ?? node.firstChild).textContent"
         links += each(page, ".answer", f"[node.querySelector('a').hash, {text}]")
-    direct = by_comment(answers[answers.scope == "sentence"], "claim_id")
-    whole = by_comment(answers[answers.scope == "message"], "claim_id").replies
-    said = {claim: [f"{d} against, {a} for, of {all}"] for claim, all, a, d in direct.itertuples()}
-    for claim, size in whole.items():
-        said.setdefault(claim, []).append(f"{size} to the whole message")
-    assert {claim: text.strip().split("\n") for claim, text in counts.items() if text != "None"} == said
-    assert len(counts) == CLAIMS and len(links) == 2 * CLAIMS + direct.replies.sum() + whole.sum()
+    expected = by_comment(answers, "claim_id")
+    said = {claim: f"{d} against, {a} for, of {all}" for claim, all, a, d in expected.itertuples()}
+    assert {claim: text.strip() for claim, text in counts.items() if text != "None"} == said
+    assert len(counts) == CLAIMS and len(links) == 2 * CLAIMS + len(answers)
     stored = pd.read_csv(out / "index" / "tables" / "claims.csv", index_col="claim_id")
-    assert stored.Replies[stored.Replies > 0].to_dict() == direct.replies.to_dict()
-    assert stored["Reply paragraphs"].sum() == len(answers)
+    assert stored.Replies[stored.Replies > 0].to_dict() == expected.replies.to_dict()
+    find(page, "#c60 .denial a")[0].click()
+    assert each(settled(page), "[open]", "node.id") == ["c1"]
 
     visit(out / "score" / "report.html").execute_script("document.body.hidden = true")
     marked = (
@@ -247,9 +255,11 @@ def test_back_and_reload_keep_the_open_claims_and_a_thread_leads_to_its_claims(l
     find(settled(page), "#c1 summary")[0].click()
     page.execute_async_script("setTimeout(arguments[0])")  # the toggle event
     assert len(find(page, "#c1 .disagree .answer")) == 4
+    assert all(text.endswith("people say this") for text in texts(page, "#c1 .disagree b"))
+    assert len(find(page, "#c1 .disagree b")) > 0
     find(page, "#c1 .disagree button")[0].click()
     whole = texts(page, "#c1 .disagree .whole small:first-of-type")
-    assert set(whole) == {"Answers the post as a whole"}
+    assert {text.partition(" “")[0] for text in whole} == {"Answers a message whose point is"}
     before = texts(page, "#claims")
     page.refresh()
     assert texts(settled(page), "#claims") == before

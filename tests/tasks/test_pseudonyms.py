@@ -6,7 +6,7 @@ import pytest
 import argray
 from argray.ace.embed import Embedder
 from argray.ace.settings import EmbedderSettings
-from argray.claims.wording import wording
+from argray.claims.wording import words
 from argray.corpus.messages import Message
 from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.arguments import ArgumentFinder
@@ -36,4 +36,4 @@ def test_two_keys_give_the_same_arguments_and_wordings():
     messages = [Message("1", "t", None, "comment", None, None, "", text) for text in texts]
     (_, shown, first), (_, _, second) = finder.arguments("Buses", messages)
     assert first == second and KEYS[0][0] in shown.premise
-    assert wording(texts[0]) == wording(texts[1])
+    assert words(texts[0]) == words(texts[1])

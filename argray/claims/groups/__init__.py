@@ -1,1 +1,1 @@
-"""From the neighbour graph to claims."""
+"""From an index's sentences to claims and their counters."""

@@ -11,17 +11,18 @@ import numpy as np
 from upath import UPath
 
 from argray.checksums import Checksums, checksums_of, damage_error, is_unreadable, json_if_intact, mismatched
-from argray.claims.index.folder import FAISS_FILE, table_file, vector_file
+from argray.claims.index.folder import FAISS_FILE, REPLIES, table_file, vector_file
 from argray.claims.settings import MANIFEST
 from argray.concurrency import map_in_threads
+from argray.corpus.store.tables import stored_schema
 from argray.errors import UserError
-from argray.files import names_in, read_bytes, read_table, remove
+from argray.files import existing, names_in, read_bytes, read_table, remove
 from argray.migrations.format_2.index import upgraded_manifest
 
 Json = dict[str, Any]
 
 REMEDY = "Run the `argray index` or `argray score --index` command that wrote it again."
-RESULTS = (FAISS_FILE, "claims/all.parquet", "members/all.parquet")
+RESULTS = (FAISS_FILE, "claims/all.parquet", "members/all.parquet", "answers/all.parquet")
 _PIECES = {"vectors": ".f16", "sentences": ".parquet", "replies": ".parquet"}
 """A shard's files, in the order in which they are written."""
 
@@ -69,6 +70,13 @@ def damaged(out: UPath, names: Sequence[str], manifest: Json) -> list[UPath]:
     intact = list(map_in_threads(lambda name: _looks_intact(out, name, manifest), others))
     recorded = mismatched(out, {name: checksums[name] for name in names if name in checksums})
     return recorded + [out / name for name, sound in zip(others, intact, strict=True) if not sound]
+
+
+def outdated_replies(out: UPath, shards: Iterable[str], spoilt: Sequence[UPath]) -> list[UPath]:
+    """Return the tables of replies that are intact, but have the columns of an earlier format."""
+    paths = sorted(existing(table_file(out, "replies", shard) for shard in shards).difference(spoilt))
+    names = map_in_threads(lambda path: stored_schema(path).names, paths)
+    return [path for path, stored in zip(paths, names, strict=True) if stored != REPLIES.names]
 
 
 def cut_or_missing(out: UPath, manifest: Json) -> list[UPath]:

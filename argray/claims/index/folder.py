@@ -6,26 +6,32 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from upath import UPath
 
 from argray.claims.index import isolation
 from argray.concurrency import REQUESTS_AT_ONCE, map_in_threads
 from argray.corpus.records import thread_key
 from argray.files import read_bytes, read_table, write_bytes
+from argray.migrations.format_2.index import upgraded_replies
 
 FAISS_FILE = "index.faiss"
 
 SENTENCES = pa.schema(
     dict.fromkeys(["sentence_id", "message_id", "thread_id", "text", "title", "author"], pa.string())
-    | {"created": pa.timestamp("us", "UTC"), "start": pa.int64(), "place": pa.int64(), "wording": pa.int64()}
+    | {"created": pa.timestamp("us", "UTC"), "start": pa.int64(), "place": pa.int64()}
 )
-"""`place` counts within the shard. `wording` is a hash of the words, and null for what is no claim."""
+"""`place` counts within the shard."""
 REPLIES = pa.schema(
-    dict.fromkeys(["sentence_id", "thread_id", "comment_id", "reply", "stance"], pa.string())
-    | {"confidence": pa.float64(), "score": pa.int64(), "strength": pa.float64()}
+    dict.fromkeys(
+        ["sentence_id", "thread_id", "comment_id", "reply", "stance", "scope", "author"], pa.string()
+    )
+    | dict.fromkeys(["confidence", "probability", "strength"], pa.float64())
+    | dict.fromkeys(["score", "reply_start", "reply_end"], pa.int64())
+    | {"is_direct": pa.bool_()}
 )
+"""A reply `is_direct` if it answers the sentence, or a passage with no other point."""
 
 
 class IndexedShard(NamedTuple):
@@ -135,22 +141,28 @@ class Store:
     def sentences(self, rows: np.ndarray, columns: list[str] | None = None) -> pa.Table:
         """Read the sentences with these row numbers, in the order given."""
         wanted, order = np.unique(rows, return_inverse=True)
+        columns = columns or SENTENCES.names
         tables = [
             read_table(
                 table_file(self.out, "sentences", self.parts[n].name), columns, [("place", "in", some)]
             )
             for n, some in self._by_part(wanted)
         ]
-        empty = SENTENCES.empty_table().select(columns or SENTENCES.names)
+        empty = SENTENCES.empty_table().select(columns)
         return pa.concat_tables([empty, *tables]).take(order)
 
-    def whole(self, table: str, columns: list[str]) -> pa.Table:
-        """Read some columns of a table from every shard."""
-        return pa.concat_tables(read_table(table_file(self.out, table, p.name), columns) for p in self.parts)
+    def tables(self, name: str, columns: list[str] | None = None) -> Iterator[pd.DataFrame]:
+        """Read a table one shard at a time."""
+        return (read_table(table_file(self.out, name, part.name), columns).to_pandas() for part in self.parts)
 
-    def rows_by_id(self) -> np.ndarray:
-        """Return all rows sorted by sentence id, an order that does not depend on the shards."""
-        return pc.sort_indices(self.whole("sentences", ["sentence_id"])[0]).to_numpy().astype(np.int64)
+    def sample(self, count: int, seed: int) -> np.ndarray:
+        """Return the vectors of sentences drawn by a hash of their ids, which no sharding changes."""
+        share, kept = min(1, (2 * count + 100) / len(self)), []
+        for start, shard in zip(self.starts, self.tables("sentences", ["sentence_id"]), strict=False):
+            hashes = pd.util.hash_array(shard["sentence_id"].to_numpy(object), hash_key=f"{seed:016}"[-16:])
+            draws = pd.Series(hashes / 2.0**64, start + np.arange(len(hashes)))
+            kept.append(draws[draws <= share])
+        return self.vectors(pd.concat(kept).sort_values().index[:count].to_numpy())
 
     def replies(self, sentences: Iterable[dict[str, Any]]) -> pa.Table:
         """Read the replies to these sentences, from every shard that may hold their threads."""
@@ -160,7 +172,9 @@ class Store:
             for part in self.parts
             if (ids := [sentence for thread, sentence in asked if part.may_hold(thread)])
         ]
-        return pa.concat_tables([REPLIES.empty_table(), *tables])
+        return pa.concat_tables(
+            [REPLIES.empty_table(), *(upgraded_replies(table, REPLIES) for table in tables)]
+        )
 
 
 def _part(out: UPath, shard: str) -> IndexedShard:

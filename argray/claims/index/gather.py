@@ -1,6 +1,5 @@
 """What the index keeps of one shard of a scored corpus, so that a search needs that corpus no more."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,46 +10,39 @@ import pyarrow.compute as pc
 from upath import UPath
 
 from argray.ace.embed import Embedder
-from argray.claims.detection import is_claim, is_notice, words
 from argray.claims.index.folder import REPLIES, SENTENCES, table_file, write_vectors
 from argray.claims.settings import EMBEDDINGS
 from argray.corpus.messages import Message
 from argray.corpus.store.shards import Shard
-from argray.corpus.text.characters import with_one_pseudonym
+from argray.corpus.text.sentences import all_sentence_spans
 from argray.files import read_table, write_table
 from argray.tasks.pairs.linker import Linker
 
 _ROW_GROUP = 1000
 _TITLE = 200
 _AT_ONCE = 4096
+_SHORT = 2
+"""A message or a quote of so few sentences has no other point than the sentence that the link names."""
 
 Messages = Mapping[tuple[str, str], Message]
 
 
-def _wording(text: str) -> int:
-    """Hash a sentence's words and digits, since a number may be all that tells two claims apart."""
-    key = " ".join(words(text)) + "".join(filter(str.isdigit, text))
-    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=7).digest())
-
-
 def sentence_table(sentences: pa.Table, messages: Messages) -> pa.Table:
-    """Build a shard's table of sentences. Claims get a `wording`, unless they are in a bot's notice."""
+    """Build a shard's table of sentences."""
     titles = {
         message.thread_id: message.title or message.text[:_TITLE]
         for message in messages.values()
         if message.kind == "post"
     }
     rows = sentences.to_pylist()
-    notices = {(row["thread_id"], row["message_id"]) for row in rows if is_notice(row["text"])}
     for place, row in enumerate(rows):
-        key, text = (row["thread_id"], row["message_id"]), with_one_pseudonym(row["text"])
+        key = row["thread_id"], row["message_id"]
         row |= {
             "sentence_id": row["id"],
             "title": titles.get(row["thread_id"], ""),
             "author": messages[key].author,
             "created": messages[key].created,
             "place": place,
-            "wording": _wording(text) if key not in notices and is_claim(text) else None,
         }
     return pa.Table.from_pylist(rows, SENTENCES)
 
@@ -61,15 +53,27 @@ def vote_weight(score: np.ndarray) -> np.ndarray:
 
 
 def reply_table(links: pa.Table, messages: Messages) -> pa.Table:
-    """Build a shard's table of replies. A link to the whole parent counts for its main sentence."""
+    """Build a shard's table of replies. A link to the whole parent is stored under its main sentence."""
     links = links.filter((pc.field("scope") != "none") & pc.field("sentence_id").is_valid())
     keys = zip(links["thread_id"].to_pylist(), links["comment_id"].to_pylist(), strict=True)
-    score = pa.array([messages[key].score for key in keys], pa.int64())
+    comments = [messages[key] for key in keys]
+    score = pa.array([comment.score for comment in comments], pa.int64())
     agree, disagree, stance = (links[name].to_numpy() for name in ("p_agree", "p_disagree", "stance"))
-    chance = np.select([stance == "agree", stance == "disagree"], [agree, disagree], 1 - agree - disagree)
-    strength = links["confidence"].to_numpy() * chance * vote_weight(score.fill_null(0).to_numpy())
-    links = links.append_column("score", score).append_column("strength", pa.array(strength, pa.float64()))
-    return links.select(REPLIES.names).cast(REPLIES).replace_schema_metadata().sort_by("sentence_id")
+    sure = np.select([stance == "agree", stance == "disagree"], [agree, disagree], 1 - agree - disagree)
+    scope, count, start = (links[name].to_numpy() for name in ("scope", "candidates", "parent_start"))
+    is_short = [len(all_sentence_spans(text)) <= _SHORT for text in links["quotation"].to_pylist()]
+    opens_thread = (start == 0) & (links["parent_kind"].to_numpy() == "post")
+    added = {
+        "score": score,
+        "author": [comment.author for comment in comments],
+        "probability": sure,
+        "strength": links["confidence"].to_numpy() * sure * vote_weight(score.fill_null(0).to_numpy()),
+        "is_direct": np.where(
+            scope == "sentence", np.array(is_short, bool), (count <= _SHORT) | opens_thread
+        ),
+    }
+    kept = {name: links[name] for name in REPLIES.names if name not in added}
+    return pa.table(kept | added, REPLIES).sort_by("sentence_id")
 
 
 @dataclass(frozen=True)

@@ -96,6 +96,10 @@ def _itself(work: Work) -> Work:
     return work
 
 
+def isolated_function(work: Work) -> Work:
+    """Return a function that uses FAISS, moved to a subprocess where FAISS would clash with torch."""
+    return isolated(partial(_itself, work))
+
+
 def run_isolated(work: Work, *arguments: Any) -> Any:
-    """Call a function that uses FAISS, in a subprocess where FAISS would clash with torch."""
-    return isolated(partial(_itself, work))(*arguments)
+    return isolated_function(work)(*arguments)

@@ -27,6 +27,7 @@ Index = Any
 Found = tuple[np.ndarray, np.ndarray]
 """For each query, similarities and rows, the nearest first. A row is -1 where there are too few."""
 ReadRows = Callable[[np.ndarray], np.ndarray]
+Search = Callable[[np.ndarray, np.ndarray, int], Found]
 
 
 def to_bytes(index: Index) -> bytes:
@@ -138,15 +139,13 @@ def calibrate(index: Index, queries: np.ndarray, parts: Iterable[np.ndarray]) ->
     return 1.0
 
 
-def neighbours(index: Index, on_gpu: bool = False) -> Callable[[np.ndarray, int], Found]:
-    """Return a fast search for close neighbours, whose cost hardly grows with the index."""
-    if is_exact(index):
-        return _fastest(index, on_gpu).search
-    index.nprobe = min(8, index.nlist)
+def among(queries: np.ndarray, vectors: np.ndarray, count: int) -> Found:
+    """Find each query's nearest among some vectors, exactly."""
+    return faiss.knn(queries, vectors, min(count, len(vectors)), metric=faiss.METRIC_INNER_PRODUCT)
 
-    def estimate(vectors: np.ndarray, count: int) -> Found:
-        similarities, rows = index.search(vectors, count)
-        # Codes shrink every similarity, and a vector's to itself shows by how much.
-        return similarities / similarities[:, :1].clip(min=0.5), rows
 
-    return estimate
+def centres(sample: np.ndarray, count: int) -> np.ndarray:
+    """Return the centres of so many cells, by spherical k-means."""
+    means = faiss.Kmeans(sample.shape[1], count, spherical=True, min_points_per_centroid=1)
+    means.train(sample)
+    return means.centroids

@@ -9,6 +9,7 @@ import pyarrow as pa
 from upath import UPath
 
 from argray.audit.study import NO_NUMBER
+from argray.claims.settings import INSIDE_SCORED
 from argray.corpus.masking.columns import holds_names
 from argray.corpus.messages import SCHEMA
 from argray.corpus.records import thread_key
@@ -32,6 +33,11 @@ _LINKS = [
 _OPTIONAL = {
     "codes": ["link_id", "code", "answer", "probability"],
     "arguments": ["thread_id", "message_id", "validity", "novelty"],
+}
+_CLAIMS = ["id", "sentences", "threads", "authors", "replies", "agree", "disagree", "denial_id", "given"]
+_OF_INDEX = {
+    "members": ["claim_id", "message_id", "thread_id", "probability"],
+    "answers": ["claim_id", "comment_id", "thread_id", "stance"],
 }
 _TELLING_NAME = re.compile(
     r"(?:.* )?(?:u?u?ids?|key|number|no|parent|thread|reply to|ur[il]|(?:perma)?link|path|slug|file"
@@ -96,6 +102,8 @@ class AnonymousTables(NamedTuple):
             for first in table_files(scored, name)[:1]:
                 there = [column for column in columns if column in stored_schema(first).names]
                 tables[name] = _frame(read_whole(scored, name, there))
+        if is_indexed := bool(table_files(index := scored / INSIDE_SCORED, "answers")):
+            tables |= {name: _frame(read_whole(index, name, columns)) for name, columns in _OF_INDEX.items()}
         unsure = [name for name in further if name == "community" or name not in SCHEMA.names]
         checked = {name: _as_deposited(name, messages) for name in unsure}
         withheld = [name for name, column in checked.items() if column is None]
@@ -121,4 +129,6 @@ class AnonymousTables(NamedTuple):
                 numbered["sentence_id"] = table.sentence_id.map(_numbers(table.sentence_id))
             table = table.assign(**numbered).astype(dict.fromkeys(numbered, "Int64"))
             tables[name] = table.sort_values(list(table.columns[:2]), ignore_index=True)
+        if is_indexed:
+            tables["claims"] = _frame(read_whole(index, "claims", _CLAIMS)).astype({"given": int})
         return cls(tables, links, withheld)

@@ -60,7 +60,7 @@ def _write_csv(path: UPath, table: pd.DataFrame) -> None:
 
 def _write(out: UPath, summary: Json, found: AnonymousTables, own: Mapping[str, str]) -> str:
     folder = out / "export" / "deposit"
-    for name in {"codes", "arguments"} - found.tables.keys():
+    for name in {"codes", "arguments", "claims", "members", "answers"} - found.tables.keys():
         remove(folder / f"{name}.csv")
     for name, table in (found.tables | {"codebook": pd.DataFrame(_codebook(found.tables, own))}).items():
         _write_csv(folder / f"{name}.csv", table)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from argray.claims.detection import is_claim
+from argray.claims.wording import is_statement
 from argray.report.scored.parts import ScoredPart
 
 DOUBTFUL = 0.5
@@ -47,10 +47,10 @@ def thread_rows(part: ScoredPart) -> pd.DataFrame:
 
 
 def _form(sentence: str) -> str:
-    """Class a sentence as `claim`, `question` or `other`. A question needs the substance of a claim."""
+    """Class a sentence by its form alone, as `claim`, `question` or `other`."""
     if mark := _QUESTION.search(sentence):
-        return "question" if is_claim(sentence[: mark.start()] + ".") else "other"
-    return "claim" if is_claim(sentence) else "other"
+        return "question" if is_statement(sentence[: mark.start()]) else "other"
+    return "claim" if is_statement(sentence) else "other"
 
 
 def sides(links: pd.DataFrame) -> pd.Series:

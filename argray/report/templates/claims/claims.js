@@ -27,11 +27,15 @@ function wording(row) {
   return make("div.answer", make("div.prose", make("span", row.before), make("mark", row.text), make("span", row.after)), make("small", joined(facts)));
 }
 
-function answer(row) {
-  const target = row.whole ? [`Answers the ${row.whole} as a whole`] : ["Answers “", make("bdi", shortened(row.sentence, 160)), "”"];
-  const facts = [`Link confidence ${row.confidence.toFixed(2)}`, row.score && `score ${number(row.score)}`, inThread(row, ...row.paragraphs[0])];
-  const paragraphs = row.paragraphs.map(([, , text]) => make("div.prose", data.threads ? shortened(text, 700) : text));
-  return make(`div.answer.${row.whole ? "whole" : ""}`, paragraphs, make("small", target), make("small", joined(facts)));
+function answer(row, claim, alike) {
+  const target = claim.wordings[row.wording];
+  const where = inThread({ ...target, message_id: row.comment_id }, row.reply_start, row.reply_end);
+  const facts = [alike > 1 && make("b", `${number(alike)} people say this`), `Link confidence ${row.confidence.toFixed(2)}`, row.score && `score ${number(row.score)}`, where];
+  const whole = row.scope === "message";
+  return make(`div.answer.${whole ? "whole" : ""}`,
+    make("div.prose", data.threads ? shortened(row.reply, 700) : row.reply),
+    make("small", whole ? "Answers a message whose point is “" : "Answers “", make("bdi", shortened(target.text, 160)), "”"),
+    make("small", joined(facts)));
 }
 
 // Distinct wordings from the centre to the edge, so that the reader sees how loose a claim is.
@@ -42,20 +46,22 @@ function spread(wordings) {
 
 function column(claim, kind) {
   const key = `${claim.id}.${kind}`;
-  const rows = kind === "wordings" ? claim.wordings : claim.answers.filter((row) => row.side === kind);
-  const whole = rows.filter((row) => row.whole).length;
-  const shown = listed("all").includes(key) ? rows : kind === "wordings" ? spread(rows) : rows.slice(0, FIRST[kind]);
+  const rows = kind === "wordings" ? claim.wordings : claim.answers.filter((row) => row.stance === kind);
+  const isAll = listed("all").includes(key);
+  const alike = Map.groupBy(rows, (row) => (isAll ? row : row.like || row));
+  const first = kind === "wordings" ? spread(rows) : [...alike.values()].slice(0, FIRST[kind]).map(([row]) => row);
+  const shown = isAll ? rows : first;
   const more = shown.length < rows.length && make("button", `Show all ${number(rows.length)}`);
   const node = make(`div.${kind}`,
-    make("h3", `${HEADINGS[kind]} `, make("small", number(rows.length - whole), whole && `, and ${number(whole)} to the whole message`)),
-    shown.map(kind === "wordings" ? wording : answer),
-    !rows.length && make("p.note", `No reply was found to ${kind}.`),
+    make("h3", `${HEADINGS[kind]} `, make("small", number(rows.length))),
+    shown.map((row) => (kind === "wordings" ? wording(row) : answer(row, claim, alike.get(row.like)?.length))),
+    !rows.length && make("p.note", kind === "wordings" ? "No sentence was found to make it." : `No reply was found to ${kind}.`),
     more);
   if (more) more.onclick = () => {
     note("all", key, true);
     const all = column(claim, kind);
     node.replaceWith(all);
-    set(all.children[kind === "wordings" ? 1 : shown.length + 1], { tabindex: "-1" }).focus();
+    set(all.children[1], { tabindex: "-1" }).focus();
   };
   return (rows.length || kind !== "neutral") && node;
 }
@@ -64,11 +70,13 @@ function entry(claim) {
   const most = Math.max(2, ...claim.times);
   const times = claim.times.map((made, at) => set(make("i"), { style: `height: ${(100 * made) / most}%`, title: made && `${data.periods[at]}: ${made}` }));
   const replies = claim.replies && [bar(claim), make("small", `${number(claim.disagree)} against, ${number(claim.agree)} for, of ${number(claim.replies)}`)];
+  const people = ({ authors }) => `${number(authors)} ${authors === 1 ? "person" : "people"}`;
+  const denial = claim.denial && make("small.denial", `Denied by ${people(claim.denial)}: `, go("", { order: place.order, open: claim.denial.id }, make("bdi", claim.denial.text)));
   const node = set(make("details.claim", make(`summary.line.${times.length ? "dated" : ""}`,
-    make("span.prose", claim.text),
-    make("span", make("b", number(claim.sentences)), " times", make("small", `in ${count(claim.threads, "thread")}`)),
+    make("span", make("span.prose", claim.text), claim.given && make("small", "Your claim"), denial),
+    make("span", make("b", people(claim)), make("small", `${count(claim.sentences, "time")} in ${count(claim.threads, "thread")}`)),
     times.length && make("span.times", times),
-    make("span", replies, claim.whole ? make("small", `${number(claim.whole)} to the whole message`) : !replies && make("small", "None")))), { id: claim.id });
+    make("span", replies || make("small", "None")))), { id: claim.id });
   const fill = () => node.open && node.children.length === 1 && node.append(
     make("div.opened", column(claim, "wordings"), column(claim, "disagree"), make("div", column(claim, "agree"), column(claim, "neutral"))));
   node.open = listed("open").includes(claim.id);

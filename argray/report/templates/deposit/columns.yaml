@@ -4,6 +4,7 @@ any:
   parent_id: The number of the message that it answers, which may not be in the data.
   message_id: The message's number.
   link_id: The link's number.
+  claim_id: The claim's id, as in claims.
   score: The message's votes or likes.
   deltas: The awards that it won on r/changemyview for changing someone's view.
 messages:
@@ -44,6 +45,21 @@ codes:
 arguments:
   validity: The model's probability that the message's conclusion follows from its premise.
   novelty: The model's probability that the conclusion adds to the premise.
+claims:
+  id: The claim's id, as in the index. Its words are left out.
+  sentences: The sentences that make it.
+  threads: The threads in which it is made.
+  authors: The people who make it. A message with no author counts as a person.
+  replies: The people who answer it.
+  agree: How many of them the model calls agree.
+  disagree: How many of them the model calls disagree.
+  denial_id: The claim that denies it.
+  given: 1 if the researcher gave the claim, and 0 if it was found.
+members:
+  probability: The model's probability that a sentence of the message makes the claim.
+answers:
+  comment_id: The number of the comment that answers the claim.
+  stance: The model's stance of that comment towards the claim.
 audit:
   stratum: The group within which links had the same chance of being labelled.
   weight: What the link counts for. It is 1, or its part of its comment if each comment counts once.
