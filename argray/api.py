@@ -108,6 +108,11 @@ def robustness(model: PathLike, data: PathLike, **settings: Any) -> Result:
     return run_command("robustness", model=model, data=data, **settings)
 
 
+def reproduce(paper: str, data: PathLike, **settings: Any) -> Result:
+    """Give the tables of the paper on `pairs` or on `valnov`. Returns what `summary.json` holds."""
+    return run_command(f"reproduce {paper}", data=data, **settings)
+
+
 @plain_errors()
 def load(model: PathLike = BUILTIN_NAME, task: str | None = None, **settings: Any) -> Any:
     """Open a model folder or a built-in model, such as "builtin-fast", in this process and with no Ray.

@@ -12,6 +12,7 @@ from argray.discovery import TASKS, task_module
 from argray.evaluation.noise_settings import RobustnessSettings
 from argray.labelling.settings import LabelConfig
 from argray.models.settings import InferenceSettings
+from argray.papers.settings import ReproducePairsConfig, ReproduceValnovConfig
 from argray.settings import Encoding, Location, Role, RunSettings, Settings
 from argray.tasks.pairs.settings import LinkSettings
 from argray.training.settings import SweepSettings, TrainSettings
@@ -100,6 +101,8 @@ class MineConfig(CorpusSettings):
     """Share of the threads that become dev data."""
     test_share: Share = 0.1
     """Share of the threads that become test data."""
+    other_comments: bool = False
+    """Draw no wrong reply from the true reply's comment, where its context could not tell them apart."""
 
     @model_validator(mode="after")
     def _some_left_to_train_on(self) -> Self:
@@ -192,6 +195,8 @@ def commands() -> dict[str, type[Settings]]:
         **_training_commands(),
         "evaluate": EvaluateConfig,
         "robustness": RobustnessConfig,
+        "reproduce pairs": ReproducePairsConfig,
+        "reproduce valnov": ReproduceValnovConfig,
     }
 
 

@@ -21,7 +21,7 @@ from argray.runtime.workers import live_nodes, plan_workers
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.training.cache import prepare_once
 from argray.training.task import task_for
-from benchmarks.ablation import some_rows
+from benchmarks.papers import some_rows
 
 VARIED = ["blocks", "block_tokens", "learning_rate"]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from argray.ace.settings import EmbedderSettings
+from argray.ace.settings import DEFAULT_EMBEDDER, EmbedderSettings
+from argray.errors import UserError
 from argray.files import digest_value
 from argray.models.checkpoint import find_embedder, fingerprint, load_pretrained
 from argray.models.encoder import Encoder
@@ -38,7 +39,15 @@ def _recipe(settings: EmbedderSettings) -> EmbeddingRecipe:
 
 def embedder_fingerprint(settings: EmbedderSettings) -> str:
     """Hash the checkpoint, with whatever pooling it declares beyond the mean of its tokens."""
-    weights, recipe = fingerprint(settings.embedder), _recipe(settings)
+    try:
+        weights = fingerprint(settings.embedder)
+    except UserError as error:
+        if settings.embedder == DEFAULT_EMBEDDER or Path(settings.embedder).is_absolute():
+            raise
+        raise UserError(
+            f"{str(error).rstrip('.')}. --embedder names another, such as {DEFAULT_EMBEDDER}."
+        ) from None
+    recipe = _recipe(settings)
     if pooling_of(settings) != "auto" or recipe == EmbeddingRecipe(Pooling(("mean",)), recipe.max_tokens):
         return weights
     return digest_value([weights, recipe.pooling.name, *recipe[1:]])

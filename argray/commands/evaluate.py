@@ -18,7 +18,7 @@ from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 
 
-def _pictures(
+def pictures_of(
     model: Model, benchmark: Benchmark[Any], runtime: LinkSettings, workers: Workers
 ) -> tuple[list[HeatMap], PairVectors | None]:
     """Compute a trained pair model's heat maps and pair vectors, for the report."""
@@ -67,7 +67,7 @@ def run(config: EvaluateConfig, sample: bool = False) -> dict[str, Any]:
         result = folder.save("metrics.json", figures | overlap | {"sample": sample})
         mistakes = benchmark.mistakes(predictions["model"]) if benchmark.labelled else []
         write_evaluate_report(
-            folder.path, result, mistakes, *_pictures(models["model"], benchmark, config, workers)
+            folder.path, result, mistakes, *pictures_of(models["model"], benchmark, config, workers)
         )
     _print_results(result)
     folder.announce("metrics.json", name, "report.html")

@@ -66,17 +66,18 @@ def _earlier_splits(out: UPath) -> dict[str, str]:
     return {row["thread"]: split for row, split in rows if isinstance(row, dict) and "thread" in row}
 
 
-def _write_splits(
-    out: UPath, mined: _Mined, dev_share: float, test_share: float, seed: int
-) -> dict[str, int]:
+def _write_splits(out: UPath, mined: _Mined, config: MineConfig) -> dict[str, int]:
     """Write each split's five-way file and links file, and return the number of rows in each."""
-    splits = {thread: split_of(thread, dev_share, test_share, seed) for thread in mined.files}
+    splits = {
+        thread: split_of(thread, config.dev_share, config.test_share, config.seed) for thread in mined.files
+    }
     splits |= _earlier_splits(out)
     packed = {f"{kind}{split}.jsonl.gz": io.BytesIO() for kind in ("", "links-") for split in SPLITS}
     files = {name: gzip.GzipFile(fileobj=buffer, mode="wb", mtime=0) for name, buffer in packed.items()}
     rows = dict.fromkeys(packed, 0)
     for links in mined.threads():
-        for kind, some in (("", list(five_way_rows(links, seed))), ("links-", links)):
+        five_way = list(five_way_rows(links, config.seed, config.other_comments))
+        for kind, some in (("", five_way), ("links-", links)):
             name = f"{kind}{splits[links[0].thread]}.jsonl.gz"
             files[name].writelines(row.model_dump_json(exclude_none=True).encode() + b"\n" for row in some)
             rows[name] += len(some)
@@ -101,7 +102,7 @@ def run(config: MineConfig) -> dict[str, Any]:
         if not mined.files:
             raise UserError("nothing to mine: no comment quotes an earlier message and then answers")
         with folder.timed("write"):
-            rows = _write_splits(folder.path, mined, config.dev_share, config.test_share, config.seed)
+            rows = _write_splits(folder.path, mined, config)
         found = {"rows": rows, "quotes_skipped": dict(mined.skipped), "threads_with_links": len(mined.files)}
         summary = folder.save("summary.json", corpus.counts() | found)
     for split, share in zip(SPLITS, (1, config.dev_share, config.test_share), strict=True):

@@ -17,7 +17,7 @@ from argray.evaluation.noise_settings import Condition, conditions
 from argray.files import SAMPLE, digest_value, locate, read_json, write_bytes, write_json
 from argray.models.loader import Model
 from argray.report.robustness import write_robustness_report
-from argray.runtime.out_folder import open_folder
+from argray.runtime.out_folder import Folder, open_folder
 from argray.runtime.predictions import models_and_data, predict_all
 from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, outcomes
@@ -79,6 +79,20 @@ def _make_sets(
     return {condition: read_json(record)["changed"] for condition, record in records.items()}
 
 
+def noisy_sets(
+    clean: Benchmark[Any], planned: Iterable[Condition], folder: Folder, seed: int, workers: int | None
+) -> tuple[dict[str, Benchmark[Any]], dict[Condition, float]]:
+    """Write `noisy/`. Returns the clean and the noisy sets by name, and each one's share of changed words."""
+    paths = {one: folder.path / "noisy" / f"{one}{_noiser(clean).suffix}" for one in planned}
+    with folder.timed("noise"):
+        changed = _make_sets(clean, paths, seed, plan_workers(workers, 1), folder.work / "changed")
+    # The saved files are what is scored, so `evaluate` gives the same figures on them.
+    noisy = {
+        str(one): clean.with_rows(read_benchmark(str(path), "utf-8").rows) for one, path in paths.items()
+    }
+    return {"clean": clean} | noisy, changed
+
+
 def _print_results(result: dict[str, Any]) -> None:
     for name, condition in result["conditions"].items():
         metric, figure = next(iter(condition["metrics"].items()))
@@ -104,16 +118,7 @@ def run(config: RobustnessConfig, sample: bool = False) -> dict[str, Any]:
         open_folder("robustness", config, contents) as folder,
         folder.workers(config.workers, config.threads, config.use_gpu) as workers,
     ):
-        paths = {condition: folder.path / "noisy" / f"{condition}{noiser.suffix}" for condition in planned}
-        with folder.timed("noise"):
-            changed = _make_sets(
-                clean, paths, config.seed, plan_workers(config.workers, 1), folder.work / "changed"
-            )
-        # The saved files are what is scored, so `evaluate` gives the same figures on them.
-        sets = {"clean": clean} | {
-            str(condition): clean.with_rows(read_benchmark(str(path), "utf-8").rows)
-            for condition, path in paths.items()
-        }
+        sets, changed = noisy_sets(clean, planned, folder, config.seed, config.workers)
         marks = {}
         with folder.timed("predict"):
             for role, model in models.items():

@@ -24,6 +24,10 @@ ADDED_SETTINGS: Json = {
     "lora_rank": 0,
     "reads": "pairs",
     "source": [],
+    "other_comments": False,
+    "repeat_argument": True,
+    "sigma_learning_rate": None,
+    "train_ranker": True,
 }
 """For each setting that some release lacked, the value that does what that release did."""
 RETIRED_MODELS = {

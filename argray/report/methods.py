@@ -405,6 +405,16 @@ def _evaluating(result: Summary) -> Iterator[str]:
     yield from _machinery(made)
 
 
+def _reproducing(summary: Summary) -> Iterator[str]:
+    sizes, seeds = summary["sizes"], summary["config"]["seeds"]
+    yield (
+        f"We trained the models of a paper ({summary['paper']}) with {seeds} seed(s) each on "
+        f"{sizes['train']:,} rows of {summary['data']} data, and tested them on {summary['n']:,}."
+    )
+    yield f"Intervals are 95% bootstrap intervals over {summary['resampled']}s{' and seeds' * (seeds > 1)}."
+    yield from _machinery(summary["provenance"])
+
+
 def _paragraph(summary: Summary) -> str:
     made = summary.get("provenance", {})
     sentences = [
@@ -418,6 +428,8 @@ def _paragraph(summary: Summary) -> str:
         sentences += _labelling(summary)
     elif made.get("command") == "index":
         sentences += _indexing(summary)
+    elif made.get("command") == "reproduce":
+        sentences += _reproducing(summary)
     elif "standing" in summary:
         sentences += _tuning(summary)
     elif "model" in made.get("models", {}):

@@ -47,12 +47,14 @@ def _for_sending(run: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
+def write_page(path: UPath, template: str, context: Mapping[str, Any], pdf: bool = False) -> None:
     """Render a template, and write each table and plot that it shows to `tables/` or `plots/`."""
 
     def export(item: ReportTable | Plot) -> str:
         if isinstance(item, Plot):
             write_bytes(path.parent / "plots" / f"{item.name}.svg", item.svg)
+            if pdf:
+                write_bytes(path.parent / "plots" / f"{item.name}.pdf", item.pdf())
         else:
             write_bytes(path.parent / "tables" / f"{item.name}.csv", item.csv())
             write_bytes(path.parent / "tables" / f"{item.name}.tex", item.latex())
@@ -70,6 +72,6 @@ def write_page(path: UPath, template: str, context: Mapping[str, Any]) -> None:
     environment.tests["estimate"] = lambda cell: isinstance(cell, Estimate)
     environment.globals |= {"export": export, "version": VERSION, "methods_paragraph": methods_paragraph}
     environment.globals["left_out_sentence"] = left_out_sentence
-    environment.globals["tour"] = TOUR.get()
+    environment.globals |= {"tour": TOUR.get(), "pdf": pdf}
     page = environment.get_template(template).render({**context, "run": _for_sending(context["run"])})
     write_bytes(path, page.encode(errors="replace"))

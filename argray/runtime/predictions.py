@@ -1,7 +1,7 @@
 """A model's predictions for a benchmark's rows, made in shards that a rerun does not repeat."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from upath import UPath
@@ -16,7 +16,7 @@ from argray.runtime.progress import say
 from argray.runtime.runner import Job, Pool, run_jobs
 from argray.runtime.workers import Workers
 from argray.tasks.pairs.settings import LinkSettings
-from argray.training.seen import overlap, seen_by
+from argray.training.seen import Seen, overlap, seen_by
 
 ROWS_A_SHARD = 40
 
@@ -49,15 +49,13 @@ def _predictor(model: Model, runtime: LinkSettings) -> Callable[[tuple[UPath, Be
     return lambda part: write_json(part[0], part[1].predict(opened))
 
 
-def _unseen(
-    models: Mapping[str, Model], whole: Benchmark[Any], file: str
+def without_seen(
+    records: Sequence[Seen], whole: Benchmark[Any], file: str, who: str
 ) -> tuple[Benchmark[Any], dict[str, Any]]:
     """Leave out the threads or topics that a model was trained on. Rows with no labels test nothing."""
-    used = [part for model in models.values() for part in model.models_for(whole.name)]
-    records = [record for model in used for record in seen_by(model.folder, model.task)]
     trained, tuned = overlap(records if whole.labelled else [], whole.rows)
     kept = whole.with_rows([row for row in whole.rows if row.group not in trained])
-    who, count = "a model" if len(models) > 1 else "the model", len(whole.rows) - len(kept.rows)
+    count = len(whole.rows) - len(kept.rows)
     if not kept.rows:
         raise UserError(
             f"{file}: all {count:,} rows are from {whole.unit}s that {who} was trained on, so none is left "
@@ -87,7 +85,10 @@ def models_and_data(config: ModelConfig) -> Evaluation:
     contents = models["model"].hashes()
     if config.against:
         contents |= {f"{name} of --against": digest for name, digest in models["against"].hashes().items()}
-    benchmark, left_out = _unseen(models, benchmark, config.data)
+    used = [part for model in models.values() for part in model.models_for(benchmark.name)]
+    records = [record for model in used for record in seen_by(model.folder, model.task)]
+    who = "a model" if len(models) > 1 else "the model"
+    benchmark, left_out = without_seen(records, benchmark, config.data, who)
     return Evaluation(models, benchmark, contents | {"data": digest_files([locate(config.data)])}, left_out)
 
 

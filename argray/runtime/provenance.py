@@ -100,7 +100,8 @@ def _inputs(settings: Json, out: UPath) -> Iterator[Json]:
         yield {"path": file["path"], "size": file["stamp"][0], "hash": file["hash"]}
     for value in filter(None, map(settings.get, _FILE_SETTINGS)):
         for path in map(locate, [value] if isinstance(value, str) else value):
-            yield {"path": str(path), "size": path.stat().st_size, "hash": digest_files([path])}
+            if not path.is_dir():  # the files that are read from a folder are listed apart
+                yield {"path": str(path), "size": path.stat().st_size, "hash": digest_files([path])}
     if settings.get("scored"):
         folder = locate(settings["scored"])
         summary = read_json(folder / "summary.json")

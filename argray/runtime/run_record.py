@@ -36,6 +36,7 @@ NAMES = {
     "train": ("model", "tensorboard", "summary.json"),
     "tune": ("model", "trials", "trials.csv", "best.yaml", "summary.json", *_REPORT),
     "evaluate": ("metrics.json", "predictions.csv", "predictions.jsonl", *_REPORT),
+    "reproduce": ("trials", "trials.csv", "noisy", "results.csv", "summary.json", *_REPORT),
     "robustness": ("noisy", "metrics.json", *_REPORT),
 }
 """What each command writes, besides `_work`, its stages' tables and its exports."""

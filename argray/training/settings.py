@@ -78,7 +78,7 @@ class TrainSettings(DeviceSettings, RunSettings):
     @classmethod
     def _start_from_preset(cls, values: Any) -> Any:
         known: dict[str, Mapping[str, Any]] = {name: {} for name in _FROM_DEFAULT} | dict(cls.presets)
-        preset = str(values.get("preset", "default"))
+        preset = str(values.get("preset", cls.model_fields["preset"].default))
         if preset not in known:
             raise ValueError(f"--preset {preset!r}: there are {', '.join(known)}")
         return cls.adjusted(dict(known[preset]), values) | values

@@ -17,7 +17,7 @@ from argray.training.cache import prepare_once
 from argray.training.loop import Trainer
 from argray.training.mapper import map_here
 from argray.training.task import Prepared, Weights
-from benchmarks.ablation import some_rows
+from benchmarks.papers import some_rows
 from benchmarks.speed.race import FLOATS, Track, timed
 
 _ON_GPU = torch.cuda.is_available()
@@ -81,7 +81,7 @@ def _theirs(track: Track, config: TrainPairsConfig, groups: list[Group], order: 
 def training(track: Track) -> None:
     source = str(track.data / "cmv-pairs/train.jsonl.gz")
     settings = {
-        "train": some_rows(source, int(130 * track.scale), track.scratch / "train.jsonl"),
+        "train": some_rows([source], int(130 * track.scale), track.scratch / "train.jsonl"),
         "reads": "pairs",
     }
     task = PairTask(TrainPairsConfig.parse(settings | {"threads": torch.get_num_threads()}))

@@ -4,7 +4,8 @@ import io
 import os
 import textwrap
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -46,6 +47,7 @@ _STYLE: dict[str, Any] = {
     "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
     "text.parse_math": False,  # a dollar sign in a user's text is no formula
     "svg.fonttype": "none",  # the viewer draws the text, in any script
+    "pdf.fonttype": 42,  # publishers refuse the default Type 3 fonts
     "svg.hashsalt": "argray",
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -141,13 +143,25 @@ def _svg(figure: Figure, **options: Any) -> bytes:
     return svg.getvalue()
 
 
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def _pdf(paint: Painter) -> bytes:
+    with _styled():
+        _painted(paint).savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+    return pdf.getvalue()
+
+
 def draw(name: str, caption: str, paint: Painter, paint_narrow: Painter | None = None) -> Plot:
     """Let `paint` fill a figure in the reports' style, and return it as SVG.
 
     A wide figure gets a second layout for phones: that of `paint_narrow`, or else its panels stacked.
     """
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with _styled():
         figure = _painted(paint)
         svg, inches, narrow = _svg(figure), figure.get_figwidth(), None
         if paint_narrow:
@@ -155,4 +169,4 @@ def draw(name: str, caption: str, paint: Painter, paint_narrow: Painter | None =
         elif 0.8 * inches > PHONE_INCHES:
             _stack(figure)
             narrow = _svg(figure, bbox_inches="tight" if figure.legends else None)  # a legend may be wider
-    return Plot(name, caption, svg, 96 * inches, narrow)
+    return Plot(name, caption, svg, 96 * inches, narrow, lambda: _pdf(paint))

@@ -1,7 +1,8 @@
 """A finished plot. It is apart from `canvas`, so that a page with none does not import matplotlib."""
 
 import base64
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Plot:
     """Its width on a screen."""
     narrow: bytes | None
     """The same plot laid out for a phone, if it is too wide for one."""
+    pdf: Callable[[], bytes] = field(compare=False)
+    """Paints it again as PDF, which few reports need."""
 
     @staticmethod
     def address(svg: bytes) -> str:

@@ -28,6 +28,9 @@ class ReadingSettings(AceSettings):
     """Most tokens in a block (the paper's alpha)."""
     neighbours: bool = True
     """Prefer the blocks next to an argument, and do not repeat the argument in its context."""
+    repeat_argument: bool = True
+    """With --no-neighbours, let a block repeat the argument, as the paper does. Such a block is always the
+    most similar, so it crowds out the context where there are few."""
     max_tokens: Annotated[int, Field(ge=16, le=512)] = 112
     """Most tokens in a pair with its contexts."""
     ranker: bool = True
@@ -42,6 +45,7 @@ _PAIRS: dict[str, Any] = {
 _OF_PAIRS = {
     *("blocks", "block_tokens", "neighbours", "selection", "max_tokens", "ranker"),
     *("loss", "hard_samples", "contrastive", "temperature", "uncertainty"),
+    *("repeat_argument", "sigma_learning_rate", "train_ranker"),
 }
 """The settings that only a cross-encoder of pairs has."""
 _PAPER = _PAIRS | {
@@ -68,7 +72,9 @@ _PAPER_SMALL = _PAPER | {
     "embedder": AceSettings.model_fields["embedder"].default,
     "blocks": 2,
     "block_tokens": 24,
+    "repeat_argument": False,
     "max_tokens": 160,
+    "sigma_learning_rate": 0.02,
     "epochs": 1,
 }
 _TINY_BERT = "google/bert_uncased_L-2_H-128_A-2"
@@ -86,6 +92,8 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
 
     start: Literal["builtin", "nothing"] = "builtin"
     """What the ranker starts from. From nothing, it needs many thousands of quoted and unquoted links."""
+    train_ranker: bool = True
+    """Fine-tune the ranker first. The paper's presets rank replies without it, and need it only to link."""
     cross_encoder: bool = True
     """Train a cross-encoder after the ranker. Without one, training is quick and so is the model."""
     reads: Literal["exchanges", "pairs"] = "exchanges"
@@ -110,6 +118,8 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
     """The contrastive loss's temperature (the paper's tau)."""
     uncertainty: bool = True
     """Join the two losses with learned weights, not as a plain sum."""
+    sigma_learning_rate: PositiveFloat | None = None
+    """The learning rate of those weights. Default: the encoder's, at which they need thousands of steps."""
     noise: NoiseNames = Field(default=[])
     """Noise in half of the training rows, as KIND@STRENGTH or KIND. May repeat."""
     epochs: PositiveInt = 1
@@ -127,6 +137,13 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
     def _builtin_reads_exchanges(self) -> Self:
         if self.reads == "pairs" and self.encoder == BUILTIN_NAME:
             raise ValueError("--encoder builtin reads exchanges, and not pairs")
+        return self
+
+    @model_validator(mode="after")
+    def _ranker_is_trained_if_needed(self) -> Self:
+        needed = self.ranker or self.loss == "listwise" or self.start == "nothing" or self.reads != "pairs"
+        if not self.train_ranker and (needed or not self.cross_encoder):
+            raise ValueError("--no-train-ranker needs the paper's method: --no-ranker and --loss pointwise")
         return self
 
     def built_in_space(self) -> Space:
@@ -148,8 +165,9 @@ class TrainPairsConfig(ReadingSettings, AdapterSettings, TrainSettings):
         """Return the settings that change nothing, given the others."""
         if self.reads == "exchanges":
             return _OF_PAIRS
-        idle = set() if self.contrastive else {"temperature", "uncertainty"}
-        return idle | ({"blocks", "block_tokens", "neighbours"} if self.selection == "none" else set())
+        idle = set() if self.contrastive else {"temperature", "uncertainty", "sigma_learning_rate"}
+        of_context = {"blocks", "block_tokens", "neighbours", "repeat_argument"}
+        return idle | (of_context if self.selection == "none" else set())
 
 
 class TunePairsConfig(SweepSettings, TrainPairsConfig):

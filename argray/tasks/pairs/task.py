@@ -19,9 +19,9 @@ from argray.tasks.pairs.benchmarks.five_way import FiveWayBenchmark, five_way_ma
 from argray.tasks.pairs.benchmarks.links import link_scores
 from argray.tasks.pairs.benchmarks.marks import is_right
 from argray.tasks.pairs.cross_encoder import losses
-from argray.tasks.pairs.cross_encoder.examples import Group
+from argray.tasks.pairs.cross_encoder.examples import Group, five_way_choice
 from argray.tasks.pairs.cross_encoder.network import PairNetwork
-from argray.tasks.pairs.cross_encoder.preparation import cross_encoder_data
+from argray.tasks.pairs.cross_encoder.preparation import cross_encoder_data, training_groups
 from argray.tasks.pairs.data import stances
 from argray.tasks.pairs.data.noise import FiveWayNoiser, training_rows
 from argray.tasks.pairs.data.reading import AnyRow, read_rows, sample_links
@@ -41,7 +41,7 @@ from argray.tasks.pairs.ranker.fitting.phases import ranker_phases
 from argray.tasks.pairs.ranker.outputs import Shortlist
 from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.pairs.reader.phase import ReaderPhase, blended
-from argray.tasks.pairs.settings import BUILTIN_NAME, TrainPairsConfig
+from argray.tasks.pairs.settings import BUILTIN_NAME, ReadingSettings, TrainPairsConfig
 from argray.tasks.pairs.vector_cache import SharedEmbedder
 from argray.training.mapper import Mapper, map_here
 from argray.training.seen import Seen, seen_in, starting_from
@@ -106,7 +106,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
     @functools.cached_property
     def _split(self) -> TrainDevSplit[AnyRow]:
         train, dev = self._rows(self.config.train) or list(sample_links()), self._rows(self.config.dev)
-        start = seen_in(self._seen_before, self.config.task)
+        start = seen_in(self._seen_before, self.config.task) if self.config.train_ranker else []
         return split_rows(train, dev, self.group_name, start)
 
     @property
@@ -133,7 +133,8 @@ class PairTask(Task[TrainPairsConfig, Group]):
 
     def prepared_from(self) -> dict[str, Any]:
         """Return the settings that key the cache of prepared data."""
-        return self.config.model_dump(include={"pooling", "noise", "seed", "start"})
+        composed = () if self.config.train_ranker else (*ReadingSettings.model_fields, "hard_samples")
+        return self.config.model_dump(include={"pooling", "noise", "seed", "start", *composed})
 
     def embedder(self, mapper: Mapper, cache: Path) -> Embedder:
         runtime = InferenceSettings(device=self.config.device, threads=self.config.threads or 1)
@@ -144,7 +145,7 @@ class PairTask(Task[TrainPairsConfig, Group]):
             return untrained_ranker(train, embedded, embedder, self.config.seed)
         return builtin_ranker(self.config)
 
-    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[AnyRow]:
+    def prepare(self, mapper: Mapper, cache: Path) -> Prepared[Any]:
         config, (rows, dev_rows) = self.config, self.splits
         if config.noise:
             whole = [row for row in rows if isinstance(row, stances.StanceRow)]
@@ -160,6 +161,9 @@ class PairTask(Task[TrainPairsConfig, Group]):
                 "--start nothing needs unquoted links, and a thread with five quoted links or more"
             )
         embedder = self.embedder(mapper, cache)
+        if not config.train_ranker:  # the inputs then wait for no weights, so trials can share them
+            choices = [five_way_choice(row, np.zeros(len(row.candidates))) for row in train.five_way]
+            rows, train = training_groups(choices, embedder, config), Labels([], [], [])
         embedded = embed_texts(train.texts() + dev.texts(), embedder)
         start = self.starting_ranker(train, embedded, embedder)
         return Prepared(rows, dev_rows, LinkCorpus(train, dev, embedded, start))
@@ -167,11 +171,12 @@ class PairTask(Task[TrainPairsConfig, Group]):
     def phases(self) -> Sequence[Phase[Any, Any]]:
         """Return the phases of training: the ranker's, and then the cross-encoder's if there is one."""
         last = ReaderPhase(self.config) if self.has_reader else self
-        return [*ranker_phases(self.config), *[last] * self.config.cross_encoder]
+        return [*ranker_phases(self.config) * self.config.train_ranker, *[last] * self.config.cross_encoder]
 
-    def examples(self, prepared: Prepared[AnyRow], weights: Weights) -> Prepared[Group]:
+    def examples(self, prepared: Prepared[Any], weights: Weights) -> Prepared[Group]:
         embedder = self.embedder(map_here, cache_folder() / self.config.task)
-        return cross_encoder_data(prepared.shared.after(weights), embedder, self.config)
+        composed = () if self.config.train_ranker else prepared.train
+        return cross_encoder_data(prepared.shared.after(weights), embedder, self.config, composed)
 
     def build(self, prepared: Prepared[Group]) -> PairNetwork:
         return PairNetwork(self.config)
@@ -202,9 +207,10 @@ class PairTask(Task[TrainPairsConfig, Group]):
         return {"loss": total, "ranking": parts[0], "contrastive": parts[1]}
 
     def parameter_groups(self, model: PairNetwork) -> list[dict[str, Any]]:
+        rate = self.config.sigma_learning_rate or self.config.learning_rate
         return [
             {"params": list(model.encoder.parameters())},
-            {"params": [model.log_sigmas], "weight_decay": 0.0},
+            {"params": [model.log_sigmas], "lr": rate, "weight_decay": 0.0},
         ]
 
     def measure(self, outputs: Outputs, prepared: Prepared[Group]) -> dict[str, float]:

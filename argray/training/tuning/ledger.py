@@ -34,6 +34,8 @@ class Ledger:
     folder: UPath
     space: SearchSpace
     metric: str
+    keeps_all: bool = False
+    """Whether every finished trial keeps its model, and not the best alone."""
 
     def files(self, point: Point) -> RunFiles:
         """Return a trial's files. They are named by its settings, so that no point is trained twice."""
@@ -61,16 +63,22 @@ class Ledger:
             if not (copy.parent.parent / _RECORD).exists():
                 self.write(Trial(**read_json(copy)))
         lost = [trial for trial in self.trials() if self._has_lost_scores(trial)]
-        if (best := self.best()) and best not in lost and not whole_manifest(self.files(best.point).model):
-            files, manifest = self.files(best.point), whole_manifest(exported)
-            if manifest and manifest["training"]["history"] == read_json(files.result)["history"]:
-                copy_model(exported, files.model)
-            else:
-                lost.append(best)
+        for trial in self._kept():
+            if trial not in lost and not whole_manifest((files := self.files(trial.point)).model):
+                manifest = whole_manifest(exported)
+                if manifest and manifest["training"]["history"] == read_json(files.result)["history"]:
+                    copy_model(exported, files.model)
+                else:
+                    lost.append(trial)
         for trial in lost:
             remove(self.files(trial.point).result)
             self.write(replace(trial, status="unfinished", stopped_after=None))
         return bool(lost)
+
+    def _kept(self) -> list[Trial]:
+        """Return the trials whose models are kept."""
+        finished = [trial for trial in self.trials() if trial.status == "finished"]
+        return finished if self.keeps_all else list(filter(None, [self.best()]))
 
     def _has_lost_scores(self, trial: Trial) -> bool:
         if trial.status == "finished":
@@ -121,10 +129,10 @@ class Ledger:
         }
 
     def tidy(self) -> None:
-        """Keep one model, and the checkpoints of trials that may go on."""
-        best = self.best()
+        """Delete the models that are not kept, and the checkpoints of trials that will not go on."""
+        kept = self._kept()
         for trial in self.trials():
-            if trial.status in ("finished", "stopped") and trial != best:
+            if trial.status in ("finished", "stopped") and trial not in kept:
                 with suppress(OSError):  # a stopped trial's workers may still be writing
                     remove(self.files(trial.point).model)
                     remove(self.files(trial.point).checkpoints)

@@ -10,7 +10,7 @@ from argray.errors import UserError
 from argray.settings import Role, Settings, flag
 from argray.training.settings import Space, TrainSettings
 
-Point = Mapping[str, float]
+Point = Mapping[str, Any]
 """For each key of a space, a number in its range or a place in its list."""
 
 

@@ -56,6 +56,15 @@ def test_hard_samples_are_for_training_only():
     assert {(len(group.pairs), sum(group.right)) for group in data.dev} == {(5, 1)}
 
 
+def test_without_training_the_ranker_the_cross_encoder_has_the_same_examples():
+    task = task_of(**PAPERS_PARTS, train_ranker=False, sigma_learning_rate=0.02)
+    alone, after = Trainer(task, prepared(task)), at_cross_encoder(task_of(**PAPERS_PARTS))
+    assert alone.phases == [task] and alone.peak_rates[1] == pytest.approx(0.02)
+    assert [group[:2] for group in alone.prepared.train] == [group[:2] for group in after.prepared.train]
+    with pytest.raises(UserError, match="--no-train-ranker needs"):
+        task_of(train_ranker=False)
+
+
 def test_a_second_preparation_embeds_nothing_again():
     def no_work(set_up, shards):
         assert not shards

@@ -9,7 +9,7 @@ import numpy as np
 from argray.ace.embed import Embedder
 from argray.tasks.pairs.benchmarks.marks import as_reply, is_right
 from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, Pair, compose, sides
-from argray.tasks.pairs.data.hard_samples import hard_sides
+from argray.tasks.pairs.data.hard_samples import hard_sides, shapes_for
 from argray.tasks.pairs.data.rows import FiveWay, Labelled
 from argray.tasks.pairs.linker import five_way_arguments
 from argray.tasks.pairs.ranker.outputs import SHORTLIST, Shortlist, softmax
@@ -75,13 +75,14 @@ def groups(
     """Return what the cross-encoder reads of each choice. With `hard`, hard samples are added."""
     arguments = [argument for choice in choices for pair in choice.arguments for argument in pair]
     side, found = sides(arguments, embedder, config), []
+    shapes = shapes_for(config.blocks, config.block_tokens)
     for choice in choices:
         group = Group([], [], [], choice.five_way)
         for (quotation, reply), right, prior in zip(
             choice.arguments, choice.right, choice.priors, strict=True
         ):
             draws = random.Random(f"{config.seed} {quotation.text} {reply.text}")  # alike on any worker
-            more = hard_sides(reply, side[reply], right, embedder.tokenizer, draws) if hard else ()
+            more = hard_sides(reply, side[reply], right, embedder.tokenizer, draws, shapes) if hard else ()
             for reply_side in (side[reply], *more):
                 group.pairs.append(compose(side[quotation], reply_side, config))
                 group.right.append(right)

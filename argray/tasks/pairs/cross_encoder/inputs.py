@@ -47,7 +47,7 @@ def whole_blocks(blocks: Blocks) -> list[Block]:
     return [Block(span[0], blocks.text(n).strip(), blocks.tokens[n]) for n, span in enumerate(blocks.spans)]
 
 
-def _around(argument: ArgumentSpan, extraction: Extraction) -> tuple[list[Block], list[float]]:
+def _around(argument: ArgumentSpan, extraction: Extraction, bonus: float) -> tuple[list[Block], list[float]]:
     """Cut the argument out of its blocks and score the rest, with a bonus for its neighbours."""
     (start, end), blocks, scores = argument.span, [], []
     found = zip(extraction.blocks.spans, extraction.blocks.tokens, extraction.similarities, strict=True)
@@ -59,7 +59,7 @@ def _around(argument: ArgumentSpan, extraction: Extraction) -> tuple[list[Block]
                 gap = text[len(text.rstrip()) :] if b <= start else text[: len(text) - len(text.lstrip())]
                 beside = len(between) < _SHORTEST_REST and "\n\n" not in between + gap
                 blocks.append(Block(a, text.strip(), -(-tokens * (b - a) // (last - first))))
-                scores.append(cosine + _NEIGHBOUR_BONUS * beside)
+                scores.append(cosine + bonus * beside)
     return blocks, scores
 
 
@@ -76,8 +76,8 @@ def sides(
         embedder, [(argument.text, argument.context) for argument in distinct], settings.block_tokens
     )
     for argument, extraction in zip(distinct, extractions, strict=True):
-        if settings.neighbours:
-            blocks, scores = _around(argument, extraction)
+        if settings.neighbours or not settings.repeat_argument:
+            blocks, scores = _around(argument, extraction, _NEIGHBOUR_BONUS * settings.neighbours)
         else:
             blocks, scores = whole_blocks(extraction.blocks), extraction.similarities.tolist()
         kept = select(scores, settings.blocks, settings.selection, seed=argument.text)
@@ -91,7 +91,7 @@ def compose(quotation: Side, reply: Side, settings: ReadingSettings) -> Pair:
     room = settings.max_tokens - _SPECIAL_TOKENS - quotation.tokens - reply.tokens
     while any(kept) and sum(block.tokens for blocks in kept for block in blocks) > room:
         max(kept, key=len).pop()
-    joint = " | " if settings.neighbours else " "
+    joint = " | " if settings.neighbours or not settings.repeat_argument else " "
     first, second = (
         joint.join([side.argument, *(block.text for block in sorted(blocks))])
         for side, blocks in zip((quotation, reply), kept, strict=True)

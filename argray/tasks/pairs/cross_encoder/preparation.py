@@ -39,13 +39,23 @@ def _training_choices(corpus: LinkCorpus, config: TrainPairsConfig) -> list[Choi
         choices += map(link_choice, links, in_shares(corpus.shortlists, links))
     if config.ranker:
         choices = [narrow for choice in choices if (narrow := choice.narrowed()).is_open] or choices
-    if not (choices := [choice for choice in choices if any(choice.right)]):
-        raise UserError("the training data needs five-way rows, or a thread with five links or more")
     return choices
 
 
-def cross_encoder_data(corpus: LinkCorpus, embedder: Embedder, config: TrainPairsConfig) -> Prepared[Group]:
-    """Make the cross-encoder's training and dev examples from the corpus and its trained ranker."""
+def training_groups(choices: Sequence[Choice], embedder: Embedder, config: TrainPairsConfig) -> list[Group]:
+    """Return the training examples of these choices: whole lists, or for a pointwise loss single pairs."""
+    if not (choices := [choice for choice in choices if any(choice.right)]):
+        raise UserError("the training data needs five-way rows, or a thread with five links or more")
+    read = functools.partial(groups, embedder=embedder, config=config, hard=config.hard_samples)
+    lists = in_shares(read, choices)
+    return lists if config.loss == "listwise" else [one for group in lists for one in group.apart()]
+
+
+def cross_encoder_data(
+    corpus: LinkCorpus, embedder: Embedder, config: TrainPairsConfig, train: Sequence[Group] = ()
+) -> Prepared[Group]:
+    """Make the cross-encoder's dev examples from the corpus and its ranker, and `train` if it is empty."""
+    train = train or training_groups(_training_choices(corpus, config), embedder, config)
     listwise, shortlists = config.loss == "listwise", in_shares(corpus.shortlists, corpus.dev.links)
     listed = list(zip(corpus.dev.links, shortlists, strict=True))
     links = [link_choice(row, shortlist) for row, shortlist in listed if row.target_spans]
@@ -64,7 +74,5 @@ def cross_encoder_data(corpus: LinkCorpus, embedder: Embedder, config: TrainPair
     }
 
     read = functools.partial(groups, embedder=embedder, config=config)
-    train = in_shares(functools.partial(read, hard=config.hard_samples), _training_choices(corpus, config))
-    train = train if listwise else [one for group in train for one in group.apart()]
     in_doubt = dict(zip(doubted, in_shares(read, list(doubted.values())), strict=True))
     return Prepared(train, in_shares(read, asked), ForScoring(corpus, shortlists, in_doubt, settled))

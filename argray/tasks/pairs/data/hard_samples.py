@@ -2,14 +2,20 @@
 
 import functools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from argray.ace.extract import cut_into_blocks
 from argray.models.tokens import Tokenizer
 from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, Block, Side, whole_blocks
 
 SHAPES = ((4, 64), (5, 56), (8, 32))
-"""(Blocks, tokens in a block)."""
+"""(Blocks, tokens in a block), beside the paper's own six blocks of 42."""
+
+
+def shapes_for(blocks: int, block_tokens: int) -> list[tuple[int, int]]:
+    """Shrink the paper's shapes to a smaller context, whose quotation would lose its blocks to theirs."""
+    scale = min(1, blocks * block_tokens / (6 * 42)) ** 0.5
+    return [(max(1, round(scale * count)), max(1, round(scale * tokens))) for count, tokens in SHAPES]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -18,9 +24,14 @@ def _blocks(vocabulary: Tokenizer, context: str, block_tokens: int) -> list[Bloc
 
 
 def hard_sides(
-    reply: ArgumentSpan, side: Side, right: bool, vocabulary: Tokenizer, draws: random.Random
+    reply: ArgumentSpan,
+    side: Side,
+    right: bool,
+    vocabulary: Tokenizer,
+    draws: random.Random,
+    shapes: Sequence[tuple[int, int]] = SHAPES,
 ) -> Iterator[Side]:
     """Yield three sides for a true reply and one for a wrong one, which moves the classes to 1:2."""
-    for count, block_tokens in SHAPES if right else [draws.choice(SHAPES)]:
+    for count, block_tokens in shapes if right else [draws.choice(shapes)]:
         blocks = _blocks(vocabulary, reply.context, block_tokens)
         yield side._replace(blocks=draws.sample(blocks, min(count, len(blocks))))

@@ -92,7 +92,7 @@ def same_passage(one: Link, other: Link) -> bool:
     return one.parent == other.parent and start < other_end and other_start < end
 
 
-def five_way_rows(links: Sequence[Link], seed: int) -> Iterator[FiveWay]:
+def five_way_rows(links: Sequence[Link], seed: int, other_comments: bool = False) -> Iterator[FiveWay]:
     """Set each link of one thread among replies to other passages, where there are enough of them."""
     links = sorted(links, key=lambda link: link.id)
     own_words = {link.comment: _bare(link.comment) for link in links}
@@ -101,8 +101,12 @@ def five_way_rows(links: Sequence[Link], seed: int) -> Iterator[FiveWay]:
         quotation = _bare(link.quotation)
         replies = {link.reply: link}
         for other in draws.sample(links, min(len(links), _MOST_LOOKED_AT)):
-            leaks = quotation in own_words[other.comment]
-            if len(replies) <= WRONG_REPLIES and not leaks and not same_passage(link, other):
+            if len(replies) > WRONG_REPLIES:
+                break
+            unfit = quotation in own_words[other.comment] or (
+                other_comments and other.comment == link.comment
+            )
+            if not unfit and not same_passage(link, other):
                 replies.setdefault(other.reply, other)
         if len(replies) > WRONG_REPLIES:
             shuffled = draws.sample(list(replies.values()), len(replies))

@@ -1,7 +1,7 @@
 import random
 
 from argray.tasks.pairs.cross_encoder.inputs import ArgumentSpan, Block, Side, compose, sides
-from argray.tasks.pairs.data.hard_samples import hard_sides
+from argray.tasks.pairs.data.hard_samples import SHAPES, hard_sides, shapes_for
 from argray.tasks.pairs.settings import ReadingSettings
 
 TEXT = "Trams are cheap to run.\n\nMy cat sleeps all day. They are not worth it. Buses cost much more to run."
@@ -26,6 +26,18 @@ def test_neighbours_come_first_and_the_argument_is_not_repeated(embedder):
     asked = argument("They are not worth it.")
     side = sides([asked], embedder, PAPER.model_copy(update={"neighbours": True}))[asked]
     assert {block.text for block in side.blocks} == {"My cat sleeps all day.", "Buses cost much more to run."}
+
+
+def test_a_small_context_is_not_spent_on_a_copy_of_the_argument(embedder):
+    asked, small = argument("Buses cost much more to run."), {"repeat_argument": False, "blocks": 1}
+    settings = PAPER.model_copy(update=small)
+    side = sides([asked], embedder, settings)[asked]
+    assert compose(side, Side("No.", 2, ()), settings)[0] == f"{asked.text} | Trams are cheap to run."
+
+
+def test_hard_samples_shrink_with_the_context():
+    assert shapes_for(6, 42) == shapes_for(16, 16) == list(SHAPES)
+    assert shapes_for(2, 24) == [(2, 28), (2, 24), (3, 14)]
 
 
 def test_the_least_similar_blocks_go_first_and_the_reply_is_never_cut_off():

@@ -77,3 +77,14 @@ def test_threads_are_split_by_their_shares_and_the_seed():
     assert splits(0, 0.4, 0) == [split.replace("dev", "train") for split in splits(0.2, 0.4, 0)]
     assert splits(0, 0.4, 0) != splits(0, 0.4, 1)
     assert set(splits(0, 0, 0)) == {"train"}
+
+
+def test_wrong_replies_can_be_kept_to_other_comments(sample_rows):
+    def sharing(other_comments):
+        links = [link.model_copy(update={"thread": "one"}) for link in sample_rows[0]]
+        rows = list(five_way_rows(links, 0, other_comments))
+        assert len(rows) == len(links)
+        contexts = ([candidate.context for candidate in row.candidates] for row in rows)
+        return sum(own.count(own[row.answer]) > 1 for row, own in zip(rows, contexts, strict=True))
+
+    assert sharing(False) > sharing(True) == 0

@@ -1,0 +1,1 @@
+"""The two papers' tables: their rows and claims, the trials behind them, and the verdicts."""

@@ -1,0 +1,5 @@
+import sys
+
+from argray.cli import main
+
+main(["reproduce", *sys.argv[1:]])
