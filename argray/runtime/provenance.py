@@ -120,7 +120,8 @@ def provenance(
         for model in models.values():  # torch runs a trained ValNov model, and its int8 is slow without VNNI
             if model.get("task") == "valnov" and "hash" in model and "AVX512VNNI" not in instruction_sets():
                 model["precision"] = "fp32"
-    if {model.get("precision") for role, model in models.items() if role != "stance"} == {"fp32"}:
+    precisions = {model.get("precision") for role, model in models.items() if role != "stance"}
+    if precisions == {"fp32"} and command != "index":  # which runs the claim reader too
         arithmetic["precision"] = "fp32"
     thresholds = {role: used for role, model in models.items() if (used := model.pop("thresholds", None))}
     return {

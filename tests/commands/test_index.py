@@ -45,13 +45,18 @@ def runs(tmp_path_factory):
         rows += [reply | {"id": f"bot{post}", "link_id": post, "parent_id": post, "body": NOTICE}]
     for name, some in (("early", rows[:30]), ("late", rows[30:])):
         (root / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in some))
-    embed = Embedder.__call__
+    embed, build = Embedder.__call__, index._build
     with pytest.MonkeyPatch.context() as patch:
         for command in (score, index):
             patch.setattr(command, "has_cluster", lambda: False)
         patch.setattr(Embedder, "__call__", lambda self, texts: embedded.update(texts) or embed(self, texts))
+        # The claim reader, which comes after this, has an embedder of its own.
+        counts = root / "embedded.json"
+        patch.setattr(
+            index, "_build", lambda *given: counts.write_text(json.dumps(embedded)) and build(*given)
+        )
         argray.score(root / "early.jsonl", out=root / "scored", index=True)
-        root.joinpath("embedded.json").write_text(json.dumps(embedded))
+        patch.setattr(index, "_build", build)
         shutil.copytree(root / "scored", root / "first")
         argray.score([root / "early.jsonl", root / "late.jsonl"], out=root / "scored")
     return root
@@ -69,8 +74,7 @@ def loaded(runs):
 
 def test_score_with_index_embeds_each_sentence_once(runs):
     embedded, sentences = json.loads((runs / "embedded.json").read_text()), table(runs / "first", "sentences")
-    texts = sentences.text[~sentences.text.isin(table(runs / "first/index", "answers").reply)]
-    assert {text: embedded[text] for text in texts} == Counter(texts)
+    assert {text: embedded[text] for text in sentences.text} == Counter(sentences.text)
 
 
 def test_claims_recur_and_count_their_replies(runs):
