@@ -38,15 +38,17 @@ def _ngrams(sentence: str) -> set[str]:
     }
 
 
+def _bucket(ngram: str) -> int:
+    return zlib.crc32(ngram.encode(errors="replace")) % BUCKETS
+
+
 def ngram_features(sentences: Sequence[str]) -> csr_array:
-    """Hash each sentence's words, bigrams, opening and shape into a row of ones."""
-    rows = [
-        sorted({zlib.crc32(gram.encode(errors="replace")) % BUCKETS for gram in _ngrams(one)})
-        for one in sentences
-    ]
-    ends = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    columns = np.fromiter(chain.from_iterable(rows), np.int32, ends[-1])
-    return csr_array((np.ones(ends[-1], np.float32), columns, ends), (len(rows), BUCKETS))
+    """Hash each sentence's words, bigrams, opening and shape into a row of unit length."""
+    rows = [sorted(set(map(_bucket, _ngrams(sentence)))) for sentence in sentences]
+    sizes = np.array([*map(len, rows)], int)
+    columns = np.fromiter(chain.from_iterable(rows), np.int32, sizes.sum())
+    ends = np.cumsum([0, *sizes], dtype=np.int32)
+    return csr_array((np.repeat(sizes**-0.5, sizes), columns, ends), (len(rows), BUCKETS))
 
 
 def pair_features(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
