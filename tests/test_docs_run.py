@@ -11,7 +11,6 @@ import shutil
 
 import pytest
 
-import argray
 from argray import cli
 from argray.corpus.read.lines import zstd
 from argray.files import SAMPLE
@@ -65,8 +64,6 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows):
         forum.write_csv(tmp_path / f"TaskB_{split}.csv", [row | {"Validity": -1, "Novelty": 1}])
     for split in ("train", "dev"):
         shutil.copy(STANCE_SAMPLE, f"stance-{split}.jsonl")
-    train = argray.train
-    monkeypatch.setattr(argray, "train", lambda task, **given: train(task, preset="tiny", workers=1, **given))
     monkeypatch.setattr("argray.commands.train.fit", fit_here)
     return tmp_path
 
