@@ -36,6 +36,7 @@ _ENDINGS = _words("com org net gov edu info html json jpeg yaml docx xlsx")
 
 _CLOSERS = r"\"'”’)\]»"
 _STOP = regex.compile(
+    r"(?![A-Za-z]| [!-~])(?:"  # this rules out most places at once
     r"\n"
     # Many people type in lower case, so a capital is needed only where a stop is often no end.
     r"|[.?!](?<!\.\.)(?=\s)"
@@ -47,7 +48,7 @@ _STOP = regex.compile(
     # The keys that stand in for Greek's question mark and for Armenian's and Hindi's full stops.
     r"|[;:|](?<=\p{Greek};|\p{Armenian}:|\p{Devanagari} ?\|)"
     # Thai has no mark, and puts a space between sentences and none between words.
-    r"| (?=\p{Thai}{10})(?<=\p{Thai}{20} )"
+    r"| (?=\p{Thai}{10})(?<=\p{Thai}{20} ))"
 )
 _WORD_BEFORE = regex.compile(r"(?r)(?:\p{L}\p{M}*+|(?<=\p{L})[.'](?=\p{L})){0,30}")
 _WORD_AFTER = regex.compile(r"[^\S\n]*+[\"“(]?((?:\p{L}\p{M}*+){0,30})")

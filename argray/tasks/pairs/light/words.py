@@ -4,7 +4,6 @@ import functools
 import math
 import re
 import zlib
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +18,8 @@ _CHARACTERS_A_WORD = 8
 _START = "<start>"
 NUMBERS = 14
 
-_WORD = re.compile(r"https?://\S*|/s\b|[^\W_]+(?:'[^\W_]+)?|\.{2,}|[:;]-?[()dp]|[^\w\s]")
-_NUMBER = re.compile(r"\d+")
+_WORD = re.compile(r" ?(https?://\S*|[^\W_]++(?:'[^\W_]++|)|/s\b|\.{2,}|[:;]-?[()dp]|[^\w\s])")
+_NUMBER = re.compile(r"\d\d*")  # a pattern that starts with no repeat is searched for faster
 _VERBS = "is are was were do does did ca wo could would should have has had ai"
 _DENIALS = "not no never nothing none nobody neither nor cannot hardly"
 _COMMONEST = """a an the and or but if so of to in on at for with by from as that this it it's is are was were
@@ -41,20 +40,9 @@ class QuestionWords(NamedTuple):
     numbers: np.ndarray
 
 
-@functools.lru_cache(maxsize=1 << 16)
-def word_hash(word: str) -> int:
-    return zlib.crc32(word.encode(errors="replace"))
-
-
-@functools.lru_cache(maxsize=1 << 17)
-def _words(unspaced: str) -> list[str]:
-    """Split what lies between two spaces. No word spans a space, and a cache is faster than the pattern."""
-    plain = unspaced.lower().replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
-    return _WORD.findall(_NUMBER.sub("0", plain))
-
-
 def _split(text: str) -> list[str]:
-    words = [*chain.from_iterable(map(_words, text.split()))]
+    plain = text.lower().replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
+    words = _WORD.findall(_NUMBER.sub("0", plain))
     return ["http" if word.startswith("http") else word for word in words] if "://" in text else words
 
 
@@ -103,9 +91,9 @@ def words_of(question: Question) -> QuestionWords:
         *(we_deny, they_deny, "?" in target_text[-3:], "?" in reply_text[-3:]),
         *(start == 0, end == len(question.comment), question.parent_kind == "post"),
     ]
-    words = [*chain.from_iterable((_START, *part) for part in parts)]
+    words = " ".join([" ".join([_START, *part]) for part in parts]).encode(errors="replace").split(b" ")
     return QuestionWords(
-        np.fromiter(map(word_hash, words), np.uint32, len(words)),
+        np.fromiter(map(zlib.crc32, words), np.uint32, len(words)),
         np.frombuffer(bytes(map(shared.__contains__, stems)).ljust(len(words), b"\0"), np.int8),
         tuple(1 + len(part) for part in parts),
         np.array(numbers, dtype=np.float32),

@@ -1,6 +1,5 @@
 """TF-IDF of words, word pairs and character 4-grams, hashed so that no vocabulary is stored."""
 
-import functools
 import re
 import unicodedata
 import zlib
@@ -13,7 +12,7 @@ import numpy as np
 KINDS = ("word", "character", "bigram")
 BUCKETS = 1 << 17
 
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+_ASCII_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++|)")
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces, so each letter is a word and a bigram nearly one.
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -32,11 +31,10 @@ Terms = tuple[np.ndarray, np.ndarray]
 def words_of(sentence: str) -> list[str]:
     sentence = sentence.lower().replace("’", "'")
     if sentence.isascii():
-        return _WORD.findall(sentence)
+        return _ASCII_WORD.findall(sentence)
     return _WORD_OF_ANY_SCRIPT.findall(unicodedata.normalize("NFC", sentence))
 
 
-@functools.lru_cache(maxsize=1 << 16)
 def word_hash(word: str) -> int:
     return zlib.crc32(word.encode())
 
@@ -54,10 +52,11 @@ def _runs(sentence: np.ndarray, units: np.ndarray, length: int) -> Terms:
 def terms(sentences: Sequence[Sequence[str]]) -> list[Terms]:
     """Return the terms of each of `KINDS`, from each sentence's words."""
     numbers = np.arange(len(sentences))
-    words = np.array([word_hash(word) for sentence in sentences for word in sentence], dtype=np.uint64)
     of_word = np.repeat(numbers, [len(sentence) for sentence in sentences])
     spelt = [f" {' '.join(sentence)} " for sentence in sentences]
-    letters = np.frombuffer("".join(spelt).encode("utf-32-le"), dtype=np.uint32).astype(np.uint64)
+    text = "".join(spelt)
+    words = np.fromiter(map(zlib.crc32, text.encode().split()), np.uint64, len(of_word))
+    letters = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32).astype(np.uint64)
     of_letter = np.repeat(numbers, [len(sentence) for sentence in spelt])
     return [(of_word, words), _runs(of_letter, letters, 4), _runs(of_word, words, 2)]
 
