@@ -20,7 +20,7 @@ def _session(graph: Path) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    options.enable_mem_pattern = False  # shapes seldom repeat
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = False  # shapes seldom repeat
     return onnxruntime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
 
 
