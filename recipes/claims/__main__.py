@@ -37,8 +37,8 @@ for reader in (english, multilingual):
 weights |= heads.vector_head([*forums, *argued[:1000]], multilingual.embedder)
 
 with tempfile.TemporaryDirectory() as scratch:
-    config = TrainSettings(epochs=1, accumulation=2, learning_rate=2e-4, warmup=0.06, out=scratch)
-    phase: Any = RelationPhase(config)
+    settings = {"epochs": 1, "accumulation": 2, "learning_rate": 2e-4, "warmup": 0.06, "out": scratch}
+    phase: Any = RelationPhase(TrainSettings.parse(settings))
     trainer: Any = Trainer(phase, Prepared([*forums, *argued], []))
     trainer.fit()
     english.heads = weights = weights | trainer.model.export(Path(scratch))

@@ -67,7 +67,8 @@ class ClaimReader:
         ngrams = ngram_features(sentences)
         logits = self._linear("gate", self.static_embedder(sentences)) + ngrams @ self.heads["gate.ngrams"]
         if len(passed := np.flatnonzero(expit(logits) >= GATE)):
-            logits[passed] = self._linear("english.claim", self.embedder([sentences[row] for row in passed]))
+            vectors = self.embedder([sentences[row] for row in passed.tolist()])
+            logits[passed] = self._linear("english.claim", vectors)
             logits[passed] += ngrams[passed] @ self.heads["english.claim.ngrams"]
         return expit(logits)
 
