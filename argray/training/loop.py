@@ -181,7 +181,16 @@ class Trainer:
         state.losses = []
         # A tie goes to the later epoch: on a small dev set, early ties are luck.
         best = state.history[state.best_epoch - 1]
-        if not outputs or metrics[self.phase.metric] >= best[self.phase.metric]:
+        if (apart := self.phase.chosen_apart()) and state.best_outputs:
+            for column, (metric, prefix) in enumerate(apart.items()):
+                if metrics[metric] >= max(scores[metric] for scores in state.history):
+                    own = {
+                        name: tensor for name, tensor in self._weights().items() if name.startswith(prefix)
+                    }
+                    state.best_epoch, state.best_weights = epoch, state.best_weights | own
+                    for name, values in outputs.items():
+                        state.best_outputs[name][:, column] = values[:, column]
+        elif not outputs or metrics[self.phase.metric] >= best[self.phase.metric]:
             state.best_epoch, state.best_outputs, state.best_weights = epoch, outputs, self._weights()
 
     def fit_phase(self, observer: Observer | None = None, preview: float = 0.0) -> State:
@@ -222,6 +231,7 @@ class Trainer:
 
     def save(self, file: Path) -> None:
         just_now = self.state.best_epoch == len(self.state.history) > 0 and not self.state.losses
+        just_now &= not self.phase.chosen_apart()
         weights = self.state.best_weights if just_now else self._weights()  # torch stores a tensor once
         optimizer, scaler = self.optimizer.state_dict(), self.scaler.state_dict()
         stored = {"state": vars(self.state), "weights": weights, "optimizer": optimizer, "scaler": scaler}

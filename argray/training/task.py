@@ -98,6 +98,13 @@ class Phase(ABC, Generic[Config, Example]):
         """Return metrics from the outputs for all of `prepared.dev`. A phase with dev data needs this."""
         raise NotImplementedError
 
+    def chosen_apart(self) -> dict[str, str]:
+        """Map a metric to the start of some weights' names, for networks that each keep their own best epoch.
+
+        Each gives one column of every output, in this order.
+        """
+        return {}
+
     def cost(self, example: Example) -> float:
         """Return the example's relative work, by which a batch is shared out among the workers."""
         return 1.0

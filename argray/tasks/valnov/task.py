@@ -148,6 +148,9 @@ class ValnovTask(Task[TrainValnovConfig, Example]):
         """Return the parts whose gradients are clipped, each alone."""
         return list(model.networks) if self.paper else [model]
 
+    def chosen_apart(self) -> dict[str, str]:
+        return {"validity_f1": "networks.0.", "novelty_f1": "networks.1."} if self.paper else {}
+
     def parameter_groups(self, model: Any) -> list[dict[str, Any]]:
         if not self.paper:
             return super().parameter_groups(model)

@@ -14,6 +14,13 @@ from argray.tasks.valnov.networks.nli_encoder import open_encoder
 from argray.tasks.valnov.settings import Architecture
 
 _DROPOUT = 0.3
+"""It falls on the hidden state. On three probabilities it would erase the answer, and bias a head to "no"."""
+_START_LOG_ODDS = 3.0
+"""At first a head says yes for one NLI label: validity for entailment, and novelty for neutral.
+
+The paper's learning rates move a weight by 0.02 at most. So a head that started at random would stay so,
+and could be unable to give one of its answers whatever the encoder learnt.
+"""
 
 
 class AspectNetwork(nn.Module):
@@ -24,9 +31,16 @@ class AspectNetwork(nn.Module):
         self.architecture, last_only = architecture, architecture.last_layer_only
         whole = open_encoder(checkpoint, architecture, lora_rank=lora_rank, all_tokens=last_only)
         self.encoder = LastLayer(whole.model, whole.order) if last_only else whole
-        self.dropout = nn.Dropout(_DROPOUT)
+        self.dropout = nn.Dropout(0 if architecture.nli else _DROPOUT)
         width = len(whole.order) or whole.model.config.hidden_size
         self.heads = nn.ModuleList(nn.Linear(width, 2) for _ in range(2))
+        if architecture.nli:
+            for module in set(whole.model.modules()) - set(whole.model.base_model.modules()):
+                if isinstance(module, nn.Dropout):
+                    module.p = _DROPOUT
+            for label, head in zip(torch.eye(3), self.heads, strict=False):
+                start = torch.outer(torch.tensor([-0.5, 0.5]), _START_LOG_ODDS * (2 * label - 1))
+                head.load_state_dict({"weight": start, "bias": torch.zeros(2)})
 
     def forward(self, examples: Sequence[Example], aspect: int) -> Tensor:
         """Return the log-odds of "yes" that the aspect's head gives."""

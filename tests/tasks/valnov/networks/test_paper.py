@@ -44,6 +44,27 @@ def test_a_discount_scales_the_other_tasks_gradient_and_at_0_sends_none(trainer_
     torch.testing.assert_close(gradients[0][1], gradients[1][1])
 
 
+def test_each_head_can_give_both_answers_before_any_training(trainer_for):
+    for network in trainer_for(preset="paper").model.networks:
+        said = [head(network.dropout(torch.eye(3))).argmax(1).tolist() for head in network.heads]
+        assert said == [[1, 0, 0], [0, 1, 0]]
+
+
+def test_each_network_keeps_the_best_epoch_of_its_own_aspect(trainer_for):
+    trainer, seen = trainer_for(preset="paper-small", epochs=3), []
+
+    def measure(outputs, prepared):
+        seen.append(outputs["scores"].clone())
+        return {"validity_f1": -len(seen), "novelty_f1": len(seen) == 2, "valnov_f1": len(seen)}
+
+    trainer.task.measure = measure
+    kept = torch.stack(
+        [trainer.fit().best_outputs["scores"], trainer.objective.predict(trainer.prepared.dev)["scores"]]
+    )
+    torch.testing.assert_close(kept, torch.stack([seen[0][:, 0], seen[1][:, 1]], 1).expand_as(kept))
+    assert (seen[2] - kept[0]).abs().amax(0).min() > 1e-3
+
+
 def test_a_step_has_one_aspect_and_oversampling_evens_out_novelty(trainer_for, tmp_path):
     labels = ["1,1", "1,-1", "-1,-1", "-1,-1", "0,-1", "1,0"]
     rows = "".join(f"t,p,c{number},{pair}\n" for number, pair in enumerate(labels))
