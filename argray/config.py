@@ -55,7 +55,7 @@ class ScoreConfig(ClaimSettings, RedoSettings, ModelSettings, CorpusSettings):
     """A model folder from `train pairs`, `builtin` (English), `builtin-multilingual` or `builtin-fast`.
     Default: whichever of the first two reads the thread's language."""
     valnov: OptionalPath = None
-    """Score each message's argument too: `builtin`, `builtin-fast` or a folder from `train valnov`."""
+    """Score each message's argument too: `builtin`, or a folder from `train valnov`."""
     index: Annotated[bool, Role.OPERATIONAL] = False
     """Also run `argray index`, into index/, without embedding anything twice."""
     export: Exports = Field(default=[])

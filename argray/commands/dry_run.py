@@ -1,7 +1,5 @@
 """`argray score --dry-run`: what a run would do, and how long it would take here. It starts no Ray."""
 
-import math
-import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -21,14 +19,12 @@ from argray.stages.base import Batch, Stage
 from argray.stages.plan import run_chain
 from argray.tasks.pairs.language import MOST_MESSAGES, chooses_by_language, language_warnings
 from argray.tasks.pairs.model import PairModel
-from argray.tasks.pairs.settings import BUILTIN_NAME
-from argray.tasks.valnov.builtin.cost import DOWNLOADS, seconds_a_message
 
 _TIMED_SECONDS, _TIMED_SHARE = 2, 0.1
 """Timing ends after these seconds or this share of the text, so that it is quicker than the run."""
-_WARM_UP_CHARACTERS, _MESSAGE_CHARACTERS, _PIECE_CHARACTERS = 1000, 3000, 40_000
+_WARM_UP_CHARACTERS, _PIECE_CHARACTERS = 1000, 40_000
 _PIECE = 60
-"""The most replies of one thread that are timed, and the messages sampled for the ValNov estimate."""
+"""The most replies of one thread that are timed."""
 _START_UP_SECONDS = 15
 
 
@@ -73,14 +69,6 @@ def _seconds_a_character(stages: Sequence[Stage], found: Preview) -> float:
     return (time.monotonic() - started) / max(1, characters)
 
 
-def _valnov_seconds(found: Preview, runtime: ScoreConfig) -> dict[str, float]:
-    """Estimate the seconds that each built-in ValNov model would add, with one worker."""
-    messages = [(thread.title, message) for thread in found.threads for message in thread.new]
-    drawn = random.Random(runtime.seed).sample(messages, min(_PIECE, math.ceil(_TIMED_SHARE * len(messages))))
-    sample = [(title, _opening(message, _MESSAGE_CHARACTERS)) for title, message in drawn]
-    return {name: found.tally.kept * seconds for name, seconds in seconds_a_message(sample, runtime).items()}
-
-
 def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]) -> dict[str, Any]:
     """Describe the input and estimate the run's time, by timing the stages of `chain` on a sample."""
     out = out_folder("score", config)
@@ -100,15 +88,5 @@ def dry_run(config: ScoreConfig, chain: Callable[[ScoreConfig], Sequence[Stage]]
     seconds = round(
         _START_UP_SECONDS + found.characters * _seconds_a_character(chain(runtime), found) / workers
     )
-    added = {}
-    # The estimate runs the default embedder, which another pair model would have to fetch or convert.
-    if config.valnov in DOWNLOADS or pairs == PairModel.at(BUILTIN_NAME):
-        added = {name: round(extra / workers) for name, extra in _valnov_seconds(found, runtime).items()}
-    seconds += added.get(config.valnov or "", 0)
     say(f"Scoring would take roughly {timedelta(seconds=seconds)} with {workers} worker(s).")
-    for name, extra in added.items():
-        share = (
-            "takes roughly {} of that" if name == config.valnov else "would take roughly {} for the arguments"
-        )
-        say(f"--valnov {name} {share.format(timedelta(seconds=extra))}. It is a {DOWNLOADS[name]} download.")
-    return found.counts() | {"language": language, "estimated_seconds": seconds, "valnov_seconds": added}
+    return found.counts() | {"language": language, "estimated_seconds": seconds}

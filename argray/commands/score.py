@@ -24,7 +24,7 @@ from argray.files import SAMPLE, existing, locate, remove
 from argray.migrations.format_1.scored import continued
 from argray.migrations.models import embedding_model
 from argray.migrations.records import RETIRED_MODELS
-from argray.models.loader import model_type
+from argray.models.loader import is_builtin, model_type
 from argray.models.settings import InferenceSettings
 from argray.report.deposit.writing import write_deposit
 from argray.report.score import write_score_report
@@ -48,23 +48,34 @@ from argray.tasks.pairs.language import (
 from argray.tasks.pairs.model import BUILTIN_KEY, PairModel
 from argray.tasks.pairs.settings import BUILTIN_NAME, FAST_NAME, MULTILINGUAL_NAME, LinkSettings
 from argray.tasks.stance.model import StanceModel
-from argray.tasks.valnov.model import ValnovModel
+from argray.tasks.valnov.model import CONCLUSIONS, PICKER_KEY, ValnovModel
 from argray.training.seen import record_lineages
 
 SMALL_BYTES = 1 << 20
 """The driver scores an input of at most this size itself, since workers would not repay Ray's start."""
 
 
-def _retired_model(config: ScoreConfig, out: UPath, inputs: Inputs) -> dict[str, str]:
-    """Return the recorded hash of a built-in model that no longer ships, if no more links are needed."""
-    record = read_record(out)
-    recorded = record.contents.get(BUILTIN_KEY, "") if record else ""
-    if config.redo or embedding_model(RETIRED_MODELS.get(recorded)) != (config.pairs or BUILTIN_NAME):
+def _retired_models(config: ScoreConfig, out: UPath, inputs: Inputs) -> dict[str, str]:
+    """Return the recorded hashes of built-in models that no longer ship, if their tables are finished."""
+    if config.dry_run or not (record := read_record(out)):
         return {}
+    retired = {key: recorded for key, recorded in record.contents.items() if recorded in RETIRED_MODELS}
+    if embedding_model(RETIRED_MODELS.get(retired.get(BUILTIN_KEY, ""))) != (config.pairs or BUILTIN_NAME):
+        retired.pop(BUILTIN_KEY, None)
+    if not config.valnov:
+        retired.pop(PICKER_KEY, None)
+    if not (config.valnov and is_builtin(config.valnov)):
+        retired.pop("valnov model", None)
+    # A folder of format 1 goes on choosing conclusions by its own rule.
+    lasting = {key: retired[key] for key in retired if key == PICKER_KEY and record.first_format == 1}
+    if not retired or config.redo:
+        return lasting
     catalogue = read_catalogue(out)
-    files = {shard_file(out, "links", shard) for shard in catalogue.shards(out)}
-    is_finished = existing(files) == files and not added_inputs(inputs.files, catalogue.inputs, out, config)
-    return {BUILTIN_KEY: recorded} if is_finished else {}
+    if added_inputs(inputs.files, catalogue.inputs, out, config):
+        return lasting
+    tables = {key: "links" if key == BUILTIN_KEY else "arguments" for key in retired}
+    files = {key: {shard_file(out, tables[key], shard) for shard in catalogue.shards(out)} for key in retired}
+    return lasting | {key: retired[key] for key in retired if existing(files[key]) == files[key]}
 
 
 def _with_multilingual(keys: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -122,8 +133,8 @@ def run(config: ScoreConfig) -> dict[str, Any]:
     pairs = PairModel.at(config.pairs, config)
     by_language = chooses_by_language(config.pairs, config)
     inputs = find_inputs(config, out)
-    retired = {} if config.dry_run else _retired_model(config, out, inputs)
-    stance = StanceModel.at(config.stance or (FAST_NAME if retired else None), pairs)
+    retired = _retired_models(config, out, inputs)
+    stance = StanceModel.at(config.stance or (FAST_NAME if BUILTIN_KEY in retired else None), pairs)
     valnov = ValnovModel.at(config.valnov) if config.valnov else None
     others = [model_type(task).at(name) for task in scoring_tasks() if (name := getattr(config, task))]
     if config.claims:
@@ -134,13 +145,11 @@ def run(config: ScoreConfig) -> dict[str, Any]:
         or bool(config.claims)
         or bool((earlier := read_record(out)) and EMBEDDINGS in earlier.keys)
     )
-    if config.dry_run and valnov and valnov.name:
-        valnov = None  # its time is estimated, so that nothing large is downloaded
     chain = partial(scoring_stages, pairs, stance, valnov, indexing=indexing, others=others)
     if config.dry_run:
         return dry_run(config, chain)
     contents, keys = stance.hashes(), keys_of([*chain(config), Comments()])
-    for added in filter(None, [valnov, *others]):
+    for added in [valnov, CONCLUSIONS, *others] if valnov else others:
         contents |= added.hashes()
     if by_language and _has_foreign_results(out):
         contents, keys = contents | {MULTILINGUAL_KEY: multilingual_hash()}, _with_multilingual(keys)
@@ -191,7 +200,7 @@ def run(config: ScoreConfig) -> dict[str, Any]:
             "stage_seconds": done.seconds,
             "sample": any(file.path.parent == locate(SAMPLE) for file in inputs.files),
         }
-        if by_language and not retired:
+        if by_language and BUILTIN_KEY not in retired:
             found["pair_models"] = {
                 model.name: sum(shard.comments for shard in shards) for model, shards in models.items()
             }

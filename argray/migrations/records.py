@@ -34,8 +34,12 @@ RETIRED_MODELS = {
     "10a68c3868fa323c": "builtin-1",
     "80ad0a12af231464": "builtin-2",
     "dea50f3493ee59f7": "builtin-fast-2",
+    "25800f0787b671b3": "builtin-2",
+    "ba83e7f54c3f7876": "builtin-fast-2",
+    "unrecorded": "builtin-2",
 }
-"""The built-in models that no longer ship, by the hash that folders recorded."""
+"""The built-in models that no longer ship, by the hash that folders recorded: three of pairs, two of
+validity and novelty, and the choice of conclusions, of which formats 1 and 2 recorded nothing."""
 
 
 def _names_and_keys(record: Json, out: UPath, names: tuple[str, ...]) -> Json:
@@ -58,7 +62,11 @@ def upgraded_record(record: Json, out: UPath, names: tuple[str, ...]) -> Json:
     version = record["format_version"]
     first = record.get("first_format", 1 if record.get("begun_by_first_release") else version)
     record = record | {"settings": ADDED_SETTINGS | record["settings"], "first_format": first}
-    return record | _names_and_keys(record, out, names) if version == 1 else record
+    record |= _names_and_keys(record, out, names) if version == 1 else {}
+    if (key := record.get("keys", {}).get("arguments")) and "conclusion model" not in key:
+        record["contents"] = record["contents"] | {"conclusion model": "unrecorded"}
+        record["keys"] = record["keys"] | {"arguments": [*key, "conclusion model"]}
+    return record
 
 
 def catalogue_from_rounds(rounds: UPath) -> Json:

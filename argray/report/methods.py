@@ -195,7 +195,7 @@ def _scoring(summary: Summary) -> Iterator[str]:
     if "valnov" in models:
         yield f"Validity and novelty (Alshomary and Stahl, 2022) were scored by {_model(models['valnov'])}."
         if "hash" not in models["valnov"]:
-            yield "That model was fitted to arguments that a language model wrote and labelled."
+            yield "That model was fitted to arguments that a language model labelled."
     yield from _machinery(made)
 
 

@@ -68,6 +68,8 @@ def _models(config: Settings, contents: Mapping[str, str]) -> dict[str, Json]:
     if "pairs" in found and (retired := RETIRED_MODELS.get(contents.get(BUILTIN_KEY, ""))):
         found["pairs"]["name"] = retired
         found["pairs"].pop("reader", None)
+    if "valnov" in found and (retired := RETIRED_MODELS.get(contents.get("valnov model", ""))):
+        found["valnov"] = {"name": retired, "task": "valnov"}
     if MULTILINGUAL_KEY in contents:
         found["pairs_multilingual"] = _model(MULTILINGUAL_NAME, "pairs", None)
     if "stance model" not in contents or found.get("model", {}).get("task") == "stance":

@@ -17,7 +17,7 @@ from argray.tasks.pairs.data.rows import SCOPES, STANCES
 from argray.tasks.pairs.model import PairModel
 from argray.tasks.pairs.settings import LinkSettings
 from argray.tasks.stance.model import StanceModel
-from argray.tasks.valnov.model import ValnovModel
+from argray.tasks.valnov.model import CONCLUSIONS, ValnovModel
 
 
 def scoring_stages(
@@ -35,7 +35,8 @@ def scoring_stages(
     if indexing:
         chain.append(Embeddings(linker, neural))
     if valnov:
-        chain.append(Arguments(Lazy(partial(valnov.open, runtime)), linker, [*key, *valnov.hashes()]))
+        classifier, picker = Lazy(partial(valnov.open, runtime)), Lazy(partial(CONCLUSIONS.open, runtime))
+        chain.append(Arguments(classifier, picker, linker, [*key, *valnov.hashes(), *CONCLUSIONS.hashes()]))
     chain += [Targets(linker, bool(pairs.address or pairs.reader)), Links(), Stance(stance, linker, runtime)]
     return chain + [TaskTable(model, runtime) for model in others]
 

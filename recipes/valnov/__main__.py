@@ -1,49 +1,50 @@
-"""Rebuild the built-in validity and novelty heads."""
+"""Rebuild the built-in models that pick a message's conclusion, and score its validity and novelty."""
 
-from dataclasses import replace
+import json
+from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
-from argray.files import cache_folder
-from argray.models.labels import NLI_LABELS
+from argray.ace.embed import Embedder
+from argray.ace.settings import EmbedderSettings
+from argray.models.builtins import MANIFEST
 from argray.models.settings import InferenceSettings
-from argray.tasks.valnov.builtin.features import FEATURES, BuiltinFeatures
-from argray.tasks.valnov.builtin.heads import Heads
-from argray.tasks.valnov.data.reading import ASPECTS
+from argray.models.weights import save_arrays
+from argray.tasks.valnov.arguments import ArgumentFinder
+from argray.tasks.valnov.builtin.classifier import argument_features
+from argray.tasks.valnov.builtin.conclusion import ConclusionPicker
 from argray.tasks.valnov.decisions import unlabelled_margins
-from argray.tasks.valnov.model import ValnovModel, heads_file
+from argray.tasks.valnov.model import CONCLUSIONS, HEAD_FILE, ValnovModel, base_encoder
+from recipes.labels.forums import given_sources
 from recipes.steps import arguments, install
-from recipes.valnov.data import written_rows
+from recipes.valnov.data import forum_labels, joined, public_rows, written_rows
+from recipes.valnov.fitting import fit_classifier, fit_picker, forum_rows
 
-_READ = {"validity": NLI_LABELS, "novelty": FEATURES}
-"""Copied words say nothing of validity that holds outside the written rows."""
+given, config = arguments("valnov", __doc__)
+if not (messages := list(joined(forum_labels(held_out=False), given_sources(given)))):
+    raise SystemExit("Name the folder of at least one forum.")
+runtime, valnov = InferenceSettings(), ValnovModel.at(None)
+encoder = base_encoder(CONCLUSIONS, runtime)
+picker, picked = fit_picker(encoder, messages, config["picker"])
+print(
+    f"Cross-validation picks {len(picked)}, of which {sum(one.concludes(at) for one, at in picked)} rightly"
+)
 
+# The classifier will meet the picker's mistakes too, so it learns from them.
+sentences = [(one, (a, b)) for one in messages for a, b, *known in one.label["conclusions"] if known]
+sentences += [(one, span) for one, span in picked if not one.concludes(span)]
+finder = ArgumentFinder(Embedder(EmbedderSettings(), runtime), ConclusionPicker(encoder, **picker))
+written = written_rows(slice(None))
+sources = {"written": written, "forums": forum_rows(sentences, finder), "public": public_rows(given.data)}
+print({name: len(rows) for name, rows in sources.items()})
+shown = forum_rows([(one, span) for one, span in picked if one.label["round"] == 2], finder)
+classifier = fit_classifier(encoder, sources, shown, config["classifier"])
 
-def fit_heads(name: str, premises: slice, c: float) -> Heads:
-    rows, encoder = written_rows(premises), str(ValnovModel.at(name).checkpoint())
-    features = BuiltinFeatures(encoder, InferenceSettings())(
-        [row.arguments[0] for row in rows], cache_folder() / "valnov"
-    )
-    centre, spread = features.mean(0), features.std(0)
-    fitted = [
-        LogisticRegression(C=c, class_weight="balanced").fit(
-            (features - centre) / spread * np.isin(FEATURES, _READ[aspect]),
-            [row.labels[column] for row in rows],
-        )
-        for column, aspect in enumerate(ASPECTS)
-    ]
-    weights = np.array([head.coef_[0] / spread for head in fitted]).T
-    bias = [head.intercept_[0] for head in fitted] - centre @ weights
-    heads = Heads(
-        encoder, dict(zip(FEATURES, weights.round(5).tolist(), strict=True)), bias.round(5).tolist(), []
-    )
-    margins = unlabelled_margins(heads(features), [row.premise for row in rows])
-    print(f"{name}: fitted on {len(rows)} rows")
-    return replace(heads, margins=np.round(margins, 5).tolist())
-
-
-_, config = arguments("valnov", __doc__)
-for name, premises in config["premises"].items():
-    fit_heads(name, slice(*premises), config["c"]).save(heads_file(name))
-    install(f"valnov/{name}")
+scores = argument_features(encoder, [row.arguments[0] for row in written]) @ classifier["weight"]
+margins = np.round(unlabelled_margins(scores, [row.premise for row in written]), 5).tolist()
+manifest = Path(valnov.folder, MANIFEST)
+decisions = {"decisions": {"thresholds": [0.0, 0.0], "margins": margins}}
+manifest.write_text(json.dumps(json.loads(manifest.read_bytes()) | decisions))
+for model, head in ((CONCLUSIONS, picker), (valnov, classifier)):
+    save_arrays(Path(model.folder, HEAD_FILE), {name: part.astype(np.float32) for name, part in head.items()})
+install("valnov/builtin")

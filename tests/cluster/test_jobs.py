@@ -19,7 +19,7 @@ def test_a_job_scores_with_models_from_the_store(cluster, bucket, sample_threads
 
     flags = ["--pairs", pairs, "--valnov", valnov, "--precision=fp32", "--export=csv", "--workers=1"]
     cluster.submit("jobs/score.py", threads.parent, *flags).succeeds()
-    assert len(pd.read_parquet(str(bucket / "runs/score/arguments"))) > 10
+    assert len(pd.read_parquet(str(bucket / "runs/score/arguments"))) > 5
     assert names_in(bucket / "runs/score/export") >= {"messages.csv", "links.csv", "arguments.csv"}
 
 

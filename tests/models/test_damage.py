@@ -76,7 +76,7 @@ def test_own_arrays_that_hold_nan_are_refused(tmp_path):
 
 def test_every_built_in_model_describes_itself():
     folders = list(BUILTINS.glob("*/builtin*"))
-    assert len(folders) == 9
+    assert len(folders) == 8
     for folder in folders:
         manifest = read_manifest(folder, folder.parent.name)
         assert recorded(folder).items() <= manifest.items(), "run python -m scripts.record_checksums"

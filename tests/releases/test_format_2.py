@@ -79,6 +79,18 @@ def test_a_scored_folder_is_finished_and_keeps_its_rows(release, ray_cluster):
         pd.testing.assert_frame_equal(table(f"scored/{name}")[list(expected)], expected, check_exact=True)
 
 
+def test_arguments_of_a_retired_model_are_kept_and_never_added_to(release, ray_cluster):
+    record = json.loads(Path("scored/run.json").read_text())
+    record["contents"]["valnov model"] = "ba83e7f54c3f7876"
+    Path("scored/run.json").write_text(json.dumps(record))
+    before, settings = table("scored/arguments"), SCORED | {"valnov": "builtin-fast"}
+    assert argray.score(BOTH, **settings)["provenance"]["models"]["valnov"]["name"] == "builtin-fast-2"
+    pd.testing.assert_frame_equal(table("scored/arguments"), before)
+    next(Path("scored/arguments").glob("*.parquet")).unlink()
+    with pytest.raises(argray.UserError, match=r"conclusion model has changed.*--redo to make arguments/ "):
+        argray.score(BOTH, **settings)
+
+
 def test_a_finished_folder_of_the_fast_model_keeps_its_links_and_gains_a_kept_column(release):
     """The release left no such folder, so its recorded links fill the files that its killed run lacks."""
     stored, expected = table("killed/links"), table("expected/killed-links.parquet")

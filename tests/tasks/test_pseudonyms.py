@@ -1,5 +1,6 @@
 """No model's answer depends on the key with which users' names were replaced."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,7 +11,6 @@ from argray.claims.wording import words
 from argray.corpus.messages import Message
 from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.arguments import ArgumentFinder
-from argray.tasks.valnov.builtin.conclusion import ConclusionModel
 
 KEYS = [("3fa85f6457174562", "b3fc2c963f66afa6"), ("deadbeefcafeface", "0102030405060708")]
 PARENT = "I think u/{0} is right that buses should be free. Fares cost more to collect, as @{1} showed."
@@ -31,9 +31,15 @@ def test_two_keys_give_the_same_links_stances_and_ranks(name):
 
 
 def test_two_keys_give_the_same_arguments_and_wordings():
-    finder = ArgumentFinder(Embedder(EmbedderSettings(), InferenceSettings()), ConclusionModel.load())
+    rated = []
+
+    def prefer_the_first(messages):
+        rated.extend(messages)
+        return [-np.arange(len(sentences)) for sentences in messages]
+
+    finder = ArgumentFinder(Embedder(EmbedderSettings(), InferenceSettings()), prefer_the_first)
     texts = [f"{PARENT} {'@{0} and @{1} and ' * 20}I agree.".format(*key) for key in KEYS]
     messages = [Message("1", "t", None, "comment", None, None, "", text) for text in texts]
-    (_, shown, first), (_, _, second) = finder.arguments("Buses", messages)
-    assert first == second and KEYS[0][0] in shown.premise
+    (_, shown, first), (_, _, second) = finder.arguments("Buses", finder.conclusions(messages))
+    assert rated[0] == rated[1] and first == second and KEYS[0][0] in shown.premise
     assert words(texts[0]) == words(texts[1])

@@ -37,7 +37,8 @@ class _Arguments(Arguments):
     @cached_property
     def finder(self) -> ArgumentFinder:
         """Build what picks out each message's conclusion and premise, by the first release's rules."""
-        return ArgumentFinder(self.linker.model.embedder, first_release_scores, _SPLIT)
+        embedder = self.linker.model.embedder
+        return ArgumentFinder(embedder, partial(first_release_scores, embedder), _SPLIT)
 
 
 def _with_scope(row: dict[str, Any]) -> dict[str, Any]:
@@ -67,7 +68,7 @@ def continued(stages: Sequence[Stage], shards: Sequence[Shard], out: UPath, firs
     return [
         Split(_SPLIT)
         if isinstance(stage, Split)
-        else _Arguments(stage.classifier, stage.linker, stage.key)
+        else _Arguments(stage.classifier, stage.picker, stage.linker, stage.key)
         if isinstance(stage, Arguments)
         else stage
         for stage in stages

@@ -1,6 +1,6 @@
 """The `arguments` table: each message's conclusion, its premise, and what the model says of the two."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,26 +49,30 @@ def is_statement(sentence: str) -> bool:
 @dataclass(frozen=True)
 class ArgumentFinder:
     embedder: Embedder
-    rate: Callable[[list[str], np.ndarray], np.ndarray]
-    """This scores each of a message's sentences as its conclusion, given their vectors."""
+    rate: Callable[[list[list[str]]], Iterable[np.ndarray]]
+    """This scores each sentence of each message as its conclusion. One that scores under 0 is none."""
     split: Callable[[str], list[Span]] = all_sentence_spans
 
     def conclusions(self, messages: Iterable[Message]) -> list[tuple[Message, Span]]:
-        """Find each message's conclusion. A message needs two sentences, of which one is no question."""
+        """Find the conclusion of each message that has one. That takes two sentences, and is no question."""
         cut = [(message, spans) for message in messages if len(spans := candidates(message, self.split)) > 1]
         texts = [[with_one_pseudonym(message.text[a:b]) for a, b in spans] for message, spans in cut]
         found = []
-        for (message, spans), some, vectors in zip(cut, texts, self.embedder.in_groups(texts), strict=True):
-            if statements := [place for place, sentence in enumerate(some) if is_statement(sentence)]:
-                found.append((message, spans[max(statements, key=self.rate(some, vectors).item)]))
+        for (message, spans), some, scores in zip(cut, texts, self.rate(texts), strict=True):
+            if passing := [
+                at for at, sentence in enumerate(some) if is_statement(sentence) and scores[at] >= 0
+            ]:
+                found.append((message, spans[max(passing, key=scores.item)]))
         return found
 
-    def arguments(self, topic: str, messages: Iterable[Message]) -> list[tuple[Message, Argument, Argument]]:
-        """Return each message's argument twice: as it was written, and with every pseudonym spelt alike.
+    def arguments(
+        self, topic: str, chosen: Sequence[tuple[Message, Span]]
+    ) -> list[tuple[Message, Argument, Argument]]:
+        """Return each conclusion's argument twice: as it was written, and with every pseudonym spelt alike.
 
         The premise is the blocks of the rest of the message that are most like its conclusion.
         """
-        chosen, written = self.conclusions(messages), []
+        written = []
         for message, (start, end) in chosen:
             before, after = message.text[:start].removeprefix(message.title), message.text[end:]
             written.append((message.text[start:end], f"{before.strip()}\n{after.strip()}"))
@@ -93,7 +97,7 @@ def argument_rows(
     title: str, messages: Iterable[Message], classifier: Scorer, finder: ArgumentFinder
 ) -> list[dict[str, Any]]:
     """Find each message's premise and conclusion, and return rows with their validity and novelty."""
-    found = finder.arguments(title, messages)
+    found = finder.arguments(title, finder.conclusions(messages))
     probabilities = classifier.decisions.probabilities(classifier.scores([read for *_, read in found]))
     return [
         {"thread_id": message.thread_id, "message_id": message.id, **argument._asdict()}

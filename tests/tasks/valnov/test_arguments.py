@@ -1,3 +1,6 @@
+from dataclasses import replace
+from functools import partial
+
 import pyarrow as pa
 import pytest
 
@@ -7,7 +10,7 @@ from argray.corpus.messages import Message
 from argray.migrations.format_1.conclusions import first_release_scores
 from argray.models.settings import InferenceSettings
 from argray.tasks.valnov.arguments import SCHEMA, ArgumentFinder, argument_rows
-from argray.tasks.valnov.builtin.conclusion import ConclusionModel
+from argray.tasks.valnov.model import CONCLUSIONS
 
 TITLE = "Cities need more bus lanes"
 REASONS = "Buses sit in the same jams as cars do. A bus lane lets a bus pass the traffic."
@@ -20,8 +23,8 @@ def messages(*texts, title=""):
 
 @pytest.fixture(scope="module")
 def finder():
-    embedder = Embedder(EmbedderSettings(), InferenceSettings(precision="fp32", threads=1))
-    return ArgumentFinder(embedder, ConclusionModel.load())
+    runtime = InferenceSettings(precision="fp32", threads=1)
+    return ArgumentFinder(Embedder(EmbedderSettings(), runtime), CONCLUSIONS.open(runtime))
 
 
 @pytest.fixture(scope="module")
@@ -37,15 +40,15 @@ def test_the_claim_is_the_conclusion_and_the_rest_of_the_body_its_premise(rows_o
     )
 
 
-def test_a_long_message_keeps_the_blocks_most_like_its_claim(rows_of):
+def test_a_long_message_keeps_the_blocks_most_like_its_claim(finder):
     asides = [
         f"My aunt baked {n} lemon cakes last winter, and ate them with tea by the fire." for n in range(12)
     ]
-    (row,) = rows_of(
-        "\n\n".join([*asides[:6], REASONS, *asides[6:], "I think lemon cakes should be baked in winter."])
-    )
-    assert "Buses" not in row["premise"]
-    assert 20 < len(row["premise"].split()) < 126
+    claim = "I think lemon cakes should be baked in winter."
+    (message,) = messages("\n\n".join([*asides[:6], REASONS, *asides[6:], claim]))
+    ((_, argument, _),) = finder.arguments("", [(message, (message.text.index(claim), len(message.text)))])
+    assert "Buses" not in argument.premise
+    assert 20 < len(argument.premise.split()) < 126
 
 
 def test_a_message_needs_a_claim_and_something_more(rows_of):
@@ -54,16 +57,15 @@ def test_a_message_needs_a_claim_and_something_more(rows_of):
     )
 
 
-@pytest.mark.parametrize("reads_vectors", [True, False])
-def test_a_verdict_is_chosen_over_the_story_that_the_first_release_took(finder, reads_vectors):
-    verdict = "That is just not fair to you."
-    story = messages(
-        "My sister borrowed my car in March and said that she should be back by noon. "
-        f"She kept my car for 3 weeks. My car came back with an empty tank. {verdict}"
-    )
+def test_a_story_gives_no_row_unless_the_first_release_began_the_folder(finder, rows_of):
+    story = "My sister borrowed my car in March. She drove it to the coast. It came back on a Tuesday."
+    assert rows_of(story, "Thanks so much for the link! I will have a look at it tonight.") == []
+    first_release = replace(finder, rate=partial(first_release_scores, finder.embedder))
+    assert len(first_release.conclusions(messages(story))) == 1
 
-    def chosen(rate):
-        ((_, argument, _),) = ArgumentFinder(finder.embedder, rate).arguments("", story)
-        return argument.conclusion
 
-    assert chosen(ConclusionModel.load(reads_vectors)) == verdict != chosen(first_release_scores)
+def test_every_sentence_of_a_long_message_gets_a_score_of_its_own(finder):
+    sentences = [f"{REASONS} " * 20, *(f"We rode the number {n} bus." for n in range(11)), CLAIM]
+    alone, (_, together) = finder.rate([sentences])[0], finder.rate([[REASONS, CLAIM], sentences])
+    assert len(alone) == 13 and alone[-1] > alone[1:-1].max()
+    assert together == pytest.approx(alone, abs=1e-4)

@@ -1,1 +1,1 @@
-"""The models that need no training: a few weights on what a published NLI model says."""
+"""The models that need no training: linear heads on the frozen states of a small NLI cross-encoder."""

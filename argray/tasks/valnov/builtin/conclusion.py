@@ -1,18 +1,12 @@
-"""Which sentence of a message is its conclusion: a logistic regression on wording, place and meaning."""
+"""Which sentence of a message is its conclusion, if any: a linear head on the cross-encoder's states."""
 
-import json
 import re
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Self
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from argray.files import FORMAT_VERSION
-from argray.models.builtins import BUILTINS
-from argray.models.folder import read_manifest
-
-CONCLUSION_FILE = BUILTINS / "conclusion/builtin/conclusion.json"
+from argray.models.encoder import Encoder
+from argray.models.tokens import Pieces
 
 _WORDINGS = {
     "infers": r"^\W*(and |but )?(so|therefore|thus|hence|in short|in conclusion|overall|tl;?dr|as a result"
@@ -33,40 +27,43 @@ _WORDINGS = {
     "number": r"\d",
 }
 _PATTERNS = [re.compile(pattern) for pattern in _WORDINGS.values()]
-CUES = (*_WORDINGS, "like_the_others", "first", "last", "log_words", "log_sentences")
-_LIKENESS_SCALE = 5
+_SENTENCES_A_PASS, _CHARACTERS = 10, 240
+WIDTH = 384
+"""The size of a layer's state. The encoder gives every second layer's, from the last one down."""
 
 
-def cues(sentences: list[str], vectors: np.ndarray) -> np.ndarray:
-    """Return a row of `CUES` for each of a message's sentences, of which there are two or more."""
+def _cues(sentences: list[str]) -> np.ndarray:
+    """Return each sentence's wording, place and length."""
     count, plain = len(sentences), [sentence.casefold().replace("’", "'") for sentence in sentences]
     return np.column_stack(
         [
             [[bool(pattern.search(sentence)) for pattern in _PATTERNS] for sentence in plain],
-            _LIKENESS_SCALE * (vectors @ vectors.sum(0) - 1) / (count - 1),
             np.arange(count)[:, None] == [0, count - 1],
             np.log([(len(sentence.split()), count) for sentence in sentences]),
+            np.full(count, count == 2),
         ]
     )
 
 
-@dataclass(frozen=True)
-class ConclusionModel:
-    weights: dict[str, float]
-    """Each cue has its weight under its name."""
-    direction: list[float]
-    """These weights apply to the default embedder's vectors. With another embedder there are none."""
+def _passes(sentences: list[str]) -> list[Pieces]:
+    cut = tuple(sentence[:_CHARACTERS] for sentence in sentences)
+    return [(cut[start : start + _SENTENCES_A_PASS], ()) for start in range(0, len(cut), _SENTENCES_A_PASS)]
 
-    @classmethod
-    def load(cls, reads_vectors: bool = True) -> Self:
-        read_manifest(CONCLUSION_FILE.parent)  # this checks the file
-        stored = json.loads(CONCLUSION_FILE.read_bytes())
-        return cls(stored["weights"], stored["direction"] if reads_vectors else [])
 
-    def save(self, file: Path) -> None:
-        file.write_text(json.dumps({"format_version": FORMAT_VERSION} | asdict(self)) + "\n")
+def sentence_features(encoder: Encoder, messages: Sequence[list[str]]) -> Iterator[np.ndarray]:
+    """Yield for each message its sentences' states in three layers, the others' mean state, and the cues."""
+    passes = list(map(_passes, messages))
+    read = iter(encoder.pieces([one for some in passes for one in some]))
+    for sentences, some in zip(messages, passes, strict=True):
+        states = np.vstack([next(read)[1:, : 3 * WIDTH] for _ in some])
+        middle = states[:, WIDTH : 2 * WIDTH]
+        yield np.hstack([states, (middle.sum(0) - middle) / (len(sentences) - 1), _cues(sentences)])
 
-    def __call__(self, sentences: list[str], vectors: np.ndarray) -> np.ndarray:
-        """Score each sentence as the conclusion of its message."""
-        scores = cues(sentences, vectors) @ [self.weights[name] for name in CUES]
-        return scores + vectors @ self.direction if self.direction else scores
+
+class ConclusionPicker:
+    def __init__(self, encoder: Encoder, weight: np.ndarray, bias: np.ndarray) -> None:
+        self.encoder, self.weight, self.bias = encoder, weight, bias
+
+    def __call__(self, messages: Sequence[list[str]]) -> list[np.ndarray]:
+        """Score the two or more sentences of each message. One that scores under 0 is no conclusion."""
+        return [features @ self.weight + self.bias for features in sentence_features(self.encoder, messages)]
