@@ -131,7 +131,8 @@ def run(config: ReproduceSettings) -> dict[str, Any]:
         marks |= {row.name: [test.baselines()["random"]] for row in rows if row.settings is None}
         lines = results(paper, rows, marks, test, config.seed)
         write_bytes(
-            folder.path / "results.csv", pd.DataFrame(lines, columns=COLUMNS).to_csv(index=False).encode()
+            folder.path / "results.csv",
+            pd.DataFrame(lines, columns=COLUMNS).round(6).to_csv(index=False).encode(),
         )
 
         sizes = {split: len(benchmark.rows) for split, benchmark in data.items()}
