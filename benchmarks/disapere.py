@@ -20,7 +20,7 @@ import argray
 from argray.corpus.text.quotes import match_quote
 from argray.evaluation.intervals import estimate
 
-_STANCES = {"concur": "agree", "dispute": "disagree"}
+STANCES = {"concur": "agree", "dispute": "disagree"}
 
 Pair = dict[str, Any]
 
@@ -52,7 +52,7 @@ def marks_of(pair: Pair, links: pd.DataFrame, sentences: pd.DataFrame, texts: pd
             continue
         right = np.any([(sentences.start < end) & (sentences.end > start) for start, end in spans], axis=0)
         nearest = (words.transform(sentences.text) @ words.transform([link.reply]).T).toarray().argmax()
-        stances = {_STANCES.get(each["rebuttal_stance"]) for each in own} - {None}
+        stances = {STANCES.get(each["rebuttal_stance"]) for each in own} - {None}
         yield {
             "review": link.parent_id,
             "source": link.source,
