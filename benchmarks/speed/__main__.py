@@ -11,14 +11,14 @@ from pathlib import Path
 from argray.models.hardware import instruction_sets, resolve
 from argray.models.settings import InferenceSettings
 from benchmarks.speed.ace import ace
-from benchmarks.speed.models import accuracy, embedding, pairs
+from benchmarks.speed.models import accuracy, embedding, reader
 from benchmarks.speed.race import Track
 from benchmarks.speed.scoring import builtin, forward, script, start
 from benchmarks.speed.training import training
 
 PARTS = {
     each.__name__: each
-    for each in (embedding, pairs, ace, training, builtin, script, forward, start, accuracy)
+    for each in (embedding, reader, ace, training, builtin, script, forward, start, accuracy)
 }
 
 

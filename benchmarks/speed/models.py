@@ -18,12 +18,15 @@ from argray.corpus.read.reading import read_messages
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.text.sentences import paragraph_spans, sentence_spans
 from argray.models.checkpoint import load_pretrained
-from argray.models.encoder import Encoder
 from argray.models.hardware import resolve
 from argray.models.settings import InferenceSettings
 from argray.models.torch_backend import TYPES
 from argray.runtime.cluster import cluster
-from argray.tasks.pairs.settings import TrainPairsConfig
+from argray.tasks.pairs.linker import Reply, excerpts_of
+from argray.tasks.pairs.model import PairModel
+from argray.tasks.pairs.ranker.documents import documents_of, embed_texts
+from argray.tasks.pairs.reader.reader import BUILTIN, Reader
+from argray.tasks.pairs.settings import LinkSettings, TrainPairsConfig
 from benchmarks.speed.race import FLOATS, Peer, Rival, Track, timed
 
 RERANKER = TrainPairsConfig.parse({"reads": "pairs"}).encoder
@@ -114,11 +117,19 @@ def embedding(track: Track) -> None:
     )
 
 
-def pairs(track: Track) -> None:
-    texts, ours = real_pairs(track), Encoder(RERANKER, "logits", InferenceSettings())
-    with Peer(track, "CrossEncoder", RERANKER, texts) as peer:
-        _, exact = _against_peer(track, peer, ours, texts)
-    print(f"  Correlation with fp32: {np.corrcoef(ours(texts)[:, 0], exact)[0, 1]:.3f}")
+def reader(track: Track) -> None:
+    """The built-in reader on the passes of real replies. The peer's classifier has no trained weights."""
+    messages, linker = _messages(track), PairModel.at(None).open(LinkSettings())
+    answered = [(messages[each.parent_id], each) for each in messages.values() if each.parent_id in messages]
+    replies = [Reply(parent.text, each.text, parent.kind) for parent, each in answered]
+    replies = _distinct(replies, 100 * track.scale)
+    embedded = embed_texts([text for reply in replies for text in reply[:2]], linker.embedder)
+    shown = excerpts_of(replies, embedded, documents_of(embedded, linker.ranker.idf), linker.ranker)
+    passes = [one.as_pass(*reply[:2]) for reply, some in zip(replies, shown, strict=True) for one in some]
+    joined = {tuple(map(" ".join, one.pieces)): one for one in passes}
+    ours = Reader(BUILTIN, InferenceSettings())
+    with Peer(track, "CrossEncoder", str(ours.encoder.checkpoint), list(joined)) as peer:
+        _against_peer(track, peer, lambda texts: ours([joined[text] for text in texts]), list(joined))
 
 
 def accuracy(track: Track) -> None:

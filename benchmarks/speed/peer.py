@@ -43,7 +43,7 @@ def load(kind: str, name: str, backend: str, texts: Path) -> Any:
     opened = functools.partial(getattr(st, kind), backend=engine)
     if precision != "int8":
         return opened(name, model_kwargs={"dtype": precision} if precision else {})
-    folder = texts.with_name(f"{kind} {backend}")
+    folder = texts.with_name(f"{Path(name).name} {backend}")
     if not folder.exists():
         _quantise(opened(name), folder, json.loads(texts.read_text()))
     return opened(str(folder), model_kwargs={"file_name": _INT8_FILES[engine]})

@@ -42,7 +42,7 @@ class Track:
     repeats: int
     scale: float
     fastest: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """The peer's best settings for each kind of model, once found."""
+    """The peer's best settings for each model, once found."""
 
     def race(self, count: int, unit: str, rivals: Mapping[str, Rival]) -> list[float]:
         """Prints each rival's speed, and its time over the first one's. Returns their median seconds."""
@@ -66,7 +66,7 @@ class Peer:
     """`peer.py` in its own process, with one model and one list of texts."""
 
     def __init__(self, track: Track, kind: str, model: str, texts: list[Any]) -> None:
-        self.track, self.kind, self.count = track, kind, len(texts)
+        self.track, self.kind, self.key, self.count = track, kind, model, len(texts)
         self.file = track.scratch / f"{kind}.json"
         self.file.write_text(json.dumps(texts))
         self.command = [track.peers, str(Path(__file__).with_name("peer.py")), kind]
@@ -94,12 +94,12 @@ class Peer:
 
     def fastest(self) -> dict[str, Any]:
         """Each backend is tried on a third of the texts, and the two best with other batch sizes."""
-        if self.kind not in self.track.fastest:
+        if self.key not in self.track.fastest:
             some = self.count // 3
             tried = {(backend, 32): self.run(backend, 32, some) for backend in self.backends}
             for backend, _ in sorted(tried, key=tried.__getitem__)[:2]:
                 tried |= {(backend, size): self.run(backend, size, some) for size in (4, 8, 16, 64, 256)}
             print("  Seconds:", ", ".join(f"{name} by {size} {s:.2f}" for (name, size), s in tried.items()))
             backend, size = min(tried, key=tried.__getitem__)
-            self.track.fastest[self.kind] = {"backend": backend, "batch_size": size}
-        return self.track.fastest[self.kind]
+            self.track.fastest[self.key] = {"backend": backend, "batch_size": size}
+        return self.track.fastest[self.key]

@@ -1,6 +1,7 @@
 """How to open the parts of a pair model: its embedder, its ranker and any cross-encoder."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -57,7 +58,7 @@ class PairModel(Model):
         """Whether its vectors are looked up, so that it has no use for a GPU."""
         return not self.address and self.manifest().get("static", False)
 
-    @property
+    @cached_property
     def reader(self) -> dict[str, Any] | None:
         """Return what the manifest says of a reader. With another embedder, `builtin` has none.
 
