@@ -40,6 +40,5 @@ nav:
       - privacy.md
       - python.md
       - results.md
-      - measurements.md
       - papers.md
       - architecture.md
