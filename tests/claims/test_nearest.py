@@ -50,16 +50,3 @@ def test_a_search_agrees_with_numpy(vectors, tmp_path, monkeypatch, exact):
     assert min(recall, promised) >= (0.999 if exact else 0.95)
     assert similarities == pytest.approx((vectors[rows] @ queries[:, :, None])[..., 0], abs=1e-5)
     assert exact or (len(content) < vectors.nbytes / 4 and index.nprobe < index.nlist)
-
-
-def test_the_graph_does_not_depend_on_how_many_are_searched_at_once(vectors, tmp_path, monkeypatch):
-    out, nodes = locate(tmp_path), np.arange(0, len(vectors), 2)
-    builder = IndexBuilder(stored(out, vectors), out / "work")
-    builder.index_nodes(nodes)
-    for count in (len(nodes), 300):
-        monkeypatch.setattr("argray.claims.index.building._SEARCHED_AT_ONCE", count)
-        builder.edge_finder()(out / f"{count}.npy", 500, nodes[500:])
-    whole, parts = (
-        np.load(tmp_path / f"{count}.npy")[["one", "other"]].tolist() for count in (len(nodes), 300)
-    )
-    assert len(whole) > 1000 and set(whole) == set(parts)

@@ -10,6 +10,7 @@ import pytest
 
 from argray.ace.settings import DEFAULT_EMBEDDER
 from argray.files import locate
+from argray.tasks.valnov.model import CONCLUSIONS
 from tests.cluster.rig import Cluster, until
 
 assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these through tests/test_cluster.py"
@@ -55,7 +56,7 @@ def bucket(tmp_path_factory):
 @pytest.fixture(scope="module")
 def _cluster(bucket, tiny_bert):
     with tempfile.TemporaryDirectory(prefix="") as folder:  # short, since Ray puts sockets in it
-        cluster = Cluster(Path(folder), [tiny_bert, DEFAULT_EMBEDDER])
+        cluster = Cluster(Path(folder), [tiny_bert, DEFAULT_EMBEDDER, CONCLUSIONS.checkpoint()])
         yield cluster
         for number in list(cluster.nodes):
             cluster.kill(number)

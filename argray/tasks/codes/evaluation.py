@@ -115,3 +115,7 @@ def read_shared(path: UPath, encoding: str) -> CodesBenchmark | None:
 def read_benchmark(path: UPath, encoding: str) -> CodesBenchmark | None:
     has_stance = first_fields(path, encoding) >= {"reply", "stance"}
     return None if has_stance or kind_of_file(path, encoding) is LinkedRow else read_shared(path, encoding)
+
+
+def noiser_for(benchmark: Benchmark[Any]) -> CodesNoiser:
+    return CodesNoiser()
