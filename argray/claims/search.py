@@ -123,7 +123,7 @@ class CorpusIndex:
         replies = near.drop(columns="author").merge(replies.drop(columns="thread_id"), on="sentence_id")
         replies = replies[replies["person"] != replies["target"]]
         replies["strength"] *= 0.5 ** ((near["similarity"].max() - replies["similarity"]) / _HALVING)
-        read, makers = {}, near.rename(columns={"target": "person"})
+        read, makers = dict[str, np.ndarray](), near.rename(columns={"target": "person"})
         while True:
             denying = [said for said, found in read.items() if found[DENIAL] >= self._reader.denial]
             making = [said for said, found in read.items() if found[SAME] >= self._reader.same]

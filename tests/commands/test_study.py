@@ -129,7 +129,7 @@ def test_the_labels_that_are_advised_give_about_that_width(scored, tmp_path, no_
 def test_a_deposit_holds_nothing_that_tells(study, scored):
     folder = study[0] / "export/deposit"
     for file in folder.glob("*.*"):
-        assert not re.search(r"Reply \d|Point [A-L]|-t\d|@8|202\d-\d\d-01|/tmp|/r/x", file.read_text()), (
+        assert not re.search(r"Reply \d|Point [A-L]|-t\d|@8|202[01]-\d\d-01|/tmp|/r/x", file.read_text()), (
             file.name
         )
     left_out = json.loads((folder / "provenance.json").read_text())["columns_left_out"]

@@ -60,7 +60,9 @@ class GivenClaims:
         nearest = np.argsort(-similarities, axis=1, kind="stable")[:, :PASSES]
         rows, ranks = np.nonzero(np.take_along_axis(similarities, nearest, 1) >= LEAST_SIMILARITY)
         claims, ids = nearest[rows, ranks], self.ids
-        pairs = [(texts[row], self.texts[claim]) for row, claim in zip(rows, claims, strict=True)]
+        pairs = [
+            (texts[row], self.texts[claim]) for row, claim in zip(rows.tolist(), claims.tolist(), strict=True)
+        ]
         distinct = list(dict.fromkeys(pairs))
         read = dict(zip(distinct, reader.relations(distinct), strict=True))
         found = [
