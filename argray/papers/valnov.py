@@ -49,7 +49,6 @@ PAPER = Paper(
     departures=[
         "The validity model and the novelty model train side by side, on the same batches.",
         "Heads start by reading entailment as valid and neutral as novel. The authors' start is unknown.",
-        "The heads start from the NLI labels, entailment for validity and neutral for novelty.",
         "A borderline row is left out of its aspect's score and of the joint one.",
     ],
     tokens=_tokens,
