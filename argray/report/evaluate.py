@@ -199,9 +199,7 @@ def write_evaluate_report(
         "calibration": _calibration(result["calibration"]) if result.get("calibration") else None,
         "mistakes": [(mistake, _marked(mistake)) for mistake in worst],
         "all_mistakes": len(mistakes),
-        "heat_maps": [
-            pictures.heat_map(at, heat) for at, heat in enumerate(heat_maps, 1) if len(heat.blocks)
-        ],
+        "heat_maps": pictures.heat_maps(heat_maps),
         "tsne": None if vectors is None else pictures.tsne(vectors),
     }
     write_page(out / "report.html", "evaluate.html", context)

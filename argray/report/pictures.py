@@ -1,5 +1,6 @@
 """The pair paper's two pictures: ACE's similarity heat maps, and t-SNE of `[CLS]` vectors."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -42,6 +43,11 @@ def heat_map(number: int, heat: HeatMap) -> Plot:
     if len(rows) < len(blocks):
         caption += f" Of {len(blocks)} blocks, {len(rows)} are shown: those read, then the most similar."
     return draw(f"heat-map-{number}", caption, paint, partial(paint, inches=PHONE_INCHES, lines=4))
+
+
+def heat_maps(heats: Sequence[HeatMap]) -> list[Plot]:
+    """Draw each context that has blocks."""
+    return [heat_map(number, heat) for number, heat in enumerate(heats, 1) if heat.blocks]
 
 
 def tsne(vectors: PairVectors) -> Plot | None:

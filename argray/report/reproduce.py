@@ -113,7 +113,7 @@ def write_reproduce_report(
         "claims": _claims(summary, paper.metrics[0]),
         "sections": sections,
         "meanings": meanings(paper.metrics),
-        "heat_maps": [pictures.heat_map(at, heat) for at, heat in enumerate(heat_maps, 1) if heat.blocks],
+        "heat_maps": pictures.heat_maps(heat_maps),
         "scatters": {
             title: replace(plot, name=f"tsne-{title.split()[0]}")
             for title, (_, vectors) in drawn.items()

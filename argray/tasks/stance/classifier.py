@@ -14,14 +14,12 @@ from argray.tasks.pairs.data.rows import STANCES
 from argray.tasks.pairs.light.model import Light
 from argray.tasks.pairs.light.question import Question
 from argray.tasks.pairs.light.vectors import embedded_vectors, looked_up_vectors
-from argray.tasks.pairs.light.words import words_of
 from argray.tasks.pairs.linker import Linker
 from argray.tasks.pairs.ranker.documents import Embedded
 from argray.tasks.pairs.ranker.outputs import softmax
 from argray.tasks.pairs.reader.reader import Reader
 
 COLUMNS = pa.schema({"stance": pa.string(), "p_agree": pa.float64(), "p_disagree": pa.float64()})
-_AT_ONCE = 64
 """So many questions stay in the processor's cache."""
 
 
@@ -91,10 +89,8 @@ class StanceClassifier:
         questions = [
             asked._replace(parent=alike(asked.parent), comment=alike(asked.comment)) for asked in questions
         ]
-        embedded, light = {alike(text): vectors for text, vectors in (embedded or {}).items()}, []
-        for start in range(0, len(questions), _AT_ONCE):
-            some = questions[start : start + _AT_ONCE]
-            light += list(self.light(list(map(words_of, some)), self._vectors(some, embedded)))
+        embedded = {alike(text): vectors for text, vectors in (embedded or {}).items()}
+        light = list(self.light.logits(questions, functools.partial(self._vectors, embedded=embedded)))
         read = self._read(questions, given if given and self.shares_pass else [None] * len(questions))
         return np.array(light, float).reshape(-1, 3), read.reshape(-1, 3)
 

@@ -1,6 +1,6 @@
 """The light model as it is stored, and as scoring runs it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,8 @@ from argray.ace.embed import Embedder
 from argray.models.graphs import Arrays, run_graph
 from argray.models.weights import load_arrays
 from argray.tasks.pairs.light.batch import WordBatch
-from argray.tasks.pairs.light.words import QuestionWords
+from argray.tasks.pairs.light.question import Question
+from argray.tasks.pairs.light.words import QuestionWords, words_of
 
 FILE = "stance.safetensors"
 GRAPH = Path(__file__).with_name("network.onnx")
@@ -24,6 +25,7 @@ _PROBES = (
 _SAME_SPACE = 0.6
 """The mean cosine of the probes. Embedders that were fitted to each other are well above it."""
 _LINEAR_SHARE = 0.35
+_AT_ONCE = 64
 
 
 def probes_of(embedder: Embedder) -> np.ndarray:
@@ -76,3 +78,11 @@ class Light:
     def __call__(self, questions: Sequence[QuestionWords], vectors: np.ndarray | None) -> np.ndarray:
         """Return each question's logit for each stance."""
         return joined(run_graph(GRAPH, self.weights, self.inputs(questions, vectors))[0])
+
+    def logits(
+        self, questions: Sequence[Question], vectors_of: Callable[[Sequence[Question]], np.ndarray | None]
+    ) -> Iterator[np.ndarray]:
+        """Yield each question's logits, a batch at a time."""
+        for start in range(0, len(questions), _AT_ONCE):
+            some = questions[start : start + _AT_ONCE]
+            yield from self(list(map(words_of, some)), vectors_of(some))

@@ -9,7 +9,6 @@ from argray.models.builtins import BUILTINS
 from argray.tasks.pairs.light.model import Light
 from argray.tasks.pairs.light.question import Question
 from argray.tasks.pairs.light.vectors import looked_up_vectors
-from argray.tasks.pairs.light.words import words_of
 from argray.tasks.pairs.ranker.documents import Embedded
 from argray.tasks.pairs.ranker.outputs import Shortlist, softmax
 from argray.tasks.pairs.ranker.ranker import Ranker
@@ -20,7 +19,6 @@ _OF_THE_LINK = 0.3
 """Doubt about a link counts for less than doubt about a stance, since the reader mends fewer links."""
 _DOUBT_A_CHARACTER, _OVERHEAD = 0.0008, 200
 """At the default `doubt`, a pass must hold this much for each of its characters and `_OVERHEAD` more."""
-_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -45,11 +43,8 @@ class Cascade:
             for ((parent, comment, kind), excerpt, _), own in zip(asked, links, strict=True)
             for one, link in zip(excerpt.shortlists, own, strict=True)
         ]
-        batches = (questions[start : start + _AT_ONCE] for start in range(0, len(questions), _AT_ONCE))
-        logits = (
-            row
-            for some in batches
-            for row in self.light([*map(words_of, some)], looked_up_vectors(some, embedded, self.light.width))
+        logits = self.light.logits(
+            questions, lambda some: looked_up_vectors(some, embedded, self.light.width)
         )
         found: list[list[Shortlist] | None] = []
         for (_, excerpt, size), own in zip(asked, links, strict=True):
