@@ -20,7 +20,6 @@ from argray.tasks.pairs.ranker.outputs import softmax
 from argray.tasks.pairs.reader.reader import Reader
 
 COLUMNS = pa.schema({"stance": pa.string(), "p_agree": pa.float64(), "p_disagree": pa.float64()})
-"""So many questions stay in the processor's cache."""
 
 
 def reader_logits(reader: Reader, questions: Sequence[Question]) -> np.ndarray:

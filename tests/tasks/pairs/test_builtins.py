@@ -81,6 +81,12 @@ def test_linking_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
+def test_scoring_imports_no_library_that_only_training_or_plotting_needs():
+    heavy = {"torch", "sklearn", "scipy.stats", "scipy.optimize", "matplotlib", "statsmodels"}
+    code = f"import argray.commands.score, sys; print(*{heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
 @pytest.mark.slow
 def test_the_multilingual_model_reads_other_languages(embedder):
     model = argray.load(MULTILINGUAL_NAME, precision="fp32")  # int8 would first be converted

@@ -26,6 +26,7 @@ _SAME_SPACE = 0.6
 """The mean cosine of the probes. Embedders that were fitted to each other are well above it."""
 _LINEAR_SHARE = 0.35
 _AT_ONCE = 64
+"""So many questions stay in the processor's cache."""
 
 
 def probes_of(embedder: Embedder) -> np.ndarray:

@@ -4,7 +4,6 @@ import re
 from itertools import pairwise
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from argray.corpus.text.sentences import sentence_spans
 from argray.corpus.text.stops import simple_stops
@@ -27,6 +26,8 @@ def _words(text: str) -> list[str]:
 
 
 def stems(text: str) -> set[str]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # which takes a second, and 100 MB
+
     return {word[:_STEM] for word in _words(text) if word not in ENGLISH_STOP_WORDS}
 
 
