@@ -155,5 +155,5 @@ def reading_once(monkeypatch, claim_readings):
 
         return remembered
 
-    for name in ("claimness", "relations"):
+    for name in ("grades", "relations", "counters"):
         monkeypatch.setattr(ClaimReader, name, remembering(getattr(ClaimReader, name)))

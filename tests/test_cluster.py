@@ -39,7 +39,7 @@ def test_clusters_s3_and_full_disks(tiny_bert, embedder, tmp_path):
     if sys.platform != "linux" or os.geteuid() or not all(map(shutil.which, ("unshare", "ip", "weed"))):
         pytest.skip("needs Linux, root, iproute2 and SeaweedFS's `weed`")
     find_checkpoint(tiny_bert)  # as `embedder` does, while there is a network
-    (reader := ClaimReader(InferenceSettings())).claimness(["Rents rise."])
+    (reader := ClaimReader(InferenceSettings())).grades(["Rents rise."])
     reader.relations([("Rents rise.", "Rents fall.")])
     offline = ROOT.parent / "shared" / "offline"
     network = [offline] if offline.exists() else ["unshare", "--net"]

@@ -10,9 +10,8 @@ import pandas as pd
 from upath import UPath
 
 from argray.ace.settings import EmbedderSettings
-from argray.claims.groups.answers import confident, likes, one_a_person
+from argray.claims.groups.answers import confident, likes, one_a_person, reranked
 from argray.claims.groups.candidates import people
-from argray.claims.groups.key_points import DENIAL, SAME
 from argray.claims.index import nearest
 from argray.claims.index.damage import (
     are_unit,
@@ -24,9 +23,8 @@ from argray.claims.index.damage import (
 )
 from argray.claims.index.folder import FAISS_FILE, Store, vector_file
 from argray.claims.index.isolation import isolated
-from argray.claims.reading.reader import ClaimReader
+from argray.claims.reading.reader import DENIAL, SAME, ClaimReader
 from argray.claims.settings import MANIFEST, SearchQuery, index_folder
-from argray.corpus.text.characters import with_one_pseudonym
 from argray.errors import UserError, plain_errors
 from argray.files import check_version
 from argray.migrations.models import embedding_model
@@ -37,6 +35,8 @@ _SENTENCE = ["sentence_id", "message_id", "thread_id", "text", "similarity", "ti
 _REPLY = ["comment_id", "reply", "stance", "confidence", "score", "strength", "like"]
 _CANDIDATES = 200
 """At least so many of the nearest sentences have their replies looked at."""
+_SPARE_COUNTERS = 20
+"""So many more counters than were asked for are read, since reading changes their order."""
 _HALVING = 0.05
 """A reply's strength halves for each such step by which its sentence is less similar than the nearest."""
 
@@ -132,9 +132,8 @@ class CorpusIndex:
             theirs = makers["text"][makers["person"].isin(hits["person"])]
             answered = replies["text"][replies["person"].isin(hits["person"])]
             if not (unread := sorted({*answered, *theirs} - read.keys())):
-                return hits.assign(like=np.array(likes(list(hits["reply"]), self._embed), int) + 1)
-            pairs = [(with_one_pseudonym(said), text) for said in unread]
-            read |= zip(unread, self._reader.relations(pairs), strict=True)
+                return hits
+            read |= zip(unread, self._reader.relations([(said, text) for said in unread]), strict=True)
 
     @plain_errors()
     def search(self, text: str, top: int = 10, stance: str | None = None) -> pd.DataFrame:
@@ -146,5 +145,10 @@ class CorpusIndex:
         if not asked.stance:
             return self._nearest(asked.text, asked.top)[_SENTENCE]
         near = self._nearest(asked.text, max(_CANDIDATES, 10 * asked.top))
-        hits = self._answers(asked.text, near, asked.stance, asked.top)
+        is_against = asked.stance == "disagree"
+        hits = self._answers(asked.text, near, asked.stance, asked.top + _SPARE_COUNTERS * is_against)
+        if is_against:
+            pairs = [*zip(hits["reply"], hits["text"], strict=True)]
+            hits = reranked(hits, self._reader.counters(pairs)).head(asked.top)
+        hits = hits.assign(like=np.array(likes(list(hits["reply"]), self._embed), int) + 1)
         return hits[_SENTENCE + _REPLY].astype({"score": "Int64"}).reset_index(drop=True)

@@ -12,10 +12,11 @@ import pyarrow as pa
 from upath import UPath
 
 from argray.checksums import json_if_intact
-from argray.claims.groups import key_points, tables
-from argray.claims.groups.answers import Embed, likes
-from argray.claims.groups.finder import VERSION, ClaimFinder
+from argray.claims.groups import tables
+from argray.claims.groups.answers import Embed, likes, reranked
+from argray.claims.groups.finder import VERSION, Ask, ClaimFinder
 from argray.claims.groups.given import GivenClaims, read_claims
+from argray.claims.groups.key_points import LEAST_SIMILARITY, widened
 from argray.claims.index.building import IndexBuilder
 from argray.claims.index.damage import (
     RESULTS,
@@ -138,24 +139,49 @@ def compress(builder: IndexBuilder, workers: Workers | None) -> None:
     _step("Compressing", "sentences", jobs, partial(isolated, builder.encoder), workers)
 
 
-def _group(
-    finder: ClaimFinder, here: ClaimReader, workers: Workers | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Group the sentences by key points, and return the claims and their members."""
+class _Grouping(NamedTuple):
+    """The steps from an index's sentences to its claims and their answers."""
 
-    def run(title: str, unit: str, work: Callable[..., None], pieces: Mapping[UPath, Any]) -> None:
+    finder: ClaimFinder
+    here: ClaimReader
+    """The reader for this process."""
+    workers: Workers | None
+
+    def _run(self, title: str, unit: str, work: Callable[..., None], pieces: Mapping[UPath, Any]) -> None:
+        finder, workers = self.finder, self.workers
         jobs = [Job(piece, 1, piece[0].exists) for piece in pieces.items()]
         # A step may run in this process, and a model that it opened could not be sent to the next one.
         _step(title, unit, jobs, lambda: partial(work, deepcopy(finder) if workers else finder), workers)
 
-    run("Finding claims", "shards", ClaimFinder.find_candidates, finder.bundles())
-    run("Grouping", "cells", ClaimFinder.group, finder.cells())
-    keys = tables.key_points(members := finder.members())
-    run("Comparing key points", "cells", ClaimFinder.compare, meetings := finder.meetings(keys))
-    into, denials = tables.merged(keys, finder.relations(meetings))
-    opposite, denied = tables.given_denials(finder.given, here)
-    members["key"] = members["key"].map(into | opposite).astype("str").fillna(members["key"])
-    return tables.named(members, denied + denials, finder.given)
+    def _read(self, what: str, ask: Ask, texts: pd.Series, key_points: pd.Series) -> np.ndarray:
+        """Read each text against its key point."""
+        pieces = self.finder.readings(what, [*zip(texts, key_points, strict=True)])
+        self._run(f"Reading {what}", "jobs", partial(ClaimFinder.read, ask=ask), pieces)
+        return self.finder.answers(pieces, ask)
+
+    def claims(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Group the sentences by key points, and return the claims and their members."""
+        finder = self.finder
+        self._run("Finding claims", "shards", ClaimFinder.find_candidates, finder.bundles())
+        self._run("Grouping", "cells", ClaimFinder.group, finder.cells())
+        keys = tables.key_points(members := finder.members())
+        self._run("Comparing key points", "cells", ClaimFinder.compare, meetings := finder.meetings(keys))
+        into, denials = tables.merged(keys, finder.relations(meetings))
+        moved = members[members["key"].isin(into)]
+        new_keys = moved["key"].map(into).map(keys.set_index("key")["text"])
+        relations = self._read("merged claims", ClaimReader.relations, moved["text"], new_keys)
+        members.loc[moved.index, "probability"] = same = widened(relations, moved["breadth"].to_numpy())
+        members = members.drop(moved.index[same < self.here.merge])
+        opposite, denied = tables.given_denials(finder.given, self.here)
+        members["key"] = members["key"].map(into | opposite).astype("str").fillna(members["key"])
+        return tables.named(members, denied + denials, finder.given)
+
+    def answers(self, claims: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
+        """Return a reply for each claim and person who answers it, the strongest first."""
+        answers = tables.answers_to(members, self.finder.store.tables("replies"))
+        counters = answers[answers["stance"] == "disagree"]
+        key_points = counters["claim_id"].map(claims.set_index("id")["text"])
+        return reranked(answers, self._read("counters", ClaimReader.counters, counters["reply"], key_points))
 
 
 def _with_likes(
@@ -188,11 +214,10 @@ def _claims(
     centres = run_isolated(builder.cell_centres, ClaimFinder.cell_count(store))
     vectors = _embedder(pairs, here)(given) if given else np.empty((0, store.width), np.float32)
     finder = ClaimFinder(store, builder.work, centres, _reader(pairs, runtime), GivenClaims(given, vectors))
-    claims, members = _group(finder, _reader(pairs, here), workers)
-    answers = tables.answers_to(members, store.tables("replies"))
-    return tables.claim_tables(
-        claims, members, _with_likes(answers, partial(_embedder, pairs, runtime), workers)
-    )
+    grouping = _Grouping(finder, _reader(pairs, here), workers)
+    claims, members = grouping.claims()
+    answers = _with_likes(grouping.answers(claims, members), partial(_embedder, pairs, runtime), workers)
+    return tables.claim_tables(claims, members, answers)
 
 
 def _build(
@@ -343,8 +368,7 @@ def run(config: IndexConfig, granted: Workers | None = None) -> Json:
         found = _renewed(folder, scored, pairs, config, hashes, given, granted)
         source = {"scored": str(scored.path), "sample": scored.summary["sample"], "scoring": scored.summary}
         reader = _reader(pairs, config)
-        used = {name: getattr(reader, name) for name in ("hash", "is_claim", "same", "denial")}
-        used["least_similarity"] = key_points.LEAST_SIMILARITY
+        used = {"hash": reader.hash, **reader.thresholds, "least_similarity": LEAST_SIMILARITY}
         summary = folder.save("summary.json", found | source, {"claim_reader": used})
         write_claims_report(out, summary, scored.path)
         exported = export(out, formats, _TABLES, scored.path)

@@ -4,51 +4,53 @@ import argparse
 import random
 import tempfile
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from argray.claims.reading.reader import GATE, RELATIONS, ClaimReader
+from argray.claims.reading.reader import QUESTIONS, ClaimReader
 from argray.models.settings import InferenceSettings
-from argray.training.loop import Trainer
-from argray.training.settings import TrainSettings
-from argray.training.task import Prepared
 from recipes.claims import data, heads
-from recipes.claims.task import RelationPhase
+from recipes.claims.task import fine_tuned
 from recipes.labels.forums import add_sources, given_sources
+
+_GRADES, _ARGUMENTS, _ARGKP_PAIRS = 17_000, 600, 13_000
+_MULTILINGUAL, _HELD_OUT, _MULTILINGUAL_HELD_OUT = 7000, 4000, 2000
+"""The most examples of a question that fit its head for other languages, and that calibrate it."""
 
 parser = argparse.ArgumentParser("python -m recipes.claims", description=__doc__)
 parser.add_argument("argkp", type=Path, help="a clone of IBM/KPA_2021_shared_task")
+parser.add_argument("--out", type=Path, default=Path("runs/claims"), help="for the checkpoint")
 add_sources(parser)
 given = parser.parse_args()
+given.out.mkdir(parents=True, exist_ok=True)
 
+sentences, pairs, counters = data.joined(given_sources(given))
+sentences, pairs, counters = data.graded(sentences, pairs), *map(data.with_key_points, (pairs, counters))
 draw, arguments = random.Random(0), data.arguments(given.argkp, "train")
-sentences = heads.with_added(data.joined("sentences.csv", given_sources(given)), arguments)
-pairs = data.forum_pairs(data.joined("pairs.csv", given_sources(given)))
-forums = [*data.forum_examples(pairs[pairs.fold != 0], draw)]
-argued = [*data.argkp_examples(arguments, 6000, draw)]
-held_out = data.plain_examples(pairs[pairs.fold == 0])
-dev = [*data.argkp_examples(data.arguments(given.argkp, "dev"), 400, random.Random(0))]
+known = sentences[sentences.fold != 0]
+grades = [
+    *data.plain_examples("grade", known.sample(min(_GRADES, len(known)), random_state=0)),
+    *data.pronoun_examples(known, draw),
+    *data.argued_claims(arguments, _ARGUMENTS),
+]
+relations = [*data.relation_examples(pairs[pairs.fold != 0], draw)]
+argued = [*data.argkp_examples(arguments, _ARGKP_PAIRS, draw)]
+replies = data.plain_examples("counter", counters[counters.fold != 0])
+network = fine_tuned([*grades, *relations, *argued, *replies], given.out)
+with tempfile.TemporaryDirectory() as scratch:
+    weights = network.export(Path(scratch))
+heads.save_heads(weights)  # so that the readers can open
 
 english, multilingual = (ClaimReader(InferenceSettings(), choice) for choice in (True, False))
-weights = heads.claim_head(sentences, english.static_embedder, "gate", GATE)
-for reader in (english, multilingual):
-    weights |= heads.claim_head(sentences, reader.embedder, f"{reader.language}.claim", reader.is_claim)
-weights |= heads.vector_head([*forums, *argued[:1000]], multilingual.embedder)
-
-with tempfile.TemporaryDirectory() as scratch:
-    settings = {"epochs": 1, "accumulation": 2, "learning_rate": 2e-4, "warmup": 0.06, "out": scratch}
-    phase: Any = RelationPhase(TrainSettings.parse(settings))
-    trainer: Any = Trainer(phase, Prepared([*forums, *argued], []))
-    trainer.fit()
-    english.heads = weights = weights | trainer.model.export(Path(scratch))
-features = english.relation_features([example[:2] for example in held_out + dev])
-heads.save_heads(heads.calibrated(weights, features, np.array([one.allowed for one in held_out + dev])))
-
-for reader in (ClaimReader(InferenceSettings(), choice) for choice in (True, False)):
-    for name, examples, count in (("forums", held_out, 2), ("ArgKP dev", dev, 1)):
-        found = reader.relations([example[:2] for example in examples])
-        for place, relation in enumerate(RELATIONS[:count]):
-            truth = [one.allowed == data.ALLOWED[relation] for one in examples]
-            least = getattr(reader, relation)
-            heads.figures(f"{reader.language}, {name}, {relation}", truth, found[:, place], least)
+weights |= heads.gate([*data.plain_examples("grade", known), *grades[_GRADES:]], english)
+for some in (grades, [*relations, *argued[:1500]]):
+    weights |= heads.multilingual(draw.sample(some, min(_MULTILINGUAL, len(some))), multilingual)
+held_out = {
+    question: data.plain_examples(question, rows[rows.fold == 0].sample(frac=1, random_state=0)[:_HELD_OUT])
+    for question, rows in zip(QUESTIONS, (sentences, pairs, counters), strict=True)
+}
+checks = [(english, some) for some in held_out.values()]
+checks += [(multilingual, held_out[question][:_MULTILINGUAL_HELD_OUT]) for question in ("grade", "relation")]
+for reader, some in checks:
+    features = reader.features([one.texts for one in some])
+    reader.heads = weights = weights | heads.calibrated(weights, reader, some, features)
+    heads.figures(reader, some, features)
+heads.save_heads(weights)

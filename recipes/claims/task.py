@@ -1,4 +1,4 @@
-"""Fine-tuning the cross-encoder from NLI's three labels to the three relations."""
+"""Fine-tuning the cross-encoder from NLI's three labels to the claim reader's three questions."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,10 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from argray.claims.reading.reader import BUILTIN, MAX_TOKENS, RELATIONS
+from argray.claims.reading.reader import BUILTIN, MAX_TOKENS, QUESTIONS
 from argray.models.cross_encoder import CrossEncoder
 from argray.models.deltas import write_delta
 from argray.models.layers import arrays_of
+from argray.training.batches import of_like_size
+from argray.training.loop import Observer, Trainer
 from argray.training.settings import TrainSettings
 from argray.training.task import Outputs, Phase, Prepared
 from recipes.claims.data import Example
@@ -19,49 +21,88 @@ from recipes.claims.data import Example
 BASE = "cross-encoder/nli-deberta-v3-xsmall"
 _NLI = ("entailment", "contradiction", "neutral")
 _FROZEN_LAYERS = 8
-_BATCHES = 460
-"""The shipped weights saw this many batches, which is two thirds of the examples."""
+_ANSWERS = [(question, answer) for question, answers in QUESTIONS.items() for answer in answers]
+_FROM_NLI = {
+    "same": (0.4, 0, 0),
+    "denial": (0, 0.4, 0),
+    "near": (0.15, 0, 0.15),
+    "neither": (0, 0.1, 0.3),
+    "disputes": (0, 0.15, 0),
+    "misses": (0.08, 0, 0.08),
+}
+"""An answer's output starts as this mix of NLI's, which are far too sure of these pairs."""
 
 
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encoder = CrossEncoder(
-            BASE, RELATIONS, start_labels=_NLI, max_tokens=MAX_TOKENS, frozen_layers=_FROZEN_LAYERS, dropout=0
+            BASE, _NLI, max_tokens=MAX_TOKENS, frozen_layers=_FROZEN_LAYERS, dropout=0
         )
-        self.encoder.model.classifier.weight.data *= 0.4  # NLI is far too sure of these pairs
-        last = self.encoder.model.base_model.encoder.layer[-1].attention.output
-        last.register_forward_pre_hook(lambda _, states: tuple(state[:, :1] for state in states))
+        nli = self.encoder.model.classifier.weight.data[self.encoder.order]
+        mixes = torch.tensor([_FROM_NLI.get(answer, (0, 0, 0)) for _, answer in _ANSWERS])
+        self.weight, self.bias = nn.Parameter((mixes @ nli).T.clone()), nn.Parameter(torch.zeros(len(mixes)))
 
     def forward(self, examples: Sequence[Example]) -> Outputs:
-        return {"logits": self.encoder([example[:2] for example in examples])[0]}
+        texts: Any = [example.texts for example in examples]
+        pooled = self.encoder.model.pooler(self.encoder(texts)[1][:, None])
+        return {"logits": pooled @ self.weight + self.bias}
 
     def export(self, scratch: Path) -> dict[str, np.ndarray]:
         """Write the transformer's delta into the package, and return the two layers above it."""
         self.encoder.save(scratch)
         write_delta(scratch, BASE, BUILTIN)
-        pooler, last = arrays_of(self.encoder.model.pooler.dense), arrays_of(self.encoder.model.classifier)
-        return {f"pooler.{name}": values.T for name, values in pooler.items()} | {
-            f"english.relation.{name}": values[self.encoder.order].T for name, values in last.items()
-        }
+        heads = {f"pooler.{name}": own.T for name, own in arrays_of(self.encoder.model.pooler.dense).items()}
+        for question in QUESTIONS:
+            columns = [asked == question for asked, _ in _ANSWERS]
+            for name in ("weight", "bias"):
+                heads[f"english.{question}.{name}"] = getattr(self, name).detach().numpy()[..., columns]
+        return heads
 
 
-class RelationPhase(Phase[TrainSettings, Example]):
+class ClaimPhase(Phase[TrainSettings, Example]):
     """The only phase of a training whose examples are ready, and whose export is the recipe's."""
 
-    def phases(self) -> list["RelationPhase"]:
+    def phases(self) -> list["ClaimPhase"]:
         return [self]
 
     def build(self, prepared: Prepared[Example]) -> Network:
         return Network()
 
+    def parameter_groups(self, model: Network) -> list[dict[str, Any]]:
+        last = {"params": [model.weight, model.bias], "lr": 3 * self.config.learning_rate}
+        return [{"params": list(model.encoder.parameters())}, last]
+
     def loss(self, model: Any, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
-        allowed = torch.tensor([example.allowed for example in examples], device=outputs["logits"].device)
-        return {"loss": -(outputs["logits"].log_softmax(1) + allowed.log()).logsumexp(1).mean()}
+        def mass(is_counted: list[list[bool]]) -> Tensor:
+            logits = outputs["logits"]
+            return logits.where(torch.tensor(is_counted, device=logits.device), -1e4).logsumexp(1)
+
+        asked = [[question == one.question for question, _ in _ANSWERS] for one in examples]
+        right = [[answer in one.label.split("/") for _, answer in _ANSWERS] for one in examples]
+        return {"loss": (mass(asked) - mass(right)).mean()}
 
     def batches(self, examples: Sequence[Example], random: np.random.Generator) -> list[list[int]]:
-        """A batch's examples are of like length, which saves padding."""
-        sizes = np.array([len(one.sentence + one.key_point) for one in examples])
-        order = np.argsort(sizes * random.uniform(0.9, 1.1, len(sizes)))
-        batches = np.array_split(order, -(-len(order) // self.config.batch_size))
-        return [batches[number].tolist() for number in random.permutation(len(batches))[:_BATCHES]]
+        sizes = [len("".join(example.texts)) for example in examples]
+        return of_like_size(random.permutation(len(examples)), sizes, self.config.batch_size, random)
+
+
+class _Saver(Observer):
+    def __init__(self, file: Path) -> None:
+        self.file = file
+
+    def checkpoint(self, trainer: Trainer, epoch_ended: bool) -> None:
+        trainer.save(draft := self.file.with_suffix(".draft"))
+        draft.replace(self.file)
+        recent = np.mean(trainer.state.losses[-100:] or [trainer.state.history[-1]["loss"]])
+        print(f"Step {trainer.state.step} of {trainer.steps}: loss {recent:.3f}", flush=True)
+
+
+def fine_tuned(examples: Sequence[Example], out: Path) -> Network:
+    """Train on the examples once. A rerun goes on from the checkpoint in `out`."""
+    settings = {"epochs": 1, "batch_size": 32, "learning_rate": 2.5e-4, "warmup": 0.04, "out": str(out)}
+    phase: Any = ClaimPhase(TrainSettings.parse(settings))
+    file = out / "state.pt"
+    trainer: Any = Trainer(phase, Prepared(examples, []), checkpoint=file if file.exists() else None)
+    trainer.fit(_Saver(file))
+    return trainer.model

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from argray.claims.groups import key_points, tables
-from argray.claims.groups.answers import likes
+from argray.claims.groups.answers import likes, reranked
 from argray.claims.groups.candidates import statements, without_copies
 from argray.claims.groups.given import read_claims
-from argray.claims.groups.key_points import KeyPoints, Relation
+from argray.claims.groups.key_points import KeyPoints, Relation, breadth_of, widened
 from argray.claims.index import nearest
 from argray.claims.wording import is_statement
 from argray.errors import UserError
@@ -17,7 +17,7 @@ from argray.errors import UserError
 class Reader:
     """A text is a number. Near ones are the same claim, and one's negative is its denial."""
 
-    same = denial = 0.5
+    same = merge = denial = 0.5
 
     def __init__(self, reach):
         self.reach, self.read = reach, []
@@ -59,10 +59,23 @@ def test_nothing_is_read_without_a_near_neighbour_or_a_fit_key_point():
         assert match(found, fitness).tolist() == [0, 1, 2] and not found.reader.read
 
 
+def test_a_corpus_is_broad_only_if_its_distant_neighbours_match():
+    same = np.full(500, 0.3)
+    assert breadth_of(same, np.full(500, 0.65)) > 2
+    assert breadth_of(same, np.full(500, 0.9)) == breadth_of(same / 5, np.full(500, 0.65)) == 0
+    assert breadth_of(same[:2], np.full(2, 0.65)) < 0.5
+
+
+def test_breadth_lets_a_doubtful_match_count_but_never_a_likelier_denial():
+    relations = np.array([[0.3, 0.0, 0.7], [0.3, 0.4, 0.3]])
+    assert widened(relations, 0) == pytest.approx(0.3)
+    assert (widened(relations, 2.5) > 0.5).tolist() == [True, False]
+
+
 def test_key_points_merge_into_a_larger_one_and_never_through_a_third():
     found = points([100, 103, 106, -100], reach=3)
-    assert list(found.relations(np.zeros(4, bool))) == [Relation(1, 0, False), Relation(3, 0, True)]
-    assert not list(found.relations(np.ones(4, bool)))
+    assert list(found.relations(np.zeros(4, bool), 0)) == [Relation(1, 0, False), Relation(3, 0, True)]
+    assert not list(found.relations(np.ones(4, bool), 0))
     from_cells = [("c", "b", False), ("b", "a", False), ("d", "b", True)]
     relations = pd.DataFrame(from_cells, columns=Relation._fields)
     assert tables.merged(pd.DataFrame({"key": list("abcd")}), relations) == ({"b": "a"}, [("d", "a")])
@@ -127,6 +140,13 @@ def test_a_counter_is_a_confident_direct_reply_by_someone_who_does_not_make_the_
         ["no author either", "disagree"],
         ["unsure of the stance", "neutral"],
     ]
+
+
+def test_a_counter_that_argues_comes_before_a_surer_one_that_does_not():
+    answers = pd.DataFrame({"stance": ["disagree", "disagree", "agree"], "strength": [0.9, 0.8, 0.5]})
+    found = reranked(answers, np.array([[0.1, 0.9, 0], [1, 0, 0]]))
+    assert found.strength.to_dict() == pytest.approx({1: 0.8, 2: 0.5, 0: 0.09})
+    assert list(found.index) == [1, 2, 0]
 
 
 def test_like_counters_follow_the_first():

@@ -39,10 +39,11 @@ def page(tmp_path_factory):
         for command in (score, index):
             patch.setattr(command, "has_cluster", lambda: False)
         # Markup makes a sentence no claim to the classifier.
+        grades = {"Rent": [0, 0, 1], "City": [0, 0, 1]}
         patch.setattr(
             ClaimReader,
-            "claimness",
-            lambda _, texts: np.array([text[:4] in ("Rent", "City") for text in texts]),
+            "grades",
+            lambda _, texts: np.array([grades.get(text[:4], [1, 0, 0]) for text in texts]),
         )
         argray.score(root / "forum.csv", out=root / "out", index=True, pairs="builtin-fast")
     return root / "out" / "index" / "report.html"

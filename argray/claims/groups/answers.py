@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from argray.claims.groups.candidates import people
+from argray.claims.reading.reader import DISPUTES
 from argray.corpus.text.characters import with_one_pseudonym
 
 ANSWERS = pa.schema(
@@ -46,6 +47,17 @@ def one_a_person(replies: pd.DataFrame, makers: pd.DataFrame) -> pd.DataFrame:
     ties = ["thread_id", "comment_id", "reply"]
     replies = replies.sort_values(["side", "strength", *ties], ascending=[False, False, True, True, True])
     return replies.drop_duplicates(both).sort_values("strength", ascending=False, kind="stable")
+
+
+def reranked(answers: pd.DataFrame, readings: np.ndarray) -> pd.DataFrame:
+    """Weigh each counter by the probability that it argues against its claim, given a reading of each.
+
+    None is dropped: the reader cannot tell a bare "No." from a reply that misses the point.
+    """
+    weights = np.ones(len(answers))
+    weights[answers["stance"] == "disagree"] = readings[:, DISPUTES]
+    answers = answers.assign(strength=answers["strength"] * weights)
+    return answers.sort_values("strength", ascending=False, kind="stable")
 
 
 def likes(replies: Sequence[str], embed: Embed) -> list[int]:

@@ -10,7 +10,7 @@ from argray.corpus.text.characters import with_one_pseudonym
 CANDIDATES = pa.schema(
     dict.fromkeys(["sentence_id", "message_id", "thread_id", "text", "person", "key"], pa.string())
     | dict.fromkeys(["row", "words", "wording", "with_last", "with_next", "cell", "next_cell"], pa.int64())
-    | dict.fromkeys(["claimness", "probability"], pa.float64())
+    | dict.fromkeys(["claimness", "crispness", "probability", "breadth"], pa.float64())
     | {"created": pa.timestamp("us", "UTC"), "vector": pa.binary()}
 )
 """`key` names the sentence's key point. `with_last` and `with_next` hash it together with a neighbour."""
@@ -28,15 +28,10 @@ def vectors_in(rows: pd.DataFrame) -> np.ndarray:
     return np.frombuffer(b"".join(rows["vector"]), "<f2").reshape(len(rows), -1).astype(np.float32)
 
 
-def readable(rows: pd.DataFrame) -> list[str]:
-    """Return the texts as a model must see them, which does not depend on the key of the pseudonyms."""
-    return list(map(with_one_pseudonym, rows["text"]))
-
-
 def statements(sentences: pd.DataFrame) -> pd.DataFrame:
     """Keep those of a shard's sentences that have the form of a claim, and add the hashes of their words."""
     rows = sentences.sort_values(["thread_id", "message_id", "start"])
-    texts = readable(rows)
+    texts = list(map(with_one_pseudonym, rows["text"]))
     said, messages = list(map(words, texts)), list(zip(rows["thread_id"], rows["message_id"], strict=True))
     runs = [
         wording(one + other) if first == second and len(one + other) >= PASTED else 0
@@ -63,6 +58,6 @@ def without_copies(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def fitness(rows: pd.DataFrame, least: float = 0) -> np.ndarray:
-    """Rate each sentence as a key point, which is short, and a claim with the `least` probability."""
-    length, claimness = rows["words"].to_numpy(), rows["claimness"].to_numpy()
-    return claimness * (claimness >= least) * (length <= LONGEST_KEY_POINT) / length.clip(min=8) ** 0.5
+    """Rate each sentence as a key point, which is short, crisp, and a claim with the `least` probability."""
+    length, claimness, crispness = (rows[name].to_numpy() for name in ("words", "claimness", "crispness"))
+    return crispness**2 * (claimness >= least) * (length <= LONGEST_KEY_POINT) / length.clip(min=8)

@@ -4,7 +4,7 @@ The vectors are cut into cells by k-means, and a job groups one cell. Key points
 nearest cells, which joins a claim that lies on a border. So no job sees more than a cell's sentences.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,6 @@ from upath import UPath
 from argray.claims.groups.candidates import (
     CANDIDATES,
     fitness,
-    readable,
     statements,
     vectors_in,
     without_copies,
@@ -26,10 +25,11 @@ from argray.claims.groups.key_points import KeyPoints
 from argray.claims.index import nearest
 from argray.claims.index.folder import SENTENCES, Store, table_file
 from argray.claims.index.isolation import isolated_function
-from argray.claims.reading.reader import ClaimReader
+from argray.claims.reading.reader import CRISP, NONE, ClaimReader
 from argray.files import read_table, write_table
+from argray.models.tokens import Pair
 
-VERSION = 2
+VERSION = 3
 """The version of the grouping. Raise it when the groups change, so that a rerun makes them again."""
 CELL_SENTENCES = 15_000
 """The corpus has a cell for every so many sentences."""
@@ -37,9 +37,13 @@ MEMBER_SHARE = 0.5
 """A member needs only this share of a key point's probability of being a claim, since it is read too."""
 _BUNDLES = 256
 """The most jobs that find candidates, since each cell reads from the file of each."""
+_PAIRS_A_JOB = 4000
 _GIVEN = -1
 """The cell of the sentences that make or deny one of the user's claims."""
 _RELATIONS = pa.schema({"one": pa.string(), "other": pa.string(), "is_denial": pa.bool_()})
+
+Ask = Callable[[ClaimReader, Sequence[Pair]], np.ndarray]
+"""One of the reader's questions about pairs."""
 
 
 def _write(path: UPath, frames: Iterable[pd.DataFrame], schema: pa.Schema = CANDIDATES) -> None:
@@ -86,14 +90,17 @@ class ClaimFinder:
         if (rows := statements(read_table(path, SENTENCES.names).to_pandas())).empty:
             return rows
         rows = rows.reset_index(drop=True)
-        texts, vectors = readable(rows), self.store.vectors_of(part)[rows["place"]]
+        texts, vectors = list(rows["text"]), self.store.vectors_of(part)[rows["place"]]
         codes, distinct = pd.factorize(np.array(texts, object))
+        grades = self.reader.grades(distinct.tolist())[codes]
         cells = self._search(vectors, self.centres, 2)[1]
         rows = rows.join(self.given.matches(texts, vectors, self.reader)).assign(
             row=self.store.starts[part] + rows["place"],
-            claimness=self.reader.claimness(distinct.tolist())[codes].astype(float),
+            claimness=1 - grades[:, NONE],
+            crispness=grades[:, CRISP],
             vector=[vector.tobytes() for vector in vectors.astype("<f2")],
             next_cell=cells[:, -1],
+            breadth=0.0,
         )
         rows["cell"] = np.where(rows["key"].isna(), cells[:, 0], _GIVEN)
         return rows[(rows["claimness"] >= MEMBER_SHARE * self.reader.is_claim) | rows["key"].notna()]
@@ -110,13 +117,13 @@ class ClaimFinder:
         if (rows := without_copies(_read(self.bundles(), cell=cell))).empty:
             return _write(path, [])
         distinct = rows.drop_duplicates("wording").set_index("wording").sort_index()
-        points = KeyPoints(readable(distinct), vectors_in(distinct), self.reader, self._search)
-        keys, probabilities = points.match(
+        points = KeyPoints(list(distinct["text"]), vectors_in(distinct), self.reader, self._search)
+        keys, probabilities, breadth = points.match(
             fitness(distinct, self.reader.is_claim), rows.groupby("wording")["person"].nunique().to_numpy()
         )
         at = distinct.index.get_indexer(pd.Index(rows["wording"]))
         rows = rows.assign(key=distinct["sentence_id"].to_numpy()[keys[at]], probability=probabilities[at])
-        return _write(path, [rows[rows.duplicated("key", keep=False)]])
+        return _write(path, [rows[rows.duplicated("key", keep=False)].assign(breadth=breadth)])
 
     def members(self) -> pd.DataFrame:
         """Read every sentence that has a key point."""
@@ -132,11 +139,26 @@ class ClaimFinder:
     def compare(self, path: UPath, keys: pd.DataFrame) -> None:
         """Store which of these key points make the same claim, and which deny each other."""
         points, ids = (
-            KeyPoints(readable(keys), vectors_in(keys), self.reader, self._search),
+            KeyPoints(list(keys["text"]), vectors_in(keys), self.reader, self._search),
             list(keys["key"]),
         )
-        found = [(ids[one], ids[other], no) for one, other, no in points.relations(keys["guest"].to_numpy())]
+        related = points.relations(keys["guest"].to_numpy(), keys["breadth"].median())
+        found = [(ids[one], ids[other], no) for one, other, no in related]
         _write(path, [pd.DataFrame(found, columns=_RELATIONS.names)], _RELATIONS)
 
     def relations(self, paths: Iterable[UPath]) -> pd.DataFrame:
         return _read(paths, _RELATIONS)
+
+    def readings(self, step: str, pairs: Sequence[Pair]) -> dict[UPath, Sequence[Pair]]:
+        """Return the file of each job that reads some of these pairs."""
+        return {
+            self._file(step, at): pairs[at : at + _PAIRS_A_JOB] for at in range(0, len(pairs), _PAIRS_A_JOB)
+        }
+
+    def read(self, path: UPath, pairs: Sequence[Pair], ask: Ask) -> None:
+        """Store the reader's answers for some pairs."""
+        write_table(path, pa.table({"answers": ask(self.reader, pairs).tolist()}))
+
+    def answers(self, paths: Iterable[UPath], ask: Ask) -> np.ndarray:
+        found = (read_table(path)["answers"].to_pylist() for path in paths)
+        return np.vstack([ask(self.reader, []), *found])

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from argray.claims.groups.key_points import DENIAL, SAME
-from argray.claims.reading.reader import ClaimReader
+from argray.claims.reading.reader import DENIAL, SAME, ClaimReader
 from argray.claims.wording import words
 from argray.codebook import decoded
 from argray.corpus.read.lines import NotText, open_bytes

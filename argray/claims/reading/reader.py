@@ -1,53 +1,77 @@
-"""Whether a sentence is a claim, and whether it makes a key point's claim, denies it or does neither."""
+"""Whether a sentence is a claim, whether it makes or denies a key point, and whether a reply disputes one."""
 
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, ndtr, softmax
 
 from argray.ace.embed import Embedder
-from argray.ace.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, EmbedderSettings
+from argray.ace.settings import MULTILINGUAL_EMBEDDER, EmbedderSettings
 from argray.ace.static import StaticEmbedder
 from argray.claims.reading.features import ngram_features, pair_features
+from argray.corpus.text.characters import with_one_pseudonym
 from argray.files import digest_value
 from argray.models.builtins import BUILTINS
 from argray.models.encoder import Encoder
 from argray.models.folder import read_manifest
 from argray.models.settings import InferenceSettings
+from argray.models.tokens import Pair, Text
 from argray.models.weights import load_arrays
 from argray.tasks.pairs.model import FITTED_FILE, PairModel
 
 BUILTIN = BUILTINS / "claims/builtin"
 HEADS_FILE, THRESHOLDS_FILE = "heads.safetensors", "thresholds.json"
-RELATIONS = ("same", "denial", "neither")
-MAX_TOKENS = 128
-GATE = 0.1
-"""Static vectors settle a sentence that they find less likely than this to be a claim, as most are."""
+QUESTIONS = {
+    "grade": ("none", "claim", "crisp"),
+    "relation": ("same", "denial", "near", "neither"),
+    "counter": ("disputes", "dismisses", "misses"),
+}
+"""A `crisp` claim is fit to be a key point. A `near` sentence is on its side, and makes another claim.
+A reply that `dismisses` a claim rejects it with no reason, and one that `misses` it is no counter."""
+MAX_TOKENS = 96
+NONE, CRISP, SAME, DENIAL, DISPUTES = 0, 2, 0, 1, 0
+"""The places of the answers that the grouping uses."""
 _AT_ONCE = 8192
+
+
+def _parts(texts: Sequence[Any]) -> Iterator[list[Any]]:
+    """Yield some texts or pairs at a time, in a form that does not depend on the key of the pseudonyms."""
+    for at in range(0, len(texts), _AT_ONCE):
+        yield [
+            with_one_pseudonym(text) if isinstance(text, str) else tuple(map(with_one_pseudonym, text))
+            for text in texts[at : at + _AT_ONCE]
+        ]
 
 
 class ClaimReader:
     """The models open at first use, and until then this is small enough to send to a worker.
 
-    `is_claim`, `same` and `denial` are the probabilities from which an answer counts. For text that is not
-    `english`, linear heads on the multilingual embedder's vectors stand in for both models.
+    `thresholds` are the probabilities from which an answer counts. From `merge`, a key point and then each
+    of its members join a larger claim. For text that is not `english`, linear heads on the multilingual
+    embedder's vectors stand in for the cross-encoder.
     """
 
     def __init__(self, runtime: InferenceSettings, english: bool = True) -> None:
         self.runtime, self.english = runtime, english
         self.language = "english" if english else "multilingual"
         fast = PairModel.at("builtin-fast")
-        name = DEFAULT_EMBEDDER if english else MULTILINGUAL_EMBEDDER
-        self.embedder = Embedder(EmbedderSettings(embedder=name), runtime)
-        self.static_embedder = StaticEmbedder(fast.embedding, runtime, fast.files()[0] / FITTED_FILE)
+        self.embedder: Embedder = (
+            StaticEmbedder(fast.embedding, runtime, fast.files()[0] / FITTED_FILE)
+            if english
+            else Embedder(EmbedderSettings(embedder=MULTILINGUAL_EMBEDDER), runtime)
+        )
         table = fast.manifest()["checksums"][FITTED_FILE]["sha256"]
         self.hash: str = digest_value([read_manifest(BUILTIN, "claims")["hash"], table, self.language])
-        thresholds = json.loads((BUILTIN / THRESHOLDS_FILE).read_bytes())[self.language]
-        self.is_claim: float = thresholds["is_claim"]
-        self.same: float = thresholds["same"]
-        self.denial: float = thresholds["denial"]
+        self.thresholds: dict[str, float] = json.loads((BUILTIN / THRESHOLDS_FILE).read_bytes())[
+            self.language
+        ]
+        self.is_claim, self.same, self.merge, self.denial = (
+            self.thresholds[name] for name in ("is_claim", "same", "merge", "denial")
+        )
 
     @functools.cached_property
     def _encoder(self) -> Encoder:
@@ -61,35 +85,44 @@ class ClaimReader:
     def _linear(self, name: str, features: np.ndarray) -> np.ndarray:
         return features @ self.heads[f"{name}.weight"] + self.heads[f"{name}.bias"]
 
-    def _claimness(self, sentences: Sequence[str]) -> np.ndarray:
-        if not self.english:
-            return expit(self._linear("multilingual.claim", self.embedder(sentences)))
-        ngrams = ngram_features(sentences)
-        logits = self._linear("gate", self.static_embedder(sentences)) + ngrams @ self.heads["gate.ngrams"]
-        if len(passed := np.flatnonzero(expit(logits) >= GATE)):
-            vectors = self.embedder([sentences[row] for row in passed.tolist()])
-            logits[passed] = self._linear("english.claim", vectors)
-            logits[passed] += ngrams[passed] @ self.heads["english.claim.ngrams"]
-        return expit(logits)
+    def features(self, texts: Sequence[Any]) -> np.ndarray:
+        """Return what the last layer reads of some sentences or pairs. A pair's cosine comes first."""
+        if isinstance(texts[0], str):
+            return self._read(texts) if self.english else self.embedder(texts)
+        vectors = self.embedder([text for pair in texts for text in pair])
+        alike = pair_features(vectors[::2], vectors[1::2])
+        return np.hstack([alike[:, :1], self._read(texts)]) if self.english else alike
 
-    def claimness(self, sentences: Sequence[str]) -> np.ndarray:
-        """Return the probability that each sentence is a claim that stands alone."""
-        starts = range(0, len(sentences), _AT_ONCE)
-        return np.concatenate([[], *(self._claimness(sentences[at : at + _AT_ONCE]) for at in starts)])
+    def _read(self, texts: Sequence[Text]) -> np.ndarray:
+        pooled = self._linear("pooler", self._encoder(texts))
+        return pooled * ndtr(pooled)  # a GELU
 
-    def relation_features(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """Return what the last layer reads. The first column is the cosine of the two sentences."""
-        vectors = self.embedder([text for pair in pairs for text in pair])
-        features = pair_features(vectors[::2], vectors[1::2])
-        if not self.english:
-            return features
-        pooled = self._linear("pooler", self._encoder(pairs))
-        return np.hstack([features[:, :1], pooled * ndtr(pooled)])  # a GELU
+    def answers(self, question: str, features: np.ndarray) -> np.ndarray:
+        return softmax(self._linear(f"{self.language}.{question}", features), 1)
 
-    def relations(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """Return the probabilities of `RELATIONS` for each pair of a sentence and a key point."""
+    def _ask(self, question: str, texts: Sequence[Text]) -> np.ndarray:
+        found = (self.answers(question, self.features(some)) for some in _parts(texts))
+        return np.vstack([np.empty((0, len(QUESTIONS[question]))), *found])
+
+    def gate(self, sentences: Sequence[str]) -> np.ndarray:
+        """Return the probability of a claim by static vectors and n-grams alone, which is far quicker."""
         logits = [
-            self._linear(f"{self.language}.relation", self.relation_features(pairs[at : at + _AT_ONCE]))
-            for at in range(0, len(pairs), _AT_ONCE)
+            self._linear("gate", self.embedder(some)) + ngram_features(some) @ self.heads["gate.ngrams"]
+            for some in _parts(sentences)
         ]
-        return softmax(np.vstack([np.empty((0, len(RELATIONS))), *logits]), 1)
+        return expit(np.concatenate([[], *logits]))
+
+    def grades(self, sentences: Sequence[str]) -> np.ndarray:
+        """Return the probabilities of each sentence's grades. One that the gate turns away is no claim."""
+        is_read = self.gate(sentences) >= self.thresholds["gate"] if self.english else [True] * len(sentences)
+        found = np.tile([1.0, 0, 0], (len(sentences), 1))
+        found[is_read] = self._ask("grade", list(compress(sentences, is_read)))
+        return found
+
+    def relations(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Return the probabilities of the relations, for each pair of a sentence and a key point."""
+        return self._ask("relation", pairs)
+
+    def counters(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """Return the probabilities of what each reply does to its key point. Only English is read."""
+        return self._ask("counter", pairs) if self.english else np.tile([1.0, 0, 0], (len(pairs), 1))

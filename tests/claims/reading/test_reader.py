@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from argray.claims.reading.features import ngram_features
-from argray.claims.reading.reader import BUILTIN, RELATIONS, ClaimReader
+from argray.claims.reading.reader import BUILTIN, CRISP, DISPUTES, NONE, QUESTIONS, ClaimReader
 from argray.models.settings import InferenceSettings
 
 RUNTIME = InferenceSettings(threads=1, device="cpu")
@@ -39,7 +39,7 @@ def reader():
 
 
 def test_claims_are_told_from_remarks_and_facts_about_people(reader):
-    found = reader.claimness(CLAIMS + NO_CLAIMS) >= reader.is_claim
+    found = 1 - reader.grades(CLAIMS + NO_CLAIMS)[:, NONE] >= reader.is_claim
     assert found.tolist() == [True] * len(CLAIMS) + [False] * len(NO_CLAIMS)
 
 
@@ -47,19 +47,42 @@ def test_a_claim_is_told_from_its_denial_and_from_its_topic(reader):
     found = reader.relations(PAIRS)
     assert found.sum(1) == pytest.approx(1)
     for place, least in enumerate([reader.same, reader.denial]):
-        assert (found[:, place] >= least).tolist() == [said == RELATIONS[place] for said in SAID.values()]
+        assert (found[:, place] >= least).tolist() == [
+            said == QUESTIONS["relation"][place] for said in SAID.values()
+        ]
+
+
+def test_a_claim_that_is_wrapped_in_chatter_is_a_worse_key_point(reader):
+    wrapped = "LOL, like I keep saying, rent control makes housing more expensive, and landlords know it."
+    plain, chatter = reader.grades([CLAIMS[1], wrapped])[:, CRISP]
+    assert plain > 0.5 > chatter
+
+
+def test_a_counter_is_told_from_a_dismissal_and_from_a_quarrel_about_something_else(reader):
+    replies = [
+        "No, nuclear power is not safe: Chernobyl and Fukushima poisoned whole regions.",
+        "Nonsense. You have no idea what you are talking about.",
+        "Exactly, reactors are very safe, and only fools deny it.",
+        "Cats kill far too many birds to be let outdoors.",
+    ]
+    argued, *others = reader.counters([(reply, KEY_POINT) for reply in replies])[:, DISPUTES]
+    assert argued > max(others) + 0.1
 
 
 def test_no_result_depends_on_its_batch(reader, monkeypatch):
-    together = reader.claimness(CLAIMS + NO_CLAIMS), reader.relations(PAIRS)
+    together = reader.grades(CLAIMS + NO_CLAIMS), reader.relations(PAIRS)
     monkeypatch.setattr("argray.claims.reading.reader._AT_ONCE", 1)
-    assert reader.claimness(CLAIMS + NO_CLAIMS) == pytest.approx(together[0], abs=1e-3)
+    assert reader.grades(CLAIMS + NO_CLAIMS) == pytest.approx(together[0], abs=1e-3)
     assert reader.relations(PAIRS) == pytest.approx(together[1], abs=1e-3)
 
 
 def test_any_text_and_no_text_can_be_read(reader):
-    assert (reader.claimness([]).shape, reader.relations([]).shape) == ((0,), (0, 3))
-    assert np.isfinite(reader.claimness(ODD)).all()
+    assert [ask([]).shape for ask in (reader.grades, reader.relations, reader.counters)] == [
+        (0, 3),
+        (0, 4),
+        (0, 3),
+    ]
+    assert np.isfinite(reader.grades(ODD)).all()
     assert np.isfinite(reader.relations([*zip(ODD, reversed(ODD), strict=True)])).all()
 
 
@@ -71,12 +94,12 @@ def test_ngrams_ignore_the_value_of_a_number_but_not_the_order_of_words():
 
 
 def test_a_pickled_reader_is_small_and_reads_alike_without_torch(reader):
-    expected = [*reader.claimness(CLAIMS), *reader.relations(PAIRS)[:, 0]]
+    expected = [*reader.grades(CLAIMS)[:, 0], *reader.relations(PAIRS)[:, 0]]
     pickled = pickle.dumps(ClaimReader(RUNTIME))
     assert len(pickled) < 5000
     program = (
         "import pickle, sys; reader = pickle.load(sys.stdin.buffer);"
-        f"print(*reader.claimness({CLAIMS}), *reader.relations({PAIRS})[:, 0]);"
+        f"print(*reader.grades({CLAIMS})[:, 0], *reader.relations({PAIRS})[:, 0]);"
         "sys.exit('torch' in sys.modules)"
     )
     done = subprocess.run([sys.executable, "-c", program], input=pickled, capture_output=True, check=True)
@@ -86,7 +109,7 @@ def test_a_pickled_reader_is_small_and_reads_alike_without_torch(reader):
 def test_other_languages_are_read_by_their_vectors(reader):
     other = ClaimReader(RUNTIME, english=False)
     claim = "Die Todesstrafe verhindert keine Verbrechen."
-    found = other.claimness([claim, "Sie ist 23 Jahre alt.", "Danke für deine Antwort!"])
+    found = 1 - other.grades([claim, "Sie ist 23 Jahre alt.", "Danke für deine Antwort!"])[:, NONE]
     assert (found >= other.is_claim).tolist() == [True, False, False]
     said = ["Die Todesstrafe verhindert Verbrechen nicht.", "Katzen gehören ins Haus."]
     assert (other.relations([(one, claim) for one in said])[:, 0] >= other.same).tolist() == [True, False]
