@@ -15,16 +15,16 @@ from argray.claims.reading.reader import DENIAL, SAME, ClaimReader
 
 LEAST_SIMILARITY = 0.6
 """No pair is read whose vectors are less similar than this, less `_REACH` for each unit of breadth."""
-_REACH, _BROADEST = 0.05, 2.5
+_REACH, _BROADEST = 0.04, 3.0
 ROUNDS = 4
 """In each round, a sentence that has no claim yet is read against one more key point."""
 NEIGHBOURS = 20
 """A round's key points are not among each other's nearest so many."""
 RIVALS = 3
 """The larger key points that a key point is read against, in both directions."""
-_DISTANT, _USUAL_SHARE, _USUAL_PAIRS = 0.7, 0.08, 30
-"""On forums, pairs that are less similar than the first match at this share. It counts as so many pairs."""
-_UNDERSTATED = 2
+_DISTANT, _USUAL_SHARE, _USUAL_PAIRS = 0.7, 0.1, 30
+"""On forums, at most this share of the pairs below that similarity match. It counts as so many pairs."""
+_UNDERSTATED = 3
 """The reader expects the usual share, so its probabilities show only a part of any difference."""
 
 
