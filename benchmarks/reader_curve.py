@@ -73,7 +73,7 @@ def _plot(curve: dict[int, dict[str, float]], ranker: float, file: Path) -> None
         axes.plot(list(curve), [100 * own[metric] for own in curve.values()], "o-")
         axes.set(xlabel="Passes trained on", ylabel=metric, xlim=0)
     figure.axes[0].axhline(100 * ranker, color="grey", linestyle="--", label="The ranker alone")
-    figure.axes[0].legend(frameon=False, loc="center right")
+    figure.axes[0].legend(frameon=False, loc="upper left")
     figure.savefig(file, dpi=100)
 
 
