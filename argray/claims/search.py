@@ -126,7 +126,7 @@ class CorpusIndex:
         read, makers = dict[str, np.ndarray](), near.rename(columns={"target": "person"})
         while True:
             denying = [said for said, found in read.items() if found[DENIAL] >= self._reader.denial]
-            making = [said for said, found in read.items() if found[SAME] >= self._reader.same]
+            making = [said for said, found in read.items() if found[SAME] >= self._reader.given]
             hits = one_a_person(replies[~replies["text"].isin(denying)], makers[makers["text"].isin(making)])
             hits = hits[hits["stance"] == stance].head(top)
             theirs = makers["text"][makers["person"].isin(hits["person"])]

@@ -19,7 +19,7 @@ from scripts import record_checksums
 Heads = dict[str, np.ndarray]
 _COUNTED = {
     "grade": {"is_claim": ["claim", "crisp"]},
-    "relation": {"same": ["same"], "denial": ["denial"]},
+    "relation": {"same": ["same"], "given": ["same"], "denial": ["denial"]},
     "counter": {"disputes": ["disputes"]},
 }
 _VECTOR_SCALE, _NGRAM_SCALE, _COSINE_SCALE = 1.5, 2.5, 5

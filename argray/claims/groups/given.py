@@ -67,7 +67,7 @@ class GivenClaims:
         found = [
             (row, kind, prefix + ids[claim], float(read[pair][kind]))
             for row, claim, pair in zip(rows, claims, pairs, strict=True)
-            for kind, prefix, least in ((SAME, "", reader.same), (DENIAL, DENIED, reader.denial))[own:]
+            for kind, prefix, least in ((SAME, "", reader.given), (DENIAL, DENIED, reader.denial))[own:]
             if read[pair][kind] >= least
         ]
         table = pd.DataFrame(found, columns=["at", "kind", "key", "probability"])

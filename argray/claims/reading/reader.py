@@ -51,8 +51,9 @@ class ClaimReader:
     """The models open at first use, and until then this is small enough to send to a worker.
 
     `thresholds` are the probabilities from which an answer counts. From `merge`, a key point and then each
-    of its members join a larger claim. For text that is not `english`, linear heads on the multilingual
-    embedder's vectors stand in for the cross-encoder.
+    of its members join a larger claim. From `given`, a sentence makes a claim that the user named, whose
+    count is what they want. For text that is not `english`, linear heads on the multilingual embedder's
+    vectors stand in for the cross-encoder.
     """
 
     def __init__(self, runtime: InferenceSettings, english: bool = True) -> None:
@@ -66,11 +67,10 @@ class ClaimReader:
         )
         table = fast.manifest()["checksums"][FITTED_FILE]["sha256"]
         self.hash: str = digest_value([read_manifest(BUILTIN, "claims")["hash"], table, self.language])
-        self.thresholds: dict[str, float] = json.loads((BUILTIN / THRESHOLDS_FILE).read_bytes())[
-            self.language
-        ]
-        self.is_claim, self.same, self.merge, self.denial = (
-            self.thresholds[name] for name in ("is_claim", "same", "merge", "denial")
+        stored = json.loads((BUILTIN / THRESHOLDS_FILE).read_bytes())
+        self.thresholds: dict[str, float] = stored[self.language]
+        self.is_claim, self.same, self.merge, self.given, self.denial = (
+            self.thresholds[name] for name in ("is_claim", "same", "merge", "given", "denial")
         )
 
     @functools.cached_property
