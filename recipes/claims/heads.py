@@ -46,7 +46,7 @@ def figures(reader: ClaimReader, examples: Sequence[Example], features: np.ndarr
             f"{100 * score:.0f}" for score in (*scores[:2], roc_auc_score(truth, probabilities))
         )
         print(
-            f"{reader.language}, {threshold}, {truth.sum()} of {len(truth)}: precision, recall, AUC {shown}"
+            f"{reader.language}, {threshold}, {truth.sum()} of {len(examples)}: precision, recall, AUC {shown}"
         )
 
 
