@@ -39,15 +39,9 @@ def figures(reader: ClaimReader, examples: Sequence[Example], features: np.ndarr
         counts = np.isin(QUESTIONS[question], answers)
         truth, least = right[:, counts].any(1), reader.thresholds.get(threshold, 0.5)
         probabilities = found[:, counts].sum(1)
-        scores = precision_recall_fscore_support(
-            truth, probabilities >= least, average="binary", zero_division=0
-        )
-        shown = ", ".join(
-            f"{100 * score:.0f}" for score in (*scores[:2], roc_auc_score(truth, probabilities))
-        )
-        print(
-            f"{reader.language}, {threshold}, {truth.sum()} of {len(examples)}: precision, recall, AUC {shown}"
-        )
+        precision, recall, *_ = precision_recall_fscore_support(truth, probabilities >= least, labels=[True])
+        shown = np.round(100 * np.array([*precision, *recall, roc_auc_score(truth, probabilities)]))
+        print(reader.language, threshold, f"{truth.sum()} of {len(examples)}: precision, recall, AUC", shown)
 
 
 def gate(examples: Sequence[Example], reader: ClaimReader) -> Heads:
