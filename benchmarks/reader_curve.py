@@ -25,21 +25,13 @@ from argray.tasks.pairs.ranker.documents import embed_texts
 from argray.tasks.pairs.ranker.fitting.corpus import Labels, LinkCorpus
 from argray.tasks.pairs.ranker.ranker import Ranker
 from argray.tasks.pairs.reader.lessons import Lesson
-from argray.tasks.pairs.reader.network import reader_network
 from argray.tasks.pairs.reader.phase import ReaderPhase, blended
 from argray.tasks.pairs.settings import TrainPairsConfig
+from argray.training.parallel import Objective
 from argray.training.task import Outputs, Prepared
 from benchmarks.ranker_training import default_embedder
 from benchmarks.ranker_training import marks as ranker_marks
 from recipes.steps import config_of
-
-_AT_ONCE = 200
-
-
-def answers(network: Any, lessons: Sequence[Lesson]) -> Outputs:
-    with torch.inference_mode():
-        parts = [network.eval()(lessons[at : at + _AT_ONCE]) for at in range(0, len(lessons), _AT_ONCE)]
-    return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
 
 
 def marks(outputs: Outputs, prepared: Prepared[Lesson]) -> tuple[list[Any], np.ndarray]:
@@ -85,13 +77,13 @@ def main() -> None:
     given, config = parser.parse_args(), TrainPairsConfig.parse(config_of("reader")["train"])
     dev = Labels.of([row for row in read_rows(given.held_out) if row.forum != "politics"], 0)
     corpus = LinkCorpus(Labels([], [], []), dev, embed_texts(dev.texts(), default_embedder()), Ranker.load())
-    prepared = ReaderPhase(config).examples(Prepared([], [], corpus), {})
-    network, curve, before = reader_network(config.encoder, config), {}, None
+    prepared = (phase := ReaderPhase(config)).examples(Prepared([], [], corpus), {})
+    network, curve, before = phase.build(prepared), {}, None
     for file in given.checkpoints:
         stored, kept = torch.load(file, weights_only=True), file.with_suffix(".answers")
         if not kept.exists():
             network.load_state_dict(stored["weights"], strict=False)
-            torch.save(answers(network, prepared.dev), kept)
+            torch.save(Objective(phase, network, torch.device("cpu")).predict(prepared.dev), kept)
         rows, found = marks(torch.load(kept, weights_only=True), prepared)
         if before is None:
             before = alone = ranker_marks(corpus, rows)[:, None]

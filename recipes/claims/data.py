@@ -35,10 +35,11 @@ def joined(sources: Mapping[str, Path]) -> list[pd.DataFrame]:
     """Read the sentences, pairs and counters, with their text. A row whose text has changed is left out."""
     names = "sentences.csv", "pairs.csv", "counters.csv"
     tables = [pd.read_csv(Path(__file__).with_name(name), dtype={"digest": str}) for name in names]
+    threads = set(pd.concat(tables).thread)
     texts = {
         (forum, message.id): message.text
         for forum, folder in sources.items()
-        for message in training_messages(forum, folder, set(pd.concat(tables).thread).__contains__)
+        for message in training_messages(forum, folder, threads.__contains__)
     }
     found = []
     for name, rows in zip(names, tables, strict=True):

@@ -12,6 +12,7 @@ from argray.claims.reading.reader import BUILTIN, MAX_TOKENS, QUESTIONS
 from argray.models.cross_encoder import CrossEncoder
 from argray.models.deltas import write_delta
 from argray.models.layers import arrays_of
+from argray.tasks.pairs.cross_encoder.losses import listwise
 from argray.training.batches import of_like_size
 from argray.training.loop import Observer, Trainer
 from argray.training.settings import TrainSettings
@@ -74,13 +75,11 @@ class ClaimPhase(Phase[TrainSettings, Example]):
         return [{"params": list(model.encoder.parameters())}, last]
 
     def loss(self, model: Any, outputs: Outputs, examples: Sequence[Example]) -> dict[str, Tensor]:
-        def mass(is_counted: list[list[bool]]) -> Tensor:
-            logits = outputs["logits"]
-            return logits.where(torch.tensor(is_counted, device=logits.device), -1e4).logsumexp(1)
-
+        logits = outputs["logits"]
         asked = [[question == one.question for question, _ in _ANSWERS] for one in examples]
-        right = [[answer in one.label.split("/") for _, answer in _ANSWERS] for one in examples]
-        return {"loss": (mass(asked) - mass(right)).mean()}
+        right = [answer in one.label.split("/") for one in examples for answer in QUESTIONS[one.question]]
+        own, marked = (torch.tensor(marks, device=logits.device) for marks in (asked, right))
+        return {"loss": listwise(logits[own], marked, [len(QUESTIONS[one.question]) for one in examples])}
 
     def batches(self, examples: Sequence[Example], random: np.random.Generator) -> list[list[int]]:
         sizes = [len("".join(example.texts)) for example in examples]

@@ -33,7 +33,9 @@ QUESTIONS = {
 """A `crisp` claim is fit to be a key point. A `near` sentence is on its side, and makes another claim.
 A reply that `dismisses` a claim rejects it with no reason, and one that `misses` it is no counter."""
 MAX_TOKENS = 96
-NONE, CRISP, SAME, DENIAL, DISPUTES = 0, 2, 0, 1, 0
+NONE, CRISP = map(QUESTIONS["grade"].index, ("none", "crisp"))
+SAME, DENIAL = map(QUESTIONS["relation"].index, ("same", "denial"))
+DISPUTES = QUESTIONS["counter"].index("disputes")
 """The places of the answers that the grouping uses."""
 _AT_ONCE = 8192
 
