@@ -23,10 +23,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+import zstandard
 
 from argray.corpus.read.inputs import find_inputs, pseudonyms_for
 from argray.corpus.read.json_files import read_json_lines
-from argray.corpus.read.lines import zstd
 from argray.corpus.settings import CorpusSettings
 from argray.corpus.store.reading import ReadStep
 from argray.corpus.text.markups import own_words
@@ -64,13 +64,13 @@ def write_dump(source: str, path: Path, lines: int, share: float) -> None:
             "subreddit_type": "public",
         }
         one_copy.append(orjson.dumps(filling | comment | ids | more, option=orjson.OPT_SORT_KEYS) + b"\n")
-    with zstd.open(path, "wb") as file:  # its window is too short to reach an earlier copy
+    with zstandard.open(path, "wb") as file:  # its window is too short to reach an earlier copy
         for copy, done in enumerate(range(0, lines, len(comments))):
             file.write(b"".join(one_copy[: lines - done]).replace(b"xCOPY", b"x%d" % copy))
 
 
 def bare_loop(path: Path, parse: Callable[[bytes], Any]) -> None:
-    with io.BufferedReader(zstd.open(path), 1 << 18) as file:
+    with io.BufferedReader(zstandard.open(path, "rb"), 1 << 18) as file:
         for line in file:
             parse(line)
 

@@ -10,9 +10,9 @@ import shlex
 import shutil
 
 import pytest
+import zstandard
 
 from argray import cli
-from argray.corpus.read.lines import zstd
 from argray.files import SAMPLE
 from argray.models.folder import read_manifest
 from argray.tasks.pairs.data.noise import FiveWayNoiser
@@ -49,7 +49,7 @@ def readers_folder(tmp_path, monkeypatch, sample_threads, sample_rows):
     more = {"subreddit": "changemyview", "link_flair_text": None, "gilded": 0}
     rows = [json.loads(line) | more for line in sample_threads.read_text().splitlines()]
     for kind, field in (("RS", "title"), ("RC", "body")):
-        with zstd.open(f"{kind}_2024-01.zst", "wt") as file:
+        with zstandard.open(f"{kind}_2024-01.zst", "wt") as file:
             file.writelines(json.dumps(row) + "\n" for row in rows if field in row)
     forum.write_lines(tmp_path / "DUMPS" / "threads.jsonl", rows)
     (tmp_path / "listings" / "new").mkdir(parents=True)

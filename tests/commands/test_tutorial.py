@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import zstandard
 
 from argray import cli
-from argray.corpus.read.lines import zstd
 from argray.files import cache_folder, locate
 from argray.tasks.pairs.settings import TrainPairsConfig
 from argray.tasks.pairs.task import PairTask
@@ -34,7 +34,7 @@ def write_dump(sample_threads):
     for number, row in enumerate(comments):
         row |= {"score": 1 if number % 3 else 7, "edited": not number % 4}
     for kind, some in (("RS", posts), ("RC", comments)):
-        with zstd.open(f"{kind}_2024-01.zst", "wt") as file:
+        with zstandard.open(f"{kind}_2024-01.zst", "wt") as file:
             file.writelines(json.dumps(row) + "\n" for row in some)
     return {f"t1_{row['id']}" for row in comments[::3]}
 

@@ -6,46 +6,34 @@ import gzip
 import io
 import lzma
 import re
-import sys
 import zlib
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from itertools import chain
-from types import SimpleNamespace
 from typing import IO, Any
 
 import numpy as np
 import stringzilla
 from upath import UPath
+from zstandard import ZstdError
 
 from argray.corpus.read import workbooks
+from argray.corpus.read.zstd_stream import ZstdStream
 from argray.errors import UserError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 LONGEST_LINE = 64 << 20
 _CHUNK, _LARGEST_CHUNK = 1 << 18, 1 << 21
+_AHEAD = 3
+"""So many chunks are on order, so that the thread that decompresses never waits for its next task."""
 
 OnProgress = Callable[[int], None]
 """This callback is told how many bytes of the stored file have been read."""
 
 
-def _next_size(done: int, least: int) -> int:
-    """Let reads grow with what is done. Large ones are quicker, but a look at a file's start needs small."""
-    return min(max(least, done // 32), _LARGEST_CHUNK)
-
-
-def _open_zstd(file: IO[bytes]) -> Any:
-    def read(size: int) -> bytes:  # the decoder asks for 8 KiB, and would wait for the GIL after each
-        return file.read(_next_size(file.tell(), size))
-
-    source: Any = SimpleNamespace(read=read, seek=file.seek, seekable=file.seekable)
-    # Reddit's dumps are packed with a 2 GiB window, which a decoder refuses by default.
-    return zstd.open(source, options={zstd.DecompressionParameter.window_log_max: 31})
+def _open_zstd(file: IO[bytes]) -> IO[bytes]:
+    return io.BufferedReader(ZstdStream(file))
 
 
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
@@ -101,7 +89,7 @@ def open_bytes(path: UPath) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             yield (decompress(file) if decompress else file), file
         except EOFError:
             raise UserError(f"{path} is truncated: it ends too early. Download it again.") from None
-        except (zstd.ZstdError, lzma.LZMAError, zlib.error, OSError) as error:
+        except (ZstdError, lzma.LZMAError, zlib.error, OSError) as error:
             if "Allocation error" in str(error):
                 raise UserError(f"{path}: too little memory for its window of up to 2 GiB") from None
             # gzip and bz2 report damage as an OSError with no number; one with a number is the disk's.
@@ -124,20 +112,23 @@ def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
 def _read_ahead(
     read: Callable[[int], bytes], file: IO[bytes], on_progress: OnProgress | None, grows: bool
 ) -> Generator[bytes, None, None]:
-    """Yield chunks. Once they have grown to their largest, a thread decompresses the next meanwhile."""
+    """Yield chunks. Once they have grown to their largest, a thread decompresses the next meanwhile.
+
+    Large chunks are quicker, but a look at a file's start needs small ones.
+    """
 
     def take(size: int) -> tuple[bytes, int]:
         return read(size), file.tell()
 
-    done, size, coming = 0, _CHUNK, None
+    done, size, coming = 0, _CHUNK, deque[Future[tuple[bytes, int]]]()
     with ThreadPoolExecutor(1) as pool:
         while True:
-            chunk, position = coming.result() if coming else take(size)
+            chunk, position = coming.popleft().result() if coming else take(size)
             if not chunk:
                 return
             done += len(chunk)
-            if grows and (size := _next_size(done, _CHUNK)) == _LARGEST_CHUNK:
-                coming = pool.submit(take, size)
+            if grows and (size := min(max(_CHUNK, done // 32), _LARGEST_CHUNK)) == _LARGEST_CHUNK:
+                coming += [pool.submit(take, size) for _ in range(_AHEAD - len(coming))]
             if on_progress:
                 on_progress(position)
             yield chunk

@@ -1,25 +1,31 @@
 """Reddit's dumps, with the faults that real ones have."""
 
 import bz2
+import functools
 import gzip
+import io
 import json
 import lzma
+import random
 import threading
 from datetime import UTC, datetime
+from itertools import accumulate
 
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
 from argray.corpus.read import lines
-from argray.corpus.read.lines import zstd
+from argray.corpus.read.zstd_stream import ZstdStream
 from argray.corpus.text.quotes import match_quote
 from argray.errors import UserError
 from tests.corpus.forum import FORUM, Read, as_listing, comment, post, write_lines, write_tan
 
 
 def wide_zstd(content):
-    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    wide = zstandard.ZstdCompressionParameters(window_log=31)
+    packer = zstandard.ZstdCompressor(compression_params=wide).compressobj()
     return packer.compress(content) + packer.flush()  # streamed, so that the frame asks for the whole window
 
 
@@ -60,8 +66,25 @@ def test_a_compressed_file_with_no_ending(read, ending):
 
 
 def test_the_window_is_one_that_a_default_decoder_refuses():
-    with pytest.raises(zstd.ZstdError):
-        zstd.decompress(wide_zstd(CLEAN))
+    with pytest.raises(zstandard.ZstdError, match="too much memory"):
+        zstandard.ZstdDecompressor().decompressobj().decompress(wide_zstd(CLEAN))
+
+
+@pytest.mark.parametrize("checksum", [False, True])
+@pytest.mark.parametrize("size", [1, 60, 4096])
+def test_zstd_cut_at_any_byte_is_truncated(checksum, size):
+    def unpacked(packed):
+        return b"".join(iter(functools.partial(ZstdStream(io.BytesIO(packed)).read, size), b""))
+
+    parts = [CLEAN[:200], b"", b"end" * 20, random.Random(0).randbytes(90)]  # the last is stored raw
+    frames = list(map(zstandard.ZstdCompressor(write_checksum=checksum).compress, parts))
+    whole = dict(zip(accumulate(map(len, frames)), accumulate(parts), strict=True))
+    for end in range(max(whole) + 1):
+        if end in whole:
+            assert unpacked(b"".join(frames)[:end]) == whole[end]
+        else:
+            with pytest.raises(EOFError):
+                unpacked(b"".join(frames)[:end])
 
 
 @pytest.mark.parametrize("ending", PACKERS)

@@ -4,8 +4,7 @@ import subprocess
 import sys
 
 import pytest
-
-from argray.corpus.read.lines import zstd
+import zstandard
 
 MIB = 1 << 20
 CAPPED = """
@@ -36,7 +35,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_a_limit_refuses_under_a_memory_cap(tmp_path, case):
     start, repeated, message = CASES[case]
-    (tmp_path / "big.zst").write_bytes(zstd.compress(start) + zstd.compress(repeated) * 3072)
+    (tmp_path / "big.zst").write_bytes(zstandard.compress(start) + zstandard.compress(repeated) * 3072)
     command = [sys.executable, "-c", CAPPED, "ingest", tmp_path / "big.zst", "--out", tmp_path / "out"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.returncode == 2, done.stderr
