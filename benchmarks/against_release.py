@@ -32,12 +32,14 @@ def main() -> None:
     parser.add_argument("--sample", default="1", help="the share of the threads to score")
     given = parser.parse_args()
     release, inputs = given.checkout.resolve(), [each.resolve() for each in given.inputs]
-    for checkout in (release, ROOT):  # so that each has its converted embedder
-        _score(checkout, checkout / "argray" / "sample" / "threads.jsonl")
-    before = _score(release, *inputs, "--sample", given.sample)
-    print(f"The release: {before}", flush=True)
     for model in given.pairs:
-        now = _score(ROOT, *inputs, "--sample", given.sample, "--pairs", model)
+        for checkout in (release, ROOT):  # so that each has converted its models
+            _score(checkout, checkout / "argray" / "sample" / "threads.jsonl", "--pairs", model)
+        before, now = (
+            _score(checkout, *inputs, "--sample", given.sample, "--pairs", model)
+            for checkout in (release, ROOT)
+        )
+        print(f"{model} of the release: {before}")
         ratios = "{:.2f}× the time, {:.2f}× the CPU time, {:.2f}× the memory"
         print(
             f"{model}: {now}:", ratios.format(*(a / b for a, b in zip(now, before, strict=True))), flush=True

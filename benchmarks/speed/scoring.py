@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -98,31 +98,30 @@ def script(track: Track) -> None:
 
 
 def forward(track: Track) -> None:
-    """One run, in which each worker notes the seconds of each pass through the embedder."""
-    log = track.scratch / "passes"
+    """One run on a twentieth of `aita`, in which each worker notes the seconds of each transformer's pass."""
+    log, out = track.scratch / "passes", track.scratch / "forward"
 
     class Clocked(Vectors):
         def __call__(self, batch: Batch) -> Any:
-            encoder, file = self.linker.model.embedder.encoder, log.open("a", buffering=1)
-            backend = encoder.backend
+            linker = self.linker.model
+            assert linker.reader
+            for encoder in (linker.embedder.encoder, linker.reader.encoder):
+                if not isinstance(encoder.backend, functools.partial):
+                    encoder.backend = functools.partial(clocked, encoder.backend)
+            return super().__call__(batch)
 
-            def clocked(batch: Any) -> np.ndarray:
-                start = time.perf_counter()
-                vectors = backend(batch)
-                file.write(json.dumps([os.getpid(), time.perf_counter() - start]) + "\n")
-                return vectors
-
-            with file, patch.object(encoder, "backend", clocked):
-                return super().__call__(batch)
+    def clocked(backend: Callable[[Any], np.ndarray], batch: Any) -> np.ndarray:
+        start, vectors = time.perf_counter(), backend(batch)
+        with log.open("a") as file:
+            print(json.dumps([os.getpid(), time.perf_counter() - start]), file=file)
+        return vectors
 
     with patch("argray.stages.scoring.Vectors", Clocked):
-        whole = timed(argray.score, track.data / "aita", out=track.scratch / "forward")()
+        whole = timed(argray.score, track.data / "aita", sample=min(1, track.scale / 20), out=out)()
     workers, seconds = zip(*map(json.loads, log.read_text().splitlines()), strict=True)
-    alone = sum(seconds) / len(set(workers))
+    alone, stages = sum(seconds) / len(set(workers)), json.loads((out / "summary.json").read_text())
     print(f"  {whole:.0f} s, and {alone:.0f} s in each worker's forward passes: {whole / alone:.2f}×")
-    print(
-        f"  Stages: {json.loads((track.scratch / 'forward' / 'summary.json').read_text())['stage_seconds']}"
-    )
+    print(f"  Stages: {stages['stage_seconds']}: {sum(stages['stage_seconds'].values()) / sum(seconds):.2f}×")
 
 
 def start(track: Track) -> None:

@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from argray.corpus.text.characters import with_one_pseudonym
 from argray.corpus.text.sentences import Span
 from argray.models.encoder import Encoder
-from argray.tasks.valnov.arguments import ArgumentFinder, candidates, is_statement
+from argray.tasks.valnov.arguments import ArgumentFinder, candidates, is_question
 from argray.tasks.valnov.builtin.classifier import argument_features
 from argray.tasks.valnov.builtin.conclusion import WIDTH, sentence_features
 from argray.tasks.valnov.data.reading import ASPECTS, Row
@@ -32,7 +32,7 @@ def fit_picker(
     """Return the picker's head, and the sentences that it picks in cross-validation by thread."""
     cut = [(one, spans) for one in messages if len(spans := candidates(one.message)) > 1]
     texts = [[with_one_pseudonym(one.message.text[a:b]) for a, b in spans] for one, spans in cut]
-    stated = np.array([is_statement(text) for some in texts for text in some])
+    stated = np.array([not is_question(text) for some in texts for text in some])
     features = np.vstack(list(sentence_features(encoder, texts)), dtype=np.float32)[stated]
     every = [(one, span) for one, spans in cut for span in spans]
     sentences = [every[place] for place in np.flatnonzero(stated)]

@@ -42,8 +42,8 @@ def candidates(message: Message, split: Callable[[str], list[Span]] = all_senten
     ]
 
 
-def is_statement(sentence: str) -> bool:
-    return not sentence.rstrip("\"'”’)!").endswith("?")
+def is_question(sentence: str) -> bool:
+    return sentence.rstrip("\"'”’)!").endswith("?")
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class ArgumentFinder:
         found = []
         for (message, spans), some, scores in zip(cut, texts, self.rate(texts), strict=True):
             if passing := [
-                at for at, sentence in enumerate(some) if is_statement(sentence) and scores[at] >= 0
+                at for at, sentence in enumerate(some) if not is_question(sentence) and scores[at] >= 0
             ]:
                 found.append((message, spans[max(passing, key=scores.item)]))
         return found
