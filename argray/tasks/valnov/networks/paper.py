@@ -15,11 +15,12 @@ from argray.tasks.valnov.settings import Architecture
 
 _DROPOUT = 0.3
 """It falls on the hidden state. On three probabilities it would erase the answer, and bias a head to "no"."""
-_START_LOG_ODDS = 3.0
-"""At first a head says yes for one NLI label: validity for entailment, and novelty for neutral.
+_START_LOG_ODDS = (3.0, 3.0, -3.0), (-3.0, 3.0, -3.0)
+"""What the validity head and the novelty head first make of entailment, neutral and contradiction.
 
-The paper's learning rates move a weight by 0.02 at most. So a head that started at random would stay so,
-and could be unable to give one of its answers whatever the encoder learnt.
+The paper's learning rates move a weight by 0.02 at most, so a head stays as it starts. This start gives each
+of the three common classes a label of its own. If only entailment were valid, no output could be both valid
+and novel, as most novel rows are, and the two tasks would pull against each other.
 """
 
 
@@ -38,8 +39,8 @@ class AspectNetwork(nn.Module):
             for module in set(whole.model.modules()) - set(whole.model.base_model.modules()):
                 if isinstance(module, nn.Dropout):
                     module.p = _DROPOUT
-            for label, head in zip(torch.eye(3), self.heads, strict=False):
-                start = torch.outer(torch.tensor([-0.5, 0.5]), _START_LOG_ODDS * (2 * label - 1))
+            for log_odds, head in zip(torch.tensor(_START_LOG_ODDS), self.heads, strict=True):
+                start = torch.outer(torch.tensor([-0.5, 0.5]), log_odds)
                 head.load_state_dict({"weight": start, "bias": torch.zeros(2)})
 
     def forward(self, examples: Sequence[Example], aspect: int) -> Tensor:
