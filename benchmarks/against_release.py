@@ -1,6 +1,8 @@
 """Time and peak memory of `score`, as ratios to a checkout of an earlier release.
 
 python -m benchmarks.against_release CHECKOUT FORUM_FILES [--pairs builtin builtin-fast] [--sample 0.3]
+
+Both run in this environment, so install the checkout's dependencies beside today's.
 """
 
 import argparse

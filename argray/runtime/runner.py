@@ -23,6 +23,9 @@ from argray.training.mapper import Mapper
 
 _RESTARTS = 20
 """How often a dead worker is restarted. Ray's default has no limit, even for a shard that kills each one."""
+_MANY_SHARDS = 8
+"""With so many for each worker, its next one waits at its side. Ray takes a tenth of a second to send one,
+but with fewer a worker could hold the last two while another is idle."""
 
 
 class Job(NamedTuple):
@@ -74,6 +77,7 @@ def _on_ray(shards: Sequence[Any], pools: Sequence[Pool], log: UPath | None) -> 
     for set_up, workers, name in pools:
         assert workers
         size = min(workers.count, len(shards))
+        held = 2 if len(shards) >= _MANY_SHARDS * size else 1
         # Ray means to retire the options that limit retries, and has no others yet.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             dataset = dataset.map_batches(
@@ -81,7 +85,7 @@ def _on_ray(shards: Sequence[Any], pools: Sequence[Pool], log: UPath | None) -> 
                 fn_constructor_args=(set_up,),
                 batch_size=1,
                 batch_format="pyarrow",
-                compute=ray.data.ActorPoolStrategy(size=size, max_tasks_in_flight_per_actor=1),
+                compute=ray.data.ActorPoolStrategy(size=size, max_tasks_in_flight_per_actor=held),
                 num_cpus=workers.cpus,
                 num_gpus=workers.gpus,
                 max_restarts=_RESTARTS,

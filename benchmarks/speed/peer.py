@@ -5,6 +5,7 @@ python peer.py SentenceTransformer|CrossEncoder MODEL TEXTS.json
 
 import functools
 import json
+import math
 import sys
 import time
 from contextlib import redirect_stdout
@@ -62,11 +63,15 @@ def serve(kind: str, name: str, file: Path) -> None:
     print(json.dumps(BACKENDS), flush=True)
     for backend, batch_size, count in map(json.loads, sys.stdin):
         with redirect_stdout(sys.stderr):
-            run, start = warm(backend), time.perf_counter()
-            outputs = run(texts[:count], batch_size=batch_size)
-        seconds = time.perf_counter() - start
-        np.save(file.with_suffix(".npy"), outputs)
-        print(seconds, flush=True)
+            try:
+                run, start = warm(backend), time.perf_counter()
+                outputs = run(texts[:count], batch_size=batch_size)
+                seconds = time.perf_counter() - start
+                np.save(file.with_suffix(".npy"), outputs)
+            except RuntimeError as error:  # OpenVINO cannot quantise a DeBERTa
+                print(f"{backend} cannot run this model: {error}")
+                seconds = math.inf
+        print(json.dumps(seconds), flush=True)
 
 
 if __name__ == "__main__":

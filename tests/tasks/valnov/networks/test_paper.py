@@ -44,10 +44,10 @@ def test_a_discount_scales_the_other_tasks_gradient_and_at_0_sends_none(trainer_
     torch.testing.assert_close(gradients[0][1], gradients[1][1])
 
 
-def test_each_head_can_give_both_answers_before_any_training(trainer_for):
+def test_each_common_class_has_an_nli_label_before_any_training(trainer_for):
     for network in trainer_for(preset="paper").model.networks:
         said = [head(network.dropout(torch.eye(3))).argmax(1).tolist() for head in network.heads]
-        assert said == [[1, 0, 0], [0, 1, 0]]
+        assert said == [[1, 1, 0], [0, 1, 0]]  # valid and not novel, both, and neither
 
 
 def test_each_network_keeps_the_best_epoch_of_its_own_aspect(trainer_for):
