@@ -83,7 +83,8 @@ def tenfold(dumps: Path, scratch: Path) -> None:
 def index(dumps: Path, scratch: Path) -> None:
     """A tenth of the threads against all. Copies would not do, since the index groups a wording once."""
     tenth = (row for row in dump_rows(dumps) if thread_key(row.get("link_id", f"t3_{row['id']}")) % 10 == 0)
-    _growth(tenth, dump_rows(dumps), scratch, f"--pairs={FAST_NAME}", "--index")
+    on_ray = "--workers=1", "--threads=1"  # the tenth might be small enough to do without
+    _growth(tenth, dump_rows(dumps), scratch, f"--pairs={FAST_NAME}", "--index", *on_ray)
 
 
 def thread(dumps: Path, scratch: Path) -> None:

@@ -48,7 +48,7 @@ PAPER = Paper(
     ],
     departures=[
         "The validity model and the novelty model train side by side, on the same batches.",
-        "Heads start by reading contradiction as invalid and neutral as novel. The authors' start is unknown.",
+        "Heads first read contradiction as invalid and neutral as novel. The authors' start is unknown.",
         "A borderline row is left out of its aspect's score and of the joint one.",
     ],
     tokens=_tokens,

@@ -21,7 +21,7 @@ class _MarkedEnd:
     def __init__(self, file: IO[bytes]) -> None:
         self.file, self.ended = file, False
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int = _READ) -> bytes:
         # Reads grow, since a look at a file's start should not fetch much of it.
         if (data := self.file.read(min(size, max(1 << 16, self.file.tell() // 4)))) or self.ended:
             return data
@@ -33,7 +33,7 @@ class ZstdStream(io.RawIOBase):
     """At a cut, `zstandard` just ends. Only a whole file lets it go on to read a frame that is added."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._source: Any = _MarkedEnd(file)
+        self._source = _MarkedEnd(file)
         decoder = zstandard.ZstdDecompressor(max_window_size=_WINDOW)
         self._reader: Any = decoder.stream_reader(self._source, _READ, read_across_frames=True, closefd=False)
 
